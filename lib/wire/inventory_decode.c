@@ -10,7 +10,6 @@
 #include "wire/inventory.h"
 #include "wire/inventory_words.h"
 
-#define LONGEST_TEXT 255
 #define MOST_ITEMS 4096 /* in any one list */
 #define MOST_RATE 1000000
 

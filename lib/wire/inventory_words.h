@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How a saved inventory spells the model's enumerations. Each list ends with NULL. */
+/* What the writer and the reader of a saved inventory share. Each list of words ends with NULL. */
 #pragma once
 
 #include "model/inventory.h"
 
+#define LONGEST_TEXT 255
 #define UNLIMITED_WORD "unlimited"
 
 static const char *const link_layer_words[] = {

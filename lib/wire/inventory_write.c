@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An inventory as JSON. */
+#include <string.h>
 #include <unistd.h>
 
 #include "wire/inventory.h"
@@ -11,11 +12,22 @@ static void put(json_t *object, const char *key, json_t *value)
 	json_object_set_new(object, key, mem_checked(value));
 }
 
+/* A driver may say more than the reader takes, and escapes lengthen it. It is cut between letters. */
+static json_t *bounded(const char *text)
+{
+	const char *printable = text_printable(text);
+	size_t length = strnlen(printable, LONGEST_TEXT);
+
+	while ((printable[length] & 0xc0) == 0x80)
+		length--;
+	return json_stringn(printable, length);
+}
+
 /* What is empty, zero or false is left out, which halves the time to read a large cluster. */
 static void put_text(json_t *object, const char *key, const char *text)
 {
 	if (*text)
-		put(object, key, json_printable(text));
+		put(object, key, bounded(text));
 }
 
 static void put_number(json_t *object, const char *key, int number)
@@ -66,7 +78,7 @@ static json_t *port_json(const struct port *port)
 	EACH(gid, port->gids)
 		append(object, "gids",
 		       json_pack("[iiso]", gid->index, gid->version, address_cidr(gid->address),
-				 json_printable(gid->interface)));
+				 bounded(gid->interface)));
 	EACH(key, port->pkeys)
 		append(object, "pkeys", json_printable(fmt("0x%04x", *key)));
 	return object;

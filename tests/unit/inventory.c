@@ -2,6 +2,7 @@
 #include "wire/inventory.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "tests/unit/test.h"
@@ -201,4 +202,22 @@ TEST(input_past_a_limit_is_refused)
 	assert_contains(refusal(text, strlen(text)), "at most 4096 items");
 	text = changed("\"memlock\"", fmt("%*s\"memlock\"", 5 << 20, ""));
 	assert_contains(refusal(text, strlen(text)), "limit of 4 MiB");
+}
+
+TEST(a_text_of_any_length_is_saved_so_that_it_can_be_read)
+{
+	static const char *const letters[] = { "a", "\x7f", "\xff", "\u00e9", "\u20ac" };
+	struct inventories all = parse(fixture());
+
+	for (size_t i = 0; i < COUNT(letters); i++) {
+		const char *text = "x";
+
+		while (strlen(text) < 300) {
+			all.at->ports.at->firmware = text = fmt("%s%s", text, letters[i]);
+
+			const char *read = parse(written(all)).at->ports.at->firmware;
+			ck_assert_ptr_nonnull(text_after(text_printable(text), read));
+			ck_assert_uint_ge(strlen(read), MIN(strlen(text), 253));
+		}
+	}
 }
