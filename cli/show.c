@@ -30,7 +30,7 @@ static const char *number_or_dash(int number)
 static bool beside(const struct inventory *inventory, const struct port *port,
 		   const struct gpu *gpu)
 {
-	if (!pci_share_switch(&port->pci, &gpu->pci))
+	if (!pci_beside(&port->pci, &gpu->pci))
 		return false;
 	EACH(other, inventory->gpus)
 		if (pci_shared_bridges(&port->pci, &other->pci) >

@@ -128,7 +128,7 @@ static struct ports one_port_per_card(struct ports ports)
 static bool beside_a_gpu(const struct inventory *inventory, const struct port *port)
 {
 	EACH(gpu, inventory->gpus)
-		if (pci_shared_bridges(&gpu->pci, &port->pci))
+		if (pci_beside(&gpu->pci, &port->pci))
 			return true;
 	return false;
 }

@@ -104,6 +104,11 @@ static struct strings faults_of(const struct rail_table *rails, const struct rai
 	return facts;
 }
 
+static const char *only_ports(const struct rail_node *node)
+{
+	return fmt("the hardware has only %s", text_counted(node->ports.n, "rail port"));
+}
+
 /* The ports that other nodes have and this one does not, even broken. */
 static const char *missing_ports(const struct rail_table *rails, const struct rail_health *health,
 				 const struct rail_node *node, size_t most)
@@ -113,11 +118,11 @@ static const char *missing_ports(const struct rail_table *rails, const struct ra
 	if (!rails->isolated && node->ports.n >= most)
 		return NULL;
 	if (rails->matched_by == MATCHED_BY_PCI_ORDER)
-		return node->ports.n < most ? fmt("has only %zu rail ports", node->ports.n) : NULL;
+		return node->ports.n < most ? only_ports(node) : NULL;
 	for (int rail = 0; rail < rails->rail_count; rail++)
 		if (health[rail].example && !port_on_rail(node, rail))
 			PUSH(names, name_of(health[rail].example));
-	return names.n ? fmt("has no match for other nodes' %s", strings_join(names, ",")) : NULL;
+	return names.n ? fmt("no port matches other nodes' %s", strings_join(names, ",")) : NULL;
 }
 
 static bool all_filtered(const struct rail_table *rails)
@@ -236,8 +241,7 @@ static void report_without_faults(const struct rail_table *rails, struct finding
 
 	EACH(node, rails->nodes) {
 		if (as.fatal && node->ports.n == kept_ports(node))
-			blame(node, text_split(fmt("has %zu rail ports", node->ports.n), ""), as,
-			      findings);
+			blame(node, text_split(only_ports(node), ""), as, findings);
 		if (node->offer->ports_given)
 			report_unwanted_ports(node, findings);
 	}
@@ -282,22 +286,22 @@ static const char *why_no_ports(const struct rail_table *rails, const struct off
 		link_layer_name(offer->fabric == FABRIC_IB ? LINK_INFINIBAND : LINK_ROCE);
 
 	if (offer->fabric == FABRIC_TCP)
-		return "is set to use TCP";
+		return "the settings ask for TCP";
 	if (offer->fabric == FABRIC_EXTERNAL)
-		return "leaves its data to a net plugin, unlike the others";
+		return "a net plugin carries the data, unlike on the others";
 	if (offer->other_fabric)
-		return fmt("has %s ports, but no %s port", link_layer_name(offer->other_fabric),
+		return fmt("there are %s ports, but no %s port", link_layer_name(offer->other_fabric),
 			   wanted);
 	if (offer->ports.n && offer->ports.at->link_layer != rails->link_layer)
-		return fmt("has %s ports, where the others have %s",
+		return fmt("the ports are %s, where the others have %s",
 			   link_layer_name(offer->ports.at->link_layer),
 			   link_layer_name(rails->link_layer));
 	if (offer->ports.n)
-		return "has no port that is up and leads to the other nodes";
+		return "no port is up and leads to the other nodes";
 	if (offer->ports_filtered)
-		return offer->ports_given ? "NCCL_IB_HCA admits none of its ports" :
-					    "the policy admits none of its ports";
-	return "has no RDMA port";
+		return offer->ports_given ? "NCCL_IB_HCA admits none of the ports" :
+					    "the policy admits none of the ports";
+	return "there is no RDMA port";
 }
 
 void report_bare_nodes(const struct rail_table *rails, struct finding as, struct findings *findings)

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "check/path.h"
+#include "wire/link.h"
 
 #define PIECE ((size_t)1 << 18)
 /* A caller may wait for the slowest node of a round between two messages. */
@@ -163,8 +164,7 @@ static bool tcp_join(struct path *path, const char *card, uint32_t own, uint32_t
 	uint32_t token = htobe32((uint32_t)number);
 	setsockopt(tcp->out, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	/* What a faulty path has not delivered must not trickle into a later round. */
-	setsockopt(tcp->out, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
-		   sizeof(struct linger));
+	reset_on_close(tcp->out);
 	return put(tcp->out, &token, sizeof(token), 0) || broke(error);
 }
 

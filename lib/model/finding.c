@@ -37,7 +37,7 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
 		"choose the profile of this cluster's fabric, or \"auto\"", true },
 	[FINDING_TOO_FEW_RAILS] = { "too-few-rails",
 		"The nodes share fewer rails than the policy's min-rails.",
-		"have the ports repaired", true },
+		"have the ports repaired, or min-rails lowered", true },
 	[FINDING_RAIL_DROPPED] = { "rail-dropped",
 		"A rail is out on some nodes, so every node uses fewer.",
 		"have the ports repaired", true },

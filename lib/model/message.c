@@ -105,6 +105,13 @@ static const char *remedy_of(const struct group *group)
 						 fmt("--exclude=%s avoids this", nodes);
 }
 
+/* What came before may be a question: "did you mean dscp?" */
+static void write_clause(struct text *text, const char *clause)
+{
+	fflush(text->stream);
+	fprintf(text->stream, "%s %s", text->bytes[text->size - 1] == '?' ? "" : ";", clause);
+}
+
 static struct message message_of(const struct group *group, const char *afterword)
 {
 	const struct finding *first = group->first;
@@ -114,8 +121,9 @@ static struct message message_of(const struct group *group, const char *afterwor
 	fprintf(out, "snccl: %s: ", first->fatal ? "error" : "warning");
 	write_facts(out, group);
 	if (first->effect)
-		fprintf(out, "; %s", first->effect);
-	fprintf(out, "; %s%s [%s]", remedy_of(group), afterword, finding_kinds[first->code].name);
+		write_clause(&text, first->effect);
+	write_clause(&text, remedy_of(group));
+	fprintf(out, "%s [%s]", afterword, finding_kinds[first->code].name);
 	return (struct message){ first->code, first->fatal, group->nodes,
 				 text_printable(text_close(&text)) };
 }

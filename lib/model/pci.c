@@ -21,6 +21,11 @@ size_t pci_shared_bridges(const struct pci *a, const struct pci *b)
 	return count;
 }
 
+bool pci_beside(const struct pci *a, const struct pci *b)
+{
+	return pci_shared_bridges(a, b) > 0;
+}
+
 /* The first bridge is a root port, and the second a switch's upstream port. */
 bool pci_share_switch(const struct pci *a, const struct pci *b)
 {

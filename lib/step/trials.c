@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "handoff/listen.h"
 #include "probe/route.h"
+#include "wire/link.h"
 
 /* An attempt that is still open by now is likely to fail, so other networks should be started. */
 #define FIRST_ANSWER_MS 50
@@ -49,14 +50,12 @@ struct trials *trials_open(const struct inventory *inventory, struct offer *offe
 	return trials;
 }
 
-/* A reset leaves no socket in TIME_WAIT, on either node. */
 static void hang_up(struct dial *dial)
 {
-	const struct linger at_once = { .l_onoff = 1 };
 
 	if (dial->fd < 0)
 		return;
-	setsockopt(dial->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+	reset_on_close(dial->fd);
 	close(dial->fd);
 	dial->fd = -1;
 }

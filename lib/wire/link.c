@@ -84,11 +84,16 @@ void link_close(struct link *link)
 	*link = (struct link){ .fd = -1, .ended = true };
 }
 
-void link_reset(struct link *link)
+void reset_on_close(int fd)
 {
 	const struct linger at_once = { .l_onoff = 1 };
 
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+}
+
+void link_reset(struct link *link)
+{
 	if (link->fd >= 0)
-		setsockopt(link->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+		reset_on_close(link->fd);
 	link_close(link);
 }

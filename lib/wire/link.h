@@ -32,5 +32,9 @@ void link_flush(struct link *link);
 
 void link_close(struct link *link);
 
-/* Closes with a reset, which costs the peer far less, and may lose what it has not yet received. */
+/*
+ * Makes a socket's close a reset. That costs the peer far less and leaves nothing in TIME_WAIT, but
+ * drops what is not yet delivered.
+ */
+void reset_on_close(int fd);
 void link_reset(struct link *link);

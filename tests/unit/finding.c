@@ -85,3 +85,11 @@ TEST(what_is_fatal_cannot_be_made_quiet)
 	ck_assert_uint_eq(findings.n, 1);
 	assert_contains(findings_fold(findings).at->text, "snccl: error: n1: down");
 }
+
+TEST(no_semicolon_follows_a_question)
+{
+	struct findings findings = { 0 };
+
+	FIND(&findings, FINDING_POLICY_BROKEN, "n1", "did you mean dscp?", "going on");
+	assert_contains(findings_fold(findings).at->text, "did you mean dscp? going on; ");
+}

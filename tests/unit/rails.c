@@ -115,7 +115,7 @@ TEST_LOOP(a_card_that_fell_off_the_bus_is_missed, 4)
 	struct step step = launch();
 	assert_ports(step, "0,1,2,3,4,6,7");
 	assert_warns(step,
-		     "n2: has no match for other nodes' mlx5_5; using 7 of 8 rails on every node; "
+		     "n2: no port matches other nodes' mlx5_5; using 7 of 8 rails on every node; "
 		     "--exclude=n2 avoids this [rail-dropped]");
 }
 
@@ -203,7 +203,7 @@ TEST(a_model_with_fewer_ports_sets_the_number)
 
 	struct step step = launch();
 	assert_ports(step, "0,1,2,3");
-	assert_warns(step, "n3: has only 4 rail ports; using 4 of 8 rails on every node; "
+	assert_warns(step, "n3: the hardware has only 4 rail ports; using 4 of 8 rails on every node; "
 			   "--exclude=n3 avoids this [rail-dropped]");
 }
 
@@ -274,7 +274,7 @@ TEST_LOOP(one_node_without_rdma_sends_the_step_over_tcp, 4)
 	assert_value(step, "NCCL_NET", "Socket");
 	ck_assert_str_eq(
 		step.said,
-		fmt("snccl: warning: n%zu: has no RDMA port; the whole step sends its data over TCP; "
+		fmt("snccl: warning: n%zu: there is no RDMA port; the whole step sends its data over TCP; "
 		    "--exclude=n%zu avoids this [tcp-fallback]",
 		    cluster.hosts.n, cluster.hosts.n));
 }
@@ -284,7 +284,7 @@ TEST(infiniband_and_roce_nodes_meet_over_tcp)
 	ib_nodes(1);
 	roce_nodes(2);
 	assert_said(launch(),
-		    "n1: has InfiniBand ports, where the others have RoCE; the whole step");
+		    "n1: the ports are InfiniBand, where the others have RoCE; the whole step");
 }
 
 TEST_LOOP(a_roce_card_in_one_node_does_not_outvote_the_fabric_of_all, 2)
@@ -338,7 +338,7 @@ TEST(a_profile_that_needs_a_missing_fabric_fails_the_step)
 	ib_nodes(2);
 	cluster.profile = "roce";
 	assert_fails(launch(),
-		     "n[1-2]: has InfiniBand ports, but no RoCE port; the profile needs RoCE; "
+		     "n[1-2]: there are InfiniBand ports, but no RoCE port; the profile needs RoCE; "
 		     "choose the profile of this cluster's fabric, or \"auto\" [fabric-missing]");
 }
 
@@ -387,7 +387,7 @@ TEST(a_filter_on_all_nodes_hides_no_missing_card)
 	ib_nodes(3);
 	cluster.config = "[site]\nexclude-hcas = mlx5_7";
 	pull_card(N(2), "mlx5_1");
-	assert_said(launch(), "n2: has no match for other nodes' mlx5_1; using 6 of 7");
+	assert_said(launch(), "n2: no port matches other nodes' mlx5_1; using 6 of 7");
 }
 
 static void give_pkeys(struct host *host, int at)
