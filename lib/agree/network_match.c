@@ -14,6 +14,7 @@ enum grouping {
 	BY_SLURM,
 	BY_DEFAULT_ROUTE,
 	BY_GIVEN,
+	BY_POLICY, /* one entry of "interfaces" names them all */
 	GROUPINGS,
 };
 
@@ -53,9 +54,18 @@ static struct address subnet_of(struct addressing *addressing, enum grouping gro
 	return address_subnet(widest);
 }
 
-static bool key_of(struct addressing *addressing, struct census *places, enum grouping grouping,
-		   const struct offer *offer, const struct offered_interface *interface,
-		   struct key *key)
+/* Where an entry of the policy has a network already, joining its interfaces would mix several. */
+static bool is_served(const struct networks *networks, int preference)
+{
+	EACH(network, networks->all)
+		if (!network->absent && network->preference == preference)
+			return true;
+	return false;
+}
+
+static bool key_of(const struct networks *networks, struct addressing *addressing,
+		   struct census *places, enum grouping grouping, const struct offer *offer,
+		   const struct offered_interface *interface, struct key *key)
 {
 	*key = (struct key){ .grouping = grouping, .family = interface->address.family };
 	switch (grouping) {
@@ -73,8 +83,11 @@ static bool key_of(struct addressing *addressing, struct census *places, enum gr
 		return interface->slurm;
 	case BY_DEFAULT_ROUTE:
 		return interface->default_route;
-	default:
+	case BY_GIVEN:
 		return offer->interface_given;
+	default:
+		key->place = (uint8_t)interface->preference;
+		return interface->preference && !is_served(networks, interface->preference);
 	}
 }
 
@@ -84,6 +97,7 @@ static const char *label_of(const struct key *key)
 		[BY_SLURM] = "Slurm's network",
 		[BY_DEFAULT_ROUTE] = "the default route's network",
 		[BY_GIVEN] = "the network of NCCL_SOCKET_IFNAME",
+		[BY_POLICY] = "the network of the policy's interfaces",
 	};
 
 	if (key->subnet.family)
@@ -96,6 +110,7 @@ static void sum_up(struct network *network, size_t nodes)
 {
 	size_t slurm = 0;
 
+	network->preference = 1; /* to a node with no list, all come first */
 	network->speed = INT32_MAX;
 	network->hardware = true;
 	for (size_t i = 0; i < nodes; i++) {
@@ -146,7 +161,8 @@ static void group(struct networks *networks, enum grouping grouping, struct addr
 
 	EACH(offer, offers)
 		EACH(interface, offer->interfaces)
-			if (key_of(addressing, &places, grouping, offer, interface, &key) &&
+			if (key_of(networks, addressing, &places, grouping, offer, interface,
+				   &key) &&
 			    census_of_host(&addressing->hosts, interface->address) == 1)
 				sightings.at[sightings.n++] =
 					(struct sighting){ census_add(&keys, offer, &key,

@@ -73,8 +73,8 @@ static void offer_interface(const struct offer_input *input, const struct interf
 		return;
 	if (!offer->interface_given) {
 		if (policy->interfaces.n)
-			preference = place_in(policy->interfaces, interface->name, *address);
-		if (preference < 0 ||
+			preference = 1 + place_in(policy->interfaces, interface->name, *address);
+		if ((policy->interfaces.n && !preference) ||
 		    place_in(policy->exclude_interfaces, interface->name, *address) >= 0)
 			return;
 	}

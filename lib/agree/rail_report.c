@@ -290,8 +290,8 @@ static const char *why_no_ports(const struct rail_table *rails, const struct off
 	if (offer->fabric == FABRIC_EXTERNAL)
 		return "a net plugin carries the data, unlike on the others";
 	if (offer->other_fabric)
-		return fmt("there are %s ports, but no %s port", link_layer_name(offer->other_fabric),
-			   wanted);
+		return fmt("there are %s ports, but no %s port",
+			   link_layer_name(offer->other_fabric), wanted);
 	if (offer->ports.n && offer->ports.at->link_layer != rails->link_layer)
 		return fmt("the ports are %s, where the others have %s",
 			   link_layer_name(offer->ports.at->link_layer),

@@ -51,7 +51,7 @@ struct offered_interface {
 	struct address address;
 	int speed;
 	int mtu;
-	int preference; /* its place in the policy's "interfaces"; lower is better */
+	int preference; /* its place in the policy's "interfaces", from 1; 0 with no such list */
 	bool carrier;	/* without it, it serves only to explain why a network is incomplete */
 	bool hardware;
 	bool default_route;

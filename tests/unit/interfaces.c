@@ -195,6 +195,44 @@ TEST(the_policy_orders_and_excludes_interfaces)
 	assert_said(launch(), "[no-network]");
 }
 
+TEST(an_entry_of_the_policy_joins_routed_interfaces_whose_names_differ)
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts) {
+		const char *name = fmt("ens%d", host->number);
+
+		add_link(host, name, 100, fmt("10.5.%d.1/24", host->number));
+		add_route(host, name, "10.5.0.0/16");
+	}
+	assert_interface(launch(), "=eth0");
+	cluster.config = "[site]\ninterfaces = 10.5.0.0/16, eth0";
+	assert_interface(launch(), "=ens1 | =ens2 | =ens3");
+	assert_silent(launch());
+	cluster.config = "[site]\ninterfaces = ens*";
+	assert_interface(launch(), "=ens1 | =ens2 | =ens3");
+}
+
+TEST(an_entry_of_the_policy_that_has_a_network_gets_no_mixed_one)
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts)
+		add_link(host, fmt("ens%d", host->number), 100, fmt("10.%d.0.1/24", host->number));
+	cluster.config = "[site]\ninterfaces = e*";
+
+	struct step step = launch();
+	assert_interface(step, "=eth0");
+	assert_silent(step);
+	ck_assert_int_eq(step.rounds, 1);
+}
+
+TEST(one_nodes_list_does_not_make_a_slower_network_missed)
+{
+	fast_nodes(3);
+	cluster.config = "[nodes odd]\nmatch = n3\ninterfaces = fast0";
+	assert_interface(launch(), "=fast0");
+	assert_silent(launch());
+}
+
 TEST(with_no_network_the_rails_are_still_chosen)
 {
 	ib_nodes(3);
