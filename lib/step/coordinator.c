@@ -148,6 +148,8 @@ bool coordinator_run(const char *token, bool strict)
 	if (!door_open(&coordinator.door))
 		return false;
 	while (!coordinator.door.step_over && !finished(&coordinator)) {
+		coordinator.door.awaited =
+			coordinator.phase < PHASE_GONE ? coordinator.owing : coordinator.connected;
 		door_serve(&coordinator.door, next_alarm(&coordinator));
 		if (!coordinator.door.step_over)
 			advance(&coordinator);

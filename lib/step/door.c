@@ -16,6 +16,10 @@
 /* So that a flood of connections cannot starve the agents that are already in. */
 #define AT_ONCE 256
 
+/* Waking for each packet of a crowd would cost a fifth of the time, so they may gather first. */
+#define CROWD 64
+#define GATHER_US 1000
+
 /* Room for a usual greeting in one read, though a stranger is judged on far less. */
 #define STRANGER_BYTES 4096
 
@@ -133,6 +137,7 @@ static void admit(struct door *door)
 		if (!watch(door, EPOLL_CTL_ADD, fd, EPOLLIN, guest))
 			door_drop(door, guest);
 	}
+	door->behind = true;
 }
 
 static void serve_event(struct door *door, const struct epoll_event *event)
@@ -154,7 +159,12 @@ static void serve_event(struct door *door, const struct epoll_event *event)
 bool door_serve(struct door *door, int64_t deadline)
 {
 	struct epoll_event events[AT_ONCE];
+
+	if (door->awaited > CROWD && !door->behind && clock_left(deadline))
+		usleep(GATHER_US);
+
 	int count = epoll_wait(door->poller, events, AT_ONCE, clock_left(deadline));
+	door->behind = count == AT_ONCE;
 
 	for (int i = 0; i < count; i++)
 		serve_event(door, &events[i]);

@@ -26,11 +26,13 @@ struct door {
 	void *owner;
 	void (*heard)(void *owner, struct guest *guest, char *line);
 	void (*left)(void *owner, struct guest *guest); /* by itself, not through door_drop() */
+	size_t awaited; /* how many have yet to speak; the owner's to set */
 
 	int poller;
 	int listener;
 	struct guests strangers; /* oldest first */
 	struct guests dropped;
+	bool behind; /* the last round left something waiting */
 	bool step_over;
 };
 
