@@ -6,6 +6,8 @@
 #include "agree/census.h"
 #include "agree/networks.h"
 
+#define NO_KEY SIZE_MAX
+
 /* Each gives an interface a key. Interfaces with the same key on most nodes form a candidate. */
 enum grouping {
 	BY_SUBNET,
@@ -23,7 +25,7 @@ struct key {
 	uint8_t grouping;
 	uint8_t family;
 	uint8_t place; /* among the node's interfaces in that subnet, which come fastest first */
-	char name[64];
+	char name[16]; /* the longest that Linux allows */
 };
 
 static size_t size_of(const struct key *key)
@@ -31,11 +33,20 @@ static size_t size_of(const struct key *key)
 	return offsetof(struct key, name) + strlen(key->name) + 1;
 }
 
+/* Each grouping walks all interfaces, which is quicker where they lie in a row. */
+struct sighting {
+	const struct offer *offer;
+	const struct offered_interface *original;
+	struct offered_interface interface;
+	size_t host; /* its address in the census */
+	size_t key;  /* in the current grouping */
+};
+
 struct addressing {
 	struct census hosts;
 	struct census subnets;
-	struct addresses masks;	    /* one subnet of each family and length */
-	struct sighting *sightings; /* room for every interface, which each grouping uses in turn */
+	struct addresses masks; /* one subnet of each family and length */
+	VEC(struct sighting) sightings;
 };
 
 static struct address subnet_of(struct addressing *addressing, enum grouping grouping,
@@ -64,16 +75,18 @@ static bool is_served(const struct networks *networks, int preference)
 }
 
 static bool key_of(const struct networks *networks, struct addressing *addressing,
-		   struct census *places, enum grouping grouping, const struct offer *offer,
-		   const struct offered_interface *interface, struct key *key)
+		   struct census *places, enum grouping grouping, const struct sighting *seen,
+		   struct key *key)
 {
+	const struct offered_interface *interface = &seen->interface;
+
 	*key = (struct key){ .grouping = grouping, .family = interface->address.family };
 	switch (grouping) {
 	case BY_SUBNET:
 	case BY_WIDEST_SUBNET:
 		key->subnet = subnet_of(addressing, grouping, interface->address);
 
-		size_t subnet = census_add_subnet(places, offer, key->subnet);
+		size_t subnet = census_add_subnet(places, seen->offer, key->subnet);
 		key->place = (uint8_t)(places->counts.at[subnet].run - 1);
 		return true;
 	case BY_NAME:
@@ -84,7 +97,7 @@ static bool key_of(const struct networks *networks, struct addressing *addressin
 	case BY_DEFAULT_ROUTE:
 		return interface->default_route;
 	case BY_GIVEN:
-		return offer->interface_given;
+		return seen->offer->interface_given;
 	default:
 		key->place = (uint8_t)interface->preference;
 		return interface->preference && !is_served(networks, interface->preference);
@@ -145,38 +158,31 @@ static bool is_repeat(const struct networks *networks, const struct network *net
 	return false;
 }
 
-struct sighting {
-	size_t key;
-	size_t node;
-	const struct offered_interface *interface;
-};
-
 static void group(struct networks *networks, enum grouping grouping, struct addressing *addressing)
 {
 	struct offers offers = networks->offers;
 	struct census keys = { 0 };
 	struct census places = { 0 };
-	VEC(struct sighting) sightings = { addressing->sightings, 0 };
 	struct key key;
 
-	EACH(offer, offers)
-		EACH(interface, offer->interfaces)
-			if (key_of(networks, addressing, &places, grouping, offer, interface,
-				   &key) &&
-			    census_of_host(&addressing->hosts, interface->address) == 1)
-				sightings.at[sightings.n++] =
-					(struct sighting){ census_add(&keys, offer, &key,
-								      size_of(&key)),
-							   offer - offers.at, interface };
+	EACH(seen, addressing->sightings) {
+		bool keyed = key_of(networks, addressing, &places, grouping, seen, &key);
+		bool unique = addressing->hosts.counts.at[seen->host].nodes == 1;
+
+		seen->key = keyed && unique ? census_add(&keys, seen->offer, &key, size_of(&key)) :
+					      NO_KEY;
+	}
 
 	struct member **members = NEW_N(struct member *, keys.counts.n);
-	EACH(seen, sightings) {
-		if (keys.counts.at[seen->key].nodes * 2 <= offers.n)
+	EACH(seen, addressing->sightings) {
+		if (seen->key == NO_KEY || keys.counts.at[seen->key].nodes * 2 <= offers.n)
 			continue;
 		if (!members[seen->key])
 			members[seen->key] = NEW_N(struct member, offers.n);
-		if (!members[seen->key][seen->node].interface)
-			members[seen->key][seen->node].interface = seen->interface;
+
+		struct member *member = &members[seen->key][seen->offer - offers.at];
+		if (!member->interface)
+			member->interface = seen->original;
 	}
 	for (size_t i = 0; i < keys.counts.n; i++) {
 		const struct key *held = keys.index.keys.at[i].bytes;
@@ -207,10 +213,14 @@ static int by_promise(const void *left, const void *right)
 	return order ? order : strverscmp(a->label, b->label);
 }
 
-static void note_address(struct addressing *addressing, const struct offer *offer,
-			 struct address address)
+static void note_interface(struct addressing *addressing, const struct offer *offer,
+			   const struct offered_interface *interface)
 {
-	census_add_host(&addressing->hosts, offer, address);
+	struct address address = interface->address;
+
+	addressing->sightings.at[addressing->sightings.n++] =
+		(struct sighting){ offer, interface, *interface,
+				   .host = census_add_host(&addressing->hosts, offer, address) };
 	census_add_subnet(&addressing->subnets, offer, address);
 	EACH(mask, addressing->masks)
 		if (mask->family == address.family && mask->prefix == address.prefix)
@@ -238,12 +248,12 @@ void networks_open(struct networks *networks, struct offers offers)
 	size_t interfaces = 0;
 
 	networks->offers = offers;
-	EACH(offer, offers) {
+	EACH(offer, offers)
 		interfaces += offer->interfaces.n;
+	addressing.sightings.at = NEW_N(struct sighting, interfaces);
+	EACH(offer, offers)
 		EACH(interface, offer->interfaces)
-			note_address(&addressing, offer, interface->address);
-	}
-	addressing.sightings = NEW_N(struct sighting, interfaces);
+			note_interface(&addressing, offer, interface);
 	for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
 		group(networks, grouping, &addressing);
 	networks->hosts = NEW(struct census);

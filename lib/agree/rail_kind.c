@@ -219,9 +219,10 @@ static void keep_kind(const struct rail_table *rails, struct survey *survey,
 			matches_of(survey, port)->passed_over |= !port->kept;
 }
 
-void keep_best_kind(struct rail_table *rails)
+bool keep_best_kind(struct rail_table *rails)
 {
 	struct survey survey = { 0 };
+	bool left_out = false;
 
 	EACH(node, rails->nodes)
 		EACH(port, node->ports)
@@ -231,7 +232,7 @@ void keep_best_kind(struct rail_table *rails)
 
 	struct kinds kinds = rank_kinds(rails, &survey);
 	if (!kinds.n)
-		return; /* nothing works anywhere, and the ports stay to say why */
+		return false; /* nothing works anywhere, and the ports stay to say why */
 	rails->link_layer = kinds.at->link_layer;
 	/* A port with no match at all has no say in the kind, but beside a GPU it is missed. */
 	EACH(matches, survey.matches)
@@ -249,9 +250,11 @@ void keep_best_kind(struct rail_table *rails)
 	EACH(node, rails->nodes) {
 		KEEP(port, node->ports,
 		     port->kept || (!port->offered->rate && matches_of(&survey, port)->kept));
+		left_out |= node->ports.n < node->offer->ports.n;
 		EACH(port, node->ports)
 			port->kept = false;
 	}
+	return left_out;
 }
 
 /* A ring runs at the pace of its slowest rail. Returns the pace that carries the most. */

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* RoCE is IP: which address each port sends from, and which ports it can reach. */
-#include <string.h>
-
 #include "agree/census.h"
 #include "agree/rails.h"
 
 /* Routes are per subnet, so one address in each stands for the rest. */
 static int target_for(const struct rail_node *node, struct address address)
 {
-	struct address subnet = address_subnet(address);
-
-	EACH(target, node->target_subnets)
-		if (memcmp(target, &subnet, sizeof(subnet)) == 0)
-			return (int)(target - node->target_subnets.at);
+	EACH(target, node->route_targets)
+		if (target->prefix == address.prefix && address_within(address, *target))
+			return (int)(target - node->route_targets.at);
 	return -1;
 }
 
@@ -21,10 +17,8 @@ static void add_route_targets(struct rail_node *node, const struct rail_node *pe
 	EACH(port, peer->ports)
 		EACH(gid, port->offered->gids)
 			if (node->route_targets.n < MAX_ROUTE_TARGETS &&
-			    target_for(node, gid->address) < 0) {
+			    target_for(node, gid->address) < 0)
 				PUSH(node->route_targets, gid->address);
-				PUSH(node->target_subnets, address_subnet(gid->address));
-			}
 }
 
 static struct address first_address(const struct rail_node *node)
@@ -74,14 +68,10 @@ static uint64_t routes_of(const struct rail_port *port, const struct offered_gid
 }
 
 /* What was not looked up is taken to work. */
-static bool reaches(const struct rail_node *node, const struct rail_port *from,
-		    const struct rail_port *to)
+static bool reaches(const struct rail_port *from, const struct rail_port *to, int target)
 {
-	if (address_within(to->gid->address, from->gid->address))
-		return true;
-
-	int target = target_for(node, to->gid->address);
-	return target < 0 || routes_of(from, from->gid) >> target & 1;
+	return target < 0 || routes_of(from, from->gid) >> target & 1 ||
+	       address_within(to->gid->address, from->gid->address);
 }
 
 struct gid_census {
@@ -89,6 +79,7 @@ struct gid_census {
 	struct census subnets;
 	struct census first_subnets;  /* those that NCCL would take by itself */
 	struct census routed_subnets; /* those that another node has a route to */
+	bool duplicates;	      /* some address is on two nodes, which is rare */
 	bool alone; /* no other node has an address, which is not this one's fault */
 };
 
@@ -125,7 +116,9 @@ static struct gid_census count_gids(const struct rail_table *rails)
 
 		EACH(port, node->ports)
 			EACH(gid, port->offered->gids) {
-				census_add_host(&census.hosts, node, gid->address);
+				size_t host = census_add_host(&census.hosts, node, gid->address);
+
+				census.duplicates |= census.hosts.counts.at[host].nodes > 1;
 				census_add_subnet(&census.subnets, node, gid->address);
 				if (gid == first_gid(port, gid->address.family))
 					census_add_subnet(&census.first_subnets, node,
@@ -143,11 +136,16 @@ static struct gid_census count_gids(const struct rail_table *rails)
 	return census;
 }
 
+static bool is_duplicate(struct gid_census *census, const struct offered_gid *gid)
+{
+	return census->duplicates && census_of_host(&census->hosts, gid->address) > 1;
+}
+
 static bool leads_to_a_peer(struct gid_census *census, const struct rail_port *port,
 			    const struct offered_gid *gid)
 {
 	return census->alone ||
-	       (census_of_host(&census->hosts, gid->address) == 1 &&
+	       (!is_duplicate(census, gid) &&
 		(routes_of(port, gid) || census_of_subnet(&census->subnets, gid->address) > 1));
 }
 
@@ -215,7 +213,7 @@ void choose_gids(struct rail_table *rails)
 			    port->gid)
 				continue;
 			EACH(gid, port->offered->gids)
-				port->duplicate |= census_of_host(&census.hosts, gid->address) > 1;
+				port->duplicate |= is_duplicate(&census, gid);
 			if (addressed)
 				port->fault = FAULT_NO_ROUTE;
 			else if (!link_local)
@@ -295,7 +293,8 @@ void check_routes_along_rails(struct rail_table *rails)
 			for (int i = 0; i < ROUTE_PEERS && node->peers[i]; i++) {
 				struct rail_port *match = port_on_rail(node->peers[i], port->rail);
 
-				if (routed(match) && !reaches(node, port, match))
+				if (routed(match) &&
+				    !reaches(port, match, target_for(node, match->gid->address)))
 					PUSH(gaps, (struct gap){ port, match });
 			}
 		}
@@ -303,15 +302,22 @@ void check_routes_along_rails(struct rail_table *rails)
 		cause_of(*gap, &subnets, rails->nodes.n)->fault = FAULT_NO_ROUTE;
 }
 
+static bool reached_from_other_rails(const struct rail_node *node, const struct rail_port *to)
+{
+	int target = target_for(node, to->gid->address);
+
+	EACH(port, node->ports)
+		if (routed(port) && port->rail != to->rail && !reaches(port, to, target))
+			return false;
+	return true;
+}
+
 bool routes_between_rails(const struct rail_table *rails)
 {
 	EACH(node, rails->nodes)
 		for (int i = 0; i < ROUTE_PEERS && node->peers[i]; i++)
-			EACH(port, node->ports)
-				EACH(other, node->peers[i]->ports)
-					if (routed(port) && routed(other) &&
-					    port->rail != other->rail &&
-					    !reaches(node, port, other))
-						return false;
+			EACH(other, node->peers[i]->ports)
+				if (routed(other) && !reached_from_other_rails(node, other))
+					return false;
 	return true;
 }

@@ -178,8 +178,8 @@ static void find_working_rails(struct rail_table *rails)
 {
 	choose_gids(rails);
 	match_ports(rails);
-	keep_best_kind(rails);
-	match_ports(rails);
+	if (keep_best_kind(rails))
+		match_ports(rails);
 	mark_slow_ports(rails);
 	rails->mesh = cabled_as_mesh(rails);
 	if (!rails->mesh)

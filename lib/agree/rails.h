@@ -25,7 +25,6 @@ struct rail_node {
 	VEC(struct rail_port) ports;	      /* in PCI order */
 	struct rail_node *peers[ROUTE_PEERS]; /* whose ports it looks up routes to; may be NULL */
 	struct addresses route_targets;
-	struct addresses target_subnets;
 	uint64_t *routes;
 	size_t gid_count;
 };
@@ -74,7 +73,7 @@ bool routes_between_rails(const struct rail_table *rails);
 void match_ports(struct rail_table *rails);
 
 /* rail_kind.c */
-void keep_best_kind(struct rail_table *rails);
+bool keep_best_kind(struct rail_table *rails); /* true if it left a port out */
 void mark_slow_ports(struct rail_table *rails);
 
 /* rail_even.c */

@@ -2,7 +2,6 @@
 #include "base/address.h"
 
 #include <arpa/inet.h>
-#include <endian.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -11,22 +10,6 @@
 static int bits_of(int family)
 {
 	return family == 4 ? 32 : 128;
-}
-
-/* The upper (0) or lower (1) 64 bits, as a number. A large step compares millions of addresses. */
-static uint64_t half_of(const struct address *address, size_t half)
-{
-	uint64_t bits;
-
-	memcpy(&bits, address->bytes + half * sizeof(bits), sizeof(bits));
-	return be64toh(bits);
-}
-
-static uint64_t mask_of(int prefix, size_t half)
-{
-	int ones = half ? prefix - 64 : prefix;
-
-	return ones <= 0 ? 0 : UINT64_MAX << (64 - MIN(ones, 64));
 }
 
 bool address_parse(const char *text, struct address *address)
@@ -74,25 +57,9 @@ char *address_cidr(struct address address)
 	return fmt("%s/%d", address_host(address), address.prefix);
 }
 
-struct address address_subnet(struct address address)
-{
-	const uint64_t halves[] = { htobe64(half_of(&address, 0) & mask_of(address.prefix, 0)),
-				    htobe64(half_of(&address, 1) & mask_of(address.prefix, 1)) };
-
-	memcpy(address.bytes, halves, sizeof(halves));
-	return address;
-}
-
 bool address_same_host(struct address a, struct address b)
 {
 	return a.family == b.family && memcmp(a.bytes, b.bytes, sizeof(a.bytes)) == 0;
-}
-
-bool address_within(struct address address, struct address subnet)
-{
-	return address.family == subnet.family &&
-	       !((half_of(&address, 0) ^ half_of(&subnet, 0)) & mask_of(subnet.prefix, 0)) &&
-	       !((half_of(&address, 1) ^ half_of(&subnet, 1)) & mask_of(subnet.prefix, 1));
 }
 
 struct address address_cover(struct address a, struct address b)
@@ -108,7 +75,7 @@ int address_compare(struct address a, struct address b)
 	int order = ORDER(a.family, b.family);
 
 	for (size_t half = 0; half < 2 && !order; half++)
-		order = ORDER(half_of(&a, half), half_of(&b, half));
+		order = ORDER(address_half(&a, half), address_half(&b, half));
 	return order ? order : ORDER(a.prefix, b.prefix);
 }
 

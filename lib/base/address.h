@@ -2,8 +2,11 @@
 /* IP addresses and prefixes as plain values, which can be copied and compared. */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "base/vec.h"
 
@@ -26,13 +29,9 @@ struct address address_from_bytes(int family, const void *bytes);
 char *address_host(struct address address); /* "10.0.0.1" */
 char *address_cidr(struct address address); /* "10.0.0.1/24" */
 
-/* The address with its host bits cleared. */
-struct address address_subnet(struct address address);
-
 /* The narrowest subnet that holds both. They must be of one family. */
 struct address address_cover(struct address a, struct address b);
 
-bool address_within(struct address address, struct address subnet);
 bool address_same_host(struct address a, struct address b);
 
 /* A total order: by family, bytes, then prefix. */
@@ -44,3 +43,42 @@ bool address_routable(struct address address);
 /* "AF_INET" for 4 and "AF_INET6" for 6, and back. Any other name, or NULL, gives 0. */
 const char *address_family_name(int family);
 int address_family_named(const char *name);
+
+/* The rest is inline, since a large step compares millions of addresses. */
+
+/* The upper (0) or lower (1) 64 bits, as a number. */
+static inline uint64_t address_half(const struct address *address, size_t half)
+{
+	uint64_t bits;
+
+	memcpy(&bits, address->bytes + half * sizeof(bits), sizeof(bits));
+	return be64toh(bits);
+}
+
+static inline uint64_t prefix_mask(int prefix, size_t half)
+{
+	int ones = half ? prefix - 64 : prefix;
+
+	return ones <= 0 ? 0 : UINT64_MAX << (64 - MIN(ones, 64));
+}
+
+/* The address with its host bits cleared. */
+static inline struct address address_subnet(struct address address)
+{
+	const uint64_t halves[] = {
+		htobe64(address_half(&address, 0) & prefix_mask(address.prefix, 0)),
+		htobe64(address_half(&address, 1) & prefix_mask(address.prefix, 1))
+	};
+
+	memcpy(address.bytes, halves, sizeof(halves));
+	return address;
+}
+
+static inline bool address_within(struct address address, struct address subnet)
+{
+	return address.family == subnet.family &&
+	       !((address_half(&address, 0) ^ address_half(&subnet, 0)) &
+		 prefix_mask(subnet.prefix, 0)) &&
+	       !((address_half(&address, 1) ^ address_half(&subnet, 1)) &
+		 prefix_mask(subnet.prefix, 1));
+}

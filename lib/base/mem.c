@@ -20,7 +20,7 @@
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define LARGEST_SHARED 0
 #else
-#define LARGEST_SHARED FIRST_ROOM
+#define LARGEST_SHARED MAX(FIRST_ROOM, room.size / 4)
 #endif
 
 struct block {
@@ -68,7 +68,7 @@ static void new_room(void)
 	room.size = MIN(MAX(room.size * 2, FIRST_ROOM), LARGEST_ROOM);
 	room.left = room.size;
 	room.at = new_block(room.size);
-	if (room.size == LARGEST_ROOM)
+	if (room.size > HUGE_PAGE)
 		madvise(room.at + -(uintptr_t)room.at % HUGE_PAGE, room.size - HUGE_PAGE,
 			MADV_HUGEPAGE);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "wire/codec.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -72,25 +73,35 @@ static char *take_word(struct codec *codec)
 	return word;
 }
 
+/* strtol() is too slow as well. */
+static bool read_decimal(const char *word, int64_t *number)
+{
+	const char *first = word + (*word == '-');
+	const char *at = first;
+
+	for (*number = 0; *at >= '0' && *at <= '9' && *number <= INT_MAX; at++)
+		*number = *number * 10 + (*at - '0');
+	if (first > word)
+		*number = -*number;
+	return at > first && !*at;
+}
+
 void code_int(struct codec *codec, int *value, int lowest, int highest)
 {
-	long number = lowest;
+	int64_t number;
 
 	if (!codec->reading) {
 		number = MIN(MAX(*value, lowest), highest);
 		if (number < 0)
 			putc_unlocked('-', codec->line.stream);
-		put_number(codec, labs(number), 10, ' ');
+		put_number(codec, llabs(number), 10, ' ');
 		return;
 	}
 
 	const char *word = take_word(codec);
-	/* Most are flags, and strtol() is slow too. */
-	if (word && *word >= '0' + MAX(lowest, 0) && *word <= '0' + MIN(highest, 9) && !word[1])
-		number = *word - '0';
-	else
-		codec->failed = !word || !text_to_long(word, lowest, highest, &number);
-	*value = (int)number;
+	codec->failed =
+		!word || !read_decimal(word, &number) || number < lowest || number > highest;
+	*value = codec->failed ? lowest : (int)number;
 }
 
 void code_bits(struct codec *codec, uint64_t *value)
