@@ -9,6 +9,7 @@
 #include "base/mem.h"
 
 #define STACK_SIZE ((size_t)512 * 1024)
+#define HEAP_KEPT (4 << 20)
 
 struct errand {
 	void (*work)(void *);
@@ -43,6 +44,9 @@ static bool spawn(struct errand *errand)
 
 	/* A heap for each thread would cost more to map than these threads save by it. */
 	mallopt(M_ARENA_MAX, 1);
+	/* In one heap that keeps its pages, a device's context can reuse those of the last. */
+	mallopt(M_MMAP_THRESHOLD, HEAP_KEPT);
+	mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);

@@ -50,11 +50,12 @@ static bool is_gpu(long vendor, const char *folder)
 	       !text_equal(sysfs_link(folder, "driver"), "vfio-pci");
 }
 
-static void scan_bus(const char *root, struct inventory *inventory)
+static void scan_bus(const char *root, struct strings bridges, struct inventory *inventory)
 {
 	const char *bus = fmt("%s/sys/bus/pci/devices", root);
 	struct strings addresses = sysfs_list(bus, "");
 
+	KEEP(address, addresses, !strings_have(bridges, *address));
 	EACH(address, addresses) {
 		const char *folder = fmt("%s/%s", bus, *address);
 		long vendor = sysfs_number(folder, "vendor", 0);
@@ -114,9 +115,10 @@ static int rank_of(const struct numbering *numbering, const long *device_files, 
 	return rank;
 }
 
-void gpus_read(const char *root, struct inventory *inventory, int64_t deadline)
+void gpus_read(const char *root, struct strings bridges, struct inventory *inventory,
+	       int64_t deadline)
 {
-	scan_bus(root, inventory);
+	scan_bus(root, bridges, inventory);
 	if (sysfs_list(fmt("%s/sys/class/cxi", root), "cxi").n)
 		inventory->external_fabric = "slingshot";
 	if (!inventory->gpus.n)

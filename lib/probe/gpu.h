@@ -4,5 +4,6 @@
 
 #include "model/inventory.h"
 
-/* Fills in gpus, gpu_driver, and external_fabric for Slingshot. */
-void gpus_read(const char *root, struct inventory *inventory, int64_t deadline);
+/* Fills in gpus, gpu_driver, and external_fabric for Slingshot. Known bridges need no look. */
+void gpus_read(const char *root, struct strings bridges, struct inventory *inventory,
+	       int64_t deadline);

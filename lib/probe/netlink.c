@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/netlink.h"
 
+#include <net/if.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 /* The kernel fills no more than this at a time. Knowing that saves libnl a peek at each answer. */
 #define LARGEST_ANSWER 32768
@@ -58,6 +60,16 @@ bool netlink_ask(struct nl_sock *socket, struct nl_msg *question, netlink_reader
 	while (sent && receive(socket, reader, data, &steady) && dump)
 		continue;
 	return steady;
+}
+
+int netlink_index_of(struct nl_sock *socket, const char *name)
+{
+	struct ifreq request = { 0 };
+
+	if (!socket || snprintf(request.ifr_name, IFNAMSIZ, "%s", name) >= IFNAMSIZ ||
+	    ioctl(nl_socket_get_fd(socket), SIOCGIFINDEX, &request) < 0)
+		return 0;
+	return request.ifr_ifindex;
 }
 
 void netlink_put_address(struct nl_msg *question, int type, struct address address)

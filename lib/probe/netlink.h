@@ -22,6 +22,9 @@ struct nl_msg *netlink_question(int type, int flags, void *header, size_t size);
 bool netlink_ask(struct nl_sock *socket, struct nl_msg *question, netlink_reader *reader,
 		 void *data);
 
+/* 0 if there is no such interface. if_nametoindex() would open a socket each time. */
+int netlink_index_of(struct nl_sock *socket, const char *name);
+
 void netlink_put_address(struct nl_msg *question, int type, struct address address);
 
 /* No address if the attribute is NULL or holds neither IPv4 nor IPv6. */

@@ -2,7 +2,6 @@
 #include "probe/network.h"
 
 #include <net/if.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include <linux/fib_rules.h>
@@ -153,14 +152,10 @@ static void want_hardware(struct holders *holders, struct nl_sock *socket, struc
 	struct strings names = netdevs_on_hardware(netdevs);
 
 	EACH(name, names) {
-		struct ifreq request = { 0 };
+		int index = netlink_index_of(socket, *name);
 
-		/* if_nametoindex() would open a socket for each of hundreds of representors. */
-		snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", *name);
-		if (ioctl(nl_socket_get_fd(socket), SIOCGIFINDEX, &request) < 0)
-			continue;
 		EACH(holder, *holders)
-			holder->wanted |= holder->index == request.ifr_ifindex;
+			holder->wanted |= holder->index == index;
 	}
 }
 

@@ -117,7 +117,7 @@ struct inventory probe_tree(const char *root, const char *node)
 
 	inquiry->root = root;
 	struct errand *errand = errand_start(inquire_network, NULL, inquiry);
-	gpus_read(root, &inventory, deadline);
+	gpus_read(root, rdma_bridges(rdma), &inventory, deadline);
 
 	const struct node_network *network =
 		errand_wait(errand, deadline) ? &inquiry->network : &no_network;

@@ -172,6 +172,16 @@ struct rdma *rdma_start(const char *root)
 	return rdma;
 }
 
+struct strings rdma_bridges(const struct rdma *rdma)
+{
+	struct strings bridges = { 0 };
+
+	EACH(hca, rdma->hcas)
+		EACH(bridge, hca->ports.at->pci.bridges)
+			strings_add_once(&bridges, *bridge);
+	return bridges;
+}
+
 static void complete_gids(const struct inquiry *inquiry, const struct node_network *network,
 			  struct port *port)
 {

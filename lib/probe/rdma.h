@@ -10,5 +10,8 @@ struct rdma;
 /* Call it while the process has one thread. */
 struct rdma *rdma_start(const char *root);
 
+/* The PCI bridges above the devices, which are known from the start. */
+struct strings rdma_bridges(const struct rdma *rdma);
+
 /* The network gives each GID its interface's name and prefix. */
 struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, int64_t deadline);

@@ -52,7 +52,7 @@ static int index_of(struct router *router, const char *name)
 		if (text_equal(known->name, name))
 			return known->index;
 
-	int index = (int)if_nametoindex(name);
+	int index = netlink_index_of(router->socket, name);
 	if (index)
 		PUSH(router->known, (struct known_interface){ index, text_copy(name) });
 	return index;
