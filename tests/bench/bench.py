@@ -20,7 +20,7 @@ BENCHMARKS = {each.__name__: each for each in (
 
 
 def show(work: str, measured: str, target: str, detail: str) -> None:
-    print(f"| {work:58} | {measured:17} | {target:10} | {detail:28} |", flush=True)
+    print(f"| {work:58} | {measured:17} | {target:10} | {detail:33} |", flush=True)
 
 
 def show_figure(figure: Figure) -> None:

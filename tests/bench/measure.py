@@ -31,9 +31,6 @@ class Bench:
                 results[which].append(variants[which]())
         return [each[1:] for each in results]
 
-    def medians(self, rounds: int, *variants: Callable[[], float]) -> list[float]:
-        return [statistics.median(each) for each in self.in_turns(rounds, *variants)]
-
 
 @dataclass(frozen=True)
 class Figure:
@@ -48,6 +45,11 @@ class Figure:
         return self.most is not None and self.value > self.most
 
 
-def ratio(work: str, seconds: float, against: float, most: float | None = None) -> Figure:
-    return Figure(work, seconds / against, "times", most,
-                  f"{seconds * 1000:.1f} ms against {against * 1000:.1f} ms")
+def ratio(work: str, seconds: list[float], against: list[float], most: float) -> Figure:
+    """Round by round, so that a machine whose speed drifts slows both sides of each ratio."""
+    ratios = sorted(a / b for a, b in zip(seconds, against))
+    outside = max(0, round(len(ratios) / 2 - len(ratios) ** 0.5) - 1)  # the median's 95% interval
+    return Figure(work, statistics.median(ratios), "times", most,
+                  f"{ratios[outside]:.2f} to {ratios[-1 - outside]:.2f};"
+                  f" {statistics.median(seconds) * 1000:.3g} ms"
+                  f" against {statistics.median(against) * 1000:.3g}")

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import re
 import signal
-import statistics
 from functools import partial
 from typing import Iterator
 
@@ -63,8 +62,8 @@ def step(bench: Bench) -> Iterator[Figure]:
     with Cluster(roce_nodes(16), bench.prefix) as cluster:
         job = Job(cluster)
         assert (job.rails(SERVED), job.rails(LEFT_ALONE)) == (8, 0)
-        served, alone, bare = bench.medians(
-            60, lambda: job.seconds(SERVED), lambda: job.seconds(LEFT_ALONE),
+        served, alone, bare = bench.in_turns(
+            150, lambda: job.seconds(SERVED), lambda: job.seconds(LEFT_ALONE),
             lambda: job.seconds(LEFT_ALONE, plugstack=None))
     yield ratio("A 16-node step with 8 RoCE rails, against one left alone", served, alone, 1.5)
     yield ratio("A step left alone, against no plugin", alone, bare, 1.05)
@@ -117,9 +116,9 @@ def crowded(bench: Bench) -> Iterator[Figure]:
         cluster.write("agent-cpu", AGENT_CPU)
         job = Job(cluster)
         assert job.rails(SERVED) == 8
-        usual, full = bench.medians(30, *(partial(agent_seconds, job, n) for n in ("n2", "n3")))
-        short, long = (statistics.median(record["ms"] / 1000 for record in cluster.records()
-                                         if record["nodes"] == nodes)
+        usual, full = bench.in_turns(30, *(partial(agent_seconds, job, n) for n in ("n2", "n3")))
+        short, long = ([record["ms"] / 1000 for record in cluster.records()
+                        if record["nodes"] == nodes]
                        for nodes in ("n[1-2]", "n[1,3]"))
     yield ratio(f"An agent among {ROUTES:,} routes and {CONTAINERS:,} interfaces: CPU",
                 full, usual, 3)
