@@ -212,6 +212,12 @@ TEST(an_init_that_never_ends_is_reported_unless_ray_left_lines_out)
 /* clang-format off */
 static const char *const failures[][2] = {
 	{ "Call to ibv_create_qp failed", "memlock" },
+	{ "Call to ibv_create_cq failed with error Cannot allocate memory", "memlock" },
+	{ "Call to ibv_create_cq failed with error Operation not supported", "verbs-refused" },
+	{ "Call to ibv_create_qp failed with error Invalid argument", "verbs-refused" },
+	{ "Call to ibv_alloc_pd failed with error Operation not supported", "verbs-refused" },
+	{ "NCCL version mismatch with remote peer a<1> (local: 22803, remote 22809)", "version-mismatch" },
+	{ "Unrecognized element token \"Rung\" when parsing \"Rung\"", "rejected-setting" },
 	{ "Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory", "memlock" },
 	{ "Call to ibv_reg_mr failed with error Bad address", "registration" },
 	{ "Call to ibv_modify_qp failed with error Invalid argument errno 22", "bad-gid" },
