@@ -12,6 +12,7 @@ libsnccl_a_SOURCES += \
 	lib/agree/offer_ports.c \
 	lib/agree/rail_differences.c \
 	lib/agree/rail_even.c \
+	lib/agree/rail_given.c \
 	lib/agree/rail_kind.c \
 	lib/agree/rail_match.c \
 	lib/agree/rail_report.c \
@@ -23,4 +24,5 @@ tests_unit_run_SOURCES += \
 	tests/unit/cluster_launch.c \
 	tests/unit/interfaces.c \
 	tests/unit/rails.c \
+	tests/unit/rails_given.c \
 	tests/unit/rails_roce.c

@@ -10,6 +10,19 @@ static enum fabric fabric_of(const struct offer_input *input)
 	return input->policy->fabric;
 }
 
+/* A list neither meets nor breaks what the policy demands of the hardware behind it. */
+static void offer_own_rates(struct offer_input input, struct offer *offer)
+{
+	struct offer unlisted = { .fabric = offer->fabric };
+
+	input.given.hcas.value = NULL;
+	offer_ports(&input, &unlisted);
+	offer->other_fabric = unlisted.ports.n ? LINK_OTHER : unlisted.other_fabric;
+	EACH(port, unlisted.ports)
+		if (port->fault == FAULT_NONE)
+			PUSH(offer->own_rates, port->rate);
+}
+
 struct offer offer_make(const struct offer_input *input)
 {
 	struct offer offer = {
@@ -26,6 +39,8 @@ struct offer offer_make(const struct offer_input *input)
 		offer.amd |= gpu->vendor == GPU_AMD;
 	if (offer.fabric != FABRIC_TCP && offer.fabric != FABRIC_EXTERNAL)
 		offer_ports(input, &offer);
+	if (offer.ports_given)
+		offer_own_rates(*input, &offer);
 	offer_interfaces(input, &offer);
 	return offer;
 }

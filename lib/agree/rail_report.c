@@ -212,19 +212,19 @@ static void report_unwanted_ports(const struct rail_node *node, struct findings 
 static struct finding consequence(const struct rail_table *rails, size_t most)
 {
 	size_t kept = kept_ports(rails->nodes.at);
-	bool given = true;
+	size_t given = 0;
 	int needed = 0;
 
 	EACH(node, rails->nodes) {
-		given &= node->offer->ports_given;
+		given += node->offer->ports_given;
 		needed = MAX(needed, node->offer->min_rails);
 	}
-	if (given)
+	if (given == rails->nodes.n)
 		return (struct finding){
 			.code = FINDING_RAILS_UNEQUAL,
 			.effect = "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL"
 		};
-	if (kept < (size_t)needed && !rails->narrowed)
+	if (kept < (size_t)needed && !given && !rails->narrowed)
 		return (struct finding){ .code = FINDING_TOO_FEW_RAILS,
 					 .fatal = true,
 					 .effect = fmt("that leaves %zu rails, and min-rails is %d",
@@ -315,6 +315,31 @@ void report_bare_nodes(const struct rail_table *rails, struct finding as, struct
 		struct strings facts = faults_of(rails, NULL, node);
 		if (!facts.n)
 			PUSH(facts, why_no_ports(rails, node->offer));
+		blame(node, facts, as, findings);
+	}
+	remedy_for_all(rails, before, findings);
+}
+
+/* The nodes whose hardware has too few rails, whatever their lists admit. */
+void report_short_nodes(const struct rail_table *rails, size_t needed, struct finding as,
+			struct findings *findings)
+{
+	int slowest = slowest_rail(rails);
+	size_t before = findings->n;
+
+	EACH(node, rails->nodes) {
+		size_t count = hardware_rails(node, slowest);
+
+		if (count >= needed)
+			continue;
+
+		struct strings facts = faults_of(rails, NULL, node);
+		if (!facts.n && node->offer->other_fabric && !count)
+			PUSH(facts, why_no_ports(rails, node->offer));
+		if (!facts.n)
+			PUSH(facts, count ? fmt("the hardware has only %s",
+						text_counted(count, "working rail port")) :
+					    "the hardware has no working rail port");
 		blame(node, facts, as, findings);
 	}
 	remedy_for_all(rails, before, findings);

@@ -123,6 +123,36 @@ static void settle(struct rail_table *rails, enum transport transport, const cha
 	rails->reason = reason;
 }
 
+static struct finding fabric_missing(const struct tally *tally)
+{
+	return (struct finding){ .code = FINDING_FABRIC_MISSING,
+				 .fatal = true,
+				 .effect = fmt("the profile needs %s", tally->needed) };
+}
+
+static struct finding too_few_rails(const struct tally *tally)
+{
+	return (struct finding){ .code = FINDING_TOO_FEW_RAILS,
+				 .fatal = true,
+				 .effect = fmt("min-rails is %d", tally->min_rails) };
+}
+
+/* A given list may narrow a healthy node, but it excuses none that lacks what the policy needs. */
+static bool refuse_behind_lists(struct rail_table *rails, const struct tally *tally,
+				struct findings *findings)
+{
+	size_t before = findings->n;
+
+	if (tally->needed)
+		report_short_nodes(rails, 1, fabric_missing(tally), findings);
+	if (findings->n == before)
+		report_short_nodes(rails, tally->min_rails, too_few_rails(tally), findings);
+	if (findings->n == before)
+		return false;
+	settle(rails, TRANSPORT_UNKNOWN, "a node lacks the rails that the policy needs");
+	return true;
+}
+
 /* Some node has no working rail. NCCL hangs if nodes differ in that, so it is TCP for all. */
 static void do_without_rails(struct rail_table *rails, struct findings *findings)
 {
@@ -133,13 +163,9 @@ static void do_without_rails(struct rail_table *rails, struct findings *findings
 
 	settle(rails, TRANSPORT_FORCED_TCP, "a node has no working rail");
 	if (tally.needed && !tally.given && !unmatched) {
-		as = (struct finding){ .code = FINDING_FABRIC_MISSING,
-				       .fatal = true,
-				       .effect = fmt("the profile needs %s", tally.needed) };
+		as = fabric_missing(&tally);
 	} else if (tally.min_rails && !tally.given) {
-		as = (struct finding){ .code = FINDING_TOO_FEW_RAILS,
-				       .fatal = true,
-				       .effect = fmt("min-rails is %d", tally.min_rails) };
+		as = too_few_rails(&tally);
 	} else if (unmatched) {
 		settle(rails, TRANSPORT_UNKNOWN, "no rule matches the ports up");
 		as = (struct finding){ .code = FINDING_RAILS_UNMATCHED,
@@ -219,6 +245,8 @@ void rails_choose(struct rail_table *rails, struct findings *findings)
 		return;
 	}
 	find_working_rails(rails);
+	if (tally.given && rails->nodes.n > 1 && refuse_behind_lists(rails, &tally, findings))
+		return;
 	if (rails_expected(rails))
 		choose_among_working(rails, tally.wiring, findings);
 	else

@@ -76,6 +76,10 @@ void match_ports(struct rail_table *rails);
 bool keep_best_kind(struct rail_table *rails); /* true if it left a port out */
 void mark_slow_ports(struct rail_table *rails);
 
+/* rail_given.c */
+int slowest_rail(const struct rail_table *rails); /* Gb/s; 0 if none works */
+size_t hardware_rails(const struct rail_node *node, int slowest);
+
 /* rail_even.c */
 void even_out(struct rail_table *rails, struct findings *findings);
 
@@ -83,6 +87,8 @@ void even_out(struct rail_table *rails, struct findings *findings);
 void report_dropped(const struct rail_table *rails, struct findings *findings);
 void report_bare_nodes(const struct rail_table *rails, struct finding as,
 		       struct findings *findings);
+void report_short_nodes(const struct rail_table *rails, size_t needed, struct finding as,
+			struct findings *findings);
 
 /* rail_differences.c */
 void report_differences(const struct rail_table *rails, struct findings *findings);

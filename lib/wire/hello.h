@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "handoff/handoff.h"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 /* How long a step is held after a part of it vanishes, in case it is being cancelled. */
 #define CANCEL_GRACE_MS 1000

@@ -17,6 +17,11 @@ static void code_gid(struct codec *codec, struct offered_gid *gid)
 	codec->failed |= !gid->address.family;
 }
 
+static void code_rate(struct codec *codec, int *rate)
+{
+	code_int(codec, rate, 0, 1000000);
+}
+
 static void code_port(struct codec *codec, struct offered_port *port)
 {
 	code_name(codec, &port->device);
@@ -25,7 +30,7 @@ static void code_port(struct codec *codec, struct offered_port *port)
 	code_text(codec, &port->driver);
 	CODE_ENUM(codec, &port->link_layer, LINK_ROCE);
 	CODE_ENUM(codec, &port->fault, FAULT_NO_PKEY);
-	code_int(codec, &port->rate, 0, 1000000);
+	code_rate(codec, &port->rate);
 	code_int(codec, &port->mtu, 0, INT_MAX);
 	code_int(codec, &port->forced_class, NO_CLASS, 255);
 	code_bool(codec, &port->beside_step_gpu);
@@ -60,6 +65,7 @@ static void code_offer(struct codec *codec, struct offer *offer)
 	CODE_ENUM(codec, &offer->other_fabric, LINK_ROCE);
 	code_bool(codec, &offer->other_ports);
 	CODE_VEC(codec, offer->ports, OFFER_MAX_PORTS, code_port);
+	CODE_VEC(codec, offer->own_rates, OFFER_MAX_PORTS, code_rate);
 	code_bool(codec, &offer->interface_given);
 	CODE_VEC(codec, offer->interfaces, OFFER_MAX_INTERFACES, code_interface);
 	code_int(codec, &offer->trial_port, 0, MAX_TCP_PORT);
