@@ -63,23 +63,52 @@ static struct place place_in(const char *nodelist, const char *node, const char 
 	return place;
 }
 
-/* In a heterogeneous job, the plain variable is the first component's. */
-static const char *partition_of(const struct job *job)
+/*
+ * The suffix of this component's variables, or NULL if the job has no components. A job that was
+ * submitted from a heterogeneous one inherits the variables, but is in none of them.
+ */
+static const char *own_component(const struct job *job)
 {
 	static const char *const spellings[] = { "HET", "PACK" };
 
 	for (int i = 0; job_variable(job, "SLURM_HET_SIZE") && i < MAX_COMPONENTS; i++)
 		for (size_t k = 0; k < COUNT(spellings); k++) {
-			const char *suffix = fmt("%s_GROUP_%d", spellings[k], i);
-			const char *partition =
-				job_variable(job, fmt("SLURM_JOB_PARTITION_%s", suffix));
+			const char *suffix = fmt("_%s_GROUP_%d", spellings[k], i);
 
-			if (partition &&
-			    text_equal(job_variable(job, fmt("SLURM_JOB_ID_%s", suffix)),
-				       job->options.job))
-				return partition;
+			if (text_equal(job_variable(job, fmt("SLURM_JOB_ID%s", suffix)),
+				       job->options.job) &&
+			    job_variable(job, fmt("SLURM_JOB_PARTITION%s", suffix)))
+				return suffix;
 		}
-	return job_variable(job, "SLURM_JOB_PARTITION");
+	return NULL;
+}
+
+/* Slurm 22.05 gives all the partitions that the job asked for, with the one that it got first. */
+static const char *partition_of(const struct job *job, const char *component)
+{
+	const char *list =
+		job_variable(job, fmt("SLURM_JOB_PARTITION%s", component ? component : ""));
+
+	return list ? text_slice(list, strcspn(list, ",")) : NULL;
+}
+
+/* Under "srun --jobid", only the older variable has the job's nodes and not the step's. */
+static struct place place_in_job(const struct job *job, const char **first)
+{
+	const char *node = job->options.node;
+	const char *nodelist = job_variable(job, "SLURM_JOB_NODELIST");
+	const char *older = job_variable(job, "SLURM_NODELIST");
+	struct place place = place_in(nodelist, node, first);
+	const char *first_of_wider = NULL;
+
+	if (text_equal(nodelist, older))
+		return place;
+
+	struct place wider = place_in(older, node, &first_of_wider);
+	if (wider.nodes <= place.nodes || wider.rank == wider.nodes)
+		return place;
+	*first = first_of_wider;
+	return wider;
 }
 
 static void find_gpus(struct job *job)
@@ -105,18 +134,17 @@ struct job job_describe(const struct agent_options *options, const char *environ
 			   .environment = users_environment(environment, size) };
 	const char *tool = options->step ? job_variable(&job, TOOL_VARIABLE) : NULL;
 	const char *restart = job_variable(&job, "SLURM_RESTART_COUNT");
+	const char *component = own_component(&job);
 	const char *first_of_step = NULL;
 	const char *first_of_job = NULL;
 
 	job.in_step =
 		place_in(options->step ? job_variable(&job, "SLURM_STEP_NODELIST") : options->node,
 			 options->node, &first_of_step);
-	job.in_job =
-		place_in(job_variable(&job, "SLURM_JOB_NODELIST"), options->node, &first_of_job);
-	job.one_node = job.in_step.nodes == 1 && job.in_job.nodes == 1 &&
-		       !job_variable(&job, "SLURM_HET_SIZE");
+	job.in_job = place_in_job(&job, &first_of_job);
+	job.one_node = job.in_step.nodes == 1 && job.in_job.nodes == 1 && !component;
 	job.for_env = text_equal(tool, "env");
-	job.partition = partition_of(&job);
+	job.partition = partition_of(&job, component);
 	job.restart = restart ? restart : "0";
 	find_gpus(&job);
 

@@ -9,6 +9,7 @@
 #include "tests/unit/test.h"
 
 #define BATCH NULL
+#define COMPONENT_OF "SLURM_HET_SIZE=2 SLURM_JOB_PARTITION_HET_GROUP_1=a SLURM_JOB_ID_HET_GROUP_1="
 
 /* Node n2's view of a step of job 7. Spaces part the variables. */
 static struct job job_of(const char *step, const char *variables)
@@ -36,7 +37,10 @@ static const struct {
 	{ BATCH, "n[2-4]", "n[2-4]", "", "partial" },
 	{ "0", "n2", "n[1-4]", "", "partial" },
 	{ "0", "n[2-4]", "n[1-4]", "", "partial" },
-	{ BATCH, "n2", "n2", "SLURM_HET_SIZE=2", "partial" },
+	{ "0", "n2", "n2", "SLURM_NODELIST=n[1-4]", "partial" },
+	{ "0", "n2", "n2", "SLURM_NODELIST=other[1-4]", "alone" },
+	{ BATCH, "n2", "n2", COMPONENT_OF "7", "partial" },
+	{ BATCH, "n2", "n2", COMPONENT_OF "5", "alone" },
 	{ "0", "n[2-4]", "n[1-4]", "SNCCL_TOOL=check", "agrees" },
 	{ BATCH, "n2", "n[2-4]", "SNCCL_TOOL=env", "partial" },
 	{ "0", "n[3-4]", "n[1-4]", "SNCCL_TOOL=env", "partial" },
@@ -66,6 +70,11 @@ TEST_LOOP(a_component_of_a_heterogeneous_job_has_its_own_partition, 2)
 
 	ck_assert_str_eq(job_of("0", fmt("SLURM_HET_SIZE=2 %s", groups)).partition, "gpu");
 	ck_assert_str_eq(job_of("0", groups).partition, "cpu");
+}
+
+TEST(of_several_partitions_the_job_runs_in_the_first)
+{
+	ck_assert_str_eq(job_of("0", "SLURM_JOB_PARTITION=h100,main").partition, "h100");
 }
 
 TEST(a_step_has_its_own_gpus_and_a_script_the_jobs)
