@@ -12,6 +12,9 @@
 #include "handoff/record.h"
 #include "plugin/plugin.h"
 
+/* Without PATH, as under --export=NONE, shells search these. They would not once it is set. */
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 struct result result_read(int fd)
 {
 	static char *bytes;
@@ -101,6 +104,13 @@ static void prepend(spank_t spank, FILE *record, const char *name, const char *f
 	size_t length = strlen(folders);
 	char *joined;
 
+	if (!old && strcmp(name, "PATH") == 0) {
+		if (asprintf(&joined, "%s:" DEFAULT_PATH, folders) > 0) {
+			set(spank, record, name, joined, 0);
+			free(joined);
+		}
+		return;
+	}
 	if (!old || !*old) {
 		set(spank, record, name, folders, 0);
 		return;

@@ -77,6 +77,8 @@ def test_a_partition_has_its_own_default_and_menu(start):
     refused = cluster.srun("-N2", "-ph100", "--nccl-profile=tcp")
     assert refused.status != 0 and not refused.tasks and "lossless" in refused.output
 
+    assert cluster.srun("-N2", "-pmain,h100", "-wn[3-4]").value("NCCL_IB_TC") == "96"
+
     both = cluster.run("srun", "-N1", "--gres=gpu:8", DUMP, ":", "-N1", "--gres=gpu:8", "-ph100",
                        DUMP)
     assert both.by_node("NCCL_IB_TC") == {"n1": None, "n3": "96"}
@@ -199,3 +201,9 @@ def test_a_node_that_the_policy_switches_off_is_not_waited_for(start):
     assert step.by_node("NCCL_IB_TC") == {"n1": "104", "n2": None, "n3": "104"}
     assert step.value("NCCL_IB_HCA") is None
     assert "n2" in step.finding("node-off") and step.seconds < BEFORE_DEADLINE
+
+
+def test_a_task_without_a_path_still_finds_its_programs_after_a_prepend(start):
+    cluster = start(ib_nodes(2), policy="[site]\nprepend PATH = /opt/hpcx/bin\n")
+    step = cluster.srun("--export=NONE", command=["/bin/bash", "-c", f"ls && {DUMP}"])
+    assert step.value("PATH").startswith("/opt/hpcx/bin:")
