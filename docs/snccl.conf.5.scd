@@ -51,13 +51,19 @@ A comment starts at a # or ; that begins the line or follows a space, outside
 quotes. Quotes around a whole value are dropped. There are no escapes and no
 continued lines, and nothing is expanded but FACTS.
 
+_NAME_=_VALUE_ with no spaces around the sign and no quotes is taken for a
+shell's line: one ; at its end is dropped, and a second command or assignment is
+an error.
+
 Indentation, a leading *export*, CRLF or CR line ends and a byte-order mark make
 no difference. The non-breaking spaces and curly quotes of web pages count as
 plain ones. The encoding is UTF-8.
 
 *pin*
 	Beats the user's own value, and the profiles that the user names. It is a
-	guard rail: a program can still change its own environment.
+	guard rail: a program can still change its own environment. A pinned key
+	steers only detection, which the user's NCCL_IB_HCA or NCCL_SOCKET_IFNAME
+	outranks; *ignore-user* drops those.
 
 *prepend*
 	Puts folders before the variable's value, with colons between. A folder

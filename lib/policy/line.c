@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "model/setting.h"
+
 #define BLANKS " \t"
 
 /* What editors and web pages leave in a text unseen, and what it stands for. */
@@ -83,6 +85,11 @@ static const char *after_quote(const char *at, size_t row)
 	return rest;
 }
 
+static bool is_quote(const char *at)
+{
+	return after_quote(at, 0) || after_quote(at, 1);
+}
+
 static bool parse_quoted(const char *start, size_t row, const char **value, const char **error)
 {
 	bool closed = false;
@@ -95,6 +102,8 @@ static bool parse_quoted(const char *start, size_t row, const char **value, cons
 			return true;
 		}
 		closed |= rest != NULL;
+		if (rest && is_blank(*rest) && after_quote(rest + strspn(rest, BLANKS), row))
+			break;
 	}
 	return failure(error, closed ? "text follows the closing quote; quote the whole value" :
 				       "the quote is not closed");
@@ -159,6 +168,29 @@ static bool explain_missing_sign(const char *word, const char *rest, struct stat
 	return failure(error, "\"%.80s\" is not followed by \"=\"; a line is NAME = VALUE", word);
 }
 
+/* "NAME=VALUE", unquoted and without spaces, has most likely come from a shell, and means that. */
+static bool read_as_shell(struct statement *statement, const char **error)
+{
+	const char *value = statement->value;
+	const char *semicolon = strchr(value, ';');
+
+	if (semicolon && !semicolon[1])
+		statement->value = text_slice(value, semicolon - value);
+	for (const char *at = value; (at = strpbrk(at, BLANKS)); at++) {
+		size_t length = strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ?
+					variable_name_length(at + 1) :
+					0;
+
+		if ((at > value && at[-1] == ';') || (length && at[1 + length] == '='))
+			return failure(
+				error,
+				"\"%.80s\" would be part of the value; give it a line of its "
+				"own, or quote the value",
+				at + 1);
+	}
+	return true;
+}
+
 bool line_parse(const char *line, struct statement *statement, const char **error)
 {
 	*statement = (struct statement){ 0 };
@@ -172,6 +204,10 @@ bool line_parse(const char *line, struct statement *statement, const char **erro
 	if (!length)
 		return failure(error, "there is no name before \"=\"");
 	if (!parse_value(rest + 1, &statement->value, error))
+		return false;
+
+	bool tight = line[length] == '=' && !is_blank(rest[1]) && !is_quote(rest + 1);
+	if (tight && strcasecmp(name, "description") != 0 && !read_as_shell(statement, error))
 		return false;
 	statement->name = name;
 	return true;

@@ -79,6 +79,9 @@ static void review_repeats(struct site *site, const struct section *section)
 		if (later && later->path == rule->path)
 			warn(site, rule,
 			     fmt("line %d sets %s again, and wins", later->line, subject_of(rule)));
+		/* A line whose fact has no value is left out, and then an earlier one counts. */
+		if (strstr(rule->said.value, "${"))
+			continue;
 		rivals->any = rule;
 		if (rule->said.pinned)
 			rivals->pinned = rule;

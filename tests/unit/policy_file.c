@@ -3,6 +3,7 @@
 
 #include "base/hostlist.h"
 #include "policy/hosts.h"
+#include "policy/line.h"
 #include "tests/unit/policy_help.h"
 
 static const char *repeated(const char *format, int count)
@@ -102,6 +103,9 @@ static const char *const mistakes[][3] = {
 	{ "NOTE = \"a\"; OTHER=1", "closing quote", NULL },
 	{ "NOTE = a\033[0m", "\\x1b", NULL },
 	{ "export NOTE=1 NCCL_IB_TC=104", "line of its own", NULL },
+	{ "export OMPI_MCA_pml=ucx OMPI_MCA_btl=^openib", "line of its own", NULL },
+	{ "UCX_TLS=rc; export UCX_FOO=1", "line of its own", NULL },
+	{ "NOTE = \"a\" \"b\"", "closing quote", NULL },
 };
 
 TEST_LOOP(a_broken_line_is_explained_and_left_out, COUNT(mistakes))
@@ -363,4 +367,30 @@ TEST(the_policy_of_release_0_1_reads_as_it_did)
 	ck_assert_str_eq(value_in(policy, "NCCL_IB_TC"), "104");
 	ck_assert_str_eq(value_in(policy, "NCCL_DEBUG"), "VERSION");
 	ck_assert_uint_eq(policy.settings.n, 11);
+}
+
+static const char *const shell_lines[][2] = {
+	{ "export NOTE=efa;", "efa" },
+	{ "NOTE=efa; # why", "efa" },
+	{ "NOTE = efa;", "efa;" },
+	{ "NOTE=?.lua;;", "?.lua;;" },
+	{ "NOTE='a B=1;'", "a B=1;" },
+	{ "NOTE = -x B=1", "-x B=1" },
+	{ "NOTE=AWS Libfabric", "AWS Libfabric" },
+};
+
+TEST_LOOP(only_a_line_in_a_shells_style_is_read_as_one, COUNT(shell_lines))
+{
+	struct statement statement;
+	const char *error;
+
+	ck_assert(line_parse(shell_lines[_i][0], &statement, &error));
+	ck_assert_str_eq(statement.value, shell_lines[_i][1]);
+}
+
+TEST(a_line_that_stands_in_for_a_fact_without_a_value_is_no_repeat)
+{
+	const char *path = test_file("snccl.conf", "[site]\nA = ${ifname}\nA = ${subnet}\n");
+
+	ck_assert_uint_eq(site_lint(SHIPPED, path).n, 0);
 }
