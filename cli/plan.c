@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
+#include "base/hostlist.h"
 #include "base/index.h"
 #include "cli/cli.h"
 #include "format/format.h"
@@ -147,6 +148,20 @@ static bool describe_nodes(const struct site *site, struct request *request,
 	return true;
 }
 
+/* A plan is most wanted while a site only observes, so it is made all the same. */
+static void note_modes(const struct node *nodes, size_t count)
+{
+	struct strings idle = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (nodes[i].policy->mode != MODE_ON)
+			PUSH(idle, nodes[i].name);
+	if (idle.n)
+		fprintf(stderr,
+			"snccl: note: %s: the policy's mode is not on; this plan is for when it is\n",
+			hostlist_brief(idle));
+}
+
 static enum exit_code write_plan(const struct format *format, struct document document)
 {
 	struct plan plan = plan_make(document.nodes, document.node_count);
@@ -194,6 +209,7 @@ static enum exit_code run(int argc, char **argv)
 	size_t shown = 0;
 	if (!describe_nodes(site, &request, inventories, nodes, &error))
 		return cli_refuse(error);
+	note_modes(nodes, count);
 	while (shown < count && !text_equal(nodes[shown].name, request.node))
 		shown++;
 	if (request.node && shown == count)
