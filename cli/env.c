@@ -19,6 +19,8 @@
 #define REPORT_MARK "snccl-env-report"
 #define MAX_REPORT ((size_t)16 << 20)
 #define MAX_COMPONENTS 128
+#define PROFILE_OPTION "--nccl-profile="
+#define PROFILE_VARIABLE PASSED_ON("nccl_profile")
 
 static const char help[] =
 	"Usage: eval \"$(snccl env [OPTION...])\"\n\n"
@@ -40,13 +42,19 @@ static enum exit_code report(void)
 	return EXIT_FINE;
 }
 
+/* -1 if it holds no number that an int can. */
+static long number_in(const char *variable)
+{
+	const char *text = getenv(variable);
+	long number;
+
+	return text && text_to_long(text, 0, INT_MAX, &number) ? number : -1;
+}
+
 /* Slurm numbers a batch script and salloc's shell above any step that srun starts. */
 static bool inside_step(void)
 {
-	const char *step = getenv("SLURM_STEP_ID");
-	long number;
-
-	return step && text_to_long(step, 0, INT_MAX, &number);
+	return number_in("SLURM_STEP_ID") >= 0;
 }
 
 /*
@@ -93,7 +101,7 @@ static struct strings srun_words(struct strings options)
 }
 
 /* What is meant for the job's own tasks could hold this step up, or garble its output. */
-static struct strings srun_environment(void)
+static struct strings srun_environment(struct strings options)
 {
 	struct strings unwanted = text_split(
 		"SLURM_CPU_BIND* SLURM_MEM_BIND* SLURM_DISTRIBUTION=* SLURM_EXCLUSIVE=* "
@@ -103,11 +111,19 @@ static struct strings srun_environment(void)
 		" ");
 	struct strings environment = { 0 };
 
-	/* There, these count that step's tasks and not the job's. */
-	if (inside_step()) {
+	/* In a step, these count its tasks and not the job's. Too few would leave nodes out. */
+	if (inside_step() || number_in("SLURM_NTASKS") < number_in("SLURM_JOB_NUM_NODES")) {
 		PUSH(unwanted, "SLURM_NTASKS=*");
 		PUSH(unwanted, "SLURM_NPROCS=*");
 	}
+	/* Slurm would show the task the job's profiles, though it obeys the step's. */
+	EACH(option, options)
+		if (text_after(*option, PROFILE_OPTION)) {
+			PUSH(unwanted, PROFILE_VARIABLE "=*");
+			environment.n = 0;
+			PUSH(environment,
+			     fmt(PROFILE_VARIABLE "=%s", text_after(*option, PROFILE_OPTION)));
+		}
 	for (char **variable = environ; *variable; variable++)
 		if (!strings_match(unwanted, *variable))
 			PUSH(environment, *variable);
@@ -128,7 +144,7 @@ static bool run_step(struct strings options, struct strings *environment, const 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
 	errno = posix_spawnp(&srun, "srun", &actions, NULL, (char *const *)srun_words(options).at,
-			     (char *const *)srun_environment().at);
+			     (char *const *)srun_environment(options).at);
 	posix_spawn_file_actions_destroy(&actions);
 	if (errno || waitpid(srun, &status, 0) < 0)
 		return failure(error, "cannot run srun: %s", strerror(errno));
@@ -153,20 +169,18 @@ static void add_recorded(struct strings *names, const char *record)
 		strings_add_once(names, text_copy(entry.name));
 }
 
-/* What snccl set in the task or in this shell before, and what ignore-user may have dropped. */
+/* What snccl set in the task or in this shell before, and what ignore-user has dropped. */
 static struct strings names_to_update(const char *const *task)
 {
-	struct strings names = { 0 };
+	const char *dropped = environment_get(task, DROPPED_VARIABLE);
+	struct strings names = text_split(dropped ? dropped : "", ",");
 
 	add_recorded(&names, environment_get(task, RECORD_VARIABLE));
 	add_recorded(&names, getenv(RECORD_VARIABLE));
-	for (char **variable = environ; *variable; variable++) {
-		const char *name = text_slice(*variable, strcspn(*variable, "="));
-
-		if (!environment_get(task, name) && variable_is_nccls(name))
-			strings_add_once(&names, name);
-	}
 	strings_sort(&names);
+	/* Later steps must have the profiles that this shell has. */
+	if (!text_equal(environment_get(task, PROFILE_VARIABLE), getenv(PROFILE_VARIABLE)))
+		PUSH(names, PROFILE_VARIABLE);
 	PUSH(names, AGREEMENT_VARIABLE);
 	PUSH(names, RECORD_VARIABLE);
 	KEEP(name, names,
@@ -244,7 +258,7 @@ static enum exit_code run(int argc, char **argv)
 		if (option == REPORT)
 			return report();
 		if (option == 'p')
-			PUSH(options, fmt("--nccl-profile=%s", optarg));
+			PUSH(options, fmt(PROFILE_OPTION "%s", optarg));
 		else if (option == EXPLAIN)
 			PUSH(options, "--nccl-explain");
 		else if (option == JSON)

@@ -24,6 +24,9 @@
 /* What "snccl env" agreed, for the job's later partial steps, even under --export=NONE. */
 #define AGREEMENT_VARIABLE "SLURM_NCCL_AGREEMENT"
 
+/* For "snccl env": the names that ignore-user took from its step, with commas between. */
+#define DROPPED_VARIABLE "SNCCL_DROPPED"
+
 /* Slurm's name for an option that it passes on in the environment. */
 #define PASSED_ON(option) "SLURM_SPANK__SLURM_SPANK_OPTION_snccl_" option
 

@@ -63,6 +63,7 @@ static struct step_result result_of(struct agent *agent, const struct outcome *o
 {
 	struct step_result result = { .variables = node_variables(&agent->node, outcome->choice),
 				      .agreement = outcome->shared,
+				      .for_env = agent->job.for_env,
 				      .fail = outcome->fail };
 
 	if (!outcome->coordinated)

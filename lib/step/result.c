@@ -61,6 +61,16 @@ static void put_variable(FILE *out, const struct variable *variable)
 	}
 }
 
+static const char *ignored_names(struct variables variables)
+{
+	struct strings names = { 0 };
+
+	EACH(variable, variables)
+		if (variable->ignored.n)
+			PUSH(names, variable->name);
+	return strings_join(names, ",");
+}
+
 static void put_needs(FILE *out, const struct step_result *result)
 {
 	struct strings devices = { 0 };
@@ -96,6 +106,8 @@ void result_leave(const struct step_result *result)
 		put_variable(out, variable);
 	if (result->agreement)
 		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->agreement));
+	if (result->for_env)
+		put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", ignored_names(result->variables)));
 	EACH(line, result->say)
 		put(out, OP_SAY, *line);
 	EACH(line, result->log)

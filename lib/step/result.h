@@ -7,6 +7,7 @@
 struct step_result {
 	struct variables variables;
 	const char *agreement; /* for AGREEMENT_VARIABLE; may be NULL */
+	bool for_env;
 	struct strings say;
 	struct strings log;
 	bool fail;

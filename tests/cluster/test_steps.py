@@ -56,6 +56,36 @@ def test_partial_steps_inherit_the_agreement_of_snccl_env(start):
     assert sorted(step.findings) == ["names-differ", "rail-dropped"]
 
 
+@pytest.mark.parametrize("jobs", [[], ["--nccl-profile=tcp"]], ids=["default", "other"])
+def test_the_profile_of_snccl_env_holds_for_later_steps(start, jobs):
+    step = start(uneven_nodes()).sbatch(
+        f'eval "$(snccl env --profile roce-dscp26)"; {DUMP}; srun -N2 -n2 -xn1 {DUMP}', *jobs)
+    assert_agreed(step)
+    assert (step.value("NCCL_IB_TC"), step.value("NCCL_NET")) == ("104", None)
+
+
+def test_snccl_env_spans_the_job_whatever_its_script_says_of_tasks(start):
+    step = start(uneven_nodes()).sbatch(f'export SLURM_NTASKS=1; eval "$(snccl env)"; {DUMP}')
+    assert_agreed(step, "n1")
+
+
+def test_snccl_env_drops_all_that_the_policy_ignores(start):
+    cluster = start(ib_nodes(2), policy="[site]\nignore-user = UCX_*, NCCL_P2P_*\n")
+    step = cluster.sbatch(
+        f'export UCX_TLS=tcp NCCL_P2P_DISABLE=1 MINE=1; eval "$(snccl env)"; {DUMP}')
+    assert [step.value(name) for name in ("UCX_TLS", "NCCL_P2P_DISABLE", "MINE")] == [
+        None, None, "1"]
+
+
+def test_a_step_that_joins_a_job_by_its_id_is_a_part_of_it(start):
+    cluster = start(uneven_nodes())
+    cluster.run("salloc", "--no-shell", *cluster.whole())
+    step = cluster.spawn("srun", "--jobid=1", "-N1", "-n1", "-wn2", "--gres=gpu:8", DSCP26,
+                         DUMP).wait()
+    cluster.sh("scancel 1")
+    assert_policy_only(step, "n2")
+
+
 def test_snccl_env_keeps_values_as_text_and_needs_a_job(start):
     value = "it's `id` $(id) %s\\n.log"
     cluster = start(ib_nodes(2), policy=f"[site]\nNCCL_DEBUG_FILE = {value}\n")
