@@ -17,11 +17,12 @@ SLURM_CONF = f"""
 ClusterName=rig
 SlurmctldHost={HEAD}({HEAD_ADDRESS})
 SlurmUser=root
-AuthInfo=socket={STATE}/munge.socket
+AuthInfo=socket={STATE}/munge/socket
 StateSaveLocation={STATE}/slurmctld
 SlurmctldPidFile={STATE}/slurmctld.pid
 SlurmctldLogFile={LOGS}/slurmctld.log
 SlurmdSpoolDir={STATE}/%n/spool
+TmpFS={STATE}/%n/spool
 SlurmdPidFile={STATE}/%n/slurmd.pid
 SlurmdLogFile={LOGS}/%n.log
 ProctrackType=proctrack/pgid
@@ -42,7 +43,7 @@ DUMP_SCRIPT = f'#!/bin/sh\nexec /usr/bin/env -0 > "{DUMPS}/$$.$1"\n'
 MAKE_FOLDERS = f"""
 hostname {HEAD}
 cd {STATE}
-mkdir -p slurmctld dev/infiniband dev/pts dev/dri
+mkdir -p slurmctld munge dev/infiniband dev/pts dev/dri
 mkdir -m 1777 {LOGS} {DUMPS} dev/shm
 install -d -o {UID} -g {UID} {HOME}
 (umask 077; head -c 128 /dev/urandom > munge.key)
@@ -59,14 +60,16 @@ mount --rbind {STATE}/dev /dev
 """
 
 DETACHED = f"</dev/null >>{LOGS}/daemons.log 2>&1 &"
-START_MUNGE = (f"munged --force --socket={STATE}/munge.socket --key-file={STATE}/munge.key"
-               f" --pid-file={STATE}/munge.pid --seed-file={STATE}/munge.seed"
-               f" --log-file={LOGS}/munged.log")
+START_MUNGE = (f"munged --force --socket={STATE}/munge/socket --key-file={STATE}/munge.key"
+               f" --pid-file={STATE}/munge/pid --seed-file={STATE}/munge/seed"
+               f" --log-file={STATE}/munge/log")
 START_SLURMCTLD = f"setsid slurmctld -D -c {DETACHED}"
 
 
 def start_slurmd(node: Node) -> str:
     own = f"{STATE}/{node.name}"
+    # Slurm 26.05 takes a launch that one munged decodes twice for a replay.
+    munge = f"mount -t tmpfs rig {STATE}/munge; {START_MUNGE}" if slurm_release() > (24, 11) else ""
     return f"""setsid nsenter --net=/run/netns/{node.name} unshare --mount --uts sh -ec '
         hostname {node.name}
         mount --rbind /sys/devices/system {own}/sys/devices/system
@@ -74,6 +77,7 @@ def start_slurmd(node: Node) -> str:
         mount --bind {own}/driver /proc/driver
         mount --bind {own}/infiniband /dev/infiniband
         mount --bind {own}/etc /etc
+        {munge}
         echo $$ > {own}/pid
         exec slurmd -D -N {node.name}' {DETACHED}"""
 
