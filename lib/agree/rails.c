@@ -137,6 +137,31 @@ static struct finding too_few_rails(const struct tally *tally)
 				 .effect = fmt("min-rails is %d", tally->min_rails) };
 }
 
+static bool lacks_only_a_provider(const struct rail_node *node)
+{
+	EACH(port, node->ports)
+		if (port->fault == FAULT_NO_PROVIDER)
+			return !working_ports(node);
+	return false;
+}
+
+/* The tasks may bring a provider in their image, and then have rails that no host can see. */
+static bool leave_to_the_jobs_provider(struct rail_table *rails, struct findings *findings)
+{
+	EACH(node, rails->nodes)
+		if (!lacks_only_a_provider(node))
+			return false;
+	settle(rails, TRANSPORT_UNKNOWN, "no host has a verbs provider for its rails");
+	report_bare_nodes(
+		rails,
+		(struct finding){
+			.code = FINDING_PROVIDER_MISSING,
+			.effect =
+				"NCCL is left to choose, and uses TCP unless the job brings one" },
+		findings);
+	return true;
+}
+
 /* A given list may narrow a healthy node, but it excuses none that lacks what the policy needs. */
 static bool refuse_behind_lists(struct rail_table *rails, const struct tally *tally,
 				struct findings *findings)
@@ -245,6 +270,8 @@ void rails_choose(struct rail_table *rails, struct findings *findings)
 		return;
 	}
 	find_working_rails(rails);
+	if (leave_to_the_jobs_provider(rails, findings))
+		return;
 	if (tally.given && rails->nodes.n > 1 && refuse_behind_lists(rails, &tally, findings))
 		return;
 	if (rails_expected(rails))

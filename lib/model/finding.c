@@ -135,6 +135,10 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
 	[FINDING_REPORT_INCOMPLETE] = { "report-incomplete",
 		"A node's counters are missing from --nccl-report.",
 		"see slurmd's log there, and let nodes reach srun's SrunPortRange", false },
+
+	[FINDING_PROVIDER_MISSING] = { "provider-missing",
+		"No host has a verbs provider for its rails. The job's image may have one.",
+		"have ibverbs-providers, or the maker's provider, installed on the hosts", false },
 };
 /* clang-format on */
 

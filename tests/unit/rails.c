@@ -456,8 +456,30 @@ TEST(a_fault_on_every_node_gets_its_own_remedy_and_no_exclude_list)
 	EACH(host, cluster.hosts)
 		port_named(host, "mlx5_0")->access = ACCESS_DENIED;
 	assert_said(launch(), "using 7 of 8 rails on every node; have /dev/infiniband");
+}
+
+TEST_LOOP(where_no_host_has_a_provider_the_job_may_bring_its_own, 3)
+{
+	roce_nodes(2);
 	EACH(host, cluster.hosts)
 		EACH(port, host->inventory.ports)
 			port->access = ACCESS_NO_PROVIDER;
-	assert_said(launch(), "over TCP; have ibverbs-providers");
+	cluster.profile = _i ? "roce" : "auto";
+	cluster.config = _i == 2 ? "[site]\nmin-rails = 8\nNCCL_IB_HCA = mlx5" : "";
+
+	struct step step = launch();
+	assert_value(step, "NCCL_IB_DISABLE", "unset");
+	assert_value(step, "NCCL_NET", "unset");
+	assert_said(step, "have no verbs provider; NCCL is left to choose");
+	assert_said(step, "[provider-missing]");
+	ck_assert(!findings_fatal(step.plan.findings));
+}
+
+TEST(a_provider_in_the_image_would_not_help_a_node_without_ports)
+{
+	ib_nodes(1);
+	plain_nodes(1);
+	EACH(port, N(1)->inventory.ports)
+		port->access = ACCESS_NO_PROVIDER;
+	assert_value(launch(), "NCCL_NET", "Socket");
 }
