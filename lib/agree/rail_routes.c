@@ -221,6 +221,31 @@ void choose_gids(struct rail_table *rails)
 		}
 }
 
+static bool has_live_address(const struct rail_node *node)
+{
+	EACH(port, node->ports)
+		if (port->offered->fault == FAULT_NONE && port->offered->gids.n)
+			return true;
+	return false;
+}
+
+/* When only one node's rails still have addresses, they lead nowhere through no fault of theirs. */
+void excuse_last_addressed_node(struct rail_table *rails)
+{
+	struct rail_node *last = NULL;
+
+	EACH(node, rails->nodes) {
+		if (working_ports(node) || (last && has_live_address(node)))
+			return;
+		if (has_live_address(node))
+			last = node;
+	}
+	if (last)
+		EACH(port, last->ports)
+			if (port->fault == FAULT_NO_ROUTE)
+				port->fault = FAULT_NONE;
+}
+
 static bool share_a_subnet(const struct rail_node *a, const struct rail_node *b)
 {
 	EACH(one, a->ports)

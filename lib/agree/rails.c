@@ -235,6 +235,7 @@ static void find_working_rails(struct rail_table *rails)
 	rails->mesh = cabled_as_mesh(rails);
 	if (!rails->mesh)
 		check_routes_along_rails(rails);
+	excuse_last_addressed_node(rails);
 }
 
 static void choose_among_working(struct rail_table *rails, enum rail_wiring wiring,

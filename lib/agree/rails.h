@@ -65,6 +65,7 @@ struct rail_port *port_on_rail(const struct rail_node *node, int rail);
 /* rail_routes.c */
 void plan_route_lookups(struct rail_table *rails);
 void choose_gids(struct rail_table *rails);
+void excuse_last_addressed_node(struct rail_table *rails);
 bool cabled_as_mesh(const struct rail_table *rails);
 void check_routes_along_rails(struct rail_table *rails);
 bool routes_between_rails(const struct rail_table *rails);

@@ -375,3 +375,29 @@ TEST(a_class_forced_in_sysfs_is_adopted_and_a_rival_profile_is_told)
 	assert_value(launch(), "NCCL_IB_TC", "unset");
 	assert_said(launch(), "n2: the traffic class forced in sysfs is none, not 236");
 }
+
+TEST_LOOP(of_two_nodes_the_one_whose_rails_lost_their_addresses_is_blamed, 3)
+{
+	virtual_nodes(2);
+	EACH(host, cluster.hosts) {
+		for (int rail = 0; rail < 2; rail++)
+			add_roce(host, fmt("mlx5_%d", rail), rail, 400,
+				 address_in(host, fmt("10.10%d", rail)));
+		add_roce(host, "mlx5_8", 9, 100, address_in(host, "10.5"));
+	}
+	for (int rail = 0; rail < 2; rail++) {
+		const char *device = fmt("mlx5_%d", rail);
+
+		readdress(N(2), device, "");
+		if (_i)
+			take_down(N(2), device);
+		if (_i == 2)
+			port_named(N(2), device)->access = ACCESS_HUNG;
+	}
+
+	struct step step = launch();
+	assert_value(step, "NCCL_NET", "Socket");
+	assert_said(step, "--exclude=n2 avoids this [tcp-fallback]");
+	cluster.profile = "roce";
+	assert_said(launch(), "--exclude=n2 avoids this [fabric-missing]");
+}
