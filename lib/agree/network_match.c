@@ -136,6 +136,7 @@ static void sum_up(struct network *network, size_t nodes)
 		network->preference = MAX(network->preference, interface->preference);
 		network->speed = MIN(network->speed, interface->speed);
 		network->hardware &= interface->hardware;
+		network->has_ipv4 |= interface->has_ipv4;
 		slurm += interface->slurm;
 	}
 	network->slurm = slurm * 2 >= nodes;
@@ -242,6 +243,26 @@ static void note_overlaps(struct networks *networks, size_t node)
 			network->overlaps |= holders[network->members[node].interface - first];
 }
 
+static bool lies_on(const struct network *part, const struct network *whole, size_t nodes)
+{
+	for (size_t i = 0; i < nodes; i++)
+		if (part->members[i].interface && !text_equal(part->members[i].interface->name,
+							      whole->members[i].interface->name))
+			return false;
+	return true;
+}
+
+static void find_twin(struct networks *networks, struct network *network)
+{
+	if (network->family != 6 || network->absent || !network->has_ipv4)
+		return;
+	EACH(other, networks->all)
+		if (other->family == 4 &&
+		    (!network->twin || other->absent < network->twin->absent) &&
+		    lies_on(other, network, networks->offers.n))
+			network->twin = other;
+}
+
 void networks_open(struct networks *networks, struct offers offers)
 {
 	struct addressing addressing = { 0 };
@@ -262,4 +283,6 @@ void networks_open(struct networks *networks, struct offers offers)
 	networks->all.n = MIN(networks->all.n, MAX_NETWORKS);
 	for (size_t node = 0; node < offers.n; node++)
 		note_overlaps(networks, node);
+	EACH(network, networks->all)
+		find_twin(networks, network);
 }

@@ -87,7 +87,10 @@ bool networks_choose(struct networks *networks)
 	return true;
 }
 
-/* Marks the favourites, or all that are left, as to be tried. False if that adds none. */
+/*
+ * Marks the favourites, or all that are left, as to be tried. False if that adds none.
+ * A favourite's twin is tried for Gloo's sake, but never waited for.
+ */
 bool networks_ask(struct networks *networks, bool all)
 {
 	bool added = false;
@@ -96,7 +99,8 @@ bool networks_ask(struct networks *networks, bool all)
 		bool wanted = all && in_the_running(network);
 
 		EACH(chosen, networks->chosen)
-			wanted |= *chosen == network;
+			wanted |= *chosen == network ||
+				  ((*chosen)->twin == network && in_the_running(network));
 		added |= wanted && !network->asked;
 		network->asked |= wanted;
 	}
@@ -169,6 +173,13 @@ static const char *describe(const struct networks *networks)
 		   networks->chosen.n > 1 ? fmt(", and %zu as fast", networks->chosen.n - 1) : "");
 }
 
+/* Gloo takes only a name, and then the interface's first address: IPv4, where there is one. */
+bool network_needs_family(const struct network *network)
+{
+	return network->family == 6 && network->has_ipv4 &&
+	       (!network->twin || network->twin->unproven);
+}
+
 void networks_give(const struct networks *networks, struct choice *choices)
 {
 	if (!networks->chosen.n)
@@ -177,8 +188,11 @@ void networks_give(const struct networks *networks, struct choice *choices)
 	const struct network *best = networks->chosen.at[0];
 	const char *reason = describe(networks);
 	for (size_t i = 0; i < networks->offers.n; i++) {
-		EACH(network, networks->chosen)
+		EACH(network, networks->chosen) {
 			PUSH(choices[i].interfaces, (*network)->members[i].interface->name);
+			choices[i].needs_family |=
+				networks->offers.n > 1 && network_needs_family(*network);
+		}
 		choices[i].network_reason = reason;
 		choices[i].family = best->family;
 		choices[i].subnet = best->subnet;

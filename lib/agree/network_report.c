@@ -189,6 +189,19 @@ static void report_degraded(const struct networks *networks, struct findings *fi
 	}
 }
 
+static void report_broken_twins(const struct networks *networks, struct findings *findings)
+{
+	EACH(chosen, networks->chosen) {
+		if (!(*chosen)->twin)
+			continue;
+
+		struct findings blamed = spoilers(networks, (*chosen)->twin);
+		EACH(finding, blamed)
+			FIND(findings, finding->code, finding->node, finding->fact,
+			     "NCCL uses IPv6 there, and Gloo is left to choose its own interface");
+	}
+}
+
 static void report_no_network(const struct networks *networks, struct findings *findings)
 {
 	static const char effect[] = "NCCL and Gloo are left to choose their own interface";
@@ -265,6 +278,7 @@ void networks_report(const struct networks *networks, struct findings *findings)
 		return;
 	}
 	report_degraded(networks, findings);
+	report_broken_twins(networks, findings);
 	if (networks->chosen.at[0]->wrong_exit)
 		report_wrong_exits(networks, findings);
 	if (!networks->over_rdma)

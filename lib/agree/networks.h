@@ -24,6 +24,8 @@ struct network {
 	int speed;
 	bool hardware;
 	bool slurm;
+	bool has_ipv4;	      /* on some node */
+	struct network *twin; /* of an IPv6 network: the IPv4 one on its interfaces, or NULL */
 	uint64_t overlaps; /* a bit for each network that has one of its interfaces, itself too */
 
 	bool asked;
@@ -52,6 +54,7 @@ bool networks_choose(struct networks *networks);
 bool network_overlaps_chosen(const struct networks *networks, const struct network *network);
 bool network_outranks(const struct networks *networks, const struct network *a,
 		      const struct network *b);
+bool network_needs_family(const struct network *network);
 void networks_give(const struct networks *networks, struct choice *choices);
 
 /* network_report.c */

@@ -88,6 +88,7 @@ static void offer_interface(const struct offer_input *input, const struct interf
 					.hardware = interface->hardware,
 					.default_route = interface->default_route,
 					.slurm = carries_slurm(input, interface, address->family),
+					.has_ipv4 = interface_address(interface, 4) != NULL,
 				});
 }
 

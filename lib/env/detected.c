@@ -183,13 +183,16 @@ static void claim_interfaces(struct detection *detection)
 	const struct address *address = interface_address(
 		inventory_interface(detection->node->inventory, best), choice->family);
 
-	detection->facts->value[FACT_IFNAME] = best;
-	detection->facts->value[FACT_IFNAMES] = all;
 	detection->facts->value[FACT_ADDRESS] = address ? address_host(*address) : NULL;
 	detection->facts->value[FACT_SUBNET] =
 		choice->subnet.family == 4 ? address_cidr(choice->subnet) : NULL;
 	detection->facts->value[FACT_MASTER_ADDR] = address_host(choice->master);
-	claim(detection, "GLOO_SOCKET_IFNAME", best, choice->network_reason);
+	/* Only NCCL can be told a family. */
+	if (!choice->needs_family) {
+		detection->facts->value[FACT_IFNAME] = best;
+		detection->facts->value[FACT_IFNAMES] = all;
+		claim(detection, "GLOO_SOCKET_IFNAME", best, choice->network_reason);
+	}
 	/* A family could change which interface a given list selects. */
 	if (given->value && !given->narrows)
 		return;

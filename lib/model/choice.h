@@ -36,6 +36,7 @@ struct choice {
 	const char *network_reason;
 	struct strings interfaces; /* best first; none if no network was agreed */
 	int family;
+	bool needs_family; /* by name alone, they would select an IPv4 network that is not proven */
 	struct address subnet; /* holds every node's address; family 0 on a routed network */
 	struct address master; /* the first node's address on that network */
 	int master_port;

@@ -55,7 +55,8 @@ struct offered_interface {
 	bool carrier;	/* without it, it serves only to explain why a network is incomplete */
 	bool hardware;
 	bool default_route;
-	bool slurm; /* Slurm's own traffic uses it */
+	bool slurm;    /* Slurm's own traffic uses it */
+	bool has_ipv4; /* of any kind, offered or not */
 };
 
 struct offer {

@@ -50,6 +50,7 @@ static void code_interface(struct codec *codec, struct offered_interface *interf
 	code_bool(codec, &interface->hardware);
 	code_bool(codec, &interface->default_route);
 	code_bool(codec, &interface->slurm);
+	code_bool(codec, &interface->has_ipv4);
 }
 
 static void code_offer(struct codec *codec, struct offer *offer)
@@ -151,6 +152,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 	code_optional_text(codec, &choice->network_reason);
 	CODE_VEC(codec, choice->interfaces, FILTER_MAX_INTERFACES, code_name);
 	code_int(codec, &choice->family, 0, 6);
+	code_bool(codec, &choice->needs_family);
 	code_address(codec, &choice->subnet);
 	code_address(codec, &choice->master);
 	code_int(codec, &choice->master_port, 0, MAX_TCP_PORT);

@@ -163,6 +163,7 @@ TEST(ipv6_serves_where_the_fast_network_has_nothing_else)
 		add_link(host, "fast0", 100, fmt("fd00:5::%d/64", host->number));
 	assert_interface(launch(), "=fast0");
 	assert_value(launch(), "NCCL_SOCKET_FAMILY", "AF_INET6");
+	assert_value(launch(), "GLOO_SOCKET_IFNAME", "fast0");
 }
 
 TEST_LOOP(a_route_by_the_slow_interface_needs_ipv6_or_an_admin, 2)
@@ -262,4 +263,41 @@ TEST(two_nodes_with_one_address_are_told_so)
 	move_link(N(4), "fast0", "10.5.0.2/16");
 	assert_said(launch(),
 		    "warning: n[2,4]: fast0 has the address 10.5.0.2, as another node does; using");
+}
+
+static void dual_stack_nodes(int count)
+{
+	plain_nodes(count);
+	EACH(host, cluster.hosts)
+		add_link(host, "fast0", 100,
+			 fmt("%s fd00:5::%d/64", address_in(host, "10.5"), host->number));
+	cluster.config = "[site]\nTP_SOCKET_IFNAME = ${ifname}";
+}
+
+TEST_LOOP(gloo_is_kept_off_an_interface_whose_ipv4_is_broken, 3)
+{
+	static const char *const addresses[] = { "fd00:5::2/64", "10.5.0.3/16", "169.254.0.2/16" };
+
+	dual_stack_nodes(5);
+	move_link(N(2), "fast0", addresses[_i]);
+
+	struct step step = launch();
+	assert_interface(step, "=fast0");
+	assert_value(step, "NCCL_SOCKET_FAMILY", "AF_INET6");
+	assert_value(step, "GLOO_SOCKET_IFNAME", "unset");
+	assert_value(step, "TP_SOCKET_IFNAME", "unset");
+	assert_said(step, "NCCL uses IPv6 there, and Gloo is left to choose its own interface");
+}
+
+TEST(gloo_shares_slurms_ipv6_interface_if_its_ipv4_works_too)
+{
+	dual_stack_nodes(3);
+	EACH(host, cluster.hosts)
+		host->slurm_address = test_address(fmt("fd00:5::%d", host->number));
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_value(step, "NCCL_SOCKET_FAMILY", "AF_INET6");
+	assert_value(step, "GLOO_SOCKET_IFNAME", "fast0");
+	ck_assert_int_eq(step.rounds, 1);
 }
