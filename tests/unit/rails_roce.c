@@ -401,3 +401,13 @@ TEST_LOOP(of_two_nodes_the_one_whose_rails_lost_their_addresses_is_blamed, 3)
 	cluster.profile = "roce";
 	assert_said(launch(), "--exclude=n2 avoids this [fabric-missing]");
 }
+
+TEST(a_zeroconf_address_is_one_that_nccl_would_take)
+{
+	roce_nodes(2);
+	readdress(N(2), "mlx5_0", "169.254.7.2/16 10.100.0.2/16");
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_value(step, "NCCL_IB_ADDR_RANGE", "unset | 10.96.0.0/12");
+}
