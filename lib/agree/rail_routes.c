@@ -196,12 +196,29 @@ static int best_family(const struct rail_table *rails, struct gid_census *census
 	return bandwidth[0] ? 4 : 0;
 }
 
+/* It works on most nodes, or on some while all have the hardware. */
+static bool cabled_for_infiniband(const struct rail_table *rails)
+{
+	size_t linked = 0;
+
+	EACH(node, rails->nodes) {
+		bool some = false;
+
+		EACH(port, node->ports)
+			some |= port->offered->link_layer == LINK_INFINIBAND && port_works(port);
+		linked += some;
+	}
+	return linked * 2 > rails->nodes.n ||
+	       (linked && all_have_unaddressed(rails, LINK_INFINIBAND));
+}
+
 /* Ports with only link-local GIDs count when there are no others. */
 void choose_gids(struct rail_table *rails)
 {
 	struct gid_census census = count_gids(rails);
 	int family = best_family(rails, &census);
-	bool link_local = !family && all_have_unaddressed(rails, LINK_ROCE);
+	bool link_local =
+		!family && all_have_unaddressed(rails, LINK_ROCE) && !cabled_for_infiniband(rails);
 
 	EACH(node, rails->nodes)
 		EACH(port, node->ports) {

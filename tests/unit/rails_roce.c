@@ -411,3 +411,19 @@ TEST(a_zeroconf_address_is_one_that_nccl_would_take)
 	assert_silent(step);
 	assert_value(step, "NCCL_IB_ADDR_RANGE", "unset | 10.96.0.0/12");
 }
+
+TEST(ports_without_addresses_do_not_outvote_infiniband)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_ib(host, "mlx5_0", 0, 200);
+		add_roce(host, "mlx5_1", 1, 200, "");
+		add_roce(host, "mlx5_2", 1, 200, "");
+	}
+	assert_ports(launch(), "0");
+	assert_silent(launch());
+	take_down(N(2), "mlx5_0");
+	assert_said(launch(), "n2: mlx5_0 is down; the whole step sends its data over TCP");
+	take_down(N(1), "mlx5_0");
+	assert_ports(launch(), "1,2");
+}
