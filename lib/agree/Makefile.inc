@@ -12,6 +12,7 @@ libsnccl_a_SOURCES += \
 	lib/agree/offer_ports.c \
 	lib/agree/rail_differences.c \
 	lib/agree/rail_even.c \
+	lib/agree/rail_gids.c \
 	lib/agree/rail_given.c \
 	lib/agree/rail_kind.c \
 	lib/agree/rail_match.c \

@@ -64,11 +64,14 @@ struct rail_port *port_on_rail(const struct rail_node *node, int rail);
 
 /* rail_routes.c */
 void plan_route_lookups(struct rail_table *rails);
-void choose_gids(struct rail_table *rails);
-void excuse_last_addressed_node(struct rail_table *rails);
+uint64_t routes_of(const struct rail_port *port, const struct offered_gid *gid);
 bool cabled_as_mesh(const struct rail_table *rails);
 void check_routes_along_rails(struct rail_table *rails);
 bool routes_between_rails(const struct rail_table *rails);
+
+/* rail_gids.c */
+void choose_gids(struct rail_table *rails);
+void excuse_last_addressed_node(struct rail_table *rails);
 
 /* rail_match.c */
 void match_ports(struct rail_table *rails);

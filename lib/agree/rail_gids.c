@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which address each RoCE port sends from. */
+#include "agree/census.h"
+#include "agree/rails.h"
+
+struct gid_census {
+	struct census hosts;
+	struct census subnets;
+	struct census first_subnets;  /* those that NCCL would take by itself */
+	struct census routed_subnets; /* those that another node has a route to */
+	bool duplicates;	      /* some address is on two nodes, which is rare */
+	bool alone; /* no other node has an address, which is not this one's fault */
+};
+
+static const struct offered_gid *first_gid(const struct rail_port *port, int family)
+{
+	EACH(gid, port->offered->gids)
+		if (gid->address.family == family)
+			return gid;
+	return NULL;
+}
+
+static bool all_have_unaddressed(const struct rail_table *rails, enum link_layer link_layer)
+{
+	EACH(node, rails->nodes) {
+		bool some = false;
+
+		EACH(port, node->ports)
+			some |= port->offered->link_layer == link_layer && !port->offered->gids.n;
+		if (!some)
+			return false;
+	}
+	return true;
+}
+
+static struct gid_census count_gids(const struct rail_table *rails)
+{
+	struct gid_census census = { 0 };
+	size_t addressed = 0;
+
+	EACH(node, rails->nodes) {
+		uint64_t routed = 0;
+
+		addressed += node->gid_count > 0;
+
+		EACH(port, node->ports)
+			EACH(gid, port->offered->gids) {
+				size_t host = census_add_host(&census.hosts, node, gid->address);
+
+				census.duplicates |= census.hosts.counts.at[host].nodes > 1;
+				census_add_subnet(&census.subnets, node, gid->address);
+				if (gid == first_gid(port, gid->address.family))
+					census_add_subnet(&census.first_subnets, node,
+							  gid->address);
+				routed |= routes_of(port, gid);
+			}
+		for (size_t i = 0; i < node->route_targets.n; i++)
+			if (routed >> i & 1)
+				census_add_subnet(&census.routed_subnets, node,
+						  node->route_targets.at[i]);
+	}
+	census.alone =
+		rails->nodes.n == 1 || (addressed == 1 && !all_have_unaddressed(rails, LINK_ROCE) &&
+					!all_have_unaddressed(rails, LINK_INFINIBAND));
+	return census;
+}
+
+static bool is_duplicate(struct gid_census *census, const struct offered_gid *gid)
+{
+	return census->duplicates && census_of_host(&census->hosts, gid->address) > 1;
+}
+
+static bool leads_to_a_peer(struct gid_census *census, const struct rail_port *port,
+			    const struct offered_gid *gid)
+{
+	return census->alone ||
+	       (!is_duplicate(census, gid) &&
+		(routes_of(port, gid) || census_of_subnet(&census->subnets, gid->address) > 1));
+}
+
+/* Every node ranks subnets alike, so that ports with two addresses end on the same network. */
+static bool better_gid(struct gid_census *census, struct address a, struct address b)
+{
+	size_t sharing = census_of_subnet(&census->subnets, a);
+	int order = ORDER(sharing, census_of_subnet(&census->subnets, b));
+
+	if (!order)
+		order = ORDER(census_of_subnet(&census->routed_subnets, a) > 0,
+			      census_of_subnet(&census->routed_subnets, b) > 0);
+	if (!order)
+		order = ORDER(census_of_subnet(&census->first_subnets, a),
+			      census_of_subnet(&census->first_subnets, b));
+	return order ? order > 0 : address_compare(address_subnet(a), address_subnet(b)) < 0;
+}
+
+static const struct offered_gid *best_gid(struct gid_census *census, const struct rail_port *port,
+					  int family)
+{
+	const struct offered_gid *best = NULL;
+
+	EACH(gid, port->offered->gids)
+		if (gid->address.family == family && leads_to_a_peer(census, port, gid) &&
+		    (!best || better_gid(census, gid->address, best->address)))
+			best = gid;
+	return best;
+}
+
+/* One family serves all ports of a process. Returns 0 if no address leads anywhere. */
+static int best_family(const struct rail_table *rails, struct gid_census *census)
+{
+	int64_t bandwidth[2] = { 0 };
+	size_t first_is_v6 = 0;
+	size_t ports = 0;
+
+	EACH(node, rails->nodes)
+		EACH(port, node->ports) {
+			bandwidth[0] += best_gid(census, port, 4) ? port->offered->rate + 1 : 0;
+			bandwidth[1] += best_gid(census, port, 6) ? port->offered->rate + 1 : 0;
+			ports += port->offered->gids.n > 0;
+			first_is_v6 += port->offered->gids.n && port->offered->gid_given &&
+				       port->offered->gids.at[0].address.family == 6;
+		}
+	if (bandwidth[1] > bandwidth[0] || (bandwidth[1] && first_is_v6 == ports))
+		return 6;
+	return bandwidth[0] ? 4 : 0;
+}
+
+/* It works on most nodes, or on some while all have the hardware. */
+static bool cabled_for_infiniband(const struct rail_table *rails)
+{
+	size_t linked = 0;
+
+	EACH(node, rails->nodes) {
+		bool some = false;
+
+		EACH(port, node->ports)
+			some |= port->offered->link_layer == LINK_INFINIBAND && port_works(port);
+		linked += some;
+	}
+	return linked * 2 > rails->nodes.n ||
+	       (linked && all_have_unaddressed(rails, LINK_INFINIBAND));
+}
+
+/* Ports with only link-local GIDs count when there are no others. */
+void choose_gids(struct rail_table *rails)
+{
+	struct gid_census census = count_gids(rails);
+	int family = best_family(rails, &census);
+	bool link_local =
+		!family && all_have_unaddressed(rails, LINK_ROCE) && !cabled_for_infiniband(rails);
+
+	EACH(node, rails->nodes)
+		EACH(port, node->ports) {
+			bool addressed = family ? first_gid(port, family) != NULL :
+						  port->offered->gids.n > 0;
+
+			port->gid = best_gid(&census, port, family);
+			if (port->offered->link_layer != LINK_ROCE || !port_works(port) ||
+			    port->gid)
+				continue;
+			EACH(gid, port->offered->gids)
+				port->duplicate |= is_duplicate(&census, gid);
+			if (addressed)
+				port->fault = FAULT_NO_ROUTE;
+			else if (!link_local)
+				port->fault = FAULT_NO_ADDRESS;
+		}
+}
+
+static bool has_live_address(const struct rail_node *node)
+{
+	EACH(port, node->ports)
+		if (port->offered->fault == FAULT_NONE && port->offered->gids.n)
+			return true;
+	return false;
+}
+
+/* When only one node's rails still have addresses, they lead nowhere through no fault of theirs. */
+void excuse_last_addressed_node(struct rail_table *rails)
+{
+	struct rail_node *last = NULL;
+
+	EACH(node, rails->nodes) {
+		if (working_ports(node) || (last && has_live_address(node)))
+			return;
+		if (has_live_address(node))
+			last = node;
+	}
+	if (last)
+		EACH(port, last->ports)
+			if (port->fault == FAULT_NO_ROUTE)
+				port->fault = FAULT_NONE;
+}
