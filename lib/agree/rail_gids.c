@@ -9,7 +9,11 @@ struct gid_census {
 	struct census first_subnets;  /* those that NCCL would take by itself */
 	struct census routed_subnets; /* those that another node has a route to */
 	bool duplicates;	      /* some address is on two nodes, which is rare */
-	bool alone; /* no other node has an address, which is not this one's fault */
+	bool alone;  /* no other node has an address, which is not this one's fault */
+	bool rivals; /* some port has two addresses of one family, which is rare too */
+	/* Only with rivals, for IPv4 and for IPv6. */
+	bool firsts_work[2];
+	struct address settled[2]; /* holds the addresses of the fastest ports that have only one */
 };
 
 static const struct offered_gid *first_gid(const struct rail_port *port, int family)
@@ -52,6 +56,8 @@ static struct gid_census count_gids(const struct rail_table *rails)
 				if (gid == first_gid(port, gid->address.family))
 					census_add_subnet(&census.first_subnets, node,
 							  gid->address);
+				else
+					census.rivals = true;
 				routed |= routes_of(port, gid);
 			}
 		for (size_t i = 0; i < node->route_targets.n; i++)
@@ -78,18 +84,96 @@ static bool leads_to_a_peer(struct gid_census *census, const struct rail_port *p
 		(routes_of(port, gid) || census_of_subnet(&census->subnets, gid->address) > 1));
 }
 
+static bool has_rival_gids(const struct rail_port *port, int family)
+{
+	size_t count = 0;
+
+	EACH(gid, port->offered->gids)
+		count += gid->address.family == family;
+	return count > 1;
+}
+
+static bool reaches_a_first_gid(const struct rail_node *node, const struct rail_port *port,
+				const struct offered_gid *gid, const struct rail_node *peer)
+{
+	EACH(other, peer->ports) {
+		const struct offered_gid *first = first_gid(other, gid->address.family);
+
+		if (first && gid_reaches(node, port, gid, first->address))
+			return true;
+	}
+	return false;
+}
+
+/* A default route leads anywhere, so a first address is a stray if another's first is its rival. */
+static bool first_gid_works(struct gid_census *census, const struct rail_node *node,
+			    const struct rail_port *port, const struct offered_gid *first)
+{
+	EACH(gid, port->offered->gids)
+		if (gid->address.family == first->address.family &&
+		    !address_within(gid->address, first->address) &&
+		    census_of_subnet(&census->first_subnets, gid->address))
+			return false;
+	for (int i = 0; i < ROUTE_PEERS && node->peers[i]; i++)
+		if (!reaches_a_first_gid(node, port, first, node->peers[i]))
+			return false;
+	return !is_duplicate(census, first) &&
+	       census_of_subnet(&census->routed_subnets, first->address);
+}
+
+/* The first GID is the one that NCCL takes by itself, or that given variables select. */
+static void weigh_rivals(const struct rail_table *rails, struct gid_census *census, int family)
+{
+	struct address *settled = &census->settled[family == 6];
+	bool firsts_work = true;
+	int fastest = 0;
+
+	EACH(node, rails->nodes)
+		EACH(port, node->ports) {
+			const struct offered_gid *first = first_gid(port, family);
+			int rate = port->offered->rate;
+
+			if (!first || !port_works(port))
+				continue;
+			if (has_rival_gids(port, family)) {
+				firsts_work =
+					firsts_work && first_gid_works(census, node, port, first);
+			} else if (rate >= fastest) {
+				*settled = address_cover(settled->family && rate == fastest ?
+								 *settled :
+								 first->address,
+							 first->address);
+				fastest = rate;
+			}
+		}
+	census->firsts_work[family == 6] = firsts_work;
+}
+
+/* One range steers all ports of a process. The narrower it can be, the more rivals it shuts out. */
+static int range_prefix(const struct gid_census *census, struct address address)
+{
+	struct address settled = census->settled[address.family == 6];
+
+	return settled.family ? address_cover(settled, address).prefix : 0;
+}
+
 /* Every node ranks subnets alike, so that ports with two addresses end on the same network. */
 static bool better_gid(struct gid_census *census, struct address a, struct address b)
 {
 	size_t sharing = census_of_subnet(&census->subnets, a);
+	size_t first_a = census_of_subnet(&census->first_subnets, a);
+	size_t first_b = census_of_subnet(&census->first_subnets, b);
 	int order = ORDER(sharing, census_of_subnet(&census->subnets, b));
 
 	if (!order)
 		order = ORDER(census_of_subnet(&census->routed_subnets, a) > 0,
 			      census_of_subnet(&census->routed_subnets, b) > 0);
 	if (!order)
-		order = ORDER(census_of_subnet(&census->first_subnets, a),
-			      census_of_subnet(&census->first_subnets, b));
+		order = ORDER(first_a == sharing, first_b == sharing);
+	if (!order)
+		order = ORDER(range_prefix(census, a), range_prefix(census, b));
+	if (!order)
+		order = ORDER(first_a, first_b);
 	return order ? order > 0 : address_compare(address_subnet(a), address_subnet(b)) < 0;
 }
 
@@ -100,7 +184,8 @@ static const struct offered_gid *best_gid(struct gid_census *census, const struc
 
 	EACH(gid, port->offered->gids)
 		if (gid->address.family == family && leads_to_a_peer(census, port, gid) &&
-		    (!best || better_gid(census, gid->address, best->address)))
+		    (!best || (!census->firsts_work[family == 6] &&
+			       better_gid(census, gid->address, best->address))))
 			best = gid;
 	return best;
 }
@@ -145,6 +230,10 @@ static bool cabled_for_infiniband(const struct rail_table *rails)
 void choose_gids(struct rail_table *rails)
 {
 	struct gid_census census = count_gids(rails);
+
+	for (int each = 4; census.rivals && each <= 6; each += 2)
+		weigh_rivals(rails, &census, each);
+
 	int family = best_family(rails, &census);
 	bool link_local =
 		!family && all_have_unaddressed(rails, LINK_ROCE) && !cabled_for_infiniband(rails);

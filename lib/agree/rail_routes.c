@@ -67,6 +67,15 @@ uint64_t routes_of(const struct rail_port *port, const struct offered_gid *gid)
 	return port->routes[gid - port->offered->gids.at];
 }
 
+bool gid_reaches(const struct rail_node *node, const struct rail_port *port,
+		 const struct offered_gid *gid, struct address to)
+{
+	int target = target_for(node, to);
+
+	return address_within(to, gid->address) ||
+	       (target >= 0 && routes_of(port, gid) >> target & 1);
+}
+
 /* What was not looked up is taken to work. */
 static bool reaches(const struct rail_port *from, const struct rail_port *to, int target)
 {

@@ -65,6 +65,8 @@ struct rail_port *port_on_rail(const struct rail_node *node, int rail);
 /* rail_routes.c */
 void plan_route_lookups(struct rail_table *rails);
 uint64_t routes_of(const struct rail_port *port, const struct offered_gid *gid);
+bool gid_reaches(const struct rail_node *node, const struct rail_port *port,
+		 const struct offered_gid *gid, struct address to);
 bool cabled_as_mesh(const struct rail_table *rails);
 void check_routes_along_rails(struct rail_table *rails);
 bool routes_between_rails(const struct rail_table *rails);

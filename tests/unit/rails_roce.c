@@ -427,3 +427,54 @@ TEST(ports_without_addresses_do_not_outvote_infiniband)
 	take_down(N(1), "mlx5_0");
 	assert_ports(launch(), "1,2");
 }
+
+TEST_LOOP(a_storage_vlan_on_a_routed_rail_is_not_the_rails_address, 2)
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts)
+		for (int rail = 0; rail < 2; rail++)
+			add_roce(host, fmt("mlx5_%d", rail), rail, 400,
+				 fmt("10.10%d.%d.1/31 %s", rail, host->number,
+				     rail ? "" : address_in(host, "10.5")));
+	route_all_rails();
+	if (_i)
+		user_sets("NCCL_IB_GID_INDEX=3");
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, "0,1");
+	ck_assert_int_eq(step.plan.decision.choices->ports.at->gid_index, 3);
+}
+
+TEST(a_stray_first_address_is_steered_round_despite_default_routes)
+{
+	roce_nodes(3);
+	EACH(host, cluster.hosts)
+		add_route(host, "rdma0", "0.0.0.0/0");
+	readdress(N(2), "mlx5_0", "192.168.77.2/24 10.100.0.2/16");
+	ck_assert_str_eq(value_on(launch(), 2, "NCCL_IB_ADDR_RANGE"), "10.96.0.0/12");
+}
+
+TEST(first_addresses_that_stay_within_a_leaf_give_way)
+{
+	plain_nodes(4);
+	EACH(host, cluster.hosts)
+		add_roce(host, "mlx5_0", 0, 400,
+			 fmt("10.7.%d.%d/24 %s", host->number > 2, host->number,
+			     address_in(host, "10.100")));
+	assert_value(launch(), "NCCL_IB_ADDR_RANGE", "10.100.0.0/16");
+	assert_silent(launch());
+}
+
+TEST_LOOP(of_two_networks_on_one_rail_the_one_that_a_range_can_select_wins, 2)
+{
+	roce_nodes(2 + _i);
+	EACH(host, cluster.hosts)
+		readdress(host, "mlx5_0",
+			  fmt("%s %s", address_in(host, host->number > 1 ? "10.5" : "10.100"),
+			      address_in(host, host->number > 1 ? "10.100" : "10.5")));
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_value(step, "NCCL_IB_ADDR_RANGE", "unset | 10.96.0.0/12");
+}
