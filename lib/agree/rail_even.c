@@ -46,12 +46,13 @@ static bool knows_its_topology(const struct rail_node *node)
 	return false;
 }
 
-static void report_gpus_off_rail(const struct rail_table *rails, struct findings *findings)
+static void report_gpus_off_rail(const struct rail_table *rails, bool given,
+				 struct findings *findings)
 {
 	size_t kept = kept_ports(rails->nodes.at);
 	const char *effect = "using a single rail";
 
-	if (!rails->narrowed)
+	if (given)
 		effect = "NCCL can hang on those that NCCL_IB_HCA keeps";
 	else if (kept > 1)
 		effect = fmt("using only the %zu rails that are beside one on every node", kept);
@@ -89,13 +90,12 @@ static void keep_rails_beside_gpus(struct rail_table *rails, struct findings *fi
 	}
 	if (!off_rail)
 		return;
-	rails->narrowed = !given;
-	if (rails->narrowed)
+	if (!given)
 		EACH(node, rails->nodes)
 			EACH(port, node->ports)
 				port->kept &=
 					port->rail == best || beside[port->rail] == rails->nodes.n;
-	report_gpus_off_rail(rails, findings);
+	report_gpus_off_rail(rails, given, findings);
 }
 
 static const char *order_of_subnets(const struct rail_node *node)
@@ -207,11 +207,13 @@ static void keep_as_many_as_the_weakest(struct rail_table *rails)
 
 void even_out(struct rail_table *rails, struct findings *findings)
 {
-	if (!rails->isolated) {
+	if (rails->isolated)
+		keep_common_rails(rails);
+	else
 		keep_as_many_as_the_weakest(rails);
+	rails->shared = kept_ports(rails->nodes.at);
+	if (!rails->isolated)
 		return;
-	}
-	keep_common_rails(rails);
 	keep_rails_beside_gpus(rails, findings);
 	check_order(rails, findings);
 }

@@ -224,11 +224,11 @@ static struct finding consequence(const struct rail_table *rails, size_t most)
 			.code = FINDING_RAILS_UNEQUAL,
 			.effect = "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL"
 		};
-	if (kept < (size_t)needed && !given && !rails->narrowed)
+	if (rails->shared < (size_t)needed && !given)
 		return (struct finding){ .code = FINDING_TOO_FEW_RAILS,
 					 .fatal = true,
 					 .effect = fmt("that leaves %zu rails, and min-rails is %d",
-						       kept, needed) };
+						       rails->shared, needed) };
 	return (struct finding){ .code = FINDING_RAIL_DROPPED,
 				 .effect =
 					 fmt("using %zu of %zu rails on every node", kept, most) };
@@ -240,7 +240,7 @@ static void report_without_faults(const struct rail_table *rails, struct finding
 	size_t before = findings->n;
 
 	EACH(node, rails->nodes) {
-		if (as.fatal && node->ports.n == kept_ports(node))
+		if (as.fatal && node->ports.n == rails->shared)
 			blame(node, text_split(only_ports(node), ""), as, findings);
 		if (node->offer->ports_given)
 			report_unwanted_ports(node, findings);

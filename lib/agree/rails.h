@@ -43,7 +43,7 @@ struct rail_table {
 	bool isolated;
 	bool mesh;     /* each pair of nodes has a cable and a subnet of its own */
 	bool crossed;  /* isolated rails come in different orders */
-	bool narrowed; /* to the rails beside the step's GPUs */
+	size_t shared; /* how many rails each node has, before any narrowing to the step's GPUs */
 	enum transport transport;
 	const char *reason;
 };

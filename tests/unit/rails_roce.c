@@ -102,6 +102,17 @@ TEST(gpus_on_different_isolated_rails_share_the_rails_beside_them_all)
 	assert_silent(launch());
 }
 
+TEST(min_rails_counts_the_rails_before_they_are_narrowed_to_the_gpus)
+{
+	roce_nodes(2);
+	cluster.config = "[site]\nmin-rails = 8";
+	N(1)->step_gpus = 1;
+	N(2)->step_gpus = 4;
+	assert_ports(launch(), "0");
+	take_down(N(1), "mlx5_7");
+	assert_said(launch(), "error: n1: mlx5_7 is down; that leaves 7 rails, and min-rails is 8");
+}
+
 TEST(a_given_list_is_not_said_to_be_narrowed)
 {
 	roce_nodes(2);
