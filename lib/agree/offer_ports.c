@@ -133,15 +133,20 @@ static bool beside_a_gpu(const struct inventory *inventory, const struct port *p
 	return false;
 }
 
+/* False on a virtual machine, whose PCI tree is flat. */
+static bool some_beside_a_gpu(const struct inventory *inventory, struct ports ports)
+{
+	EACH(port, ports)
+		if (beside_a_gpu(inventory, *port))
+			return true;
+	return false;
+}
+
 /* Where some ports share a PCI switch with a GPU, the others are storage or management. */
 static void keep_beside_gpus(const struct inventory *inventory, struct ports *ports,
 			     struct offer *offer)
 {
-	bool some = false;
-
-	EACH(port, *ports)
-		some |= beside_a_gpu(inventory, *port);
-	if (!some)
+	if (!some_beside_a_gpu(inventory, *ports))
 		return;
 	EACH(port, *ports)
 		offer->other_ports |= port_usable(*port) && !beside_a_gpu(inventory, *port);
@@ -246,6 +251,8 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 		keep_beside_gpus(input->inventory, &ports, offer);
 	}
 	ports.n = MIN(ports.n, OFFER_MAX_PORTS);
+	if (knows_step_gpus(input) && some_beside_a_gpu(input->inventory, ports))
+		offer->gpu_places = input->gpu_indexes;
 	EACH(each, ports) {
 		const struct port *port = *each;
 		struct offered_port offered = {
@@ -259,7 +266,7 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 			.mtu = port->mtu,
 			.forced_class = port->forced_class,
 			.beside_step_gpu =
-				knows_step_gpus(input) && nearest_to_step_gpu(input, ports, port),
+				offer->gpu_places && nearest_to_step_gpu(input, ports, port),
 		};
 
 		offer_gids(input, port, &offered);

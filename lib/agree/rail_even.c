@@ -37,13 +37,21 @@ static bool kept_beside_gpu(const struct rail_port *port)
 	return port->kept && port->offered->beside_step_gpu;
 }
 
-/* False on a virtual machine, whose PCI tree is flat. */
-static bool knows_its_topology(const struct rail_node *node)
+/* A GPU with no rail beside it takes one that only the same GPU of another node is sure to. */
+static bool gpus_stray(const struct rail_table *rails)
 {
-	EACH(port, node->ports)
-		if (port->offered->beside_step_gpu)
-			return true;
-	return false;
+	bool differ = false;
+	bool stray = false;
+
+	EACH(node, rails->nodes) {
+		bool beside = false;
+
+		EACH(port, node->ports)
+			beside |= kept_beside_gpu(port);
+		stray |= !beside;
+		differ |= node->offer->gpu_places != rails->nodes.at->offer->gpu_places;
+	}
+	return stray && differ && rails->shared > 1;
 }
 
 static void report_gpus_off_rail(const struct rail_table *rails, bool given,
@@ -64,7 +72,9 @@ static void report_gpus_off_rail(const struct rail_table *rails, bool given,
 			if (port->offered->beside_step_gpu)
 				PUSH(own, port->offered->device);
 		FIND(findings, FINDING_GPUS_OFF_RAIL, node->offer->node,
-		     fmt("the step's GPUs are beside %s", strings_join(own, ",")), effect);
+		     fmt("the step's GPUs are beside %s",
+			 own.n ? strings_join(own, ",") : "no rail"),
+		     effect);
 	}
 }
 
@@ -77,7 +87,7 @@ static void keep_rails_beside_gpus(struct rail_table *rails, struct findings *fi
 	int best = NO_RAIL;
 
 	EACH(node, rails->nodes) {
-		if (!knows_its_topology(node))
+		if (!node->offer->gpu_places)
 			return;
 		given &= node->offer->ports_given;
 	}
@@ -88,7 +98,7 @@ static void keep_rails_beside_gpus(struct rail_table *rails, struct findings *fi
 		if (best == NO_RAIL || beside[port->rail] > beside[best])
 			best = port->rail;
 	}
-	if (!off_rail)
+	if (!off_rail && !gpus_stray(rails))
 		return;
 	if (!given)
 		EACH(node, rails->nodes)

@@ -61,7 +61,9 @@ struct offered_interface {
 
 struct offer {
 	const char *node;
-	int gpus; /* the step's, on this node */
+	int gpus;	     /* the step's, on this node */
+	uint64_t gpu_places; /* which, as bits; 0 if the PCI tree does not tell what they are beside
+			      */
 	bool amd;
 	const char *gpu_driver;
 

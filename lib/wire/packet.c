@@ -56,6 +56,7 @@ static void code_interface(struct codec *codec, struct offered_interface *interf
 static void code_offer(struct codec *codec, struct offer *offer)
 {
 	code_int(codec, &offer->gpus, 0, INT_MAX);
+	code_bits(codec, &offer->gpu_places);
 	code_bool(codec, &offer->amd);
 	code_text(codec, &offer->gpu_driver);
 	CODE_ENUM(codec, &offer->fabric, FABRIC_EXTERNAL);

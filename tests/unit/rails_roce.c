@@ -113,6 +113,34 @@ TEST(min_rails_counts_the_rails_before_they_are_narrowed_to_the_gpus)
 	assert_said(launch(), "error: n1: mlx5_7 is down; that leaves 7 rails, and min-rails is 8");
 }
 
+TEST(a_gpu_with_no_port_beside_it_shares_a_single_isolated_rail)
+{
+	roce_nodes(2);
+	EACH(host, cluster.hosts)
+		for (int rail = 1; rail < 8; rail += 2)
+			pull_card(host, fmt("mlx5_%d", rail));
+	assert_silent(launch());
+	N(1)->step_gpus = N(2)->step_gpus = 1 << 5;
+	assert_ports(launch(), "0,2,4,6");
+	assert_silent(launch());
+	N(1)->step_gpus = 1 << 2;
+	assert_ports(launch(), "2");
+	assert_said(launch(), "n2: the step's GPUs are beside no rail");
+	N(1)->step_gpus = 1 << 1;
+	assert_ports(launch(), "0");
+}
+
+TEST(gpus_beside_different_dead_rails_share_a_single_one)
+{
+	roce_nodes(2);
+	take_down(N(1), "mlx5_0");
+	take_down(N(2), "mlx5_5");
+	N(1)->step_gpus = 1;
+	N(2)->step_gpus = 1 << 5;
+	assert_ports(launch(), "1");
+	assert_said(launch(), "[gpus-off-rail]");
+}
+
 TEST(a_given_list_is_not_said_to_be_narrowed)
 {
 	roce_nodes(2);
