@@ -25,6 +25,8 @@ struct matches {
 	int top_rate;
 	size_t with_link;
 	size_t of_best_kind;
+	size_t at_own_rate; /* that of their own nodes' rails, among those not of the best kind */
+	size_t below_own_rate;
 	size_t present;
 	size_t unrouted;
 	size_t addressed;
@@ -212,8 +214,39 @@ static void survey_port(struct survey *survey, struct rail_port *port)
 static void keep_kind(const struct rail_table *rails, struct survey *survey,
 		      const struct kind *best, struct rail_node *node)
 {
-	EACH(port, node->ports)
+	int own_rate = 0;
+
+	EACH(port, node->ports) {
 		port->kept = is_rail(rails, survey, best, port);
+		if (port->kept)
+			own_rate = MAX(own_rate, port->offered->rate);
+	}
+	EACH(port, node->ports) {
+		struct matches *matches = matches_of(survey, port);
+		int rate = port->offered->rate;
+
+		if (port->kept || !rate || !same_hardware(best, port->offered))
+			continue;
+		matches->at_own_rate += rate == own_rate;
+		matches->below_own_rate += rate < own_rate;
+	}
+}
+
+/*
+ * Where models differ in rate, a rail's top rate changes with a dead port or a replaced card. It is
+ * still a rail if it is like the other rails on half the nodes that have it, and slower on none.
+ */
+static void keep_like_own_rails(const struct rail_table *rails, struct survey *survey,
+				struct rail_node *node)
+{
+	if (rails->matched_by != MATCHED_BY_PCI_ORDER)
+		EACH(port, node->ports) {
+			const struct matches *matches = matches_of(survey, port);
+
+			port->kept |= matches->connects && matches->at_own_rate &&
+				      !matches->below_own_rate &&
+				      matches->at_own_rate * 2 >= matches->with_link;
+		}
 	if (kept_ports(node))
 		EACH(port, node->ports)
 			matches_of(survey, port)->passed_over |= !port->kept;
@@ -242,6 +275,8 @@ bool keep_best_kind(struct rail_table *rails)
 			matches_of(&survey, port)->of_best_kind += of_kind(kinds.at, port->offered);
 	EACH(node, rails->nodes)
 		keep_kind(rails, &survey, kinds.at, node);
+	EACH(node, rails->nodes)
+		keep_like_own_rails(rails, &survey, node);
 	EACH(node, rails->nodes) {
 		keep_own_best(rails, &survey, node);
 		EACH(port, node->ports)

@@ -171,6 +171,29 @@ TEST_LOOP(a_fault_on_either_of_two_models_costs_one_rail, 2)
 	assert_said(step, fmt("warning: n%d: mlx5_3 is down; using 7 of 8", _i + 1));
 }
 
+TEST_LOOP(a_dead_port_on_the_faster_model_is_missed_in_the_same_pci_place, 4)
+{
+	(_i & 1 ? roce_nodes : ib_nodes)(_i & 2 ? 3 : 2);
+	EACH(host, cluster.hosts)
+		EACH(port, host->inventory.ports)
+			port->rate = host->number == 1 ? 400 : 200;
+	take_down(N(1), "mlx5_6");
+
+	struct step step = launch();
+	assert_ports(step, "0,1,2,3,4,5,7");
+	assert_said(step, "warning: n1: mlx5_6 is down; using 7 of 8");
+}
+
+TEST(a_card_that_was_replaced_by_a_faster_one_is_still_a_rail)
+{
+	ib_nodes(2);
+	port_named(N(2), "mlx5_3")->rate = 800;
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, ALL_RAILS);
+}
+
 TEST(a_new_model_among_old_ones_does_not_use_its_storage_ports)
 {
 	for (int i = 0; i < 3; i++)
