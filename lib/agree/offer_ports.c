@@ -40,13 +40,16 @@ static bool has_address(const struct port *port, struct address within)
 	return false;
 }
 
-static bool policy_admits(const struct policy *policy, const struct port *port)
+static bool policy_names(const struct policy *policy, const struct port *port)
 {
-	if ((policy->hcas.n && !matches_port(policy->hcas, port)) ||
-	    matches_port(policy->exclude_hcas, port))
-		return false;
-	/* A port with no address at all may be a rail that has lost it. */
-	return !has_address(port, (struct address){ 0 }) || has_address(port, policy->rdma_network);
+	return (!policy->hcas.n || matches_port(policy->hcas, port)) &&
+	       !matches_port(policy->exclude_hcas, port);
+}
+
+/* A port with no address at all may be a rail that has lost it. */
+static bool off_network(const struct policy *policy, const struct port *port)
+{
+	return has_address(port, (struct address){ 0 }) && !has_address(port, policy->rdma_network);
 }
 
 static bool fabric_admits(enum fabric fabric, const struct port *port)
@@ -72,8 +75,10 @@ static struct ports admitted_ports(const struct offer_input *input, struct offer
 		if (!can_carry_data(port))
 			continue;
 		if (!filter_admits(&filter, port->device, port->number) ||
-		    (!offer->ports_given && !policy_admits(input->policy, port)))
+		    (!offer->ports_given && !policy_names(input->policy, port)))
 			offer->ports_filtered |= port_usable(port);
+		else if (!offer->ports_given && off_network(input->policy, port))
+			offer->ports_off_network |= port_usable(port);
 		else if (offer->ports_given || fabric_admits(offer->fabric, port))
 			PUSH(ports, port);
 		else if (port_usable(port))

@@ -122,7 +122,11 @@ static const char *missing_ports(const struct rail_table *rails, const struct ra
 	for (int rail = 0; rail < rails->rail_count; rail++)
 		if (health[rail].example && !port_on_rail(node, rail))
 			PUSH(names, name_of(health[rail].example));
-	return names.n ? fmt("no port matches other nodes' %s", strings_join(names, ",")) : NULL;
+	if (!names.n)
+		return NULL;
+	return fmt("no port %smatches other nodes' %s",
+		   node->offer->ports_off_network ? "within rdma-network " : "",
+		   strings_join(names, ","));
 }
 
 static bool all_filtered(const struct rail_table *rails)
@@ -298,7 +302,7 @@ static const char *why_no_ports(const struct rail_table *rails, const struct off
 			   link_layer_name(rails->link_layer));
 	if (offer->ports.n)
 		return "no port is up and leads to the other nodes";
-	if (offer->ports_filtered)
+	if (offer->ports_filtered || offer->ports_off_network)
 		return offer->ports_given ? "NCCL_IB_HCA admits none of the ports" :
 					    "the policy admits none of the ports";
 	return "there is no RDMA port";

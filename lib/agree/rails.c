@@ -98,7 +98,8 @@ static struct tally count_voters(const struct rail_table *rails)
 		tally.with_rails += working_ports(node) > 0;
 		tally.with_open_ports += open;
 		tally.with_faults += faults;
-		tally.filtered += offer->ports_filtered && !offer->ports_given;
+		tally.filtered +=
+			(offer->ports_filtered || offer->ports_off_network) && !offer->ports_given;
 		tally.tcp += offer->fabric == FABRIC_TCP;
 		tally.external += offer->fabric == FABRIC_EXTERNAL;
 		tally.given += offer->ports_given;

@@ -71,7 +71,8 @@ struct offer {
 	enum rail_wiring wiring;
 	int min_rails;
 	bool ports_given;    /* NCCL_IB_HCA outranks detection, and these are the ports it admits */
-	bool ports_filtered; /* the policy keeps out a port that NCCL would use */
+	bool ports_filtered; /* a list of names keeps out a port that NCCL would use */
+	bool ports_off_network; /* so does rdma-network, which may be a fault and not a wish */
 	enum link_layer
 		other_fabric; /* it has working ports of this kind, which the profile excludes */
 	bool other_ports;     /* it has working ports that are no rails */

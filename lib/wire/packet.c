@@ -64,6 +64,7 @@ static void code_offer(struct codec *codec, struct offer *offer)
 	code_int(codec, &offer->min_rails, 0, INT_MAX);
 	code_bool(codec, &offer->ports_given);
 	code_bool(codec, &offer->ports_filtered);
+	code_bool(codec, &offer->ports_off_network);
 	CODE_ENUM(codec, &offer->other_fabric, LINK_ROCE);
 	code_bool(codec, &offer->other_ports);
 	CODE_VEC(codec, offer->ports, OFFER_MAX_PORTS, code_port);

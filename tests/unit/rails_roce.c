@@ -517,3 +517,13 @@ TEST_LOOP(of_two_networks_on_one_rail_the_one_that_a_range_can_select_wins, 2)
 	assert_silent(step);
 	assert_value(step, "NCCL_IB_ADDR_RANGE", "unset | 10.96.0.0/12");
 }
+
+TEST_LOOP(a_port_with_an_address_outside_rdma_network_is_missed, 2)
+{
+	roce_nodes(2 + _i);
+	cluster.config = "[site]\nrdma-network = 10.96.0.0/12";
+	readdress(N(2), "mlx5_3", "192.168.1.2/24");
+	assert_warns(launch(),
+		     "n2: no port within rdma-network matches other nodes' mlx5_3; "
+		     "using 7 of 8 rails on every node; --exclude=n2 avoids this [rail-dropped]");
+}
