@@ -149,7 +149,7 @@ def test_every_kind_of_step_reports_but_not_those_nested_in_it(start):
     step = cluster.sbatch("""
         srun -N1 -n1 --nccl-report true
         srun -N2 -n2 -w n[2-3] --nccl-report true
-        srun -N1 -n1 --nccl-report srun --overlap -N1 -n1 true
+        srun -N1 -n1 -wn1 --nccl-report srun --overlap -N1 -n1 -wn1 true
         srun true""")
     assert re.findall(r"report of step (\S+) on (\S+),", step.output) == [
         ("1.0", "n1"), ("1.1", "n[2-3]"), ("1.2", "n1")]

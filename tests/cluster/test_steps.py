@@ -151,7 +151,7 @@ def test_steps_at_once_do_not_hear_each_other(start):
 
 def test_a_requeued_job_agrees_afresh(start):
     *_, n3 = nodes = uneven_nodes()
-    cluster = start(nodes, slurm_conf="AuthInfo=socket=/run/rig/munge.socket,cred_expire=5")
+    cluster = start(nodes, slurm_conf="AuthInfo=socket=/run/rig/munge/socket,cred_expire=5")
     cluster.write("job.sh", f"""#!/bin/bash
         eval "$(snccl env)"
         srun -N1 -n1 -wn2 {DUMP} run${{SLURM_RESTART_COUNT:-0}}

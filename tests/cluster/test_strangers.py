@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The coordinator's port is open to the cluster's other users. Here they come before n3 does."""
 
+import re
+from pathlib import Path
+
 from rig import HEAD_ADDRESS, wait_for
 from support import (BEFORE_DEADLINE, DSCP26, PROLOG, assert_agreed, assert_policy_only,
                      coordinator_port, held, helper_on, uneven_nodes, wait_connected)
 
+HELLO = Path(__file__).parents[2] / "lib/wire/hello.h"
+VERSION = int(re.search(r"#define PROTOCOL_VERSION (\d+)", HELLO.read_text())[1])
 OTHER_USER = 1501
 CALLER = """#!/usr/bin/python3
 # Sends each file on a connection of its own, and keeps them all open until told to stop.
@@ -27,7 +32,7 @@ for peer in peers:
 """
 
 
-def greeting(key, node, stance="off", version=1):
+def greeting(key, node, stance="off", version=VERSION):
     """If heeded, the stance "off" ends the agreement."""
     return f"snccl {version} {key} {node} {stance} - 60000 n[1-3]\n".encode()
 
@@ -84,14 +89,14 @@ def test_the_token_admits_only_the_steps_nodes_and_each_once(start):
         greeting(key, "n4"),
         greeting(key, "n2"),
         greeting(key, "\x1b[2Jn3"),
-        f"snccl 1 {key} ".encode() + b"x" * (8 << 20)])
+        f"snccl {VERSION} {key} ".encode() + b"x" * (8 << 20)])
     assert_agreed(step)
     assert (step.findings, step.output.count("\n")) == (["rail-dropped"], 1)
 
 
 def test_a_node_with_another_protocol_version_ends_in_policy_values(start):
     step, _ = step_with_callers(start(uneven_nodes(), slurm_conf=PROLOG),
-                                lambda key: [greeting(key, "n3", "on", version=2)])
+                                lambda key: [greeting(key, "n3", "on", version=VERSION + 1)])
     assert_policy_only(step)
     assert "n3" in step.finding("version-mismatch")
 

@@ -117,7 +117,7 @@ def etc_files(nodes: list[Node], more_conf: str) -> dict[str, str]:
         "hosts": f"127.0.0.1 localhost\n{HEAD_ADDRESS} {HEAD}\n"
                  + "".join(f"{node.address} {node.name}\n" for node in nodes),
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-        "passwd": f"{USER}:x:{UID}:{UID}::{HOME}:/bin/bash\n" + Path("/etc/passwd").read_text(),
+        "passwd": f"{USER}:*:{UID}:{UID}::{HOME}:/bin/bash\n" + Path("/etc/passwd").read_text(),
         "group": f"{USER}:x:{UID}:\n" + Path("/etc/group").read_text(),
         "slurm/slurm.conf": "\n".join(conf) + "\n",
         "slurm/gres.conf": "".join(gres_line(node) for node in nodes if node.gpus),
