@@ -11,6 +11,11 @@ from rig import STATE, roce_nodes
 
 TOP = Path(__file__).resolve().parents[2]
 WORK = Path("/work")
+MAIN_JOB = """
+import pathlib, rig
+with rig.Cluster(rig.roce_nodes(2, rails=2), pathlib.Path("/usr")) as cluster:
+    print(cluster.srun("--nccl-profile=roce-dscp26").value("NCCL_IB_HCA"))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -122,6 +127,10 @@ def test_the_rpm_builds_from_the_tarball_and_keeps_the_same_rules(
 
     command = "rpm --dbpath /var/tmp/rpm --nodeps"
     check_removal(apart, switch_on, f"{command} -U --force {rpm}", f"{command} -e snccl")
+    assert "\n=mlx5_0:1,mlx5_1:1\n" in apart(f"""
+        dpkg -r snccl
+        {command} -U {rpm}
+        PYTHONPATH={TOP}/tests/cluster python3 -Bc '{MAIN_JOB}'""")
 
 
 def test_the_tarball_has_every_file_and_the_build_needs_no_scdoc(sh, sources, version):
