@@ -30,6 +30,9 @@ struct offer offer_make(const struct offer_input *input)
 		.gpus = input->gpus,
 		.gpu_driver = input->inventory->gpu_driver,
 		.fabric = fabric_of(input),
+		.adapter = *input->inventory->external_fabric ? input->inventory->external_fabric :
+								NULL,
+		.adapter_needed = input->policy->fabric == FABRIC_EXTERNAL,
 		.wiring = input->policy->rails,
 		.min_rails = input->policy->min_rails,
 		.wanted_net_plugins = input->policy->net_plugins,

@@ -348,3 +348,17 @@ void report_short_nodes(const struct rail_table *rails, size_t needed, struct fi
 	}
 	remedy_for_all(rails, before, findings);
 }
+
+bool report_missing_adapters(const struct rail_table *rails, const char *adapter, struct finding as,
+			     struct findings *findings)
+{
+	size_t before = findings->n;
+
+	as.fact = fmt("there is no %s adapter, unlike on other nodes", adapter);
+	EACH(node, rails->nodes) {
+		as.node = node->offer->node;
+		if (!text_equal(node->offer->adapter, adapter))
+			PUSH(*findings, as);
+	}
+	return findings->n > before;
+}

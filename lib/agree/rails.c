@@ -77,6 +77,8 @@ struct tally {
 	size_t tcp;
 	size_t external;
 	size_t given;
+	const char *adapter; /* EFA or Slingshot, if a net plugin drives it on some node */
+	bool adapter_needed;
 	const char *needed; /* the fabric that a profile names */
 	int min_rails;
 	enum rail_wiring wiring;
@@ -103,7 +105,10 @@ static struct tally count_voters(const struct rail_table *rails)
 		tally.tcp += offer->fabric == FABRIC_TCP;
 		tally.external += offer->fabric == FABRIC_EXTERNAL;
 		tally.given += offer->ports_given;
+		tally.adapter_needed |= offer->adapter_needed && !offer->adapter;
 		tally.min_rails = MAX(tally.min_rails, offer->min_rails);
+		if (offer->fabric == FABRIC_EXTERNAL && offer->adapter)
+			tally.adapter = offer->adapter;
 		if (offer->fabric == FABRIC_IB || offer->fabric == FABRIC_ROCE)
 			tally.needed = link_layer_name(
 				offer->fabric == FABRIC_IB ? LINK_INFINIBAND : LINK_ROCE);
@@ -136,6 +141,19 @@ static struct finding too_few_rails(const struct tally *tally)
 	return (struct finding){ .code = FINDING_TOO_FEW_RAILS,
 				 .fatal = true,
 				 .effect = fmt("min-rails is %d", tally->min_rails) };
+}
+
+/* The plugin's name does not tell what it drives, but the other nodes' hardware does. */
+static void leave_to_the_net_plugin(struct rail_table *rails, const struct tally *tally,
+				    struct findings *findings)
+{
+	struct finding as = { .code = FINDING_FABRIC_MISSING, .fatal = tally->adapter_needed };
+
+	settle(rails, TRANSPORT_EXTERNAL, "a net plugin owns the data path");
+	as.effect =
+		as.fatal ? "the profile needs one" : "the net plugin of NCCL_NET may fail there";
+	if (tally->adapter)
+		report_missing_adapters(rails, tally->adapter, as, findings);
 }
 
 static bool lacks_only_a_provider(const struct rail_node *node)
@@ -196,6 +214,9 @@ static void do_without_rails(struct rail_table *rails, struct findings *findings
 		settle(rails, TRANSPORT_UNKNOWN, "no rule matches the ports up");
 		as = (struct finding){ .code = FINDING_RAILS_UNMATCHED,
 				       .effect = "NCCL is left to choose its own ports" };
+	} else if (tally.adapter && !tally.with_rails &&
+		   report_missing_adapters(rails, tally.adapter, as, findings)) {
+		return;
 	} else if (!tally.with_open_ports && !tally.with_faults) {
 		if (tally.filtered)
 			settle(rails, TRANSPORT_FORCED_TCP, "the policy admits no working port");
@@ -264,7 +285,7 @@ void rails_choose(struct rail_table *rails, struct findings *findings)
 	struct tally tally = count_voters(rails);
 
 	if (tally.external == rails->nodes.n) {
-		settle(rails, TRANSPORT_EXTERNAL, "a net plugin owns the data path");
+		leave_to_the_net_plugin(rails, &tally, findings);
 		return;
 	}
 	if (tally.tcp == rails->nodes.n) {

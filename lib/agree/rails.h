@@ -93,6 +93,8 @@ void even_out(struct rail_table *rails, struct findings *findings);
 void report_dropped(const struct rail_table *rails, struct findings *findings);
 void report_bare_nodes(const struct rail_table *rails, struct finding as,
 		       struct findings *findings);
+bool report_missing_adapters(const struct rail_table *rails, const char *adapter, struct finding as,
+			     struct findings *findings); /* true if a node lacks it */
 void report_short_nodes(const struct rail_table *rails, size_t needed, struct finding as,
 			struct findings *findings);
 

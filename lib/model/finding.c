@@ -33,7 +33,7 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
 		"start the step again", false },
 
 	[FINDING_FABRIC_MISSING] = { "fabric-missing",
-		"The profile needs InfiniBand or RoCE, and a node has no working port of that kind.",
+		"The profile or NCCL_NET needs a fabric, and a node has no working port of that kind.",
 		"choose the profile of this cluster's fabric, or \"auto\"", true },
 	[FINDING_TOO_FEW_RAILS] = { "too-few-rails",
 		"The nodes share fewer rails than the policy's min-rails.",

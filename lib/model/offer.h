@@ -68,6 +68,9 @@ struct offer {
 	const char *gpu_driver;
 
 	enum fabric fabric;
+	const char *adapter; /* the inventory's external fabric; NULL if it has none */
+	bool adapter_needed; /* the policy, and not just a variable or the hardware, says "external"
+			      */
 	enum rail_wiring wiring;
 	int min_rails;
 	bool ports_given;    /* NCCL_IB_HCA outranks detection, and these are the ports it admits */

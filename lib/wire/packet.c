@@ -60,6 +60,8 @@ static void code_offer(struct codec *codec, struct offer *offer)
 	code_bool(codec, &offer->amd);
 	code_text(codec, &offer->gpu_driver);
 	CODE_ENUM(codec, &offer->fabric, FABRIC_EXTERNAL);
+	code_optional_text(codec, &offer->adapter);
+	code_bool(codec, &offer->adapter_needed);
 	CODE_ENUM(codec, &offer->wiring, RAILS_CONNECTED);
 	code_int(codec, &offer->min_rails, 0, INT_MAX);
 	code_bool(codec, &offer->ports_given);

@@ -288,6 +288,23 @@ TEST_LOOP(efa_and_slingshot_are_left_to_their_plugins, 2)
 	assert_value(step, "NCCL_SOCKET_IFNAME", "=hsn0,hsn1");
 }
 
+TEST(one_node_without_efa_is_named)
+{
+	plain_nodes(3);
+	N(1)->inventory.external_fabric = N(2)->inventory.external_fabric = "efa";
+	assert_value(launch(), "NCCL_NET", "Socket");
+	assert_warns(launch(),
+		     "n3: there is no efa adapter, unlike on other nodes; the whole step sends its data over TCP; "
+		     "--exclude=n3 avoids this [tcp-fallback]");
+	user_sets("NCCL_NET=AWS Libfabric");
+	assert_said(launch(), "warning: n3: there is no efa adapter");
+	cluster.profile = "efa";
+	assert_fails(launch(), "n3: there is no efa adapter, unlike on other nodes; the profile needs one; "
+			       "--exclude=n3 avoids this [fabric-missing]");
+	N(1)->inventory.external_fabric = N(2)->inventory.external_fabric = "";
+	assert_silent(launch());
+}
+
 TEST_LOOP(one_node_without_rdma_sends_the_step_over_tcp, 4)
 {
 	(_i & 1 ? roce_nodes : ib_nodes)(_i & 2 ? 2 : 1);
