@@ -207,22 +207,28 @@ static enum port_fault fault_of(const struct policy *policy, const struct port *
 	return FAULT_NONE;
 }
 
-/* RoCE v2 unless the policy says otherwise, or the port has nothing else. */
-static int roce_version_of(const struct policy *policy, const struct port *port)
+static bool has_version(const struct port *port, int version)
 {
+	EACH(gid, port->gids)
+		if (gid->version == version)
+			return true;
+	return false;
+}
+
+int roce_version_of(const struct policy *policy, const struct given *given, const struct port *port)
+{
+	if (has_version(port, nccl_roce_version(given->gid)))
+		return nccl_roce_version(given->gid);
 	if (policy->roce_version)
 		return policy->roce_version;
-	EACH(gid, port->gids)
-		if (gid->version == 2)
-			return 2;
-	return 1;
+	return has_version(port, 2) ? 2 : 1;
 }
 
 static void offer_gids(const struct offer_input *input, const struct port *port,
 		       struct offered_port *offered)
 {
 	struct address network = input->policy->rdma_network;
-	int version = roce_version_of(input->policy, port);
+	int version = roce_version_of(input->policy, &input->given, port);
 	const struct gid_variables *given = &input->given.gid;
 	const struct gid *preferred = given->index || given->family || given->range ?
 					      port_gid(port, nccl_gid_index(port, *given)) :

@@ -20,12 +20,13 @@ static void claim(struct detection *detection, const char *name, const char *val
 /* A port with only link-local GIDs: the first of the RoCE version, as version 1 has no class. */
 static int wanted_gid(const struct detection *detection, size_t i)
 {
-	int version = detection->node->policy->roce_version;
+	int version =
+		roce_version_of(detection->node->policy, &detection->given, detection->ports.at[i]);
 
 	if (detection->choice->ports.at[i].gid_index != NO_GID)
 		return detection->choice->ports.at[i].gid_index;
 	EACH(gid, detection->ports.at[i]->gids)
-		if (gid->version == (version ? version : 2))
+		if (gid->version == version)
 			return gid->index;
 	return NO_GID;
 }

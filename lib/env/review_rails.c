@@ -56,6 +56,31 @@ static void review_gids(const struct rails *rails, struct findings *findings)
 	     variables.index ? "unset it: the index differs between nodes, and moves" : NULL);
 }
 
+/* NULL if the variable is unset, or its value is not the user's. */
+static const char *users_value(const struct rails *rails, const char *name)
+{
+	const char *value = variable_value(rails->variables, name);
+
+	return value && layer_is_user(variable_named(rails->variables, name)->winner->layer) ?
+		       value :
+		       NULL;
+}
+
+static void review_version(const struct rails *rails, struct findings *findings)
+{
+	const char *value = users_value(rails, "NCCL_IB_ROCE_VERSION_NUM");
+	bool has_v2 = false;
+
+	if (!value || nccl_roce_version(gid_variables_of(rails->variables)) != 1)
+		return;
+	EACH(gid, port_of(rails, rails->choice->ports.at)->gids)
+		has_v2 |= gid->version == 2;
+	if (has_v2 && rails->node->policy->roce_version != 1)
+		FIND(findings, FINDING_VALUE_HARMFUL, rails->node->name,
+		     fmt("NCCL_IB_ROCE_VERSION_NUM=%s selects RoCE v1", value),
+		     "it crosses no router, and carries no traffic class");
+}
+
 /* The two lowest bits are ECN's, and choose no queue. */
 static void review_class(const struct rails *rails, struct findings *findings)
 {
@@ -126,6 +151,7 @@ void review_rails(const struct node *node, const struct choice *choice, struct v
 	const struct variable *by_key = variable_named(variables, "NCCL_IB_PKEY_VALUE");
 
 	review_gids(&rails, findings);
+	review_version(&rails, findings);
 	review_class(&rails, findings);
 	review_shared_subnets(&rails, findings);
 	if (by_key && by_key->winner && by_key->winner->layer == LAYER_DETECTED)

@@ -6,6 +6,11 @@ static int number_or(const char *text, int otherwise)
 	return text && *text ? (int)strtol(text, NULL, 0) : otherwise;
 }
 
+int nccl_roce_version(struct gid_variables variables)
+{
+	return number_or(variables.index, -1) < 0 ? number_or(variables.version, 0) : 0;
+}
+
 /* NCCL passes over fe80::/64, but not over IPv4's link-local 169.254.0.0/16. */
 static bool is_candidate(const struct gid *gid)
 {

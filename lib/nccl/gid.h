@@ -12,5 +12,8 @@ struct gid_variables {
 	const char *version;
 };
 
+/* The RoCE version that the variables ask for, or 0. An index overrules it. */
+int nccl_roce_version(struct gid_variables variables);
+
 /* The table may have no such entry. When nothing matches, NCCL silently takes index 0. */
 int nccl_gid_index(const struct port *port, struct gid_variables variables);

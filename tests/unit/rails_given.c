@@ -58,3 +58,26 @@ TEST_LOOP(a_list_that_spoils_healthy_nodes_fails_no_step, 3)
 	cluster.config = fmt("%s\nmin-rails = 8", lists[_i]);
 	ck_assert(!findings_fatal(launch().plan.findings));
 }
+
+TEST(a_given_roce_version_is_not_overruled_by_an_index)
+{
+	roce_nodes(2);
+	user_sets("NCCL_IB_ROCE_VERSION_NUM=1");
+
+	struct step step = launch();
+	assert_ports(step, ALL_RAILS);
+	assert_value(step, "NCCL_IB_GID_INDEX", "unset");
+	assert_said(step, "NCCL_IB_ROCE_VERSION_NUM=1 selects RoCE v1; it crosses no router");
+	cluster.config = "[site]\nroce-version = 1";
+	assert_silent(launch());
+}
+
+TEST(a_given_roce_version_holds_on_ports_without_addresses_too)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts)
+		add_roce(host, "mlx5_0", 0, 400, "");
+	cluster.profile = "roce-dscp26";
+	user_sets("NCCL_IB_ROCE_VERSION_NUM=1");
+	assert_value(launch(), "NCCL_IB_GID_INDEX", "unset");
+}
