@@ -81,6 +81,17 @@ static void review_version(const struct rails *rails, struct findings *findings)
 		     "it crosses no router, and carries no traffic class");
 }
 
+static void review_crossing(const struct rails *rails, struct findings *findings)
+{
+	const char *value = users_value(rails, "NCCL_CROSS_NIC");
+
+	if (value && strtol(value, NULL, 0) && rails->choice->isolated &&
+	    rails->choice->ports.n > 1)
+		FIND(findings, FINDING_VALUE_HARMFUL, rails->node->name,
+		     fmt("NCCL_CROSS_NIC=%s lets a ring cross rails", value),
+		     "no route joins them, so NCCL can hang");
+}
+
 /* The two lowest bits are ECN's, and choose no queue. */
 static void review_class(const struct rails *rails, struct findings *findings)
 {
@@ -152,6 +163,7 @@ void review_rails(const struct node *node, const struct choice *choice, struct v
 
 	review_gids(&rails, findings);
 	review_version(&rails, findings);
+	review_crossing(&rails, findings);
 	review_class(&rails, findings);
 	review_shared_subnets(&rails, findings);
 	if (by_key && by_key->winner && by_key->winner->layer == LAYER_DETECTED)

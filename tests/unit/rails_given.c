@@ -81,3 +81,14 @@ TEST(a_given_roce_version_holds_on_ports_without_addresses_too)
 	user_sets("NCCL_IB_ROCE_VERSION_NUM=1");
 	assert_value(launch(), "NCCL_IB_GID_INDEX", "unset");
 }
+
+TEST(a_user_who_lets_isolated_rails_cross_is_warned)
+{
+	roce_nodes(2);
+	user_sets("NCCL_CROSS_NIC=1");
+	assert_value(launch(), "NCCL_CROSS_NIC", "1");
+	assert_warns(launch(), "n[1-2]: NCCL_CROSS_NIC=1 lets a ring cross rails; "
+			       "no route joins them, so NCCL can hang; unset it [value-harmful]");
+	route_all_rails();
+	assert_silent(launch());
+}
