@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Says where the chosen ports are set up differently on a minority of the nodes. */
+#include <sys/param.h>
+
 #include "agree/minority.h"
 #include "agree/rails.h"
 
@@ -13,6 +15,48 @@ static const char *forced_classes(const struct rail_node *node)
 							   "none" :
 							   fmt("%d", port->offered->forced_class));
 	return strings_join(classes, " or ");
+}
+
+struct rates {
+	int lowest, highest;
+};
+
+static struct rates kept_rates(const struct rail_node *node)
+{
+	struct rates rates = { INT32_MAX, 0 };
+
+	EACH(port, node->ports)
+		if (port->kept)
+			rates = (struct rates){ MIN(rates.lowest, port->offered->rate),
+						MAX(rates.highest, port->offered->rate) };
+	return rates;
+}
+
+/* A node whose rails are all slower is of another model. One with some at full rate is not. */
+static void report_slow_rails(const struct rail_table *rails, struct findings *findings)
+{
+	struct rates paces = { INT32_MAX, 0 };
+
+	EACH(node, rails->nodes) {
+		int pace = kept_rates(node).lowest;
+
+		paces = (struct rates){ MIN(paces.lowest, pace), MAX(paces.highest, pace) };
+	}
+	if (paces.lowest == paces.highest)
+		return;
+	EACH(node, rails->nodes) {
+		int full = MIN(kept_rates(node).highest, paces.highest);
+		size_t slow = 0;
+
+		EACH(port, node->ports)
+			slow += port->kept && port->offered->rate < full;
+		if (slow)
+			FIND(findings, FINDING_RAIL_SLOW, node->offer->node,
+			     fmt("%zu of %zu rails run below %d Gb/s", slow, kept_ports(node),
+				 full),
+			     fmt("they are kept, and set the step's pace at %d Gb/s",
+				 paces.lowest));
+	}
 }
 
 void report_differences(const struct rail_table *rails, struct findings *findings)
@@ -40,4 +84,5 @@ void report_differences(const struct rail_table *rails, struct findings *finding
 			"cards of different makers may not work together", findings);
 	report_minority(classes, "the traffic class forced in sysfs", FINDING_CLASS_FORCED,
 			"the nodes will send in different queues", findings);
+	report_slow_rails(rails, findings);
 }

@@ -139,6 +139,9 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
 	[FINDING_PROVIDER_MISSING] = { "provider-missing",
 		"No host has a verbs provider for its rails. The job's image may have one.",
 		"have ibverbs-providers, or the maker's provider, installed on the hosts", false },
+	[FINDING_RAIL_SLOW] = { "rail-slow",
+		"So many of a node's rails are slow that dropping them would cost more than keeping them.",
+		"have the links checked", true },
 };
 /* clang-format on */
 

@@ -60,6 +60,7 @@ enum finding_code {
 	FINDING_REPORT_INCOMPLETE,
 	/* Rails, continued */
 	FINDING_PROVIDER_MISSING,
+	FINDING_RAIL_SLOW,
 	FINDING_COUNT,
 };
 

@@ -119,6 +119,18 @@ TEST_LOOP(a_card_that_fell_off_the_bus_is_missed, 4)
 		     "--exclude=n2 avoids this [rail-dropped]");
 }
 
+TEST(slow_links_that_are_too_many_to_drop_are_kept_and_named)
+{
+	ib_nodes(3);
+	for (int rail = 0; rail < 5; rail++)
+		port_named(N(3), fmt("mlx5_%d", rail))->rate = 200;
+
+	struct step step = launch();
+	assert_ports(step, ALL_RAILS);
+	assert_warns(step, "n3: 5 of 8 rails run below 400 Gb/s; they are kept, and set the step's pace at 200 Gb/s; "
+			   "--exclude=n3 avoids this [rail-slow]");
+}
+
 TEST(eight_faults_on_eight_nodes_cost_one_rail)
 {
 	ib_nodes(9);
