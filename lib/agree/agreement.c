@@ -52,6 +52,8 @@ enum agreement_state agreement_advance(struct agreement *agreement)
 	networks->over_rdma = agreement->rails_chosen ?
 				      agreement->rails.transport == TRANSPORT_RDMA :
 				      rails_expected(&agreement->rails);
+	networks->over_tcp = agreement->rails.transport == TRANSPORT_TCP ||
+			     agreement->rails.transport == TRANSPORT_FORCED_TCP;
 
 	bool settled = networks_choose(networks);
 	if (agreement->rails_chosen && (settled || findings_fatal(agreement->findings)))

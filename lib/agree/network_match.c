@@ -97,7 +97,7 @@ static bool key_of(const struct networks *networks, struct addressing *addressin
 	case BY_DEFAULT_ROUTE:
 		return interface->default_route;
 	case BY_GIVEN:
-		return seen->offer->interface_given;
+		return seen->offer->interface_given && !interface->further;
 	default:
 		key->place = (uint8_t)interface->preference;
 		return interface->preference && !is_served(networks, interface->preference);
@@ -136,6 +136,7 @@ static void sum_up(struct network *network, size_t nodes)
 		network->preference = MAX(network->preference, interface->preference);
 		network->speed = MIN(network->speed, interface->speed);
 		network->hardware &= interface->hardware;
+		network->further |= interface->further;
 		network->has_ipv4 |= interface->has_ipv4;
 		slurm += interface->slurm;
 	}

@@ -43,7 +43,12 @@ static bool comes_first(const struct networks *networks, const struct network *a
 
 static bool in_the_running(const struct network *network)
 {
-	return !network->absent && !network->failed;
+	return !network->absent && !network->failed && !network->further;
+}
+
+static bool used_as_given(const struct networks *networks, const struct network *network)
+{
+	return networks->over_tcp && network->further && !network->absent && !network->failed;
 }
 
 bool network_overlaps_chosen(const struct networks *networks, const struct network *network)
@@ -84,6 +89,9 @@ bool networks_choose(struct networks *networks)
 	EACH(network, networks->chosen)
 		if ((*network)->unproven)
 			return false;
+	EACH(network, networks->all)
+		if (used_as_given(networks, network) && network->unproven)
+			return false;
 	return true;
 }
 
@@ -96,7 +104,7 @@ bool networks_ask(struct networks *networks, bool all)
 	bool added = false;
 
 	EACH(network, networks->all) {
-		bool wanted = all && in_the_running(network);
+		bool wanted = (all && in_the_running(network)) || used_as_given(networks, network);
 
 		EACH(chosen, networks->chosen)
 			wanted |= *chosen == network ||

@@ -79,6 +79,12 @@ static struct findings failed_nodes(const struct networks *networks, const struc
 	return blamed;
 }
 
+static const char *repeated_address(const struct offered_interface *interface)
+{
+	return fmt("%s has the address %s, as another node does", interface->name,
+		   address_host(interface->address));
+}
+
 static const char *why_absent(const struct networks *networks, const struct network *network,
 			      size_t node, const char *elsewhere)
 {
@@ -87,8 +93,7 @@ static const char *why_absent(const struct networks *networks, const struct netw
 	EACH(interface, networks->offers.at[node].interfaces)
 		if (address_within(interface->address, network->subnet) &&
 		    census_of_host(networks->hosts, interface->address) > 1)
-			return fmt("%s has the address %s, as another node does", interface->name,
-				   address_host(interface->address));
+			return repeated_address(interface);
 	return fmt("no interface is on %s, as %s is on other nodes", network->label, elsewhere);
 }
 
@@ -176,6 +181,9 @@ static void report_degraded(const struct networks *networks, struct findings *fi
 		if (finding->code == FINDING_TCP_FALLBACK)
 			index_of_text(&named, finding->node);
 	EACH(network, networks->all) {
+		if (network->further)
+			continue;
+
 		struct findings blamed = is_missed(networks, network) ?
 						 spoilers(networks, network) :
 						 slow_nodes(networks, network);
@@ -202,6 +210,35 @@ static void report_broken_twins(const struct networks *networks, struct findings
 	}
 }
 
+static bool overlaps_a_proven_one(const struct networks *networks, const struct network *network)
+{
+	EACH(other, networks->all)
+		if (!other->unproven && network->overlaps >> (other - networks->all.at) & 1)
+			return true;
+	return false;
+}
+
+/* Over TCP, one match of a given list that leads nowhere ends the job. */
+static void report_further_matches(const struct networks *networks, struct findings *findings)
+{
+	struct findings blamed = { 0 };
+
+	EACH(offer, networks->offers)
+		EACH(interface, offer->interfaces)
+			if (interface->further &&
+			    census_of_host(networks->hosts, interface->address) > 1)
+				FIND(&blamed, FINDING_VALUE_HARMFUL, offer->node,
+				     repeated_address(interface));
+	EACH(network, networks->all)
+		if (network->further && network->failed &&
+		    !overlaps_a_proven_one(networks, network))
+			findings_append(&blamed, failed_nodes(networks, network));
+	EACH(finding, blamed)
+		FIND(findings, FINDING_VALUE_HARMFUL, finding->node, finding->fact,
+		     "NCCL_SOCKET_IFNAME admits it, so NCCL will hang or fail",
+		     "unset it, and snccl chooses");
+}
+
 static void report_no_network(const struct networks *networks, struct findings *findings)
 {
 	static const char effect[] = "NCCL and Gloo are left to choose their own interface";
@@ -215,7 +252,7 @@ static void report_no_network(const struct networks *networks, struct findings *
 			     "no interface is admitted and has an address");
 	}
 	EACH(network, networks->all)
-		if (!blamed.n)
+		if (!blamed.n && !network->further)
 			blamed = spoilers(networks, network);
 	for (size_t i = 0, explained = blamed.n; i < networks->offers.n && !explained; i++) {
 		const struct offer *offer = &networks->offers.at[i];
@@ -279,6 +316,8 @@ void networks_report(const struct networks *networks, struct findings *findings)
 	}
 	report_degraded(networks, findings);
 	report_broken_twins(networks, findings);
+	if (networks->over_tcp)
+		report_further_matches(networks, findings);
 	if (networks->chosen.at[0]->wrong_exit)
 		report_wrong_exits(networks, findings);
 	if (!networks->over_rdma)

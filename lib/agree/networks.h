@@ -24,7 +24,8 @@ struct network {
 	int speed;
 	bool hardware;
 	bool slurm;
-	bool has_ipv4;	      /* on some node */
+	bool further;  /* on some node, so it is never chosen, but tried if NCCL will use it */
+	bool has_ipv4; /* on some node */
 	struct network *twin; /* of an IPv6 network: the IPv4 one on its interfaces, or NULL */
 	uint64_t overlaps; /* a bit for each network that has one of its interfaces, itself too */
 
@@ -39,6 +40,7 @@ struct networks {
 	struct census *hosts; /* how many nodes hold each address */
 	VEC(struct network) all;
 	bool over_rdma;		      /* so the interface carries only the bootstrap */
+	bool over_tcp;		      /* so NCCL uses every interface that a given list admits */
 	VEC(struct network *) chosen; /* best first */
 };
 

@@ -88,6 +88,7 @@ static void offer_interface(const struct offer_input *input, const struct interf
 					.hardware = interface->hardware,
 					.default_route = interface->default_route,
 					.slurm = carries_slurm(input, interface, address->family),
+					.further = offer->interface_given && offer->interfaces.n,
 					.has_ipv4 = interface_address(interface, 4) != NULL,
 				});
 }
@@ -110,6 +111,21 @@ static int by_merit(const void *left, const void *right)
 	return order ? order : address_compare(a->address, b->address);
 }
 
+/* NCCL's TCP transport uses every match. The review tells of bridges that a "^" list lets in. */
+static void offer_further_matches(const struct offer_input *input, const struct interface *first,
+				  struct offer *offer)
+{
+	struct filter filter = filter_parse(input->given.interfaces.value, FILTER_MAX_INTERFACES);
+	int family = offer->interfaces.at->address.family;
+
+	EACH(interface, input->inventory->interfaces)
+		if (interface != first && interface->carrier &&
+		    (interface->hardware || !filter.negated) &&
+		    filter_admits(&filter, interface->name, ANY_PORT) &&
+		    offer->interfaces.n < FILTER_MAX_INTERFACES)
+			offer_interface(input, interface, family, offer);
+}
+
 void offer_interfaces(const struct offer_input *input, struct offer *offer)
 {
 	const struct given *given = &input->given;
@@ -119,8 +135,10 @@ void offer_interfaces(const struct offer_input *input, struct offer *offer)
 	if (selected) {
 		offer->interface_given = true;
 		offer_interface(input, selected, only, offer);
-		if (offer->interfaces.n)
+		if (offer->interfaces.n) {
+			offer_further_matches(input, selected, offer);
 			return;
+		}
 	}
 
 	/* The review reports a given list that selects nothing usable; Gloo still needs one. */

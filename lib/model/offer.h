@@ -56,6 +56,7 @@ struct offered_interface {
 	bool hardware;
 	bool default_route;
 	bool slurm;    /* Slurm's own traffic uses it */
+	bool further;  /* a given list admits it after the first, so only data over TCP uses it */
 	bool has_ipv4; /* of any kind, offered or not */
 };
 

@@ -50,6 +50,7 @@ static void code_interface(struct codec *codec, struct offered_interface *interf
 	code_bool(codec, &interface->hardware);
 	code_bool(codec, &interface->default_route);
 	code_bool(codec, &interface->slurm);
+	code_bool(codec, &interface->further);
 	code_bool(codec, &interface->has_ipv4);
 }
 

@@ -301,3 +301,31 @@ TEST(gloo_shares_slurms_ipv6_interface_if_its_ipv4_works_too)
 	assert_value(step, "GLOO_SOCKET_IFNAME", "fast0");
 	ck_assert_int_eq(step.rounds, 1);
 }
+
+TEST(over_tcp_every_match_of_the_users_list_must_work)
+{
+	fast_nodes(3);
+	EACH(host, cluster.hosts)
+		add_link(host, "eth1", 1, "192.168.100.1/24");
+	user_sets("NCCL_SOCKET_IFNAME=eth0,fast0");
+	assert_silent(launch());
+	assert_value(launch(), "GLOO_SOCKET_IFNAME", "eth0");
+	PUSH(N(3)->deaf, "fast0");
+	assert_warns(launch(),
+		     "n3: TCP connections over fast0 fail; NCCL_SOCKET_IFNAME admits it, so NCCL will hang or fail; "
+		     "unset it, and snccl chooses [value-harmful]");
+	user_sets("NCCL_SOCKET_IFNAME=eth");
+	assert_said(launch(), "n[1-3]: eth1 has the address 192.168.100.1, as another node does; NCCL_SOCKET");
+	assert_value(launch(), "GLOO_SOCKET_IFNAME", "eth0");
+}
+
+TEST(over_rdma_only_the_first_match_of_the_users_list_counts)
+{
+	roce_nodes(3);
+	PUSH(N(3)->walled, "rdma2");
+	user_sets("NCCL_SOCKET_IFNAME=^lo");
+
+	struct step step = launch();
+	assert_silent(step);
+	ck_assert(!step.waited && step.rounds == 1);
+}
