@@ -84,6 +84,7 @@ static void offer_interface(const struct offer_input *input, const struct interf
 					.speed = interface->speed,
 					.mtu = interface->mtu,
 					.preference = preference,
+					.arrival = (int)offer->interfaces.n,
 					.carrier = interface->carrier,
 					.hardware = interface->hardware,
 					.default_route = interface->default_route,
@@ -108,7 +109,8 @@ static int by_merit(const void *left, const void *right)
 		order = ORDER(b->speed, a->speed);
 	if (!order)
 		order = ORDER(b->slurm, a->slurm);
-	return order ? order : address_compare(a->address, b->address);
+	/* The first of equal routes wins, and links come up in kernel order. */
+	return order ? order : ORDER(a->arrival, b->arrival);
 }
 
 /* NCCL's TCP transport uses every match. The review tells of bridges that a "^" list lets in. */

@@ -52,6 +52,7 @@ struct offered_interface {
 	int speed;
 	int mtu;
 	int preference; /* its place in the policy's "interfaces", from 1; 0 with no such list */
+	int arrival;	/* its place in kernel order; it stays on the node */
 	bool carrier;	/* without it, it serves only to explain why a network is incomplete */
 	bool hardware;
 	bool default_route;

@@ -329,3 +329,14 @@ TEST(over_rdma_only_the_first_match_of_the_users_list_counts)
 	assert_silent(step);
 	ck_assert(!step.waited && step.rounds == 1);
 }
+
+TEST(equal_interfaces_in_one_subnet_are_paired_as_the_kernel_routes)
+{
+	plain_nodes(2);
+	add_link(N(1), "fast0", 100, "10.5.0.10/24");
+	add_link(N(1), "fast1", 100, "10.5.0.11/24");
+	add_link(N(2), "port0", 100, "10.5.0.21/24");
+	add_link(N(2), "port1", 100, "10.5.0.20/24");
+	assert_interface(launch(), "=fast0 | =port0");
+	assert_silent(launch());
+}
