@@ -311,11 +311,14 @@ TEST(over_tcp_every_match_of_the_users_list_must_work)
 	assert_silent(launch());
 	assert_value(launch(), "GLOO_SOCKET_IFNAME", "eth0");
 	PUSH(N(3)->deaf, "fast0");
-	assert_warns(launch(),
-		     "n3: TCP connections over fast0 fail; NCCL_SOCKET_IFNAME admits it, so NCCL will hang or fail; "
-		     "unset it, and snccl chooses [value-harmful]");
+	assert_warns(
+		launch(),
+		"n3: TCP connections over fast0 fail; NCCL_SOCKET_IFNAME admits it, so NCCL will hang or fail; "
+		"unset it, and snccl chooses [value-harmful]");
 	user_sets("NCCL_SOCKET_IFNAME=eth");
-	assert_said(launch(), "n[1-3]: eth1 has the address 192.168.100.1, as another node does; NCCL_SOCKET");
+	assert_said(
+		launch(),
+		"n[1-3]: eth1 has the address 192.168.100.1, as another node does; NCCL_SOCKET");
 	assert_value(launch(), "GLOO_SOCKET_IFNAME", "eth0");
 }
 

@@ -127,8 +127,10 @@ TEST(slow_links_that_are_too_many_to_drop_are_kept_and_named)
 
 	struct step step = launch();
 	assert_ports(step, ALL_RAILS);
-	assert_warns(step, "n3: 5 of 8 rails run below 400 Gb/s; they are kept, and set the step's pace at 200 Gb/s; "
-			   "--exclude=n3 avoids this [rail-slow]");
+	assert_warns(
+		step,
+		"n3: 5 of 8 rails run below 400 Gb/s; they are kept, and set the step's pace at 200 Gb/s; "
+		"--exclude=n3 avoids this [rail-slow]");
 }
 
 TEST(eight_faults_on_eight_nodes_cost_one_rail)
@@ -238,8 +240,9 @@ TEST(a_model_with_fewer_ports_sets_the_number)
 
 	struct step step = launch();
 	assert_ports(step, "0,1,2,3");
-	assert_warns(step, "n3: the hardware has only 4 rail ports; using 4 of 8 rails on every node; "
-			   "--exclude=n3 avoids this [rail-dropped]");
+	assert_warns(step,
+		     "n3: the hardware has only 4 rail ports; using 4 of 8 rails on every node; "
+		     "--exclude=n3 avoids this [rail-dropped]");
 }
 
 TEST(both_ports_of_a_two_port_card_are_rails)
@@ -305,14 +308,16 @@ TEST(one_node_without_efa_is_named)
 	plain_nodes(3);
 	N(1)->inventory.external_fabric = N(2)->inventory.external_fabric = "efa";
 	assert_value(launch(), "NCCL_NET", "Socket");
-	assert_warns(launch(),
-		     "n3: there is no efa adapter, unlike on other nodes; the whole step sends its data over TCP; "
-		     "--exclude=n3 avoids this [tcp-fallback]");
+	assert_warns(
+		launch(),
+		"n3: there is no efa adapter, unlike on other nodes; the whole step sends its data over TCP; "
+		"--exclude=n3 avoids this [tcp-fallback]");
 	user_sets("NCCL_NET=AWS Libfabric");
 	assert_said(launch(), "warning: n3: there is no efa adapter");
 	cluster.profile = "efa";
-	assert_fails(launch(), "n3: there is no efa adapter, unlike on other nodes; the profile needs one; "
-			       "--exclude=n3 avoids this [fabric-missing]");
+	assert_fails(launch(),
+		     "n3: there is no efa adapter, unlike on other nodes; the profile needs one; "
+		     "--exclude=n3 avoids this [fabric-missing]");
 	N(1)->inventory.external_fabric = N(2)->inventory.external_fabric = "";
 	assert_silent(launch());
 }
@@ -389,9 +394,10 @@ TEST(a_profile_that_needs_a_missing_fabric_fails_the_step)
 {
 	ib_nodes(2);
 	cluster.profile = "roce";
-	assert_fails(launch(),
-		     "n[1-2]: there are InfiniBand ports, but no RoCE port; the profile needs RoCE; "
-		     "choose the profile of this cluster's fabric, or \"auto\" [fabric-missing]");
+	assert_fails(
+		launch(),
+		"n[1-2]: there are InfiniBand ports, but no RoCE port; the profile needs RoCE; "
+		"choose the profile of this cluster's fabric, or \"auto\" [fabric-missing]");
 }
 
 TEST(a_one_node_job_never_fails_for_lack_of_a_fabric)

@@ -27,9 +27,10 @@ TEST(a_list_does_not_make_infiniband_roce)
 	ib_nodes(2);
 	user_sets("NCCL_IB_HCA=mlx5");
 	cluster.profile = "roce";
-	assert_fails(launch(),
-		     "n[1-2]: there are InfiniBand ports, but no RoCE port; the profile needs RoCE; "
-		     "choose the profile of this cluster's fabric, or \"auto\" [fabric-missing]");
+	assert_fails(
+		launch(),
+		"n[1-2]: there are InfiniBand ports, but no RoCE port; the profile needs RoCE; "
+		"choose the profile of this cluster's fabric, or \"auto\" [fabric-missing]");
 }
 
 TEST(min_rails_counts_the_hardware_behind_a_list)
