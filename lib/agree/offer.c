@@ -19,7 +19,7 @@ static void offer_own_rates(struct offer_input input, struct offer *offer)
 	offer_ports(&input, &unlisted);
 	offer->other_fabric = unlisted.ports.n ? LINK_OTHER : unlisted.other_fabric;
 	EACH(port, unlisted.ports)
-		if (port->fault == FAULT_NONE)
+		if (port->fault == FAULT_NONE || port->fault == FAULT_NO_PROVIDER)
 			PUSH(offer->own_rates, port->rate);
 }
 

@@ -27,19 +27,27 @@ int slowest_rail(const struct rail_table *rails)
 	return slowest;
 }
 
-/* A port below the slowest rail is storage. With no rail anywhere, addresses prove nothing. */
+static bool is_cut_off(const struct rail_node *node, const struct rail_port *port)
+{
+	return port->fault == FAULT_NO_ADDRESS || port->fault == FAULT_NO_ROUTE ||
+	       (port->fault == FAULT_NO_PROVIDER && node->offer->ports_given);
+}
+
+/*
+ * A port below the slowest rail is storage. With no rail anywhere, a missing route or provider
+ * proves nothing against the hardware.
+ */
 size_t hardware_rails(const struct rail_node *node, int slowest)
 {
-	size_t working = 0;
+	size_t sound = 0;
 	size_t cut_off = 0;
 
 	EACH(rate, node->offer->own_rates)
-		working += *rate >= slowest;
+		sound += *rate >= slowest;
 	EACH(port, node->ports) {
-		working += !node->offer->ports_given && port->offered->fault == FAULT_NONE &&
-			   port->fault != FAULT_SLOW;
-		cut_off += slowest &&
-			   (port->fault == FAULT_NO_ADDRESS || port->fault == FAULT_NO_ROUTE);
+		sound += !node->offer->ports_given && port->offered->fault == FAULT_NONE &&
+			 port->fault != FAULT_SLOW;
+		cut_off += slowest && is_cut_off(node, port);
 	}
-	return working - MIN(working, cut_off);
+	return sound - MIN(sound, cut_off);
 }

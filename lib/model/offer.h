@@ -82,7 +82,7 @@ struct offer {
 		other_fabric; /* it has working ports of this kind, which the profile excludes */
 	bool other_ports;     /* it has working ports that are no rails */
 	VEC(struct offered_port) ports; /* in PCI order */
-	VEC(int) own_rates; /* if ports_given: of the working ports that it would offer otherwise */
+	VEC(int) own_rates; /* if ports_given: of the sound ports that it would offer otherwise */
 
 	bool interface_given; /* NCCL_SOCKET_IFNAME outranks detection, and selects these */
 	VEC(struct offered_interface) interfaces;

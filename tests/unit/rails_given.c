@@ -60,6 +60,21 @@ TEST_LOOP(a_list_that_spoils_healthy_nodes_fails_no_step, 3)
 	ck_assert(!findings_fatal(launch().plan.findings));
 }
 
+TEST(a_list_that_matches_nothing_does_not_make_a_missing_provider_fatal)
+{
+	ib_nodes(2);
+	cluster.profile = "ib";
+	EACH(host, cluster.hosts)
+		EACH(port, host->inventory.ports)
+			port->access = ACCESS_NO_PROVIDER;
+	user_sets("NCCL_IB_HCA=mlx4");
+	ck_assert(!findings_fatal(launch().plan.findings));
+	EACH(port, N(1)->inventory.ports)
+		port->access = ACCESS_OK;
+	user_sets("NCCL_IB_HCA=mlx5");
+	assert_said(launch(), "--exclude=n2 avoids this [fabric-missing]");
+}
+
 TEST(a_given_roce_version_is_not_overruled_by_an_index)
 {
 	roce_nodes(2);
