@@ -3,6 +3,7 @@ slurmplugindir = $(libdir)/slurm
 slurmplugin_PROGRAMS = spank_snccl.so
 spank_snccl_so_SOURCES = \
 	plugin/arguments.c \
+	plugin/cgroup.c \
 	plugin/plugin.c plugin/plugin.h \
 	plugin/result.c \
 	plugin/spawn.c \

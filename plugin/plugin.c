@@ -165,6 +165,17 @@ int slurm_spank_task_init(spank_t spank, int count, char **words)
 	return ESPANK_SUCCESS;
 }
 
+int slurm_spank_task_exit(spank_t spank, int count, char **words)
+{
+	static int calls;
+
+	(void)count;
+	(void)words;
+	if (is_first_line(&calls))
+		step_task_ended(spank, &step);
+	return ESPANK_SUCCESS;
+}
+
 int slurm_spank_exit(spank_t spank, int count, char **words)
 {
 	(void)count;

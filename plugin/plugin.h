@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The SPANK plugin starts the two helpers and applies their result. It links only libc, and
- * parses no file and no network message, so it cannot take down slurmstepd or srun.
+ * parses no user's file and no network message, so it cannot take down slurmstepd or srun.
  */
 #pragma once
 
@@ -54,6 +54,7 @@ struct step {
 	int result;
 	int ready;
 	int64_t deadline;
+	uint32_t tasks_ended;
 };
 
 /* arguments.c */
@@ -67,6 +68,7 @@ void collector_start(const struct arguments *arguments);
 /* step.c: in slurmstepd, as root */
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step);
+void step_task_ended(spank_t spank, struct step *step);
 void step_end(struct step *step);
 const char *job_variable(spank_t spank, const char *name);
 
@@ -89,12 +91,16 @@ struct task_view result_check_needs(spank_t spank, struct result result);
 void result_export(spank_t spank, struct result result, bool rdma_usable);
 void exports_undo(spank_t spank);
 
+/* cgroup.c: cgroup.procs of the cgroup where Slurm keeps what belongs to no step, or -1 */
+int cgroup_open_waiting_room(void);
+
 /* spawn.c */
 struct identity {
 	uid_t uid;
 	gid_t gid;
 	gid_t *groups;
 	int group_count;
+	int cgroup; /* the cgroup.procs to join, or -1 */
 };
 
 struct launch {

@@ -54,6 +54,12 @@ static bool arrange_descriptors(const struct launch *launch, int lifeline)
 	return true;
 }
 
+/* To cgroup.procs, 0 means the writer. Where this fails, the agent can still do its work. */
+static void write_zero(int fd)
+{
+	__attribute__((unused)) ssize_t written = fd < 0 ? 0 : write(fd, "0", 1);
+}
+
 /*
  * The agent is outside the step's cgroup, so its user must not be able to trace it and so run code
  * there. A real group that differs from the effective one makes exec() protect it like a setgid
@@ -62,9 +68,7 @@ static bool arrange_descriptors(const struct launch *launch, int lifeline)
 static bool become(const struct identity *user)
 {
 	/* It would inherit slurmstepd's immunity from the OOM killer. */
-	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-	__attribute__((unused)) ssize_t written = score < 0 ? 0 : write(score, "0", 1);
-
+	write_zero(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
 	if (geteuid() == 0 && setgroups(user->group_count, user->groups) < 0)
 		return false;
 	gid_t other = user->gid == NO_GROUP ? NO_GROUP - 1 : NO_GROUP;
@@ -79,6 +83,8 @@ __attribute__((noreturn)) static void run(const struct launch *launch, int lifel
 
 	if (detached != 0)
 		_exit(write(lifeline, &detached, sizeof(detached)) < 0);
+	if (launch->identity)
+		write_zero(launch->identity->cgroup);
 	setsid();
 	reset_signals();
 	if (arrange_descriptors(launch, lifeline) && chdir("/") == 0 &&

@@ -103,6 +103,7 @@ static void start_agent(spank_t spank, const struct command_line *line, struct s
 	spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &user.groups, &user.group_count);
 
 	int job = save_job_environment(spank);
+	user.cgroup = cgroup_open_waiting_room();
 	step->result = memfd_create("snccl-result", MFD_CLOEXEC);
 	step->ready = ready[0];
 	helper_start(
@@ -112,6 +113,8 @@ static void start_agent(spank_t spank, const struct command_line *line, struct s
 	close(ready[1]);
 	if (job >= 0)
 		close(job);
+	if (user.cgroup >= 0)
+		close(user.cgroup);
 }
 
 /* Only --gpus can give some nodes of a step GPUs and others none, who would then be waited for. */
@@ -158,6 +161,13 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add_flag(&line, "--left-alone", excuses);
 	add_flag(&line, "--only-report", !served && !excuses);
 	start_agent(spank, &line, step);
+}
+
+/* proctrack/linuxproc kills all of slurmstepd's children before the exit hook. */
+void step_task_ended(spank_t spank, struct step *step)
+{
+	if (step->reports && ++step->tasks_ended == number_item(spank, S_JOB_LOCAL_TASK_COUNT))
+		step_end(step);
 }
 
 /* The agent idles until now: after reaping an unknown child, slurmstepd sleeps for 100 ms. */

@@ -132,6 +132,9 @@ static void settle_in(void)
 		_exit(1);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGPIPE, SIG_IGN);
+	/* Under proctrack/linuxproc it gets the signals that tell tasks to checkpoint. */
+	signal(SIGUSR1, SIG_IGN);
+	signal(SIGUSR2, SIG_IGN);
 }
 
 void agent_run(const struct agent_options *options, const char *profiles_folder)

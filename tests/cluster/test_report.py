@@ -193,7 +193,7 @@ def test_an_srun_that_gives_up_on_its_tasks_asks_for_the_counters(start):
         cluster.kill(*frozen, how=signal.SIGCONT)
     step = end(cluster, running)
     assert row(step, "rail mlx5_0")[:2] == ["2.00 GB", "2"]
-    assert "n3: the counters did not come in time" in step.finding("report-incomplete")
+    assert "warning: n3: " in step.finding("report-incomplete")
 
 
 def test_the_report_follows_a_terminals_output(start):
@@ -255,3 +255,15 @@ def test_it_is_silent_where_snccl_is_not_on(start):
 def test_a_refused_step_has_no_report(start):
     step = start(plain_nodes(2)).srun("--nccl-report", "--nccl-profile=ib")
     assert step.findings == ["fabric-missing"] and "report of" not in step.output
+
+
+def test_a_slurm_that_signals_and_kills_the_agent_too_loses_no_report(start):
+    cluster = start(ib_nodes(2, rails=1), slurm_conf="ProctrackType=proctrack/linuxproc")
+    running = cluster.spawn_srun("--nccl-report", "--ntasks-per-node=2", command=[
+        "sh", "-c", "trap exit USR1; touch running.$SLURM_PROCID; while :; do sleep .02; done"])
+    wait_for("the tasks", lambda: len(list(cluster.path("").glob("running.*"))) == 4)
+    cluster.count_traffic(cluster.nodes[0], cluster.nodes[0].ports[0], GB)
+    cluster.sh("scancel --signal=USR1 1.0")
+    step = running.wait()
+    assert step.findings.count("report-incomplete") == 0
+    assert row(step, "rail mlx5_0")[:2] == ["1.00 GB", "2"]

@@ -29,16 +29,23 @@ StateSaveLocation=/run/slurmctld
 SlurmctldLogFile=/share/slurmctld.log
 SlurmdSpoolDir=/run/slurmd
 SlurmdLogFile=/share/slurmd-%n.log
-ProctrackType=proctrack/pgid
-TaskPlugin=task/none
+ProctrackType=proctrack/cgroup
+TaskPlugin=task/cgroup
 MpiDefault=none
 MailProg=/bin/true
 MessageTimeout=60
 SlurmdParameters=config_overrides
 SelectType=select/cons_tres
 GresTypes=gpu
-NodeName=vm[1-2] CPUs=1 Gres=gpu:1
+NodeName=vm[1-2] CPUs=1 RealMemory=500 Gres=gpu:1
 PartitionName=main Nodes=ALL Default=YES
+"""
+CGROUP_CONF = """
+CgroupPlugin=cgroup/v2
+IgnoreSystemd=yes
+ConstrainCores=yes
+ConstrainDevices=yes
+ConstrainRAMSpace=yes
 """
 
 
@@ -181,7 +188,7 @@ class Pair:
             "hosts": "127.0.0.1 localhost\n10.0.0.1 vm1\n10.0.0.2 vm2\n",
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
             "slurm/slurm.conf": SLURM_CONF,
-            "slurm/cgroup.conf": "CgroupPlugin=cgroup/v1\n",
+            "slurm/cgroup.conf": CGROUP_CONF,
             "slurm/gres.conf": "Name=gpu File=/dev/nvidia0\n",
             "slurm/plugstack.conf": f"required {self.installed_path('spank_snccl.so')}\n",
             "munge.key": os.urandom(64).hex(),
@@ -196,7 +203,12 @@ class Pair:
             tar -C '{self.installed}' -c . | tar -C / -x --keep-directory-symlink --no-overwrite-dir
             ln -sf '{self.installed_path("bin/snccl")}' /usr/local/sbin/
             find /etc/libibverbs.d -type f ! -name rxe.driver -delete  # slow to load over 9p
-            mknod /dev/nvidia0 c 1 3
+            mknod /dev/nvidia0 c 1 7  # /dev/full, since Slurm denies it to steps without a GPU
+            mount -t cgroup2 cgroup /sys/fs/cgroup
+            mkdir /sys/fs/cgroup/system.slice
+            for it in . system.slice; do  # Slurm 22.05.8 overlooks the last controller
+                echo +cpuset +cpu +memory +pids > /sys/fs/cgroup/$it/cgroup.subtree_control
+            done
             ip link set lo up
             ip address add 10.0.0.$N/24 dev eth0
             ip link set eth0 up
