@@ -193,7 +193,7 @@ def test_an_srun_that_gives_up_on_its_tasks_asks_for_the_counters(start):
         cluster.kill(*frozen, how=signal.SIGCONT)
     step = end(cluster, running)
     assert row(step, "rail mlx5_0")[:2] == ["2.00 GB", "2"]
-    assert "warning: n3: " in step.finding("report-incomplete")
+    assert "n3: the counters did not come in time" in step.finding("report-incomplete")
 
 
 def test_the_report_follows_a_terminals_output(start):

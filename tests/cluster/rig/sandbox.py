@@ -96,7 +96,8 @@ class Sandbox:
         found = []
         for folder in self.path("/proc").glob("[0-9]*"):
             try:
-                if (folder / "exe").readlink().name == program:
+                # Debian calls the daemons slurmstepd-wlm and so on.
+                if (folder / "exe").readlink().name.removesuffix("-wlm") == program:
                     argv = (folder / "cmdline").read_text().split("\0")[:-1]
                     uid = int((folder / "status").read_text().split("\nUid:")[1].split()[0])
                     host = hosts.get((folder / "ns/net").stat().st_ino, "")
