@@ -171,7 +171,8 @@ A variable's value may hold these. If one has no value, the variable is left
 out. ${rank} and ${local_rank} must be the whole value.
 
 [[ ${ifname}, ${ifnames}, ${address}
-:[ The chosen interface, all of them, and this node's address
+:[ The chosen interface, all of them, and this node's address. The names have no
+   value where only IPv6 is proven and the interface has IPv4 too
 |  ${subnet}
 :  The chosen network, as 10.1.0.0/24, if one IPv4 subnet holds all nodes
 |  ${hcas}

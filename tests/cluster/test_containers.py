@@ -56,7 +56,7 @@ def test_without_verbs_libraries_the_data_is_not_sent_over_a_slower_interface(st
 
     for hidden in ("hide=/usr/lib/*/libibverbs*",
                    "hide=/usr/lib/*/{libibverbs,libmlx5*} empty=/etc/libibverbs.d"):
-        contain(cluster, hidden)
+        contain(cluster, f"{hidden} empty=/opt empty=/usr/local")
         step = cluster.srun()
         assert step.value("NCCL_SOCKET_IFNAME") != "=eth0"
         assert set(step.findings) == {"verbs-missing"}
