@@ -48,5 +48,6 @@ include tests/unit/Makefile.inc
 include tests/cluster/Makefile.inc
 include tests/vm/Makefile.inc
 include tests/peers/Makefile.inc
+include tests/gpu/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc
