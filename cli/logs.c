@@ -153,8 +153,9 @@ static enum exit_code run(int argc, char **argv)
 		if (!read_file(logs, *path, &error))
 			return cli_refuse(error);
 	if (logs_empty(logs))
-		return cli_error("found no output of NCCL; run the job with NCCL_DEBUG=INFO, or if it "
-				 "hung with --nccl-profile=debug, and unpack a compressed log first");
+		return cli_error(
+			"found no output of NCCL; run the job with NCCL_DEBUG=INFO, or if it "
+			"hung with --nccl-profile=debug, and unpack a compressed log first");
 
 	struct log_report report = logs_report(logs);
 	(json ? print_json : print_text)(&report);

@@ -52,7 +52,8 @@ static void check_settings(struct host_checks *checks)
 		     .subject = "plugin",
 		     .status = HOST_WARNING,
 		     .detail = "it set nothing, so NCCL's defaults and your variables are tested",
-		     .remedy = "it may be off, only observing, on default=none, or not in plugstack.conf" });
+		     .remedy =
+			     "it may be off, only observing, on default=none, or not in plugstack.conf" });
 }
 
 static const char *open_ends(struct task *task, const char *step_nodes)

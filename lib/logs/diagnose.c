@@ -139,7 +139,8 @@ static struct sighting reason_for_tcp(const struct host *host)
 	if (host->clues[CLUE_NO_LIBRARY].n)
 		return host_clue(host, CLUE_NO_LIBRARY);
 	if (!host->clues[CLUE_NO_DEVICE].n)
-		return because(host_transport(host), "the log does not say why, as with NCCL_NET=Socket");
+		return because(host_transport(host),
+			       "the log does not say why, as with NCCL_NET=Socket");
 	return filter.value ? because(filter, "no active port matches NCCL_IB_HCA") :
 			      because(host_clue(host, CLUE_NO_DEVICE), "no active port was found");
 }

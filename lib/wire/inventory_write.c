@@ -12,7 +12,7 @@ static void put(json_t *object, const char *key, json_t *value)
 	json_object_set_new(object, key, mem_checked(value));
 }
 
-/* A driver may say more than the reader takes, and escapes lengthen it. It is cut between letters. */
+/* A driver may say more than the reader takes, and escapes add to it. No letter is split. */
 static json_t *bounded(const char *text)
 {
 	const char *printable = text_printable(text);
