@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "step/agent.h"
+#include "agent/agent.h"
 
 #include <limits.h>
 
-#include "base/hostlist.h"
 #include "cli/cli.h"
 #include "paths.h"
+#include "util/hostlist.h"
 
 static enum exit_code run(int argc, char **argv)
 {

@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check/local.h"
-#include "check/nccl_tests.h"
-#include "check/task.h"
 #include "cli/cli.h"
 #include "paths.h"
 #include "policy/site.h"
 #include "probe/probe.h"
+#include "tools/check/local.h"
+#include "tools/check/nccl_tests.h"
+#include "tools/check/task.h"
 
 static const char help[] =
 	"Usage: snccl check [--json] [--nccl-tests PATH] [SRUN OPTION...]\n"

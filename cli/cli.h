@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-#include "base/text.h"
+#include "util/text.h"
 
 enum exit_code {
 	EXIT_FINE,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "step/coordinator.h"
+#include "coordinator/coordinator.h"
 
 #include <string.h>
 
 #include "cli/cli.h"
-#include "step/collector.h"
+#include "coordinator/collector.h"
 
 static enum exit_code run(int argc, char **argv)
 {

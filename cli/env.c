@@ -7,13 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/cli.h"
+#include "format/json_value.h"
 #include "handoff/handoff.h"
 #include "handoff/record.h"
 #include "model/setting.h"
 #include "paths.h"
-#include "wire/json.h"
+#include "util/file.h"
 
 /* A TaskProlog may print too, so the report is set apart. */
 #define REPORT_MARK "snccl-env-report"

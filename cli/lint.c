@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "lint/lint.h"
+#include "tools/lint/lint.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "cli/cli.h"
+#include "format/json_value.h"
 #include "paths.h"
-#include "wire/json.h"
+#include "util/file.h"
 
 static const char help[] =
 	"Usage: snccl lint [--json] [--type TYPE] FILE...\n"

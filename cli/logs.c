@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "logs/logs.h"
+#include "tools/logs/logs.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/hostlist.h"
-#include "base/table.h"
 #include "cli/cli.h"
-#include "wire/json.h"
+#include "format/json_value.h"
+#include "util/hostlist.h"
+#include "util/table.h"
 
 #define MAX_ROWS_PER_TOPIC 8
 #define LONGEST_HOST_LIST 40

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/table.h"
 #include "cli/cli.h"
+#include "util/table.h"
 
 static const struct command *const commands[] = {
 	&show_command, &plan_command, &env_command,   &check_command,	    &profiles_command,

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
-#include "base/hostlist.h"
-#include "base/index.h"
+#include "agent/software.h"
+#include "agent/user_settings.h"
 #include "cli/cli.h"
 #include "format/format.h"
+#include "inventory/saved.h"
 #include "paths.h"
 #include "policy/site.h"
-#include "step/outside.h"
-#include "step/software.h"
-#include "wire/inventory.h"
+#include "util/hostlist.h"
+#include "util/index.h"
 
 static const char help[] =
 	"Usage: snccl plan [OPTION...] [INVENTORY...]\n\n"

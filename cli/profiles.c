@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "base/table.h"
 #include "cli/cli.h"
+#include "format/json_value.h"
 #include "paths.h"
 #include "policy/site.h"
-#include "wire/json.h"
+#include "util/table.h"
 
 static const char help[] =
 	"Usage: snccl profiles [OPTION...] [NAME]\n"

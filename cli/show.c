@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "base/table.h"
 #include "cli/cli.h"
+#include "inventory/saved.h"
 #include "model/pci.h"
 #include "probe/probe.h"
-#include "wire/inventory.h"
+#include "util/table.h"
 
 static const char help[] =
 	"Usage: snccl show [--json] [INVENTORY...]\n"

@@ -1,16 +1,8 @@
 # Linked as a program with -shared, which spares the build libtool. Slurm resolves spank_*().
 slurmplugindir = $(libdir)/slurm
 slurmplugin_PROGRAMS = spank_snccl.so
-spank_snccl_so_SOURCES = \
-	plugin/arguments.c \
-	plugin/cgroup.c \
-	plugin/plugin.c plugin/plugin.h \
-	plugin/result.c \
-	plugin/spawn.c \
-	plugin/step.c \
-	plugin/submit.c \
-	plugin/task.c \
-	$(handoff_sources)
+spank_snccl_so_SOURCES = $(handoff_sources)
+include plugin/sources.inc
 spank_snccl_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
 spank_snccl_so_CFLAGS = $(WARNINGS) -std=c11 -fPIC
 spank_snccl_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/plugin/exports.map

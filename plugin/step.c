@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "handoff/record.h"
 #include "plugin/plugin.h"
+#include "util/clock.h"
 
 /* From slurm.h, which changes more between releases than these do. */
 #define STEP_INTERACTIVE 0xfffffffa

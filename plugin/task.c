@@ -10,8 +10,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "plugin/plugin.h"
+#include "util/clock.h"
 
 #define HANDOVER_MS 1000
 

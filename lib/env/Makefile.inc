@@ -6,4 +6,3 @@ libsnccl_a_SOURCES += \
 	lib/env/review_filters.c \
 	lib/env/review_rails.c \
 	lib/env/winner.c lib/env/winner.h
-tests_unit_run_SOURCES += tests/unit/winner.c

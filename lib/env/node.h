@@ -2,7 +2,7 @@
 /* One node's way from its policy and the agreement's choice to its variables. */
 #pragma once
 
-#include "agree/offer.h"
+#include "decide/offer.h"
 #include "env/winner.h"
 #include "model/choice.h"
 #include "model/review.h"

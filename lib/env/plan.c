@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "env/plan.h"
 
-#include "agree/compare.h"
+#include "decide/compare.h"
 
 static struct offer offer_of(const struct node *node)
 {
@@ -20,8 +20,8 @@ struct plan plan_from(const struct node *nodes, size_t count, const struct decis
 					   .findings.n = 0 },
 			     .variables = NEW_N(struct variables, count) };
 	bool detect = decision && !findings_fatal(decision->findings);
-	finding_set fail = 0;
-	finding_set quiet = ~(finding_set)0;
+	struct finding_set fail = { 0 };
+	struct finding_set quiet = nodes->policy->quiet;
 
 	if (decision)
 		plan.decision = *decision;
@@ -29,14 +29,14 @@ struct plan plan_from(const struct node *nodes, size_t count, const struct decis
 	for (size_t i = 0; i < count; i++) {
 		const struct choice *choice = detect ? &plan.decision.choices[i] : NULL;
 
-		fail |= nodes[i].policy->fail;
-		quiet &= nodes[i].policy->quiet;
+		finding_set_add(&fail, &nodes[i].policy->fail);
+		finding_set_keep(&quiet, &nodes[i].policy->quiet);
 		plan.variables[i] = node_variables(&nodes[i], choice);
 		PUSH(plan.reviews, node_review(&nodes[i], choice, plan.variables[i]));
 		LAST(plan.reviews)->votes = plan.decision.votes[i];
 	}
 	reviews_compare(plan.reviews, &plan.findings);
-	findings_judge(&plan.findings, fail, quiet);
+	plan.findings = findings_judged(plan.findings, &fail, &quiet);
 	return plan;
 }
 

@@ -2,7 +2,7 @@
 /* A whole step decided in one process, from inventories: no Slurm, no hardware, no wire. */
 #pragma once
 
-#include "agree/agreement.h"
+#include "decide/agreement.h"
 #include "env/node.h"
 
 struct plan {

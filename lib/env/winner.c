@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/index.h"
+#include "util/index.h"
 
 bool setting_narrows(const struct setting *setting)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/format.h"
 
-#include "base/hostlist.h"
+#include "util/hostlist.h"
 
 static const struct format formats[] = {
 	{ "table", write_table, true },	   { "sh", write_sh, false },

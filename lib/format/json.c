@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A plan as JSON. */
-#include "wire/json.h"
-#include "agree/compare.h"
-#include "base/hostlist.h"
+#include "decide/compare.h"
 #include "format/format.h"
+#include "format/json_value.h"
+#include "util/hostlist.h"
 
 static json_t *variables_value(struct reviews reviews)
 {
@@ -29,7 +29,7 @@ static json_t *findings_value(struct findings findings)
 	EACH(message, messages)
 		json_array_append_new(array, json_pack("{ss sb so so}", "code",
 						       finding_kinds[message->code].name, "fatal",
-						       message->fatal, "nodes",
+						       message->severity == SEVERITY_ERROR, "nodes",
 						       json_text(hostlist_fold(message->nodes)),
 						       "message", json_text(message->text)));
 	return array;

@@ -2,9 +2,9 @@
 /* The forms that set variables: one file for all nodes. */
 #include <string.h>
 
-#include "agree/compare.h"
-#include "base/hostlist.h"
+#include "decide/compare.h"
 #include "format/format.h"
+#include "util/hostlist.h"
 
 #define LISTED_VALUES 8
 

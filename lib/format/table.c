@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A plan for people: each variable with its reason, then the findings. */
-#include "agree/compare.h"
+#include "decide/compare.h"
 #include "format/format.h"
 
 struct strings write_table(const struct document *document, FILE *out)

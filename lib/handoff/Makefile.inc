@@ -1,4 +1,3 @@
-# The plugin compiles these too.
 handoff_sources = \
 	lib/handoff/handoff.h \
 	lib/handoff/listen.c lib/handoff/listen.h \

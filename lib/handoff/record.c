@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/hash.h"
+#include "util/hash.h"
 
 void record_write(FILE *record, const char *name, const char *value, size_t prefix)
 {

@@ -1,13 +1,11 @@
 libsnccl_a_SOURCES += \
 	lib/model/choice.c lib/model/choice.h \
+	lib/model/evidence.h \
 	lib/model/fact.c lib/model/fact.h \
-	lib/model/finding.c lib/model/finding.h \
 	lib/model/inventory.c lib/model/inventory.h \
-	lib/model/message.c \
 	lib/model/offer.h \
 	lib/model/pci.c lib/model/pci.h \
 	lib/model/policy.h \
 	lib/model/question.h \
 	lib/model/review.h \
 	lib/model/setting.c lib/model/setting.h
-tests_unit_run_SOURCES += tests/unit/finding.c

@@ -2,8 +2,8 @@
 /* What the agreement gives one node. Zeroed, it says nothing about anything. */
 #pragma once
 
-#include "base/address.h"
-#include "base/text.h"
+#include "util/address.h"
+#include "util/text.h"
 
 #define NO_GID (-1)
 
@@ -31,6 +31,7 @@ struct choice {
 	struct address gid_range; /* holds every chosen GID of the step */
 	bool class_forced;	  /* by sysfs, on every chosen port of the step */
 	int forced_class;
+	int pkey; /* a partition that works where the key at index 0 does not; else 0 */
 	const char *net_plugin; /* may be NULL */
 
 	const char *network_reason;

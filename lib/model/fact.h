@@ -2,7 +2,7 @@
 /* The ${facts} that a policy's values may hold. Code computes them; profiles give them names. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 enum fact {
 	FACT_IFNAME,

@@ -2,11 +2,12 @@
 /* What one node has, as the probe found it. No string is NULL: what is unknown is "". */
 #pragma once
 
-#include "base/address.h"
-#include "base/text.h"
+#include "util/address.h"
+#include "util/text.h"
 
 #define MEMLOCK_UNLIMITED (-1)
 #define NO_CLASS (-1)
+#define NO_NUMA (-1)
 
 enum link_layer {
 	LINK_OTHER, /* EFA and iWARP, which NCCL's verbs transport cannot drive */
@@ -30,6 +31,9 @@ enum port_access {
 struct pci {
 	const char *address;	/* "0000:1a:00.0"; "" for a software device */
 	struct strings bridges; /* from the root port down to the device's parent */
+	const char *root;	/* the host bridge above those: "pci0000:00" */
+	int numa;		/* its NUMA node, or NO_NUMA */
+	uint32_t id;		/* vendor << 16 | device; 0 if unknown */
 };
 
 struct gid {
@@ -47,6 +51,9 @@ struct port {
 	const char *driver;	       /* "mlx5_core", "bnxt_en", "ionic", "rxe" */
 	const char *firmware;
 	const char *device_file; /* "/dev/infiniband/uverbs0" */
+	const char *interface;	 /* its Ethernet or IPoIB interface, or the bond that this is in */
+	struct strings members;	 /* of that bond */
+	bool switch_management;	 /* its card's VPD, which only root may read, says SMDL=SW_MNG */
 	enum link_layer link_layer;
 	enum port_state state;
 	enum port_access access;

@@ -91,8 +91,15 @@ struct offer {
 
 	struct strings wanted_net_plugins; /* the policy's list */
 	struct strings net_plugins;	   /* those of the list that it has */
+	const char *loaded_net_plugin;	   /* the one that NCCL would load unasked, or NULL */
 };
 
 struct offers {
 	VEC(struct offer);
+};
+
+/* The offers that have a say in the rails, sorted by node so that the step's order decides nothing.
+ */
+struct voters {
+	VEC(const struct offer *);
 };

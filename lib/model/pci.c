@@ -33,6 +33,23 @@ bool pci_share_switch(const struct pci *a, const struct pci *b)
 	       text_equal(a->bridges.at[1], b->bridges.at[1]);
 }
 
+/*
+ * A switch shows as two bridges, its upstream port and one of its downstream ports. A virtual
+ * machine may show it as one.
+ */
+enum distance pci_distance(const struct pci *a, const struct pci *b)
+{
+	size_t shared = pci_shared_bridges(a, b);
+
+	if (shared)
+		return a->bridges.n > shared + 1 || b->bridges.n > shared + 1 ? DISTANCE_SWITCHES :
+										DISTANCE_SWITCH;
+	if (a->numa == NO_NUMA || a->numa != b->numa)
+		return DISTANCE_BEYOND;
+	return a->root && *a->root && text_equal(a->root, b->root) ? DISTANCE_HOST_BRIDGE :
+								     DISTANCE_NUMA;
+}
+
 static int pci_compare(const struct pci *a, const struct pci *b)
 {
 	int order = ORDER(!*a->address, !*b->address);

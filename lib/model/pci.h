@@ -16,5 +16,16 @@ bool pci_beside(const struct pci *a, const struct pci *b);
 /* Whether traffic between the two stays below one PCI switch, and so off the CPU. */
 bool pci_share_switch(const struct pci *a, const struct pci *b);
 
+/* How far apart two devices are, as NCCL ranks it. */
+enum distance {
+	DISTANCE_SWITCH,      /* PIX: one PCI switch joins them */
+	DISTANCE_SWITCHES,    /* PXB: several do */
+	DISTANCE_HOST_BRIDGE, /* PHB: through the CPU, below one host bridge */
+	DISTANCE_NUMA,	      /* PHB too: through the CPU, within one NUMA node */
+	DISTANCE_BEYOND,      /* SYS: between NUMA nodes, or unknown */
+};
+
+enum distance pci_distance(const struct pci *a, const struct pci *b);
+
 /* Puts ports and GPUs in PCI order, with software devices last. */
 void inventory_sort(struct inventory *inventory);

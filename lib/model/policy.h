@@ -2,9 +2,9 @@
 /* The policy in force for one step on one node: what lib/policy makes of the site's files. */
 #pragma once
 
-#include "base/address.h"
-#include "model/finding.h"
+#include "finding/finding.h"
 #include "model/setting.h"
+#include "util/address.h"
 
 /* In rising order of restraint. */
 enum mode {
@@ -46,8 +46,14 @@ struct policy {
 	enum rail_wiring rails;
 	struct strings net_plugins; /* values for NCCL_NET_PLUGIN, best first */
 
-	finding_set fail;
-	finding_set quiet;
+	/* These three are on unless the site switches them off. */
+	bool no_handshake;
+	bool no_job_agreement;
+	bool no_watch;
+	bool report; /* as if every step had --nccl-report */
+
+	struct finding_set fail;
+	struct finding_set quiet;
 	struct strings ignore_user; /* globs on variable names */
 
 	/* Variables, including those that "dscp" and "fabric = tcp" stand for. */

@@ -2,7 +2,7 @@
 /* What the agreement cannot know from the offers, and asks each node to find out. */
 #pragma once
 
-#include "base/address.h"
+#include "util/address.h"
 
 #define MAX_ROUTE_TARGETS 64
 #define MAX_NETWORKS 64

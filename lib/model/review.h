@@ -2,7 +2,7 @@
 /* What a node says of its final variables, so that one place can compare, fold and print. */
 #pragma once
 
-#include "model/finding.h"
+#include "finding/finding.h"
 
 struct reviewed_variable {
 	const char *name;

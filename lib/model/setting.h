@@ -2,7 +2,7 @@
 /* One claim on one variable. lib/env/winner.c decides between them. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* Who wins, weakest first. A container image's variables lose to all of these. */
 enum layer {

@@ -7,4 +7,3 @@ libsnccl_a_SOURCES += \
 	lib/nccl/variable_table.c lib/nccl/variable_table.h \
 	lib/nccl/variable_trap.c \
 	lib/nccl/variable_value.c
-tests_unit_run_SOURCES += tests/unit/nccl_conf.c tests/unit/variable.c

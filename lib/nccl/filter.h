@@ -2,7 +2,7 @@
 /* NCCL_IB_HCA and NCCL_SOCKET_IFNAME, read exactly as NCCL reads them: [^][=]name[:port],... */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* NCCL drops further entries silently. */
 #define FILTER_MAX_HCAS 32

@@ -2,7 +2,7 @@
 /* The one table of the variables that NCCL and its relatives read. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 enum advice_level {
 	ADVICE_NOTE,	/* needless, or a matter of taste */

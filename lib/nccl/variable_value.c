@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/address.h"
 #include "nccl/filter.h"
 #include "nccl/variable_table.h"
+#include "util/address.h"
 
 #define COLLECTIVES "Broadcast Reduce AllGather ReduceScatter AllReduce"
 

@@ -11,9 +11,3 @@ libsnccl_a_SOURCES += \
 	lib/policy/rule.c lib/policy/rule.h \
 	lib/policy/section.h \
 	lib/policy/site.c lib/policy/site.h
-tests_unit_run_SOURCES += \
-	tests/unit/policy_file.c \
-	tests/unit/policy_help.c tests/unit/policy_help.h \
-	tests/unit/policy_layers.c \
-	tests/unit/policy_profiles.c
-EXTRA_DIST += tests/fixtures/0.1/snccl.conf tests/fixtures/0.1/snccl.conf.d/10-version.conf

@@ -73,16 +73,6 @@ static int number_of(struct claims claims, enum key key)
 	return winner ? (int)winner->rule->number : 0;
 }
 
-static finding_set codes_of(struct claims claims, enum key key)
-{
-	struct strings names = claims_items(claims, key);
-	finding_set codes = 0;
-
-	EACH(name, names)
-		codes |= FINDING_BIT(finding_by_name(*name));
-	return codes;
-}
-
 static void set(struct settings *settings, const struct claim *claim, const char *name,
 		const char *value)
 {
@@ -162,8 +152,8 @@ void claims_settle(struct claims claims, struct policy *policy)
 	policy->min_rails = number_of(claims, KEY_MIN_RAILS);
 	policy->rails = number_of(claims, KEY_RAILS);
 	policy->net_plugins = claims_items(claims, KEY_NET_PLUGIN);
-	policy->fail = codes_of(claims, KEY_FAIL);
-	policy->quiet = codes_of(claims, KEY_QUIET);
+	policy->fail = finding_set_of(claims_items(claims, KEY_FAIL));
+	policy->quiet = finding_set_of(claims_items(claims, KEY_QUIET));
 	policy->ignore_user = claims_items(claims, KEY_IGNORE_USER);
 	policy->settings = settings_of(claims);
 	for (enum key key = KEY_FABRIC; key < KEY_COUNT; key++)

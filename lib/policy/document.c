@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "policy/section.h"
+#include "util/file.h"
 
 struct reader {
 	struct policy_document *document;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/hostlist.h"
+#include "util/hostlist.h"
 
 #define DIGITS "0123456789"
 #define MAX_DIGITS 9

@@ -177,10 +177,11 @@ static bool check_finding(const char *item, const char **error)
 {
 	struct strings codes = { 0 };
 
-	if (finding_by_name(item) != FINDING_COUNT)
-		return true;
 	for (size_t code = 0; code < FINDING_COUNT; code++)
-		PUSH(codes, finding_kinds[code].name);
+		if (finding_kinds[code].source == SOURCE_STEP)
+			PUSH(codes, finding_kinds[code].name);
+	if (strings_have(codes, item))
+		return true;
 
 	const char *meant = text_closest(item, codes);
 	return failure(error, "\"%.80s\" is no finding's code; %s", item,

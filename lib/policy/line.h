@@ -2,7 +2,7 @@
 /* The policy file's grammar, up to the words of one line. It knows no key. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #define LINE_MAX_BYTES 4096
 

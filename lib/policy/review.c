@@ -6,8 +6,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/index.h"
 #include "policy/profile.h"
+#include "util/index.h"
 
 bool site_looks_like_policy(const char *text)
 {

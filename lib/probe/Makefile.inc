@@ -1,22 +1,17 @@
 libsnccl_a_SOURCES += \
-	lib/probe/company.c lib/probe/company.h \
 	lib/probe/counters.c lib/probe/counters.h \
 	lib/probe/dcb.c lib/probe/dcb.h \
-	lib/probe/errand.c lib/probe/errand.h \
 	lib/probe/gpu.c lib/probe/gpu.h \
 	lib/probe/library.c lib/probe/library.h \
 	lib/probe/netdev.c lib/probe/netdev.h \
 	lib/probe/netlink.c lib/probe/netlink.h \
 	lib/probe/network.c lib/probe/network.h \
+	lib/probe/other_steps.c lib/probe/other_steps.h \
 	lib/probe/pcie.c lib/probe/pcie.h \
 	lib/probe/port.c lib/probe/port.h \
 	lib/probe/probe.c lib/probe/probe.h \
 	lib/probe/rdma.c lib/probe/rdma.h \
 	lib/probe/route.c lib/probe/route.h \
 	lib/probe/software.c lib/probe/software.h \
-	lib/probe/sysfs.c lib/probe/sysfs.h
-tests_unit_run_SOURCES += \
-	tests/unit/host_read.c \
-	tests/unit/network.c \
-	tests/unit/probe.c \
-	tests/unit/tree.c tests/unit/tree.h
+	lib/probe/sysfs.c lib/probe/sysfs.h \
+	lib/probe/timed_call.c lib/probe/timed_call.h

@@ -10,11 +10,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "probe/errand.h"
 #include "probe/netdev.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
+#include "probe/timed_call.h"
+#include "util/clock.h"
 
 /* The kernel writes all that a driver has, however small the buffer, and queues may be added. */
 #define SPARE_STATISTICS 32768
@@ -49,7 +49,7 @@ struct statistics {
 struct inquiry {
 	const char *root;
 	const struct port *port;
-	struct errand *errand;
+	struct timed_call *errand;
 	struct port_counters counters;
 	size_t cards;
 };
@@ -259,12 +259,12 @@ static void inquire(struct inquiry *inquiry, void (*ask)(void *), const char *ro
 	*inquiry = (struct inquiry){ root, port, .counters = nothing_known() };
 	/* Asking a hung card through ethtool would stall the network calls of the whole node. */
 	if (port->access != ACCESS_HUNG)
-		inquiry->errand = errand_start(ask, NULL, inquiry);
+		inquiry->errand = timed_call_start(ask, NULL, inquiry);
 }
 
 static bool answered(const struct inquiry *inquiry, int64_t deadline)
 {
-	return inquiry->errand && errand_wait(inquiry->errand, deadline);
+	return inquiry->errand && timed_call_wait(inquiry->errand, deadline);
 }
 
 static struct port_counters combine(const struct inquiry *port, const struct inquiry *cards,
@@ -295,14 +295,15 @@ struct counters counters_read(const char *root, const struct inventory *inventor
 	struct traffic_inquiry *inquiry = NEW(struct traffic_inquiry);
 
 	inquiry->root = root;
-	struct errand *errand = errand_start(ask_interfaces, NULL, inquiry);
+	struct timed_call *errand = timed_call_start(ask_interfaces, NULL, inquiry);
 	for (size_t i = 0; i < inventory->ports.n; i++) {
 		inquire(&ports[i], ask_port, root, &inventory->ports.at[i]);
 		if (inventory->ports.at[i].link_layer == LINK_ROCE)
 			inquire(&cards[i], ask_cards, root, &inventory->ports.at[i]);
 	}
 
-	const struct traffic_inquiry *all = errand_wait(errand, deadline) ? inquiry : &no_traffic;
+	const struct traffic_inquiry *all =
+		timed_call_wait(errand, deadline) ? inquiry : &no_traffic;
 	for (size_t i = 0; i < inventory->ports.n; i++) {
 		counters.ports[i] = combine(&ports[i], &cards[i], deadline);
 		if (inventory->ports.at[i].link_layer == LINK_INFINIBAND)

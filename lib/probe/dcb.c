@@ -5,12 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
-#include "probe/errand.h"
 #include "probe/netdev.h"
 #include "probe/netlink.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
+#include "probe/timed_call.h"
+#include "util/clock.h"
 
 struct inquiry {
 	const char *device;
@@ -96,7 +96,8 @@ struct dcb dcb_read(const char *interface)
 	strings_sort(&devices);
 	inquiry->device = devices.n ? devices.at[0] : interface;
 	inquiry->driver = sysfs_link(netdevs.folder, fmt("%s/device/driver", inquiry->device));
-	if (errand_wait(errand_start(inquire, NULL, inquiry), clock_ms() + PROBE_PATIENCE_MS))
+	if (timed_call_wait(timed_call_start(inquire, NULL, inquiry),
+			    clock_ms() + PROBE_PATIENCE_MS))
 		dcb = inquiry->dcb;
 	dcb.device = inquiry->device;
 	return dcb;

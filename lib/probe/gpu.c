@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "model/pci.h"
-#include "probe/errand.h"
 #include "probe/sysfs.h"
+#include "probe/timed_call.h"
 
 #define VENDOR_NVIDIA 0x10de
 #define VENDOR_AMD 0x1002
@@ -127,7 +127,8 @@ void gpus_read(const char *root, struct strings bridges, struct inventory *inven
 	struct numbering *numbering = NEW(struct numbering);
 	*numbering = (struct numbering){ root, inventory->gpus.at, inventory->gpus.n,
 					 NEW_N(long, inventory->gpus.n) };
-	bool answered = errand_wait(errand_start(find_device_files, NULL, numbering), deadline);
+	bool answered =
+		timed_call_wait(timed_call_start(find_device_files, NULL, numbering), deadline);
 	for (size_t i = 0; i < inventory->gpus.n; i++) {
 		struct gpu *gpu = &inventory->gpus.at[i];
 

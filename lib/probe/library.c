@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "util/file.h"
 
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define LARGEST_CACHE ((size_t)16 << 20)

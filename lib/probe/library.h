@@ -2,7 +2,7 @@
 /* Finds software on this node, without loading or running any of it. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* The folders that exist and match the shell pattern, sorted as people count. */
 struct strings probe_folders(const char *pattern);

@@ -2,7 +2,7 @@
 /* What sysfs knows of an interface, and netlink does not: the devices below it, and their speed. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 struct netdevs {
 	const char *root;

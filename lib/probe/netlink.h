@@ -6,7 +6,7 @@
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
 
-#include "base/address.h"
+#include "util/address.h"
 
 typedef void netlink_reader(struct nlmsghdr *answer, void *data);
 

@@ -7,13 +7,13 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "base/clock.h"
 #include "model/pci.h"
-#include "probe/errand.h"
 #include "probe/gpu.h"
 #include "probe/netdev.h"
 #include "probe/rdma.h"
 #include "probe/sysfs.h"
+#include "probe/timed_call.h"
+#include "util/clock.h"
 
 /* What the interfaces get to tell their speed after a hung device has used up the patience. */
 #define GRACE_MS 200
@@ -76,7 +76,7 @@ static void add_interfaces(const char *root, struct inventory *inventory,
 	EACH(port, inventory->ports)
 		if (port->access == ACCESS_HUNG && *port->pci.address)
 			PUSH(inquiry->hung_cards, port->pci.address);
-	errand_wait(errand_start(inquire_speeds, NULL, inquiry), deadline);
+	timed_call_wait(timed_call_start(inquire_speeds, NULL, inquiry), deadline);
 	for (size_t i = 0; i < network->links.n; i++) {
 		PUSH(inventory->interfaces, network->links.at[i].interface);
 		LAST(inventory->interfaces)->speed = inquiry->speeds[i];
@@ -116,11 +116,11 @@ struct inventory probe_tree(const char *root, const char *node)
 	struct network_inquiry *inquiry = NEW(struct network_inquiry);
 
 	inquiry->root = root;
-	struct errand *errand = errand_start(inquire_network, NULL, inquiry);
+	struct timed_call *errand = timed_call_start(inquire_network, NULL, inquiry);
 	gpus_read(root, rdma_bridges(rdma), &inventory, deadline);
 
 	const struct node_network *network =
-		errand_wait(errand, deadline) ? &inquiry->network : &no_network;
+		timed_call_wait(errand, deadline) ? &inquiry->network : &no_network;
 	add_ports(&inventory, rdma_finish(rdma, network, deadline));
 	int64_t grace = clock_ms() + GRACE_MS;
 	add_interfaces(root, &inventory, network, MAX(deadline, grace));

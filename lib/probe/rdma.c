@@ -7,9 +7,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "probe/errand.h"
 #include "probe/sysfs.h"
+#include "probe/timed_call.h"
+#include "util/clock.h"
 
 /* The kernel's answer must fit an attribute, whose length has 16 bits. */
 #define MOST_GIDS (UINT16_MAX / sizeof(struct ibv_gid_entry))
@@ -22,7 +22,7 @@
 struct inquiry {
 	struct rdma *rdma;
 	const struct hca *hca;
-	struct errand *errand;
+	struct timed_call *errand;
 
 	/* The errand's own, until it is done. */
 	struct ports ports;
@@ -33,7 +33,7 @@ struct inquiry {
 struct rdma {
 	struct hcas hcas;
 	struct inquiry *inquiries; /* one for each */
-	struct errand *listing;
+	struct timed_call *listing;
 	struct ibv_device **devices;
 	bool set_tuning;
 };
@@ -61,7 +61,7 @@ static void list_devices(void *data)
 
 static struct ibv_device *find_device(struct rdma *rdma, const char *name)
 {
-	errand_wait(rdma->listing, NEVER);
+	timed_call_wait(rdma->listing, NEVER);
 	for (struct ibv_device **device = rdma->devices; device && *device; device++)
 		if (text_equal(ibv_get_device_name(*device), name))
 			return *device;
@@ -160,14 +160,14 @@ struct rdma *rdma_start(const char *root)
 	if (!rdma->hcas.n)
 		return rdma;
 	prepare_process(rdma);
-	rdma->listing = errand_start(list_devices, NULL, rdma);
+	rdma->listing = timed_call_start(list_devices, NULL, rdma);
 	for (size_t i = 0; i < rdma->hcas.n; i++) {
 		struct inquiry *inquiry = &rdma->inquiries[i];
 
 		*inquiry = (struct inquiry){ .rdma = rdma, .hca = &rdma->hcas.at[i] };
 		EACH(port, inquiry->hca->ports)
 			PUSH(inquiry->ports, *port);
-		inquiry->errand = errand_start(inquire, close_device, inquiry);
+		inquiry->errand = timed_call_start(inquire, close_device, inquiry);
 	}
 	return rdma;
 }
@@ -204,7 +204,7 @@ struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, 
 
 	for (size_t i = 0; i < rdma->hcas.n; i++) {
 		const struct inquiry *inquiry = &rdma->inquiries[i];
-		bool answered = errand_wait(inquiry->errand, deadline);
+		bool answered = timed_call_wait(inquiry->errand, deadline);
 		struct ports found = answered ? inquiry->ports : inquiry->hca->ports;
 
 		EACH(port, found) {

@@ -3,8 +3,8 @@
 
 #include <net/if.h>
 
-#include "base/text.h"
 #include "probe/netlink.h"
+#include "util/text.h"
 
 /* A VPN's 0.0.0.0/1 and IPv6's 2000::/3 serve as default routes too. */
 #define LONGEST_DEFAULT_PREFIX 3

@@ -2,7 +2,7 @@
 /* Single route lookups. The table is never dumped: 50,000 routes take most of a second. */
 #pragma once
 
-#include "base/address.h"
+#include "util/address.h"
 
 struct router;
 

@@ -182,6 +182,6 @@ void report_judge(const struct sheet *sheet, struct findings *findings)
 		if (sheet->company & (COMPANY_JOBS | COMPANY_STEPS))
 			finding->fact = fmt("%s (counting others on the node)", finding->fact);
 	/* The step is over, so there is nothing left for "fail" to stop. */
-	findings_judge(&own, 0, sheet->quiet);
+	own = findings_judged(own, NULL, &sheet->quiet);
 	findings_append(findings, own);
 }

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/hostlist.h"
-#include "base/index.h"
-#include "base/table.h"
 #include "report/report.h"
+#include "util/hostlist.h"
+#include "util/index.h"
+#include "util/table.h"
 
 #define MOST_ROWS 24 /* of one kind */
 

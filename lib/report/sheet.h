@@ -3,8 +3,8 @@
 #pragma once
 
 #include "env/node.h"
-#include "probe/company.h"
 #include "probe/counters.h"
+#include "probe/other_steps.h"
 
 #define NO_DSCP (-1)
 
@@ -40,7 +40,7 @@ struct sheet {
 	bool alone;	/* in its job, so NCCL has nobody to send to */
 	bool tcp_meant; /* by the profile */
 	unsigned int company;
-	finding_set quiet;
+	struct finding_set quiet;
 	VEC(struct rail_tally) rails;
 	VEC(struct interface_tally) interfaces;
 };

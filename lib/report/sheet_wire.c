@@ -2,8 +2,9 @@
 /* A sheet as one line, from an agent to the collector. */
 #include <limits.h>
 
+#include "proto/codec.h"
+#include "proto/findings.h"
 #include "report/sheet.h"
-#include "wire/codec.h"
 
 #define MAX_TALLIES 512
 
@@ -43,7 +44,7 @@ static void code_sheet(struct codec *codec, struct sheet *sheet)
 	code_bool(codec, &sheet->alone);
 	code_bool(codec, &sheet->tcp_meant);
 	CODE_ENUM(codec, &sheet->company, COMPANY_STEPS | COMPANY_JOBS | COMPANY_UNKNOWN);
-	code_bits(codec, &sheet->quiet);
+	code_finding_set(codec, &sheet->quiet);
 	CODE_VEC(codec, sheet->rails, MAX_TALLIES, code_rail);
 	CODE_VEC(codec, sheet->interfaces, MAX_TALLIES, code_interface);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "base/text.h"
+#include "util/text.h"
 
 #define MOST_NODES 32768
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/address.h"
+#include "util/address.h"
 
 #define RAILS 8
 #define PATIENCE_MS 60000

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "handoff/listen.h"
+#include "proto/hello.h"
+#include "proto/link.h"
+#include "proto/packet.h"
 #include "tests/bench/crowd.h"
-#include "wire/hello.h"
-#include "wire/link.h"
-#include "wire/packet.h"
 
 #define TOKEN "0123456789abcdef0123456789abcdeffedcba9876543210fedcba9876543210"
 #define NODES_PER_LEAF 32
@@ -123,13 +123,15 @@ static void arrive(const struct crowd *crowd, struct agent *agent)
 
 static void put_forward(const struct crowd *crowd, struct agent *agent)
 {
-	void *mark = mem_mark();
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
 
 	say(agent, packet_encode((struct packet){
 			   .type = PACKET_OFFER,
 			   .terms = { .job = "1", .step = "0", .restart = "0", .profiles = "auto" },
 			   .offer = offer_of(crowd, agent->number) }));
-	mem_release(mark);
+	mem_use(outer);
+	mem_free(&scratch);
 }
 
 static struct answer answer_to(const struct crowd *crowd, int node, struct question question)
@@ -178,7 +180,8 @@ static void take(struct crowd *crowd, struct agent *agent, char *line)
 static void serve_next(struct crowd *crowd)
 {
 	struct epoll_event event = { 0 };
-	void *mark = mem_mark();
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
 
 	/* If it slept on the sockets, the coordinator would pay for waking each remote node. */
 	for (int naps = 0; epoll_wait(crowd->poller, &event, 1, 0) != 1; naps++)
@@ -189,7 +192,8 @@ static void serve_next(struct crowd *crowd)
 	require(!agent->link.ended, "stay connected");
 	for (char *line; (line = link_take_line(&agent->link));)
 		take(crowd, agent, line);
-	mem_release(mark);
+	mem_use(outer);
+	mem_free(&scratch);
 }
 
 static double seconds(struct timeval time)

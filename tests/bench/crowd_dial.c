@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "step/trials.h"
+#include "agent/trials.h"
 #include "tests/bench/crowd.h"
+#include "util/clock.h"
 
 #define NODES_PER_PROCESS 512
 #define POLLED_PER_NODE 2 /* its listener and its attempt */

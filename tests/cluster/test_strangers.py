@@ -8,7 +8,7 @@ from rig import HEAD_ADDRESS, wait_for
 from support import (BEFORE_DEADLINE, DSCP26, PROLOG, assert_agreed, assert_policy_only,
                      coordinator_port, held, helper_on, uneven_nodes, wait_connected)
 
-HELLO = Path(__file__).parents[2] / "lib/wire/hello.h"
+HELLO = Path(__file__).parents[2] / "lib/proto/hello.h"
 VERSION = int(re.search(r"#define PROTOCOL_VERSION (\d+)", HELLO.read_text())[1])
 OTHER_USER = 1501
 CALLER = """#!/usr/bin/python3

@@ -2,8 +2,8 @@
 /* The lines between "snccl check" and its tasks, and whatever else srun prints among them. */
 #include <string.h>
 
-#include "check/nccl_tests.h"
 #include "tests/fuzz/fuzz.h"
+#include "tools/check/nccl_tests.h"
 
 #define MOST_NODES 8
 

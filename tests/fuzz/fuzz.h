@@ -3,7 +3,7 @@
 #pragma once
 
 #include "env/node.h"
-#include "wire/inventory.h"
+#include "inventory/saved.h"
 
 struct target {
 	const char *name;

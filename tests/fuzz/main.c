@@ -5,17 +5,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "format/format.h"
 #include "policy/site.h"
 #include "tests/fuzz/fuzz.h"
+#include "util/file.h"
 
 #define LARGEST_SEED ((size_t)1 << 20)
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-/* lib/logs keeps its tree of hosts until the process ends. */
+/* tools/logs keeps its tree of hosts until the process ends. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
@@ -175,9 +175,11 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	void *mark = mem_mark();
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
 
 	chosen->run(text_slice((const char *)bytes, size), size);
-	mem_release(mark);
+	mem_use(outer);
+	mem_free(&scratch);
 	return 0;
 }

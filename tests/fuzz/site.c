@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-#include "base/hostlist.h"
 #include "nccl/conf.h"
 #include "nccl/filter.h"
 #include "policy/hosts.h"
 #include "probe/library.h"
 #include "tests/fuzz/fuzz.h"
+#include "util/hostlist.h"
 
 /* Two nodes show every rule that these inputs reach, and leave time for more inputs. */
 static void plan_example(size_t pick, const struct policy *policy, struct settings outside)

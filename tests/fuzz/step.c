@@ -2,15 +2,15 @@
 /* What reaches an agent or the coordinator, from the network and from the job's environment. */
 #include <string.h>
 
-#include "agree/agreement.h"
-#include "agree/compare.h"
+#include "decide/agreement.h"
+#include "decide/compare.h"
 #include "env/plan.h"
+#include "log/step_log.h"
+#include "proto/hello.h"
+#include "proto/shared.h"
 #include "report/report.h"
-#include "step/job.h"
-#include "step/journal.h"
+#include "slurm/job.h"
 #include "tests/fuzz/fuzz.h"
-#include "wire/hello.h"
-#include "wire/shared.h"
 
 #define KEY "0123456789abcdef0123456789abcdef"
 #define TOKEN KEY "fedcba9876543210fedcba9876543210"
@@ -62,7 +62,7 @@ static void tell(struct review review)
 	reviews_compare(reviews, &findings);
 	reviews_compare_names(reviews, &findings);
 
-	struct strings lines = journal_for_user(&terms, findings, reviews);
+	struct strings lines = step_log_for_user(&terms, findings, reviews);
 	EACH(line, lines)
 		MUST(is_printable(*line));
 }

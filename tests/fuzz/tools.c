@@ -2,9 +2,9 @@
 /* What "snccl lint" and "snccl logs" read. */
 #include <string.h>
 
-#include "lint/lint.h"
-#include "logs/logs.h"
 #include "tests/fuzz/fuzz.h"
+#include "tools/lint/lint.h"
+#include "tools/logs/logs.h"
 
 static void run_lint(const char *text, size_t size)
 {

@@ -10,7 +10,7 @@ TIMEOUT = 100  # a step that waited for its deadline would stand out on any mach
 
 
 def build_next_release(sh, sources, prefix):
-    header = sources / "lib/wire/hello.h"
+    header = sources / "lib/proto/hello.h"
     text, count = re.subn(r"(?<=#define PROTOCOL_VERSION )\d+", lambda old: str(int(old[0]) + 1),
                           header.read_text())
     assert count == 1

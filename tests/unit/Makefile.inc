@@ -1,5 +1,5 @@
-# Each folder of lib/ adds its own tests to this program.
 TESTS = tests/unit/run
-tests_unit_run_SOURCES += tests/unit/main.c tests/unit/manual.c tests/unit/test.h
+include tests/unit/sources.inc
+EXTRA_DIST += tests/fixtures
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS) -DTOP_SOURCE_FOLDER='"$(abs_srcdir)"'
 tests_unit_run_LDADD = $(LDADD) $(CHECK_LIBS)

@@ -74,11 +74,10 @@ static void break_something(struct host *host, int rails)
 /* The first node stays healthy: rails that are dead everywhere leave no trace of their rate. */
 static void generate(int seed)
 {
-	static void *mark;
+	static struct arena scratch;
 
-	if (mark)
-		mem_release(mark);
-	mark = mem_mark();
+	mem_free(&scratch);
+	mem_use(&scratch);
 	state[0] = state[1] = state[2] = (unsigned short)seed;
 	cluster = (struct cluster){ .config = roll(4) ? "" : "[site]\nexclude-hcas = spare" };
 

@@ -2,9 +2,9 @@
 /* Whole checks of simulated fabrics, from the greetings to the printed page. */
 #include <string.h>
 
-#include "base/hostlist.h"
-#include "check/grid.h"
 #include "tests/unit/test.h"
+#include "tools/check/grid.h"
+#include "util/hostlist.h"
 
 enum fault {
 	SOUND,

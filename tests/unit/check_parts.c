@@ -3,12 +3,12 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/hostlist.h"
-#include "check/child.h"
-#include "check/nccl_tests.h"
-#include "check/path.h"
 #include "tests/unit/test.h"
+#include "tools/check/child.h"
+#include "tools/check/nccl_tests.h"
+#include "tools/check/path.h"
+#include "util/clock.h"
+#include "util/hostlist.h"
 
 static struct inventory a_node(void)
 {

@@ -2,7 +2,7 @@
 /* The table of findings, its page in the manual, and how findings fold into messages. */
 #include <string.h>
 
-#include "model/finding.h"
+#include "finding/finding.h"
 #include "tests/unit/test.h"
 
 static const char *in_markdown(const char *text)
@@ -16,14 +16,24 @@ static const char *in_markdown(const char *text)
 
 static const char *table_of_codes(void)
 {
+	static const char *const titles[] = {
+		[SOURCE_STEP] = "Steps and scripts",
+		[SOURCE_CHECK] = "snccl check and snccl health",
+		[SOURCE_LINT] = "snccl lint",
+		[SOURCE_LOGS] = "snccl logs",
+	};
 	struct text text;
 	FILE *out = text_open(&text);
 
-	fputs("\n| Code | Meaning | Remedy | `--exclude=` |\n|---|---|---|---|\n", out);
 	for (const struct finding_kind *kind = finding_kinds; kind < finding_kinds + FINDING_COUNT;
-	     kind++)
-		fprintf(out, "| `%s` | %s | %s | %s |\n", kind->name, in_markdown(kind->meaning),
-			in_markdown(kind->remedy), kind->excludable ? "yes" : "");
+	     kind++) {
+		if (kind == finding_kinds || kind->source != kind[-1].source)
+			fprintf(out, "\n## %s\n\n| Code | Meaning | Remedy |\n|---|---|---|\n",
+				titles[kind->source]);
+		fprintf(out, "| `%s` | %s | %s%s |\n", kind->name, in_markdown(kind->meaning),
+			kind->excludable ? "`--exclude=` the nodes, or " : "",
+			kind->remedy ? in_markdown(kind->remedy) : "");
+	}
 	return text_close(&text);
 }
 
@@ -77,11 +87,12 @@ TEST(a_message_cannot_move_the_cursor_or_forge_a_line)
 TEST(what_is_fatal_cannot_be_made_quiet)
 {
 	struct findings findings = { 0 };
-	finding_set dropped = FINDING_BIT(FINDING_RAIL_DROPPED);
+	struct finding_set fail = finding_set_of(text_split("rail-dropped", ","));
+	struct finding_set quiet = finding_set_of(text_split("rail-dropped,mtu-mismatch", ","));
 
 	FIND(&findings, FINDING_MTU_MISMATCH, "n1", "small");
 	FIND(&findings, FINDING_RAIL_DROPPED, "n1", "down");
-	findings_judge(&findings, dropped, dropped | FINDING_BIT(FINDING_MTU_MISMATCH));
+	findings = findings_judged(findings, &fail, &quiet);
 	ck_assert_uint_eq(findings.n, 1);
 	assert_contains(findings_fold(findings).at->text, "snccl: error: n1: down");
 }

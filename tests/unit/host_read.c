@@ -71,7 +71,7 @@ TEST_LOOP(acs_is_found_among_a_bridges_capabilities, COUNT(configs))
 				 [0x200] = PCI_EXT_CAP_ID_ACS,
 				 [0x204] = 0x1f,
 				 [0x206] = configs[_i].control };
-	struct pci pci = { "0000:11:00.0", text_split("0000:10:01.0", "/") };
+	struct pci pci = { "0000:11:00.0", .bridges = text_split("0000:10:01.0", "/") };
 	FILE *file = fopen(test_file("sys/bus/pci/devices/0000:10:01.0/config", ""), "we");
 
 	fwrite(config, 1, configs[_i].readable, file);

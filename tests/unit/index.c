@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/index.h"
+#include "util/index.h"
 
 #include "tests/unit/test.h"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "wire/inventory.h"
+#include "inventory/saved.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/file.h"
 #include "tests/unit/test.h"
+#include "util/file.h"
 
 #define FIXTURE "tests/fixtures/0.1/inventories.json"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "step/job.h"
+#include "slurm/job.h"
 
 #include <string.h>
 
+#include "agent/user_settings.h"
 #include "handoff/record.h"
 #include "model/inventory.h"
-#include "step/outside.h"
 #include "tests/unit/test.h"
 
 #define BATCH NULL

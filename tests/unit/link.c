@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "wire/link.h"
+#include "proto/link.h"
 
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "proto/hello.h"
 #include "tests/unit/test.h"
-#include "wire/hello.h"
 
 #define KEY "0123456789abcdef0123456789abcdef"
 #define PROOF "fedcba9876543210fedcba9876543210"

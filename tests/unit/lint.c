@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "lint/lint.h"
+#include "tools/lint/lint.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "logs/logs.h"
+#include "tools/logs/logs.h"
 
 #include <string.h>
 
-#include "base/hostlist.h"
 #include "tests/unit/test.h"
+#include "util/hostlist.h"
 
 #define ROCE "NET/IB : Using [0]mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [RO]; OOB eth0:10.0.0.1<0>"
 
@@ -288,9 +288,11 @@ TEST(more_lines_from_the_same_hosts_take_no_more_memory)
 	const char *all = strings_join(lines, "");
 	feed(logs, first, strrchr(first, '\n') - first);
 
-	void *before = mem_mark();
+	struct arena taken = { 0 };
+	mem_use(&taken);
 	feed(logs, all, strlen(all));
-	ck_assert_ptr_eq(mem_mark(), before);
+	mem_use(NULL);
+	ck_assert_ptr_null(taken.newest);
 }
 
 TEST(a_file_without_nccls_output_is_empty)

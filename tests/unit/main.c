@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "tests/unit/test.h"
+#include "util/file.h"
 
 #define TIMEOUT_SECONDS 60
 

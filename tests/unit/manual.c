@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The manual's lists of variables and of codes end their pages, and come from the tables. */
+/* The manual's list of variables ends its page, and comes from the table. */
 #include <limits.h>
 
-#include "lint/lint.h"
-#include "logs/logs.h"
 #include "nccl/variable_table.h"
 #include "tests/unit/test.h"
 
@@ -62,26 +60,4 @@ TEST(the_page_of_variables_is_the_table)
 			write_variable(out, variable);
 	}
 	assert_page("variables.md", text_close(&text));
-}
-
-static const char *code_table(const char *title, const struct code *code)
-{
-	struct text text;
-	FILE *out = text_open(&text);
-
-	fprintf(out, "\n## %s\n\n| Code | Meaning |\n|---|---|\n", title);
-	for (; code->name; code++)
-		fprintf(out, "| `%s` | %s |\n", code->name, code->meaning);
-	return text_close(&text);
-}
-
-TEST(the_page_of_lint_lists_its_codes)
-{
-	assert_page("lint.md", fmt("%s%s", code_table("Codes for variables", advice_codes),
-				   code_table("Codes for files", lint_codes)));
-}
-
-TEST(the_page_of_logs_lists_its_codes)
-{
-	assert_page("logs.md", code_table("Codes", logs_codes()));
 }

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "format/format.h"
+#include "inventory/saved.h"
 #include "tests/unit/cluster.h"
 #include "tests/unit/policy_help.h"
-#include "wire/inventory.h"
 
 #define HOSTILE "it's `id` $(id) \"$HOME\" \\n %s \xff\x1b[2J\nexit 3 # caf\xc3\xa9\\"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "base/hostlist.h"
 #include "policy/hosts.h"
 #include "policy/line.h"
 #include "tests/unit/policy_help.h"
+#include "util/hostlist.h"
 
 static const char *repeated(const char *format, int count)
 {
@@ -362,8 +362,8 @@ TEST(the_policy_of_release_0_1_reads_as_it_did)
 	ck_assert(policy.roce_version == 2 && policy.pkey == 0x8012);
 	ck_assert(policy.min_rate == 200 && policy.min_rails == 8 &&
 		  policy.rails == RAILS_ISOLATED);
-	ck_assert(policy.fail == FINDING_BIT(FINDING_TCP_FALLBACK));
-	ck_assert(policy.quiet == FINDING_BIT(FINDING_MTU_MISMATCH));
+	ck_assert_str_eq(strings_join(finding_set_names(&policy.fail), ","), "tcp-fallback");
+	ck_assert_str_eq(strings_join(finding_set_names(&policy.quiet), ","), "mtu-mismatch");
 	ck_assert_str_eq(value_in(policy, "NCCL_IB_TC"), "104");
 	ck_assert_str_eq(value_in(policy, "NCCL_DEBUG"), "VERSION");
 	ck_assert_uint_eq(policy.settings.n, 11);

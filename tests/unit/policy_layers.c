@@ -96,8 +96,8 @@ TEST(a_pinned_list_is_closed_to_named_profiles)
 			"[profile calm]\nquiet = rail-dropped\n",
 			.partition = "p", .named_profiles = "calm");
 
-	ck_assert(policy.quiet ==
-		  (FINDING_BIT(FINDING_ARP_FLUX) | FINDING_BIT(FINDING_MEMLOCK_LOW)));
+	ck_assert_str_eq(strings_join(finding_set_names(&policy.quiet), ","),
+			 "memlock-low,arp-flux");
 	ck_assert_uint_eq(policy.overruled.n, 1);
 }
 

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "nccl/variable.h"
 #include "tests/unit/policy_help.h"
+#include "util/file.h"
 
 #define FABRICS \
 	"ainic auto efa gcp-fastsocket gcp-tcpx ib roce roce-dscp24 roce-dscp26 slingshot spectrum-x tcp"

@@ -238,9 +238,9 @@ TEST(amd_gpus_are_numbered_by_their_render_nodes)
 
 TEST(a_shared_root_port_is_no_shared_switch)
 {
-	struct pci gpu = { "0000:13:00.0", text_split(SWITCH "0000:12:00.0", "/") };
-	struct pci near = { "0000:14:00.0", text_split(SWITCH "0000:12:01.0", "/") };
-	struct pci direct = { "0000:11:00.1", text_split("0000:10:01.0", "/") };
+	struct pci gpu = { "0000:13:00.0", .bridges = text_split(SWITCH "0000:12:00.0", "/") };
+	struct pci near = { "0000:14:00.0", .bridges = text_split(SWITCH "0000:12:01.0", "/") };
+	struct pci direct = { "0000:11:00.1", .bridges = text_split("0000:10:01.0", "/") };
 
 	ck_assert(pci_share_switch(&gpu, &near));
 	ck_assert(!pci_share_switch(&gpu, &direct));

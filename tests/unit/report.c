@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "tests/unit/test.h"
+#include "util/file.h"
 
 #define GB ((uint64_t)1000000000)
 
@@ -156,9 +156,9 @@ TEST(a_warning_admits_company_and_heeds_quiet_and_a_job_of_one_node)
 
 	sheet.company = COMPANY_JOBS;
 	assert_contains(warnings(sheet), "eth0 (counting others on the node)");
-	sheet.quiet = FINDING_BIT(FINDING_DATA_OVER_TCP);
+	sheet.quiet.has[FINDING_DATA_OVER_TCP] = true;
 	ck_assert_str_eq(warnings(sheet), "");
-	sheet.quiet = 0;
+	sheet.quiet = (struct finding_set){ 0 };
 	sheet.alone = true;
 	ck_assert_str_eq(warnings(sheet), "");
 }

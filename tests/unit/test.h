@@ -4,8 +4,8 @@
 
 #include <check.h>
 
-#include "base/address.h"
-#include "base/text.h"
+#include "util/address.h"
+#include "util/text.h"
 
 /* Defines a test and adds it to its file's suite. TEST_LOOP runs with _i from 0 to count - 1. */
 #define TEST_LOOP(name, count)                                                 \

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "base/file.h"
 #include "nccl/variable_table.h"
 #include "tests/unit/test.h"
+#include "util/file.h"
 
 static bool advise(const char *assignment, struct advice *advice)
 {

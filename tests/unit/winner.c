@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Who wins a variable, and what the user is told about their own values. */
-#include "agree/compare.h"
+#include "decide/compare.h"
 #include "nccl/filter.h"
 #include "tests/unit/cluster.h"
 

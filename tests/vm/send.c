@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "check/path.h"
 #include "probe/probe.h"
+#include "tools/check/path.h"
+#include "util/clock.h"
+#include "util/file.h"
 
 #define PATIENCE_MS 120000
 

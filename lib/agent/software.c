@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/software.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <string.h>
+
+#include "probe/library.h"
+
+static const char *expanded(const char *value)
+{
+	struct strings items = text_split(value, ":");
+	struct strings folders = { 0 };
+
+	EACH(item, items) {
+		struct strings found = strpbrk(*item, "*?[") ? probe_folders(*item) :
+							       (struct strings){ { item, 1 } };
+
+		EACH(folder, found)
+			PUSH(folders, *folder);
+	}
+	return strings_join(folders, ":");
+}
+
+void software_expand_folders(struct policy *policy)
+{
+	EACH(setting, policy->settings)
+		if (setting->prepend)
+			setting->value = expanded(setting->value);
+}
+
+struct strings software_net_plugins(struct strings wanted, const char *library_path)
+{
+	struct strings found = { 0 };
+
+	EACH(plugin, wanted)
+		if (text_equal(*plugin, "none") || probe_library(*plugin, library_path) ||
+		    probe_library(fmt("libnccl-net-%s.so", *plugin), library_path) ||
+		    probe_library(fmt("librccl-net-%s.so", *plugin), library_path))
+			PUSH(found, *plugin);
+	return found;
+}
+
+static const char *provider_of(const char *driver)
+{
+	static const char *const providers[][2] = {
+		{ "mlx5", "mlx5" },   { "mlx4", "mlx4" },   { "bnxt", "bnxt_re" },
+		{ "ionic", "ionic" }, { "irdma", "irdma" }, { "ice", "irdma" },
+		{ "rxe", "rxe" },
+	};
+
+	for (size_t i = 0; i < COUNT(providers); i++)
+		if (text_after(driver, providers[i][0]))
+			return providers[i][1];
+	return "*";
+}
+
+/* The host's own place comes first, so a task outside any container looks no further. */
+static void add_file(struct strings *files, const char *own_folder, const char *name,
+		     const char *other_folders)
+{
+	struct strings folders = text_split(other_folders, " ");
+	struct strings patterns = { 0 };
+	glob_t matches;
+
+	PUSH(patterns, fmt("%s/%s", own_folder, name));
+	bool here = glob(patterns.at[0], GLOB_NOSORT, NULL, &matches) == 0;
+	globfree(&matches);
+	EACH(folder, folders)
+		PUSH(patterns, fmt("%s/%s", *folder, name));
+	if (here)
+		PUSH(*files, strings_join(patterns, "\t"));
+}
+
+struct strings software_verbs_files(const char *driver)
+{
+	static const char libraries[] =
+		"/usr/lib* /usr/lib/*-linux-gnu /usr/local/lib* /opt/*/lib*";
+	static const char settings[] = "/usr/local/etc /opt/*/etc";
+	const char *verbs = probe_library("libibverbs.so.1", NULL);
+	const char *provider = provider_of(driver);
+	struct strings files = { 0 };
+
+	if (!verbs)
+		return files;
+
+	const char *folder = dirname(text_copy(verbs));
+	add_file(&files, folder, "libibverbs.so.1", libraries);
+	add_file(&files, folder, fmt("libibverbs/lib%s-rdmav*.so", provider), libraries);
+	add_file(&files, "/etc", fmt("libibverbs.d/%s.driver", provider), settings);
+	return files;
+}

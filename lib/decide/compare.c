@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decide/compare.h"
+
+#include <string.h>
+
+#include "finding/minority.h"
+#include "nccl/variable.h"
+#include "util/hostlist.h"
+#include "util/index.h"
+#include "util/table.h"
+
+#define EXPLAINED_VALUES 4 /* of one variable */
+
+static const struct reviewed_variable *variable_of(const struct review *review, const char *name)
+{
+	EACH(variable, review->variables)
+		if (text_equal(variable->name, name))
+			return variable;
+	return NULL;
+}
+
+static struct strings names_in(struct reviews reviews, bool only_local)
+{
+	struct index seen = { 0 };
+	struct strings names = { 0 };
+
+	EACH(review, reviews)
+		EACH(variable, review->variables)
+			if ((variable->local || !only_local) &&
+			    index_of_text(&seen, variable->name) == names.n)
+				PUSH(names, variable->name);
+	return names;
+}
+
+static const char *shown(const struct reviewed_variable *variable)
+{
+	return variable && *variable->value ? variable->value : "unset";
+}
+
+void reviews_compare(struct reviews reviews, struct findings *findings)
+{
+	struct strings names = names_in(reviews, false);
+
+	EACH(review, reviews)
+		findings_append(findings, review->findings);
+	EACH(name, names) {
+		struct votes votes = { 0 };
+
+		if (!variable_must_match(*name))
+			continue;
+		EACH(review, reviews)
+			if (review->votes)
+				PUSH(votes, (struct vote){ review->node,
+							   shown(variable_of(review, *name)) });
+		report_minority(votes, *name, FINDING_VALUE_MISMATCH,
+				"ranks that disagree on it can hang or run slowly", findings);
+	}
+}
+
+void reviews_compare_names(struct reviews reviews, struct findings *findings)
+{
+	struct strings names = names_in(reviews, true);
+
+	EACH(name, names) {
+		const char *first = shown(variable_of(reviews.at, *name));
+
+		EACH(review, reviews) {
+			const char *own = shown(variable_of(review, *name));
+
+			if (review->votes && !text_equal(own, first))
+				FIND(findings, FINDING_NAMES_DIFFER, review->node,
+				     fmt("%s is %s, not %s", *name, own, first),
+				     fmt(text_after(*name, "OMPI_") ?
+						 "mpirun copies the value of %s to all nodes, and will fail" :
+						 "DeepSpeed, vLLM and \"mpirun -x\" would copy the value of %s to it",
+					 reviews.at->node));
+		}
+	}
+}
+
+static int by_name_then_count(const void *left, const void *right)
+{
+	const struct shared_value *a = left;
+	const struct shared_value *b = right;
+	int order = strcmp(a->variable.name, b->variable.name);
+
+	if (!order)
+		order = ORDER(b->nodes.n, a->nodes.n);
+	return order ? order : strverscmp(a->nodes.at[0], b->nodes.at[0]);
+}
+
+struct shared_values reviews_fold(struct reviews reviews)
+{
+	struct shared_values values = { 0 };
+	struct index seen = { 0 };
+
+	EACH(review, reviews)
+		EACH(variable, review->variables) {
+			size_t number = index_of_text(&seen, fmt("%s\n%s\n%s\n%s", variable->name,
+								 variable->value, variable->source,
+								 variable->overrode));
+
+			if (number == values.n)
+				PUSH(values, (struct shared_value){ .variable = *variable });
+			PUSH(values.at[number].nodes, review->node);
+		}
+	SORT(values, by_name_then_count);
+	return values;
+}
+
+void reviews_explain(struct reviews reviews, const char *indent, FILE *out)
+{
+	struct shared_values values = reviews_fold(reviews);
+	struct table table = { 0 };
+	size_t place = 0;
+
+	EACH(value, values) {
+		const struct reviewed_variable *variable = &value->variable;
+		bool everywhere = value->nodes.n == reviews.n;
+
+		place = value > values.at && text_equal(value[-1].variable.name, variable->name) ?
+				place + 1 :
+				0;
+		if (place == EXPLAINED_VALUES)
+			table_row(&table, "%s=...\tother values on other nodes", variable->name);
+		if (place >= EXPLAINED_VALUES)
+			continue;
+		table_row(&table, "%s=%s\t%s%s%s%s", variable->name,
+			  text_printable(variable->value),
+			  everywhere ? "" : fmt("on %s: ", hostlist_brief(value->nodes)),
+			  variable->source, *variable->overrode ? "; overrides " : "",
+			  text_printable(variable->overrode));
+	}
+	if (!values.n)
+		table_row(&table, "no variable is set");
+	table_print(&table, indent, out);
+}

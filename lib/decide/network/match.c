@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which interfaces of different nodes might be one network. Only the trials can tell for sure. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "decide/network/networks.h"
+#include "util/node_counter.h"
+
+#define NO_KEY SIZE_MAX
+
+/* Each gives an interface a key. Interfaces with the same key on most nodes form a candidate. */
+enum grouping {
+	BY_SUBNET,
+	BY_WIDEST_SUBNET, /* nodes of one network may have different masks */
+	BY_NAME,
+	BY_SLURM,
+	BY_DEFAULT_ROUTE,
+	BY_GIVEN,
+	BY_POLICY, /* one entry of "interfaces" names them all */
+	GROUPINGS,
+};
+
+struct key {
+	struct address subnet;
+	uint8_t grouping;
+	uint8_t family;
+	uint8_t place; /* among the node's interfaces in that subnet, which come fastest first */
+	char name[16]; /* the longest that Linux allows */
+};
+
+static size_t size_of(const struct key *key)
+{
+	return offsetof(struct key, name) + strlen(key->name) + 1;
+}
+
+/* Each grouping walks all interfaces, which is quicker where they lie in a row. */
+struct sighting {
+	const struct offer *offer;
+	const struct offered_interface *original;
+	struct offered_interface interface;
+	size_t host; /* its address in the census */
+	size_t key;  /* in the current grouping */
+};
+
+struct addressing {
+	struct node_counter hosts;
+	struct node_counter subnets;
+	struct addresses masks; /* one subnet of each family and length */
+	VEC(struct sighting) sightings;
+};
+
+static struct address subnet_of(struct addressing *addressing, enum grouping grouping,
+				struct address address)
+{
+	struct address widest = address;
+
+	EACH(mask, addressing->masks) {
+		struct address wider = address;
+
+		wider.prefix = mask->prefix;
+		if (grouping == BY_WIDEST_SUBNET && mask->family == address.family &&
+		    wider.prefix < widest.prefix && nodes_in_subnet(&addressing->subnets, wider))
+			widest = wider;
+	}
+	return address_subnet(widest);
+}
+
+/* Where an entry of the policy has a network already, joining its interfaces would mix several. */
+static bool is_served(const struct networks *networks, int preference)
+{
+	EACH(network, networks->all)
+		if (!network->absent && network->preference == preference)
+			return true;
+	return false;
+}
+
+static bool key_of(const struct networks *networks, struct addressing *addressing,
+		   struct node_counter *places, enum grouping grouping, const struct sighting *seen,
+		   struct key *key)
+{
+	const struct offered_interface *interface = &seen->interface;
+
+	*key = (struct key){ .grouping = grouping, .family = interface->address.family };
+	switch (grouping) {
+	case BY_SUBNET:
+	case BY_WIDEST_SUBNET:
+		key->subnet = subnet_of(addressing, grouping, interface->address);
+
+		size_t subnet = counter_add_subnet(places, seen->offer, key->subnet);
+		key->place = (uint8_t)(places->counts.at[subnet].run - 1);
+		return true;
+	case BY_NAME:
+		memcpy(key->name, interface->name, strnlen(interface->name, sizeof(key->name) - 1));
+		return true;
+	case BY_SLURM:
+		return interface->slurm;
+	case BY_DEFAULT_ROUTE:
+		return interface->default_route;
+	case BY_GIVEN:
+		return seen->offer->interface_given && !interface->further;
+	default:
+		key->place = (uint8_t)interface->preference;
+		return interface->preference && !is_served(networks, interface->preference);
+	}
+}
+
+static const char *label_of(const struct key *key)
+{
+	static const char *const labels[] = {
+		[BY_SLURM] = "Slurm's network",
+		[BY_DEFAULT_ROUTE] = "the default route's network",
+		[BY_GIVEN] = "the network of NCCL_SOCKET_IFNAME",
+		[BY_POLICY] = "the network of the policy's interfaces",
+	};
+
+	if (key->subnet.family)
+		return address_cidr(key->subnet);
+	return key->grouping == BY_NAME ? fmt("the network of %s", key->name) :
+					  labels[key->grouping];
+}
+
+static void sum_up(struct network *network, size_t nodes)
+{
+	size_t slurm = 0;
+
+	network->preference = 1; /* to a node with no list, all come first */
+	network->speed = INT32_MAX;
+	network->hardware = true;
+	for (size_t i = 0; i < nodes; i++) {
+		const struct offered_interface *interface = network->members[i].interface;
+
+		if (!interface || !interface->carrier) {
+			network->absent++;
+			continue;
+		}
+		network->preference = MAX(network->preference, interface->preference);
+		network->speed = MIN(network->speed, interface->speed);
+		network->hardware &= interface->hardware;
+		network->further |= interface->further;
+		network->has_ipv4 |= interface->has_ipv4;
+		slurm += interface->slurm;
+	}
+	network->slurm = slurm * 2 >= nodes;
+	network->unproven = nodes > 1 ? nodes : 0;
+}
+
+/* Whether each of its interfaces is already in one network that a stronger rule found. */
+static bool is_repeat(const struct networks *networks, const struct network *network)
+{
+	EACH(known, networks->all) {
+		size_t i = 0;
+
+		while (i < networks->offers.n &&
+		       (!network->members[i].interface ||
+			network->members[i].interface == known->members[i].interface))
+			i++;
+		if (i == networks->offers.n)
+			return true;
+	}
+	return false;
+}
+
+static void group(struct networks *networks, enum grouping grouping, struct addressing *addressing)
+{
+	struct offers offers = networks->offers;
+	struct node_counter keys = { 0 };
+	struct node_counter places = { 0 };
+	struct key key;
+
+	EACH(seen, addressing->sightings) {
+		bool keyed = key_of(networks, addressing, &places, grouping, seen, &key);
+		bool unique = addressing->hosts.counts.at[seen->host].nodes == 1;
+
+		seen->key = keyed && unique ? counter_add(&keys, seen->offer, &key, size_of(&key)) :
+					      NO_KEY;
+	}
+
+	struct member **members = NEW_N(struct member *, keys.counts.n);
+	EACH(seen, addressing->sightings) {
+		if (seen->key == NO_KEY || keys.counts.at[seen->key].nodes * 2 <= offers.n)
+			continue;
+		if (!members[seen->key])
+			members[seen->key] = NEW_N(struct member, offers.n);
+
+		struct member *member = &members[seen->key][seen->offer - offers.at];
+		if (!member->interface)
+			member->interface = seen->original;
+	}
+	for (size_t i = 0; i < keys.counts.n; i++) {
+		const struct key *held = keys.index.keys.at[i].bytes;
+		struct network network = { .subnet = held->subnet,
+					   .family = held->family,
+					   .members = members[i] };
+
+		if (!members[i] || is_repeat(networks, &network))
+			continue;
+		network.label = label_of(held);
+		sum_up(&network, offers.n);
+		if (network.absent < offers.n)
+			PUSH(networks->all, network);
+	}
+}
+
+/* Only matters past MAX_NETWORKS, where container bridges must not crowd out the hardware. */
+static int by_promise(const void *left, const void *right)
+{
+	const struct network *a = left;
+	const struct network *b = right;
+	int order = ORDER(b->slurm, a->slurm);
+
+	if (!order)
+		order = ORDER(b->hardware, a->hardware);
+	if (!order)
+		order = ORDER(b->speed, a->speed);
+	return order ? order : strverscmp(a->label, b->label);
+}
+
+static void note_interface(struct addressing *addressing, const struct offer *offer,
+			   const struct offered_interface *interface)
+{
+	struct address address = interface->address;
+
+	addressing->sightings.at[addressing->sightings.n++] =
+		(struct sighting){ offer, interface, *interface,
+				   .host = counter_add_host(&addressing->hosts, offer, address) };
+	counter_add_subnet(&addressing->subnets, offer, address);
+	EACH(mask, addressing->masks)
+		if (mask->family == address.family && mask->prefix == address.prefix)
+			return;
+	PUSH(addressing->masks, address);
+}
+
+static void note_overlaps(struct networks *networks, size_t node)
+{
+	const struct offered_interface *first = networks->offers.at[node].interfaces.at;
+	uint64_t holders[OFFER_MAX_INTERFACES] = { 0 };
+
+	EACH(network, networks->all)
+		if (network->members[node].interface)
+			holders[network->members[node].interface - first] |=
+				(uint64_t)1 << (network - networks->all.at);
+	EACH(network, networks->all)
+		if (network->members[node].interface)
+			network->overlaps |= holders[network->members[node].interface - first];
+}
+
+static bool lies_on(const struct network *part, const struct network *whole, size_t nodes)
+{
+	for (size_t i = 0; i < nodes; i++)
+		if (part->members[i].interface && !text_equal(part->members[i].interface->name,
+							      whole->members[i].interface->name))
+			return false;
+	return true;
+}
+
+static void find_twin(struct networks *networks, struct network *network)
+{
+	if (network->family != 6 || network->absent || !network->has_ipv4)
+		return;
+	EACH(other, networks->all)
+		if (other->family == 4 &&
+		    (!network->twin || other->absent < network->twin->absent) &&
+		    lies_on(other, network, networks->offers.n))
+			network->twin = other;
+}
+
+void networks_open(struct networks *networks, struct offers offers)
+{
+	struct addressing addressing = { 0 };
+	size_t interfaces = 0;
+
+	networks->offers = offers;
+	EACH(offer, offers)
+		interfaces += offer->interfaces.n;
+	addressing.sightings.at = NEW_N(struct sighting, interfaces);
+	EACH(offer, offers)
+		EACH(interface, offer->interfaces)
+			note_interface(&addressing, offer, interface);
+	for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
+		group(networks, grouping, &addressing);
+	networks->hosts = NEW(struct node_counter);
+	*networks->hosts = addressing.hosts;
+	SORT(networks->all, by_promise);
+	networks->all.n = MIN(networks->all.n, MAX_NETWORKS);
+	for (size_t node = 0; node < offers.n; node++)
+		note_overlaps(networks, node);
+	EACH(network, networks->all)
+		find_twin(networks, network);
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which networks to try, and which wins. A launch never waits on one that has lost on rank. */
+#include <string.h>
+
+#include "decide/network/networks.h"
+#include "nccl/filter.h"
+
+/* Positive if a comes first on what is known before any trial. */
+static int compare_merit(const struct networks *networks, const struct network *a,
+			 const struct network *b)
+{
+	int order = ORDER(b->preference, a->preference);
+
+	if (!order)
+		order = ORDER(a->hardware, b->hardware);
+	if (!order && networks->over_rdma)
+		order = ORDER(a->slurm, b->slurm);
+	return order ? order : ORDER(a->speed, b->speed);
+}
+
+bool network_outranks(const struct networks *networks, const struct network *a,
+		      const struct network *b)
+{
+	return compare_merit(networks, a, b) > 0;
+}
+
+/* A network that has not been tried counts as clean, so it is tried before it can lose. */
+static bool comes_first(const struct networks *networks, const struct network *a,
+			const struct network *b)
+{
+	int order = compare_merit(networks, a, b);
+
+	if (!order)
+		order = ORDER(b->wrong_exit, a->wrong_exit);
+	if (!order)
+		order = ORDER(a->slurm, b->slurm);
+	if (!order)
+		order = ORDER(b->family, a->family);
+	if (!order)
+		order = ORDER(a->subnet.family != 0, b->subnet.family != 0);
+	return order ? order > 0 : strverscmp(a->label, b->label) < 0;
+}
+
+static bool in_the_running(const struct network *network)
+{
+	return !network->absent && !network->failed && !network->further;
+}
+
+static bool used_as_given(const struct networks *networks, const struct network *network)
+{
+	return networks->over_tcp && network->further && !network->absent && !network->failed;
+}
+
+bool network_overlaps_chosen(const struct networks *networks, const struct network *network)
+{
+	EACH(chosen, networks->chosen)
+		if (network->overlaps >> (*chosen - networks->all.at) & 1)
+			return true;
+	return false;
+}
+
+/* NCCL's TCP transport and net plugins spread data over all the interfaces they are given. */
+static bool can_share_the_load(const struct networks *networks, const struct network *network)
+{
+	const struct network *best = networks->chosen.at[0];
+
+	return in_the_running(network) && !network->wrong_exit && !best->wrong_exit &&
+	       network->hardware == best->hardware && network->speed == best->speed &&
+	       network->family == best->family && !network_overlaps_chosen(networks, network);
+}
+
+/* Picks as if every attempt still open would succeed. True if none of them is still open. */
+bool networks_choose(struct networks *networks)
+{
+	struct network *best = NULL;
+
+	networks->chosen.n = 0;
+	EACH(network, networks->all)
+		if (in_the_running(network) && (!best || comes_first(networks, network, best)))
+			best = network;
+	if (!best)
+		return true;
+	PUSH(networks->chosen, best);
+	if (!networks->over_rdma && networks->offers.n > 1)
+		EACH(network, networks->all)
+			if (networks->chosen.n < FILTER_MAX_INTERFACES &&
+			    can_share_the_load(networks, network))
+				PUSH(networks->chosen, network);
+	EACH(network, networks->chosen)
+		if ((*network)->unproven)
+			return false;
+	EACH(network, networks->all)
+		if (used_as_given(networks, network) && network->unproven)
+			return false;
+	return true;
+}
+
+/*
+ * Marks the favourites, or all that are left, as to be tried. False if that adds none.
+ * A favourite's twin is tried for Gloo's sake, but never waited for.
+ */
+bool networks_ask(struct networks *networks, bool all)
+{
+	bool added = false;
+
+	EACH(network, networks->all) {
+		bool wanted = (all && in_the_running(network)) || used_as_given(networks, network);
+
+		EACH(chosen, networks->chosen)
+			wanted |= *chosen == network ||
+				  ((*chosen)->twin == network && in_the_running(network));
+		added |= wanted && !network->asked;
+		network->asked |= wanted;
+	}
+	return added;
+}
+
+static void aim(struct trial *trial, enum trial_peer peer, const struct networks *networks,
+		size_t node)
+{
+	trial->address[peer] = networks->all.at[trial->network].members[node].interface->address;
+	trial->port[peer] = networks->offers.at[node].trial_port;
+}
+
+/* The ring shows that each node sends and receives; the first node hosts NCCL's bootstrap root. */
+void networks_question(const struct networks *networks, size_t node, uint64_t already_asked,
+		       struct question *question)
+{
+	size_t next = (node + 1) % networks->offers.n;
+
+	for (size_t i = 0; i < networks->all.n; i++) {
+		const struct network *network = &networks->all.at[i];
+
+		if (!network->asked || already_asked >> i & 1)
+			continue;
+
+		struct trial trial = { .network = (int)i,
+				       .interface = network->members[node].interface->name };
+		aim(&trial, PEER_NEXT, networks, next);
+		if (node && next)
+			aim(&trial, PEER_FIRST, networks, 0);
+		PUSH(question->trials, trial);
+	}
+}
+
+static bool proves(const struct trial_result *result)
+{
+	return result->attempt[PEER_NEXT] == ATTEMPT_OK &&
+	       result->attempt[PEER_FIRST] == ATTEMPT_OK;
+}
+
+void networks_take(struct networks *networks, size_t node, const struct trial_result *result)
+{
+	if ((size_t)result->network >= networks->all.n || !networks->all.at[result->network].asked)
+		return;
+
+	struct network *network = &networks->all.at[result->network];
+	struct member *member = &network->members[node];
+	if (proves(&member->result))
+		return;
+	member->result = *result;
+	network->unproven -= proves(result);
+	network->wrong_exit |= result->wrong_exit != NULL;
+	network->failed |= result->attempt[PEER_NEXT] == ATTEMPT_FAILED ||
+			   result->attempt[PEER_FIRST] == ATTEMPT_FAILED;
+}
+
+static const char *describe(const struct networks *networks)
+{
+	const struct network *best = networks->chosen.at[0];
+	const char *merit = "the fastest network";
+
+	if (networks->over_rdma && best->slurm)
+		merit = "Slurm's network";
+	EACH(network, networks->all)
+		if (network->preference > best->preference)
+			merit = "the policy's first network";
+	if (networks->offers.n == 1)
+		return fmt("%s (%s)", merit, best->label);
+	return fmt("%s (%s), which joins all nodes%s", merit, best->label,
+		   networks->chosen.n > 1 ? fmt(", and %zu as fast", networks->chosen.n - 1) : "");
+}
+
+/* Gloo takes only a name, and then the interface's first address: IPv4, where there is one. */
+bool network_needs_family(const struct network *network)
+{
+	return network->family == 6 && network->has_ipv4 &&
+	       (!network->twin || network->twin->unproven);
+}
+
+void networks_give(const struct networks *networks, struct choice *choices)
+{
+	if (!networks->chosen.n)
+		return;
+
+	const struct network *best = networks->chosen.at[0];
+	const char *reason = describe(networks);
+	for (size_t i = 0; i < networks->offers.n; i++) {
+		EACH(network, networks->chosen) {
+			PUSH(choices[i].interfaces, (*network)->members[i].interface->name);
+			choices[i].needs_family |=
+				networks->offers.n > 1 && network_needs_family(*network);
+		}
+		choices[i].network_reason = reason;
+		choices[i].family = best->family;
+		choices[i].subnet = best->subnet;
+		choices[i].master = best->members[0].interface->address;
+	}
+}

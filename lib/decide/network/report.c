@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Says what is wrong with the chosen IP network, and which nodes spoil a better one. */
+#include <sys/param.h>
+
+#include "decide/network/networks.h"
+#include "finding/minority.h"
+#include "util/node_counter.h"
+
+struct link {
+	size_t from, to;
+};
+
+/* What the attempts show of one node. */
+struct record {
+	bool sent, received; /* some attempt succeeded */
+	bool blamed;
+};
+
+struct evidence {
+	struct record *records;
+	VEC(struct link) failures;
+};
+
+/* The decision does not wait for all attempts to fail, so one that is still open counts too. */
+static void note(struct evidence *evidence, struct link link, enum attempt attempt)
+{
+	evidence->records[link.from].sent |= attempt == ATTEMPT_OK;
+	evidence->records[link.to].received |= attempt == ATTEMPT_OK;
+	if (attempt != ATTEMPT_OK)
+		PUSH(evidence->failures, link);
+}
+
+static struct evidence evidence_of(const struct network *network, size_t nodes)
+{
+	struct evidence evidence = { .records = NEW_N(struct record, nodes) };
+
+	for (size_t i = 0; i < nodes; i++) {
+		const enum attempt *attempt = network->members[i].result.attempt;
+
+		note(&evidence, (struct link){ i, (i + 1) % nodes }, attempt[PEER_NEXT]);
+		if (i && i + 1 < nodes)
+			note(&evidence, (struct link){ i, 0 }, attempt[PEER_FIRST]);
+	}
+	return evidence;
+}
+
+/* A failed attempt has two ends. The one that nothing else vouches for is the likelier cause. */
+static int suspicion(const struct record *record, bool as_sender)
+{
+	if (!record->sent && !record->received)
+		return 3;
+	if (!as_sender && !record->received)
+		return 2;
+	return as_sender;
+}
+
+/* Blames the likeliest nodes first, and goes on until leaving them out avoids every failure. */
+static struct findings failed_nodes(const struct networks *networks, const struct network *network)
+{
+	struct evidence evidence = evidence_of(network, networks->offers.n);
+	struct findings blamed = { 0 };
+
+	for (int level = 3; level > 0; level--) {
+		EACH(link, evidence.failures) {
+			struct record *from = &evidence.records[link->from];
+			struct record *to = &evidence.records[link->to];
+
+			from->blamed |= suspicion(from, true) == level;
+			to->blamed |= suspicion(to, false) == level;
+		}
+		KEEP(link, evidence.failures,
+		     !evidence.records[link->from].blamed && !evidence.records[link->to].blamed);
+	}
+	for (size_t i = 0; i < networks->offers.n; i++)
+		if (evidence.records[i].blamed)
+			FIND(&blamed, FINDING_NETWORK_DEGRADED, networks->offers.at[i].node,
+			     fmt("TCP connections over %s fail",
+				 network->members[i].interface->name));
+	return blamed;
+}
+
+static const char *repeated_address(const struct offered_interface *interface)
+{
+	return fmt("%s has the address %s, as another node does", interface->name,
+		   address_host(interface->address));
+}
+
+static const char *why_absent(const struct networks *networks, const struct network *network,
+			      size_t node, const char *elsewhere)
+{
+	if (network->members[node].interface)
+		return fmt("%s has no carrier", network->members[node].interface->name);
+	EACH(interface, networks->offers.at[node].interfaces)
+		if (address_within(interface->address, network->subnet) &&
+		    nodes_with_host(networks->hosts, interface->address) > 1)
+			return repeated_address(interface);
+	return fmt("no interface is on %s, as %s is on other nodes", network->label, elsewhere);
+}
+
+static struct findings absent_nodes(const struct networks *networks, const struct network *network)
+{
+	struct findings blamed = { 0 };
+	const char *elsewhere = NULL;
+
+	for (size_t i = 0; i < networks->offers.n && !elsewhere; i++)
+		if (network->members[i].interface)
+			elsewhere = network->members[i].interface->name;
+	for (size_t i = 0; i < networks->offers.n; i++)
+		if (!network->members[i].interface || !network->members[i].interface->carrier)
+			FIND(&blamed, FINDING_NETWORK_DEGRADED, networks->offers.at[i].node,
+			     why_absent(networks, network, i, elsewhere));
+	return blamed;
+}
+
+/* Empty unless the fault is a minority's: a network that fails widely was never meant to work. */
+static struct findings spoilers(const struct networks *networks, const struct network *network)
+{
+	struct findings blamed = { 0 };
+
+	if (network->absent)
+		blamed = absent_nodes(networks, network);
+	else if (network->failed)
+		blamed = failed_nodes(networks, network);
+	if (blamed.n * 2 > networks->offers.n)
+		blamed.n = 0;
+	return blamed;
+}
+
+/* A subnet that holds most of a routed network is not another network. */
+static bool is_part_of_another(const struct networks *networks, const struct network *network)
+{
+	EACH(other, networks->all)
+		if (network->absent && !other->absent &&
+		    network->overlaps >> (other - networks->all.at) & 1)
+			return true;
+	return network_overlaps_chosen(networks, network);
+}
+
+static bool is_missed(const struct networks *networks, const struct network *network)
+{
+	const struct network *best = networks->chosen.at[0];
+
+	if (!network->hardware || is_part_of_another(networks, network))
+		return false;
+	/* Data would have been spread over a second network as fast as the chosen one. */
+	return network_outranks(networks, network, best) ||
+	       (!networks->over_rdma && !best->slurm && network->family == best->family &&
+		!network_outranks(networks, best, network));
+}
+
+/* A network counts as slow as its slowest link, so one badly trained link costs all nodes. */
+static struct findings slow_nodes(const struct networks *networks, const struct network *network)
+{
+	const struct network *best = networks->chosen.at[0];
+	struct findings blamed = { 0 };
+
+	if (networks->over_rdma || network->absent || network->failed || !network->hardware ||
+	    !network->speed || network->speed >= best->speed ||
+	    network->preference > best->preference || network_overlaps_chosen(networks, network))
+		return blamed;
+	for (size_t i = 0; i < networks->offers.n; i++) {
+		const struct offered_interface *interface = network->members[i].interface;
+
+		if (interface->speed <= best->speed)
+			FIND(&blamed, FINDING_NETWORK_DEGRADED, networks->offers.at[i].node,
+			     fmt("%s runs at only %g Gb/s", interface->name,
+				 interface->speed / 1000.0));
+	}
+	if (blamed.n * 2 > networks->offers.n)
+		blamed.n = 0;
+	return blamed;
+}
+
+/* One fact is enough for each node, and one that has lost its rails has been named already. */
+static void report_degraded(const struct networks *networks, struct findings *findings)
+{
+	const char *effect = fmt("using %s instead", networks->chosen.at[0]->label);
+	struct index named = { 0 };
+
+	EACH(finding, *findings)
+		if (finding->code == FINDING_TCP_FALLBACK)
+			index_of_text(&named, finding->node);
+	EACH(network, networks->all) {
+		if (network->further)
+			continue;
+
+		struct findings blamed = is_missed(networks, network) ?
+						 spoilers(networks, network) :
+						 slow_nodes(networks, network);
+
+		EACH(finding, blamed) {
+			size_t before = named.keys.n;
+
+			if (index_of_text(&named, finding->node) == before)
+				FIND(findings, finding->code, finding->node, finding->fact, effect);
+		}
+	}
+}
+
+static void report_broken_twins(const struct networks *networks, struct findings *findings)
+{
+	EACH(chosen, networks->chosen) {
+		if (!(*chosen)->twin)
+			continue;
+
+		struct findings blamed = spoilers(networks, (*chosen)->twin);
+		EACH(finding, blamed)
+			FIND(findings, finding->code, finding->node, finding->fact,
+			     "NCCL uses IPv6 there, and Gloo is left to choose its own interface");
+	}
+}
+
+static bool overlaps_a_proven_one(const struct networks *networks, const struct network *network)
+{
+	EACH(other, networks->all)
+		if (!other->unproven && network->overlaps >> (other - networks->all.at) & 1)
+			return true;
+	return false;
+}
+
+/* Over TCP, one match of a given list that leads nowhere ends the job. */
+static void report_further_matches(const struct networks *networks, struct findings *findings)
+{
+	struct findings blamed = { 0 };
+
+	EACH(offer, networks->offers)
+		EACH(interface, offer->interfaces)
+			if (interface->further &&
+			    nodes_with_host(networks->hosts, interface->address) > 1)
+				FIND(&blamed, FINDING_VALUE_HARMFUL, offer->node,
+				     repeated_address(interface));
+	EACH(network, networks->all)
+		if (network->further && network->failed &&
+		    !overlaps_a_proven_one(networks, network))
+			findings_append(&blamed, failed_nodes(networks, network));
+	EACH(finding, blamed)
+		FIND(findings, FINDING_VALUE_HARMFUL, finding->node, finding->fact,
+		     "NCCL_SOCKET_IFNAME admits it, so NCCL will hang or fail",
+		     "unset it, and snccl chooses");
+}
+
+static void report_no_network(const struct networks *networks, struct findings *findings)
+{
+	static const char effect[] = "NCCL and Gloo are left to choose their own interface";
+	struct findings blamed = { 0 };
+	bool given = false;
+
+	EACH(offer, networks->offers) {
+		given |= offer->interface_given;
+		if (!offer->interfaces.n)
+			FIND(&blamed, FINDING_NO_NETWORK, offer->node,
+			     "no interface is admitted and has an address");
+	}
+	EACH(network, networks->all)
+		if (!blamed.n && !network->further)
+			blamed = spoilers(networks, network);
+	for (size_t i = 0, explained = blamed.n; i < networks->offers.n && !explained; i++) {
+		const struct offer *offer = &networks->offers.at[i];
+
+		if (offer->interface_given)
+			FIND(&blamed, FINDING_NO_NETWORK, offer->node,
+			     fmt("%s does not reach the other nodes", offer->interfaces.at->name));
+	}
+	if (!blamed.n)
+		FIND(&blamed, FINDING_NO_NETWORK, NULL, "no IP network joins all nodes");
+	EACH(finding, blamed)
+		FIND(findings, FINDING_NO_NETWORK, finding->node, finding->fact,
+		     given ? "NCCL_SOCKET_IFNAME allows no other, so NCCL may hang" : effect,
+		     given ? "unset it, and snccl chooses" : NULL);
+}
+
+/* NCCL binds only its listeners, so what it sends follows the routing table. */
+static void report_wrong_exits(const struct networks *networks, struct findings *findings)
+{
+	const struct network *best = networks->chosen.at[0];
+	struct address peers = best->members[0].interface->address;
+
+	peers.prefix = best->family == 4 ? 32 : 128;
+	for (size_t i = 0; i < networks->offers.n; i++) {
+		struct address host = best->members[i].interface->address;
+
+		host.prefix = peers.prefix;
+		peers = address_cover(peers, host);
+	}
+	for (size_t i = 0; i < networks->offers.n; i++) {
+		const struct member *member = &best->members[i];
+
+		if (member->result.wrong_exit)
+			FIND(findings, FINDING_ROUTE_MISMATCH, networks->offers.at[i].node,
+			     fmt("traffic for %s leaves by %s", member->interface->name,
+				 member->result.wrong_exit),
+			     "no variable can change that",
+			     fmt("as root there: ip route replace %s%s dev %s", address_cidr(peers),
+				 best->subnet.family ? "" : " via GATEWAY",
+				 member->interface->name));
+	}
+}
+
+static void report_mtus(const struct networks *networks, struct findings *findings)
+{
+	const struct network *best = networks->chosen.at[0];
+	struct votes mtus = { 0 };
+
+	for (size_t i = 0; i < networks->offers.n; i++)
+		PUSH(mtus, (struct vote){ networks->offers.at[i].node,
+					  fmt("%d", best->members[i].interface->mtu) });
+	report_minority(mtus, fmt("the MTU on %s", best->label), FINDING_MTU_MISMATCH,
+			"large messages may be slow or lost", findings);
+}
+
+void networks_report(const struct networks *networks, struct findings *findings)
+{
+	if (!networks->chosen.n) {
+		report_no_network(networks, findings);
+		return;
+	}
+	report_degraded(networks, findings);
+	report_broken_twins(networks, findings);
+	if (networks->over_tcp)
+		report_further_matches(networks, findings);
+	if (networks->chosen.at[0]->wrong_exit)
+		report_wrong_exits(networks, findings);
+	if (!networks->over_rdma)
+		report_mtus(networks, findings);
+}

@@ -1,0 +1,2 @@
+libsnccl_a_SOURCES += \
+	lib/log/step_log.c lib/log/step_log.h

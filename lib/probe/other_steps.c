@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Each slurmstepd listens on SPOOL/NODE_JOB.STEP. Any user can list those sockets, also where
+ * other users' processes are hidden, and slurmctld is not asked.
+ */
+#include "probe/other_steps.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "util/text.h"
+
+/* From slurm.h. The batch script, the extern step and the interactive shell are above it. */
+#define LAST_ORDINARY_STEP 0xfffffff0
+
+static bool names_a_step(const char *line, const char *node, unsigned long *job,
+			 unsigned long *step)
+{
+	const char *slash = strrchr(line, '/');
+	const char *rest = slash ? text_after(slash + 1, node) : NULL;
+	char *end;
+
+	if (!rest || *rest != '_')
+		return false;
+	*job = strtoul(rest + 1, &end, 10);
+	if (*end != '.')
+		return false;
+	*step = strtoul(end + 1, &end, 10);
+	return *end == '\n' || *end == '.';
+}
+
+unsigned int company_read(const char *root, const char *node, const char *job, const char *step)
+{
+	unsigned int company = COMPANY_UNKNOWN; /* until the step has seen itself */
+	unsigned long seen_job;
+	unsigned long seen_step;
+	char line[PATH_MAX];
+
+	snprintf(line, sizeof(line), "%s/proc/net/unix", root);
+
+	FILE *file = fopen(line, "re");
+	if (!file)
+		return company;
+	while (fgets(line, sizeof(line), file)) {
+		if (!names_a_step(line, node, &seen_job, &seen_step))
+			continue;
+		if (seen_job != strtoul(job, NULL, 10))
+			company |= COMPANY_JOBS;
+		else if (seen_step == strtoul(step, NULL, 10))
+			company &= ~COMPANY_UNKNOWN;
+		else if (seen_step <= LAST_ORDINARY_STEP)
+			company |= COMPANY_STEPS;
+	}
+	fclose(file);
+	return company;
+}

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Work that may never return, because it waits for firmware. It runs in a thread that nobody
+ * joins, and writes only to its own data, which others may read once timed_call_wait() is true.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct timed_call;
+
+/* Tidy, which may be NULL, runs after the work, when nobody is waiting any more. */
+struct timed_call *timed_call_start(void (*work)(void *), void (*tidy)(void *), void *data);
+
+/* Whether the work was done by the deadline. Any number of threads may wait. */
+bool timed_call_wait(struct timed_call *call, int64_t deadline);

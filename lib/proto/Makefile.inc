@@ -1,0 +1,8 @@
+libsnccl_a_SOURCES += \
+	lib/proto/agreement.c lib/proto/agreement.h \
+	lib/proto/codec.c lib/proto/codec.h \
+	lib/proto/findings.c lib/proto/findings.h \
+	lib/proto/hello.c lib/proto/hello.h \
+	lib/proto/link.c lib/proto/link.h \
+	lib/proto/packet.c lib/proto/packet.h \
+	lib/proto/shared.c lib/proto/shared.h

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "proto/agreement.h"
+
+#include <limits.h>
+
+#include "nccl/filter.h"
+
+#define MAX_NET_PLUGINS 32
+#define MAX_TCP_PORT 65535
+
+static void code_gid(struct codec *codec, struct offered_gid *gid)
+{
+	code_int(codec, &gid->index, 0, INT_MAX);
+	code_address(codec, &gid->address);
+	codec->failed |= !gid->address.family;
+}
+
+static void code_rate(struct codec *codec, int *rate)
+{
+	code_int(codec, rate, 0, 1000000);
+}
+
+static void code_port(struct codec *codec, struct offered_port *port)
+{
+	code_name(codec, &port->device);
+	code_int(codec, &port->number, 0, INT_MAX);
+	code_text(codec, &port->pci);
+	code_text(codec, &port->driver);
+	CODE_ENUM(codec, &port->link_layer, LINK_ROCE);
+	CODE_ENUM(codec, &port->fault, FAULT_NO_PKEY);
+	code_rate(codec, &port->rate);
+	code_int(codec, &port->mtu, 0, INT_MAX);
+	code_int(codec, &port->forced_class, NO_CLASS, 255);
+	code_bool(codec, &port->beside_step_gpu);
+	code_bool(codec, &port->gid_given);
+	CODE_VEC(codec, port->gids, OFFER_MAX_GIDS, code_gid);
+}
+
+static void code_interface(struct codec *codec, struct offered_interface *interface)
+{
+	code_name(codec, &interface->name);
+	code_address(codec, &interface->address);
+	codec->failed |= !address_routable(interface->address);
+	code_int(codec, &interface->speed, 0, INT_MAX);
+	code_int(codec, &interface->mtu, 0, INT_MAX);
+	code_int(codec, &interface->preference, 0, INT_MAX);
+	code_bool(codec, &interface->carrier);
+	code_bool(codec, &interface->hardware);
+	code_bool(codec, &interface->default_route);
+	code_bool(codec, &interface->slurm);
+	code_bool(codec, &interface->further);
+	code_bool(codec, &interface->has_ipv4);
+}
+
+void code_offer(struct codec *codec, struct offer *offer)
+{
+	code_int(codec, &offer->gpus, 0, INT_MAX);
+	code_bits(codec, &offer->gpu_places);
+	code_bool(codec, &offer->amd);
+	code_text(codec, &offer->gpu_driver);
+	CODE_ENUM(codec, &offer->fabric, FABRIC_EXTERNAL);
+	code_optional_text(codec, &offer->adapter);
+	code_bool(codec, &offer->adapter_needed);
+	CODE_ENUM(codec, &offer->wiring, RAILS_CONNECTED);
+	code_int(codec, &offer->min_rails, 0, INT_MAX);
+	code_bool(codec, &offer->ports_given);
+	code_bool(codec, &offer->ports_filtered);
+	code_bool(codec, &offer->ports_off_network);
+	CODE_ENUM(codec, &offer->other_fabric, LINK_ROCE);
+	code_bool(codec, &offer->other_ports);
+	CODE_VEC(codec, offer->ports, OFFER_MAX_PORTS, code_port);
+	CODE_VEC(codec, offer->own_rates, OFFER_MAX_PORTS, code_rate);
+	code_bool(codec, &offer->interface_given);
+	CODE_VEC(codec, offer->interfaces, OFFER_MAX_INTERFACES, code_interface);
+	code_int(codec, &offer->trial_port, 0, MAX_TCP_PORT);
+	code_int(codec, &offer->master_port, 0, MAX_TCP_PORT);
+	CODE_VEC(codec, offer->wanted_net_plugins, MAX_NET_PLUGINS, code_text);
+	CODE_VEC(codec, offer->net_plugins, MAX_NET_PLUGINS, code_text);
+	code_optional_text(codec, &offer->loaded_net_plugin);
+}
+
+static void code_trial(struct codec *codec, struct trial *trial)
+{
+	code_int(codec, &trial->network, 0, MAX_NETWORKS - 1);
+	code_name(codec, &trial->interface);
+	for (int peer = 0; peer < TRIAL_PEERS; peer++) {
+		code_address(codec, &trial->address[peer]);
+		code_int(codec, &trial->port[peer], 0, MAX_TCP_PORT);
+	}
+}
+
+static void code_result(struct codec *codec, struct trial_result *result)
+{
+	code_int(codec, &result->network, 0, MAX_NETWORKS - 1);
+	for (int peer = 0; peer < TRIAL_PEERS; peer++)
+		CODE_ENUM(codec, &result->attempt[peer], ATTEMPT_FAILED);
+	code_optional_text(codec, &result->wrong_exit);
+}
+
+static void code_chosen_port(struct codec *codec, struct chosen_port *port)
+{
+	code_name(codec, &port->device);
+	code_int(codec, &port->number, 0, INT_MAX);
+	code_int(codec, &port->gid_index, NO_GID, INT_MAX);
+}
+
+void code_choice(struct codec *codec, struct choice *choice)
+{
+	CODE_ENUM(codec, &choice->transport, TRANSPORT_EXTERNAL);
+	code_optional_text(codec, &choice->rails_reason);
+	CODE_VEC(codec, choice->ports, OFFER_MAX_PORTS, code_chosen_port);
+	code_bool(codec, &choice->isolated);
+	code_bool(codec, &choice->needs_pxn);
+	code_int(codec, &choice->subnet_routing, 0, 128);
+	code_address(codec, &choice->gid_range);
+	code_bool(codec, &choice->class_forced);
+	code_int(codec, &choice->forced_class, 0, 255);
+	code_int(codec, &choice->pkey, 0, 0xffff);
+	code_optional_text(codec, &choice->net_plugin);
+	code_optional_text(codec, &choice->network_reason);
+	CODE_VEC(codec, choice->interfaces, FILTER_MAX_INTERFACES, code_name);
+	code_int(codec, &choice->family, 0, 6);
+	code_bool(codec, &choice->needs_family);
+	code_address(codec, &choice->subnet);
+	code_address(codec, &choice->master);
+	code_int(codec, &choice->master_port, 0, MAX_TCP_PORT);
+
+	if ((choice->transport || choice->ports.n) && !choice->rails_reason)
+		codec->failed = true;
+	if (choice->interfaces.n &&
+	    (!choice->network_reason || !choice->family || choice->master.family != choice->family))
+		codec->failed = true;
+}
+
+void code_question(struct codec *codec, struct question *question)
+{
+	CODE_VEC(codec, question->route_targets, MAX_ROUTE_TARGETS, code_address);
+	CODE_VEC(codec, question->trials, MAX_NETWORKS, code_trial);
+}
+
+void code_answer(struct codec *codec, struct answer *answer)
+{
+	CODE_VEC(codec, answer->routes, (size_t)OFFER_MAX_PORTS * OFFER_MAX_GIDS, code_bits);
+	CODE_VEC(codec, answer->trials, MAX_NETWORKS, code_result);
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Messages are lines of words. One function describes a struct for both directions, so writer and
+ * reader cannot drift apart, and each field states its own bounds: nothing is read unchecked.
+ * Inventories are JSON because people read them; parsing 4,096 offers as JSON would take more than
+ * half of the coordinator's whole budget.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/address.h"
+#include "util/text.h"
+
+#define CODEC_MAX_TEXT 131072
+
+struct codec {
+	bool reading;
+	bool failed;
+	char *rest;	  /* when reading: the words still to come */
+	struct text line; /* when writing */
+};
+
+void codec_write(struct codec *codec);
+char *codec_written(struct codec *codec);
+
+/* Takes the line apart in place, and the strings that are read point into it. */
+void codec_read(struct codec *codec, char *line);
+bool codec_read_all(const struct codec *codec);
+
+/* After a failure, these read the lowest value, "" or nothing. */
+void code_int(struct codec *codec, int *value, int lowest, int highest);
+void code_bits(struct codec *codec, uint64_t *value);
+void code_bool(struct codec *codec, bool *value);
+void code_address(struct codec *codec, struct address *address);
+void code_text(struct codec *codec, const char **text); /* it arrives printable */
+void code_optional_text(struct codec *codec, const char **text);
+void code_name(struct codec *codec, const char **name); /* of a device or interface */
+
+#define CODE_ENUM(codec, value, last)                   \
+	do {                                            \
+		int number_ = (int)*(value);            \
+		code_int((codec), &number_, 0, (last)); \
+		*(value) = number_;                     \
+	} while (0)
+
+/* A writer leaves out what is past the limit. */
+#define CODE_VEC(codec, vec, limit, code_item)                         \
+	do {                                                           \
+		size_t count_ = code_count((codec), (vec).n, (limit)); \
+		if ((codec)->reading) {                                \
+			(vec).at = vec_of(count_, sizeof(*(vec).at));  \
+			(vec).n = count_;                              \
+		}                                                      \
+		for (size_t i_ = 0; i_ < count_; i_++)                 \
+			code_item((codec), &(vec).at[i_]);             \
+	} while (0)
+
+size_t code_count(struct codec *codec, size_t count, size_t limit);

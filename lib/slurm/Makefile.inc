@@ -1,0 +1,2 @@
+libsnccl_a_SOURCES += \
+	lib/slurm/job.c lib/slurm/job.h

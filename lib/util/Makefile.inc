@@ -1,0 +1,12 @@
+libsnccl_a_SOURCES += \
+	lib/util/address.c lib/util/address.h \
+	lib/util/clock.h \
+	lib/util/file.c lib/util/file.h \
+	lib/util/hash.h \
+	lib/util/hostlist.c lib/util/hostlist.h \
+	lib/util/index.c lib/util/index.h \
+	lib/util/mem.c lib/util/mem.h \
+	lib/util/node_counter.c lib/util/node_counter.h \
+	lib/util/table.c lib/util/table.h \
+	lib/util/text.c lib/util/text.h \
+	lib/util/vec.c lib/util/vec.h

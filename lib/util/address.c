@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/address.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/text.h"
+
+static int bits_of(int family)
+{
+	return family == 4 ? 32 : 128;
+}
+
+bool address_parse(const char *text, struct address *address)
+{
+	char host[INET6_ADDRSTRLEN] = "";
+	size_t length = strchrnul(text, '/') - text;
+	struct address parsed = { .family = memchr(text, ':', length) ? 6 : 4 };
+	long prefix = bits_of(parsed.family);
+
+	if (length >= sizeof(host))
+		return false;
+	memcpy(host, text, length);
+	if (inet_pton(parsed.family == 4 ? AF_INET : AF_INET6, host, parsed.bytes) != 1 ||
+	    (text[length] && !text_to_long(text + length + 1, 0, prefix, &prefix)))
+		return false;
+	parsed.prefix = prefix;
+	*address = parsed;
+	return true;
+}
+
+struct address address_from_bytes(int family, const void *bytes)
+{
+	static const uint8_t mapped[12] = { [10] = 0xff, [11] = 0xff };
+
+	if (family == 6 && memcmp(bytes, mapped, sizeof(mapped)) == 0) {
+		family = 4;
+		bytes = (const uint8_t *)bytes + sizeof(mapped);
+	}
+
+	struct address address = { .family = family, .prefix = bits_of(family) };
+	memcpy(address.bytes, bytes, address.prefix / 8);
+	return address;
+}
+
+char *address_host(struct address address)
+{
+	char host[INET6_ADDRSTRLEN];
+
+	inet_ntop(address.family == 4 ? AF_INET : AF_INET6, address.bytes, host, sizeof(host));
+	return text_copy(host);
+}
+
+char *address_cidr(struct address address)
+{
+	return fmt("%s/%d", address_host(address), address.prefix);
+}
+
+bool address_same_host(struct address a, struct address b)
+{
+	return a.family == b.family && memcmp(a.bytes, b.bytes, sizeof(a.bytes)) == 0;
+}
+
+struct address address_cover(struct address a, struct address b)
+{
+	a.prefix = MIN(a.prefix, b.prefix);
+	while (a.prefix && !address_within(b, a))
+		a.prefix--;
+	return address_subnet(a);
+}
+
+int address_compare(struct address a, struct address b)
+{
+	int order = ORDER(a.family, b.family);
+
+	for (size_t half = 0; half < 2 && !order; half++)
+		order = ORDER(address_half(&a, half), address_half(&b, half));
+	return order ? order : ORDER(a.prefix, b.prefix);
+}
+
+bool address_routable(struct address address)
+{
+	static const struct address local[] = {
+		{ 4, 8, { 0 } },   { 4, 8, { 127 } },	      { 4, 16, { 169, 254 } },
+		{ 6, 127, { 0 } }, { 6, 10, { 0xfe, 0x80 } },
+	};
+
+	for (size_t i = 0; i < COUNT(local); i++)
+		if (address_within(address, local[i]))
+			return false;
+	return address.family != 0;
+}
+
+const char *address_family_name(int family)
+{
+	return family == 4 ? "AF_INET" : "AF_INET6";
+}
+
+int address_family_named(const char *name)
+{
+	if (text_equal(name, "AF_INET"))
+		return 4;
+	return text_equal(name, "AF_INET6") ? 6 : 0;
+}

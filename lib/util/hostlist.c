@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/hostlist.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define MAX_DIGITS 9
+#define MAX_RANGES_IN_NAME 8
+#define BRIEF_LENGTH 120
+
+bool hostlist_valid_name(const char *name)
+{
+	const char *at = name;
+
+	while (isalnum((unsigned char)*at) || (*at && strchr("-_.", *at)))
+		at++;
+	return !*at && at > name && at - name <= HOSTLIST_MAX_NAME;
+}
+
+static bool take_number(const char **at, long *number)
+{
+	size_t digits = strspn(*at, DIGITS);
+
+	if (!digits || digits > MAX_DIGITS)
+		return false;
+	*number = strtol(*at, NULL, 10);
+	*at += digits;
+	return true;
+}
+
+static bool add_host(const char *name, struct strings *hosts, const char **error)
+{
+	if (!hostlist_valid_name(name))
+		return failure(error, "\"%.80s\" is no host name", name);
+	if (hosts->n >= HOSTLIST_MAX_HOSTS)
+		return failure(error, "a host list holds at most %d hosts", HOSTLIST_MAX_HOSTS);
+	PUSH(*hosts, name);
+	return true;
+}
+
+/* Adds every host that starts with `done` and goes on as the pattern says. */
+// NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANGES_IN_NAME deep
+static bool expand(const char *done, const char *pattern, int depth, struct strings *hosts,
+		   const char **error)
+{
+	size_t plain = strcspn(pattern, "[");
+	const char *at = pattern + plain;
+
+	if (strlen(done) + plain > HOSTLIST_MAX_NAME || depth > MAX_RANGES_IN_NAME)
+		return failure(error, "a host name is too long");
+	if (!*at)
+		return add_host(plain ? fmt("%s%s", done, pattern) : done, hosts, error);
+
+	const char *close = strchr(at, ']');
+	if (!close)
+		return failure(error, "a \"[\" is not closed");
+	while (at < close) {
+		const char *range = ++at;
+		long first = 0;
+		bool valid = take_number(&at, &first);
+		int width = (int)(at - range);
+		long last = first;
+
+		if (valid && *at == '-') {
+			at++;
+			valid = take_number(&at, &last);
+		}
+		if (!valid || last < first || (*at != ',' && at != close))
+			return failure(error, "\"%.*s\" is no range of numbers, such as 01-16",
+				       (int)strcspn(range, ",]"), range);
+		for (long i = first; i <= last; i++)
+			if (!expand(fmt("%s%.*s%0*ld", done, (int)plain, pattern, width, i),
+				    close + 1, depth + 1, hosts, error))
+				return false;
+	}
+	return true;
+}
+
+bool hostlist_expand(const char *list, struct strings *hosts, const char **error)
+{
+	static const char separators[] = ", \t";
+
+	while (*(list += strspn(list, separators))) {
+		const char *end = list;
+
+		for (bool inside = false; *end && (inside || !strchr(separators, *end)); end++)
+			inside = *end == '[' || (inside && *end != ']');
+		if (!expand("", text_slice(list, end - list), 0, hosts, error))
+			return false;
+		list = end;
+	}
+	return true;
+}
+
+struct host {
+	const char *name;
+	int stem; /* the length of what precedes the final number */
+	int digits;
+	long number;
+};
+
+static int compare_stems(const struct host *a, const struct host *b)
+{
+	int order = memcmp(a->name, b->name, a->stem < b->stem ? a->stem : b->stem);
+
+	if (!order)
+		order = ORDER(a->stem, b->stem);
+	return order ? order : ORDER(a->digits > 0, b->digits > 0);
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+	const struct host *a = left;
+	const struct host *b = right;
+	int order = compare_stems(a, b);
+
+	if (!order)
+		order = ORDER(a->digits, b->digits);
+	return order ? order : ORDER(a->number, b->number);
+}
+
+struct hosts {
+	VEC(struct host);
+};
+
+static struct hosts sorted_hosts(struct strings names)
+{
+	struct hosts all = { 0 };
+	struct hosts unique = { 0 };
+
+	EACH(name, names) {
+		struct host host = { .name = *name, .stem = (int)strlen(*name) };
+
+		while (host.stem && host.digits < MAX_DIGITS &&
+		       isdigit((unsigned char)host.name[host.stem - 1])) {
+			host.stem--;
+			host.digits++;
+		}
+		host.number = strtol(host.name + host.stem, NULL, 10);
+		PUSH(all, host);
+	}
+	SORT(all, compare_hosts);
+	EACH(host, all)
+		if (!unique.n || compare_hosts(LAST(unique), host))
+			PUSH(unique, *host);
+	return unique;
+}
+
+/* n9 runs on to n10, and n09 to n10, but n9 not to n010. */
+static bool follows(const struct host *first, const struct host *last, const struct host *next)
+{
+	return !compare_stems(first, next) && next->number == last->number + 1 &&
+	       (next->digits == first->digits || next->name[next->stem] != '0');
+}
+
+static char *fold(struct strings names, long length)
+{
+	struct hosts hosts = sorted_hosts(names);
+	struct text text;
+	FILE *out = text_open(&text);
+	bool open = false;
+
+	for (size_t i = 0; i < hosts.n;) {
+		const struct host *first = &hosts.at[i];
+		size_t next = i + 1;
+
+		while (next < hosts.n && follows(first, &hosts.at[next - 1], &hosts.at[next]))
+			next++;
+
+		const struct host *last = &hosts.at[next - 1];
+		bool enough = next < hosts.n && length && ftell(out) > length;
+		bool more = next < hosts.n && !enough && !compare_stems(first, &hosts.at[next]);
+		if (i)
+			fputc(',', out);
+		if (!open) {
+			open = more || last != first;
+			fprintf(out, "%.*s%s", first->stem, first->name, open ? "[" : "");
+		}
+		fputs(first->name + first->stem, out);
+		if (last != first)
+			fprintf(out, "-%s", last->name + last->stem);
+		if (open && !more)
+			fputc(']', out);
+		open = more;
+		if (enough) {
+			fprintf(out, " and %zu more", hosts.n - next);
+			break;
+		}
+		i = next;
+	}
+	return text_close(&text);
+}
+
+char *hostlist_fold(struct strings hosts)
+{
+	return fold(hosts, 0);
+}
+
+char *hostlist_brief(struct strings hosts)
+{
+	return fold(hosts, BRIEF_LENGTH);
+}

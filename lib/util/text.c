@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/text.h"
+
+#include "util/index.h"
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/param.h>
+
+__attribute__((format(printf, 1, 0))) static char *vfmt(const char *format, va_list args)
+{
+	char *formatted;
+	int length = vasprintf(&formatted, format, args);
+	char *text = text_slice(mem_checked(length < 0 ? NULL : formatted), length);
+
+	free(formatted);
+	return text;
+}
+
+char *fmt(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *text = vfmt(format, args);
+	va_end(args);
+	return text;
+}
+
+bool failure(const char **error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	*error = vfmt(format, args);
+	va_end(args);
+	return false;
+}
+
+char *text_slice(const char *text, size_t length)
+{
+	return memcpy(NEW_N(char, length + 1), text, length);
+}
+
+char *text_copy(const char *text)
+{
+	return text_slice(text, strlen(text));
+}
+
+bool text_equal(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+static char *trimmed(const char *start, const char *end)
+{
+	while (start < end && isspace((unsigned char)*start))
+		start++;
+	while (start < end && isspace((unsigned char)end[-1]))
+		end--;
+	return text_slice(start, end - start);
+}
+
+char *text_trim(const char *text)
+{
+	return trimmed(text, text + strlen(text));
+}
+
+char *text_counted(size_t count, const char *noun)
+{
+	return fmt("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+bool text_to_long(const char *text, long lowest, long highest, long *number)
+{
+	bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+	char *end;
+
+	errno = 0;
+	long value = strtol(text, &end, hex ? 16 : 10);
+	if (errno || end == text || *end || value < lowest || value > highest)
+		return false;
+	*number = value;
+	return true;
+}
+
+/* The length of the printable UTF-8 character that starts here, or 0. */
+static size_t printable_length(const unsigned char *at)
+{
+	static const unsigned int lowest[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+
+	if (*at < 0xc0 || *at > 0xf4)
+		return *at >= ' ' && *at < 0x7f;
+
+	size_t length = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+	unsigned int code = *at & (0x7f >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (at[i] & 0x3f);
+	}
+	bool surrogate = code >= 0xd800 && code <= 0xdfff;
+	return code >= lowest[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+char *text_printable(const char *text)
+{
+	const unsigned char *at = (const unsigned char *)text;
+	size_t length;
+
+	while ((length = printable_length(at)))
+		at += length;
+	if (!*at)
+		return text_copy(text);
+
+	struct text safe;
+	FILE *out = text_open(&safe);
+	for (at = (const unsigned char *)text; *at; at += MAX(length, 1)) {
+		length = printable_length(at);
+		if (length)
+			fwrite(at, 1, length, out);
+		else
+			fprintf(out, "\\x%02x", *at);
+	}
+	return text_close(&safe);
+}
+
+char *text_shell_word(const char *text)
+{
+	const char *at = text;
+
+	/* No "=": zsh expands a word that starts with one, as NCCL's exact lists do. */
+	while (isalnum((unsigned char)*at) || (*at && strchr("_-+.,:/@%", *at)))
+		at++;
+	if (*text && !*at)
+		return text_copy(text);
+
+	struct text word;
+	FILE *out = text_open(&word);
+	fputc('\'', out);
+	for (at = text; *at; at++) {
+		if (*at == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*at, out);
+	}
+	fputc('\'', out);
+	return text_close(&word);
+}
+
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/*
+ * Insertions, deletions, changes and swaps of neighbours that turn one word into the other, or the
+ * limit if it takes at least that many.
+ */
+// NOLINTNEXTLINE(misc-no-recursion): at most limit deep
+static size_t edit_distance(const char *a, const char *b, size_t limit)
+{
+	while (*a && same_letter(*a, *b)) {
+		a++;
+		b++;
+	}
+	if (!*a || !*b)
+		return MIN(strlen(a) + strlen(b), limit);
+	if (limit <= 1)
+		return limit;
+
+	size_t rest = edit_distance(a + 1, b + 1, limit - 1);
+	rest = edit_distance(a + 1, b, rest);
+	rest = edit_distance(a, b + 1, rest);
+	if (same_letter(a[0], b[1]) && same_letter(a[1], b[0]))
+		rest = edit_distance(a + 2, b + 2, rest);
+	return rest + 1;
+}
+
+const char *text_closest(const char *word, struct strings known)
+{
+	size_t limit = strlen(word) < 6 ? 2 : 3;
+	const char *closest = NULL;
+
+	EACH(other, known) {
+		size_t distance = edit_distance(word, *other, limit);
+
+		if (distance < limit) {
+			limit = distance;
+			closest = *other;
+		}
+	}
+	return closest;
+}
+
+struct strings text_split(const char *text, const char *separators)
+{
+	struct strings pieces = { 0 };
+
+	while (*text) {
+		const char *end = text + strcspn(text, separators);
+		const char *piece = trimmed(text, end);
+
+		if (*piece)
+			PUSH(pieces, piece);
+		text = *end ? end + 1 : end;
+	}
+	return pieces;
+}
+
+char *strings_join(struct strings list, const char *separator)
+{
+	size_t size = 1;
+
+	EACH(item, list)
+		size += strlen(*item) + strlen(separator);
+
+	char *joined = NEW_N(char, size);
+	char *end = joined;
+	EACH(item, list)
+		end = stpcpy(stpcpy(end, item == list.at ? "" : separator), *item);
+	return joined;
+}
+
+bool strings_have(struct strings list, const char *text)
+{
+	EACH(item, list)
+		if (text_equal(*item, text))
+			return true;
+	return false;
+}
+
+void strings_add_once(struct strings *list, const char *text)
+{
+	if (!strings_have(*list, text))
+		PUSH(*list, text);
+}
+
+bool strings_match(struct strings patterns, const char *text)
+{
+	EACH(pattern, patterns)
+		if (fnmatch(*pattern, text, 0) == 0)
+			return true;
+	return false;
+}
+
+static int by_version(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+	SORT(*list, by_version);
+}
+
+const char *strings_commonest(struct strings list, size_t *count)
+{
+	size_t *counts = NEW_N(size_t, list.n);
+	struct index seen = { 0 };
+	const char *best = NULL;
+
+	*count = 0;
+	EACH(text, list) {
+		size_t times = ++counts[index_of_text(&seen, *text)];
+
+		if (!best || times > *count || (times == *count && strverscmp(*text, best) > 0)) {
+			best = *text;
+			*count = times;
+		}
+	}
+	return best;
+}
+
+FILE *text_open(struct text *text)
+{
+	text->stream = mem_checked(open_memstream(&text->bytes, &text->size));
+	return text->stream;
+}
+
+char *text_close(struct text *text)
+{
+	bool complete = fclose(text->stream) == 0;
+	char *result = text_slice(mem_checked(complete ? text->bytes : NULL), text->size);
+
+	free(text->bytes);
+	return result;
+}

@@ -1,0 +1,38 @@
+tests_unit_run_SOURCES += \
+	tests/unit/agreement_properties.c \
+	tests/unit/check_blame.c \
+	tests/unit/check_parts.c \
+	tests/unit/cluster.c tests/unit/cluster.h \
+	tests/unit/cluster_launch.c \
+	tests/unit/finding.c \
+	tests/unit/host.c \
+	tests/unit/host_read.c \
+	tests/unit/index.c \
+	tests/unit/interfaces.c \
+	tests/unit/inventory.c \
+	tests/unit/job.c \
+	tests/unit/link.c \
+	tests/unit/lint.c \
+	tests/unit/logs.c \
+	tests/unit/main.c \
+	tests/unit/manual.c \
+	tests/unit/nccl_conf.c \
+	tests/unit/network.c \
+	tests/unit/plan.c \
+	tests/unit/policy_file.c \
+	tests/unit/policy_help.c tests/unit/policy_help.h \
+	tests/unit/policy_layers.c \
+	tests/unit/policy_profiles.c \
+	tests/unit/probe.c \
+	tests/unit/proto.c \
+	tests/unit/rails.c \
+	tests/unit/rails_given.c \
+	tests/unit/rails_roce.c \
+	tests/unit/report.c \
+	tests/unit/report_read.c \
+	tests/unit/step_log.c \
+	tests/unit/test.h \
+	tests/unit/tree.c tests/unit/tree.h \
+	tests/unit/util.c \
+	tests/unit/variable.c \
+	tests/unit/winner.c

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* srun as a child process, spoken to in lines. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/text.h"
+
+/* A longer line is cut into lines of this length. */
+#define CHILD_LONGEST_LINE 65536
+
+struct child;
+
+/* NULL on failure. The child gets SIGTERM when this process ends, however it ends. */
+struct child *child_start(struct strings argv, const char **error);
+
+/* Never blocks: the line goes out while child_line() waits. */
+void child_say(struct child *child, const char *line);
+
+/* The next line of its stdout or stderr. NULL at the deadline, or once both have ended. */
+char *child_line(struct child *child, int64_t deadline);
+
+bool child_ended(const struct child *child);
+
+/* Ends its stdin. */
+void child_dismiss(struct child *child);
+
+/* Ends it if its output has not ended, and returns its exit status as a shell would. */
+int child_reap(struct child *child);

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Who sends to whom, and who is to blame. Pure: the caller carries out each round.
+ *
+ * A layer is one rail, or all crossings between rails. In each, the nodes first meet in a ring.
+ * Those that passing meetings join form a group, and the largest group is proven. Whoever is
+ * outside it, or slow, then meets proven nodes, so that no node answers for its partner.
+ */
+#pragma once
+
+#include "util/text.h"
+
+/* When the two ends of a lane differ, the later value says more. */
+enum outcome {
+	OUTCOME_PENDING,
+	OUTCOME_PASSED,
+	OUTCOME_STALLED,   /* single messages pass, and a stream does not */
+	OUTCOME_DEAD,	   /* not even a small message passes */
+	OUTCOME_TOO_LARGE, /* small messages pass, and those above the MTU do not */
+};
+
+struct result {
+	enum outcome outcome;
+	const char *why; /* of a failure, in the kernel's or the library's words */
+	double micros;	 /* a small message's round trip */
+	double gbps;
+};
+
+struct meeting {
+	size_t layer;
+	size_t node[2];
+	size_t rail[2]; /* of the lane that failed */
+	bool retest;
+	struct result result;
+};
+
+/* Traffic in both directions between two ports, as part of a meeting. */
+struct lane {
+	size_t meeting;
+	size_t node[2];
+	size_t rail[2];
+	struct result result;
+};
+
+struct lanes {
+	VEC(struct lane);
+};
+
+struct survey_rail {
+	bool crosses; /* it must reach the other rails that cross */
+	bool data;    /* its speed matters */
+	bool steady;  /* hardware moves the data, so its speed does not follow the CPUs' load */
+};
+
+struct survey {
+	size_t nodes;
+	VEC(struct survey_rail) rails; /* layer number rails.n is the crossings */
+	bool *usable;		       /* by node * rails.n + rail; may turn false at any time */
+
+	VEC(struct meeting) meetings;
+	struct lanes waiting;
+	bool crossing; /* the rails themselves are done */
+	int passes;    /* over the rails, or since then over the crossings */
+};
+
+/* Lanes that share no port. Empty when all is known, after a number of rounds that is bounded. */
+struct lanes survey_next_round(struct survey *survey);
+
+/* Takes the round back with its results. A lane left pending counts for nothing. */
+void survey_record(struct survey *survey, struct lanes round);
+
+/* Folds one end's result into the lane's: the worse outcome and the worse figures. */
+void result_merge(struct result *lane, struct result end);
+
+enum standing {
+	STANDING_UNTESTED,
+	STANDING_GOOD,
+	STANDING_SLOW,
+	STANDING_FAULTY,
+	STANDING_UNDECIDED, /* it failed or is slow, and there is no telling whose fault that is */
+};
+
+struct cell {
+	enum standing standing;
+	double micros; /* its best figures; 0 if it has none */
+	double gbps;
+	bool late; /* far above the usual round trip, which is shown but is no fault */
+	const struct meeting *failure; /* of a faulty or undecided node; NULL if it is only slow */
+	size_t group;		       /* how many nodes it reaches, with itself */
+};
+
+struct layer_verdict {
+	struct cell *cells;		    /* by node */
+	double usual_gbps;		    /* what a cell was held against */
+	VEC(const struct meeting *) broken; /* between two good nodes, and again when repeated */
+	VEC(const struct meeting *) flaky;  /* the same, but it passed when repeated */
+};
+
+struct layer_verdict survey_judge(const struct survey *survey, size_t number);
+
+/* For sorting figures. */
+static inline int lower_first(const void *a, const void *b)
+{
+	return ORDER(*(const double *)a, *(const double *)b);
+}

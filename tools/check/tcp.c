@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One TCP stream. As with NCCL, only the listener is bound, so the routing table picks the way out.
+ * A caller gives the listener's token, then for each message its length and its bytes, which are
+ * answered with one byte.
+ */
+#include <endian.h>
+#include <errno.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "proto/link.h"
+#include "tools/check/path.h"
+
+#define PIECE ((size_t)1 << 18)
+/* A caller may wait for the slowest node of a round between two messages. */
+#define IDLE_MS 120000
+
+struct tcp {
+	struct path path;
+	const struct endpoint *endpoint;
+	uint32_t token;
+	int listener;
+	int out;
+};
+
+struct caller {
+	const struct tcp *tcp;
+	int socket;
+};
+
+static void set_patience(int socket, int ms)
+{
+	struct timeval patience = { .tv_sec = ms / 1000 };
+
+	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+}
+
+static bool put(int socket, const void *bytes, size_t size, int flags)
+{
+	errno = ETIMEDOUT;
+	return send(socket, bytes, size, MSG_NOSIGNAL | flags) == (ssize_t)size;
+}
+
+static bool get(int socket, void *bytes, size_t size, int flags)
+{
+	errno = ECONNRESET;
+	return recv(socket, bytes, size, MSG_WAITALL | flags) == (ssize_t)size;
+}
+
+static bool take_message(int socket)
+{
+	static char nowhere[PIECE];
+	uint64_t left;
+
+	if (!get(socket, &left, sizeof(left), 0))
+		return false;
+	for (left = be64toh(left); left; left -= MIN(left, PIECE))
+		if (!get(socket, nowhere, MIN(left, PIECE), MSG_TRUNC))
+			return false;
+	return put(socket, "", 1, 0);
+}
+
+static void *serve_caller(void *argument)
+{
+	const struct caller *caller = argument;
+	uint32_t token;
+
+	set_patience(caller->socket, PATH_PATIENCE_MS);
+	if (get(caller->socket, &token, sizeof(token), 0) && be32toh(token) == caller->tcp->token) {
+		set_patience(caller->socket, IDLE_MS);
+		while (take_message(caller->socket))
+			continue;
+	}
+	close(caller->socket);
+	return NULL;
+}
+
+static bool detach(void *(*function)(void *), void *argument)
+{
+	pthread_t thread;
+
+	return !(errno = pthread_create(&thread, NULL, function, argument)) &&
+	       !pthread_detach(thread);
+}
+
+static void *serve(void *argument)
+{
+	const struct tcp *tcp = argument;
+
+	for (;;) {
+		int socket = accept4(tcp->listener, NULL, NULL, SOCK_CLOEXEC);
+
+		if (socket < 0) {
+			usleep(10000);
+			continue;
+		}
+
+		struct caller *caller = NEW(struct caller);
+		*caller = (struct caller){ tcp, socket };
+		if (!detach(serve_caller, caller))
+			close(socket);
+	}
+	return NULL;
+}
+
+/* Binds or connects a new socket. A link-local address is taken to be on the endpoint's link. */
+static int open_socket(const struct tcp *tcp, const char *host, const char *port, bool calling)
+{
+	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
+				  .ai_socktype = SOCK_STREAM };
+	struct addrinfo *found;
+
+	if (getaddrinfo(host, port, &hints, &found)) {
+		errno = EINVAL;
+		return -1;
+	}
+	if (found->ai_family == AF_INET6)
+		((struct sockaddr_in6 *)found->ai_addr)->sin6_scope_id =
+			if_nametoindex(tcp->endpoint->name);
+
+	int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd >= 0 && calling)
+		set_patience(fd, PATH_PATIENCE_MS);
+	if (fd >= 0 && (calling ? connect(fd, found->ai_addr, found->ai_addrlen) :
+				  bind(fd, found->ai_addr, found->ai_addrlen))) {
+		close(fd);
+		fd = -1;
+	}
+	freeaddrinfo(found);
+	return fd;
+}
+
+static bool broke(const char **error)
+{
+	return failure(error, "%s",
+		       strerror(errno == EAGAIN || errno == EINPROGRESS ? ETIMEDOUT : errno));
+}
+
+static bool tcp_join(struct path *path, const char *card, uint32_t own, uint32_t peer,
+		     const char **error)
+{
+	struct tcp *tcp = (struct tcp *)path;
+	struct strings words = text_split(card, " ");
+	long number;
+
+	(void)own;
+	(void)peer;
+	if (words.n != 3 || !text_to_long(words.at[2], 0, UINT32_MAX, &number))
+		return failure(error, "the peer is no TCP port");
+	if (tcp->out >= 0)
+		close(tcp->out);
+	if ((tcp->out = open_socket(tcp, words.at[0], words.at[1], true)) < 0)
+		return broke(error);
+
+	uint32_t token = htobe32((uint32_t)number);
+	setsockopt(tcp->out, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	/* What a faulty path has not delivered must not trickle into a later round. */
+	reset_on_close(tcp->out);
+	return put(tcp->out, &token, sizeof(token), 0) || broke(error);
+}
+
+static bool tcp_send(struct path *path, uint64_t bytes, const char **error)
+{
+	static char zeros[PIECE];
+	const struct tcp *tcp = (struct tcp *)path;
+	uint64_t length = htobe64(bytes);
+	char answer;
+
+	if (!put(tcp->out, &length, sizeof(length), MSG_MORE))
+		return broke(error);
+	for (; bytes; bytes -= MIN(bytes, PIECE))
+		if (!put(tcp->out, zeros, MIN(bytes, PIECE), 0))
+			return broke(error);
+	return get(tcp->out, &answer, 1, 0) || broke(error);
+}
+
+struct path *tcp_open(const struct endpoint *endpoint, const char **error)
+{
+	struct tcp *tcp = NEW(struct tcp);
+	const char *host = address_host(endpoint->address);
+	struct sockaddr_in6 bound = { 0 }; /* both families keep the port in the same place */
+
+	*tcp = (struct tcp){ .path = { .join = tcp_join, .send = tcp_send },
+			     .endpoint = endpoint,
+			     .out = -1 };
+	if (getrandom(&tcp->token, sizeof(tcp->token), 0) < 0 ||
+	    (tcp->listener = open_socket(tcp, host, "0", false)) < 0 ||
+	    listen(tcp->listener, SOMAXCONN) ||
+	    getsockname(tcp->listener, (struct sockaddr *)&bound, &(socklen_t){ sizeof(bound) }) ||
+	    !detach(serve, tcp)) {
+		failure(error, "cannot listen (%s)", strerror(errno));
+		return NULL;
+	}
+	tcp->path.card = fmt("%s %d %u", host, ntohs(bound.sin6_port), tcp->token);
+	return &tcp->path;
+}

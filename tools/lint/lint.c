@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells what kind of file it is, deals with how it was saved, and hands it to its reader. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "policy/site.h"
+#include "tools/lint/review.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
+
+static bool named(const char *path, const char *patterns)
+{
+	return fnmatch(patterns, basename(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* Nothing but comments and bare assignments: as a script, it would do nothing. */
+static bool looks_like_conf(const char *text)
+{
+	struct strings lines = text_split(text, "\r\n");
+
+	EACH(line, lines) {
+		if (text_after(*line, "#!") || text_after(*line, "#SBATCH"))
+			return false;
+		if (**line != '#' &&
+		    ((*line)[variable_name_length(*line)] != '=' || strpbrk(*line, " \t\"'$`")))
+			return false;
+	}
+	return true;
+}
+
+static enum lint_type type_of(const struct lint_input *input)
+{
+	const char *after_mark = text_after(input->bytes, BYTE_ORDER_MARK);
+	const char *text = after_mark ? after_mark : input->bytes;
+
+	if (input->type != LINT_DETECT)
+		return input->type;
+	if (named(input->path, "?(.)[nr]ccl.conf"))
+		return LINT_NCCL_CONF;
+	if (text_after(text, "#!") || named(input->path, "*.@(sh|bash|sbatch|slurm)"))
+		return LINT_SCRIPT;
+	if (named(input->path, "snccl.conf") || strstr(input->path, "snccl.conf.d/") ||
+	    site_looks_like_policy(text))
+		return LINT_POLICY;
+	if (named(input->path, "*.conf?(.*)") && strstr(text, "CCL_"))
+		return LINT_NCCL_CONF;
+	return looks_like_conf(text) ? LINT_NCCL_CONF : LINT_SCRIPT;
+}
+
+/* The length of what cannot be seen here, or 0. */
+static size_t invisible(const char *at, const char **what)
+{
+	if (text_after(at, "\033[")) {
+		size_t length = 2 + strspn(at + 2, "0123456789;");
+
+		*what = "a colour code";
+		return at[length] == 'm' || at[length] == 'K' ? length + 1 : 0;
+	}
+	*what = text_after(at, NO_BREAK_SPACE)	 ? "a no-break space" :
+		text_after(at, BYTE_ORDER_MARK)	 ? "a byte-order mark" :
+		text_after(at, ZERO_WIDTH_SPACE) ? "a zero-width space" :
+						   NULL;
+	return !*what ? 0 : text_after(at, NO_BREAK_SPACE) ? 2 : 3;
+}
+
+/* In a comment or a message they do no harm. Before "#!" they keep a script from starting. */
+static void object_to_invisible(struct lint_review *review, const char *line, size_t at,
+				const char *what)
+{
+	const char *start = line + strspn(line, " \t");
+	bool sets = *start != '#' && strstr(line, "CCL_") && !text_after(start, "echo") &&
+		    !text_after(start, "printf");
+
+	if (sets || (!at && text_after(line, "#!") && strstr(what, "mark")))
+		review_add(review, at, ADVICE_ERROR, LINT_INVISIBLE,
+			   fmt("this line is misread, as it has %s in it", what),
+			   "type the line anew, and save the file as plain UTF-8")
+			->edit = (struct edit){ { at, at }, "" };
+}
+
+/* Windows ends a line with both; an old Mac with the carriage return alone. */
+static const char *next_line(const char *at, char separator, const char **end)
+{
+	const char *stop = strchrnul(at, separator);
+
+	*end = stop - (stop > at && stop[-1] == '\r');
+	return *stop ? stop + 1 : stop;
+}
+
+/* Returns the end of the copy, and says what it left out last. */
+static char *copy_visible(char *out, const char *at, const char *end, const char **hidden)
+{
+	while (at < end) {
+		const char *what;
+		size_t length = invisible(at, &what);
+
+		if (!length)
+			*out++ = *at;
+		else if (text_after(at, NO_BREAK_SPACE))
+			*out++ = ' ';
+		*hidden = length ? what : *hidden;
+		at += length ? length : 1;
+	}
+	return out;
+}
+
+static void object_to_returns(struct lint_review *review, size_t at, enum lint_type type)
+{
+	const char *harm = type == LINT_SCRIPT ? "sbatch refuses and a shell keeps in values" :
+						 "RCCL and NCCL before 2.30 keep in values";
+
+	review_add(review, at, ADVICE_ERROR, LINT_LINE_ENDS,
+		   fmt("lines end in carriage returns, which %s", harm),
+		   "save the file with Unix line ends, or run dos2unix");
+}
+
+/* What follows is checked as if the file had been saved plainly, so one fault is one remark. */
+static struct lint_review plain_text(const char *at, enum lint_type type)
+{
+	char *text = NEW_N(char, strlen(at) + 2), *out = text;
+	struct lint_review review = { .text = text };
+	char separator = strchr(at, '\n') ? '\n' : '\r';
+	bool returns = false;
+
+	while (*at) {
+		const char *end, *next = next_line(at, separator, &end), *hidden = NULL;
+		char *line = out;
+
+		out = copy_visible(out, at, end, &hidden);
+		if (*end == '\r' && !returns)
+			object_to_returns(&review, line - text, type);
+		returns |= *end == '\r';
+		if (hidden)
+			object_to_invisible(&review, line, line - text, hidden);
+		*out++ = '\n';
+		at = next;
+	}
+	review.size = out - text;
+	return review;
+}
+
+static void lint_policy(const struct lint_input *input, struct remarks *remarks)
+{
+	struct site_problems problems = input->on_disk ?
+						site_lint(input->profiles_folder, input->path) :
+						site_lint_bytes(input->profiles_folder, input->path,
+								input->bytes, input->size);
+
+	EACH(problem, problems)
+		PUSH(*remarks, (struct remark){ problem->path, problem->line,
+						problem->warning ? ADVICE_WARNING : ADVICE_ERROR,
+						lint_codes[LINT_POLICY_LINE].name, problem->cause,
+						NULL, problem->corrected });
+}
+
+bool lint(const struct lint_input *input, struct remarks *remarks, const char **error)
+{
+	if (input->size > LINT_MAX_SIZE)
+		return failure(error, "%s: larger than the limit of %zu KiB", input->path,
+			       LINT_MAX_SIZE / 1024);
+	if (memchr(input->bytes, '\0', input->size))
+		return failure(
+			error,
+			"%s: has NUL bytes, so it is binary or UTF-16, which neither NCCL nor "
+			"a shell can read; save it as UTF-8",
+			input->path);
+
+	enum lint_type type = type_of(input);
+	if (type == LINT_POLICY) {
+		lint_policy(input, remarks);
+		return true;
+	}
+
+	struct lint_review review = plain_text(input->bytes, type);
+	if (type == LINT_SCRIPT)
+		review_script(&review);
+	else
+		review_conf(&review, (struct span){ 0, review.size }, named(input->path, ".*"));
+	review_finish(&review, input->path, remarks);
+	return true;
+}

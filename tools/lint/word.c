@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Judges the assignments of a script, and mends them in the script's own spelling. */
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "nccl/variable_table.h"
+#include "tools/lint/script.h"
+
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+
+bool is_assignment(const char *text)
+{
+	return variable_name_length(text) && text[variable_name_length(text)] == '=';
+}
+
+static const char *name_of(const char *assignment)
+{
+	return text_slice(assignment, variable_name_length(assignment));
+}
+
+/* "{{" is a template's, which is filled in before the shell sees it. */
+static const char *fixed_value(const char *value)
+{
+	return strpbrk(value, "$`") || strstr(value, "{{") ? NULL : value;
+}
+
+static bool needs_quotes(const char *value)
+{
+	while (isalnum((unsigned char)*value) || (*value && strchr("_-+.,:/@%^=", *value)))
+		value++;
+	return *value != '\0';
+}
+
+/* Where the text stands in the span as it is; else an empty span at the start. */
+static struct span find(const struct lint_review *review, struct span within, const char *text)
+{
+	size_t length = MIN(within.end - within.start, LONGEST_CORRECTED_LINE);
+	const char *found = memmem(review->text + within.start, length, text, strlen(text));
+	size_t start = found ? (size_t)(found - review->text) : within.start;
+
+	return (struct span){ start, start + (found ? strlen(text) : 0) };
+}
+
+/* The span is the value with its quotes. They stay, unless the new value needs others. */
+static struct edit value_edit(const struct lint_review *review, struct span span, const char *old,
+			      const char *better)
+{
+	struct span found = find(review, span, old);
+
+	if (found.end > found.start && (!needs_quotes(better) || found.start > span.start))
+		return (struct edit){ found, better };
+	return (struct edit){ span, needs_quotes(better) ? text_shell_word(better) : better };
+}
+
+static void judge(struct lint_review *review, const char *name, struct span name_span,
+		  const char *value, struct span value_span)
+{
+	struct assignment assignment = { name, fixed_value(value), name_span.start, true };
+	struct correction better;
+	struct lint_objection *objection = review_assignment(review, assignment, &better);
+
+	if (!objection || name_span.end == name_span.start)
+		return;
+	if (better.name)
+		objection->edit = (struct edit){ name_span, better.name };
+	else if (better.value)
+		objection->edit = value_edit(review, value_span, value, better.value);
+}
+
+/* Returns where the name ends, from which a later assignment in the word is looked for. */
+static size_t judge_within(struct lint_review *review, struct span within, const char *assignment)
+{
+	const char *name = name_of(assignment);
+	struct span found = find(review, within, fmt("%s=", name));
+	struct span name_span = { found.start, found.end - (found.end > found.start) };
+
+	judge(review, name, name_span, assignment + strlen(name) + 1,
+	      (struct span){ found.end, within.end });
+	return found.end;
+}
+
+void review_word(struct lint_review *review, const struct word *word, const char *assignment)
+{
+	const struct known_variable *variable = variable_find(name_of(assignment));
+	const char *next = review->text + word->span.end;
+	size_t more = *next == ';' ? variable_name_length(next + 1) : 0;
+
+	/* NCCL_ALGO=ring;allreduce:tree */
+	if (variable && variable->kind == VALUE_TUNING && more && next[1 + more] == ':')
+		review_add(review, word->span.start, ADVICE_ERROR, LINT_SPLIT_ASSIGNMENT,
+			   fmt("the shell cuts %s at the \";\", and runs the rest", variable->name),
+			   "quote the value");
+	judge_within(review, word->span, assignment);
+}
+
+void review_pair(struct lint_review *review, const struct word *name, const struct word *value)
+{
+	judge(review, name->text, name->span, value->text, value->span);
+}
+
+/* Slurm cuts at commas outside of quotes, and drops the quotes. */
+static struct strings export_items(const char *list)
+{
+	struct strings items = { 0 };
+	char *out = text_copy(list);
+	char quote = '\0';
+
+	PUSH(items, out);
+	for (; *list; list++) {
+		if (quote ? *list == quote : *list == '"' || *list == '\'') {
+			quote = (char)(quote ? '\0' : *list);
+		} else if (*list == ',' && !quote) {
+			*out++ = '\0';
+			PUSH(items, out);
+		} else {
+			*out++ = *list;
+		}
+	}
+	*out = '\0';
+	return items;
+}
+
+static bool takes_several(enum value_kind kind)
+{
+	return kind == VALUE_NAME || kind == VALUE_WORDS || kind == VALUE_TUNING ||
+	       kind == VALUE_HCAS || kind == VALUE_INTERFACES || kind == VALUE_BARE_NAMES;
+}
+
+/* Whether a word is more of a variable's value, rather than the name of another variable. */
+static bool continues(const char *name, const char *word)
+{
+	const struct known_variable *variable = variable_find(name);
+
+	if (!variable || is_assignment(word) || !fixed_value(word) || strcasecmp(word, "ALL") == 0)
+		return false;
+	if (variable->words && strings_have(text_split(variable->words, " "), word))
+		return true;
+	return strpbrk(word, LOWER) && !strcasestr(word, "_proxy") && takes_several(variable->kind);
+}
+
+void review_export_list(struct lint_review *review, const struct word *word, const char *list)
+{
+	struct strings items = export_items(list);
+	struct span rest = word->span;
+
+	for (size_t i = 0; i < items.n && !review_full(review); i++) {
+		if (!is_assignment(items.at[i]))
+			continue;
+
+		const char *name = name_of(items.at[i]);
+		if (i + 1 < items.n && continues(name, items.at[i + 1]))
+			review_add(
+				review, rest.start, ADVICE_ERROR, LINT_SPLIT_ASSIGNMENT,
+				fmt("--export cuts %s at its first comma, and takes %s for a variable",
+				    name, items.at[i + 1]),
+				fmt("export %s in the shell, and give --export only its name",
+				    name));
+		else
+			rest.start = judge_within(review, rest, items.at[i]);
+	}
+}
+
+static size_t object_to_spaces(struct lint_review *review, const struct word *words, size_t count,
+			       const char *name, const char *value)
+{
+	struct lint_objection *objection =
+		review_add(review, words->span.start, ADVICE_ERROR, LINT_SPLIT_ASSIGNMENT,
+			   fmt("%s does not get its value, as the shell cuts it at a space", name),
+			   "remove the space, or quote the value");
+	struct span whole = { words->span.start, words[count - 1].span.end };
+
+	if (fixed_value(value))
+		objection->edit =
+			(struct edit){ whole,
+				       fmt("%s=%s", name,
+					   needs_quotes(value) ? text_shell_word(value) : value) };
+	return count;
+}
+
+size_t review_spaces(struct lint_review *review, const struct word *words, size_t count,
+		     bool exporting)
+{
+	const char *name = name_of(words->text);
+	const char *rest = words->text + strlen(name);
+	size_t used = 2;
+
+	if (count < 2 || words[1].redirected || (*rest && *rest != '=') ||
+	    (!*rest && *words[1].text != '=') || !variable_known(name))
+		return 0;
+	if (!*rest && words[1].text[1])
+		return object_to_spaces(review, words, 2, name, words[1].text + 1);
+	if (!*rest)
+		return count > 2 ? object_to_spaces(review, words, 3, name, words[2].text) : 0;
+
+	/* Before a command, "NAME= command" clears the variable, and is meant to. */
+	if (!rest[1] && exporting && !is_assignment(words[1].text))
+		return object_to_spaces(review, words, 2, name, words[1].text);
+	if (!exporting || !continues(name, words[1].text))
+		return 0;
+
+	struct strings parts = { 0 };
+	PUSH(parts, rest + 1);
+	PUSH(parts, words[1].text);
+	while (used < count && !words[used].redirected && continues(name, words[used].text))
+		PUSH(parts, words[used++].text);
+
+	const char *value = strings_join(parts, " ");
+	bool list = variable_find(name)->kind != VALUE_NAME || strchr(value, ',');
+	return object_to_spaces(review, words, used, name,
+				list ? strings_join(text_split(value, ", "), ",") : value);
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns a host's clues into what it used. */
+#include <string.h>
+
+#include "tools/logs/host.h"
+#include "util/address.h"
+#include "util/hostlist.h"
+
+#define UNUSED "unused"
+
+struct sighting host_clue(const struct host *host, enum clue clue)
+{
+	return host->clues[clue].n ? host->clues[clue].at[0] : (struct sighting){ 0 };
+}
+
+struct sighting host_setting(const struct host *host, const char *name)
+{
+	EACH(setting, host->settings)
+		if (text_equal(setting->name, name))
+			return *setting;
+	return (struct sighting){ 0 };
+}
+
+static struct sighting either(struct sighting first, struct sighting second)
+{
+	return first.value ? first : second;
+}
+
+static struct sighting reworded(struct sighting sighting, const char *value)
+{
+	sighting.value = value;
+	return sighting;
+}
+
+/* A name that ends its line has nothing after it to show that the line is whole. */
+static bool cut_short(struct sightings all, const char *value)
+{
+	EACH(other, all)
+		if (text_after(other->value, value) && !text_equal(other->value, value))
+			return true;
+	return false;
+}
+
+/* The ranks of a host may differ. The wording may be NULL. */
+static struct sighting all_of(const struct host *host, enum clue clue,
+			      const char *(*wording)(const char *))
+{
+	struct strings values = { 0 };
+
+	EACH(sighting, host->clues[clue])
+		if (clue != CLUE_NETWORK || !cut_short(host->clues[clue], sighting->value))
+			strings_add_once(&values,
+					 wording ? wording(sighting->value) : sighting->value);
+	strings_sort(&values);
+	return reworded(host_clue(host, clue), values.n ? strings_join(values, " / ") : NULL);
+}
+
+struct sighting host_version(const struct host *host)
+{
+	return all_of(host, CLUE_VERSION, NULL);
+}
+
+struct sighting host_transport(const struct host *host)
+{
+	struct sighting named =
+		either(all_of(host, CLUE_NETWORK, NULL), all_of(host, CLUE_CHANNEL, NULL));
+
+	/* NCCL 2.4 and 2.5 name no network until they connect. */
+	if (!named.value && host->clues[CLUE_SOCKETS].n && !host->clues[CLUE_PORTS].n)
+		return reworded(host_clue(host, CLUE_SOCKETS), "Socket");
+	return named;
+}
+
+bool host_uses_tcp(const struct host *host)
+{
+	return text_equal(host_transport(host).value, "Socket");
+}
+
+/* The entries of "mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [RO]" or "eth0:10.0.0.1<0> [1]eth1:...". */
+static struct strings entries(const char *list)
+{
+	struct strings found = text_split(list, " ");
+
+	KEEP(entry, found, strchr(*entry, ':'));
+	EACH(entry, found)
+		if (**entry == '[' && strchr(*entry, ']'))
+			*entry = strchr(*entry, ']') + 1;
+	return found;
+}
+
+static const char *device_of(const char *entry)
+{
+	return text_slice(entry, strcspn(entry, ":"));
+}
+
+static const char *interface_names(const char *list)
+{
+	struct strings names = entries(list);
+
+	EACH(name, names)
+		*name = device_of(*name);
+	return strings_join(names, ",");
+}
+
+/* Mellanox's plugin writes IB/SHARP for a port that can reduce. */
+static const char *link_layer_of(const char *entry)
+{
+	return strstr(entry, "/RoCE") ? "RoCE" : "IB";
+}
+
+/* "mlx5_[0-7] (RoCE)" */
+static const char *port_names(const char *list)
+{
+	static const char *const layers[] = { "IB", "RoCE" };
+	struct strings all = entries(list), parts = { 0 };
+
+	for (size_t i = 0; i < COUNT(layers); i++) {
+		struct strings names = { 0 };
+
+		EACH(entry, all) {
+			const char *port = text_slice(*entry, strcspn(*entry, "/"));
+
+			if (text_equal(link_layer_of(*entry), layers[i]))
+				PUSH(names,
+				     text_equal(strchr(port, ':'), ":1") ? device_of(port) : port);
+		}
+		if (names.n)
+			PUSH(parts, fmt("%s (%s)", hostlist_fold(names), layers[i]));
+	}
+	return strings_join(parts, ", ");
+}
+
+/* Plugins for verbs list their ports as NCCL does. Those for libfabric do not. */
+static bool uses_verbs(const struct host *host)
+{
+	const char *transport = host_transport(host).value;
+
+	return !transport || !(text_equal(transport, "Socket") || strstr(transport, "Libfabric"));
+}
+
+struct sighting host_ports(const struct host *host)
+{
+	if (host_uses_tcp(host))
+		return all_of(host, CLUE_SOCKETS, interface_names);
+	return uses_verbs(host) ? all_of(host, CLUE_PORTS, port_names) :
+				  reworded(host_transport(host), "the plugin's");
+}
+
+struct sighting host_link_layer(const struct host *host)
+{
+	struct sighting ports = host_ports(host);
+	bool roce = ports.value && strstr(ports.value, "(RoCE)");
+	bool ib = ports.value && strstr(ports.value, "(IB)");
+
+	return reworded(ports, roce && ib ? "IB and RoCE" : roce ? "RoCE" : ib ? "IB" : NULL);
+}
+
+static const char *counted(const char *list)
+{
+	return fmt("%zu", entries(list).n);
+}
+
+struct sighting host_port_count(const struct host *host)
+{
+	return uses_verbs(host) ? all_of(host, CLUE_PORTS, counted) : (struct sighting){ 0 };
+}
+
+/* Only RoCE has a use for a GID index or a class. */
+static struct sighting roce_only(const struct host *host, struct sighting sighting)
+{
+	if (!uses_verbs(host))
+		return reworded(host_transport(host), UNUSED);
+	if (text_equal(host_link_layer(host).value, "IB"))
+		return reworded(host_ports(host), UNUSED);
+	return sighting;
+}
+
+struct sighting host_gid(const struct host *host)
+{
+	struct sighting asked = host_setting(host, "NCCL_IB_GID_INDEX");
+	struct sighting used = all_of(host, CLUE_GID, NULL);
+
+	return roce_only(host, text_equal(asked.value, "-1") ? used : either(used, asked));
+}
+
+struct sighting host_class(const struct host *host)
+{
+	struct sighting class = host_setting(host, "NCCL_IB_TC");
+	long number;
+
+	if (class.value && text_to_long(class.value, 0, 255, &number))
+		class.value = fmt("%ld (DSCP %ld)", number, number / 4);
+	return roce_only(host, class);
+}
+
+struct sighting host_bootstrap(const struct host *host)
+{
+	return all_of(host, CLUE_BOOTSTRAP, device_of);
+}
+
+/* Both an interface's alias and an IPv6 address have colons, so each colon is tried. */
+static void add_endpoints(struct log_endpoints *endpoints, const char *list, bool bootstrap)
+{
+	struct strings all = entries(list ? list : "");
+	struct address address;
+
+	EACH(entry, all) {
+		const char *text = text_slice(*entry, strcspn(*entry, "<%"));
+		const char *colon = strchr(text, ':');
+
+		while (colon && !address_parse(colon + 1, &address))
+			colon = strchr(colon + 1, ':');
+		if (colon)
+			PUSH(*endpoints,
+			     (struct endpoint){ device_of(text), colon + 1, bootstrap });
+	}
+}
+
+struct log_endpoints host_endpoints(const struct host *host)
+{
+	struct log_endpoints endpoints = { 0 };
+
+	add_endpoints(&endpoints, host_clue(host, CLUE_BOOTSTRAP).value, true);
+	add_endpoints(&endpoints, host_clue(host, CLUE_SOCKETS).value, false);
+	return endpoints;
+}
+
+const char *host_address(const struct host *host)
+{
+	struct log_endpoints endpoints = host_endpoints(host);
+
+	return endpoints.n && endpoints.at[0].bootstrap ? endpoints.at[0].address : NULL;
+}
+
+struct sighting host_gpudirect(const struct host *host)
+{
+	struct sighting state = either(all_of(host, CLUE_GPUDIRECT, NULL),
+				       all_of(host, CLUE_GPUDIRECT_SUPPORT, NULL));
+
+	return state.value && strchr(state.value, '/') ? reworded(state, "partly") : state;
+}
