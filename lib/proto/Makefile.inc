@@ -1,6 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/proto/agreement.c lib/proto/agreement.h \
 	lib/proto/codec.c lib/proto/codec.h \
+	lib/proto/finding_lines.c lib/proto/finding_lines.h \
 	lib/proto/findings.c lib/proto/findings.h \
 	lib/proto/hello.c lib/proto/hello.h \
 	lib/proto/link.c lib/proto/link.h \
