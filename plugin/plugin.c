@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "plugin/submit.h"
+
 SPANK_PLUGIN(snccl, 1)
 
 #define LOADED_VARIABLE "SNCCL_LOADED"

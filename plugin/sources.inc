@@ -1,9 +1,9 @@
 spank_snccl_so_SOURCES += \
-	plugin/arguments.c \
+	plugin/arguments.c plugin/arguments.h \
 	plugin/cgroup.c \
 	plugin/plugin.c plugin/plugin.h \
 	plugin/result.c \
-	plugin/spawn.c \
+	plugin/spawn.c plugin/spawn.h \
 	plugin/step.c \
-	plugin/submit.c \
+	plugin/submit.c plugin/submit.h \
 	plugin/task.c

@@ -10,7 +10,7 @@
 
 #include "handoff/listen.h"
 #include "paths.h"
-#include "plugin/plugin.h"
+#include "plugin/submit.h"
 
 #define LAST_WORDS_MS 1000
 

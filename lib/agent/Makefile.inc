@@ -1,6 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/agent/agent.c lib/agent/agent.h \
 	lib/agent/decide.c \
+	lib/agent/inherit.c \
 	lib/agent/report.c \
 	lib/agent/result.c lib/agent/result.h \
 	lib/agent/session.c lib/agent/session.h \

@@ -32,9 +32,13 @@ struct outcome {
 /* agent.c. Returns when the step is over. */
 void agent_run(const struct agent_options *options, const char *profiles_folder);
 
-/* agent_decide.c: each finds the outcome in its own way. */
+/* decide.c */
+void agent_probe(struct agent *agent); /* fills in node.inventory */
+bool agent_has(const struct agent *agent, const struct choice *choice);
 struct outcome agent_agree(struct agent *agent);
 struct outcome agent_decide_alone(struct agent *agent);
+
+/* inherit.c */
 struct outcome agent_inherit(struct agent *agent);
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The three ways to a node's choice: with the other nodes, alone, or from "snccl env". */
+/* A node's choice, made alone or agreed with the other nodes. */
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -11,13 +11,12 @@
 #include "handoff/listen.h"
 #include "nccl/variable.h"
 #include "probe/probe.h"
-#include "proto/shared.h"
 #include "util/file.h"
 #include "util/hash.h"
 
 #define MASTER_PORT_TRIES 200
 
-static void probe(struct agent *agent)
+void agent_probe(struct agent *agent)
 {
 	struct inventory *inventory = NEW(struct inventory);
 	struct rlimit limit;
@@ -68,7 +67,7 @@ static const char *library_path(const struct agent *agent)
 
 static struct offer make_offer(struct agent *agent)
 {
-	probe(agent);
+	agent_probe(agent);
 
 	struct offer_input input = { agent->node.inventory,    &agent->policy,
 				     node_given(&agent->node), agent->job.gpus,
@@ -87,7 +86,7 @@ static struct offer make_offer(struct agent *agent)
 }
 
 /* Nothing from outside becomes a variable unless this node has it. */
-static bool fits(const struct agent *agent, const struct choice *choice)
+bool agent_has(const struct agent *agent, const struct choice *choice)
 {
 	EACH(port, choice->ports)
 		if (!inventory_port(agent->node.inventory, port->device, port->number))
@@ -114,30 +113,6 @@ struct outcome agent_decide_alone(struct agent *agent)
 	return (struct outcome){
 		.choice = agreement_assume((struct offers){ { &offer, 1 } }).choices
 	};
-}
-
-struct outcome agent_inherit(struct agent *agent)
-{
-	const char *shared = job_variable(&agent->job, AGREEMENT_VARIABLE);
-	const char *run = fmt("%s.%s", agent->terms.job, agent->terms.restart);
-	struct outcome outcome = { 0 };
-	struct choice choice;
-
-	if (!shared || !shared_decode(shared, agent->node.name, run, &choice))
-		return outcome;
-	probe(agent);
-	if (!strings_have(agent->policy.net_plugins, choice.net_plugin))
-		choice.net_plugin = NULL; /* this step has another profile */
-	if (fits(agent, &choice)) {
-		agent->node.facts = job_facts(&agent->job, true);
-		outcome.choice = keep(choice);
-		return outcome;
-	}
-	outcome.own_news = true;
-	PUSH(outcome.findings,
-	     agent_finding(agent, FINDING_ANSWER_IN_DOUBT,
-			   "a port or interface that \"snccl env\" agreed on is gone"));
-	return outcome;
 }
 
 /* A healthy node's review is a few words, unless the user wants everything explained. */
@@ -222,7 +197,7 @@ struct outcome agent_agree(struct agent *agent)
 		trials_close(session->trials);
 	session->trials = NULL;
 	if (heard && packet.type == PACKET_CHOICE && !agent->terms.abstain &&
-	    fits(agent, &packet.choice)) {
+	    agent_has(agent, &packet.choice)) {
 		choice = keep(packet.choice);
 		agent_leave(agent, in_doubt(agent));
 		session_send(session, (struct packet){ .type = PACKET_REVIEW,

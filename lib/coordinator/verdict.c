@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The end of the agreement, either way: tells the user, then the nodes, then syslog. */
 #include "coordinator/coordinator.h"
+#include "coordinator/share.h"
 #include "decide/compare.h"
 #include "log/step_log.h"
-#include "proto/shared.h"
 #include "util/clock.h"
 
 static bool is_observing(const struct coordinator *coordinator)
@@ -114,8 +114,7 @@ void coordinator_stop(struct coordinator *coordinator, struct findings findings)
 	step_log_write(&entry);
 }
 
-static const char *share(const struct coordinator *coordinator, struct reviews reviews,
-			 struct findings *findings)
+static struct share *shares_of(const struct coordinator *coordinator)
 {
 	struct share *shares = NEW_N(struct share, coordinator->seats.n);
 
@@ -126,22 +125,17 @@ static const char *share(const struct coordinator *coordinator, struct reviews r
 					    fmt("%s.%s", seat->terms.job, seat->terms.restart),
 					    coordinator->decision.choices[i] };
 	}
-	reviews_compare_names(reviews, findings);
-
-	const char *shared = shared_encode(shares, coordinator->seats.n);
-	if (!shared)
-		FIND(findings, FINDING_NAMES_DIFFER, NULL,
-		     "the nodes' values differ too much to fit in one variable",
-		     "later steps could not inherit them", .severity = SEVERITY_ERROR);
-	return shared;
+	return shares;
 }
 
 void coordinator_go(struct coordinator *coordinator)
 {
 	struct reviews reviews = reviews_of(coordinator);
 	struct findings findings = coordinator->decision.findings;
-	const char *shared =
-		coordinator->terms.share ? share(coordinator, reviews, &findings) : NULL;
+	const char *shared = coordinator->terms.share ?
+				     share_agreement(shares_of(coordinator), coordinator->seats.n,
+						     reviews, &findings) :
+				     NULL;
 
 	reviews_compare(reviews, &findings);
 
