@@ -128,11 +128,36 @@ static void find_gpus(struct job *job)
 		job->gpu_indexes = UINT64_MAX;
 }
 
+/* Open MPI starts its daemons on all nodes but the first, which runs mpirun itself. */
+static bool lacks_only(const struct job *job, const char *node)
+{
+	const char *first;
+
+	return node && job->in_step.nodes + 1 == job->in_job.nodes &&
+	       place_in(job->in_step.nodelist, node, &first).rank == job->in_step.nodes;
+}
+
+static enum role role_of(const struct job *job, const char *first_of_job)
+{
+	const char *tool = job_variable(job, TOOL_VARIABLE);
+
+	if (job->options.left_alone || job->options.only_report)
+		return ROLE_LEFT_ALONE;
+	if (!job->options.step)
+		return job->one_node ? ROLE_SINGLE_NODE : ROLE_SCRIPT;
+	if (job->in_step.rank == job->in_step.nodes)
+		return ROLE_PARTIAL_STEP;
+	if (text_equal(tool, "env"))
+		return ROLE_JOB_AGREEMENT;
+	if (job->in_step.nodes == 1)
+		return tool || job->one_node ? ROLE_SINGLE_NODE : ROLE_PARTIAL_STEP;
+	return !tool && lacks_only(job, first_of_job) ? ROLE_PARTIAL_STEP : ROLE_OWN_STEP;
+}
+
 struct job job_describe(const struct agent_options *options, const char *environment, size_t size)
 {
 	struct job job = { .options = *options,
 			   .environment = users_environment(environment, size) };
-	const char *tool = options->step ? job_variable(&job, TOOL_VARIABLE) : NULL;
 	const char *restart = job_variable(&job, "SLURM_RESTART_COUNT");
 	const char *component = own_component(&job);
 	const char *first_of_step = NULL;
@@ -143,27 +168,31 @@ struct job job_describe(const struct agent_options *options, const char *environ
 			 options->node, &first_of_step);
 	job.in_job = place_in_job(&job, &first_of_job);
 	job.one_node = job.in_step.nodes == 1 && job.in_job.nodes == 1 && !component;
-	job.for_env = text_equal(tool, "env");
+	job.role = role_of(&job, first_of_job);
+	job.partial = job_inherits(&job);
+	job.for_env = job.role == ROLE_JOB_AGREEMENT;
+	job.rank_zero = job.in_step.rank == 0;
 	job.partition = partition_of(&job, component);
 	job.restart = restart ? restart : "0";
 	find_gpus(&job);
-
-	/* Open MPI starts its daemons on all nodes but the first, which runs mpirun itself. */
-	if (job.in_step.nodes > 1 && job.in_step.nodes + 1 == job.in_job.nodes && first_of_job) {
-		struct place host = place_in(job.in_step.nodelist, first_of_job, &first_of_step);
-
-		job.partial = host.rank == host.nodes;
-	}
-	job.partial |= job.in_step.nodes == 1 && !job.one_node;
-	job.partial &= !tool;
-	job.partial |= job.in_step.rank == job.in_step.nodes;
 	return job;
+}
+
+bool job_is_coordinated(const struct job *job)
+{
+	return job->role == ROLE_OWN_STEP ||
+	       (job->role == ROLE_JOB_AGREEMENT && job->in_step.nodes > 1);
+}
+
+bool job_inherits(const struct job *job)
+{
+	return job->role == ROLE_SCRIPT || job->role == ROLE_PARTIAL_STEP;
 }
 
 struct facts job_facts(const struct job *job, bool whole_job)
 {
 	const struct place *place = whole_job ? &job->in_job : &job->in_step;
-	bool has_tasks = job->options.step && !job->for_env;
+	bool has_tasks = job->options.step && job->role != ROLE_JOB_AGREEMENT;
 	struct facts facts = { .value = {
 				       [FACT_JOB] = job->options.job,
 				       [FACT_STEP] = has_tasks ? job->options.step : "batch",

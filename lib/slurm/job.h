@@ -30,14 +30,27 @@ struct place {
 	size_t rank; /* nodes if it is not in the list */
 };
 
+/* What a step is to its job, which decides where its settings come from. */
+enum role {
+	ROLE_LEFT_ALONE,    /* it has no GPUs, and gets nothing */
+	ROLE_SINGLE_NODE,   /* nothing will cross the network, so the node decides alone */
+	ROLE_OWN_STEP,	    /* a step on several nodes, which agree afresh */
+	ROLE_JOB_AGREEMENT, /* the step in which all nodes of the job, even one, agree for the rest
+			     */
+	ROLE_SCRIPT,	    /* the batch script or interactive shell of a job on several nodes */
+	ROLE_PARTIAL_STEP,  /* a part of something larger, as under mpirun or Ray */
+};
+
 struct job {
 	struct agent_options options;
+	enum role role;
 	struct strings environment; /* without what snccl exported earlier; ends in a NULL */
 	struct place in_step;
 	struct place in_job;
-	bool one_node; /* the whole job has no other */
-	bool partial;  /* the step is a part of something larger, as under mpirun or Ray */
-	bool for_env;  /* "snccl env" runs it, to learn what a script should have */
+	bool one_node;	/* the whole job has no other */
+	bool partial;	/* the step is a part of something larger, as under mpirun or Ray */
+	bool for_env;	/* "snccl env" runs it, to learn what a script should have */
+	bool rank_zero; /* the first task of the step, or of one of its components, runs here */
 	const char *partition;
 	const char *restart;
 	int gpus;
@@ -46,6 +59,12 @@ struct job {
 
 /* The environment is a block of NUL-terminated strings. */
 struct job job_describe(const struct agent_options *options, const char *environment, size_t size);
+
+/* Whether the step agrees through srun's coordinator. */
+bool job_is_coordinated(const struct job *job);
+
+/* Whether it lives on the job's agreement. */
+bool job_inherits(const struct job *job);
 
 const char *job_variable(const struct job *job, const char *name);
 
