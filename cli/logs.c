@@ -74,11 +74,13 @@ static void print_facts(const struct log_report *report)
 static void print_text(const struct log_report *report)
 {
 	print_facts(report);
-	EACH(finding, report->findings) {
-		printf("%s: %s%s%s [%s]\n", advice_level_name(finding->level),
-		       finding->hosts.n ? hostlist_brief(finding->hosts) : "",
-		       finding->hosts.n ? ": " : "", text_printable(finding->problem),
-		       finding->code);
+	for (size_t next = 0; next < report->findings.n;) {
+		const struct finding *finding = &report->findings.at[next];
+		struct strings hosts = logs_next_hosts(report->findings, &next);
+
+		printf("%s: %s%s%s [%s]\n", logs_level(finding->severity),
+		       hosts.n ? hostlist_brief(hosts) : "", hosts.n ? ": " : "",
+		       text_printable(finding->fact), finding_kinds[finding->code].name);
 		printf("  seen:   %s:%zu: %s\n", text_printable(finding->line.file),
 		       finding->line.number, text_printable(finding->line.text));
 		printf("  remedy: %s\n", text_printable(finding->remedy));
@@ -87,7 +89,7 @@ static void print_text(const struct log_report *report)
 		puts("No problems found.");
 }
 
-static json_t *line_json(struct log_line line)
+static json_t *line_json(struct file_line line)
 {
 	if (!line.file)
 		return json_null();
@@ -105,14 +107,18 @@ static void print_json(const struct log_report *report)
 						       "value", json_printable(fact->value), "hint",
 						       json_printable(fact->hint), "line",
 						       line_json(fact->line)));
-	EACH(finding, report->findings)
-		json_array_append_new(
-			findings,
-			json_pack("{ss ss so so so so}", "level", advice_level_name(finding->level),
-				  "code", finding->code, "hosts", json_printables(finding->hosts),
-				  "problem", json_printable(finding->problem), "remedy",
-				  json_printable(finding->remedy), "line",
-				  line_json(finding->line)));
+	for (size_t next = 0; next < report->findings.n;) {
+		const struct finding *finding = &report->findings.at[next];
+		struct strings hosts = logs_next_hosts(report->findings, &next);
+
+		json_array_append_new(findings, json_pack("{ss ss so so so so}", "level",
+							  logs_level(finding->severity), "code",
+							  finding_kinds[finding->code].name,
+							  "hosts", json_printables(hosts),
+							  "problem", json_printable(finding->fact),
+							  "remedy", json_printable(finding->remedy),
+							  "line", line_json(finding->line)));
+	}
 	json_print(json_pack("{so so so}", "hosts", json_printables(report->hosts), "facts", facts,
 			     "findings", findings),
 		   stdout);
@@ -160,7 +166,7 @@ static enum exit_code run(int argc, char **argv)
 	struct log_report report = logs_report(logs);
 	(json ? print_json : print_text)(&report);
 	EACH(finding, report.findings)
-		if (finding->level > ADVICE_NOTE)
+		if (finding->severity > SEVERITY_NOTE)
 			return EXIT_PROBLEMS;
 	return EXIT_FINE;
 }

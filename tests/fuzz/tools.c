@@ -41,7 +41,7 @@ static void run_logs(const char *text, size_t size)
 	EACH(fact, report.facts)
 		MUST(fact->value ? fact->line.file && fact->line.text : fact->hint != NULL);
 	EACH(finding, report.findings)
-		MUST(*finding->problem && *finding->remedy && finding->line.file &&
+		MUST(*finding->fact && *finding->remedy && finding->line.file &&
 		     finding->line.text);
 }
 

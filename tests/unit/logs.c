@@ -72,9 +72,13 @@ static const char *findings(struct log_report report)
 {
 	struct strings all = { 0 };
 
-	EACH(finding, report.findings)
-		PUSH(all, fmt("%s %s %s", advice_level_name(finding->level),
-			      hostlist_fold(finding->hosts), finding->code));
+	for (size_t next = 0; next < report.findings.n;) {
+		const struct finding *finding = &report.findings.at[next];
+		struct strings hosts = logs_next_hosts(report.findings, &next);
+
+		PUSH(all, fmt("%s %s %s", logs_level(finding->severity), hostlist_fold(hosts),
+			      finding_kinds[finding->code].name));
+	}
 	return strings_join(all, "|");
 }
 
@@ -132,7 +136,7 @@ TEST(the_one_host_on_tcp_is_named_with_its_reason)
 
 	ck_assert_str_eq(findings(report),
 			 "error n3 transport-mismatch|warning n3 tcp-fallback|note n2 peer-gone");
-	assert_contains(report.findings.at[1].problem, "libibverbs is missing");
+	assert_contains(report.findings.at[1].fact, "libibverbs is missing");
 }
 
 TEST(tcp_within_one_host_is_only_a_note)
@@ -181,7 +185,7 @@ TEST(an_unreachable_address_is_traced_to_its_host_and_interface)
 		     "socketStartConnect: Connect to 10.9.0.1<4000> failed : No route to host"));
 
 	ck_assert_str_eq(findings(report), "error n2 unreachable|note n[1-2] bootstrap-mismatch");
-	assert_contains(report.findings.at[0].problem, "10.9.0.1 is n1's bootstrap interface ib0");
+	assert_contains(report.findings.at[0].fact, "10.9.0.1 is n1's bootstrap interface ib0");
 }
 
 TEST(a_bootstrap_address_that_all_hosts_hold_is_a_warning)
@@ -248,9 +252,7 @@ TEST_LOOP(each_failure_gets_its_cause_and_its_line, COUNT(failures))
 {
 	struct log_report report = REPORT(warn("n1", failures[_i][0]), warn("n2", failures[_i][0]));
 
-	ck_assert_uint_eq(report.findings.n, 1);
-	ck_assert_str_eq(report.findings.at[0].code, failures[_i][1]);
-	ck_assert_str_eq(hostlist_fold(report.findings.at[0].hosts), "n[1-2]");
+	ck_assert_str_eq(strchr(findings(report), ' '), fmt(" n[1-2] %s", failures[_i][1]));
 	ck_assert_str_eq(report.findings.at[0].line.text, failures[_i][0]);
 }
 

@@ -2,27 +2,37 @@
 /* Finds the causes: those that a line names, and those that show only beside other hosts. */
 #include <string.h>
 
+#include "nccl/variable.h"
 #include "tools/logs/host.h"
 #include "util/address.h"
 #include "util/hostlist.h"
 
 #define MAX_LISTED_GROUPS 4
 
+struct draft {
+	enum severity level;
+	struct strings hosts;
+	const char *problem;
+	const char *remedy;
+	struct file_line line;
+};
+
 struct diagnosis {
 	const struct logs *logs;
-	VEC(struct log_finding) found[CAUSE_COUNT];
+	VEC(struct draft) found[CAUSE_COUNT];
 };
 
 /* The detail may be NULL. */
-static struct log_finding *add(struct diagnosis *diagnosis, enum cause cause, struct group group,
-			       const char *detail)
+static struct draft *add(struct diagnosis *diagnosis, enum cause cause, struct group group,
+			 const char *detail)
 {
 	const struct explanation *known = &explanations[cause];
 
 	PUSH(diagnosis->found[cause],
-	     (struct log_finding){ known->level, known->code, group.hosts,
-				   detail ? fmt("%s: %s", known->problem, detail) : known->problem,
-				   known->remedy, group.sighting.line });
+	     (struct draft){ known->severity, group.hosts,
+			     detail ? fmt("%s: %s", known->problem, detail) : known->problem,
+			     known->remedy ? known->remedy : finding_kinds[known->code].remedy,
+			     group.sighting.line });
 	return LAST(diagnosis->found[cause]);
 }
 
@@ -78,7 +88,7 @@ static void compare_hosts(struct diagnosis *diagnosis)
 	/* Such a job works for as long as NCCL happens to pair like with like. */
 	if (layers.n == 1 && strstr(layers.at[0].sighting.value, " and "))
 		add(diagnosis, CAUSE_LINK_LAYER_MISMATCH, layers.at[0], "each host has both")
-			->level = ADVICE_WARNING;
+			->level = SEVERITY_WARNING;
 }
 
 /* NCCL logs a variable when it first reads it, so a host's silence about one proves nothing. */
@@ -96,10 +106,10 @@ static void judge_setting(struct diagnosis *diagnosis, const char *name)
 	EACH(group, groups) {
 		const char *value = group->sighting.value;
 
-		if (!variable_advise(name, value, &advice) || advice.level == ADVICE_NOTE)
+		if (!variable_advise(name, value, &advice) || !advice.level)
 			continue;
 
-		struct log_finding *finding = add(diagnosis, CAUSE_BAD_SETTING, *group, NULL);
+		struct draft *finding = add(diagnosis, CAUSE_BAD_SETTING, *group, NULL);
 		finding->problem = fmt("%s=%s %s", name, value, advice.problem);
 		finding->remedy = advice.remedy;
 	}
@@ -156,12 +166,11 @@ static void explain_tcp(struct diagnosis *diagnosis, bool crosses)
 		if (library.value && !asked)
 			group->sighting = library;
 
-		struct log_finding *finding =
-			add(diagnosis, CAUSE_TCP, *group, group->sighting.value);
+		struct draft *finding = add(diagnosis, CAUSE_TCP, *group, group->sighting.value);
 		if (asked)
 			finding->remedy = "unless TCP is meant, remove that variable";
 		if (!crosses) {
-			finding->level = ADVICE_NOTE;
+			finding->level = SEVERITY_NOTE;
 			finding->problem = fmt("between hosts, %s", finding->problem);
 		}
 	}
@@ -280,10 +289,10 @@ static void explain_symptoms(struct diagnosis *diagnosis, enum cause cause)
 	if (!groups.n)
 		return;
 
-	struct log_line line = groups.at[0].sighting.line;
+	struct file_line line = groups.at[0].sighting.line;
 	/* The comparison of hosts said more, and this line proves that it did harm. */
 	if (diagnosis->found[cause].n) {
-		diagnosis->found[cause].at[0].level = explanations[cause].level;
+		diagnosis->found[cause].at[0].level = explanations[cause].severity;
 		diagnosis->found[cause].at[0].line = line;
 	} else {
 		add(diagnosis, cause, groups.at[0], peer_in(diagnosis->logs, line.text));
@@ -301,9 +310,13 @@ static void collect(const struct diagnosis *diagnosis, struct log_report *report
 			    (explained || diagnosis->found[CAUSE_LINES_MISSING].n))
 				continue;
 			if (explained && cause >= FIRST_CONSEQUENCE)
-				finding->level = ADVICE_NOTE;
-			explained |= finding->level == ADVICE_ERROR;
-			PUSH(report->findings, *finding);
+				finding->level = SEVERITY_NOTE;
+			explained |= finding->level == SEVERITY_ERROR;
+			for (size_t i = 0; i < finding->hosts.n || !i; i++)
+				FIND(&report->findings, explanations[cause].code,
+				     finding->hosts.n ? finding->hosts.at[i] : NULL,
+				     finding->problem, .remedy = finding->remedy,
+				     .severity = finding->level, .line = finding->line);
 		}
 }
 

@@ -72,10 +72,10 @@ enum cause {
 #define FIRST_CONSEQUENCE CAUSE_REFUSED
 
 struct explanation {
-	const char *code;
-	enum advice_level level;
+	enum finding_code code;
+	enum severity severity;
 	const char *problem;
-	const char *remedy;
+	const char *remedy; /* NULL for that of the code */
 };
 
 extern const struct explanation explanations[CAUSE_COUNT];
@@ -114,7 +114,7 @@ const struct signature *matcher_find(const struct matcher *matcher, enum source 
 struct sighting {
 	const char *name; /* of a setting */
 	const char *value;
-	struct log_line line;
+	struct file_line line;
 };
 
 struct sightings {
@@ -127,7 +127,7 @@ struct host {
 	struct sightings settings;
 	VEC(struct symptom {
 		enum cause cause;
-		struct log_line line;
+		struct file_line line;
 	}) symptoms;
 };
 

@@ -121,7 +121,7 @@ static struct host *host_of(struct logs *logs, struct header *header, bool glued
 	return host;
 }
 
-static struct log_line kept(struct log_line line)
+static struct file_line kept(struct file_line line)
 {
 	line.text = text_slice(line.text, strnlen(line.text, MAX_KEPT_TEXT));
 	return line;
@@ -133,7 +133,7 @@ static bool equals(const char *text, const char *slice, size_t length)
 }
 
 static void note_clue(struct host *host, enum clue clue, const char *value, size_t length,
-		      struct log_line line)
+		      struct file_line line)
 {
 	struct sightings *seen = &host->clues[clue];
 
@@ -145,7 +145,7 @@ static void note_clue(struct host *host, enum clue clue, const char *value, size
 		PUSH(*seen, (struct sighting){ NULL, text_slice(value, length), kept(line) });
 }
 
-static void note_symptom(struct host *host, enum cause cause, struct log_line line)
+static void note_symptom(struct host *host, enum cause cause, struct file_line line)
 {
 	EACH(symptom, host->symptoms)
 		if (symptom->cause == cause)
@@ -154,7 +154,7 @@ static void note_symptom(struct host *host, enum cause cause, struct log_line li
 }
 
 /* "NCCL_IB_TC set by environment to 104." and, for some, "NCCL_IB_HCA set to mlx5". */
-static bool note_setting(struct host *host, struct log_line line)
+static bool note_setting(struct host *host, struct file_line line)
 {
 	const char *name = line.text;
 
@@ -191,7 +191,7 @@ static bool complete(const struct signature *signature, const char *value, size_
 }
 
 static bool note_signature(struct host *host, const struct signature *signature, const char *rest,
-			   struct log_line line)
+			   struct file_line line)
 {
 	const char *value = signature->value ? signature->value : rest;
 	size_t length = signature->until ? strcspn(value, signature->until) : strlen(value);
@@ -211,7 +211,7 @@ static bool note_signature(struct host *host, const struct signature *signature,
 }
 
 /* Ray prints one of many like lines, with a count after it. */
-static void trim(struct logs *logs, char *message, struct log_line line)
+static void trim(struct logs *logs, char *message, struct file_line line)
 {
 	char *end = strchr(message, '[') ? strstr(message, " [repeated ") : NULL;
 
@@ -228,7 +228,7 @@ static void trim(struct logs *logs, char *message, struct log_line line)
 
 /* Returns whether the message told anything. */
 static bool take_message(const struct logs *logs, struct host *host, enum source source,
-			 const char *message, struct log_line line)
+			 const char *message, struct file_line line)
 {
 	const char *rest;
 
@@ -242,7 +242,7 @@ static bool take_message(const struct logs *logs, struct host *host, enum source
 
 void logs_take_line(struct logs *logs, char *line, const char *file, size_t number)
 {
-	struct log_line where = { file, number, NULL };
+	struct file_line where = { file, number, NULL };
 	struct header header, next;
 
 	if (!find_header(line, &header)) {

@@ -116,3 +116,23 @@ struct log_report logs_report(const struct logs *logs)
 	logs_diagnose(logs, &report);
 	return report;
 }
+
+struct strings logs_next_hosts(struct findings findings, size_t *next)
+{
+	const struct finding *first = &findings.at[*next];
+	struct strings hosts = { 0 };
+
+	for (; *next < findings.n && findings.at[*next].code == first->code &&
+	       text_equal(findings.at[*next].fact, first->fact);
+	     ++*next)
+		if (findings.at[*next].node)
+			PUSH(hosts, findings.at[*next].node);
+	return hosts;
+}
+
+const char *logs_level(enum severity severity)
+{
+	return severity == SEVERITY_ERROR   ? "error" :
+	       severity == SEVERITY_WARNING ? "warning" :
+					      "note";
+}
