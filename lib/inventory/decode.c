@@ -142,6 +142,12 @@ static struct pci decode_pci(struct decoder *decoder, const json_t *object)
 
 	for (size_t i = 0; i < json_array_size(bridges); i++)
 		PUSH(pci.bridges, pci_address(decoder, json_array_get(bridges, i), "bridges"));
+	bridges = list(decoder, FIELD(object, "inner_bridges"));
+	for (size_t i = 0; i < json_array_size(bridges); i++)
+		PUSH(pci.inner, pci_address(decoder, json_array_get(bridges, i), "inner_bridges"));
+	pci.root = text(decoder, FIELD(object, "host_bridge"));
+	pci.numa = number(decoder, FIELD(object, "numa"), NO_NUMA, INT_MAX);
+	pci.id = strtoul(text(decoder, FIELD(object, "pci_id")), NULL, 16);
 	return pci;
 }
 
@@ -178,6 +184,7 @@ static void add_port(struct decoder *decoder, const json_t *object, struct inven
 {
 	const json_t *gids = list(decoder, FIELD(object, "gids"));
 	const json_t *pkeys = list(decoder, FIELD(object, "pkeys"));
+	const json_t *members = list(decoder, FIELD(object, "members"));
 	struct port port = { .device = name(decoder, FIELD(object, "device")) };
 
 	require(decoder, FIELD(object, "link_layer"));
@@ -193,6 +200,10 @@ static void add_port(struct decoder *decoder, const json_t *object, struct inven
 	port.driver = text(decoder, FIELD(object, "driver"));
 	port.firmware = text(decoder, FIELD(object, "firmware"));
 	port.device_file = text(decoder, FIELD(object, "device_file"));
+	port.interface = text(decoder, FIELD(object, "interface"));
+	port.switch_management = flag(decoder, FIELD(object, "switch_management"));
+	for (size_t i = 0; i < json_array_size(members); i++)
+		PUSH(port.members, text(decoder, json_array_get(members, i), "members"));
 	port.forced_class = number(decoder, FIELD(object, "forced_class"), NO_CLASS, UINT8_MAX);
 	for (size_t i = 0; i < json_array_size(gids); i++)
 		PUSH(port.gids, decode_gid(decoder, json_array_get(gids, i)));

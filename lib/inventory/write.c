@@ -54,6 +54,13 @@ static void put_pci(json_t *object, const struct pci *pci)
 	put_text(object, "pci", pci->address);
 	EACH(bridge, pci->bridges)
 		append(object, "bridges", json_printable(*bridge));
+	EACH(bridge, pci->inner)
+		append(object, "inner_bridges", json_printable(*bridge));
+	put_text(object, "host_bridge", pci->root);
+	if (pci->numa != NO_NUMA)
+		put(object, "numa", json_integer(pci->numa));
+	if (pci->id)
+		put_text(object, "pci_id", fmt("0x%08x", pci->id));
 }
 
 static json_t *port_json(const struct port *port)
@@ -73,6 +80,10 @@ static json_t *port_json(const struct port *port)
 	put_text(object, "driver", port->driver);
 	put_text(object, "firmware", port->firmware);
 	put_text(object, "device_file", port->device_file);
+	put_text(object, "interface", port->interface);
+	EACH(member, port->members)
+		append(object, "members", bounded(*member));
+	put_flag(object, "switch_management", port->switch_management);
 	if (port->forced_class != NO_CLASS)
 		put(object, "forced_class", json_integer(port->forced_class));
 	EACH(gid, port->gids)

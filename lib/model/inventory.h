@@ -34,6 +34,7 @@ struct pci {
 	const char *root;	/* the host bridge above those: "pci0000:00" */
 	int numa;		/* its NUMA node, or NO_NUMA */
 	uint32_t id;		/* vendor << 16 | device; 0 if unknown */
+	struct strings inner;	/* those bridges that only begin a second level inside one switch */
 };
 
 struct gid {
@@ -69,7 +70,7 @@ struct interface {
 	bool carrier;
 	bool hardware;	    /* it is a device, or a bond, VLAN or bridge above one */
 	bool default_route; /* of either family */
-	bool source_rule;   /* a routing rule selects by one of its addresses, or it is in a VRF */
+	bool source_rule;   /* a routing rule selects by it or its address, or it is in a VRF */
 	int arp_ignore;	    /* the value in force: the higher of its own and "all" */
 	int speed;	    /* Mb/s; 0 if unknown */
 	int mtu;

@@ -11,6 +11,11 @@ bool pci_address_valid(const char *text)
 	       text[length - 2] == '.' && text[length - 5] == ':' && text[length - 8] == ':';
 }
 
+bool pci_same_card(const struct pci *a, const struct pci *b)
+{
+	return *a->address && strncmp(a->address, b->address, strlen(a->address) - 1) == 0;
+}
+
 size_t pci_shared_bridges(const struct pci *a, const struct pci *b)
 {
 	size_t count = 0;
@@ -34,20 +39,31 @@ bool pci_share_switch(const struct pci *a, const struct pci *b)
 }
 
 /*
- * A switch shows as two bridges, its upstream port and one of its downstream ports. A virtual
- * machine may show it as one.
+ * A switch shows as two bridges, its upstream port and one of its downstream ports. The first
+ * bridge that is not shared is a downstream port of the switch where the two paths part.
  */
+static bool passes_further_switch(const struct pci *pci, size_t shared)
+{
+	for (size_t i = shared + 1; i < pci->bridges.n; i += 2)
+		if (!strings_have(pci->inner, pci->bridges.at[i]))
+			return true;
+	return false;
+}
+
 enum distance pci_distance(const struct pci *a, const struct pci *b)
 {
 	size_t shared = pci_shared_bridges(a, b);
+	bool further = passes_further_switch(a, shared) || passes_further_switch(b, shared);
 
-	if (shared)
-		return a->bridges.n > shared + 1 || b->bridges.n > shared + 1 ? DISTANCE_SWITCHES :
-										DISTANCE_SWITCH;
-	if (a->numa == NO_NUMA || a->numa != b->numa)
+	/* The first bridge is a root port, unless a virtual machine shows a switch as only that. */
+	if (shared > 1 || (shared && !further))
+		return further ? DISTANCE_SWITCHES : DISTANCE_SWITCH;
+	/* Like NCCL, take the devices that name no NUMA node to be on one CPU. */
+	if (!*a->address || !*b->address || a->numa != b->numa)
 		return DISTANCE_BEYOND;
-	return a->root && *a->root && text_equal(a->root, b->root) ? DISTANCE_HOST_BRIDGE :
-								     DISTANCE_NUMA;
+	return shared || (a->root && *a->root && text_equal(a->root, b->root)) ?
+		       DISTANCE_HOST_BRIDGE :
+		       DISTANCE_NUMA;
 }
 
 static int pci_compare(const struct pci *a, const struct pci *b)

@@ -7,6 +7,9 @@
 /* "0000:1a:00.0". The domain may have more digits. */
 bool pci_address_valid(const char *text);
 
+/* Whether the two are functions of one card. In a virtual machine, cards may show apart. */
+bool pci_same_card(const struct pci *a, const struct pci *b);
+
 /* How many bridges, from the root port down, are above both. The more, the closer they are. */
 size_t pci_shared_bridges(const struct pci *a, const struct pci *b);
 
@@ -22,7 +25,7 @@ enum distance {
 	DISTANCE_SWITCHES,    /* PXB: several do */
 	DISTANCE_HOST_BRIDGE, /* PHB: through the CPU, below one host bridge */
 	DISTANCE_NUMA,	      /* PHB too: through the CPU, within one NUMA node */
-	DISTANCE_BEYOND,      /* SYS: between NUMA nodes, or unknown */
+	DISTANCE_BEYOND,      /* SYS: between NUMA nodes, or not on the bus at all */
 };
 
 enum distance pci_distance(const struct pci *a, const struct pci *b);

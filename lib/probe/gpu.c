@@ -63,7 +63,7 @@ static void scan_bus(const char *root, struct strings bridges, struct inventory 
 		if (is_gpu(vendor, folder))
 			PUSH(inventory->gpus,
 			     (struct gpu){ .vendor = vendor == VENDOR_AMD ? GPU_AMD : GPU_NVIDIA,
-					   .pci = sysfs_pci(bus, *address) });
+					   .pci = sysfs_pci(root, "bus/pci/devices", *address) });
 		else if (listed(slingshot_cards, COUNT(slingshot_cards), vendor, folder))
 			inventory->external_fabric = "slingshot";
 	}

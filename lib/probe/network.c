@@ -50,15 +50,26 @@ static void read_address(struct nlmsghdr *answer, void *data)
 		PUSH(network->addresses, held);
 }
 
+/* What the routing rules select a table by. */
+struct selectors {
+	struct addresses sources;
+	struct strings exits;
+};
+
 static void read_rule(struct nlmsghdr *answer, void *data)
 {
 	const struct fib_rule_hdr *rule = nlmsg_data(answer);
 	struct address source = netlink_address(nlmsg_find_attr(answer, sizeof(*rule), FRA_SRC),
 						rule->family, rule->src_len);
-	struct addresses *sources = data;
+	const struct nlattr *exit = nlmsg_find_attr(answer, sizeof(*rule), FRA_OIFNAME);
+	struct selectors *selectors = data;
 
-	if (source.prefix && rule->action == FR_ACT_TO_TBL && !(rule->flags & FIB_RULE_INVERT))
-		PUSH(*sources, source);
+	if (rule->action != FR_ACT_TO_TBL || (rule->flags & FIB_RULE_INVERT))
+		return;
+	if (exit)
+		PUSH(selectors->exits, text_copy(nla_data(exit)));
+	else if (source.prefix)
+		PUSH(selectors->sources, source);
 }
 
 static bool in_vrf(struct nlattr *link_info)
@@ -178,10 +189,11 @@ static void thin_out(struct holders *holders, struct nl_sock *socket, struct net
 
 /* To NCCL, an address labelled eth0:1 is another interface's, which "=eth0" does not match. */
 static void add_addresses(struct interface *interface, const struct holder *holder,
-			  struct addresses rule_sources)
+			  struct selectors selectors)
 {
+	interface->source_rule |= strings_have(selectors.exits, interface->name);
 	EACH(held, holder->addresses) {
-		EACH(source, rule_sources)
+		EACH(source, selectors.sources)
 			interface->source_rule |= address_within((*held)->address, *source);
 		if (!(*held)->label || text_equal((*held)->label, interface->name))
 			PUSH(interface->addresses, (*held)->address);
@@ -197,14 +209,14 @@ static void add_links(struct node_network *network, struct nl_sock *socket, stru
 		      struct holders holders)
 {
 	int all_ignore = arp_ignore_of(netdevs->root, "all");
-	struct addresses rule_sources = { 0 };
+	struct selectors selectors = { 0 };
 
-	dump(socket, RTM_GETRULE, read_rule, &rule_sources);
+	dump(socket, RTM_GETRULE, read_rule, &selectors);
 	EACH(holder, holders) {
 		struct interface interface = ask_link(socket, holder->index);
 
 		if (interface.name)
-			add_addresses(&interface, holder, rule_sources);
+			add_addresses(&interface, holder, selectors);
 		if (!interface.addresses.n)
 			continue;
 		struct strings devices = netdev_devices(netdevs, interface.name);

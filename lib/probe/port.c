@@ -4,6 +4,8 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
+#include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "probe/sysfs.h"
@@ -50,6 +52,7 @@ static struct port describe(const char *root, const struct hca *hca, long node_t
 		.device = hca->name,
 		.physical_function = sysfs_link(hca->folder, "device/physfn"),
 		.firmware = sysfs_text(hca->folder, "fw_ver"),
+		.interface = parent,
 		.access = ACCESS_HUNG,
 		.forced_class = NO_CLASS,
 	};
@@ -57,10 +60,10 @@ static struct port describe(const char *root, const struct hca *hca, long node_t
 	/* Software devices name the interface that they run on. */
 	if (*parent) {
 		port.driver = node_type == IBV_NODE_RNIC ? "siw" : "rxe";
-		port.pci = sysfs_pci(fmt("%s/sys/class/net", root), parent);
+		port.pci = sysfs_pci(root, "class/net", parent);
 	} else {
 		port.driver = sysfs_link(hca->folder, "device/driver");
-		port.pci = sysfs_pci(fmt("%s/sys/class/infiniband", root), hca->name);
+		port.pci = sysfs_pci(root, "class/infiniband", hca->name);
 	}
 	return port;
 }
@@ -100,21 +103,117 @@ static void add_ports(const char *root, struct hca *hca, const char *device_file
 	}
 }
 
+/*
+ * A card with several planes has a second device, through which only the subnet manager talks to
+ * them. It has no device file, and is called smiN unless the admin has named it.
+ */
+static bool is_management_interface(const struct hca *hca, struct hcas all)
+{
+	const struct port *port = hca->ports.at;
+
+	if (*port->device_file)
+		return false;
+	EACH(other, all)
+		if (*other->ports.at->device_file && *port->pci.address &&
+		    text_equal(other->ports.at->pci.address, port->pci.address))
+			return true;
+	return text_after(hca->name, "smi");
+}
+
 struct hcas hcas_list(const char *root)
 {
 	const char *class = fmt("%s/sys/class/infiniband", root);
 	struct strings names = sysfs_list(class, "");
 	struct device_files files = list_device_files(root);
+	struct hcas all = { 0 };
 	struct hcas hcas = { 0 };
 
 	EACH(name, names) {
-		struct hca hca = { .name = *name, .folder = fmt("%s/%s", class, *name) };
+		struct hca hca = { .root = root,
+				   .name = *name,
+				   .folder = fmt("%s/%s", class, *name) };
 
 		add_ports(root, &hca, device_file_of(files, *name));
 		if (hca.ports.n)
-			PUSH(hcas, hca);
+			PUSH(all, hca);
 	}
+	EACH(hca, all)
+		if (!is_management_interface(hca, all))
+			PUSH(hcas, *hca);
 	return hcas;
+}
+
+/* IPoIB's partitions and the representors of VFs are listed too, but are made after the port's. */
+static void find_card_interfaces(const struct hca *hca, struct ports ports)
+{
+	const char *folder = fmt("%s/device/net", hca->folder);
+	struct strings names = sysfs_list(folder, "");
+	long *oldest = NEW_N(long, ports.n);
+
+	EACH(name, names) {
+		const char *netdev = fmt("%s/%s", folder, *name);
+		long number =
+			ports.n > 1 ? sysfs_number(netdev, "dev_port", 0) + 1 : ports.at->number;
+		long index = names.n > 1 ? sysfs_number(netdev, "ifindex", LONG_MAX) : 1;
+
+		for (size_t i = 0; i < ports.n; i++)
+			if (ports.at[i].number == number && (!oldest[i] || index < oldest[i])) {
+				ports.at[i].interface = *name;
+				oldest[i] = index;
+			}
+	}
+}
+
+/* The file bonding/slaves would wait for the kernel's network lock, and these links do not. */
+static void find_bond(const char *root, struct port *port)
+{
+	const char *class = fmt("%s/sys/class/net", root);
+	const char *master = sysfs_link(fmt("%s/%s", class, port->interface), "master");
+
+	if (*master && sysfs_has(fmt("%s/%s", class, master), "bonding"))
+		port->interface = master;
+	else if (!sysfs_has(fmt("%s/%s", class, port->interface), "bonding"))
+		return;
+	port->members = sysfs_list(fmt("%s/%s", class, port->interface), "lower_");
+	strings_sort(&port->members);
+}
+
+/* A RoCE port's first GID comes from its own interface or bond, and never from a VLAN. */
+static const char *interface_of_first_gid(const struct port *port)
+{
+	return port->gids.n && port->gids.at->index == 0 ? port->gids.at->interface : "";
+}
+
+void hca_find_interfaces(const struct hca *hca, struct ports ports)
+{
+	bool unnamed = false;
+
+	EACH(port, ports)
+		unnamed |= !*port->interface && !*interface_of_first_gid(port);
+	if (unnamed)
+		find_card_interfaces(hca, ports);
+	EACH(port, ports) {
+		if (*interface_of_first_gid(port))
+			port->interface = interface_of_first_gid(port);
+		if (*port->interface)
+			find_bond(hca->root, port);
+	}
+}
+
+bool hca_manages_switches(const struct hca *hca)
+{
+	static const char mark[] = "SMDL=SW_MNG";
+	char data[4096];
+
+	if (hca->ports.at->link_layer != LINK_INFINIBAND || geteuid() != 0)
+		return false;
+
+	int fd = open(fmt("%s/device/vpd", hca->folder), O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	ssize_t length = read(fd, data, sizeof(data));
+	close(fd);
+	return length > 0 && memmem(data, length, mark, strlen(mark));
 }
 
 enum port_state port_state_from(long number)

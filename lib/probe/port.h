@@ -10,6 +10,7 @@ struct ports {
 
 /* One RDMA device, which may be a port of a card, a whole card, a bond or software. */
 struct hca {
+	const char *root;
 	const char *name;
 	const char *folder;
 	struct ports ports; /* by number, never none */
@@ -24,6 +25,12 @@ struct hcas hcas_list(const char *root);
 
 /* From the number that verbs and sysfs share. */
 enum port_state port_state_from(long number);
+
+/* Names each port's interface and the members of its bond. The GIDs must be read by now. */
+void hca_find_interfaces(const struct hca *hca, struct ports ports);
+
+/* Whether the Vital Product Data marks it as leading to NVSwitches. This may block. */
+bool hca_manages_switches(const struct hca *hca);
 
 /* These may block. The first two are for a device that verbs cannot ask. */
 void port_read_state(const struct hca *hca, struct port *port);

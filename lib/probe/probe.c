@@ -39,11 +39,10 @@ static void inquire_network(void *data)
 
 static bool on_hung_card(const struct speed_inquiry *inquiry, const struct kernel_link *link)
 {
-	const char *class = fmt("%s/sys/class/net", inquiry->root);
-
 	EACH(device, link->devices)
 		if (inquiry->hung_cards.n &&
-		    strings_have(inquiry->hung_cards, sysfs_pci(class, *device).address))
+		    strings_have(inquiry->hung_cards,
+				 sysfs_pci(inquiry->root, "class/net", *device).address))
 			return true;
 	return false;
 }

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "model/pci.h"
 #include "probe/sysfs.h"
 #include "probe/timed_call.h"
 #include "util/clock.h"
@@ -116,9 +117,11 @@ static void inquire(void *data)
 {
 	struct inquiry *inquiry = data;
 	enum port_access access = open_device(inquiry);
+	bool manages_switches = hca_manages_switches(inquiry->hca);
 	size_t room = 0;
 
 	EACH(port, inquiry->ports) {
+		port->switch_management = manages_switches;
 		port->access = access;
 		if (inquiry->context)
 			room += query_port(inquiry->context, port);
@@ -198,6 +201,15 @@ static void complete_gids(const struct inquiry *inquiry, const struct node_netwo
 		gid->address = network_prefixed(network, gid->interface, gid->address);
 }
 
+/* Only some functions of the card that manages NVSwitches carry the mark. */
+static void mark_whole_cards(struct ports ports)
+{
+	EACH(marked, ports)
+		if (marked->switch_management)
+			EACH(port, ports)
+				port->switch_management |= pci_same_card(&marked->pci, &port->pci);
+}
+
 struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, int64_t deadline)
 {
 	struct ports ports = { 0 };
@@ -205,14 +217,18 @@ struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, 
 	for (size_t i = 0; i < rdma->hcas.n; i++) {
 		const struct inquiry *inquiry = &rdma->inquiries[i];
 		bool answered = timed_call_wait(inquiry->errand, deadline);
-		struct ports found = answered ? inquiry->ports : inquiry->hca->ports;
+		struct ports found = { 0 };
 
-		EACH(port, found) {
-			PUSH(ports, *port);
+		EACH(port, *(answered ? &inquiry->ports : &inquiry->hca->ports)) {
+			PUSH(found, *port);
 			if (answered)
-				complete_gids(inquiry, network, LAST(ports));
+				complete_gids(inquiry, network, LAST(found));
 		}
+		hca_find_interfaces(inquiry->hca, found);
+		EACH(port, found)
+			PUSH(ports, *port);
 	}
+	mark_whole_cards(ports);
 	if (rdma->set_tuning)
 		unsetenv(MLX5_TUNING);
 	return ports;

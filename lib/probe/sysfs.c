@@ -87,18 +87,66 @@ struct strings sysfs_list(const char *folder, const char *prefix)
 	return names;
 }
 
-struct pci sysfs_pci(const char *folder, const char *name)
+static uint32_t id_of(const char *device, const char *vendor_file, const char *device_file)
 {
-	struct pci pci = { .address = "" };
+	return (uint32_t)sysfs_number(device, vendor_file, 0) << 16 |
+	       (uint32_t)sysfs_number(device, device_file, 0);
+}
 
-	for (char *rest = target_of(folder, name); rest;) {
-		const char *part = strsep(&rest, "/");
+/*
+ * Broadcom's PEX switches show as two levels of switches, which NCCL counts as one. It knows the
+ * inner level by these numbers, and the top four bits of the subsystem's device.
+ */
+static bool is_inner_level(const char *bus, const char *outer, const char *inner)
+{
+	static const struct {
+		uint32_t id, outer, inner;
+	} switches[] = { { 0x1000c010, 0x1000a, 0x1000a }, { 0x1000c030, 0x10000, 0x10001 } };
 
+	outer = fmt("%s/%s", bus, outer);
+	inner = fmt("%s/%s", bus, inner);
+	uint32_t id = id_of(outer, "vendor", "device");
+	for (size_t i = 0; i < COUNT(switches); i++)
+		if (id == switches[i].id && id == id_of(inner, "vendor", "device"))
+			return id_of(outer, "subsystem_vendor", "subsystem_device") >> 12 ==
+				       switches[i].outer &&
+			       id_of(inner, "subsystem_vendor", "subsystem_device") >> 12 ==
+				       switches[i].inner;
+	return false;
+}
+
+static struct pci place_in(char *path)
+{
+	struct pci pci = { .address = "", .root = "", .numa = NO_NUMA };
+
+	while (path) {
+		const char *part = strsep(&path, "/");
+
+		if (!*pci.address && text_after(part, "pci") && strchr(part, ':'))
+			pci.root = part;
 		if (!pci_address_valid(part))
 			continue;
 		if (*pci.address)
 			PUSH(pci.bridges, pci.address);
 		pci.address = part;
 	}
+	return pci;
+}
+
+struct pci sysfs_pci(const char *root, const char *folder, const char *name)
+{
+	struct pci pci = place_in(target_of(fmt("%s/sys/%s", root, folder), name));
+
+	if (!*pci.address)
+		return pci;
+
+	const char *bus = fmt("%s/sys/bus/pci/devices", root);
+	const char *device = fmt("%s/%s", bus, pci.address);
+	pci.numa = (int)sysfs_number(device, "numa_node", NO_NUMA);
+	pci.id = id_of(device, "vendor", "device");
+	/* After the root port, every second bridge is a switch's upstream port. */
+	for (size_t i = 3; i < pci.bridges.n; i += 2)
+		if (is_inner_level(bus, pci.bridges.at[i - 2], pci.bridges.at[i]))
+			PUSH(pci.inner, pci.bridges.at[i]);
 	return pci;
 }

@@ -24,5 +24,5 @@ const char *sysfs_link(const char *folder, const char *name);
 /* The entries that start with the prefix, without it, in no order. */
 struct strings sysfs_list(const char *folder, const char *prefix);
 
-/* Where a device sits, given its link in a folder of /sys/class or /sys/bus. */
-struct pci sysfs_pci(const char *folder, const char *name);
+/* Where a device sits, given its link in a folder of /sys such as "class/net". */
+struct pci sysfs_pci(const char *root, const char *folder, const char *name);
