@@ -73,6 +73,11 @@ static int number_of(struct claims claims, enum key key)
 	return winner ? (int)winner->rule->number : 0;
 }
 
+static bool is_off(struct claims claims, enum key key)
+{
+	return claims_winner(claims, key) && !number_of(claims, key);
+}
+
 static void set(struct settings *settings, const struct claim *claim, const char *name,
 		const char *value)
 {
@@ -152,6 +157,10 @@ void claims_settle(struct claims claims, struct policy *policy)
 	policy->min_rails = number_of(claims, KEY_MIN_RAILS);
 	policy->rails = number_of(claims, KEY_RAILS);
 	policy->net_plugins = claims_items(claims, KEY_NET_PLUGIN);
+	policy->no_handshake = is_off(claims, KEY_HANDSHAKE);
+	policy->no_job_agreement = is_off(claims, KEY_JOB_AGREEMENT);
+	policy->no_watch = is_off(claims, KEY_WATCH);
+	policy->report = number_of(claims, KEY_REPORT);
 	policy->fail = finding_set_of(claims_items(claims, KEY_FAIL));
 	policy->quiet = finding_set_of(claims_items(claims, KEY_QUIET));
 	policy->ignore_user = claims_items(claims, KEY_IGNORE_USER);

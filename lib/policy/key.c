@@ -41,6 +41,21 @@ static bool parse_fabric(struct rule *rule, struct objection *objection)
 	return parse_word(rule, "auto, ib, roce, tcp, external", objection);
 }
 
+static bool parse_switch(struct rule *rule, struct objection *objection)
+{
+	static const char *const synonyms[][2] = {
+		{ "no", "yes" }, { "false", "true" }, { "0", "1" }, { "disabled", "enabled" }
+	};
+
+	for (size_t i = 0; i < 2 * COUNT(synonyms); i++)
+		if (strcasecmp(rule->said.value, synonyms[i / 2][i % 2]) == 0) {
+			objection->cause = fmt("%s is on or off; did you mean %s?", rule->said.name,
+					       i % 2 ? "on" : "off");
+			return rule_suggest(rule, NULL, i % 2 ? "on" : "off", objection);
+		}
+	return parse_word(rule, "off, on", objection);
+}
+
 static bool parse_rails(struct rule *rule, struct objection *objection)
 {
 	if (!text_to_long(rule->said.value, 1, MOST_RAILS, &rule->number))
@@ -231,6 +246,10 @@ static const struct {
 	[KEY_MIN_RAILS] = { "min-rails", .parse = parse_min_rails },
 	[KEY_RAILS] = { "rails", .parse = parse_rails },
 	[KEY_NET_PLUGIN] = { "net-plugin", .check_item = check_ascii },
+	[KEY_HANDSHAKE] = { "handshake", .parse = parse_switch },
+	[KEY_JOB_AGREEMENT] = { "job-agreement", .parse = parse_switch },
+	[KEY_WATCH] = { "watch", .parse = parse_switch },
+	[KEY_REPORT] = { "report", .parse = parse_switch },
 	[KEY_FAIL] = { "fail", .check_item = check_finding, .adds_up = true },
 	[KEY_QUIET] = { "quiet", .check_item = check_finding, .adds_up = true },
 	[KEY_IGNORE_USER] = { "ignore-user", .check_item = check_glob, .adds_up = true },
@@ -242,6 +261,13 @@ enum key key_by_name(const char *name)
 		if (strcasecmp(keys[key].name, name) == 0)
 			return key;
 	return KEY_VARIABLE;
+}
+
+bool key_is_namesake(const struct rule *rule)
+{
+	return keys[rule->key].parse == parse_switch && variable_name_valid(rule->said.name) &&
+	       isupper((unsigned char)rule->said.name[1]) &&
+	       strcasecmp(rule->said.value, "on") != 0 && strcasecmp(rule->said.value, "off") != 0;
 }
 
 struct strings key_names(void)

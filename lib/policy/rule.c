@@ -62,6 +62,12 @@ static bool check_name(const struct rule *rule, struct objection *objection)
 	if (variable_known(as_variable(name)))
 		return misspelt(rule, as_variable(name), objection);
 
+	if (key_by_name(name) != KEY_VARIABLE) {
+		objection->cause =
+			fmt("this sets the variable %s; the key of that name is on or off", name);
+		return true;
+	}
+
 	const char *key = text_closest(name, key_names());
 	if (key) {
 		/* MODEL may well be a variable; MIN_RAILS and Fabrik are not. */
@@ -177,6 +183,8 @@ static bool is_text(const char *value)
 bool rule_understand(struct rule *rule, struct objection *objection)
 {
 	rule->key = key_by_name(rule->said.name);
+	if (key_is_namesake(rule))
+		rule->key = KEY_VARIABLE;
 	if (rule->key != KEY_DESCRIPTION && !is_text(rule->said.value))
 		return failure(&objection->cause,
 			       "\"%.80s\" holds a control character, or is not saved as UTF-8",

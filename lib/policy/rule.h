@@ -29,6 +29,10 @@ enum key {
 	KEY_MIN_RAILS,
 	KEY_RAILS,
 	KEY_NET_PLUGIN,
+	KEY_HANDSHAKE,
+	KEY_JOB_AGREEMENT,
+	KEY_WATCH,
+	KEY_REPORT,
 	KEY_FAIL,
 	KEY_QUIET,
 	KEY_IGNORE_USER,
@@ -61,6 +65,10 @@ bool key_parse(struct rule *rule, struct objection *objection);
 
 /* KEY_VARIABLE if there is no key of that name, in any case. */
 enum key key_by_name(const char *name);
+
+/* Whether a line such as "REPORT = out.txt" sets a variable, although a switch has that name. */
+bool key_is_namesake(const struct rule *rule);
+
 struct strings key_names(void);
 bool key_is_list(enum key key);
 

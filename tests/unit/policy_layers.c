@@ -248,3 +248,31 @@ TEST(a_submit_host_without_the_file_cannot_tell)
 	ck_assert(site_may_accept(site_load(SHIPPED, fmt("%s/absent", test_folder())), "nosuch",
 				  &error));
 }
+
+static const char *switches_of(struct policy policy)
+{
+	return fmt("%d%d%d%d", !policy.no_handshake, !policy.no_job_agreement, !policy.no_watch,
+		   policy.report);
+}
+
+TEST(switches_have_defaults_and_follow_the_layers)
+{
+	const char *text = "[site]\nhandshake = off\njob-agreement = OFF\npin watch = off\n"
+			   "[profile mine]\nhandshake = on\nwatch = on\nreport = on\n";
+	struct policy mine = RESOLVE(text, .node = "n1", .named_profiles = "mine");
+
+	ck_assert_str_eq(switches_of(RESOLVE("[site]\n", .node = "n1")), "1110");
+	ck_assert_str_eq(switches_of(RESOLVE(text, .node = "n1")), "0000");
+	ck_assert_str_eq(switches_of(mine), "1001");
+	ck_assert_uint_eq(mine.overruled.n, 1);
+	ck_assert_str_eq(errors_of(site_of("[site]\nwatch = no\n")),
+			 "snccl.conf:2: watch is on or off; did you mean off?");
+}
+
+TEST(a_variable_may_have_the_name_of_a_switch)
+{
+	struct policy policy = RESOLVE("[site]\nREPORT = out.txt\nWATCH = off\n", .node = "n1");
+
+	ck_assert_str_eq(value_in(policy, "REPORT"), "out.txt");
+	ck_assert_str_eq(switches_of(policy), "1100");
+}
