@@ -71,7 +71,8 @@ static struct offer make_offer(struct agent *agent)
 
 	struct offer_input input = { agent->node.inventory,    &agent->policy,
 				     node_given(&agent->node), agent->job.gpus,
-				     agent->job.gpu_indexes,   agent->session.own_address };
+				     agent->job.gpu_indexes,   agent->session.own_address,
+				     .handshake = true };
 	struct offer offer = offer_make(&input);
 	if (offer.wanted_net_plugins.n)
 		offer.net_plugins =

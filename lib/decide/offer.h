@@ -28,6 +28,7 @@ struct offer_input {
 	int gpus;		      /* how many the step has here */
 	uint64_t gpu_indexes;	      /* which, as a bit for each of Slurm's numbers */
 	struct address slurm_address; /* the node's end of Slurm's traffic; family 0 if unknown */
+	bool handshake; /* the node can send traffic, and nothing but its policy forbids it */
 };
 
 /* Leaves the listening ports and the net plugins found for the caller to fill in. */

@@ -25,6 +25,7 @@ struct choice {
 	enum transport transport;
 	const char *rails_reason;
 	VEC(struct chosen_port) ports; /* in PCI order; none on a node that has no vote */
+	int rails_present;	       /* how many rails each node would use if all worked */
 	bool isolated;
 	bool needs_pxn;	    /* RCCL crosses isolated rails without it */
 	int subnet_routing; /* if NCCL must pair ports by subnet, not index: the prefix length */

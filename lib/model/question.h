@@ -20,6 +20,7 @@ struct trial {
 	const char *interface;		     /* where it ought to leave */
 	struct address address[TRIAL_PEERS]; /* family 0 where there is no such peer */
 	int port[TRIAL_PEERS];
+	bool full_size; /* the data will go over TCP, so full-size segments must pass too */
 };
 
 struct question {
@@ -30,6 +31,7 @@ struct question {
 enum attempt {
 	ATTEMPT_PENDING,
 	ATTEMPT_OK,
+	ATTEMPT_SMALL_ONLY, /* it connects, but full-size segments are lost */
 	ATTEMPT_FAILED,
 };
 

@@ -83,6 +83,7 @@ static void code_trial(struct codec *codec, struct trial *trial)
 {
 	code_int(codec, &trial->network, 0, MAX_NETWORKS - 1);
 	code_name(codec, &trial->interface);
+	code_bool(codec, &trial->full_size);
 	for (int peer = 0; peer < TRIAL_PEERS; peer++) {
 		code_address(codec, &trial->address[peer]);
 		code_int(codec, &trial->port[peer], 0, MAX_TCP_PORT);
@@ -109,6 +110,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 	CODE_ENUM(codec, &choice->transport, TRANSPORT_EXTERNAL);
 	code_optional_text(codec, &choice->rails_reason);
 	CODE_VEC(codec, choice->ports, OFFER_MAX_PORTS, code_chosen_port);
+	code_int(codec, &choice->rails_present, 0, INT_MAX);
 	code_bool(codec, &choice->isolated);
 	code_bool(codec, &choice->needs_pxn);
 	code_int(codec, &choice->subnet_routing, 0, 128);

@@ -155,9 +155,9 @@ static struct node node_of(const struct site *site, const struct host *host)
 static struct offer offer_of(const struct node *node, const struct host *host)
 {
 	uint64_t gpus = host->step_gpus & (((uint64_t)1 << host->inventory.gpus.n) - 1);
-	struct offer offer = offer_make(
-		&(struct offer_input){ node->inventory, node->policy, node_given(node),
-				       __builtin_popcountll(gpus), gpus, host->slurm_address });
+	struct offer offer = offer_make(&(struct offer_input){
+		node->inventory, node->policy, node_given(node), __builtin_popcountll(gpus), gpus,
+		host->slurm_address, .handshake = true });
 
 	offer.trial_port = host->number;
 	offer.net_plugins = host->net_plugins;

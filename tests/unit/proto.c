@@ -133,7 +133,7 @@ TEST(questions_and_answers_keep_their_order_and_all_their_bits)
 	struct packet got;
 
 	PUSH(question.question.trials,
-	     (struct trial){ 63, "ib0", { test_address("fd00::2") }, { 4000 } });
+	     (struct trial){ 63, "ib0", { test_address("fd00::2") }, { 4000 }, true });
 	ck_assert(crosses(question, &got));
 	ck_assert_int_eq(got.question.trials.at[0].network, 63);
 	ck_assert_int_eq(got.question.trials.at[0].port[PEER_NEXT], 4000);
