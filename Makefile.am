@@ -23,6 +23,7 @@ CLEANFILES = paths.h
 paths.h: Makefile
 	$(AM_V_GEN)printf '#define %s "%s"\n' \
 		SNCCL_PROGRAM '$(bindir)/snccl' \
+		SNCCL_SLURM_BIN '$(SLURM_BIN)' \
 		SNCCL_PROFILES '$(pkgdatadir)/profiles' \
 		SNCCL_CONFIG '$(sysconfdir)/slurm/snccl.conf' > $@
 

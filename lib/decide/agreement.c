@@ -127,10 +127,11 @@ struct decision agreement_close(struct agreement *agreement)
 	networks_give(&agreement->networks, decision.choices);
 	networks_report(&agreement->networks, &decision.findings);
 	compare_gpus(&agreement->rails, &decision.findings);
-	for (size_t i = 0; i < offers.n; i++) {
+	for (size_t i = 0, master = master_node(offers); i < offers.n; i++) {
 		decision.votes[i] = agreement->voters[i];
 		decision.choices[i].net_plugin = decision.votes[i] ? net_plugin : NULL;
-		decision.choices[i].master_port = offers.at->master_port;
+		decision.choices[i].master_port = offers.at[master].master_port;
+		decision.choices[i].master_node = (int)master;
 	}
 
 	/* One node needs no network, so nothing about it is worth a failure or even a line. */
@@ -159,8 +160,9 @@ static struct answer assumed_answer(const struct offer *offer, struct question q
 		EACH(gid, port->gids)
 			PUSH(answer.routes, on_link(gid->address, question.route_targets));
 	EACH(trial, question.trials)
-		PUSH(answer.trials,
-		     (struct trial_result){ trial->network, { ATTEMPT_OK, ATTEMPT_OK }, NULL });
+		PUSH(answer.trials, (struct trial_result){ trial->network,
+							   { ATTEMPT_OK, ATTEMPT_OK },
+							   .wrong_exit = NULL });
 	return answer;
 }
 

@@ -40,8 +40,9 @@ struct choice {
 	int family;
 	bool needs_family; /* by name alone, they would select an IPv4 network that is not proven */
 	struct address subnet; /* holds every node's address; family 0 on a routed network */
-	struct address master; /* the first node's address on that network */
+	struct address master; /* the address on that network of the node where rank 0 runs */
 	int master_port;
+	int master_node; /* that node's place in the step */
 };
 
 /* "rdma", "tcp", "external" or "unknown". */

@@ -87,7 +87,8 @@ struct offer {
 	bool interface_given; /* NCCL_SOCKET_IFNAME outranks detection, and selects these */
 	VEC(struct offered_interface) interfaces;
 	int trial_port;	 /* where its agent listens for other nodes' connection attempts */
-	int master_port; /* 0 unless it is the first node, and a variable needs one */
+	bool rank_zero;	 /* the step's first task runs here */
+	int master_port; /* 0 unless rank 0 runs here, and a variable needs one */
 
 	struct strings wanted_net_plugins; /* the policy's list */
 	struct strings net_plugins;	   /* those of the list that it has */
@@ -97,6 +98,15 @@ struct offer {
 struct offers {
 	VEC(struct offer);
 };
+
+/* The index of the node where rank 0 runs. Where no node says so, it is the first. */
+static inline size_t master_node(struct offers offers)
+{
+	EACH(offer, offers)
+		if (offer->rank_zero)
+			return offer - offers.at;
+	return 0;
+}
 
 /* The offers that have a say in the rails, sorted by node so that the step's order decides nothing.
  */

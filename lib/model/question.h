@@ -6,6 +6,7 @@
 
 #define MAX_ROUTE_TARGETS 64
 #define MAX_NETWORKS 64
+#define MAX_TRIALS (2 * MAX_NETWORKS) /* each may be tried again with full-size segments */
 #define TRIAL_PATIENCE_MS 1000
 
 enum trial_peer {
@@ -39,6 +40,7 @@ struct trial_result {
 	int network;
 	enum attempt attempt[TRIAL_PEERS];
 	const char *wrong_exit; /* NULL if the traffic leaves by the right interface */
+	bool full_size;		/* as in the trial */
 };
 
 /* A node answers each question once, and again whenever pending attempts end. */

@@ -73,6 +73,7 @@ void code_offer(struct codec *codec, struct offer *offer)
 	code_bool(codec, &offer->interface_given);
 	CODE_VEC(codec, offer->interfaces, OFFER_MAX_INTERFACES, code_interface);
 	code_int(codec, &offer->trial_port, 0, MAX_TCP_PORT);
+	code_bool(codec, &offer->rank_zero);
 	code_int(codec, &offer->master_port, 0, MAX_TCP_PORT);
 	CODE_VEC(codec, offer->wanted_net_plugins, MAX_NET_PLUGINS, code_text);
 	CODE_VEC(codec, offer->net_plugins, MAX_NET_PLUGINS, code_text);
@@ -96,6 +97,7 @@ static void code_result(struct codec *codec, struct trial_result *result)
 	for (int peer = 0; peer < TRIAL_PEERS; peer++)
 		CODE_ENUM(codec, &result->attempt[peer], ATTEMPT_FAILED);
 	code_optional_text(codec, &result->wrong_exit);
+	code_bool(codec, &result->full_size);
 }
 
 static void code_chosen_port(struct codec *codec, struct chosen_port *port)
@@ -125,6 +127,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 	code_bool(codec, &choice->needs_family);
 	code_address(codec, &choice->subnet);
 	code_address(codec, &choice->master);
+	code_int(codec, &choice->master_node, 0, INT_MAX);
 	code_int(codec, &choice->master_port, 0, MAX_TCP_PORT);
 
 	if ((choice->transport || choice->ports.n) && !choice->rails_reason)
@@ -143,5 +146,5 @@ void code_question(struct codec *codec, struct question *question)
 void code_answer(struct codec *codec, struct answer *answer)
 {
 	CODE_VEC(codec, answer->routes, (size_t)OFFER_MAX_PORTS * OFFER_MAX_GIDS, code_bits);
-	CODE_VEC(codec, answer->trials, MAX_NETWORKS, code_result);
+	CODE_VEC(codec, answer->trials, MAX_TRIALS, code_result);
 }

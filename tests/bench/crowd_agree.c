@@ -147,8 +147,9 @@ static struct answer answer_to(const struct crowd *crowd, int node, struct quest
 							<< (target - question.route_targets.at);
 	}
 	EACH(trial, question.trials)
-		PUSH(answer.trials,
-		     (struct trial_result){ trial->network, { ATTEMPT_OK, ATTEMPT_OK }, NULL });
+		PUSH(answer.trials, (struct trial_result){ trial->network,
+							   { ATTEMPT_OK, ATTEMPT_OK },
+							   .wrong_exit = NULL });
 	return answer;
 }
 

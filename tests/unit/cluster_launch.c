@@ -53,7 +53,9 @@ static enum attempt attempt(const struct host *from, const struct trial *trial,
 
 static struct trial_result try_network(const struct host *host, const struct trial *trial)
 {
-	struct trial_result result = { trial->network, { ATTEMPT_OK, ATTEMPT_OK }, NULL };
+	struct trial_result result = { trial->network,
+				       { ATTEMPT_OK, ATTEMPT_OK },
+				       .wrong_exit = NULL };
 
 	for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
 		if (!trial->address[peer].family)

@@ -142,7 +142,7 @@ TEST(questions_and_answers_keep_their_order_and_all_their_bits)
 	PUSH(answer.answer.routes, UINT64_MAX);
 	PUSH(answer.answer.routes, 0);
 	PUSH(answer.answer.trials,
-	     (struct trial_result){ 1, { ATTEMPT_OK, ATTEMPT_FAILED }, "e1" });
+	     (struct trial_result){ 1, { ATTEMPT_OK, ATTEMPT_FAILED }, .wrong_exit = "e1" });
 	ck_assert(crosses(answer, &got));
 	ck_assert(got.answer.routes.at[0] == UINT64_MAX && !got.answer.routes.at[1]);
 	ck_assert_int_eq(got.answer.trials.at[0].attempt[PEER_FIRST], ATTEMPT_FAILED);

@@ -195,6 +195,7 @@ void networks_give(const struct networks *networks, struct choice *choices)
 
 	const struct network *best = networks->chosen.at[0];
 	const char *reason = describe(networks);
+	size_t master = master_node(networks->offers);
 	for (size_t i = 0; i < networks->offers.n; i++) {
 		EACH(network, networks->chosen) {
 			PUSH(choices[i].interfaces, (*network)->members[i].interface->name);
@@ -204,6 +205,6 @@ void networks_give(const struct networks *networks, struct choice *choices)
 		choices[i].network_reason = reason;
 		choices[i].family = best->family;
 		choices[i].subnet = best->subnet;
-		choices[i].master = best->members[0].interface->address;
+		choices[i].master = best->members[master].interface->address;
 	}
 }
