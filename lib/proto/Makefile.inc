@@ -6,4 +6,5 @@ libsnccl_a_SOURCES += \
 	lib/proto/hello.c lib/proto/hello.h \
 	lib/proto/link.c lib/proto/link.h \
 	lib/proto/packet.c lib/proto/packet.h \
+	lib/proto/roster.c lib/proto/roster.h \
 	lib/proto/shared.c lib/proto/shared.h

@@ -30,6 +30,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/rails_roce.c \
 	tests/unit/report.c \
 	tests/unit/report_read.c \
+	tests/unit/roster.c \
 	tests/unit/step_log.c \
 	tests/unit/test.h \
 	tests/unit/tree.c tests/unit/tree.h \
