@@ -31,6 +31,7 @@ include lib/agent/Makefile.inc
 include lib/coordinator/Makefile.inc
 include lib/decide/Makefile.inc
 include lib/env/Makefile.inc
+include lib/fabric/Makefile.inc
 include lib/finding/Makefile.inc
 include lib/format/Makefile.inc
 include lib/handoff/Makefile.inc

@@ -2,6 +2,7 @@ libsnccl_a_SOURCES += \
 	lib/model/choice.c lib/model/choice.h \
 	lib/model/evidence.h \
 	lib/model/fact.c lib/model/fact.h \
+	lib/model/handshake.h \
 	lib/model/inventory.c lib/model/inventory.h \
 	lib/model/offer.h \
 	lib/model/pci.c lib/model/pci.h \
