@@ -5,4 +5,5 @@ libsnccl_a_SOURCES += \
 	lib/env/review.c \
 	lib/env/review_filters.c \
 	lib/env/review_rails.c \
+	lib/env/usage.c lib/env/usage.h \
 	lib/env/winner.c lib/env/winner.h

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decide/offer.h"
-#include "env/winner.h"
+#include "env/usage.h"
 #include "model/choice.h"
 #include "model/review.h"
 
@@ -29,8 +29,6 @@ struct variables node_variables(const struct node *node, const struct choice *ch
 /* What detection claims, and the facts that it knows. */
 struct settings detected_settings(const struct node *node, const struct choice *choice,
 				  struct facts *facts);
-
-struct gid_variables gid_variables_of(struct variables variables);
 
 /* Judges the final variables against the hardware and the choice, which may be NULL. */
 struct review node_review(const struct node *node, const struct choice *choice,

@@ -97,6 +97,20 @@ const char *variable_value(struct variables variables, const char *name)
 	return variable && variable->value && *variable->value ? variable->value : NULL;
 }
 
+int variable_number(struct variables variables, const char *name, int unset)
+{
+	const char *value = variable_value(variables, name);
+
+	return value ? (int)strtol(value, NULL, 0) : unset;
+}
+
+bool variable_is_detected(struct variables variables, const char *name)
+{
+	const struct variable *variable = variable_named(variables, name);
+
+	return variable && variable->winner && variable->winner->layer == LAYER_DETECTED;
+}
+
 const char *variable_folders(const struct variable *variable)
 {
 	struct strings folders = { 0 };

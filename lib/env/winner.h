@@ -29,6 +29,11 @@ const struct variable *variable_named(struct variables variables, const char *na
 /* As NCCL reads it: NULL if it is unset or empty. */
 const char *variable_value(struct variables variables, const char *name);
 
+/* As NCCL reads a number: text that is none counts as 0. */
+int variable_number(struct variables variables, const char *name, int unset);
+
+bool variable_is_detected(struct variables variables, const char *name);
+
 /* The folders to prepend, as "a:b". Empty if there are none. */
 const char *variable_folders(const struct variable *variable);
 

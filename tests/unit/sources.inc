@@ -17,6 +17,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/main.c \
 	tests/unit/manual.c \
 	tests/unit/nccl_conf.c \
+	tests/unit/nccl_usage.c \
 	tests/unit/network.c \
 	tests/unit/plan.c \
 	tests/unit/policy_file.c \

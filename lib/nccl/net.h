@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What is known about the networks that NCCL_NET can name, and about NCCL_COMM_ID. */
+#pragma once
+
+#include "util/address.h"
+
+/*
+ * Whether a value of NCCL_NET or NCCL_NET_PLUGIN names a plugin with a data path of its own, such
+ * as libfabric's. The others (IBext, UCX, gIB, RCCL-ANP, SPCX) drive the RDMA ports through verbs.
+ */
+bool nccl_net_is_external(const char *name);
+
+/* The address in "ADDRESS:PORT" or "[ADDRESS]:PORT". False for a host's name, and for NULL. */
+bool nccl_comm_id_address(const char *comm_id, struct address *address);
