@@ -2,7 +2,7 @@
 /*
  * Preloaded into every process of the cluster. It stands in for the kernel's side of uverbs, so
  * that the real libibverbs and its providers can open and query the devices of a made-up sysfs
- * tree. There is no data path.
+ * tree. The data path is in fake_wire.c.
  */
 #include <endian.h>
 #include <errno.h>
@@ -32,7 +32,7 @@
 #define MTU_4096 5
 
 /* The rig writes each value that only the kernel would know in a file of its own. */
-static long fact(const char *owner, const char *name)
+long rig_fact(const char *owner, const char *name)
 {
 	char path[256];
 	char text[32] = "";
@@ -78,7 +78,7 @@ static void answer_provider(const char *uverbs, struct ib_uverbs_ioctl_hdr *call
 		.qp_tab_size = 1 << 17,
 		.bf_reg_size = 512,
 		.cache_line_size = 64,
-		.num_ports = fact(uverbs, "ports"),
+		.num_ports = rig_fact(uverbs, "ports"),
 		.cqe_version = 1,
 		.log_uar_size = 12,
 		.num_uars_per_page = 1,
@@ -98,7 +98,7 @@ static int get_context(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 	uint32_t vectors = 1;
 	uint64_t core_support = 0;
 
-	if (fact(uverbs, "hung"))
+	if (rig_fact(uverbs, "hung"))
 		sleep(FIRMWARE_TIMEOUT_SECONDS);
 	answer(call, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors, sizeof(vectors));
 	answer(call, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, &core_support, sizeof(core_support));
@@ -111,23 +111,23 @@ static int query_port(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 	const struct ib_uverbs_attr *number = attribute(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 	char owner[160];
 
-	if (!number || number->data < 1 || (long)number->data > fact(uverbs, "ports"))
+	if (!number || number->data < 1 || (long)number->data > rig_fact(uverbs, "ports"))
 		return EINVAL;
 	snprintf(owner, sizeof(owner), "%s/%d", uverbs, (int)number->data);
 
 	struct ib_uverbs_query_port_resp_ex port = { 0 };
 	port.legacy_resp = (struct ib_uverbs_query_port_resp){
-		.state = fact(owner, "state"),
-		.phys_state = fact(owner, "phys_state"),
-		.link_layer = fact(owner, "link_layer"),
-		.lid = fact(owner, "lid"),
-		.sm_lid = fact(owner, "lid") != 0,
-		.active_speed = fact(owner, "speed"),
-		.active_width = fact(owner, "width"),
+		.state = rig_fact(owner, "state"),
+		.phys_state = rig_fact(owner, "phys_state"),
+		.link_layer = rig_fact(owner, "link_layer"),
+		.lid = rig_fact(owner, "lid"),
+		.sm_lid = rig_fact(owner, "lid") != 0,
+		.active_speed = rig_fact(owner, "speed"),
+		.active_width = rig_fact(owner, "width"),
 		.max_mtu = MTU_4096,
-		.active_mtu = fact(owner, "mtu"),
-		.gid_tbl_len = fact(owner, "gids"),
-		.pkey_tbl_len = fact(owner, "pkeys"),
+		.active_mtu = rig_fact(owner, "mtu"),
+		.gid_tbl_len = rig_fact(owner, "gids"),
+		.pkey_tbl_len = rig_fact(owner, "pkeys"),
 	};
 	answer(call, UVERBS_ATTR_QUERY_PORT_RESP, &port, sizeof(port));
 	return 0;
@@ -144,12 +144,12 @@ static int query_device(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 
 	struct ib_uverbs_ex_query_device_resp device = { .response_length = sizeof(device) };
 	device.base = (struct ib_uverbs_query_device_resp){
-		.node_guid = htobe64(fact(uverbs, "guid")),
-		.sys_image_guid = htobe64(fact(uverbs, "guid")),
-		.vendor_id = fact(uverbs, "vendor"),
-		.vendor_part_id = fact(uverbs, "part"),
-		.fw_ver = fact(uverbs, "firmware"),
-		.phys_port_cnt = fact(uverbs, "ports"),
+		.node_guid = htobe64(rig_fact(uverbs, "guid")),
+		.sys_image_guid = htobe64(rig_fact(uverbs, "guid")),
+		.vendor_id = rig_fact(uverbs, "vendor"),
+		.vendor_part_id = rig_fact(uverbs, "part"),
+		.fw_ver = rig_fact(uverbs, "firmware"),
+		.phys_port_cnt = rig_fact(uverbs, "ports"),
 		.max_qp = 1 << 17,
 	};
 	answer(call, UVERBS_ATTR_CORE_OUT, &device, sizeof(device));
@@ -218,7 +218,7 @@ int getrlimit(__rlimit_resource_t resource, struct rlimit *rlimits)
 	if (prlimit(0, resource, NULL, rlimits) < 0)
 		return -1;
 	if (resource == RLIMIT_MEMLOCK) {
-		long kib = fact(".", "memlock_kib");
+		long kib = rig_fact(".", "memlock_kib");
 		rlim_t meant = kib ? (rlim_t)kib * 1024 : RLIM_INFINITY;
 
 		if (rlimits->rlim_cur == rlimits->rlim_max)

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 HEAD_ADDRESS = "10.0.0.254"
 GPU_SLOTS = 8  # slots below this are PCI switches that can hold a GPU; the others are root ports
+CUT = ""
+HANGS = -1
 
 State = Literal["down", "init", "active"]
 
@@ -21,6 +23,14 @@ class Model:
     vendor: int
     device: int
     kind: int = 0x020000
+
+
+@dataclass(frozen=True)
+class Place:
+    """An explicit place on the PCI bus, for use instead of a slot."""
+
+    hops: str  # from the root port down: "0008:00:00.0/0008:01:00.0"
+    numa: int = 0
 
 
 MLX5 = Model("mlx5_core", 0x15B3, 0x1021)
@@ -45,6 +55,7 @@ class Link:
     gateway: str | None = None  # the head takes this address, and routes
     model: Model | None = ETHERNET  # None for a software interface
     lower: list[Link] = field(default_factory=list)  # makes it a bond, VLAN or bridge above these
+    bond: bool = False  # its lower links are its members
 
     def rests_on(self, other: Link) -> bool:
         return self is other or any(lower.rests_on(other) for lower in self.lower)
@@ -55,7 +66,7 @@ class Port:
     """An RDMA port. Ports with one device name are the ports of one PCI function."""
 
     device: str
-    slot: int
+    slot: int | Place
     number: int = 1
     link: Link | None = None  # only a RoCE port has one
     rate: int = 400  # Gb/s
@@ -69,6 +80,14 @@ class Port:
     gid_holes: int = 0  # empty entries before the GIDs of its addresses
     pkeys: tuple[int, ...] = (0xFFFF,)
     firmware: str = "28.39.1002"
+    vpd: str = ""  # only root may read it
+
+    # What RDMA traffic meets. None of it shows in the port's state.
+    fabric: str = "main"  # ports that name the same one reach each other, and CUT reaches none
+    largest_packet: int = 4096  # that its switch passes
+    carries: int = 2  # Gb/s
+    create_fault: int = 0  # an errno or HANGS, for its device's ibv_create_qp()
+    connect_fault: int = 0  # the same for connecting. ETIMEDOUT takes a second, as in the kernel.
 
     def set_state(self, state: State) -> None:
         self.state = state
@@ -89,6 +108,7 @@ class Node:
     gpus: int = 8
     gpu_model: Model = NVIDIA
     gpu_driver: str = "550.90.07"
+    gpu_places: list[Place] = field(default_factory=list)  # else GPU N is in slot N
     flat_pci: bool = False  # no switches, as in many virtual machines
     partition: str = "main"
     memlock_kib: int | None = None  # None is unlimited
@@ -121,7 +141,7 @@ class Node:
         """Two interfaces of this speed, and the one above them."""
         members = [self.link(f"{name}m{i}", None, speed=speed) for i in range(2)]
         return self.link(name, network, *addresses, speed=2 * speed, model=None, lower=members,
-                         **more)
+                         bond=True, **more)
 
     def manage_over(self, name: str, network: str = "mgmt", address: str = "",
                     gateway: str = HEAD_ADDRESS, **more: Any) -> Link:
@@ -131,12 +151,12 @@ class Node:
                                     gateway=gateway, **more)
         return self.slurm_link
 
-    def ib(self, device: str, slot: int, **more: Any) -> Port:
+    def ib(self, device: str, slot: int | Place, **more: Any) -> Port:
         self.ports.append(Port(device, slot, **more))
         return self.ports[-1]
 
-    def roce(self, device: str, slot: int, network: str, *addresses: str, rate: int = 400,
-             gateway: str | None = None, **more: Any) -> Port:
+    def roce(self, device: str, slot: int | Place, network: str, *addresses: str,
+             rate: int = 400, gateway: str | None = None, **more: Any) -> Port:
         """The interface of the node's Nth port is rdmaN."""
         link = self.link(f"rdma{len(self.ports)}", network, *addresses, speed=rate * 1000,
                          mtu=4200, gateway=gateway)

@@ -5,11 +5,12 @@ from __future__ import annotations
 
 import os
 import stat
+import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from .hardware import AMD, EFA, GPU_SLOTS, SLINGSHOT, Link, Model, Node, Port
+from .hardware import AMD, EFA, GPU_SLOTS, SLINGSHOT, Link, Model, Node, Place, Port
 
 GID_TABLE_SIZE = 16
 FILLER_RATE = 40  # what a port without a link reports
@@ -19,6 +20,8 @@ RATES = {  # Gb/s: the text in sysfs, and verbs' codes for width and speed
 }
 STATES = {"down": ("1: DOWN", "3: Disabled"), "init": ("2: INIT", "5: LinkUp"),
           "active": ("4: ACTIVE", "5: LinkUp")}
+LINK_COUNTERS = ("link_downed", "symbol_error", "link_error_recovery",
+                 "local_link_integrity_errors", "excessive_buffer_overrun_errors")
 BRIDGE = Model("pcieport", 0x1000, 0xC030, 0x060400)
 BMC_DISPLAY = Model("ast", 0x1A03, 0x2000, 0x030000)  # of the display class, yet no GPU
 
@@ -36,11 +39,13 @@ class Sysfs:
         self.used: Counter[object] = Counter()
         self.functions: dict[str, str] = {}  # of each RDMA device: its PCI folder
         self.interfaces: dict[str, str] = {}
+        self.shown: dict[Port | Link, str] = {}  # the state that each was last given
 
         for folder in ("../driver", "../infiniband", "devices/system", "fs", "class/infiniband"):
             self.files(folder)
         self.files("class/infiniband_verbs", abi_version=6)
         self.files("fake", memlock_kib=node.memlock_kib or 0)
+        self.add_wire()
         self.add_pci(40, BMC_DISPLAY)
         for index in range(node.gpus):
             self.add_gpu(index)
@@ -57,18 +62,30 @@ class Sysfs:
                 above, below = self.interfaces[link.name], self.interfaces[lower.name]
                 self.symlink(f"{above}/lower_{lower.name}", below)
                 self.symlink(f"{below}/upper_{link.name}", above)
+                if link.bond:
+                    self.files(f"{above}/bonding")
+                    self.symlink(f"{below}/master", above)
 
     def files(self, folder: str, **values: object) -> None:
         path = os.path.normpath(f"{self.root}/sys/{folder}")
         os.makedirs(path, exist_ok=True)
         for name, value in values.items():
-            with open(f"{path}/{name}", "wb", buffering=0) as file:
-                file.write(f"{value}\n".encode())
+            # A reader must never find the file empty, so it is cut only after the write.
+            with open(os.open(f"{path}/{name}", os.O_WRONLY | os.O_CREAT, 0o666), "wb", 0) as file:
+                file.truncate(file.write(f"{value}\n".encode()))
 
     def symlink(self, name: str, target: str) -> None:
         folder = os.path.dirname(name)
         self.files(folder)
         os.symlink(os.path.relpath(f"/{target}", f"/{folder}"), f"{self.root}/sys/{name}")
+
+    def add_wire(self) -> None:
+        """The files of fake_wire.c, which all nodes share."""
+        wire = self.root.parent / "wire"
+        (wire / "objects").mkdir(parents=True, exist_ok=True)
+        (wire / "objects").chmod(0o777)
+        (wire / "connections").touch()
+        (wire / "connections").chmod(0o666)
 
     def add_function(self, path: str, model: Model, numa_node: int = 0) -> str:
         if os.path.exists(f"{self.root}/sys/{path}"):
@@ -91,10 +108,13 @@ class Sysfs:
         self.used[where] += 1
         return self.used[where] - 1
 
-    def add_pci(self, slot: int, model: Model) -> str:
+    def add_pci(self, slot: int | Place, model: Model) -> str:
         """Adds a card with the bridges above it, and returns its folder."""
         place = self.next_place(slot)
-        if self.node.flat_pci:
+        numa = slot.numa if isinstance(slot, Place) else int(GPU_SLOTS // 2 <= slot < GPU_SLOTS)
+        if isinstance(slot, Place):
+            hops = slot.hops.split("/")
+        elif self.node.flat_pci:
             hops = [f"{0x100 + slot * 16 + place:04x}:00:00.0"]
         elif slot < GPU_SLOTS:
             bus = 0x10 + slot * 0x10
@@ -104,13 +124,12 @@ class Sysfs:
             hops = [f"{slot:04x}:00:{place + 1:02x}.0", f"{slot:04x}:{place + 1:02x}:00.0"]
         path = f"devices/pci{hops[0][:7]}"
         for hop in hops:
-            path = self.add_function(f"{path}/{hop}", model if hop == hops[-1] else BRIDGE,
-                                     int(GPU_SLOTS // 2 <= slot < GPU_SLOTS))
+            path = self.add_function(f"{path}/{hop}", model if hop == hops[-1] else BRIDGE, numa)
         return path
 
     def add_gpu(self, index: int) -> None:
         model, version = self.node.gpu_model, self.node.gpu_driver
-        pci = self.add_pci(index, model)
+        pci = self.add_pci(self.node.gpu_places[index] if self.node.gpu_places else index, model)
         address = os.path.basename(pci)
         self.files(f"module/{model.driver}", version=version)
         if model == AMD:
@@ -133,7 +152,8 @@ class Sysfs:
             return self.add_pci(port.slot, model)
         card = self.functions[port.card.device]
         device, function = divmod(self.next_place(card) + 1, 8)
-        pci = self.add_function(f"{card[:-4]}{device:02x}.{function}", model)
+        numa = int((self.root / "sys" / card / "numa_node").read_text())
+        pci = self.add_function(f"{card[:-4]}{device:02x}.{function}", model, numa)
         if port.virtual:
             self.symlink(f"{pci}/physfn", card)
             self.symlink(f"{card}/virtfn{self.next_place((card, 'VF'))}", pci)
@@ -146,6 +166,9 @@ class Sysfs:
         self.files(device, node_type="7: unspecified" if port.model == EFA else "1: CA",
                    node_guid=grouped(guid, 16), fw_ver=port.firmware,
                    sys_image_guid=grouped(self.node.guid(port.card or port), 16))
+        if port.vpd:
+            self.files(pci, vpd=port.vpd)
+            (self.root / "sys" / pci / "vpd").chmod(0o600)
         self.files(uverbs, ibdev=port.device, dev="1:5", abi_version=1)
         self.symlink(f"{device}/device", pci)
         self.symlink(f"{uverbs}/device", pci)
@@ -166,7 +189,7 @@ class Sysfs:
     def add_port(self, port: Port) -> None:
         folder, gids = self.port_folder(port), self.node.gids(port)
         self.files(f"{folder}/counters", port_xmit_data=0, port_rcv_data=0, port_xmit_packets=0,
-                   port_rcv_packets=0)
+                   port_rcv_packets=0, **dict.fromkeys(LINK_COUNTERS, 0))
         self.files(f"{folder}/pkeys", **{str(i): f"0x{k:04x}" for i, k in enumerate(port.pkeys)})
         # For an empty entry the kernel answers EINVAL, and libibverbs then assumes this type.
         table = range(GID_TABLE_SIZE)
@@ -187,6 +210,10 @@ class Sysfs:
             os.mkfifo(file)
 
     def update_port(self, port: Port) -> None:
+        """Shows the port as it now is. A link that has gone down since the last time is counted."""
+        if port.state == "down" and self.shown.get(port, "down") != "down":
+            self.count(port, link_downed=1)
+        self.shown[port] = port.state
         rate = FILLER_RATE if port.state == "down" else port.rate
         (state, physical), (lanes, width, speed) = STATES[port.state], RATES[rate]
         layer = 2 if port.link else int(port.model != EFA)
@@ -197,7 +224,12 @@ class Sysfs:
         index = self.node.devices().index(self.node.port(port.device))
         self.files(f"fake/uverbs{index}/{port.number}", state=state[0], phys_state=physical[0],
                    link_layer=layer, lid=lid, width=width, speed=speed, gids=GID_TABLE_SIZE,
-                   pkeys=len(port.pkeys), mtu=3 if port.link and port.link.mtu < 4200 else 5)
+                   pkeys=len(port.pkeys), mtu=3 if port.link and port.link.mtu < 4200 else 5,
+                   fabric=zlib.crc32(port.fabric.encode()) if port.state == "active" else 0,
+                   largest_packet=port.largest_packet, gbps=port.carries)
+        if port.number == 1:
+            self.files(f"fake/uverbs{index}", create_fault=port.create_fault,
+                       connect_fault=port.connect_fault)
 
     def add_link(self, link: Link) -> None:
         pci = next((self.functions[p.device] for p in self.node.ports if p.link is link), None)
@@ -212,16 +244,24 @@ class Sysfs:
             self.symlink(f"{pci}/{cxi}/device", pci)
             self.symlink(f"class/{cxi}", f"{pci}/{cxi}")
         self.files(f"{path}/statistics", tx_bytes=0, rx_bytes=0)
+        self.files(path, carrier_down_count=0)
         self.update_link(link)
 
     def update_link(self, link: Link) -> None:
+        if not link.carrier and self.shown.get(link) == "up":
+            self.add_to(self.interfaces[link.name], carrier_down_count=1)
+        self.shown[link] = "up" if link.carrier else "down"
         self.files(self.interfaces[link.name], type=1, ifindex=self.node.ifindex(link),
                    mtu=link.mtu, speed=link.speed if link.carrier else -1,
-                   carrier=int(link.carrier), operstate="up" if link.carrier else "down")
+                   carrier=int(link.carrier), operstate=self.shown[link])
 
     def add_to(self, folder: str, **amounts: int) -> None:
         self.files(folder, **{name: int((self.root / "sys" / folder / name).read_text()) + amount
                               for name, amount in amounts.items()})
+
+    def count(self, port: Port, **amounts: int) -> None:
+        """Advances some of a port's counters, such as symbol_error."""
+        self.add_to(f"{self.port_folder(port)}/counters", **amounts)
 
     def count_traffic(self, carrier: Port | Link, size: int) -> None:
         """Counts so many bytes each way. A port counts words of four bytes."""
