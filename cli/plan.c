@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
 #include <unistd.h>
 
 #include "agent/software.h"
@@ -14,12 +15,14 @@
 static const char help[] =
 	"Usage: snccl plan [OPTION...] [INVENTORY...]\n\n"
 	"Decides for saved inventories as a step on those nodes would, with no Slurm or hardware, and\n"
-	"explains each variable. It assumes that there are only on-link routes, and that every\n"
-	"connection succeeds. With no inventory, it gives the policy's values alone.\n\n"
+	"explains each variable. It follows the saved routes but sends no traffic, so it cannot see a\n"
+	"firewall or a broken cable. With no inventory, it gives the policy's values alone.\n\n"
 	"  -p, --profile NAMES    as --nccl-profile\n"
 	"  -c, --config FILE      the policy file, instead of $SNCCL_CONFIG or " SNCCL_CONFIG "\n"
 	"      --default NAMES    as default= in plugstack.conf\n"
 	"      --partition NAME   apply that partition's section\n"
+	"      --gpus [NODES=]LIST  the step's GPUs, as 0,4-7 or all, instead of those of the step\n"
+	"                         that saved the inventory; may be repeated\n"
 	"      --clean            leave out your environment and this machine's nccl.conf files\n"
 	"  -n, --node NAME        write only this node's values\n"
 	"  -f, --format FORMAT    table, sh, sbatch, nccl.conf, python or json\n"
@@ -31,6 +34,7 @@ struct request {
 	const char *config;
 	const char *format;
 	const char *node;
+	struct strings gpus;
 	bool clean;
 };
 
@@ -39,6 +43,7 @@ static bool parse(int argc, char **argv, struct request *request)
 	enum {
 		DEFAULT = 1,
 		PARTITION,
+		GPUS,
 		CLEAN,
 		JSON
 	};
@@ -47,6 +52,7 @@ static bool parse(int argc, char **argv, struct request *request)
 		{ "config", required_argument, NULL, 'c' },
 		{ "default", required_argument, NULL, DEFAULT },
 		{ "partition", required_argument, NULL, PARTITION },
+		{ "gpus", required_argument, NULL, GPUS },
 		{ "clean", no_argument, NULL, CLEAN },
 		{ "node", required_argument, NULL, 'n' },
 		{ "format", required_argument, NULL, 'f' },
@@ -64,6 +70,8 @@ static bool parse(int argc, char **argv, struct request *request)
 			request->query.default_profiles = optarg;
 		else if (option == PARTITION)
 			request->query.partition = optarg;
+		else if (option == GPUS)
+			PUSH(request->gpus, optarg);
 		else if (option == CLEAN)
 			request->clean = true;
 		else if (option == 'n')
@@ -91,6 +99,29 @@ static bool read_inventories(char **paths, struct inventories *inventories, cons
 					       *paths, inventories->at[i].node);
 	}
 	return true;
+}
+
+static bool give_gpus(const char *option, struct inventories inventories, const char **error)
+{
+	const char *equals = strchr(option, '=');
+	const char *list = equals ? equals + 1 : option;
+	struct strings nodes = { 0 };
+	size_t given = 0;
+
+	if (equals && !hostlist_expand(text_slice(option, equals - option), &nodes, error))
+		return false;
+	EACH(inventory, inventories) {
+		if (equals && !strings_have(nodes, inventory->node))
+			continue;
+		if (!inventory_set_step_gpus(inventory, list))
+			return failure(
+				error,
+				"--gpus: \"%s\" is neither all nor a list like 0,4-7 of the %s of %s",
+				list, text_counted(inventory->gpus.n, "GPU"), inventory->node);
+		given++;
+	}
+	return (given && given >= nodes.n) ||
+	       failure(error, "--gpus %s: there is no inventory of such a node", option);
 }
 
 static const struct site *load_site(const struct request *request)
@@ -123,7 +154,7 @@ static bool describe_node(const struct site *site, struct policy_query query,
 	if (inventory) {
 		node->facts.value[FACT_NODE] = inventory->node;
 		node->facts.value[FACT_GPUS] =
-			inventory->gpus.n ? fmt("%zu", inventory->gpus.n) : NULL;
+			inventory->gpus.n ? fmt("%zu", inventory_step_gpu_count(inventory)) : NULL;
 	}
 	return true;
 }
@@ -148,6 +179,12 @@ static bool describe_nodes(const struct site *site, struct request *request,
 	return true;
 }
 
+static void note(struct strings nodes, const char *text)
+{
+	if (nodes.n)
+		fprintf(stderr, "snccl: note: %s: %s\n", hostlist_brief(nodes), text);
+}
+
 /* A plan is most wanted while a site only observes, so it is made all the same. */
 static void note_modes(const struct node *nodes, size_t count)
 {
@@ -156,10 +193,31 @@ static void note_modes(const struct node *nodes, size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (nodes[i].policy->mode != MODE_ON)
 			PUSH(idle, nodes[i].name);
-	if (idle.n)
-		fprintf(stderr,
-			"snccl: note: %s: the policy's mode is not on; this plan is for when it is\n",
-			hostlist_brief(idle));
+	note(idle, "the policy's mode is not on; this plan is for when it is");
+}
+
+static void note_gaps(struct inventories inventories)
+{
+	for (enum routing_gap gap = ROUTING_TOO_LARGE; gap <= ROUTING_NO_ANSWER; gap++) {
+		struct strings nodes = { 0 };
+
+		EACH(inventory, inventories)
+			if (inventory->routing.gap == gap)
+				PUSH(nodes, inventory->node);
+		note(nodes, fmt("%s, so none was saved; this plan assumes only on-link routes",
+				routing_gap_text(gap)));
+	}
+}
+
+static void note_step_gpus(struct inventories inventories)
+{
+	struct strings nodes = { 0 };
+
+	EACH(inventory, inventories)
+		if (inventory->step_gpus.n)
+			PUSH(nodes, inventory->node);
+	note(nodes, "this plan is for the GPUs of the step that saved the inventory; "
+		    "--gpus all gives that of whole nodes");
 }
 
 static enum exit_code write_plan(const struct format *format, struct document document)
@@ -203,6 +261,9 @@ static enum exit_code run(int argc, char **argv)
 		return EXIT_USAGE;
 	if (!read_inventories(argv + optind, &inventories, &error))
 		return cli_refuse(error);
+	EACH(gpus, request.gpus)
+		if (!give_gpus(*gpus, inventories, &error))
+			return cli_refuse(error);
 
 	size_t count = inventories.n ? inventories.n : 1;
 	struct node *nodes = NEW_N(struct node, count);
@@ -210,6 +271,9 @@ static enum exit_code run(int argc, char **argv)
 	if (!describe_nodes(site, &request, inventories, nodes, &error))
 		return cli_refuse(error);
 	note_modes(nodes, count);
+	note_gaps(inventories);
+	if (!request.gpus.n)
+		note_step_gpus(inventories);
 	while (shown < count && !text_equal(nodes[shown].name, request.node))
 		shown++;
 	if (request.node && shown == count)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "inventory/saved.h"
@@ -199,6 +200,19 @@ static void print_node(const struct inventory *inventory)
 	print_gpus(inventory);
 }
 
+static struct inventory this_node(bool to_save)
+{
+	struct inventory inventory = probe_node(probe_node_name());
+
+	if (to_save)
+		probe_for_replay(&inventory);
+	/* "srun -o" sends errors to the same file as the inventory, where they would spoil it. */
+	if (inventory.routing.gap && isatty(STDERR_FILENO))
+		fprintf(stderr, "snccl: note: %s, so none is saved\n",
+			routing_gap_text(inventory.routing.gap));
+	return inventory;
+}
+
 static enum exit_code run(int argc, char **argv)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
@@ -215,7 +229,7 @@ static enum exit_code run(int argc, char **argv)
 		if (!inventories_read(argv[i], &inventories, &error))
 			return cli_refuse(error);
 	if (optind == argc)
-		PUSH(inventories, probe_node(probe_node_name()));
+		PUSH(inventories, this_node(json));
 
 	/* An inventory then takes one write, and nodes that append to one file do not mix. */
 	if (json)

@@ -2,17 +2,7 @@
 #include "env/plan.h"
 
 #include "decide/compare.h"
-
-static struct offer offer_of(const struct node *node)
-{
-	struct offer_input input = { node->inventory, node->policy, node_given(node),
-				     .gpus = (int)node->inventory->gpus.n,
-				     .gpu_indexes = UINT64_MAX };
-	struct offer offer = offer_make(&input);
-
-	offer.net_plugins = offer.wanted_net_plugins;
-	return offer;
-}
+#include "env/replay.h"
 
 struct plan plan_from(const struct node *nodes, size_t count, const struct decision *decision)
 {
@@ -42,14 +32,10 @@ struct plan plan_from(const struct node *nodes, size_t count, const struct decis
 
 struct plan plan_make(const struct node *nodes, size_t count)
 {
-	struct offers offers = { 0 };
-
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		if (!nodes[i].inventory || nodes[i].policy->opted_out)
 			return plan_from(nodes, count, NULL);
-		PUSH(offers, offer_of(&nodes[i]));
-	}
 
-	struct decision decision = agreement_assume(offers);
+	struct decision decision = replay_agreement(nodes, count);
 	return plan_from(nodes, count, &decision);
 }

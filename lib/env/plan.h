@@ -13,8 +13,8 @@ struct plan {
 };
 
 /*
- * The step has all GPUs of every node, and every node has the policy's net plugins. If a node
- * has no inventory, or a finding is fatal, the variables are the policy values only.
+ * Every node is taken to have the policy's net plugins. If a node has no inventory, or a finding
+ * is fatal, the variables are the policy values only.
  */
 struct plan plan_make(const struct node *nodes, size_t count);
 

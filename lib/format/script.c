@@ -79,7 +79,7 @@ struct strings write_sbatch(const struct document *document, FILE *out)
 	if (inventory)
 		fprintf(out, "#SBATCH --nodes=%zu\n", document->node_count);
 	if (inventory && inventory->gpus.n)
-		fprintf(out, "#SBATCH --gpus-per-node=%zu\n", inventory->gpus.n);
+		fprintf(out, "#SBATCH --gpus-per-node=%zu\n", inventory_step_gpu_count(inventory));
 
 	struct strings differing = write_sh(document, out);
 	fputs("\nsrun \"$@\"\n", out);

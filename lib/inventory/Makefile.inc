@@ -1,5 +1,5 @@
 libsnccl_a_SOURCES += \
-	lib/inventory/decode.c lib/inventory/decode.h \
+	lib/inventory/decode.c \
+	lib/inventory/fields.c lib/inventory/fields.h \
 	lib/inventory/saved.c lib/inventory/saved.h \
-	lib/inventory/words.h \
 	lib/inventory/write.c

@@ -1,178 +1,246 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "inventory/decode.h"
-
+/* One inventory from its JSON object. */
 #include <ctype.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "inventory/fields.h"
 #include "inventory/saved.h"
-#include "inventory/words.h"
 #include "model/pci.h"
 #include "util/hostlist.h"
 
-#define MOST_ITEMS 4096 /* in any one list */
-#define MOST_RATE 1000000
+/*
+ * Each reader stores a value of one type, or says what is wrong with it. A value that is left out
+ * or null reaches it as NULL.
+ */
+static const char *read_fields(const struct field *fields, const json_t *object, char *owner);
 
-/* Keeps the first error, so that the code below can read like the format. */
-struct decoder {
-	const char *list; /* the top-level list being read, or NULL */
-	size_t position;
-	const char *error;
-};
-
-/* Each of these takes the value, which is NULL where it is left out, and its name for errors. */
-#define FIELD(object, key) json_object_get((object), (key)), (key)
-
-static void refuse(struct decoder *decoder, const char *key, const char *cause)
+static const char *fault(const struct field *field, const char *cause)
 {
-	if (decoder->error)
-		return;
-	decoder->error = decoder->list ? fmt("%s[%zu]: \"%s\" %s", decoder->list, decoder->position,
-					     key, cause) :
-					 fmt("\"%s\" %s", key, cause);
+	return fmt("\"%s\" %s", field->key, cause);
 }
 
-static bool absent(const json_t *value)
+static const char *read_text(const struct field *field, const json_t *value, const char **text)
 {
-	return !value || json_is_null(value);
-}
-
-static void require(struct decoder *decoder, const json_t *value, const char *key)
-{
-	if (absent(value))
-		refuse(decoder, key, "is missing");
-}
-
-static const char *text(struct decoder *decoder, const json_t *value, const char *key)
-{
-	if (json_is_string(value) && json_string_length(value) <= LONGEST_TEXT)
-		return text_trim(json_string_value(value));
-	if (!absent(value))
-		refuse(decoder, key, fmt("must be a string of at most %d bytes", LONGEST_TEXT));
-	return "";
-}
-
-static int number(struct decoder *decoder, const json_t *value, const char *key, int lowest,
-		  int highest)
-{
-	double found = json_number_value(value);
-
-	if (json_is_number(value) && found >= lowest && found <= highest && found == (int)found)
-		return (int)found;
-	if (!absent(value))
-		refuse(decoder, key, fmt("must be a whole number from %d to %d", lowest, highest));
-	return lowest;
-}
-
-static bool flag(struct decoder *decoder, const json_t *value, const char *key)
-{
-	if (!absent(value) && !json_is_boolean(value))
-		refuse(decoder, key, "must be true or false");
-	return json_is_true(value);
-}
-
-/* The word's place in the list. Left out, it is the first. */
-static int word(struct decoder *decoder, const json_t *value, const char *key,
-		const char *const *words)
-{
-	const char *found = text(decoder, value, key);
-	struct strings known = { 0 };
-
-	if (absent(value))
-		return 0;
-	for (int i = 0; words[i]; i++)
-		if (strcasecmp(found, words[i]) == 0)
-			return i;
-	for (int i = 0; words[i]; i++)
-		if (*words[i])
-			PUSH(known, words[i]);
-	refuse(decoder, key, fmt("is \"%s\", not one of %s", found, strings_join(known, ", ")));
-	return 0;
-}
-
-static const json_t *list(struct decoder *decoder, const json_t *value, const char *key)
-{
-	if (json_is_array(value) && json_array_size(value) <= MOST_ITEMS)
-		return value;
-	if (!absent(value))
-		refuse(decoder, key, fmt("must be a list of at most %d items", MOST_ITEMS));
+	*text = "";
+	if (!value)
+		return NULL;
+	if (!json_is_string(value) || json_string_length(value) > LONGEST_TEXT)
+		return fault(field, fmt("must be a string of at most %d bytes", LONGEST_TEXT));
+	*text = text_trim(json_string_value(value));
 	return NULL;
 }
 
+static const char *read_word(const struct field *field, const char *text, int *place)
+{
+	struct strings known = { 0 };
+
+	for (*place = 0; field->words[*place]; ++*place)
+		if (strcasecmp(text, field->words[*place]) == 0)
+			return NULL;
+	for (const char *const *word = field->words; *word; word++)
+		if (**word)
+			PUSH(known, *word);
+	*place = 0;
+	return fault(field, fmt("is \"%s\", not one of %s", text, strings_join(known, ", ")));
+}
+
 /* Any name that the kernel allows, so that whatever "snccl show" saved can be read. */
-static const char *name(struct decoder *decoder, const json_t *value, const char *key)
+static const char *check_name(const struct field *field, const char *name)
 {
-	const char *found = text(decoder, value, key);
-
-	require(decoder, value, key);
-	for (const char *at = found; *at; at++)
+	for (const char *at = name; *at; at++)
 		if ((unsigned char)*at <= ' ' || *at == '/' || *at == 0x7f)
-			refuse(decoder, key, fmt("is \"%s\", which is no device's name", found));
-	if (!*found)
-		refuse(decoder, key, "is empty");
-	return found;
+			return fault(field, fmt("is \"%s\", which is no device's name", name));
+	return *name ? NULL : fault(field, "is empty");
 }
 
-static struct address address(struct decoder *decoder, const json_t *value, const char *key)
+static const char *read_pci(const struct field *field, const char *text, const char **address)
 {
-	const char *found = text(decoder, value, key);
-	struct address parsed = { 0 };
+	char *lowered = text_copy(text);
 
-	if (!address_parse(found, &parsed))
-		refuse(decoder, key, fmt("holds \"%s\", which is no IP address", found));
-	return parsed;
-}
-
-static const char *pci_address(struct decoder *decoder, const json_t *value, const char *key)
-{
-	char *found = (char *)text(decoder, value, key);
-
-	for (char *at = found; *at; at++)
+	for (char *at = lowered; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	if (*found && !pci_address_valid(found))
-		refuse(decoder, key,
-		       fmt("holds \"%s\", not a PCI address like 0000:1a:00.0", found));
-	return found;
+	*address = lowered;
+	if (!*lowered || pci_address_valid(lowered))
+		return NULL;
+	return fault(field, fmt("holds \"%s\", not a PCI address like 0000:1a:00.0", lowered));
 }
 
-static struct pci decode_pci(struct decoder *decoder, const json_t *object)
+/* The types that JSON holds as a string. */
+static const char *read_string(const struct field *field, const json_t *value, void *member)
 {
-	struct pci pci = { .address = pci_address(decoder, FIELD(object, "pci")) };
-	const json_t *bridges = list(decoder, FIELD(object, "bridges"));
+	const char *text;
+	const char *error = read_text(field, value, &text);
+	int place;
 
-	for (size_t i = 0; i < json_array_size(bridges); i++)
-		PUSH(pci.bridges, pci_address(decoder, json_array_get(bridges, i), "bridges"));
-	bridges = list(decoder, FIELD(object, "inner_bridges"));
-	for (size_t i = 0; i < json_array_size(bridges); i++)
-		PUSH(pci.inner, pci_address(decoder, json_array_get(bridges, i), "inner_bridges"));
-	pci.root = text(decoder, FIELD(object, "host_bridge"));
-	pci.numa = number(decoder, FIELD(object, "numa"), NO_NUMA, INT_MAX);
-	pci.id = strtoul(text(decoder, FIELD(object, "pci_id")), NULL, 16);
-	return pci;
+	if (error)
+		return error;
+	if (field->type == FIELD_ADDRESS)
+		return !value || address_parse(text, member) ?
+			       NULL :
+			       fault(field, fmt("holds \"%s\", which is no IP address", text));
+	if (field->type == FIELD_WORD)
+		return value ? read_word(field, text, member) : NULL;
+	if (field->type == FIELD_PCI)
+		return read_pci(field, text, member);
+	if (field->words) {
+		error = read_word(field, text, &place);
+		text = field->words[place];
+	}
+	*(const char **)member = text;
+	return field->type == FIELD_NAME ? check_name(field, text) : error;
 }
 
-static struct gid decode_gid(struct decoder *decoder, const json_t *row)
+static const char *read_number(const struct field *field, const json_t *value, uint32_t *number)
 {
-	struct gid gid;
+	double found = value ? json_number_value(value) : (double)field->usual;
+	long parsed;
 
-	if (json_array_size(row) < 4)
-		refuse(decoder, "gids", "must hold lists of index, version, address and interface");
-	gid.index = number(decoder, json_array_get(row, 0), "gids: index", 0, UINT16_MAX);
-	gid.version = number(decoder, json_array_get(row, 1), "gids: version", 1, 2);
-	gid.address = address(decoder, json_array_get(row, 2), "gids");
-	gid.interface = text(decoder, json_array_get(row, 3), "gids: interface");
-	return gid;
+	if (field->type == FIELD_HEX && json_is_string(value)) {
+		if (!text_to_long(text_trim(json_string_value(value)), 0, field->highest, &parsed))
+			return fault(field, fmt("must be from \"0x0000\" to \"0x%" PRIx64 "\"",
+						field->highest));
+		found = (double)parsed;
+	} else if ((value && !json_is_number(value)) || found < (double)field->lowest ||
+		   found > (double)field->highest || found != (double)(int64_t)found) {
+		return fault(field, fmt("must be a whole number from %" PRId64 " to %" PRId64,
+					field->lowest, field->highest));
+	}
+	*number = (uint32_t)(int64_t)found;
+	return NULL;
 }
 
-static int decode_pkey(struct decoder *decoder, const json_t *value)
+static const char *read_bytes(const struct field *field, const json_t *value, int64_t *bytes)
 {
-	long key = 0;
+	double found = json_number_value(value);
 
-	if (!json_is_string(value))
-		return number(decoder, value, "pkeys", 0, UINT16_MAX);
-	if (!text_to_long(text(decoder, value, "pkeys"), 0, UINT16_MAX, &key))
-		refuse(decoder, "pkeys", "must hold keys from \"0x0000\" to \"0xffff\"");
-	return (int)key;
+	if (json_is_integer(value) && found >= 0)
+		*bytes = json_integer_value(value);
+	else if (json_is_real(value) && found >= 0 && found < (double)INT64_MAX)
+		*bytes = (int64_t)found;
+	else if (!value || (json_is_string(value) &&
+			    strcasecmp(text_trim(json_string_value(value)), UNLIMITED_WORD) == 0))
+		*bytes = MEMLOCK_UNLIMITED;
+	else
+		return fault(field, "must be a number of bytes or \"" UNLIMITED_WORD "\"");
+	return NULL;
+}
+
+static const char *read_row(const struct field *field, const json_t *row, char *member)
+{
+	struct strings keys = { 0 };
+	size_t columns = 0;
+
+	while (field->fields[columns].key)
+		columns++;
+	if (json_array_size(row) >= columns) {
+		const char *error = read_fields(field->fields, row, member);
+
+		return error ? fmt("%s: %s", field->key, error) : NULL;
+	}
+	for (size_t i = 0; i < columns; i++)
+		PUSH(keys, field->fields[i].key);
+	return fault(field, fmt("must hold lists of %s", strings_join(keys, ", ")));
+}
+
+static const char *read_value(const struct field *field, const json_t *value, void *member)
+{
+	switch (field->type) {
+	case FIELD_NUMBER:
+	case FIELD_HEX:
+		return read_number(field, value, member);
+	case FIELD_FLAG:
+		*(bool *)member = json_is_true(value);
+		return !value || json_is_boolean(value) ? NULL :
+							  fault(field, "must be true or false");
+	case FIELD_BYTES:
+		return read_bytes(field, value, member);
+	case FIELD_ROW:
+		return read_row(field, value, member);
+	case FIELD_OBJECT:
+	case FIELD_EMBEDDED:
+		return json_is_object(value) ? read_fields(field->fields, value, member) :
+					       fault(field, "must be a list of objects");
+	default:
+		return read_string(field, value, member);
+	}
+}
+
+static const char *read_list(const struct field *field, const json_t *list, void *member)
+{
+	size_t most = field->most_items ? field->most_items : MOST_ITEMS;
+	size_t count = json_array_size(list);
+
+	if ((list && !json_is_array(list)) || count > most)
+		return fault(field, fmt("must be a list of at most %zu items", most));
+
+	struct any_vector items = { vec_of(count, field->item_size), count };
+	memcpy(member, &items, sizeof(items));
+	for (size_t i = 0; i < count; i++) {
+		const char *error =
+			read_value(field, json_array_get(list, i), items.at + i * field->item_size);
+
+		if (error)
+			return field->type == FIELD_OBJECT ?
+				       fmt("%s[%zu]: %s", field->key, i, error) :
+				       error;
+	}
+	return NULL;
+}
+
+static const json_t *value_of(const struct field *field, size_t place, const json_t *object)
+{
+	if (field->type == FIELD_EMBEDDED)
+		return object;
+
+	const json_t *value = json_is_array(object) ? json_array_get(object, place) :
+						      json_object_get(object, field->key);
+	return json_is_null(value) ? NULL : value;
+}
+
+static const char *read_fields(const struct field *fields, const json_t *object, char *owner)
+{
+	const char *error = NULL;
+
+	for (const struct field *field = fields; field->key && !error; field++) {
+		const json_t *value = value_of(field, field - fields, object);
+
+		if (!value && field->required)
+			return fault(field, "is missing");
+		error = (field->item_size ? read_list : read_value)(field, value,
+								    owner + field->offset);
+	}
+	return error;
+}
+
+static const char *check_version(const json_t *object)
+{
+	static const struct field field = { "version", FIELD_NUMBER, .lowest = 1,
+					    .highest = INT32_MAX };
+	const json_t *value = value_of(&field, 0, object);
+	uint32_t version = 0;
+
+	if (!value)
+		return "no \"version\", so not what \"snccl show --json\" prints";
+
+	const char *error = read_number(&field, value, &version);
+	if (version > INVENTORY_VERSION)
+		return fmt("version %u is newer than this snccl reads (%d); upgrade it", version,
+			   INVENTORY_VERSION);
+	return error;
+}
+
+static const char *check_names(const struct inventory *inventory)
+{
+	if (!hostlist_valid_name(inventory->node))
+		return fmt("\"node\" is \"%s\", which is no host name", inventory->node);
+	EACH(port, inventory->ports)
+		if (inventory_port(inventory, port->device, port->number) != port)
+			return fmt("\"ports\" repeats %s port %d", port->device, port->number);
+	EACH(interface, inventory->interfaces)
+		if (inventory_interface(inventory, interface->name) != interface)
+			return fmt("\"interfaces\" repeats %s", interface->name);
+	return NULL;
 }
 
 static int by_index(const void *a, const void *b)
@@ -180,132 +248,21 @@ static int by_index(const void *a, const void *b)
 	return ORDER(((const struct gid *)a)->index, ((const struct gid *)b)->index);
 }
 
-static void add_port(struct decoder *decoder, const json_t *object, struct inventory *inventory)
-{
-	const json_t *gids = list(decoder, FIELD(object, "gids"));
-	const json_t *pkeys = list(decoder, FIELD(object, "pkeys"));
-	const json_t *members = list(decoder, FIELD(object, "members"));
-	struct port port = { .device = name(decoder, FIELD(object, "device")) };
-
-	require(decoder, FIELD(object, "link_layer"));
-	require(decoder, FIELD(object, "state"));
-	port.number = number(decoder, FIELD(object, "port"), 1, UINT16_MAX);
-	port.link_layer = word(decoder, FIELD(object, "link_layer"), link_layer_words);
-	port.state = word(decoder, FIELD(object, "state"), port_state_words);
-	port.access = word(decoder, FIELD(object, "access"), port_access_words);
-	port.rate = number(decoder, FIELD(object, "rate"), 0, MOST_RATE);
-	port.mtu = number(decoder, FIELD(object, "mtu"), 0, UINT16_MAX);
-	port.pci = decode_pci(decoder, object);
-	port.physical_function = pci_address(decoder, FIELD(object, "physical_function"));
-	port.driver = text(decoder, FIELD(object, "driver"));
-	port.firmware = text(decoder, FIELD(object, "firmware"));
-	port.device_file = text(decoder, FIELD(object, "device_file"));
-	port.interface = text(decoder, FIELD(object, "interface"));
-	port.switch_management = flag(decoder, FIELD(object, "switch_management"));
-	for (size_t i = 0; i < json_array_size(members); i++)
-		PUSH(port.members, text(decoder, json_array_get(members, i), "members"));
-	port.forced_class = number(decoder, FIELD(object, "forced_class"), NO_CLASS, UINT8_MAX);
-	for (size_t i = 0; i < json_array_size(gids); i++)
-		PUSH(port.gids, decode_gid(decoder, json_array_get(gids, i)));
-	for (size_t i = 0; i < json_array_size(pkeys); i++)
-		PUSH(port.pkeys, decode_pkey(decoder, json_array_get(pkeys, i)));
-	SORT(port.gids, by_index);
-	if (port.state == PORT_DOWN)
-		port.rate = 0;
-	if (inventory_port(inventory, port.device, port.number))
-		refuse(decoder, "device", fmt("repeats %s port %d", port.device, port.number));
-	PUSH(inventory->ports, port);
-}
-
-static void add_interface(struct decoder *decoder, const json_t *object,
-			  struct inventory *inventory)
-{
-	const json_t *addresses = list(decoder, FIELD(object, "addresses"));
-	struct interface interface = { .name = name(decoder, FIELD(object, "name")) };
-
-	interface.carrier = flag(decoder, FIELD(object, "carrier"));
-	interface.hardware = flag(decoder, FIELD(object, "hardware"));
-	interface.default_route = flag(decoder, FIELD(object, "default_route"));
-	interface.source_rule = flag(decoder, FIELD(object, "source_rule"));
-	interface.arp_ignore = number(decoder, FIELD(object, "arp_ignore"), 0, INT_MAX);
-	interface.speed = number(decoder, FIELD(object, "speed"), 0, INT_MAX);
-	interface.mtu = number(decoder, FIELD(object, "mtu"), 0, INT_MAX);
-	for (size_t i = 0; i < json_array_size(addresses); i++)
-		PUSH(interface.addresses,
-		     address(decoder, json_array_get(addresses, i), "addresses"));
-	if (inventory_interface(inventory, interface.name))
-		refuse(decoder, "name", fmt("repeats %s", interface.name));
-	PUSH(inventory->interfaces, interface);
-}
-
-static void add_gpu(struct decoder *decoder, const json_t *object, struct inventory *inventory)
-{
-	struct gpu gpu = { .pci = decode_pci(decoder, object) };
-
-	require(decoder, FIELD(object, "index"));
-	require(decoder, FIELD(object, "vendor"));
-	gpu.index = number(decoder, FIELD(object, "index"), 0, MOST_ITEMS - 1);
-	gpu.vendor = word(decoder, FIELD(object, "vendor"), gpu_vendor_words);
-	PUSH(inventory->gpus, gpu);
-}
-
-static void add_each(struct decoder *decoder, const json_t *value, const char *key,
-		     void (*add)(struct decoder *, const json_t *, struct inventory *),
-		     struct inventory *inventory)
-{
-	const json_t *items = list(decoder, value, key);
-
-	require(decoder, value, key);
-	for (size_t i = 0; i < json_array_size(items) && !decoder->error; i++) {
-		if (!json_is_object(json_array_get(items, i)))
-			refuse(decoder, key, "must be a list of objects");
-		decoder->list = key;
-		decoder->position = i;
-		add(decoder, json_array_get(items, i), inventory);
-		decoder->list = NULL;
-	}
-}
-
-static int64_t decode_memlock(struct decoder *decoder, const json_t *value, const char *key)
-{
-	double bytes = json_number_value(value);
-
-	if (json_is_integer(value) && bytes >= 0)
-		return json_integer_value(value);
-	if (json_is_real(value) && bytes >= 0 && bytes < (double)INT64_MAX)
-		return (int64_t)bytes;
-	if (!absent(value) &&
-	    (!json_is_string(value) || strcasecmp(text(decoder, value, key), UNLIMITED_WORD) != 0))
-		refuse(decoder, key, "must be a number of bytes or \"" UNLIMITED_WORD "\"");
-	return MEMLOCK_UNLIMITED;
-}
-
 bool inventory_decode(const json_t *object, struct inventory *inventory, const char **error)
 {
-	static const char *const fabrics[] = { "", "efa", "slingshot", NULL };
-	struct decoder state = { 0 };
-	struct decoder *decoder = &state;
-
-	if (absent(json_object_get(object, "version")))
-		return failure(error, "no \"version\", so not what \"snccl show --json\" prints");
-	int version = number(decoder, FIELD(object, "version"), 1, INT_MAX);
-	if (version > INVENTORY_VERSION)
-		return failure(error, "version %d is newer than this snccl reads (%d); upgrade it",
-			       version, INVENTORY_VERSION);
-
-	*inventory = (struct inventory){ .node = text(decoder, FIELD(object, "node")) };
-	require(decoder, FIELD(object, "node"));
-	if (!hostlist_valid_name(inventory->node))
-		refuse(decoder, "node", fmt("is \"%s\", which is no host name", inventory->node));
-	inventory->memlock = decode_memlock(decoder, FIELD(object, "memlock"));
-	inventory->gpu_driver = text(decoder, FIELD(object, "gpu_driver"));
-	inventory->external_fabric =
-		fabrics[word(decoder, FIELD(object, "external_fabric"), fabrics)];
-	inventory->interfaces_left_out =
-		number(decoder, FIELD(object, "interfaces_left_out"), 0, INT_MAX);
-	add_each(decoder, FIELD(object, "ports"), add_port, inventory);
-	add_each(decoder, FIELD(object, "interfaces"), add_interface, inventory);
-	add_each(decoder, FIELD(object, "gpus"), add_gpu, inventory);
+	*inventory = (struct inventory){ 0 };
+	*error = check_version(object);
+	if (!*error)
+		*error = read_fields(inventory_fields, object, (char *)inventory);
+	if (!*error)
+		*error = check_names(inventory);
+	if (*error)
+		return false;
+	EACH(port, inventory->ports) {
+		SORT(port->gids, by_index);
+		if (port->state == PORT_DOWN)
+			port->rate = 0;
+	}
 	inventory_sort(inventory);
-	return !state.error || failure(error, "%s", state.error);
+	return true;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "inventory/decode.h"
+#include "inventory/fields.h"
 #include "util/file.h"
 #include "util/hostlist.h"
 

@@ -2,12 +2,19 @@
 /* A saved inventory: what "snccl show --json" prints and "snccl plan" reads. */
 #pragma once
 
+#include <jansson.h>
+
 #include "model/inventory.h"
 
+/* Readers pass over fields that they do not know, so adding one needs no new version. */
 #define INVENTORY_VERSION 1
 
-/* One line, unless the stream is a terminal. docs/inventory.md describes the format. */
+/* One line, unless the stream is a terminal. fields.c defines the format. */
 void inventory_write(const struct inventory *inventory, FILE *out);
+
+/* The same in two steps, for a caller that adds fields. Printing takes the object over. */
+json_t *inventory_json(const struct inventory *inventory);
+void inventory_print(json_t *inventory, FILE *out);
 
 struct inventories {
 	VEC(struct inventory);

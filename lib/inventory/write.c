@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An inventory as JSON. */
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "format/json_value.h"
+#include "inventory/fields.h"
 #include "inventory/saved.h"
-#include "inventory/words.h"
 
-static void put(json_t *object, const char *key, json_t *value)
-{
-	json_object_set_new(object, key, mem_checked(value));
-}
+static json_t *with_fields(json_t *object, const struct field *fields, const char *owner);
 
 /* A driver may say more than the reader takes, and escapes add to it. No letter is split. */
 static json_t *bounded(const char *text)
 {
-	const char *printable = text_printable(text);
+	const char *printable = text_printable(text ? text : "");
 	size_t length = strnlen(printable, LONGEST_TEXT);
 
 	while ((printable[length] & 0xc0) == 0x80)
@@ -23,132 +21,109 @@ static json_t *bounded(const char *text)
 	return json_stringn(printable, length);
 }
 
-/* What is empty, zero or false is left out, which halves the time to read a large cluster. */
-static void put_text(json_t *object, const char *key, const char *text)
+static int64_t number_at(const struct field *field, const void *member)
 {
-	if (*text)
-		put(object, key, bounded(text));
+	return field->highest > INT_MAX ? (int64_t) * (const uint32_t *)member :
+					  *(const int *)member;
 }
 
-static void put_number(json_t *object, const char *key, int number)
+static json_t *value_at(const struct field *field, const void *member)
 {
-	if (number)
-		put(object, key, json_integer(number));
+	switch (field->type) {
+	case FIELD_NUMBER:
+		return json_integer(number_at(field, member));
+	case FIELD_HEX:
+		return bounded(fmt("0x%04x", (unsigned)number_at(field, member)));
+	case FIELD_WORD:
+		return bounded(field->words[number_at(field, member)]);
+	case FIELD_FLAG:
+		return json_boolean(*(const bool *)member);
+	case FIELD_ADDRESS:
+		return bounded(address_cidr(*(const struct address *)member));
+	case FIELD_BYTES:
+		return *(const int64_t *)member == MEMLOCK_UNLIMITED ?
+			       bounded(UNLIMITED_WORD) :
+			       json_integer(*(const int64_t *)member);
+	case FIELD_OBJECT:
+		return with_fields(json_object(), field->fields, member);
+	case FIELD_ROW:
+		return with_fields(json_array(), field->fields, member);
+	default:
+		return bounded(*(const char *const *)member);
+	}
 }
 
-static void put_flag(json_t *object, const char *key, bool flag)
+static struct any_vector vector_at(const void *member)
 {
-	if (flag)
-		put(object, key, json_true());
+	struct any_vector items;
+
+	memcpy(&items, member, sizeof(items));
+	return items;
 }
 
-static void append(json_t *object, const char *key, json_t *item)
+static json_t *list_at(const struct field *field, const void *member)
 {
-	if (!json_object_get(object, key))
-		put(object, key, json_array());
-	json_array_append_new(json_object_get(object, key), mem_checked(item));
+	struct any_vector items = vector_at(member);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < items.n; i++)
+		json_array_append_new(
+			list, mem_checked(value_at(field, items.at + i * field->item_size)));
+	return list;
 }
 
-static void put_pci(json_t *object, const struct pci *pci)
+/* Leaving these out halves the time to read a large cluster. */
+static bool goes_without_saying(const struct field *field, const void *member)
 {
-	put_text(object, "pci", pci->address);
-	EACH(bridge, pci->bridges)
-		append(object, "bridges", json_printable(*bridge));
-	EACH(bridge, pci->inner)
-		append(object, "inner_bridges", json_printable(*bridge));
-	put_text(object, "host_bridge", pci->root);
-	if (pci->numa != NO_NUMA)
-		put(object, "numa", json_integer(pci->numa));
-	if (pci->id)
-		put_text(object, "pci_id", fmt("0x%08x", pci->id));
+	if (field->required || field->always_written)
+		return false;
+	if (field->item_size)
+		return !vector_at(member).n;
+	switch (field->type) {
+	case FIELD_NUMBER:
+	case FIELD_HEX:
+	case FIELD_WORD:
+		return number_at(field, member) == field->usual;
+	case FIELD_FLAG:
+		return !*(const bool *)member;
+	case FIELD_ADDRESS:
+		return !((const struct address *)member)->family;
+	default:
+		return !*(const char *const *)member || !**(const char *const *)member;
+	}
 }
 
-static json_t *port_json(const struct port *port)
+static json_t *with_fields(json_t *object, const struct field *fields, const char *owner)
 {
-	json_t *object = json_object();
+	for (const struct field *field = fields; field->key; field++) {
+		const void *member = owner + field->offset;
 
-	put_text(object, "device", port->device);
-	put_number(object, "port", port->number);
-	put_text(object, "link_layer", link_layer_words[port->link_layer]);
-	put_text(object, "state", port_state_words[port->state]);
-	if (port->access != ACCESS_OK)
-		put_text(object, "access", port_access_words[port->access]);
-	put_number(object, "rate", port->rate);
-	put_number(object, "mtu", port->mtu);
-	put_pci(object, &port->pci);
-	put_text(object, "physical_function", port->physical_function);
-	put_text(object, "driver", port->driver);
-	put_text(object, "firmware", port->firmware);
-	put_text(object, "device_file", port->device_file);
-	put_text(object, "interface", port->interface);
-	EACH(member, port->members)
-		append(object, "members", bounded(*member));
-	put_flag(object, "switch_management", port->switch_management);
-	if (port->forced_class != NO_CLASS)
-		put(object, "forced_class", json_integer(port->forced_class));
-	EACH(gid, port->gids)
-		append(object, "gids",
-		       json_pack("[iiso]", gid->index, gid->version, address_cidr(gid->address),
-				 bounded(gid->interface)));
-	EACH(key, port->pkeys)
-		append(object, "pkeys", json_printable(fmt("0x%04x", *key)));
+		if (field->type == FIELD_EMBEDDED)
+			with_fields(object, field->fields, member);
+		else if (json_is_array(object))
+			json_array_append_new(object, mem_checked(value_at(field, member)));
+		else if (!goes_without_saying(field, member))
+			json_object_set_new(object, field->key,
+					    mem_checked((field->item_size ? list_at : value_at)(
+						    field, member)));
+	}
 	return object;
 }
 
-static json_t *interface_json(const struct interface *interface)
+json_t *inventory_json(const struct inventory *inventory)
 {
-	json_t *object = json_object();
-
-	put_text(object, "name", interface->name);
-	put_flag(object, "carrier", interface->carrier);
-	put_flag(object, "hardware", interface->hardware);
-	put_flag(object, "default_route", interface->default_route);
-	put_flag(object, "source_rule", interface->source_rule);
-	put_number(object, "arp_ignore", interface->arp_ignore);
-	put_number(object, "speed", interface->speed);
-	put_number(object, "mtu", interface->mtu);
-	EACH(address, interface->addresses)
-		append(object, "addresses", json_printable(address_cidr(*address)));
-	return object;
+	return with_fields(json_pack("{si}", "version", INVENTORY_VERSION), inventory_fields,
+			   (const char *)inventory);
 }
 
-static json_t *gpu_json(const struct gpu *gpu)
+void inventory_print(json_t *inventory, FILE *out)
 {
-	json_t *object = json_object();
+	size_t layout = isatty(fileno(out)) ? JSON_INDENT(2) : JSON_COMPACT;
 
-	put(object, "index", json_integer(gpu->index));
-	put_text(object, "vendor", gpu_vendor_words[gpu->vendor]);
-	put_pci(object, &gpu->pci);
-	return object;
-}
-
-static json_t *inventory_json(const struct inventory *inventory)
-{
-	json_t *object = json_object();
-
-	put_number(object, "version", INVENTORY_VERSION);
-	put_text(object, "node", inventory->node);
-	put(object, "memlock",
-	    inventory->memlock == MEMLOCK_UNLIMITED ? json_printable(UNLIMITED_WORD) :
-						      json_integer(inventory->memlock));
-	put_text(object, "gpu_driver", inventory->gpu_driver);
-	put_text(object, "external_fabric", inventory->external_fabric);
-	put_number(object, "interfaces_left_out", inventory->interfaces_left_out);
-	put(object, "ports", json_array());
-	put(object, "interfaces", json_array());
-	put(object, "gpus", json_array());
-	EACH(port, inventory->ports)
-		append(object, "ports", port_json(port));
-	EACH(interface, inventory->interfaces)
-		append(object, "interfaces", interface_json(interface));
-	EACH(gpu, inventory->gpus)
-		append(object, "gpus", gpu_json(gpu));
-	return object;
+	fputs(fmt("%s\n", json_dumped(inventory, layout)), out);
 }
 
 void inventory_write(const struct inventory *inventory, FILE *out)
 {
-	size_t layout = isatty(fileno(out)) ? JSON_INDENT(2) : JSON_COMPACT;
-
-	fputs(fmt("%s\n", json_dumped(inventory_json(inventory), layout)), out);
+	inventory_print(inventory_json(inventory), out);
 }

@@ -9,4 +9,5 @@ libsnccl_a_SOURCES += \
 	lib/model/policy.h \
 	lib/model/question.h \
 	lib/model/review.h \
+	lib/model/routing.c lib/model/routing.h \
 	lib/model/setting.c lib/model/setting.h

@@ -30,6 +30,55 @@ const struct gid *port_gid(const struct port *port, int index)
 	return NULL;
 }
 
+/* A bit for each index, or 0 if the text is no such list. */
+static uint64_t parse_indexes(const char *list)
+{
+	struct strings ranges = text_split(list, ",");
+	uint64_t bits = 0;
+
+	EACH(range, ranges) {
+		const char *dash = strchrnul(*range, '-');
+		long first;
+		long last;
+
+		if (!text_to_long(text_slice(*range, dash - *range), 0, HIGHEST_GPU_INDEX,
+				  &first) ||
+		    !text_to_long(*dash ? dash + 1 : *range, first, HIGHEST_GPU_INDEX, &last))
+			return 0;
+		while (first <= last)
+			bits |= (uint64_t)1 << first++;
+	}
+	return bits;
+}
+
+bool inventory_set_step_gpus(struct inventory *inventory, const char *list)
+{
+	uint64_t bits = parse_indexes(list);
+
+	if (bits ? (size_t)(HIGHEST_GPU_INDEX - __builtin_clzll(bits)) >= inventory->gpus.n :
+		   !text_equal(list, "all"))
+		return false;
+	inventory->step_gpus.n = 0;
+	for (int index = 0; index <= HIGHEST_GPU_INDEX; index++)
+		if (bits >> index & 1)
+			PUSH(inventory->step_gpus, index);
+	if (inventory->step_gpus.n == inventory->gpus.n)
+		inventory->step_gpus.n = 0;
+	return true;
+}
+
+size_t inventory_step_gpu_count(const struct inventory *inventory)
+{
+	return inventory->step_gpus.n ? inventory->step_gpus.n : inventory->gpus.n;
+}
+
+/* With arp_ignore from 3 to 7, the kernel still answers for the addresses of other interfaces. */
+bool interface_answers_own_arp(const struct interface *interface)
+{
+	return interface->arp_by_route || interface->arp_ignore == 1 ||
+	       interface->arp_ignore == 2 || interface->arp_ignore == 8;
+}
+
 const char *port_name(const char *device, int number)
 {
 	return fmt("%s:%d", device, number);

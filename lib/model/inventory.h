@@ -2,12 +2,12 @@
 /* What one node has, as the probe found it. No string is NULL: what is unknown is "". */
 #pragma once
 
-#include "util/address.h"
-#include "util/text.h"
+#include "model/routing.h"
 
 #define MEMLOCK_UNLIMITED (-1)
 #define NO_CLASS (-1)
 #define NO_NUMA (-1)
+#define HIGHEST_GPU_INDEX 63 /* that a step can be told apart by */
 
 enum link_layer {
 	LINK_OTHER, /* EFA and iWARP, which NCCL's verbs transport cannot drive */
@@ -72,6 +72,7 @@ struct interface {
 	bool default_route; /* of either family */
 	bool source_rule;   /* a routing rule selects by it or its address, or it is in a VRF */
 	int arp_ignore;	    /* the value in force: the higher of its own and "all" */
+	bool arp_by_route;  /* its VRF, arp_filter or rp_filter stops ARP for others' addresses */
 	int speed;	    /* Mb/s; 0 if unknown */
 	int mtu;
 	struct addresses addresses; /* in kernel order, link-local ones too */
@@ -97,6 +98,11 @@ struct inventory {
 	const char *external_fabric;	  /* "efa", "slingshot" or "" */
 	int64_t memlock;		  /* bytes, or MEMLOCK_UNLIMITED */
 	int interfaces_left_out;	  /* virtual ones, on a node crowded with containers */
+
+	/* What "snccl show" adds so that a step can be replayed. A launch leaves it empty. */
+	struct routing routing;
+	struct address slurm_address; /* the node's end of Slurm's traffic; family 0 if unknown */
+	VEC(int) step_gpus;	      /* the indexes of the step's GPUs; none if it has them all */
 };
 
 /* These return NULL for what the node does not have. */
@@ -104,6 +110,13 @@ const struct port *inventory_port(const struct inventory *inventory, const char 
 				  int number);
 const struct interface *inventory_interface(const struct inventory *inventory, const char *name);
 const struct gid *port_gid(const struct port *port, int index);
+
+/* From a list such as "0,4-7", or "all". False, with no change, unless the node has each. */
+bool inventory_set_step_gpus(struct inventory *inventory, const char *list);
+size_t inventory_step_gpu_count(const struct inventory *inventory);
+
+/* Whether it answers ARP only for its own addresses, though others are in its subnet. */
+bool interface_answers_own_arp(const struct interface *interface);
 
 /* "mlx5_0:1", as in NCCL's lists. The short name, for people, leaves out a ":1". */
 const char *port_name(const char *device, int number);

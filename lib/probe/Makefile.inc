@@ -12,6 +12,7 @@ libsnccl_a_SOURCES += \
 	lib/probe/probe.c lib/probe/probe.h \
 	lib/probe/rdma.c lib/probe/rdma.h \
 	lib/probe/route.c lib/probe/route.h \
+	lib/probe/routing_dump.c lib/probe/routing_dump.h \
 	lib/probe/software.c lib/probe/software.h \
 	lib/probe/sysfs.c lib/probe/sysfs.h \
 	lib/probe/timed_call.c lib/probe/timed_call.h

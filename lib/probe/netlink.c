@@ -62,6 +62,52 @@ bool netlink_ask(struct nl_sock *socket, struct nl_msg *question, netlink_reader
 	return steady;
 }
 
+bool netlink_dump(struct nl_sock *socket, int type, netlink_reader *reader, void *data)
+{
+	struct rtgenmsg any_family = { AF_UNSPEC };
+
+	return netlink_ask(socket,
+			   netlink_question(type, NLM_F_DUMP, &any_family, sizeof(any_family)),
+			   reader, data);
+}
+
+struct interface_indexes netlink_route_exits(struct nlmsghdr *route)
+{
+	const struct nlattr *single = nlmsg_find_attr(route, sizeof(struct rtmsg), RTA_OIF);
+	const struct nlattr *paths = nlmsg_find_attr(route, sizeof(struct rtmsg), RTA_MULTIPATH);
+	struct interface_indexes exits = { 0 };
+
+	if (!paths) {
+		if (single)
+			PUSH(exits, (int)nla_get_u32(single));
+		return exits;
+	}
+
+	int left = nla_len(paths);
+	for (struct rtnexthop *path = nla_data(paths);
+	     left >= (int)sizeof(*path) && RTNH_OK(path, left); path = RTNH_NEXT(path)) {
+		if (!(path->rtnh_flags & RTNH_F_DEAD))
+			PUSH(exits, path->rtnh_ifindex);
+		left -= RTNH_ALIGN(path->rtnh_len);
+	}
+	return exits;
+}
+
+static struct nlattr *nested(const struct nlattr *outer, int type)
+{
+	return outer ? nla_find(nla_data(outer), nla_len(outer), type) : NULL;
+}
+
+uint32_t netlink_vrf_table(struct nlmsghdr *link)
+{
+	const struct nlattr *info = nlmsg_find_attr(link, sizeof(struct ifinfomsg), IFLA_LINKINFO);
+	const struct nlattr *kind = nested(info, IFLA_INFO_SLAVE_KIND);
+	const struct nlattr *table =
+		nested(nested(info, IFLA_INFO_SLAVE_DATA), IFLA_VRF_PORT_TABLE);
+
+	return kind && table && nla_strcmp(kind, "vrf") == 0 ? nla_get_u32(table) : 0;
+}
+
 int netlink_index_of(struct nl_sock *socket, const char *name)
 {
 	struct ifreq request = { 0 };

@@ -8,6 +8,10 @@
 
 #include "util/address.h"
 
+struct interface_indexes {
+	VEC(int);
+};
+
 typedef void netlink_reader(struct nlmsghdr *answer, void *data);
 
 /* NULL without netlink, and then every question fails. nl_socket_free() closes it. */
@@ -21,6 +25,15 @@ struct nl_msg *netlink_question(int type, int flags, void *header, size_t size);
  */
 bool netlink_ask(struct nl_sock *socket, struct nl_msg *question, netlink_reader *reader,
 		 void *data);
+
+/* The same for a whole table, of any family. */
+bool netlink_dump(struct nl_sock *socket, int type, netlink_reader *reader, void *data);
+
+/* Of a message about a route: the interface of each path that is alive. */
+struct interface_indexes netlink_route_exits(struct nlmsghdr *route);
+
+/* Of a message about an interface: the routing table of the VRF that it is in, or 0. */
+uint32_t netlink_vrf_table(struct nlmsghdr *link);
 
 /* 0 if there is no such interface. if_nametoindex() would open a socket each time. */
 int netlink_index_of(struct nl_sock *socket, const char *name);

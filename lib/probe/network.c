@@ -64,22 +64,13 @@ static void read_rule(struct nlmsghdr *answer, void *data)
 	const struct nlattr *exit = nlmsg_find_attr(answer, sizeof(*rule), FRA_OIFNAME);
 	struct selectors *selectors = data;
 
-	if (rule->action != FR_ACT_TO_TBL || (rule->flags & FIB_RULE_INVERT))
+	if ((rule->action != FR_ACT_TO_TBL && rule->action != FR_ACT_GOTO) ||
+	    (rule->flags & FIB_RULE_INVERT))
 		return;
 	if (exit)
 		PUSH(selectors->exits, text_copy(nla_data(exit)));
 	else if (source.prefix)
 		PUSH(selectors->sources, source);
-}
-
-static bool in_vrf(struct nlattr *link_info)
-{
-	const struct nlattr *master_kind =
-		link_info ?
-			nla_find(nla_data(link_info), nla_len(link_info), IFLA_INFO_SLAVE_KIND) :
-			NULL;
-
-	return master_kind && nla_strcmp(master_kind, "vrf") == 0;
 }
 
 /* Leaves the name NULL for an interface that is down. */
@@ -96,16 +87,7 @@ static void read_link(struct nlmsghdr *answer, void *data)
 	interface->name = text_copy(nla_data(attributes[IFLA_IFNAME]));
 	interface->mtu = (int)nla_get_u32(attributes[IFLA_MTU]);
 	interface->carrier = (header->ifi_flags & (IFF_LOWER_UP | IFF_DORMANT)) == IFF_LOWER_UP;
-	interface->source_rule = in_vrf(attributes[IFLA_LINKINFO]);
-}
-
-static bool dump(struct nl_sock *socket, int type, netlink_reader *reader, void *data)
-{
-	struct rtgenmsg any_family = { AF_UNSPEC };
-
-	return netlink_ask(socket,
-			   netlink_question(type, NLM_F_DUMP, &any_family, sizeof(any_family)),
-			   reader, data);
+	interface->source_rule = interface->arp_by_route = netlink_vrf_table(answer);
 }
 
 static struct interface ask_link(struct nl_sock *socket, int index)
@@ -188,40 +170,66 @@ static void thin_out(struct holders *holders, struct nl_sock *socket, struct net
 }
 
 /* To NCCL, an address labelled eth0:1 is another interface's, which "=eth0" does not match. */
-static void add_addresses(struct interface *interface, const struct holder *holder,
-			  struct selectors selectors)
+static void add_addresses(struct interface *interface, const struct holder *holder)
 {
-	interface->source_rule |= strings_have(selectors.exits, interface->name);
-	EACH(held, holder->addresses) {
-		EACH(source, selectors.sources)
-			interface->source_rule |= address_within((*held)->address, *source);
+	EACH(held, holder->addresses)
 		if (!(*held)->label || text_equal((*held)->label, interface->name))
 			PUSH(interface->addresses, (*held)->address);
-	}
 }
 
-static int arp_ignore_of(const char *root, const char *name)
+static bool holds_any(const struct holder *holder, struct addresses subnets)
 {
-	return (int)sysfs_number(fmt("%s/proc/sys/net/ipv4/conf/%s", root, name), "arp_ignore", 0);
+	EACH(held, holder->addresses)
+		EACH(subnet, subnets)
+			if (address_within((*held)->address, *subnet))
+				return true;
+	return false;
+}
+
+static int own_setting(const char *root, const char *interface, const char *name)
+{
+	return (int)sysfs_number(fmt("%s/proc/sys/net/ipv4/conf/%s", root, interface), name, 0);
+}
+
+/* The kernel applies the higher of an interface's own value and that of "all". */
+static int setting(const char *root, const char *interface, const char *name)
+{
+	int own = own_setting(root, interface, name);
+	int all = own_setting(root, "all", name);
+
+	return MAX(own, all);
+}
+
+/*
+ * With either, an interface answers ARP only if the route back from the address that is asked for
+ * leaves by it. That lookup names no interface, so it takes a "from" rule to tell rails apart.
+ */
+static bool filters_arp(const char *root, const char *interface)
+{
+	return setting(root, interface, "arp_filter") || setting(root, interface, "rp_filter") == 1;
 }
 
 static void add_links(struct node_network *network, struct nl_sock *socket, struct netdevs *netdevs,
 		      struct holders holders)
 {
-	int all_ignore = arp_ignore_of(netdevs->root, "all");
+	int all_ignore = own_setting(netdevs->root, "all", "arp_ignore");
 	struct selectors selectors = { 0 };
 
-	dump(socket, RTM_GETRULE, read_rule, &selectors);
+	netlink_dump(socket, RTM_GETRULE, read_rule, &selectors);
 	EACH(holder, holders) {
 		struct interface interface = ask_link(socket, holder->index);
 
 		if (interface.name)
-			add_addresses(&interface, holder, selectors);
+			add_addresses(&interface, holder);
 		if (!interface.addresses.n)
 			continue;
 		struct strings devices = netdev_devices(netdevs, interface.name);
-		int own_ignore = arp_ignore_of(netdevs->root, interface.name);
+		int own_ignore = own_setting(netdevs->root, interface.name, "arp_ignore");
+		bool from_rule = holds_any(holder, selectors.sources);
 		interface.arp_ignore = MAX(all_ignore, own_ignore);
+		interface.source_rule |= from_rule || strings_have(selectors.exits, interface.name);
+		if (from_rule && !interface_answers_own_arp(&interface))
+			interface.arp_by_route = filters_arp(netdevs->root, interface.name);
 		interface.hardware = devices.n > 0;
 		interface.default_route = holder->default_route;
 		PUSH(network->links, (struct kernel_link){ holder->index, interface, devices });
@@ -236,7 +244,7 @@ struct node_network network_read(const char *root)
 
 	for (int tries = DUMP_TRIES; tries--;) {
 		network.addresses.n = 0;
-		if (dump(socket, RTM_GETADDR, read_address, &network))
+		if (netlink_dump(socket, RTM_GETADDR, read_address, &network))
 			break;
 	}
 

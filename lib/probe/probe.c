@@ -11,6 +11,8 @@
 #include "probe/gpu.h"
 #include "probe/netdev.h"
 #include "probe/rdma.h"
+#include "probe/route.h"
+#include "probe/routing_dump.h"
 #include "probe/sysfs.h"
 #include "probe/timed_call.h"
 #include "util/clock.h"
@@ -115,11 +117,11 @@ struct inventory probe_tree(const char *root, const char *node)
 	struct network_inquiry *inquiry = NEW(struct network_inquiry);
 
 	inquiry->root = root;
-	struct timed_call *errand = timed_call_start(inquire_network, NULL, inquiry);
+	struct timed_call *call = timed_call_start(inquire_network, NULL, inquiry);
 	gpus_read(root, rdma_bridges(rdma), &inventory, deadline);
 
 	const struct node_network *network =
-		timed_call_wait(errand, deadline) ? &inquiry->network : &no_network;
+		timed_call_wait(call, deadline) ? &inquiry->network : &no_network;
 	add_ports(&inventory, rdma_finish(rdma, network, deadline));
 	int64_t grace = clock_ms() + GRACE_MS;
 	add_interfaces(root, &inventory, network, MAX(deadline, grace));
@@ -129,6 +131,32 @@ struct inventory probe_tree(const char *root, const char *node)
 struct inventory probe_node(const char *node)
 {
 	return probe_tree("", node);
+}
+
+/* An agent connects to this address, and the connection's own end is the node's Slurm address. */
+static struct address slurm_address(void)
+{
+	const char *host = getenv("SLURM_SRUN_COMM_HOST");
+	struct address address = { 0 };
+
+	if (!host || !address_parse(host, &address))
+		return address;
+
+	struct router *router = router_open();
+	address = route_source(router, address_from_bytes(address.family, address.bytes));
+	router_close(router);
+	return address;
+}
+
+void probe_for_replay(struct inventory *inventory)
+{
+	const char *gpus = getenv("SLURM_STEP_GPUS");
+
+	inventory->routing = routing_dump();
+	if (inventory->routing.gap != ROUTING_NO_ANSWER)
+		inventory->slurm_address = slurm_address();
+	if (gpus)
+		inventory_set_step_gpus(inventory, gpus);
 }
 
 const char *probe_node_name(void)

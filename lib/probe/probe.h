@@ -12,9 +12,12 @@ struct inventory probe_node(const char *node);
 
 /*
  * The same, with sys, proc and dev taken from below a folder. Netlink and libibverbs still show
- * the running system. After either call a thread may be left, so do not call mem_release().
+ * the running system. After either call a thread may be left, so do not free the arena.
  */
 struct inventory probe_tree(const char *root, const char *node);
+
+/* Adds what a replay needs: the routes, and what the environment tells of the step around us. */
+void probe_for_replay(struct inventory *inventory);
 
 /* Slurm's name for this node if it is known, else the short host name. */
 const char *probe_node_name(void);

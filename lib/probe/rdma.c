@@ -23,9 +23,9 @@
 struct inquiry {
 	struct rdma *rdma;
 	const struct hca *hca;
-	struct timed_call *errand;
+	struct timed_call *call;
 
-	/* The errand's own, until it is done. */
+	/* The thread's own, until it is done. */
 	struct ports ports;
 	struct ibv_context *context;
 	VEC(struct ibv_gid_entry) gids;
@@ -170,7 +170,7 @@ struct rdma *rdma_start(const char *root)
 		*inquiry = (struct inquiry){ .rdma = rdma, .hca = &rdma->hcas.at[i] };
 		EACH(port, inquiry->hca->ports)
 			PUSH(inquiry->ports, *port);
-		inquiry->errand = timed_call_start(inquire, close_device, inquiry);
+		inquiry->call = timed_call_start(inquire, close_device, inquiry);
 	}
 	return rdma;
 }
@@ -216,7 +216,7 @@ struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, 
 
 	for (size_t i = 0; i < rdma->hcas.n; i++) {
 		const struct inquiry *inquiry = &rdma->inquiries[i];
-		bool answered = timed_call_wait(inquiry->errand, deadline);
+		bool answered = timed_call_wait(inquiry->call, deadline);
 		struct ports found = { 0 };
 
 		EACH(port, *(answered ? &inquiry->ports : &inquiry->hca->ports)) {

@@ -30,6 +30,7 @@ struct route {
 	int type; /* RTN_UNSPEC if there is none */
 	int prefix;
 	struct interface_indexes exits;
+	struct address source;
 };
 
 struct router *router_open(void)
@@ -71,31 +72,16 @@ static const char *name_of(struct router *router, int index)
 	return LAST(router->known)->name;
 }
 
-static void read_paths(const struct nlattr *paths, struct route *route)
-{
-	int left = nla_len(paths);
-
-	for (struct rtnexthop *path = nla_data(paths);
-	     left >= (int)sizeof(*path) && RTNH_OK(path, left); path = RTNH_NEXT(path)) {
-		if (!(path->rtnh_flags & RTNH_F_DEAD))
-			PUSH(route->exits, path->rtnh_ifindex);
-		left -= RTNH_ALIGN(path->rtnh_len);
-	}
-}
-
 static void read_route(struct nlmsghdr *answer, void *data)
 {
 	const struct rtmsg *header = nlmsg_data(answer);
-	const struct nlattr *single = nlmsg_find_attr(answer, sizeof(*header), RTA_OIF);
-	const struct nlattr *paths = nlmsg_find_attr(answer, sizeof(*header), RTA_MULTIPATH);
 	struct route *route = data;
 
 	route->type = header->rtm_type;
 	route->prefix = header->rtm_dst_len;
-	if (paths)
-		read_paths(paths, route);
-	else if (single)
-		PUSH(route->exits, (int)nla_get_u32(single));
+	route->exits = netlink_route_exits(answer);
+	route->source = netlink_address(nlmsg_find_attr(answer, sizeof(*header), RTA_PREFSRC),
+					header->rtm_family, header->rtm_dst_len);
 }
 
 static struct route ask(struct router *router, struct lookup lookup)
@@ -148,6 +134,11 @@ const char *route_exit(struct router *router, struct address to)
 	struct route route = ask(router, (struct lookup){ .to = to });
 	bool delivers = route.type == RTN_UNICAST || route.type == RTN_LOCAL;
 	return delivers && route.exits.n ? name_of(router, route.exits.at[0]) : NULL;
+}
+
+struct address route_source(struct router *router, struct address to)
+{
+	return ask(router, (struct lookup){ .to = to }).source;
 }
 
 bool route_through(struct router *router, const char *interface, struct address from,

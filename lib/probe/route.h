@@ -4,6 +4,7 @@
 
 #include "util/address.h"
 
+struct interface_indexes;
 struct router;
 
 /* Never NULL: without netlink, every lookup finds nothing. */
@@ -13,13 +14,12 @@ void router_close(struct router *router);
 /* The interface by which an unbound socket, like NCCL's, would reach the address, or NULL. */
 const char *route_exit(struct router *router, struct address to);
 
+/* The address that such a socket would send from, or none. */
+struct address route_source(struct router *router, struct address to);
+
 /* Whether a real route leads from this address, through this interface, to the other. */
 bool route_through(struct router *router, const char *interface, struct address from,
 		   struct address to);
-
-struct interface_indexes {
-	VEC(int);
-};
 
 /* The interfaces by which the default route of either family leaves. */
 struct interface_indexes route_defaults(struct router *router);

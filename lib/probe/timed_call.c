@@ -21,14 +21,16 @@ struct timed_call {
 static void *run(void *argument)
 {
 	struct timed_call *call = argument;
+	void (*tidy)(void *) = call->tidy;
+	void *data = call->data;
 
-	call->work(call->data);
+	call->work(data);
 	pthread_mutex_lock(&call->lock);
 	call->done = true;
-	pthread_mutex_unlock(&call->lock);
 	pthread_cond_broadcast(&call->finished);
-	if (call->tidy)
-		call->tidy(call->data);
+	pthread_mutex_unlock(&call->lock);
+	if (tidy)
+		tidy(data);
 	return NULL;
 }
 

@@ -13,5 +13,8 @@ struct timed_call;
 /* Tidy, which may be NULL, runs after the work, when nobody is waiting any more. */
 struct timed_call *timed_call_start(void (*work)(void *), void (*tidy)(void *), void *data);
 
-/* Whether the work was done by the deadline. Any number of threads may wait. */
+/*
+ * Whether the work was done by the deadline. Any number of threads may wait. Once it was, the
+ * call's memory may be freed.
+ */
 bool timed_call_wait(struct timed_call *call, int64_t deadline);
