@@ -11,4 +11,5 @@ libsnccl_a_SOURCES += \
 	lib/finding/codes/watch.def \
 	lib/finding/finding.c lib/finding/finding.h \
 	lib/finding/message.c \
-	lib/finding/minority.c lib/finding/minority.h
+	lib/finding/minority.c lib/finding/minority.h \
+	lib/finding/told.c lib/finding/told.h

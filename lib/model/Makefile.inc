@@ -1,5 +1,6 @@
 libsnccl_a_SOURCES += \
 	lib/model/choice.c lib/model/choice.h \
+	lib/model/contribution.h \
 	lib/model/evidence.h \
 	lib/model/fact.c lib/model/fact.h \
 	lib/model/handshake.h \

@@ -5,6 +5,7 @@ libsnccl_a_SOURCES += \
 	lib/proto/findings.c lib/proto/findings.h \
 	lib/proto/handshake.c lib/proto/handshake.h \
 	lib/proto/hello.c lib/proto/hello.h \
+	lib/proto/job_agreement.c lib/proto/job_agreement.h \
 	lib/proto/link.c lib/proto/link.h \
 	lib/proto/packet.c lib/proto/packet.h \
 	lib/proto/roster.c lib/proto/roster.h \

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "proto/job_agreement.h"
+
+#include <string.h>
+
+#include "proto/agreement.h"
+#include "proto/hello.h"
+#include "util/hostlist.h"
+#include "util/index.h"
+
+#define MAX_NAMES 1024
+#define TAB '~'
+#define ESCAPE '^'
+
+static void code_named_value(struct codec *codec, struct named_value *named)
+{
+	code_text(codec, &named->name);
+	code_optional_text(codec, &named->value);
+}
+
+void code_contribution(struct codec *codec, struct contribution *contribution)
+{
+	code_optional_text(codec, &contribution->told);
+	code_bool(codec, &contribution->reports);
+	CODE_VEC(codec, contribution->ports, MAX_NAMES, code_text);
+	CODE_VEC(codec, contribution->interfaces, MAX_NAMES, code_text);
+	CODE_VEC(codec, contribution->hardware, MAX_NAMES, code_named_value);
+}
+
+static void code_group(struct codec *codec, struct node_group *group)
+{
+	code_text(codec, &group->nodes);
+	CODE_VEC(codec, group->ports, MAX_NAMES, code_text);
+	code_choice(codec, &group->choice);
+}
+
+static void code_agreement(struct codec *codec, struct job_agreement *agreement)
+{
+	int version = PROTOCOL_VERSION;
+
+	code_int(codec, &version, PROTOCOL_VERSION, PROTOCOL_VERSION);
+	code_optional_text(codec, &agreement->run);
+	code_optional_text(codec, &agreement->profiles);
+	code_optional_text(codec, &agreement->refusal);
+	code_optional_text(codec, &agreement->told);
+	CODE_VEC(codec, agreement->groups, JOB_AGREEMENT_MAX_SIZE / 32, code_group);
+	CODE_VEC(codec, agreement->portable, MAX_NAMES, code_named_value);
+}
+
+/* It travels inside a message, as printable text, which the codec's tabs are not. */
+static const char *without_tabs(const char *line)
+{
+	char *text = NEW_N(char, 2 * strlen(line) + 1);
+
+	for (char *out = text; *line; line++) {
+		if (*line == ESCAPE || *line == TAB)
+			*out++ = ESCAPE;
+		*out++ = (char)(*line == '\t' ? TAB : *line);
+	}
+	return text;
+}
+
+static char *with_tabs(const char *text)
+{
+	char *line = NEW_N(char, strlen(text) + 1);
+
+	for (char *out = line; *text; text++) {
+		if (*text == ESCAPE && text[1])
+			*out++ = *++text;
+		else
+			*out++ = (char)(*text == TAB ? '\t' : *text);
+	}
+	return line;
+}
+
+static struct job_agreement with_groups_folded(struct job_agreement agreement)
+{
+	struct job_agreement folded = agreement;
+	VEC(struct strings) nodes = { 0 };
+	struct index seen = { 0 };
+
+	folded.groups.at = NULL;
+	folded.groups.n = 0;
+	EACH(group, agreement.groups) {
+		struct node_group nameless = { "", group->ports, group->choice };
+		struct codec codec;
+
+		codec_write(&codec);
+		code_group(&codec, &nameless);
+
+		size_t number = index_of_text(&seen, codec_written(&codec));
+		if (number == nodes.n) {
+			PUSH(folded.groups, *group);
+			PUSH(nodes, (struct strings){ 0 });
+		}
+		PUSH(nodes.at[number], group->nodes);
+	}
+	for (size_t i = 0; i < nodes.n; i++)
+		if (nodes.at[i].n > 1)
+			folded.groups.at[i].nodes = hostlist_fold(nodes.at[i]);
+	return folded;
+}
+
+const char *job_agreement_encode(struct job_agreement agreement)
+{
+	struct job_agreement folded = with_groups_folded(agreement);
+	struct codec codec;
+
+	codec_write(&codec);
+	code_agreement(&codec, &folded);
+
+	const char *text = without_tabs(codec_written(&codec));
+	return strlen(text) <= JOB_AGREEMENT_MAX_SIZE ? text : NULL;
+}
+
+bool job_agreement_decode(const char *text, struct job_agreement *agreement)
+{
+	struct codec codec;
+
+	*agreement = (struct job_agreement){ 0 };
+	codec_read(&codec, with_tabs(text));
+	code_agreement(&codec, agreement);
+	return codec_read_all(&codec);
+}
+
+const struct node_group *job_agreement_group(const struct job_agreement *agreement,
+					     const char *node)
+{
+	struct strings nodes = { 0 }; /* of all groups, so that one limit holds for them together */
+	const char *error;
+
+	EACH(group, agreement->groups) {
+		size_t next = nodes.n;
+
+		if (!hostlist_expand(group->nodes, &nodes, &error))
+			break;
+		for (; next < nodes.n; next++)
+			if (text_equal(nodes.at[next], node))
+				return group;
+	}
+	return NULL;
+}
