@@ -45,6 +45,7 @@ include lib/proto/Makefile.inc
 include lib/report/Makefile.inc
 include lib/slurm/Makefile.inc
 include lib/util/Makefile.inc
+include lib/watch/Makefile.inc
 include tools/check/Makefile.inc
 include tools/lint/Makefile.inc
 include tools/logs/Makefile.inc

@@ -1,2 +1,3 @@
 libsnccl_a_SOURCES += \
-	lib/log/step_log.c lib/log/step_log.h
+	lib/log/step_log.c lib/log/step_log.h \
+	lib/log/syslog_line.h

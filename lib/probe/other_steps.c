@@ -29,9 +29,9 @@ static bool names_a_step(const char *line, const char *node, unsigned long *job,
 	return *end == '\n' || *end == '.';
 }
 
-unsigned int company_read(const char *root, const char *node, const char *job, const char *step)
+unsigned int other_steps_read(const char *root, const char *node, const char *job, const char *step)
 {
-	unsigned int company = COMPANY_UNKNOWN; /* until the step has seen itself */
+	unsigned int other_steps = OTHERS_UNKNOWN; /* until the step has seen itself */
 	unsigned long seen_job;
 	unsigned long seen_step;
 	char line[PATH_MAX];
@@ -40,17 +40,17 @@ unsigned int company_read(const char *root, const char *node, const char *job, c
 
 	FILE *file = fopen(line, "re");
 	if (!file)
-		return company;
+		return other_steps;
 	while (fgets(line, sizeof(line), file)) {
 		if (!names_a_step(line, node, &seen_job, &seen_step))
 			continue;
 		if (seen_job != strtoul(job, NULL, 10))
-			company |= COMPANY_JOBS;
+			other_steps |= OTHERS_OF_OTHER_JOBS;
 		else if (seen_step == strtoul(step, NULL, 10))
-			company &= ~COMPANY_UNKNOWN;
+			other_steps &= ~OTHERS_UNKNOWN;
 		else if (seen_step <= LAST_ORDINARY_STEP)
-			company |= COMPANY_STEPS;
+			other_steps |= OTHERS_OF_THIS_JOB;
 	}
 	fclose(file);
-	return company;
+	return other_steps;
 }

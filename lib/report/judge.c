@@ -60,12 +60,12 @@ static const char *priority_remedy(const struct rail_tally *rail)
 }
 
 /* One finding names all of a node's rails that went wrong as the first did. */
-static void judge_priorities(const struct sheet *sheet, struct findings *findings)
+static void judge_priorities(const struct traffic_report *report, struct findings *findings)
 {
 	const struct rail_tally *first = NULL;
 	struct strings names = { 0 };
 
-	EACH(rail, sheet->rails) {
+	EACH(rail, report->rails) {
 		if (stray_priority(rail) == NO_PRIORITY)
 			continue;
 		first = first ? first : rail;
@@ -75,7 +75,7 @@ static void judge_priorities(const struct sheet *sheet, struct findings *finding
 	}
 	if (!first)
 		return;
-	FIND(findings, FINDING_PRIORITY_MISSED, sheet->node,
+	FIND(findings, FINDING_PRIORITY_MISSED, report->node,
 	     fmt("%s sent on priority %d", strings_join(names, ","), stray_priority(first)),
 	     first->priority != NO_PRIORITY ?
 		     fmt("DSCP %d belongs on priority %d", first->dscp, first->priority) :
@@ -84,24 +84,24 @@ static void judge_priorities(const struct sheet *sheet, struct findings *finding
 }
 
 /* NCCL needs no more rails than the step has GPUs. One whose count is unknown passes for busy. */
-static void judge_rails(const struct sheet *sheet, struct findings *findings)
+static void judge_rails(const struct traffic_report *report, struct findings *findings)
 {
 	struct strings idle = { 0 };
 	uint64_t busiest = 0;
 	int due = 0;
 	int busy = 0;
 
-	EACH(rail, sheet->rails)
+	EACH(rail, report->rails)
 		if (rail->due && rail->sent != UNKNOWN_COUNT)
 			busiest = MAX(busiest, rail->sent);
-	EACH(rail, sheet->rails) {
+	EACH(rail, report->rails) {
 		due += rail->due;
 		busy += rail->due && rail->sent >= busiest / IDLE_PART;
 		if (rail->due && rail->sent < busiest / IDLE_PART)
 			PUSH(idle, rail->name);
 	}
-	if (busiest >= NOTABLE_BYTES && busy < MIN(due, sheet->gpus))
-		FIND(findings, FINDING_RAIL_IDLE, sheet->node,
+	if (busiest >= NOTABLE_BYTES && busy < MIN(due, report->gpus))
+		FIND(findings, FINDING_RAIL_IDLE, report->node,
 		     fmt("%s stayed idle", strings_join(idle, ",")),
 		     "the other rails carried all the data");
 }
@@ -115,18 +115,18 @@ static uint64_t exchanged(const struct interface_tally *interface)
 }
 
 /* The interface that carried the most, if the step's data went over TCP. */
-static const struct interface_tally *tcp_carrier(const struct sheet *sheet)
+static const struct interface_tally *tcp_carrier(const struct traffic_report *report)
 {
 	const struct interface_tally *busiest = NULL;
 	uint64_t tcp = 0;
 	uint64_t rdma = 0;
 
-	EACH(interface, sheet->interfaces) {
+	EACH(interface, report->interfaces) {
 		tcp = count_add(tcp, exchanged(interface));
 		if (!busiest || exchanged(interface) > exchanged(busiest))
 			busiest = interface;
 	}
-	EACH(rail, sheet->rails)
+	EACH(rail, report->rails)
 		rdma = count_add(rdma, rail->sent);
 	return tcp >= NOTABLE_BYTES && rdma < tcp / RDMA_PART ? busiest : NULL;
 }
@@ -136,52 +136,52 @@ static const char *speed_text(int speed)
 	return fmt("%g Gb/s", speed / 1000.0);
 }
 
-static void judge_speed(const struct sheet *sheet, const struct interface_tally *carrier,
+static void judge_speed(const struct traffic_report *report, const struct interface_tally *carrier,
 			struct findings *findings)
 {
 	const struct interface_tally *fastest = carrier;
 
-	EACH(interface, sheet->interfaces) {
+	EACH(interface, report->interfaces) {
 		if (interface->sent == UNKNOWN_COUNT)
 			return;
 		if (interface->usable && interface->speed > fastest->speed)
 			fastest = interface;
 	}
 	if (!carrier->settled && carrier->speed && carrier->speed <= fastest->speed / 2)
-		FIND(findings, FINDING_SLOW_INTERFACE, sheet->node,
+		FIND(findings, FINDING_SLOW_INTERFACE, report->node,
 		     fmt("the data left by %s (%s), though %s has %s", carrier->name,
 			 speed_text(carrier->speed), fastest->name, speed_text(fastest->speed)));
 }
 
-static void judge_tcp(const struct sheet *sheet, struct findings *findings)
+static void judge_tcp(const struct traffic_report *report, struct findings *findings)
 {
-	const struct interface_tally *carrier = tcp_carrier(sheet);
+	const struct interface_tally *carrier = tcp_carrier(report);
 	bool has_rails = false;
 
 	if (!carrier)
 		return;
-	EACH(rail, sheet->rails)
+	EACH(rail, report->rails)
 		has_rails |= rail->up;
-	if (has_rails && !sheet->tcp_meant)
-		FIND(findings, FINDING_DATA_OVER_TCP, sheet->node,
+	if (has_rails && !report->tcp_meant)
+		FIND(findings, FINDING_DATA_OVER_TCP, report->node,
 		     fmt("the data went over TCP on %s", carrier->name),
 		     "the RDMA ports carried next to none of it");
-	judge_speed(sheet, carrier, findings);
+	judge_speed(report, carrier, findings);
 }
 
-void report_judge(const struct sheet *sheet, struct findings *findings)
+void report_judge(const struct traffic_report *report, struct findings *findings)
 {
 	struct findings own = { 0 };
 
-	if (sheet->alone)
+	if (report->alone)
 		return;
-	judge_priorities(sheet, &own);
-	judge_rails(sheet, &own);
-	judge_tcp(sheet, &own);
+	judge_priorities(report, &own);
+	judge_rails(report, &own);
+	judge_tcp(report, &own);
 	EACH(finding, own)
-		if (sheet->company & (COMPANY_JOBS | COMPANY_STEPS))
+		if (report->other_steps & (OTHERS_OF_OTHER_JOBS | OTHERS_OF_THIS_JOB))
 			finding->fact = fmt("%s (counting others on the node)", finding->fact);
 	/* The step is over, so there is nothing left for "fail" to stop. */
-	own = findings_judged(own, NULL, &sheet->quiet);
+	own = findings_judged(own, NULL, &report->quiet);
 	findings_append(findings, own);
 }

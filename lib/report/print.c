@@ -68,14 +68,15 @@ static void enter(struct rows *rows, const char *name, const char *node, uint64_
 }
 
 /* Ports that are neither due nor busy would add their storage traffic, or hide what is known. */
-static void enter_priorities(struct rows *rows, const struct sheet *sheet, struct strings *unknown)
+static void enter_priorities(struct rows *rows, const struct traffic_report *report,
+			     struct strings *unknown)
 {
 	static const char *const names[PRIORITY_COUNT] = { "0", "1", "2", "3", "4", "5", "6", "7" };
 	uint64_t sums[PRIORITY_COUNT] = { 0 };
 	bool counted = false;
 	bool known = true;
 
-	EACH(rail, sheet->rails) {
+	EACH(rail, report->rails) {
 		if (!rail->roce || (!rail->due && rail->sent < VISIBLE_BYTES))
 			continue;
 		counted = true;
@@ -85,9 +86,9 @@ static void enter_priorities(struct rows *rows, const struct sheet *sheet, struc
 		}
 	}
 	if (!known)
-		PUSH(*unknown, sheet->node);
+		PUSH(*unknown, report->node);
 	for (int i = 0; counted && known && i < PRIORITY_COUNT; i++)
-		enter(rows, names[i], sheet->node, sums[i]);
+		enter(rows, names[i], report->node, sums[i]);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -178,22 +179,22 @@ static void add_note(struct strings *notes, struct strings nodes, const char *wo
 		PUSH(*notes, fmt("%s: %s", hostlist_brief(nodes), words));
 }
 
-static void add_table(struct strings *lines, struct sheets sheets)
+static void add_table(struct strings *lines, struct traffic_reports reports)
 {
 	struct rows rails = { 0 };
 	struct rows priorities = { 0 };
 	struct rows interfaces = { 0 };
 	struct strings uncounted = { 0 };
 	struct table table = { 0 };
-	bool one_node = sheets.n == 1;
+	bool one_node = reports.n == 1;
 	struct text text;
 
-	EACH(sheet, sheets) {
-		EACH(rail, sheet->rails)
-			enter(&rails, rail->name, sheet->node, rail->sent);
-		enter_priorities(&priorities, sheet, &uncounted);
-		EACH(interface, sheet->interfaces)
-			enter(&interfaces, interface->name, sheet->node, interface->sent);
+	EACH(report, reports) {
+		EACH(rail, report->rails)
+			enter(&rails, rail->name, report->node, rail->sent);
+		enter_priorities(&priorities, report, &uncounted);
+		EACH(interface, report->interfaces)
+			enter(&interfaces, interface->name, report->node, interface->sent);
 	}
 	drop_idle(&priorities);
 
@@ -213,23 +214,23 @@ static void add_table(struct strings *lines, struct sheets sheets)
 	add_note(lines, uncounted, "the bytes of each priority are unknown");
 }
 
-static void add_caveats(struct strings *lines, struct sheets sheets)
+static void add_caveats(struct strings *lines, struct traffic_reports reports)
 {
 	struct strings estimated = { 0 };
 	struct strings jobs = { 0 };
 	struct strings steps = { 0 };
 	struct strings unknown = { 0 };
 
-	EACH(sheet, sheets) {
-		EACH(rail, sheet->rails)
+	EACH(report, reports) {
+		EACH(rail, report->rails)
 			if (rail->estimated)
-				PUSH(estimated, sheet->node);
-		if (sheet->company & COMPANY_JOBS)
-			PUSH(jobs, sheet->node);
-		else if (sheet->company & COMPANY_STEPS)
-			PUSH(steps, sheet->node);
-		else if (sheet->company & COMPANY_UNKNOWN)
-			PUSH(unknown, sheet->node);
+				PUSH(estimated, report->node);
+		if (report->other_steps & OTHERS_OF_OTHER_JOBS)
+			PUSH(jobs, report->node);
+		else if (report->other_steps & OTHERS_OF_THIS_JOB)
+			PUSH(steps, report->node);
+		else if (report->other_steps & OTHERS_UNKNOWN)
+			PUSH(unknown, report->node);
 	}
 	add_note(lines, estimated, "Soft-RoCE counts only packets, so its bytes are estimated");
 	add_note(lines, jobs, "other jobs ran there, and their bytes are counted too");
@@ -238,23 +239,23 @@ static void add_caveats(struct strings *lines, struct sheets sheets)
 	add_note(lines, unknown, "whether other jobs ran there, and are counted too, is unknown");
 }
 
-struct strings report_lines(struct sheets sheets)
+struct strings report_lines(struct traffic_reports reports)
 {
 	struct strings lines = { 0 };
 	struct strings body = { 0 };
 	struct strings nodes = { 0 };
 	int seconds = 0;
 
-	if (!sheets.n)
+	if (!reports.n)
 		return lines;
-	EACH(sheet, sheets) {
-		PUSH(nodes, sheet->node);
-		seconds = MAX(seconds, sheet->seconds);
+	EACH(report, reports) {
+		PUSH(nodes, report->node);
+		seconds = MAX(seconds, report->seconds);
 	}
-	add_table(&body, sheets);
-	add_caveats(&body, sheets);
+	add_table(&body, reports);
+	add_caveats(&body, reports);
 	PUSH(lines, text_printable(fmt("snccl: report of step %s on %s, over %d s:",
-				       sheets.at[0].step, hostlist_brief(nodes), seconds)));
+				       reports.at[0].step, hostlist_brief(nodes), seconds)));
 	EACH(line, body)
 		PUSH(lines, fmt(PREFIX "%s", *line));
 	return lines;

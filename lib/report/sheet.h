@@ -1,66 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What one node sent during a step, and what it was meant to. A count may be UNKNOWN_COUNT. */
+/* The former names, until the collector has become a part of the coordinator. */
 #pragma once
 
-#include "env/node.h"
-#include "probe/counters.h"
-#include "probe/other_steps.h"
+#include "report/traffic_report.h"
 
-#define NO_DSCP (-1)
+#define sheet traffic_report
+#define sheets traffic_reports
+#define sheet_input traffic_input
+#define sheet_make traffic_report_make
+#define company other_steps
+#define company_read other_steps_read
 
-struct rail_tally {
-	const char *name; /* "mlx5_0", or "mlx5_0:2" for a further port */
-	bool roce;
-	bool up;
-	bool due;	/* NCCL may use it, and it serves one of the step's GPUs */
-	bool estimated; /* from packets */
-	uint64_t sent;
-	uint64_t priorities[PRIORITY_COUNT];
-	int dscp;	 /* of the step's class, or NO_DSCP */
-	int priority;	 /* that the card gives this DSCP, or NO_PRIORITY */
-	int lossless;	 /* a bit for each priority with PFC; 0 if unknown */
-	bool trusts_pcp; /* the card ignores DSCP */
-};
+static inline char *sheet_encode(struct traffic_report report)
+{
+	struct codec codec;
 
-/* Without what VLANs and bonds above it carried, and without RDMA. */
-struct interface_tally {
-	const char *name;
-	int speed;    /* Mb/s; 0 if unknown */
-	bool usable;  /* it has carrier and an address that other nodes could reach */
-	bool settled; /* the agreement found no better one for data */
-	uint64_t sent;
-	uint64_t received;
-};
+	codec_write(&codec);
+	code_traffic_report(&codec, &report);
+	return codec_written(&codec);
+}
 
-struct sheet {
-	const char *node;
-	const char *step; /* "12.0" */
-	int seconds;
-	int gpus;
-	bool alone;	/* in its job, so NCCL has nobody to send to */
-	bool tcp_meant; /* by the profile */
-	unsigned int company;
-	struct finding_set quiet;
-	VEC(struct rail_tally) rails;
-	VEC(struct interface_tally) interfaces;
-};
+static inline bool sheet_decode(char *line, const char *sender, struct traffic_report *report)
+{
+	struct codec codec;
 
-struct sheets {
-	VEC(struct sheet);
-};
-
-struct sheet_input {
-	const struct node *node;     /* with its inventory */
-	const struct choice *choice; /* may be NULL */
-	int gpus;
-	uint64_t gpu_indexes;
-	struct counters before;
-	struct counters after;
-};
-
-/* sheet.c. Leaves the step, the seconds and the company for the caller to fill in. */
-struct sheet sheet_make(const struct sheet_input *input);
-
-/* sheet_wire.c. Decoding takes the line apart in place, and fills in the sender's name. */
-char *sheet_encode(struct sheet sheet);
-bool sheet_decode(char *line, const char *sender, struct sheet *sheet);
+	*report = (struct traffic_report){ .node = sender };
+	codec_read(&codec, line);
+	code_traffic_report(&codec, report);
+	return codec_read_all(&codec);
+}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From the kernel's counters to a node's sheet. */
-#include "report/sheet.h"
+/* From the kernel's counters to a node's report. */
+#include "report/traffic_report.h"
 #include "tests/unit/tree.h"
 
 #define PORT "sys/class/infiniband/hca0/ports/1"
@@ -54,9 +54,9 @@ static struct counters reading(void)
 	return counters_read(test_folder(), &inventory);
 }
 
-static struct sheet since(struct counters before)
+static struct traffic_report since(struct counters before)
 {
-	return sheet_make(&(struct sheet_input){ &node, NULL, 1, 1, before, reading() });
+	return traffic_report_make(&(struct traffic_input){ &node, NULL, 1, 1, before, reading() });
 }
 
 static const struct {
@@ -87,9 +87,9 @@ TEST_LOOP(each_drivers_counter_gives_bytes_or_unknown, COUNT(drivers))
 	struct counters before = reading();
 	tree_files(fmt(PORT "/%s", drivers[_i].folder), drivers[_i].after);
 
-	struct sheet sheet = since(before);
-	ck_assert_uint_eq(sheet.rails.at[0].sent, drivers[_i].sent);
-	ck_assert_uint_eq(sheet.rails.at[0].priorities[0], UNKNOWN_COUNT);
+	struct traffic_report report = since(before);
+	ck_assert_uint_eq(report.rails.at[0].sent, drivers[_i].sent);
+	ck_assert_uint_eq(report.rails.at[0].priorities[0], UNKNOWN_COUNT);
 }
 
 TEST(a_port_that_hung_in_the_probe_is_not_asked_again)
@@ -128,10 +128,10 @@ TEST(the_bytes_of_a_vlan_are_not_counted_again_below_it)
 	struct counters before = reading();
 	set_traffic("bond0=1000;bond0.7=900");
 
-	struct sheet sheet = since(before);
-	ck_assert_uint_eq(sheet.interfaces.at[0].sent, 100);
-	ck_assert_uint_eq(sheet.interfaces.at[1].sent, 900);
-	ck_assert_uint_eq(sheet.interfaces.at[2].sent, UNKNOWN_COUNT);
+	struct traffic_report report = since(before);
+	ck_assert_uint_eq(report.interfaces.at[0].sent, 100);
+	ck_assert_uint_eq(report.interfaces.at[1].sent, 900);
+	ck_assert_uint_eq(report.interfaces.at[2].sent, UNKNOWN_COUNT);
 }
 
 TEST(soft_roce_gets_the_interfaces_bytes_that_its_packets_can_hold)
@@ -159,22 +159,22 @@ TEST(neither_a_slower_port_nor_one_that_the_user_left_out_is_due)
 	add_port("storage0", "mlx5_core", LINK_INFINIBAND)->rate = 100;
 	set_variable("NCCL_IB_HCA", "^rail1");
 
-	struct sheet sheet = since(reading());
-	ck_assert(sheet.rails.at[0].due && !sheet.rails.at[1].due && !sheet.rails.at[2].due);
+	struct traffic_report report = since(reading());
+	ck_assert(report.rails.at[0].due && !report.rails.at[1].due && !report.rails.at[2].due);
 }
 
 TEST(the_class_in_force_is_mapped_by_the_cards_own_table)
 {
 	struct port *port = add_port("hca0", "mlx5_core", LINK_ROCE);
-	struct sheet_input input = { &node, .before = reading(), .after = reading() };
+	struct traffic_input input = { &node, .before = reading(), .after = reading() };
 
 	input.after.ports[0].dcb =
 		(struct dcb){ .trust = TRUST_DSCP, .priorities = { [26] = 5, [59] = 7 } };
-	ck_assert_int_eq(sheet_make(&input).rails.at[0].priority, NO_PRIORITY);
+	ck_assert_int_eq(traffic_report_make(&input).rails.at[0].priority, NO_PRIORITY);
 	set_variable("NCCL_IB_TC", "106");
-	ck_assert_int_eq(sheet_make(&input).rails.at[0].priority, 5);
+	ck_assert_int_eq(traffic_report_make(&input).rails.at[0].priority, 5);
 	port->forced_class = 236;
-	ck_assert_int_eq(sheet_make(&input).rails.at[0].priority, 7);
+	ck_assert_int_eq(traffic_report_make(&input).rails.at[0].priority, 7);
 }
 
 static unsigned int company_of(const char *names)
@@ -185,13 +185,13 @@ static unsigned int company_of(const char *names)
 	EACH(name, sockets)
 		text = fmt("%s00: 00000002 00000000 00010000 0001 01 5 /spool/%s\n", text, *name);
 	test_file("proc/net/unix", text);
-	return company_read(test_folder(), "n1", "7", "0");
+	return other_steps_read(test_folder(), "n1", "7", "0");
 }
 
 TEST(company_is_other_jobs_and_steps_but_not_the_jobs_own_script)
 {
 	ck_assert_uint_eq(company_of("n1_7.0 n1_7.4294967291 n1_7.4294967292 n10_8.0 munge"), 0);
-	ck_assert_uint_eq(company_of("n1_7.0.1 n1_7.1"), COMPANY_STEPS);
-	ck_assert_uint_eq(company_of("n1_7.0 n1_8.4294967291"), COMPANY_JOBS);
-	ck_assert_uint_eq(company_of("munge"), COMPANY_UNKNOWN);
+	ck_assert_uint_eq(company_of("n1_7.0.1 n1_7.1"), OTHERS_OF_THIS_JOB);
+	ck_assert_uint_eq(company_of("n1_7.0 n1_8.4294967291"), OTHERS_OF_OTHER_JOBS);
+	ck_assert_uint_eq(company_of("munge"), OTHERS_UNKNOWN);
 }

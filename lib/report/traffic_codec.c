@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A sheet as one line, from an agent to the collector. */
 #include <limits.h>
 
-#include "proto/codec.h"
 #include "proto/findings.h"
-#include "report/sheet.h"
+#include "report/traffic_report.h"
 
 #define MAX_TALLIES 512
 
@@ -36,34 +34,16 @@ static void code_interface(struct codec *codec, struct interface_tally *interfac
 	code_bits(codec, &interface->received);
 }
 
-static void code_sheet(struct codec *codec, struct sheet *sheet)
+void code_traffic_report(struct codec *codec, struct traffic_report *report)
 {
-	code_text(codec, &sheet->step);
-	code_int(codec, &sheet->seconds, 0, INT_MAX);
-	code_int(codec, &sheet->gpus, 0, INT_MAX);
-	code_bool(codec, &sheet->alone);
-	code_bool(codec, &sheet->tcp_meant);
-	CODE_ENUM(codec, &sheet->company, COMPANY_STEPS | COMPANY_JOBS | COMPANY_UNKNOWN);
-	code_finding_set(codec, &sheet->quiet);
-	CODE_VEC(codec, sheet->rails, MAX_TALLIES, code_rail);
-	CODE_VEC(codec, sheet->interfaces, MAX_TALLIES, code_interface);
-}
-
-char *sheet_encode(struct sheet sheet)
-{
-	struct codec codec;
-
-	codec_write(&codec);
-	code_sheet(&codec, &sheet);
-	return codec_written(&codec);
-}
-
-bool sheet_decode(char *line, const char *sender, struct sheet *sheet)
-{
-	struct codec codec;
-
-	*sheet = (struct sheet){ .node = sender };
-	codec_read(&codec, line);
-	code_sheet(&codec, sheet);
-	return codec_read_all(&codec);
+	code_text(codec, &report->step);
+	code_int(codec, &report->seconds, 0, INT_MAX);
+	code_int(codec, &report->gpus, 0, INT_MAX);
+	code_bool(codec, &report->alone);
+	code_bool(codec, &report->tcp_meant);
+	CODE_ENUM(codec, &report->other_steps,
+		  OTHERS_OF_THIS_JOB | OTHERS_OF_OTHER_JOBS | OTHERS_UNKNOWN);
+	code_finding_set(codec, &report->quiet);
+	CODE_VEC(codec, report->rails, MAX_TALLIES, code_rail);
+	CODE_VEC(codec, report->interfaces, MAX_TALLIES, code_interface);
 }

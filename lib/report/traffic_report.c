@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns two readings of the counters into bytes, each counted once. */
-#include "report/sheet.h"
+#include "report/traffic_report.h"
 
 #include <sys/param.h>
 
@@ -26,9 +26,9 @@ static uint64_t count_without(uint64_t whole, uint64_t part)
 								 whole - MIN(whole, part);
 }
 
-static struct interface_tally *tally_named(const struct sheet *sheet, const char *name)
+static struct interface_tally *tally_named(const struct traffic_report *report, const char *name)
 {
-	EACH(tally, sheet->interfaces)
+	EACH(tally, report->interfaces)
 		if (text_equal(tally->name, name))
 			return tally;
 	return NULL;
@@ -43,7 +43,7 @@ static bool is_settled(const struct choice *choice, struct variables variables, 
 	       names->winner->layer == LAYER_DETECTED && strings_have(choice->interfaces, name);
 }
 
-static struct interface_tally gross_tally(const struct sheet_input *input, size_t number)
+static struct interface_tally gross_tally(const struct traffic_input *input, size_t number)
 {
 	const struct interface *interface = &input->node->inventory->interfaces.at[number];
 	const struct interface_counters *before = &input->before.interfaces[number];
@@ -58,8 +58,8 @@ static struct interface_tally gross_tally(const struct sheet_input *input, size_
 	};
 }
 
-static void tally_interfaces(const struct sheet_input *input, struct variables variables,
-			     struct sheet *sheet)
+static void tally_interfaces(const struct traffic_input *input, struct variables variables,
+			     struct traffic_report *report)
 {
 	const struct inventory *inventory = input->node->inventory;
 
@@ -69,15 +69,15 @@ static void tally_interfaces(const struct sheet_input *input, struct variables v
 		if (!(interface->hardware || interface->default_route) ||
 		    !device_name_valid(interface->name))
 			continue;
-		PUSH(sheet->interfaces, gross_tally(input, i));
-		LAST(sheet->interfaces)->settled =
+		PUSH(report->interfaces, gross_tally(input, i));
+		LAST(report->interfaces)->settled =
 			is_settled(input->choice, variables, interface->name);
 	}
 	for (size_t i = 0; i < inventory->interfaces.n; i++) {
 		struct interface_tally upper = gross_tally(input, i);
 
 		EACH(name, input->after.interfaces[i].rests_on) {
-			struct interface_tally *lower = tally_named(sheet, *name);
+			struct interface_tally *lower = tally_named(report, *name);
 
 			if (!lower)
 				continue;
@@ -88,12 +88,13 @@ static void tally_interfaces(const struct sheet_input *input, struct variables v
 }
 
 /* Soft-RoCE sends through its interfaces: so many of their bytes, at most, are its own. */
-static uint64_t take_from_interfaces(const struct port *port, uint64_t room, struct sheet *sheet)
+static uint64_t take_from_interfaces(const struct port *port, uint64_t room,
+				     struct traffic_report *report)
 {
 	uint64_t taken = 0;
 
 	EACH(gid, port->gids) {
-		struct interface_tally *tally = tally_named(sheet, gid->interface);
+		struct interface_tally *tally = tally_named(report, gid->interface);
 
 		if (!tally)
 			continue;
@@ -117,8 +118,8 @@ static int dscp_of(const struct port *port, struct variables variables)
 	return (int)class / 4;
 }
 
-static struct rail_tally tally_rail(const struct sheet_input *input, size_t number,
-				    struct variables variables, struct sheet *sheet)
+static struct rail_tally tally_rail(const struct traffic_input *input, size_t number,
+				    struct variables variables, struct traffic_report *report)
 {
 	const struct port *port = &input->node->inventory->ports.at[number];
 	const struct port_counters *before = &input->before.ports[number];
@@ -145,12 +146,12 @@ static struct rail_tally tally_rail(const struct sheet_input *input, size_t numb
 	if (rail.estimated)
 		rail.sent = packets * ((port->mtu ? port->mtu : LARGEST_RDMA_MTU) + ROCE_HEADERS);
 	if (text_equal(port->driver, "rxe") && rail.sent != UNKNOWN_COUNT)
-		rail.sent = take_from_interfaces(port, rail.sent, sheet);
+		rail.sent = take_from_interfaces(port, rail.sent, report);
 	return rail;
 }
 
 /* The ports that the final variables leave to NCCL, less those for storage or for other GPUs. */
-static struct offer rails_due(const struct sheet_input *input, struct variables variables)
+static struct offer rails_due(const struct traffic_input *input, struct variables variables)
 {
 	static const struct policy no_policy;
 	struct offer offer = { 0 };
@@ -182,12 +183,12 @@ static bool is_due(const struct offer *due, const struct port *port)
 	return false;
 }
 
-struct sheet sheet_make(const struct sheet_input *input)
+struct traffic_report traffic_report_make(const struct traffic_input *input)
 {
 	const struct node *node = input->node;
 	struct variables variables = node_variables(node, input->choice);
 	struct offer due = rails_due(input, variables);
-	struct sheet sheet = {
+	struct traffic_report report = {
 		.node = node->name,
 		.gpus = input->gpus,
 		.alone = node->alone,
@@ -198,15 +199,15 @@ struct sheet sheet_make(const struct sheet_input *input)
 		.quiet = node->policy->quiet,
 	};
 
-	tally_interfaces(input, variables, &sheet);
+	tally_interfaces(input, variables, &report);
 	for (size_t i = 0; i < node->inventory->ports.n; i++) {
 		const struct port *port = &node->inventory->ports.at[i];
-		struct rail_tally rail = tally_rail(input, i, variables, &sheet);
+		struct rail_tally rail = tally_rail(input, i, variables, &report);
 
 		rail.due = is_due(&due, port);
 		if (rail.up || port->access == ACCESS_HUNG ||
 		    (rail.sent && rail.sent != UNKNOWN_COUNT))
-			PUSH(sheet.rails, rail);
+			PUSH(report.rails, rail);
 	}
-	return sheet;
+	return report;
 }

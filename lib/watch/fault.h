@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What has gone wrong with one of a node's links since a step began. */
+#pragma once
+
+#include "proto/codec.h"
+#include "watch/reading.h"
+
+/* In rising order of gravity. */
+enum fault_kind {
+	FAULT_NONE,
+	FAULT_ERRORS, /* the link stayed up, but an error counter passed its limit */
+	FAULT_FLAP,   /* it was lost, and is back */
+	FAULT_DOWN,
+	FAULT_VANISHED,
+};
+
+struct fault {
+	const char *device; /* the port or interface */
+	enum fault_kind kind;
+	enum link_counter counter; /* which one, for FAULT_ERRORS */
+	uint64_t count;		   /* its growth, or else how often the link was lost */
+	uint64_t time;		   /* when that was last noticed, in seconds since 1970 */
+};
+
+/* One node's, with each device at most once. */
+struct faults {
+	VEC(struct fault);
+};
+
+void code_faults(struct codec *codec, struct faults *faults);

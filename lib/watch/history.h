@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The faults of all of a step's nodes, and whom they point to. It does no I/O. It keeps its own
+ * copy of one entry for each link, so that it stays small however long the step runs.
+ */
+#pragma once
+
+#include "finding/finding.h"
+#include "util/index.h"
+#include "watch/fault.h"
+#include "watch/watcher.h"
+
+/* How long to wait after the first news, for the other nodes to take their next sample. */
+#define WATCH_GATHER_MS (WATCH_EVERY_MS + 1000)
+
+struct node_fault {
+	const char *node;
+	struct fault fault;
+	bool told;
+};
+
+/* Zeroed, it is empty. */
+struct fault_history {
+	struct arena arena;
+	struct index links; /* numbers the entries */
+	VEC(struct node_fault) entries;
+};
+
+/* Adds what watcher_sample() returned. */
+void history_add_news(struct fault_history *history, const char *node, struct faults faults);
+
+/* Adds what watcher_finish() returned. A link that was already told of is no news again. */
+void history_add_last(struct fault_history *history, const char *node, struct faults faults);
+
+/* The lost links that have not been told yet, and from now on count as told. */
+struct findings history_take_news(struct fault_history *history);
+
+/* For a step that failed or was cancelled: everything, with the links that only had errors. */
+struct findings history_explain_failure(const struct fault_history *history);

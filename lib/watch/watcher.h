@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Watches the links that a step uses on one node. One thread at a time may call it. Its memory does
+ * not grow, and the faults that it returns are valid until the next call.
+ */
+#pragma once
+
+#include "env/node.h"
+#include "watch/fault.h"
+
+#define WATCH_EVERY_MS 5000
+
+/* The longest that a call waits for cards that do not answer. */
+#define WATCH_PATIENCE_MS 500
+
+struct watcher;
+
+/*
+ * Begins the first reading, and does not wait for it. NULL if there is nothing to watch, as when
+ * the node has no inventory or the choice is NULL. The root is as in sysfs.h.
+ */
+struct watcher *watcher_start(const char *root, const struct node *node,
+			      const struct choice *choice);
+
+/*
+ * Call this every WATCH_EVERY_MS, with clock_ms(). It returns the links whose loss is news, which
+ * is nearly always none.
+ */
+struct faults watcher_sample(struct watcher *watcher, int64_t now);
+
+/* Takes a last full reading, and returns all that has gone wrong since the start. */
+struct faults watcher_finish(struct watcher *watcher, int64_t now);
+
+/* Does not wait. If a card has still not answered, the few kilobytes stay. It accepts NULL. */
+void watcher_free(struct watcher *watcher);
