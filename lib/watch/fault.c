@@ -6,7 +6,7 @@
 static void code_fault(struct codec *codec, struct fault *fault)
 {
 	code_text(codec, &fault->device);
-	CODE_ENUM(codec, &fault->kind, FAULT_VANISHED);
+	CODE_ENUM(codec, &fault->kind, LINK_FAULT_VANISHED);
 	CODE_ENUM(codec, &fault->counter, COUNTER_COUNT - 1);
 	code_bits(codec, &fault->count);
 	code_bits(codec, &fault->time);

@@ -7,17 +7,17 @@
 
 /* In rising order of gravity. */
 enum fault_kind {
-	FAULT_NONE,
-	FAULT_ERRORS, /* the link stayed up, but an error counter passed its limit */
-	FAULT_FLAP,   /* it was lost, and is back */
-	FAULT_DOWN,
-	FAULT_VANISHED,
+	LINK_FAULT_NONE,
+	LINK_FAULT_ERRORS, /* the link stayed up, but an error counter passed its limit */
+	LINK_FAULT_FLAP,   /* it was lost, and is back */
+	LINK_FAULT_DOWN,
+	LINK_FAULT_VANISHED,
 };
 
 struct fault {
 	const char *device; /* the port or interface */
 	enum fault_kind kind;
-	enum link_counter counter; /* which one, for FAULT_ERRORS */
+	enum link_counter counter; /* which one, for LINK_FAULT_ERRORS */
 	uint64_t count;		   /* its growth, or else how often the link was lost */
 	uint64_t time;		   /* when that was last noticed, in seconds since 1970 */
 };

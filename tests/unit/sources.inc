@@ -37,4 +37,5 @@ tests_unit_run_SOURCES += \
 	tests/unit/tree.c tests/unit/tree.h \
 	tests/unit/util.c \
 	tests/unit/variable.c \
+	tests/unit/watch.c \
 	tests/unit/winner.c
