@@ -27,7 +27,7 @@ struct logged_step {
 /* The step's line, and further ones if its faults do not fit. Pass the quiet findings too. */
 struct strings syslog_step_lines(const struct logged_step *step, struct findings findings);
 
-/* Lines for faults during the run; none without any. Only the step's first four fields count. */
+/* Lines for faults during the run; none without any. They name job, step, user and partition. */
 struct strings syslog_fault_lines(const struct logged_step *step, struct findings findings);
 
 /* These write those lines. */

@@ -78,18 +78,25 @@ static void add_link(struct watcher *watcher, struct link_files files)
 	PUSH(watcher->links, (struct watched_link){ track_start(files) });
 }
 
+/* The ports and interfaces that the final variables leave to NCCL, whoever set them. */
 static void add_links(struct watcher *watcher, const char *root, const struct node *node,
 		      const struct choice *choice)
 {
-	EACH(chosen, choice->ports) {
-		const struct port *port =
-			inventory_port(node->inventory, chosen->device, chosen->number);
+	struct arena scratch = { 0 };
+	struct arena *own = mem_use(&scratch);
+	struct nccl_usage usage = nccl_usage(node->inventory, node_variables(node, choice));
 
-		if (port && port->state == PORT_ACTIVE && port->access != ACCESS_HUNG)
-			add_link(watcher, link_files_of_port(root, port));
-	}
-	EACH(name, choice->interfaces)
-		add_link(watcher, link_files_of_interface(root, *name));
+	mem_use(own);
+	EACH(used, usage.ports)
+		if (used->port->access != ACCESS_HUNG)
+			add_link(watcher, link_files_of_port(root, used->port));
+	EACH(used, usage.interfaces)
+		if (usage.transport == TRANSPORT_TCP &&
+		    used->interface != usage.bootstrap.interface)
+			add_link(watcher, link_files_of_interface(root, used->interface->name));
+	if (usage.bootstrap.interface)
+		add_link(watcher, link_files_of_interface(root, usage.bootstrap.interface->name));
+	mem_free(&scratch);
 }
 
 static void find_ports_below(struct watcher *watcher)
@@ -105,7 +112,7 @@ static void find_ports_below(struct watcher *watcher)
 struct watcher *watcher_start(const char *root, const struct node *node,
 			      const struct choice *choice)
 {
-	if (!node->inventory || !choice)
+	if (!node->inventory)
 		return NULL;
 
 	struct arena arena = { 0 };

@@ -17,7 +17,7 @@ struct watcher;
 
 /*
  * Begins the first reading, and does not wait for it. NULL if there is nothing to watch, as when
- * the node has no inventory or the choice is NULL. The root is as in sysfs.h.
+ * the node has no inventory. The choice may be NULL. The root is as in sysfs.h.
  */
 struct watcher *watcher_start(const char *root, const struct node *node,
 			      const struct choice *choice);

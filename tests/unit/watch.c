@@ -13,7 +13,8 @@
 #define ZEROS "counters/link_downed=0;counters/symbol_error=0;counters/link_error_recovery=0"
 
 static struct inventory inventory;
-static struct choice choice;
+static struct policy policy;
+static struct node this_node = { "n1", &policy, .inventory = &inventory };
 static struct watcher *watcher;
 static int64_t now;
 
@@ -25,6 +26,17 @@ static void set(const char *device, const char *files)
 static void set_interface(const char *name, const char *files)
 {
 	tree_files(fmt("sys/class/net/%s", name), files);
+}
+
+static void set_variable(const char *name, const char *value)
+{
+	PUSH(this_node.outside, (struct setting){ name, value, "", LAYER_USER_ENVIRONMENT, false });
+}
+
+static void add_interface(const char *name)
+{
+	PUSH(inventory.interfaces, (struct interface){ name, .carrier = true });
+	PUSH(LAST(inventory.interfaces)->addresses, test_address("10.0.0.1/24"));
 }
 
 /* The step uses mlx5_0 and mlx5_1, and not mlx5_2. */
@@ -41,10 +53,8 @@ static void make_node(enum link_layer link_layer)
 		PUSH(inventory.ports, port);
 		set(port.device, "state=4: ACTIVE;" ZEROS);
 		set_interface(port.interface, "operstate=up;carrier_down_count=3");
-		if (i < 2)
-			PUSH(choice.ports, (struct chosen_port){ port.device, 1, NO_GID });
 	}
-	choice.transport = TRANSPORT_RDMA;
+	set_variable("NCCL_IB_HCA", "=mlx5_0,mlx5_1");
 }
 
 static const char *described(struct faults faults)
@@ -65,11 +75,8 @@ static const char *sample_after(int64_t seconds)
 
 static void start(void)
 {
-	static const struct policy policy;
-
 	now = clock_ms();
-	watcher = watcher_start(test_folder(),
-				&(struct node){ "n1", &policy, .inventory = &inventory }, &choice);
+	watcher = watcher_start(test_folder(), &this_node, NULL);
 	ck_assert_str_eq(sample_after(1), "");
 }
 
@@ -143,12 +150,23 @@ TEST(a_flap_shows_in_other_ways_when_link_downed_is_stuck)
 TEST(a_port_and_its_interface_are_one_link)
 {
 	make_node(LINK_ROCE);
-	PUSH(choice.interfaces, "net0");
-	PUSH(choice.interfaces, "net2");
+	add_interface("net0");
 	start();
 	set_interface("net0", "carrier_down_count=4");
+	ck_assert_str_eq(sample_after(5), "mlx5_0 flap 1");
+	finish();
+}
+
+TEST(a_step_over_tcp_has_its_interfaces_watched_and_no_port)
+{
+	make_node(LINK_INFINIBAND);
+	add_interface("net0");
+	add_interface("net2");
+	set_variable("NCCL_IB_DISABLE", "1");
+	start();
+	set("mlx5_1", "state=1: DOWN");
 	set_interface("net2", "operstate=lowerlayerdown");
-	ck_assert_str_eq(sample_after(5), "mlx5_0 flap 1, net2 down 1");
+	ck_assert_str_eq(sample_after(5), "net2 down 1");
 	finish();
 }
 
