@@ -32,7 +32,7 @@ static struct fault_groups group_faults(struct findings findings)
 		size_t number = index_of_text(
 			&keys, fmt("%d %s", finding->code, strings_join(finding->devices, " ")));
 		if (number == groups.n)
-			PUSH(groups, (struct fault_group){ finding });
+			PUSH(groups, (struct fault_group){ .first = finding });
 		PUSH(groups.at[number].nodes, finding->node);
 	}
 	return groups;

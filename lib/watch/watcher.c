@@ -75,7 +75,7 @@ static void read_all(struct watcher *watcher, int64_t now, bool errors_too)
 static void add_link(struct watcher *watcher, struct link_files files)
 {
 	files.name = text_copy(files.name);
-	PUSH(watcher->links, (struct watched_link){ track_start(files) });
+	PUSH(watcher->links, (struct watched_link){ .track = track_start(files) });
 }
 
 /* The ports and interfaces that the final variables leave to NCCL, whoever set them. */
