@@ -12,7 +12,7 @@
 #define NOON 1767614400 /* 2026-01-05T12:00:00 in UTC */
 #define ZEROS "counters/link_downed=0;counters/symbol_error=0;counters/link_error_recovery=0"
 
-static struct inventory inventory;
+static struct inventory inventory = { .external_fabric = "" };
 static struct policy policy;
 static struct node this_node = { "n1", &policy, .inventory = &inventory };
 static struct watcher *watcher;
@@ -46,6 +46,9 @@ static void make_node(enum link_layer link_layer)
 		struct port port = { fmt("mlx5_%d", i),
 				     1,
 				     .interface = fmt("net%d", i),
+				     .pci.address = "",
+				     .physical_function = "",
+				     .driver = "mlx5_core",
 				     .link_layer = link_layer,
 				     .state = PORT_ACTIVE,
 				     .rate = 400 };
