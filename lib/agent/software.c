@@ -7,6 +7,8 @@
 
 #include "probe/library.h"
 
+#define MAX_NET_PLUGINS 14 /* that NCCL takes from its list */
+
 static const char *expanded(const char *value)
 {
 	struct strings items = text_split(value, ":");
@@ -29,16 +31,59 @@ void software_expand_folders(struct policy *policy)
 			setting->value = expanded(setting->value);
 }
 
+/* A name is that of a library, or a suffix to the name of the default one. */
+static bool has_net_plugin(const char *name, const char *prefix, const char *library_path)
+{
+	return probe_library(name, library_path) ||
+	       (!strchr(name, '/') && probe_library(fmt("%s-%s.so", prefix, name), library_path));
+}
+
 struct strings software_net_plugins(struct strings wanted, const char *library_path)
 {
 	struct strings found = { 0 };
 
 	EACH(plugin, wanted)
-		if (text_equal(*plugin, "none") || probe_library(*plugin, library_path) ||
-		    probe_library(fmt("libnccl-net-%s.so", *plugin), library_path) ||
-		    probe_library(fmt("librccl-net-%s.so", *plugin), library_path))
+		if (text_equal(*plugin, "none") ||
+		    has_net_plugin(*plugin, "libnccl-net", library_path) ||
+		    has_net_plugin(*plugin, "librccl-net", library_path))
 			PUSH(found, *plugin);
 	return found;
+}
+
+/* NCCL takes the first plugin of its list that it finds, unless it is held to its own transports.
+ */
+static const char *loaded_net_plugin(struct variables variables, bool amd, const char *library_path)
+{
+	const struct variable *named = variable_named(variables, "NCCL_NET_PLUGIN");
+	const char *net = variable_value(variables, "NCCL_NET");
+	const char *prefix = amd ? "librccl-net" : "libnccl-net";
+
+	if (net && (strcasecmp(net, "IB") == 0 || strcasecmp(net, "Socket") == 0))
+		return NULL;
+	if (!named || !named->value)
+		return probe_library(fmt("%s.so", prefix), library_path) ? fmt("%s.so", prefix) :
+									   NULL;
+
+	struct strings names = text_split(named->value, ",");
+	for (size_t i = 0; i < MIN(names.n, MAX_NET_PLUGINS); i++)
+		if (has_net_plugin(names.at[i], prefix, library_path))
+			return text_printable(fmt("%.200s", names.at[i]));
+	return NULL;
+}
+
+void software_find_net_plugins(const struct node *node, const char *library_path,
+			       struct offer *offer)
+{
+	struct variables variables =
+		NODE_VARIABLES(node, "LD_LIBRARY_PATH", "NCCL_NET", "NCCL_NET_PLUGIN");
+	const struct variable *path = variable_named(variables, "LD_LIBRARY_PATH");
+
+	if (path)
+		library_path = variable_whole(path);
+	offer->net_plugins = software_net_plugins(offer->wanted_net_plugins, library_path);
+	if (!node->alone &&
+	    (!offer->wanted_net_plugins.n || variable_value(variables, "NCCL_NET_PLUGIN")))
+		offer->loaded_net_plugin = loaded_net_plugin(variables, offer->amd, library_path);
 }
 
 static const char *provider_of(const char *driver)

@@ -2,14 +2,20 @@
 /* What the policy names, and this node may or may not have installed. */
 #pragma once
 
-#include "model/inventory.h"
-#include "model/policy.h"
+#include "env/node.h"
 
 /* Replaces each wildcard in a "prepend" value by the folders that match it here. */
 void software_expand_folders(struct policy *policy);
 
 /* Those of the values for NCCL_NET_PLUGIN that NCCL would find. The path may be NULL. */
 struct strings software_net_plugins(struct strings wanted, const char *library_path);
+
+/*
+ * Fills in the offer's net_plugins and loaded_net_plugin. It looks for files, and loads none. The
+ * path is the job's LD_LIBRARY_PATH, and may be NULL.
+ */
+void software_find_net_plugins(const struct node *node, const char *library_path,
+			       struct offer *offer);
 
 /*
  * The files by which a task can tell whether its container has verbs for this driver. Each item is

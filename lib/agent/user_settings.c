@@ -5,10 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "env/node.h"
 #include "handoff/record.h"
 #include "nccl/conf.h"
+#include "nccl/graph.h"
 #include "nccl/variable.h"
+#include "probe/gpu.h"
 
 /* The agent is outside the job's memory limit. Past this many, only known names are looked at. */
 #define MAX_UNKNOWN_CLAIMS 1024
@@ -39,17 +40,6 @@ static struct settings from_environment(const struct policy *policy, const char 
 	return settings;
 }
 
-static void add_file(const struct policy *policy, const char *path, enum layer layer,
-		     struct settings *settings)
-{
-	struct settings lines = { 0 };
-
-	nccl_conf_read(path, layer, &lines);
-	EACH(line, lines)
-		if (is_of_interest(policy, line->name, settings->n))
-			PUSH(*settings, *line);
-}
-
 /* Slurm does not tell a plugin the tasks' working folder, so this misses srun --chdir. */
 static const char *from_working_folder(const char *path, const char *const *environment)
 {
@@ -60,28 +50,71 @@ static const char *from_working_folder(const char *path, const char *const *envi
 	return *path == '/' || !folder ? path : fmt("%s/%s", folder, path);
 }
 
-/* NCCL asks the user database, whatever HOME says. But nss_slurm answers only tasks. */
-static const char *home_folder(const char *const *environment)
+/* NCCL goes by HOME from 2.30.3 on, and by the user database before that. Weakest first. */
+static struct strings home_folders(const char *const *environment)
 {
 	const struct passwd *user = getpwuid(getuid());
+	const char *home = environment_get(environment, "HOME");
+	struct strings folders = { 0 };
 
-	return user ? user->pw_dir : environment_get(environment, "HOME");
+	if (user)
+		PUSH(folders, text_copy(user->pw_dir));
+	if (home)
+		strings_add_once(&folders, home);
+	return folders;
+}
+
+/* The library is "nccl" or "rccl". */
+static struct settings from_own_files(const char *library, struct strings homes)
+{
+	struct settings lines = { 0 };
+
+	nccl_conf_read(fmt("/etc/%s.conf", library), LAYER_SYSTEM_FILE, &lines);
+	EACH(home, homes)
+		nccl_conf_read(fmt("%s/.%s.conf", *home, library), LAYER_USER_FILE, &lines);
+	return lines;
+}
+
+/* Each library reads only the files that are named after it. With no GPU in sight, both count. */
+static struct settings from_files(struct strings homes)
+{
+	struct settings nccl = from_own_files("nccl", homes);
+	struct settings rccl = from_own_files("rccl", homes);
+	struct inventory found = { 0 };
+
+	/* Where NVIDIA's driver is loaded, the bus need not be searched. */
+	if ((!nccl.n && !rccl.n) || access("/sys/module/nvidia", F_OK) == 0)
+		return nccl;
+	gpus_read("", (struct strings){ 0 }, &found, 0);
+	EACH(gpu, found.gpus)
+		if (gpu->vendor == GPU_NVIDIA)
+			return nccl;
+	if (!found.gpus.n)
+		EACH(line, nccl)
+			PUSH(rccl, *line);
+	return rccl;
 }
 
 struct settings outside_settings(const struct policy *policy, const char *const *environment)
 {
 	struct node node = { .policy = policy, .outside = from_environment(policy, environment) };
-	const char *named = variable_value(node_variables(&node, NULL), "NCCL_CONF_FILE");
-	const char *home = named ? NULL : home_folder(environment);
+	const char *named = node_value(&node, "NCCL_CONF_FILE");
+	struct settings lines =
+		from_files(named ? (struct strings){ 0 } : home_folders(environment));
 
-	add_file(policy, "/etc/rccl.conf", LAYER_SYSTEM_FILE, &node.outside);
-	add_file(policy, "/etc/nccl.conf", LAYER_SYSTEM_FILE, &node.outside);
 	if (named)
-		add_file(policy, from_working_folder(named, environment), LAYER_USER_FILE,
-			 &node.outside);
-	if (home) {
-		add_file(policy, fmt("%s/.rccl.conf", home), LAYER_USER_FILE, &node.outside);
-		add_file(policy, fmt("%s/.nccl.conf", home), LAYER_USER_FILE, &node.outside);
-	}
+		nccl_conf_read(from_working_folder(named, environment), LAYER_USER_FILE, &lines);
+	EACH(line, lines)
+		if (is_of_interest(policy, line->name, node.outside.n))
+			PUSH(node.outside, *line);
 	return node.outside;
+}
+
+int user_graph_gpus(const struct node *node, const char *const *environment)
+{
+	const char *path = node_value(node, "NCCL_GRAPH_FILE");
+	const char *xml =
+		path ? nccl_file_read(from_working_folder(path, environment), NULL) : NULL;
+
+	return xml ? nccl_graph_gpus(xml) : 0;
 }

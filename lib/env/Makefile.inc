@@ -6,5 +6,6 @@ libsnccl_a_SOURCES += \
 	lib/env/review.c \
 	lib/env/review_filters.c \
 	lib/env/review_rails.c \
+	lib/env/review_step.c \
 	lib/env/usage.c lib/env/usage.h \
 	lib/env/winner.c lib/env/winner.h

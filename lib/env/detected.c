@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Spells a node's choice as variables and facts. It sets nothing that NCCL gets right by itself. */
 #include "env/node.h"
+#include "nccl/filter.h"
+#include "nccl/pkey.h"
 
 struct detection {
 	const struct node *node;
@@ -98,7 +100,7 @@ static void steer_gids(struct detection *detection)
 	if (variables.index)
 		return;
 	if (!range.family) {
-		bool classed = variable_value(node_variables(detection->node, NULL), "NCCL_IB_TC");
+		bool classed = node_value(detection->node, "NCCL_IB_TC");
 
 		if (index && common_gid(detection) && (classed || policy->roce_version))
 			claim(detection, "NCCL_IB_GID_INDEX", index,
@@ -120,20 +122,37 @@ static void steer_gids(struct detection *detection)
 }
 
 /* NCCL_IB_PKEY is an index into each port's table, not the key. */
-static void claim_pkey(struct detection *detection)
+static void claim_pkey(struct detection *detection, int pkey, const char *origin)
 {
-	int pkey = detection->node->policy->pkey;
-	int index = pkey_index(detection->ports.at[0], pkey);
+	int index = nccl_pkey_index(detection->ports.at[0], pkey);
+	bool same_index = true;
 
 	EACH(port, detection->ports)
-		if (pkey_index(*port, pkey) != index) {
-			claim(detection, "NCCL_IB_PKEY_VALUE", fmt("0x%x", pkey),
-			      "the policy's pkey is at different indexes on this node's ports");
-			return;
-		}
-	if (index >= 0)
+		same_index &= nccl_pkey_index(*port, pkey) == index;
+	if (same_index && index >= 0)
 		claim(detection, "NCCL_IB_PKEY", fmt("%d", index),
-		      fmt("this node's index of pkey 0x%04x", pkey));
+		      fmt("this node's index of pkey 0x%04x%s", pkey, origin));
+	/* A key by value would silently overrule an index that someone has set. */
+	if (!same_index && !node_value(detection->node, "NCCL_IB_PKEY"))
+		claim(detection, "NCCL_IB_PKEY_VALUE", fmt("0x%x", pkey),
+		      "the pkey is at different indexes on this node's ports");
+}
+
+/* The list that it replaces may say which rail and plane each port is on, and NCCL pairs by that.
+ */
+static const char *hca_list(const struct detection *detection)
+{
+	const char *replaced = detection->given.hcas.narrows ? detection->given.hcas.value : "";
+	struct filter filter = filter_parse(replaced, FILTER_MAX_HCAS);
+	struct strings items = { 0 };
+
+	EACH(port, detection->choice->ports) {
+		const struct filter_item *item = filter_find(&filter, port->device, port->number);
+
+		PUSH(items, fmt("%s%s", port_name(port->device, port->number),
+				item ? item->rail_and_plane : ""));
+	}
+	return fmt("=%s", strings_join(items, ","));
 }
 
 static void claim_routing(struct detection *detection)
@@ -163,7 +182,7 @@ static void claim_rails(struct detection *detection)
 	if (!detection->ports.n)
 		return;
 	detection->facts->value[FACT_HCAS] = choice_ports(choice);
-	claim(detection, "NCCL_IB_HCA", fmt("=%s", choice_ports(choice)), choice->rails_reason);
+	claim(detection, "NCCL_IB_HCA", hca_list(detection), choice->rails_reason);
 	claim_routing(detection);
 	/* Queue pairs that the GPU drives skip sysfs, and would not share the rest's queue. */
 	if (choice->class_forced)
@@ -172,7 +191,9 @@ static void claim_rails(struct detection *detection)
 	if (detection->ports.at[0]->link_layer == LINK_ROCE)
 		steer_gids(detection);
 	else if (detection->node->policy->pkey)
-		claim_pkey(detection);
+		claim_pkey(detection, detection->node->policy->pkey, "");
+	else if (choice->pkey)
+		claim_pkey(detection, choice->pkey, ", of which all nodes are full members");
 }
 
 static void claim_interfaces(struct detection *detection)

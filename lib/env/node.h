@@ -17,6 +17,8 @@ struct node {
 	struct facts facts;		   /* those about the step; detection adds the rest */
 	const struct inventory *inventory; /* NULL where nothing is detected */
 	bool alone;			   /* in its job, so nothing will cross the network */
+	bool one_node_step;		   /* in its step, which is not a job's script */
+	int graph_gpus;			   /* that NCCL_GRAPH_FILE is for; 0 if unknown */
 	int64_t memlock;		   /* what its tasks will have, as far as is known */
 };
 
@@ -25,6 +27,20 @@ struct given node_given(const struct node *node);
 
 /* With no choice, these are the policy values only. */
 struct variables node_variables(const struct node *node, const struct choice *choice);
+
+/* Only these variables, without detection, which is far less work than settling them all. */
+struct variables node_variables_named(const struct node *node, struct strings names);
+
+#define NODE_VARIABLES(node, ...)                                                 \
+	node_variables_named((node),                                              \
+			     (struct strings){ { (const char *[]){ __VA_ARGS__ }, \
+						 COUNT(((const char *[]){ __VA_ARGS__ })) } })
+
+/* One variable's value without detection; NULL if it is unset or empty. */
+static inline const char *node_value(const struct node *node, const char *name)
+{
+	return variable_value(NODE_VARIABLES(node, name), name);
+}
 
 /* What detection claims, and the facts that it knows. */
 struct settings detected_settings(const struct node *node, const struct choice *choice,
@@ -38,4 +54,9 @@ void review_filters(const struct node *node, const struct choice *choice,
 		    struct variables variables, struct findings *findings);
 void review_rails(const struct node *node, const struct choice *choice, struct variables variables,
 		  struct findings *findings);
+void review_graph(const struct node *node, struct variables variables, struct findings *findings);
+void review_comm_id(const struct node *node, struct variables variables,
+		    const struct nccl_usage *usage, struct findings *findings);
+void review_pkeys(const struct node *node, struct variables variables,
+		  const struct nccl_usage *usage, struct findings *findings);
 struct finding memlock_finding(const char *node, int64_t limit);

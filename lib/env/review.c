@@ -98,6 +98,19 @@ static struct reviewed_variable describe(const struct variable *variable)
 	};
 }
 
+static void review_hardware(const struct node *node, const struct choice *choice,
+			    struct variables variables, struct review *review)
+{
+	struct nccl_usage usage = nccl_usage(node->inventory, variables);
+
+	review_filters(node, choice, variables, &review->findings);
+	review_comm_id(node, variables, &usage, &review->findings);
+	if (choice && choice->ports.n && !node->alone) {
+		review_rails(node, choice, variables, &review->findings);
+		review_pkeys(node, variables, &usage, &review->findings);
+	}
+}
+
 struct review node_review(const struct node *node, const struct choice *choice,
 			  struct variables variables)
 {
@@ -114,9 +127,9 @@ struct review node_review(const struct node *node, const struct choice *choice,
 		PUSH(review.findings, *overruled);
 		LAST(review.findings)->node = node->name;
 	}
+	if (!node->policy->opted_out)
+		review_graph(node, variables, &review.findings);
 	if (node->inventory)
-		review_filters(node, choice, variables, &review.findings);
-	if (choice && choice->ports.n && !node->alone)
-		review_rails(node, choice, variables, &review.findings);
+		review_hardware(node, choice, variables, &review);
 	return review;
 }

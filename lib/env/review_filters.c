@@ -142,10 +142,9 @@ static void review_interfaces(const struct node *node, const struct choice *choi
 }
 
 /* It is often left over from debugging. Those who mean it have a profile to say so. */
-static void review_disabled(const struct node *node, struct findings *findings)
+static void review_disabled(const struct node *node, const struct variable *disabled,
+			    struct findings *findings)
 {
-	const struct variable *disabled =
-		variable_named(node_variables(node, NULL), "NCCL_IB_DISABLE");
 	bool has_ports = false;
 
 	EACH(port, node->inventory->ports)
@@ -184,7 +183,7 @@ void review_filters(const struct node *node, const struct choice *choice,
 	if (given.hcas.value && !given.hcas.narrows && verbs && (!choice || choice->rails_reason))
 		review_hcas(node, choice, given.hcas.value, findings);
 	if (given.fabric == FABRIC_TCP && !node->alone)
-		review_disabled(node, findings);
+		review_disabled(node, variable_named(variables, "NCCL_IB_DISABLE"), findings);
 	if (given.interfaces.value && !given.interfaces.narrows)
 		review_interfaces(node, choice, &given, findings);
 	review_gloo(node, variable_named(variables, "GLOO_SOCKET_IFNAME"), findings);

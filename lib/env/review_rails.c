@@ -159,17 +159,12 @@ void review_rails(const struct node *node, const struct choice *choice, struct v
 		  struct findings *findings)
 {
 	struct rails rails = { node, choice, variables };
-	const struct variable *by_key = variable_named(variables, "NCCL_IB_PKEY_VALUE");
 
 	review_gids(&rails, findings);
 	review_version(&rails, findings);
 	review_crossing(&rails, findings);
 	review_class(&rails, findings);
 	review_shared_subnets(&rails, findings);
-	if (by_key && by_key->winner && by_key->winner->layer == LAYER_DETECTED)
-		FIND(findings, FINDING_PKEY_MISSING, node->name,
-		     fmt("pkey %s is not at one index on all rails", by_key->value),
-		     "only NCCL 2.32 and later will use it");
 	if (node->memlock != MEMLOCK_UNLIMITED && node->memlock < MEMLOCK_NEEDED)
 		PUSH(*findings, memlock_finding(node->name, node->memlock));
 }

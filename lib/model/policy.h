@@ -29,6 +29,7 @@ enum rail_wiring {
 
 /* Zeroed, it is the policy of a site that has said nothing. */
 struct policy {
+	bool has_file; /* the site's file, or one in its folder, exists on this node */
 	enum mode mode;
 	bool opted_out; /* profile "none": there is no agreement, and settings holds only pins */
 	struct strings profiles; /* those in force, weakest first */

@@ -65,22 +65,32 @@ void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum laye
 	tdestroy(seen, leave);
 }
 
-void nccl_conf_read(const char *path, enum layer layer, struct settings *settings)
+char *nccl_file_read(const char *path, size_t *size)
 {
 	struct stat file;
 
 	if (stat(path, &file) || !S_ISREG(file.st_mode) ||
 	    (size_t)file.st_size > NCCL_CONF_MAX_SIZE)
-		return;
+		return NULL;
 
 	/* The path may have become a pipe since stat() looked. */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	if (fd < 0)
-		return;
+		return NULL;
 
 	char *bytes = NEW_N(char, file.st_size + 1);
-	ssize_t size = read(fd, bytes, file.st_size);
+	ssize_t got = read(fd, bytes, file.st_size);
 	close(fd);
-	if (size > 0)
+	if (size)
+		*size = MAX(got, 0);
+	return bytes;
+}
+
+void nccl_conf_read(const char *path, enum layer layer, struct settings *settings)
+{
+	size_t size;
+	const char *bytes = nccl_file_read(path, &size);
+
+	if (bytes)
 		nccl_conf_parse(path, bytes, size, layer, settings);
 }

@@ -7,9 +7,14 @@
 #define NCCL_CONF_MAX_SIZE ((size_t)1 << 20)
 
 /*
+ * The bytes of a file that a user names for NCCL, with a NUL after them; size may be NULL. Returns
+ * NULL if it is missing, unreadable, too large or not a regular file, and never blocks.
+ */
+char *nccl_file_read(const char *path, size_t *size);
+
+/*
  * Appends what NCCL would take from the file: each name once, with its first value, and with
- * "PATH:LINE" as its source. A path that is missing, unreadable, too large or not a regular file
- * adds nothing, and never blocks.
+ * "PATH:LINE" as its source. A file that cannot be read adds nothing.
  */
 void nccl_conf_read(const char *path, enum layer layer, struct settings *settings);
 

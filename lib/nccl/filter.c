@@ -21,8 +21,9 @@ struct filter filter_parse(const char *text, size_t max_items)
 			filter.truncated = true;
 		else
 			PUSH(filter.items,
-			     (struct filter_item){ name, numbered ? (int)strtol(port, NULL, 10) :
-								    ANY_PORT });
+			     (struct filter_item){
+				     name, numbered ? (int)strtol(port, NULL, 10) : ANY_PORT,
+				     port ? strchrnul(port, ':') : "" });
 	}
 	return filter;
 }
@@ -36,11 +37,15 @@ bool filter_item_matches(const struct filter *filter, const struct filter_item *
 	       (item->port == ANY_PORT || port == ANY_PORT || item->port == port);
 }
 
+const struct filter_item *filter_find(const struct filter *filter, const char *name, int port)
+{
+	EACH(item, filter->items)
+		if (filter_item_matches(filter, item, name, port))
+			return item;
+	return NULL;
+}
+
 bool filter_admits(const struct filter *filter, const char *name, int port)
 {
-	bool listed = !filter->items.n;
-
-	EACH(item, filter->items)
-		listed |= filter_item_matches(filter, item, name, port);
-	return listed != filter->negated;
+	return (!filter->items.n || filter_find(filter, name, port)) != filter->negated;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* NCCL_IB_HCA and NCCL_SOCKET_IFNAME, read exactly as NCCL reads them: [^][=]name[:port],... */
+/* NCCL_IB_HCA and NCCL_SOCKET_IFNAME, read exactly as NCCL reads them:
+ * [^][=]name[:port[:rail[:plane]]],... */
 #pragma once
 
 #include "util/text.h"
@@ -13,6 +14,7 @@
 struct filter_item {
 	const char *name;
 	int port;
+	const char *rail_and_plane; /* what follows the port, as ":0:1"; may be empty */
 };
 
 struct filter {
@@ -25,6 +27,9 @@ struct filter {
 struct filter filter_parse(const char *text, size_t max_items);
 bool filter_item_matches(const struct filter *filter, const struct filter_item *item,
 			 const char *name, int port);
+
+/* The first item that matches, or NULL. */
+const struct filter_item *filter_find(const struct filter *filter, const char *name, int port);
 
 /* An empty list admits everything. */
 bool filter_admits(const struct filter *filter, const char *name, int port);

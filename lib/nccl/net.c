@@ -24,5 +24,6 @@ bool nccl_comm_id_address(const char *comm_id, struct address *address)
 
 	bool bracketed = *comm_id == '[';
 	const char *host = comm_id + bracketed;
-	return address_parse(text_slice(host, strcspn(host, bracketed ? "%]" : ":")), address);
+	host = text_slice(host, strcspn(host, bracketed ? "%]" : ":"));
+	return address_parse(text_equal(host, "localhost") ? "127.0.0.1" : host, address);
 }

@@ -10,5 +10,5 @@
  */
 bool nccl_net_is_external(const char *name);
 
-/* The address in "ADDRESS:PORT" or "[ADDRESS]:PORT". False for a host's name, and for NULL. */
+/* The address in "ADDRESS:PORT" or "[ADDRESS]:PORT". False for NULL and other hosts' names. */
 bool nccl_comm_id_address(const char *comm_id, struct address *address);

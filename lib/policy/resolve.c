@@ -236,6 +236,7 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 	enum policy_outcome outcome = outcome_of(site, &defaults, &named, error);
 
 	*policy = (struct policy){
+		.has_file = site->has_file,
 		.mode = mode ? (enum mode)mode->rule->number : MODE_ON,
 		.opted_out = named.none || (defaults.none && !named.profiles.n),
 	};

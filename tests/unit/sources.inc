@@ -33,6 +33,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/report_read.c \
 	tests/unit/roster.c \
 	tests/unit/step_log.c \
+	tests/unit/step_settings.c \
 	tests/unit/test.h \
 	tests/unit/tree.c tests/unit/tree.h \
 	tests/unit/util.c \
