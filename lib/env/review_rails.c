@@ -126,7 +126,7 @@ static void review_shared_subnets(const struct rails *rails, struct findings *fi
 			gid ? inventory_interface(rails->node->inventory, gid->interface) : NULL;
 
 		if (!interface || gid->address.family != 4 ||
-		    (interface->arp_ignore && interface->source_rule))
+		    (interface_answers_own_arp(interface) && interface->source_rule))
 			continue;
 		EACH(each, rails->choice->ports) {
 			const struct gid *other = agreed_gid(rails, each);
@@ -137,8 +137,8 @@ static void review_shared_subnets(const struct rails *rails, struct findings *fi
 			FIND(findings, FINDING_ARP_FLUX, rails->node->name,
 			     fmt("rails share %s without %s",
 				 address_cidr(address_subnet(gid->address)),
-				 interface->arp_ignore	? "source rules" :
-				 interface->source_rule ? "arp_ignore" :
+				 interface_answers_own_arp(interface) ? "source rules" :
+				 interface->source_rule		      ? "arp_ignore" :
 							  "arp_ignore and source rules"),
 			     "packets can arrive at the wrong port");
 			return;
