@@ -34,7 +34,7 @@ struct tested_nodes {
  */
 struct port_proof {
 	enum evidence works;
-	const char *cause; /* "no RDMA write between it and n2 was acknowledged" */
+	const char *cause; /* it names no node, so that equal causes can be told as one */
 };
 
 struct node_proof {

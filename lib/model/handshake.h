@@ -14,6 +14,8 @@
 /* Of one node in one pass. */
 #define HANDSHAKE_MAX_QPS 512
 
+#define NO_ACKNOWLEDGEMENT "no RDMA write was acknowledged"
+
 /* What a peer needs to connect to a queue pair, and to write to its memory. */
 struct qp_address {
 	int number;	 /* 0 if there is no such queue pair */

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the tests prove, once they are over. Only a failure beside a success counts. */
+#include "fabric/port_tests.h"
+
+struct prover {
+	const struct port_tests *record;
+	struct port_groups study;
+	struct proof proof;
+};
+
+static struct pair_tests tests_between_nodes(const struct port_tests *record)
+{
+	struct pair_tests tests = { { vec_of(record->tests.n, sizeof(*tests.at)),
+				      record->tests.n } };
+
+	for (size_t i = 0; i < tests.n; i++) {
+		tests.at[i] = record->tests.at[i];
+		for (size_t side = 0; side < 2; side++)
+			tests.at[i].end[side] = record->ports.at[tests.at[i].end[side]].node;
+	}
+	return tests;
+}
+
+/* Nodes that are not known to be cut off from the largest island count as part of it. */
+static void find_islands(struct prover *prover)
+{
+	const struct port_tests *record = prover->record;
+	struct blame blame = blame_study(record->nodes.n, tests_between_nodes(record));
+	struct proof *proof = &prover->proof;
+
+	for (size_t group = 0; group < blame.groups.n; group++) {
+		size_t island = NO_ISLAND;
+
+		if (group_has_passed(&blame, group))
+			island = !group || blame_apart(&blame, group, 0) ? proof->islands++ : 0;
+		EACH(node, blame.groups.at[group].ends)
+			proof->nodes[*node].island = island;
+	}
+	proof->anything_passed = proof->islands > 0;
+}
+
+/* A failure towards another rail says little, unless the port has no peer on its own. */
+static bool has_failed(const struct prover *prover, size_t port)
+{
+	const struct port_tests *record = prover->record;
+	const struct blame *blame = &prover->study.blame;
+	bool alone = record->rails.at[record->ports.at[port].tested->rail].n == 1;
+
+	EACH(failure, blame->groups.at[blame->group_of[port]].failures)
+		if (alone || !test_crosses_rails(record, &record->tests.at[*failure]))
+			return true;
+	return false;
+}
+
+static bool is_broken(const struct prover *prover, const struct rail_groups *rail)
+{
+	const struct blame *blame = &prover->study.blame;
+
+	if (prover->proof.islands != 1 || rail->proven != NO_GROUP || !rail->rivals.n)
+		return false;
+	if (group_has_passed(blame, rail->rivals.at[0]))
+		return blame_apart(blame, rail->rivals.at[0], rail->rivals.at[1]);
+	EACH(port, rail->ports)
+		if (prover->record->ports.at[*port].cause && has_failed(prover, *port))
+			return true;
+	return false;
+}
+
+/* What holds for all ports of a group. Among islands, no group can speak for the whole rail. */
+static enum evidence judge_group(const struct prover *prover, size_t group, size_t proven)
+{
+	const struct blame *blame = &prover->study.blame;
+
+	if (prover->proof.islands > 1)
+		return group_has_passed(blame, group) ? EVIDENCE_YES : EVIDENCE_UNKNOWN;
+	if (group == proven)
+		return EVIDENCE_YES;
+	return proven != NO_GROUP && blame_apart(blame, group, proven) ? EVIDENCE_NO :
+									 EVIDENCE_UNKNOWN;
+}
+
+static struct port_proof *proof_of(const struct prover *prover, size_t number)
+{
+	const struct test_port *port = &prover->record->ports.at[number];
+
+	return &prover->proof.nodes[port->node]
+			.ports[port->tested - prover->record->nodes.at[port->node].ports.at];
+}
+
+static const char *cause_of(const struct prover *prover, size_t port)
+{
+	const struct blame *blame = &prover->study.blame;
+	const char *cause = prover->record->ports.at[port].cause;
+
+	if (group_has_passed(blame, blame->group_of[port]))
+		return "its RDMA writes reach only a part of the rail";
+	return cause ? cause : NO_ACKNOWLEDGEMENT;
+}
+
+static void judge_rail(struct prover *prover, const struct rail_groups *rail,
+		       enum evidence *by_group)
+{
+	const struct blame *blame = &prover->study.blame;
+	bool broken = is_broken(prover, rail);
+
+	PUSH(prover->proof.rail_broken, broken);
+	EACH(group, rail->rivals)
+		by_group[*group] = judge_group(prover, *group, rail->proven);
+	EACH(port, rail->ports) {
+		size_t group = blame->group_of[*port];
+		struct port_proof *proof = proof_of(prover, *port);
+
+		proof->works = by_group[group];
+		if (proof->works == EVIDENCE_NO ||
+		    (group_has_passed(blame, group) ? broken : has_failed(prover, *port)))
+			proof->cause = cause_of(prover, *port);
+	}
+}
+
+/* A device that refuses a queue pair is at fault only if another one on its node has worked. */
+static void judge_refusals(struct prover *prover)
+{
+	for (size_t number = 0; number < prover->record->ports.n; number++) {
+		const struct test_port *port = &prover->record->ports.at[number];
+		struct port_proof *proof = proof_of(prover, number);
+
+		if (port->refusal && proof->works == EVIDENCE_UNKNOWN &&
+		    prover->proof.nodes[port->node].island != NO_ISLAND)
+			*proof = (struct port_proof){ EVIDENCE_NO, port->refusal };
+	}
+}
+
+static enum evidence judge_crossings(const struct prover *prover)
+{
+	const struct blame *blame = &prover->study.blame;
+	bool *proven = NEW_N(bool, blame->groups.n);
+	size_t rails = 0;
+	size_t groups = 0;
+
+	for (size_t rail = 0; rail < prover->record->rails.n; rail++) {
+		size_t group = prover->study.rails[rail].proven;
+
+		if (group == NO_GROUP)
+			continue;
+		rails++;
+		groups += !proven[group];
+		proven[group] = true;
+	}
+	if (rails > 1 && groups == 1)
+		return EVIDENCE_YES;
+	EACH(test, prover->record->tests) {
+		size_t a = blame->group_of[test->end[0]];
+		size_t b = blame->group_of[test->end[1]];
+
+		if (test->passed == EVIDENCE_NO && !test->hasty && a != b && proven[a] && proven[b])
+			return EVIDENCE_NO;
+	}
+	return EVIDENCE_UNKNOWN;
+}
+
+struct proof port_tests_prove(const struct port_tests *record)
+{
+	struct prover prover = { record,
+				 port_groups_study(record),
+				 { .nodes = NEW_N(struct node_proof, record->nodes.n) } };
+	enum evidence *by_group = NEW_N(enum evidence, prover.study.blame.groups.n);
+
+	for (size_t node = 0; node < record->nodes.n; node++)
+		prover.proof.nodes[node].ports =
+			NEW_N(struct port_proof, record->nodes.at[node].ports.n);
+	find_islands(&prover);
+	for (size_t rail = 0; rail < record->rails.n; rail++)
+		judge_rail(&prover, &prover.study.rails[rail], by_group);
+	judge_refusals(&prover);
+	prover.proof.rails_connected = judge_crossings(&prover);
+	return prover.proof;
+}
