@@ -6,14 +6,14 @@
 """
 
 from .cluster import Cluster
-from .hardware import (AMD, BNXT, EFA, HEAD_ADDRESS, MLX5, NVIDIA, Link, Node, Port, ib_nodes,
-                       plain_nodes, roce_nodes)
+from .hardware import (AMD, BNXT, CUT, EFA, HANGS, HEAD_ADDRESS, MLX5, NVIDIA, Link, Node, Place,
+                       Port, ib_nodes, plain_nodes, roce_nodes)
 from .layout import DUMP, HOME, STATE
 from .sandbox import Process, wait_for
 from .step import Running, Step, Task
 
 __all__ = [
-    "AMD", "BNXT", "DUMP", "EFA", "HEAD_ADDRESS", "HOME", "MLX5", "NVIDIA", "STATE", "Cluster",
-    "Link", "Node", "Port", "Process", "Running", "Step", "Task", "ib_nodes", "plain_nodes",
-    "roce_nodes", "wait_for",
+    "AMD", "BNXT", "CUT", "DUMP", "EFA", "HANGS", "HEAD_ADDRESS", "HOME", "MLX5", "NVIDIA", "STATE",
+    "Cluster", "Link", "Node", "Place", "Port", "Process", "Running", "Step", "Task", "ib_nodes",
+    "plain_nodes", "roce_nodes", "wait_for",
 ]

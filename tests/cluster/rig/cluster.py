@@ -53,10 +53,13 @@ class Cluster:
     policy      the text of snccl.conf
     slurm_conf  further lines of slurm.conf
     share       folders under /tmp or a closed home that the cluster's user must see
+    configless  only the head has /etc/slurm, and each slurmd fetches its files from slurmctld
     """
 
     def __init__(self, nodes: Sequence[Node], prefix: Path | None, plugstack: str | None = "",
-                 policy: str = "", slurm_conf: str = "", share: Iterable[Path] = ()):
+                 policy: str = "", slurm_conf: str = "", share: Iterable[Path] = (),
+                 configless: bool = False):
+        self.configless = configless
         self.nodes = list(nodes)
         self.prefix = prefix.resolve() if prefix else None
         self.history: list[str] = []
@@ -89,11 +92,15 @@ class Cluster:
     def make_files(self, plugstack: str | None, policy: str, slurm_conf: str) -> None:
         self.sandbox.sh("\n".join(map(slurm.mount_etc, self.hosts())))
         self.sandbox.write(DUMP, slurm.DUMP_SCRIPT)
+        configured = [HEAD] if self.configless else None
+        if self.configless:
+            slurm_conf += "\nSlurmctldParameters=enable_configless"
         for name, text in slurm.etc_files(self.nodes, slurm_conf).items():
-            self.write_etc(name, text)
-        self.set_plugstack(plugstack)
-        self.set_policy(policy)
-        self.write_etc("ld.so.preload", self.compile(Path(__file__).with_name("fake_kernel.c")))
+            self.write_etc(name, text, configured if name.startswith("slurm/") else None)
+        self.set_plugstack(plugstack, on=configured)
+        self.set_policy(policy, configured)
+        stand_ins = [Path(__file__).with_name(name) for name in ("fake_kernel.c", "fake_wire.c")]
+        self.write_etc("ld.so.preload", " ".join(map(self.compile, stand_ins)))
         for node in self.nodes:
             for name, text in node.etc.items():
                 self.write_etc(name, text, on=[node.name])
@@ -104,7 +111,8 @@ class Cluster:
         try:
             # A client that comes too early sleeps for a second.
             wait_for("slurmctld", lambda: self.sandbox.sh("ss -Hltn sport 6817"))
-            self.sandbox.sh("\n".join(map(slurm.start_slurmd, self.nodes)))
+            self.sandbox.sh("\n".join(slurm.start_slurmd(node, self.configless)
+                                      for node in self.nodes))
             self.wait_idle(60 + len(self.nodes))
         except TimeoutError as problem:
             raise TimeoutError(f"{problem}\n{self.log('daemons')}") from None

@@ -44,6 +44,8 @@ MAKE_FOLDERS = f"""
 hostname {HEAD}
 cd {STATE}
 mkdir -p slurmctld munge dev/infiniband dev/pts dev/dri
+# A configless slurmd asks for its files before it knows where munged listens.
+mkdir /run/munge; ln -s {STATE}/munge/socket /run/munge/munge.socket.2
 mkdir -m 1777 {LOGS} {DUMPS} dev/shm
 install -d -o {UID} -g {UID} {HOME}
 (umask 077; head -c 128 /dev/urandom > munge.key)
@@ -66,8 +68,9 @@ START_MUNGE = (f"munged --force --socket={STATE}/munge/socket --key-file={STATE}
 START_SLURMCTLD = f"setsid slurmctld -D -c {DETACHED}"
 
 
-def start_slurmd(node: Node) -> str:
+def start_slurmd(node: Node, configless: bool) -> str:
     own = f"{STATE}/{node.name}"
+    server = f"--conf-server {HEAD_ADDRESS}" if configless else ""
     # Slurm 26.05 takes a launch that one munged decodes twice for a replay.
     munge = f"mount -t tmpfs rig {STATE}/munge; {START_MUNGE}" if slurm_release() > (24, 11) else ""
     return f"""setsid nsenter --net=/run/netns/{node.name} unshare --mount --uts sh -ec '
@@ -77,9 +80,10 @@ def start_slurmd(node: Node) -> str:
         mount --bind {own}/driver /proc/driver
         mount --bind {own}/infiniband /dev/infiniband
         mount --bind {own}/etc /etc
+        mkdir -p /run/slurm; mount -t tmpfs rig /run/slurm
         {munge}
         echo $$ > {own}/pid
-        exec slurmd -D -N {node.name}' {DETACHED}"""
+        exec slurmd -D -N {node.name} {server}' {DETACHED}"""
 
 
 def mount_etc(host: str) -> str:
@@ -117,6 +121,7 @@ def etc_files(nodes: list[Node], more_conf: str) -> dict[str, str]:
         "hosts": f"127.0.0.1 localhost\n{HEAD_ADDRESS} {HEAD}\n"
                  + "".join(f"{node.address} {node.name}\n" for node in nodes),
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+        "resolv.conf": "nameserver 127.0.0.1\n",  # Slurm asks DNS where it finds no slurm.conf
         "passwd": f"{USER}:*:{UID}:{UID}::{HOME}:/bin/bash\n" + Path("/etc/passwd").read_text(),
         "group": f"{USER}:x:{UID}:\n" + Path("/etc/group").read_text(),
         "slurm/slurm.conf": "\n".join(conf) + "\n",
