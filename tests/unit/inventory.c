@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "model/pci.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 
@@ -83,6 +84,38 @@ TEST(the_first_releases_inventories_keep_their_meaning)
 	ck_assert_int_eq(ib->ports.at[0].pkeys.at[2], 0x8005);
 }
 
+TEST(the_first_releases_inventories_know_no_numa_node_and_no_route)
+{
+	const struct inventory *node = parse(fixture()).at;
+
+	ck_assert(node->ports.at->pci.numa == NO_NUMA && node->gpus.at->pci.numa == NO_NUMA);
+	ck_assert_str_eq(node->ports.at->interface, "");
+	ck_assert(!routing_known(&node->routing) && !node->routing.gap);
+	ck_assert_uint_eq(inventory_step_gpu_count(node), 2);
+}
+
+TEST(inventories_with_places_bonds_and_routes_keep_their_meaning)
+{
+	const char *error;
+	const char *text = file_read(test_source("tests/fixtures/0.2/inventories.json"), 1 << 20,
+				     NULL, &error);
+	struct inventories all = parse(text);
+	const struct inventory *node = all.at;
+	const struct port *port = node->ports.at;
+	struct address own = test_address("10.100.1.1");
+
+	ck_assert_str_eq(written(all), text);
+	ck_assert_int_eq(pci_distance(&port->pci, &node->gpus.at[0].pci), DISTANCE_SWITCH);
+	ck_assert_int_eq(pci_distance(&port->pci, &node->gpus.at[1].pci), DISTANCE_BEYOND);
+	ck_assert_str_eq(strings_join(port->members, " "), "ens1 ens2");
+	ck_assert(node->ports.at[1].switch_management && node->step_gpus.at[0] == 1);
+	ck_assert_str_eq(address_host(node->slurm_address), "10.0.0.1");
+	ck_assert(routing_through(&node->routing, "bond0", own, test_address("10.100.2.1")));
+	ck_assert(!routing_through(&node->routing, "bond0", own, test_address("10.100.9.1")));
+	ck_assert(!routing_through(&node->routing, "bond0", own, test_address("10.101.2.1")));
+	ck_assert_int_eq(all.at[1].routing.gap, ROUTING_TOO_LARGE);
+}
+
 TEST(writing_loses_nothing)
 {
 	ck_assert_str_eq(written(parse(fixture())), fixture());
@@ -158,6 +191,8 @@ static const char *const harmful[][3] = {
 	{ "0000:23:00.0", "23:00.0", "gpus[1]: \"pci\"" },
 	{ "[0,1,\"fe80::1/64\",\"ens1\"]", "7", "\"gids\" must hold lists" },
 	{ "\"interfaces\":[]", "\"interfaces\":[1]", "list of objects" },
+	{ "\"gpus\":", "\"routes\":[{\"exits\":[]}],\"gpus\":", "routes[0]: \"to\" is missing" },
+	{ "\"gpus\":", "\"step_gpus\":[64],\"gpus\":", "from 0 to 63" },
 	{ "65536", "-5", "\"memlock\"" },
 	{ ",\"node\"", ",,\"node\"", "not valid JSON" },
 };

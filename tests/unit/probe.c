@@ -236,14 +236,104 @@ TEST(amd_gpus_are_numbered_by_their_render_nodes)
 	ck_assert_int_eq(node.gpus.at[0].vendor, GPU_AMD);
 }
 
-TEST(a_shared_root_port_is_no_shared_switch)
+TEST(a_port_has_its_host_bridge_numa_node_and_id)
 {
-	struct pci gpu = { "0000:13:00.0", .bridges = text_split(SWITCH "0000:12:00.0", "/") };
-	struct pci near = { "0000:14:00.0", .bridges = text_split(SWITCH "0000:12:01.0", "/") };
-	struct pci direct = { "0000:11:00.1", .bridges = text_split("0000:10:01.0", "/") };
+	tree_files(add_card("0000:04:00.0", "mlx5_core", "mlx5_0", "InfiniBand", ACTIVE),
+		   "device=0x1021;numa_node=1");
+	add_card("0000:05:00.0", "mlx5_core", "mlx5_1", "InfiniBand", ACTIVE);
+	struct inventory node = probe();
 
-	ck_assert(pci_share_switch(&gpu, &near));
-	ck_assert(!pci_share_switch(&gpu, &direct));
+	ck_assert_str_eq(node.ports.at[0].pci.root, "pci0000:00");
+	ck_assert_int_eq(node.ports.at[0].pci.numa, 1);
+	ck_assert_uint_eq(node.ports.at[0].pci.id, 0x15b31021);
+	ck_assert_int_eq(node.ports.at[1].pci.numa, NO_NUMA);
+}
+
+static const struct {
+	const char *outer, *inner;
+	enum distance distance;
+} nested_switches[] = {
+	{ "device=0xc010;subsystem_device=0xa096", "device=0xc010;subsystem_device=0xa096",
+	  DISTANCE_SWITCH },
+	{ "device=0xc030;subsystem_device=0x0072", "device=0xc030;subsystem_device=0x1003",
+	  DISTANCE_SWITCH },
+	{ "device=0xc030;subsystem_device=0x0072", "device=0xc030;subsystem_device=0x0072",
+	  DISTANCE_SWITCHES },
+	{ "device=0xc010;subsystem_device=0xa096", "device=0x8796;subsystem_device=0xa096",
+	  DISTANCE_SWITCHES },
+};
+
+TEST_LOOP(the_two_levels_of_a_broadcom_switch_count_as_one, COUNT(nested_switches))
+{
+	static const char broadcom[] = "vendor=0x1000;subsystem_vendor=0x1000";
+	static const char inner[] = SWITCH "0000:12:00.0/0000:13:00.0";
+
+	tree_pci("0000:10:01.0/0000:11:00.0", fmt("%s;%s", broadcom, nested_switches[_i].outer));
+	tree_pci(inner, fmt("%s;%s", broadcom, nested_switches[_i].inner));
+	tree_pci(fmt("%s/0000:14:00.0/0000:15:00.0", inner), "vendor=0x10de;class=0x030200");
+	add_card(SWITCH "0000:12:01.0/0000:16:00.0", "mlx5_core", "mlx5_0", "InfiniBand", ACTIVE);
+	struct inventory node = probe();
+
+	ck_assert_int_eq(pci_distance(&node.ports.at->pci, &node.gpus.at->pci),
+			 nested_switches[_i].distance);
+}
+
+static enum distance distance_to(const char *bridges, const char *root, int numa)
+{
+	struct pci gpu = { "0000:13:00.0", text_split("root/up/down0", "/"), .root = "pci0" };
+	struct pci port = { "0000:14:00.0", text_split(bridges, "/"), root, .numa = numa };
+
+	ck_assert_int_eq(pci_distance(&gpu, &port), pci_distance(&port, &gpu));
+	return pci_distance(&gpu, &port);
+}
+
+TEST(distance_grows_from_the_switch_to_the_other_socket)
+{
+	ck_assert_int_eq(distance_to("root/up/down1", "pci0", 0), DISTANCE_SWITCH);
+	ck_assert_int_eq(distance_to("root/up/down1/up2/down2", "pci0", 0), DISTANCE_SWITCHES);
+	ck_assert_int_eq(distance_to("root", "pci0", 0), DISTANCE_HOST_BRIDGE);
+	ck_assert_int_eq(distance_to("root2", "pci0", 0), DISTANCE_HOST_BRIDGE);
+	ck_assert_int_eq(distance_to("root2", "pci1", 0), DISTANCE_NUMA);
+	ck_assert_int_eq(distance_to("root2", "pci1", 1), DISTANCE_BEYOND);
+}
+
+TEST(a_port_without_gids_still_names_its_interface_or_bond)
+{
+	const char *ib = add_card("0000:04:00.0", "mlx4_core", "mlx4_0", "InfiniBand", ACTIVE);
+	const char *roce = add_card("0000:05:00.0", "ice", "irdma0", "Ethernet", "state=1: DOWN");
+
+	add_port("mlx4_0", 2, "InfiniBand", ACTIVE);
+	add_port("mlx4_0", 3, "InfiniBand", ACTIVE);
+	tree_files(fmt("%s/net", ib), "ib0.8001/ifindex=9;ib0/ifindex=4;ib0.8002/ifindex=10;"
+				      "ib1/ifindex=5;ib1/dev_port=1");
+	tree_netdev(roce, "ens1", 0);
+	tree_netdev(tree_pci("0000:06:00.0", "vendor=0x8086"), "ens2", 0);
+	tree_netdev(NULL, "bond0", 0);
+	tree_files("sys/class/net/bond0/bonding", "mode=802.3ad 4");
+	tree_stack("bond0", "ens2");
+	tree_stack("bond0", "ens1");
+	tree_link("sys/class/net/ens1/master", "sys/class/net/bond0");
+	struct inventory node = probe();
+	struct strings seen = { 0 };
+
+	EACH(port, node.ports)
+		PUSH(seen, fmt("%s(%s)", port->interface, strings_join(port->members, " ")));
+	ck_assert_str_eq(strings_join(seen, " "), "ib0() ib1() () bond0(ens1 ens2)");
+}
+
+TEST_LOOP(the_management_device_of_a_multi_plane_card_is_no_port, 2)
+{
+	const char *card = add_card("0000:04:00.0", "mlx5_core", "mlx5_0", "InfiniBand", ACTIVE);
+	const char *name = _i ? "planes" : "smi0";
+
+	add_device(card, name, "");
+	add_port(name, 1, "InfiniBand", ACTIVE);
+	if (_i)
+		tree_files("sys/class/infiniband_verbs/uverbs0", "ibdev=mlx5_0");
+	struct inventory node = probe();
+
+	ck_assert_uint_eq(node.ports.n, 1);
+	ck_assert_str_eq(node.ports.at->device, "mlx5_0");
 }
 
 TEST(slurms_name_for_the_node_comes_first)
