@@ -11,8 +11,7 @@ static void review_own_value(const struct node *node, const struct variable *var
 	struct advice advice;
 
 	if (!variable->winner || !layer_is_user(variable->winner->layer) ||
-	    !variable_advise(variable->name, variable->value, &advice) ||
-	    advice.level == ADVICE_NOTE)
+	    !variable_harmful(variable->name, variable->value, &advice))
 		return;
 	FIND(findings, FINDING_VALUE_HARMFUL, node->name,
 	     fmt("%s=%s %s", variable->name, variable->value, advice.problem),

@@ -228,3 +228,8 @@ bool variable_advise(const char *name, const char *value, struct advice *advice)
 		return false;
 	return word_advice(name, verdict, advice);
 }
+
+bool variable_harmful(const char *name, const char *value, struct advice *advice)
+{
+	return variable_advise(name, value, advice) && advice->level != ADVICE_NOTE;
+}

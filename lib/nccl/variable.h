@@ -25,6 +25,9 @@ struct advice {
 /* Judges a variable without knowing the hardware. False if there is nothing to say. */
 bool variable_advise(const char *name, const char *value, struct advice *advice);
 
+/* The same, but only for what does harm on any hardware, and so is worth telling at a launch. */
+bool variable_harmful(const char *name, const char *value, struct advice *advice);
+
 /* The same for a variable whose value is not known yet. It leaves "corrected" NULL. */
 bool variable_advise_name(const char *name, struct advice *advice);
 
