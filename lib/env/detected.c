@@ -208,7 +208,8 @@ static void claim_interfaces(struct detection *detection)
 	detection->facts->value[FACT_ADDRESS] = address ? address_host(*address) : NULL;
 	detection->facts->value[FACT_SUBNET] =
 		choice->subnet.family == 4 ? address_cidr(choice->subnet) : NULL;
-	detection->facts->value[FACT_MASTER_ADDR] = address_host(choice->master);
+	if (choice->master.family)
+		detection->facts->value[FACT_MASTER_ADDR] = address_host(choice->master);
 	/* Only NCCL can be told a family. */
 	if (!choice->needs_family) {
 		detection->facts->value[FACT_IFNAME] = best;
