@@ -47,6 +47,7 @@ include lib/slurm/Makefile.inc
 include lib/util/Makefile.inc
 include lib/watch/Makefile.inc
 include tools/check/Makefile.inc
+include tools/fleet/Makefile.inc
 include tools/lint/Makefile.inc
 include tools/logs/Makefile.inc
 include cli/Makefile.inc

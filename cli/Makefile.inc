@@ -4,6 +4,7 @@ snccl_SOURCES += \
 	cli/cli.c cli/cli.h \
 	cli/coordinator.c \
 	cli/env.c \
+	cli/fleet.c \
 	cli/lint.c \
 	cli/logs.c \
 	cli/main.c \
