@@ -161,10 +161,12 @@ enum line_kind entry_read(char *line, size_t length, int64_t now, struct entry *
 	 * do. */
 	if (length && *line == '"')
 		return read_record(line, length, now, entry);
-	if (header.n && !span_is(header, "MESSAGE=") && !span_is(header, "data: "))
+	if (header.n && !span_is(header, "MESSAGE="))
 		return LINE_FOREIGN;
 	span_next_member(&first, &key, &(struct span){ 0 });
-	if (span_is(key, "job") || take_members(message, entry))
+	/* The journal's keys are in capitals, and a tool on the way may have sorted snccl's. */
+	if (span_is(key, "job") ||
+	    (key.n && islower((unsigned char)*key.at) && take_members(message, entry)))
 		return read_message(message, (struct envelope){ 0 }, now, entry);
 	return read_record(line + header.n, message.n, now, entry);
 }
