@@ -25,7 +25,7 @@ dist_profiles_DATA = \
 
 # Examples only: installing never touches the live configuration.
 samplesdir = $(docdir)/examples
-dist_samples_DATA = conf/plugstack.conf conf/snccl.conf
+dist_samples_DATA = conf/plugstack.conf conf/snccl.conf conf/examples/prometheus-alerts.yml
 
 examplesdir = $(pkgdatadir)/examples
 dist_examples_DATA = \
