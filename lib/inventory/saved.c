@@ -11,6 +11,7 @@
 
 #define LARGEST_FILE ((size_t)512 << 20)
 #define LARGEST_INVENTORY ((size_t)4 << 20)
+#define QUOTED_BYTES 40
 #define SRUN_PIECE 1024
 #define UTF8_MARK "\xef\xbb\xbf"
 
@@ -87,6 +88,15 @@ static bool refuse_json(struct cursor *cursor, const json_error_t *problem, cons
 	return refuse(cursor, error, fmt("not valid JSON: %s", problem->text));
 }
 
+/* Enough to recognise a comment, a Markdown fence or a message that was saved with the file. */
+static const char *start_of_line(const struct cursor *cursor)
+{
+	char *line = text_slice(cursor->at, MIN(cursor->end - cursor->at, QUOTED_BYTES));
+
+	line[strcspn(line, "\r\n")] = '\0';
+	return line;
+}
+
 static bool parse_one(struct cursor *cursor, struct inventories *to, const char **error)
 {
 	struct inventory inventory;
@@ -99,7 +109,9 @@ static bool parse_one(struct cursor *cursor, struct inventories *to, const char 
 		return refuse(cursor, error,
 			      "not JSON; if srun numbered the lines, leave out --label");
 	if (peek(cursor) != '{')
-		return refuse(cursor, error, "not the JSON that \"snccl show --json\" prints");
+		return refuse(cursor, error,
+			      fmt("not the JSON that \"snccl show --json\" prints: \"%s\"",
+				  start_of_line(cursor)));
 	if (to->n >= HOSTLIST_MAX_HOSTS)
 		return refuse(cursor, error,
 			      fmt("more than the limit of %d inventories", HOSTLIST_MAX_HOSTS));

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "model/pci.h"
+#include "probe/open_devices.h"
 #include "probe/sysfs.h"
 #include "probe/timed_call.h"
 #include "util/clock.h"
@@ -118,6 +119,7 @@ static void inquire(void *data)
 	struct inquiry *inquiry = data;
 	enum port_access access = open_device(inquiry);
 	bool manages_switches = hca_manages_switches(inquiry->hca);
+	bool active = false;
 	size_t room = 0;
 
 	EACH(port, inquiry->ports) {
@@ -128,10 +130,13 @@ static void inquire(void *data)
 		else
 			port_read_state(inquiry->hca, port);
 		port_read_details(inquiry->hca, port);
+		active |= port->state == PORT_ACTIVE;
 	}
 	if (!query_gids(inquiry, MIN(room, MOST_GIDS)))
 		EACH(port, inquiry->ports)
 			port_read_gids(inquiry->hca, port);
+	if (active && inquiry->context && open_devices_give(inquiry->context))
+		inquiry->context = NULL;
 }
 
 static void close_device(void *data)

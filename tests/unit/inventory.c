@@ -175,6 +175,7 @@ TEST(ports_are_put_in_pci_order)
 
 static const char *const harmful[][3] = {
 	{ "{", "CA 'mlx5_0'", ":1: not the JSON" },
+	{ "{", "```json\r\n{", "prints: \"```json\"" },
 	{ "{", "0: {", "--label" },
 	{ "\"version\":1", "\"version\":2", "version 2 is newer" },
 	{ "\"version\":1", "\"release\":1", "no \"version\"" },
