@@ -4,27 +4,25 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "coordinator/collector.h"
 
 static enum exit_code run(int argc, char **argv)
 {
 	struct strings words = { { (const char **)argv, argc } };
-	bool report = strings_have(words, "--report");
-	const char *contact = getenv(report ? REPORT_VARIABLE : COORDINATOR_VARIABLE);
+	const char *contact = getenv(COORDINATOR_VARIABLE);
 	const char *colon = contact ? strchr(contact, ':') : NULL;
+	struct srun_options srun = { strings_have(words, "--strict"),
+				     strings_have(words, "--report"),
+				     strings_have(words, "--has-policy") };
 
-	if (!colon || strlen(colon + 1) != TOKEN_LENGTH ||
-	    !(report ? collector_run(colon + 1) :
-		       coordinator_run(colon + 1, strings_have(words, "--strict"))))
+	if (!colon || strlen(colon + 1) != TOKEN_LENGTH || !coordinator_run(colon + 1, srun))
 		return cli_error("only the plugin starts a coordinator");
 	return EXIT_FINE;
 }
 
 const struct command coordinator_command = {
 	"coordinator", NULL,
-	"Usage: snccl coordinator [--strict | --report]\n\n"
+	"Usage: snccl coordinator [--strict] [--report] [--has-policy]\n\n"
 	"srun starts one for each step of several nodes. It gathers their offers, decides, and\n"
-	"prints each finding once. For --nccl-report srun starts another, which gathers the\n"
-	"nodes' counters.\n",
+	"prints each finding once. While the step runs it gathers their faults and counters.\n",
 	run
 };

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "plugin/submit.h"
+#include "plugin/watch.h"
 
 SPANK_PLUGIN(snccl, 1)
 
@@ -68,15 +69,9 @@ static struct spank_option option_table[] = {
 	  OPTION_PROFILE, take_option },
 	{ "nccl-explain", NULL, "print each NCCL variable with its reason", 0, OPTION_EXPLAIN,
 	  take_option },
-};
-
-static struct spank_option report_option = {
-	"nccl-report",
-	NULL,
-	"when the step ends, print the bytes that each rail, priority and interface carried",
-	0,
-	OPTION_REPORT,
-	take_option
+	{ "nccl-report", NULL,
+	  "when a step ends, print the bytes that each rail, priority and interface carried", 0,
+	  OPTION_REPORT, take_option },
 };
 
 int slurm_spank_init(spank_t spank, int count, char **words)
@@ -95,14 +90,10 @@ int slurm_spank_init(spank_t spank, int count, char **words)
 			    "default=PROFILES config=PATH mode=on|observe|off steps=gpu|all "
 			    "timeout=SECONDS strict",
 			    arguments.invalid);
-	if (context == S_CTX_LOCAL) {
+	if (context == S_CTX_LOCAL)
 		unsetenv(COORDINATOR_VARIABLE);
-		unsetenv(REPORT_VARIABLE);
-	}
 	for (size_t i = 0; i < sizeof(option_table) / sizeof(option_table[0]); i++)
 		spank_option_register(spank, &option_table[i]);
-	if (context != S_CTX_ALLOCATOR)
-		spank_option_register(spank, &report_option);
 	return ESPANK_SUCCESS;
 }
 
@@ -114,6 +105,7 @@ static void recover_options(spank_t spank)
 	if (profiles && !options.profiles)
 		take_option(OPTION_PROFILE, profiles, true);
 	options.explain |= job_variable(spank, PASSED_ON("nccl_explain")) != NULL;
+	options.report |= job_variable(spank, PASSED_ON("nccl_report")) != NULL;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
@@ -127,13 +119,15 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 		return ESPANK_SUCCESS;
 	if (spank_remote(spank)) {
 		recover_options(spank);
+		if (options.report)
+			spank_setenv(spank, REPORT_VARIABLE, "1", 1);
 		step_start(spank, &arguments, &options, &step);
 	}
+	if (spank_context() == S_CTX_LOCAL && arguments.mode == PLUGIN_ON)
+		submit_compare_profiles(options.profiles);
 	/* For a heterogeneous step, local_user_init is too late: it reaches only one component. */
 	if (spank_context() == S_CTX_LOCAL && ++components == 2)
-		coordinator_start(&arguments);
-	if (components >= 2 && options.report)
-		collector_start(&arguments);
+		coordinator_start(&arguments, options.report, 0);
 	return ESPANK_SUCCESS;
 }
 
@@ -148,10 +142,8 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **words)
 	if (components != 1 || !is_first_line(&calls))
 		return ESPANK_SUCCESS;
 	spank_get_item(spank, S_JOB_NNODES, &nodes);
-	if (nodes > 1)
-		coordinator_start(&arguments);
-	if (options.report)
-		collector_start(&arguments);
+	if (nodes > 1 || (options.report && arguments.mode == PLUGIN_ON))
+		coordinator_start(&arguments, options.report, nodes);
 	return ESPANK_SUCCESS;
 }
 
@@ -162,8 +154,10 @@ int slurm_spank_task_init(spank_t spank, int count, char **words)
 
 	(void)count;
 	(void)words;
-	if (is_first_line(&calls))
+	if (is_first_line(&calls)) {
 		task_prepare(spank, &arguments, &options, &step);
+		watch_task_starts(spank, &arguments, &step);
+	}
 	return ESPANK_SUCCESS;
 }
 
@@ -174,7 +168,7 @@ int slurm_spank_task_exit(spank_t spank, int count, char **words)
 	(void)count;
 	(void)words;
 	if (is_first_line(&calls))
-		step_task_ended(spank, &step);
+		watch_task_ended(spank, &step);
 	return ESPANK_SUCCESS;
 }
 
@@ -183,6 +177,6 @@ int slurm_spank_exit(spank_t spank, int count, char **words)
 	(void)count;
 	(void)words;
 	if (spank_remote(spank))
-		step_end(&step);
+		watch_step_ended(&step);
 	return ESPANK_SUCCESS;
 }

@@ -6,4 +6,5 @@ spank_snccl_so_SOURCES += \
 	plugin/spawn.c plugin/spawn.h \
 	plugin/step.c \
 	plugin/submit.c plugin/submit.h \
-	plugin/task.c
+	plugin/task.c \
+	plugin/watch.c plugin/watch.h

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Starts a helper. Its parent has threads, so between fork and exec there are only system calls. */
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
@@ -10,7 +11,8 @@
 #include <unistd.h>
 
 #include "paths.h"
-#include "plugin/plugin.h"
+#include "plugin/spawn.h"
+#include "util/clock.h"
 
 #define NO_GROUP 65534
 
@@ -78,7 +80,7 @@ static bool become(const struct identity *user)
 
 __attribute__((noreturn)) static void run(const struct launch *launch, int lifeline)
 {
-	/* srun reaps no child until it ends, and the coordinator is long gone by then. */
+	/* srun reaps no child until it ends, and the coordinator may end long before. */
 	pid_t detached = launch->identity ? 0 : fork();
 
 	if (detached != 0)
@@ -111,7 +113,7 @@ bool helper_start(struct helper *helper, const struct launch *launch)
 	}
 	*helper = (struct helper){ child, ends[0], .detached = !launch->identity };
 	if (helper->detached) {
-		waitpid(child, NULL, 0);
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 		if (recv(ends[0], &helper->pid, sizeof(helper->pid), MSG_DONTWAIT) < 0)
 			helper->pid = -1;
 	}
@@ -121,11 +123,12 @@ bool helper_start(struct helper *helper, const struct launch *launch)
 void helper_dismiss(struct helper *helper, int patience_ms)
 {
 	struct pollfd hangup = { .fd = helper->lifeline };
+	int64_t deadline = clock_ms() + patience_ms;
 
 	if (helper->lifeline < 0)
 		return;
 	shutdown(helper->lifeline, SHUT_WR);
-	poll(&hangup, 1, patience_ms);
+	TEMP_FAILURE_RETRY(poll(&hangup, 1, clock_left(deadline)));
 	close(helper->lifeline);
 	helper->lifeline = -1;
 	/* Once it has ended and been reaped, its number may be another process's. */

@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The submitting side: refuses a wrong profile early, and starts srun's coordinator. */
+#include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "handoff/lifeline.h"
 #include "handoff/listen.h"
 #include "paths.h"
 #include "plugin/submit.h"
 
-#define LAST_WORDS_MS 1000
+/* To launch, srun takes one port for messages and one for output, for each so many nodes. */
+#define NODES_PER_PORT 48
+
+/* The most that is kept free for the sruns that are about to launch beside this one. */
+#define LARGEST_RESERVE 32
 
 /* Private to Slurm, but there from 22.05 to 26.05. */
 uint16_t *slurm_get_srun_port_range(void) __attribute__((weak));
 
 static struct helper coordinator = { .lifeline = -1 };
-static struct helper collector = { .lifeline = -1 };
+static int last_words_ms;
 static pid_t srun;
 
 bool submit_accepts(const struct arguments *arguments, const char *profiles)
@@ -35,30 +42,60 @@ bool submit_accepts(const struct arguments *arguments, const char *profiles)
 		return true;
 	if (posix_spawn(&child, SNCCL_PROGRAM, NULL, NULL, (char *const *)argv, no_environment) ==
 	    0)
-		waitpid(child, &status, 0);
+		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	return !WIFEXITED(status) || WEXITSTATUS(status) != 1;
 }
 
+/* Slurm keeps one value of a plugin's option for the whole step. */
+void submit_compare_profiles(const char *profiles)
+{
+	static char *earlier;
+
+	if (earlier && (!profiles || strcmp(earlier, profiles) != 0))
+		fprintf(stderr,
+			"snccl: warning: the step's components name different profiles; the last one holds "
+			"for all of them, and \"%s\" for none; give --nccl-profile once, and let the "
+			"policy set apart partitions or nodes [profiles-differ]\n",
+			earlier);
+	free(earlier);
+	earlier = profiles ? strdup(profiles) : NULL;
+}
+
+/*
+ * srun fails if it finds no port, and the coordinator's is taken before srun takes its own. Each
+ * port in use may be the first of another srun, which will then want two more.
+ */
+static bool can_spare_a_port(int first, int size, uint32_t nodes)
+{
+	int needed = 2 * (int)(1 + nodes / NODES_PER_PORT);
+	int unused = 0;
+
+	for (int i = 0; i < size && unused <= needed + LARGEST_RESERVE; i++)
+		unused += port_is_free(first + i);
+	return unused > needed + MIN(2 * (size - unused), LARGEST_RESERVE);
+}
+
 /* Firewalls already let the nodes reach SrunPortRange. */
-static int listen_in_range(unsigned int start, int *port)
+static int listen_in_range(unsigned int start, uint32_t nodes, int *port)
 {
 	const uint16_t *range = slurm_get_srun_port_range ? slurm_get_srun_port_range() : NULL;
+	int fd = -1;
 
 	*port = 0;
 	if (!range || !range[0] || range[1] < range[0])
 		return listen_on(port);
-	for (unsigned int size = range[1] - range[0] + 1, i = 0; i < size; i++) {
-		*port = (int)(range[0] + (start + i) % size);
 
-		int fd = listen_on(port);
-		if (fd >= 0)
-			return fd;
+	unsigned int size = range[1] - range[0] + 1;
+	if (!can_spare_a_port(range[0], (int)size, nodes))
+		return -1;
+	for (unsigned int i = 0; i < size && fd < 0; i++) {
+		*port = (int)(range[0] + (start + i) % size);
+		fd = listen_on(port);
 	}
-	return -1;
+	return fd;
 }
 
-/* Starts a helper on a port of its own, which the variable announces unless this fails. */
-static void start_listening(struct helper *helper, const char *name, const char *manner)
+void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes)
 {
 	struct {
 		unsigned char token[TOKEN_LENGTH / 2];
@@ -73,43 +110,35 @@ static void start_listening(struct helper *helper, const char *name, const char 
 	for (size_t i = 0; i < sizeof(random.token); i++)
 		snprintf(token + 2 * i, 3, "%02x", random.token[i]);
 
-	int listener = listen_in_range(random.start, &port);
-	if (listener < 0)
+	int listener = listen_in_range(random.start, nodes, &port);
+	if (listener < 0) {
+		setenv(COORDINATOR_VARIABLE, NO_PORT_TO_SPARE, 1);
 		return;
-	if (asprintf(&variable, "%s=%d:%s", name, port, token) > 0) {
-		const char *const argv[] = { "snccl", "coordinator", manner, NULL };
+	}
+	if (asprintf(&variable, COORDINATOR_VARIABLE "=%d:%s", port, token) > 0) {
+		const char *argv[6] = { "snccl", "coordinator" };
 		const char *const environment[] = { variable, NULL };
+		const char **next = argv + 2;
 
+		if (arguments->strict)
+			*next++ = "--strict";
+		if (report)
+			*next++ = "--report";
+		if (access(arguments->config, F_OK) == 0)
+			*next = "--has-policy";
 		srun = getpid();
-		if (helper_start(helper,
+		last_words_ms = SRUN_WAITS_MS(report);
+		if (helper_start(&coordinator,
 				 &(struct launch){ argv, environment, { listener }, 1, NULL }))
-			setenv(name, strchr(variable, '=') + 1, 1);
+			setenv(COORDINATOR_VARIABLE, strchr(variable, '=') + 1, 1);
 		free(variable);
 	}
 	close(listener);
 }
 
-/* If this fails, the step's first node tells the user. */
-void coordinator_start(const struct arguments *arguments)
-{
-	start_listening(&coordinator, COORDINATOR_VARIABLE, arguments->strict ? "--strict" : NULL);
-}
-
-void collector_start(const struct arguments *arguments)
-{
-	if (arguments->mode != PLUGIN_ON || collector.lifeline >= 0)
-		return;
-	start_listening(&collector, REPORT_VARIABLE, "--report");
-	if (collector.lifeline < 0)
-		slurm_error("snccl: srun has no port or process to spare, so there will be no "
-			    "report; widen SrunPortRange [report-incomplete]");
-}
-
 /* srun calls the exit hook only if it made the allocation itself. */
 __attribute__((destructor)) static void coordinator_end(void)
 {
-	if (srun != getpid())
-		return;
-	helper_dismiss(&coordinator, LAST_WORDS_MS);
-	helper_dismiss(&collector, REPORT_SRUN_WAITS_MS);
+	if (srun == getpid())
+		helper_dismiss(&coordinator, last_words_ms);
 }

@@ -5,5 +5,10 @@
 #include "plugin/plugin.h"
 
 bool submit_accepts(const struct arguments *arguments, const char *profiles);
-void coordinator_start(const struct arguments *arguments);
-void collector_start(const struct arguments *arguments);
+
+/* Call it after the options of each of a step's components. It warns if they differ. */
+void submit_compare_profiles(const char *profiles);
+
+/* Nodes is 0 if their number is not known yet. If this fails, the step's first node tells the user.
+ */
+void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes);

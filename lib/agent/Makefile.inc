@@ -1,9 +1,11 @@
 libsnccl_a_SOURCES += \
 	lib/agent/agent.c lib/agent/agent.h \
 	lib/agent/decide.c \
+	lib/agent/handover.c lib/agent/handover.h \
 	lib/agent/inherit.c \
 	lib/agent/report.c \
 	lib/agent/result.c lib/agent/result.h \
+	lib/agent/running.c \
 	lib/agent/session.c lib/agent/session.h \
 	lib/agent/software.c lib/agent/software.h \
 	lib/agent/tasks.c \

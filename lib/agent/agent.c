@@ -9,15 +9,25 @@
 #include "agent/result.h"
 #include "agent/software.h"
 #include "agent/user_settings.h"
+#include "handoff/lifeline.h"
+#include "log/fault_teller.h"
 #include "policy/site.h"
 #include "util/clock.h"
 
 #define POLICY_ERRORS_TOLD 3
 
+/* To reach the coordinator, even if the step's deadline has passed. */
+#define LEAST_PATIENCE_MS 10000
+
 static void note_broken_policy(struct agent *agent, const char *error)
 {
 	if (agent->troubles.n < POLICY_ERRORS_TOLD)
 		PUSH(agent->troubles, agent_finding(agent, FINDING_POLICY_BROKEN, error));
+}
+
+static bool is_check(const struct job *job)
+{
+	return job->options.step && text_equal(job_variable(job, TOOL_VARIABLE), "check");
 }
 
 static void load_policy(struct agent *agent, const char *profiles_folder)
@@ -42,11 +52,17 @@ static void load_policy(struct agent *agent, const char *profiles_folder)
 		note_broken_policy(agent, error);
 	if (options->observe && agent->policy.mode == MODE_ON)
 		agent->policy.mode = MODE_OBSERVE;
+	/* A check must hear of every finding, and tests the ports by itself. */
+	if (is_check(&agent->job)) {
+		agent->policy.quiet = (struct finding_set){ 0 };
+		agent->policy.no_handshake = true;
+	}
 }
 
 static void describe_node(struct agent *agent)
 {
 	const struct job *job = &agent->job;
+	bool for_script = !job->options.step || job->role == ROLE_JOB_AGREEMENT;
 
 	software_expand_folders(&agent->policy);
 	agent->node = (struct node){
@@ -54,63 +70,115 @@ static void describe_node(struct agent *agent)
 		.policy = &agent->policy,
 		.outside = outside_settings(&agent->policy, job->environment.at),
 		.facts = job_facts(job, false),
-		.alone = job->in_step.nodes == 1 && !job->partial,
+		.alone = job->in_step.nodes == 1 && !job_inherits(job),
+		.one_node_step = job->one_node || (job->in_step.nodes == 1 && !for_script),
 		.memlock = MEMLOCK_UNLIMITED,
 	};
-	agent->terms = (struct terms){
+	agent->node.graph_gpus = user_graph_gpus(&agent->node, job->environment.at);
+	agent->options = (struct step_options){
 		.job = job->options.job,
 		.step = job->options.step ? job->options.step : "batch",
 		.restart = job->restart,
 		.profiles = strings_join(agent->policy.profiles, ","),
 		.fail = agent->policy.fail,
 		.quiet = agent->policy.quiet,
+		.partition = job->partition,
+		.observing = agent->policy.mode != MODE_ON,
+		.for_script = for_script,
+		.for_check = is_check(job),
+		.has_policy_file = agent->policy.has_file,
 		.explain = job->options.explain,
-		.share = job->for_env,
+		.share = job->role == ROLE_JOB_AGREEMENT,
 		.abstain = agent->troubles.n > 0,
 	};
 }
 
-/* srun's coordinator would otherwise hold its port, and perhaps other nodes, until the deadline. */
-static void excuse(struct agent *agent, enum stance stance)
+static bool wants_report(const struct agent *agent)
 {
-	if (agent->job.in_step.nodes < 2)
-		return;
-	agent->session = session_open(&agent->job, stance);
-	session_close(&agent->session);
+	const struct job *job = &agent->job;
+
+	return agent->policy.mode == MODE_ON && job->role != ROLE_JOB_AGREEMENT &&
+	       (job_variable(job, REPORT_VARIABLE) ||
+		(agent->policy.report && !job_variable(job, TOOL_VARIABLE)));
+}
+
+static struct outcome find_outcome(struct agent *agent)
+{
+	if (job_is_coordinated(&agent->job) && !agent->policy.opted_out)
+		return agent_agree(agent);
+	if (agent->troubles.n || agent->policy.opted_out)
+		return (struct outcome){ .own_news = findings_fatal(agent->troubles) };
+	return job_inherits(&agent->job) ? agent_inherit(agent) : agent_decide_alone(agent);
+}
+
+static void log_step(const struct agent *agent, const struct choice *choice, bool refused)
+{
+	struct logged_step step = logged_step_of(&agent->options);
+	struct review review = agent->review;
+
+	step.nodelist = agent->job.in_step.nodelist;
+	step.refused = refused;
+	step.choice = choice;
+	step.reviews = (struct reviews){ { &review, 1 } };
+	step.milliseconds = clock_ms() - agent->started;
+	syslog_step(&step, review.findings);
+}
+
+/* What happens to the counters and the links from here on is the step's. */
+static void release_tasks(struct agent *agent, const struct choice *choice)
+{
+	agent->choice = choice;
+	if (agent_watches(agent))
+		agent->watcher = watcher_start("", &agent->node, choice);
+	if (agent->reports)
+		agent_measure(agent);
+	result_release();
 }
 
 static void serve(struct agent *agent)
 {
-	bool apart = agent->policy.opted_out || agent->job.partial;
 	struct outcome if_lost = { .own_news = agent->job.in_step.nodes == 1 };
 
-	describe_node(agent);
 	PUSH(if_lost.findings, agent_finding(agent, FINDING_AGENT_LOST, "the agent died or hung"));
 	agent_leave(agent, if_lost);
 
-	if (!apart && agent->job.in_step.nodes > 1) {
-		agent_finish(agent, agent_agree(agent));
-		return;
-	}
-	if (agent->troubles.n || agent->policy.opted_out)
-		agent_finish(agent,
-			     (struct outcome){ .own_news = findings_fatal(agent->troubles) });
+	struct outcome outcome = find_outcome(agent);
+	bool refused = agent_leave(agent, outcome);
+	if (refused && agent->policy.mode == MODE_ON)
+		result_release();
 	else
-		agent_finish(agent, apart ? agent_inherit(agent) : agent_decide_alone(agent));
-	excuse(agent, STANCE_APART);
+		release_tasks(agent, outcome.choice);
+	if (!outcome.coordinated && agent->job.in_step.rank == 0)
+		log_step(agent, outcome.choice, refused);
+}
+
+static enum node_mode run_served(struct agent *agent, const char *profiles_folder)
+{
+	load_policy(agent, profiles_folder);
+	agent->reports = wants_report(agent);
+	if (agent->policy.mode != MODE_ON) {
+		result_leave(&(struct step_result){ 0 });
+		result_release();
+	}
+	if (agent->policy.mode == MODE_OFF)
+		return NODE_OFF;
+	describe_node(agent);
+	serve(agent);
+	return NODE_APART;
 }
 
 /* Measuring must not change a step, so of the policy only its mode and "quiet" count. */
-static void measure_only(struct agent *agent, const char *profiles_folder)
+static enum node_mode run_left_alone(struct agent *agent, const char *profiles_folder)
 {
-	if (!job_variable(&agent->job, REPORT_VARIABLE))
-		return;
-	load_policy(agent, profiles_folder);
-	agent->policy = (struct policy){ .mode = agent->policy.mode, .quiet = agent->policy.quiet };
-	describe_node(agent);
-	agent_report_prepare(agent, NULL, agent->policy.mode == MODE_ON ? STANCE_ON : STANCE_OFF);
-	result_release();
-	agent_report_start(agent);
+	if (job_variable(&agent->job, REPORT_VARIABLE)) {
+		load_policy(agent, profiles_folder);
+		agent->policy =
+			(struct policy){ .mode = agent->policy.mode, .quiet = agent->policy.quiet };
+		agent->reports = wants_report(agent);
+		describe_node(agent);
+		release_tasks(agent, NULL);
+	}
+	return NODE_LEFT_ALONE;
 }
 
 static struct job read_job(const struct agent_options *options)
@@ -131,36 +199,23 @@ static void settle_in(void)
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || setresgid(getegid(), getegid(), getegid()) < 0)
 		_exit(1);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	signal(SIGPIPE, SIG_IGN);
-	/* Under proctrack/linuxproc it gets the signals that tell tasks to checkpoint. */
-	signal(SIGUSR1, SIG_IGN);
-	signal(SIGUSR2, SIG_IGN);
+	ignore_signals_for_tasks();
 }
 
 void agent_run(const struct agent_options *options, const char *profiles_folder)
 {
-	struct agent agent = { .started = clock_ms(), .session.link.fd = -1 };
+	struct agent agent = { .started = clock_ms() };
 
 	settle_in();
 	agent.job = read_job(options);
-	if (options->left_alone || options->only_report) {
-		measure_only(&agent, profiles_folder);
-		if (options->left_alone)
-			excuse(&agent, STANCE_LEFT_ALONE);
-		agent_idle(&agent);
-		return;
-	}
 
-	load_policy(&agent, profiles_folder);
-	if (agent.policy.mode != MODE_ON) {
-		result_leave(&(struct step_result){ 0 });
-		agent_report_prepare(&agent, NULL, STANCE_OFF);
-		result_release();
-		agent_report_start(&agent);
-	}
-	if (agent.policy.mode == MODE_OFF)
-		excuse(&agent, STANCE_OFF);
-	else
-		serve(&agent);
-	agent_idle(&agent);
+	enum node_mode mode = agent.job.role == ROLE_LEFT_ALONE ?
+				      run_left_alone(&agent, profiles_folder) :
+				      run_served(&agent, profiles_folder);
+	/* A node that took no part greets too, or the coordinator would wait for it. */
+	if (agent.session.state == SESSION_UNUSED)
+		agent.session =
+			session_open(&agent.job, mode, agent.reports,
+				     MAX(options->deadline, clock_ms() + LEAST_PATIENCE_MS));
+	agent_attend(&agent);
 }

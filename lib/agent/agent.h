@@ -10,13 +10,18 @@ struct agent {
 	struct job job;
 	struct policy policy;
 	struct node node;
-	struct terms terms;
+	struct step_options options;
 	struct findings troubles; /* with the policy or the profile; any rules out detection */
 	struct session session;
 	int64_t started;
-	bool watching; /* its first task will say whether it can use the ports */
-	struct finding_set said;
-	struct measurement *measurement; /* NULL without --nccl-report */
+	struct review review; /* the latest of this node's, with findings that are not yet judged */
+
+	/* What there is to do while the tasks run. */
+	bool reports;
+	struct measurement *measurement; /* NULL unless it reports */
+	const struct choice *choice;	 /* that the tasks were given; may be NULL */
+	struct watcher *watcher;	 /* NULL unless it watches */
+	struct findings notices;	 /* not yet passed on */
 };
 
 /* How a step turned out on this node. */
@@ -41,16 +46,20 @@ struct outcome agent_decide_alone(struct agent *agent);
 /* inherit.c */
 struct outcome agent_inherit(struct agent *agent);
 
-/*
- * agent_report.c: these do nothing without --nccl-report. Prepare before the tasks are released,
- * and start after. Only STANCE_ON measures; STANCE_APART says that no task will run.
- */
-void agent_report_prepare(struct agent *agent, const struct choice *choice, enum stance stance);
-void agent_report_start(struct agent *agent);
-void agent_report_await(struct agent *agent);
-
-/* agent_tasks.c */
-void agent_leave(struct agent *agent, struct outcome outcome);
-void agent_finish(struct agent *agent, struct outcome outcome);
-void agent_idle(struct agent *agent);
+/* tasks.c. The first leaves the tasks their result, and returns whether it keeps them from
+ * starting. */
+bool agent_leave(struct agent *agent, struct outcome outcome);
+struct findings agent_task_findings(const struct agent *agent, struct task_view view);
 struct finding agent_finding(const struct agent *agent, enum finding_code code, const char *fact);
+
+/* report.c */
+void agent_measure(struct agent *agent); /* reads the counters that a report starts from */
+void agent_note_other_steps(struct agent *agent);
+struct traffic_report agent_report(struct agent *agent);
+
+/* running.c */
+bool agent_watches(const struct agent *agent);
+void agent_attend(struct agent *agent); /* from the tasks' start to their end */
+
+/* Has judged findings told once the tasks start: by the coordinator for all nodes, if it can. */
+void agent_notify(struct agent *agent, struct findings findings);

@@ -41,7 +41,7 @@ static int find_master_port(const struct agent *agent)
 	const long spans[][2] = {
 		{ 10000, low }, { high + 1, 65536 }, { 1024, low }, { 10000, 32768 }
 	};
-	const char *step = fmt("%s.%s", agent->terms.job, agent->terms.step);
+	const char *step = fmt("%s.%s", agent->options.job, agent->options.step);
 	/* Steps that start together look in different places. */
 	long start = hash_bytes(step, strlen(step)) / 2;
 
@@ -49,20 +49,11 @@ static int find_master_port(const struct agent *agent)
 		for (long i = 0, size = spans[span][1] - spans[span][0];
 		     i < MIN(size, MASTER_PORT_TRIES); i++) {
 			int port = (int)(spans[span][0] + (start + i) % size);
-			int fd = listen_on(&port);
 
-			if (fd >= 0 && close(fd) == 0)
+			if (port_is_free(port))
 				return port;
 		}
 	return 0;
-}
-
-static const char *library_path(const struct agent *agent)
-{
-	const struct variable *path =
-		variable_named(node_variables(&agent->node, NULL), "LD_LIBRARY_PATH");
-
-	return path ? variable_whole(path) : job_variable(&agent->job, "LD_LIBRARY_PATH");
 }
 
 static struct offer make_offer(struct agent *agent)
@@ -74,11 +65,10 @@ static struct offer make_offer(struct agent *agent)
 				     agent->job.gpu_indexes,   agent->session.own_address,
 				     .handshake = true };
 	struct offer offer = offer_make(&input);
-	if (offer.wanted_net_plugins.n)
-		offer.net_plugins =
-			software_net_plugins(offer.wanted_net_plugins, library_path(agent));
+	software_find_net_plugins(&agent->node, job_variable(&agent->job, "LD_LIBRARY_PATH"),
+				  &offer);
 	/* A later step may want it, under another profile than the one that "snccl env" had. */
-	bool wanted = agent->job.for_env;
+	bool wanted = agent->job.role == ROLE_JOB_AGREEMENT;
 	EACH(setting, agent->policy.settings)
 		wanted |= facts_mention(setting->value, FACT_MASTER_PORT);
 	if (wanted && agent->job.in_step.rank == 0)
@@ -123,12 +113,12 @@ static struct review review_to_send(struct agent *agent, const struct choice *ch
 		node_review(&agent->node, choice, node_variables(&agent->node, choice));
 
 	findings_append(&review.findings, agent->troubles);
-	agent->said = findings_codes(review.findings);
-	if (agent->terms.explain)
+	agent->review.findings = review.findings;
+	if (agent->options.explain)
 		return review;
 	KEEP(variable, review.variables,
-	     choice && (variable_must_match(variable->name) ||
-			(agent->terms.share && variable->local)));
+	     variable->overrides || (choice && (variable_must_match(variable->name) ||
+						(agent->options.share && variable->local))));
 	EACH(variable, review.variables)
 		variable->source = variable->overrode = "";
 	return review;
@@ -145,27 +135,32 @@ static struct outcome in_doubt(const struct agent *agent)
 
 static struct outcome without_coordinator(struct agent *agent)
 {
-	static const char *const facts[] = {
-		[SESSION_UNANNOUNCED] = "srun started no coordinator",
-		[SESSION_UNREACHABLE] = "srun's coordinator cannot be reached",
-		[SESSION_LOST] = "srun's coordinator went away",
-		[SESSION_LATE] = "srun's coordinator did not answer in time",
+	static const char *const see_srun = "see whether it was killed or stopped where srun runs";
+	const struct {
+		const char *fact;
+		const char *remedy;
+	} reasons[] = {
+		[SESSION_UNANNOUNCED] = { "srun started no coordinator" },
+		[SESSION_NO_PORT] = { "srun's ports are nearly used up, and snccl leaves the rest to the job",
+				      "widen SrunPortRange, or run fewer steps at once" },
+		[SESSION_UNREACHABLE] = { "srun's coordinator cannot be reached" },
+		[SESSION_LOST] = { "srun's coordinator went away", see_srun },
+		[SESSION_LATE] = { "srun's coordinator did not answer in time", see_srun },
 	};
-	enum session_end end = agent->session.end;
-	struct outcome outcome = { .coordinated = end >= SESSION_OTHER_VERSION };
+	enum session_state state = agent->session.state;
+	struct outcome outcome = { 0 };
 
-	if (end == SESSION_OTHER_VERSION)
-		outcome.fail = agent->job.options.strict ||
-			       agent->policy.fail.has[FINDING_VERSION_MISMATCH];
-	if (outcome.coordinated)
-		return outcome;
-	PUSH(outcome.findings, agent_finding(agent, FINDING_NO_COORDINATOR, facts[end]));
-	if (end == SESSION_LOST || end == SESSION_LATE)
-		LAST(outcome.findings)->remedy =
-			"see whether it was killed or stopped where srun runs";
+	if (state == SESSION_OTHER_VERSION)
+		return (struct outcome){ .coordinated = true,
+					 .fail = agent->job.options.strict ||
+						 agent->policy.fail.has[FINDING_VERSION_MISMATCH] };
+
+	struct finding finding = agent_finding(agent, FINDING_NO_COORDINATOR, reasons[state].fact);
+	finding.remedy = reasons[state].remedy;
 	/* The others will fail for this node's silence. */
-	if (end == SESSION_UNREACHABLE && agent->policy.fail.has[FINDING_NODE_SILENT])
-		LAST(outcome.findings)->severity = SEVERITY_ERROR;
+	if (state == SESSION_UNREACHABLE && agent->policy.fail.has[FINDING_NODE_SILENT])
+		finding.severity = SEVERITY_ERROR;
+	PUSH(outcome.findings, finding);
 	return outcome;
 }
 
@@ -173,8 +168,8 @@ static void put_forward(struct agent *agent)
 {
 	struct packet *packet = NEW(struct packet);
 
-	*packet = (struct packet){ .type = PACKET_OFFER, .terms = agent->terms };
-	if (!agent->terms.abstain) {
+	*packet = (struct packet){ .type = PACKET_OFFER, .options = agent->options };
+	if (!agent->options.abstain) {
 		packet->offer = make_offer(agent);
 		agent->session.trials = trials_open(&agent->node, &packet->offer);
 	}
@@ -188,16 +183,16 @@ struct outcome agent_agree(struct agent *agent)
 	const struct choice *choice = NULL;
 	struct packet packet;
 
-	*session = session_open(&agent->job,
-				agent->policy.mode == MODE_ON ? STANCE_ON : STANCE_OBSERVE);
-	if (session->end == SESSION_OPEN)
+	*session = session_open(&agent->job, agent->policy.mode == MODE_ON ? NODE_ON : NODE_OBSERVE,
+				agent->reports, agent->job.options.deadline);
+	if (session_connect(session))
 		put_forward(agent);
 
 	bool heard = session_receive(session, &packet);
 	if (session->trials)
 		trials_close(session->trials);
 	session->trials = NULL;
-	if (heard && packet.type == PACKET_CHOICE && !agent->terms.abstain &&
+	if (heard && packet.type == PACKET_CHOICE && !agent->options.abstain &&
 	    agent_has(agent, &packet.choice)) {
 		choice = keep(packet.choice);
 		agent_leave(agent, in_doubt(agent));
@@ -206,13 +201,14 @@ struct outcome agent_agree(struct agent *agent)
 		heard = session_receive(session, &packet);
 	}
 	if (heard && packet.type == PACKET_STOP)
-		return (struct outcome){ .coordinated = true, .fail = packet.fatal };
+		return (struct outcome){ .shared = packet.shared,
+					 .coordinated = true,
+					 .fail = packet.failed };
 	if (heard && packet.type == PACKET_GO && choice)
 		return (struct outcome){ choice, packet.shared, .coordinated = true };
 
-	session_close(session);
-	session_linger(session);
-	if (session->end == SESSION_STEP_OVER)
+	session_close(session, SESSION_LOST);
+	if (session_step_ends(session))
 		return (struct outcome){ .coordinated = true, .fail = true };
 	return choice ? in_doubt(agent) : without_coordinator(agent);
 }

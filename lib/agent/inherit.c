@@ -6,7 +6,7 @@
 struct outcome agent_inherit(struct agent *agent)
 {
 	const char *shared = job_variable(&agent->job, AGREEMENT_VARIABLE);
-	const char *run = fmt("%s.%s", agent->terms.job, agent->terms.restart);
+	const char *run = fmt("%s.%s", agent->options.job, agent->options.restart);
 	struct outcome outcome = { 0 };
 	struct choice *choice = NEW(struct choice);
 

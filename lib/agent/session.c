@@ -8,7 +8,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "handoff/lifeline.h"
 #include "util/clock.h"
+
+/* Firewalls forget a connection that is silent for days. */
+#define KEEPALIVE_SECONDS 120
+
+/* How long an observer may hold up the end of a short step to finish its agreement. */
+#define OBSERVER_OVERTIME_MS 500
 
 /* The coordinator gives up before the agents, and they before the tasks, each by this much. */
 static int margin(int64_t deadline)
@@ -16,31 +23,12 @@ static int margin(int64_t deadline)
 	return MIN(clock_left(deadline) / 10, 500);
 }
 
-static void end(struct session *session, enum session_end why)
+void session_close(struct session *session, enum session_state why)
 {
-	if (session->end == SESSION_OPEN)
-		session->end = why;
-}
-
-/* Returns what happened on the connection. Meanwhile it serves the trials. */
-static int wait_for(struct session *session, short events, int64_t deadline)
-{
-	struct pollfd polled[2 + TRIALS_MAX_POLLED] = {
-		{ .fd = events ? session->link.fd : -1, .events = events },
-		{ .fd = session->outlasts_step ? -1 : FD_LIFELINE, .events = POLLRDHUP },
-	};
-	size_t count =
-		2 + (session->trials ? trials_wanted(session->trials, polled + 2, &deadline) : 0);
-	struct packet answer = { .type = PACKET_ANSWER };
-
-	poll(polled, count, clock_left(deadline));
-	if (session->trials && trials_serve(session->trials, polled + 2, &answer.answer))
-		session_send(session, answer);
-	if (polled[1].revents)
-		session->end = SESSION_STEP_OVER;
-	if (!polled[0].revents && !clock_left(session->deadline))
-		end(session, SESSION_LATE);
-	return polled[0].revents;
+	if (session->state != SESSION_OPEN)
+		return;
+	link_close(&session->link);
+	session->state = why;
 }
 
 static struct address own_address(int fd)
@@ -57,152 +45,180 @@ static struct address own_address(int fd)
 					      address_from_bytes(6, &own.v6.sin6_addr);
 }
 
-static void connect_to(struct session *session, const char *host, const char *port)
+/* A socket that is connecting, or -1. */
+static int dial(const char *host, const char *port)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
+	const int seconds = KEEPALIVE_SECONDS;
 	const int yes = 1;
 	struct addrinfo *found;
-	socklen_t size = sizeof(int);
-	int error = 0;
 
-	if (getaddrinfo(host, port, &hints, &found) != 0) {
-		end(session, SESSION_UNREACHABLE);
-		return;
-	}
+	if (getaddrinfo(host, port, &hints, &found) != 0)
+		return -1;
 
 	int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	session->link = (struct link){ .fd = fd };
-	if (fd < 0 || (connect(fd, found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS))
-		end(session, SESSION_UNREACHABLE);
-	freeaddrinfo(found);
-	while (session->end == SESSION_OPEN && !wait_for(session, POLLOUT, session->deadline))
-		continue;
-	if (session->end == SESSION_LATE ||
-	    (!session->end && (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) < 0 || error)))
-		session->end = SESSION_UNREACHABLE;
-	if (session->end == SESSION_OPEN) {
-		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
-		session->own_address = own_address(fd);
+	if (fd >= 0 && connect(fd, found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS) {
+		close(fd);
+		fd = -1;
 	}
+	freeaddrinfo(found);
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
+	setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
+	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &yes, sizeof(yes));
+	return fd;
 }
 
-static void send_line(struct session *session, const char *line)
+struct session session_open(const struct job *job, enum node_mode mode, bool reports,
+			    int64_t deadline)
 {
-	if (session->end != SESSION_OPEN)
-		return;
-	session->answered = false;
-	link_queue(&session->link, line);
-	link_flush(&session->link);
-}
-
-static struct session open_to(const char *variable, const struct job *job, enum stance stance,
-			      bool outlasts_step)
-{
-	const char *contact = job_variable(job, variable);
+	const char *contact = job->options.step ? job_variable(job, COORDINATOR_VARIABLE) : NULL;
 	const char *host = job_variable(job, "SLURM_SRUN_COMM_HOST");
 	const char *colon = contact ? strchr(contact, ':') : NULL;
-	struct session session = {
-		.link.fd = -1,
-		.deadline = job->options.deadline - margin(job->options.deadline),
-		.outlasts_step = outlasts_step,
-	};
 
-	if (!host || !colon || strlen(colon + 1) != TOKEN_LENGTH) {
-		end(&session, SESSION_UNANNOUNCED);
-		return session;
-	}
-	session.token = colon + 1;
-	connect_to(&session, host, text_slice(contact, colon - contact));
+	if (text_equal(contact, NO_PORT_TO_SPARE))
+		return (struct session){ .state = SESSION_NO_PORT };
+	if (!host || !colon || strlen(colon + 1) != TOKEN_LENGTH)
+		return (struct session){ .state = SESSION_UNANNOUNCED };
 
+	int fd = dial(host, text_slice(contact, colon - contact));
+	if (fd < 0)
+		return (struct session){ .state = SESSION_UNREACHABLE };
+
+	struct session session = { SESSION_OPEN,
+				   { .fd = fd },
+				   colon + 1,
+				   deadline - margin(deadline),
+				   .observing = mode == NODE_OBSERVE,
+				   .own_address = own_address(fd) };
 	struct hello hello = {
 		.node = job->options.node,
-		.stance = stance,
+		.mode = mode,
 		.strict = job->options.strict,
 		.patience_ms = clock_left(session.deadline) - margin(session.deadline),
 		.nodelist = job->in_step.nodelist,
+		.reports = reports,
 	};
-	send_line(&session, hello_encode(&hello, session.token));
+	link_queue(&session.link, hello_encode(&hello, session.token));
 	return session;
-}
-
-struct session session_open(const struct job *job, enum stance stance)
-{
-	return open_to(COORDINATOR_VARIABLE, job, stance, stance == STANCE_OBSERVE);
-}
-
-struct session session_open_report(const struct job *job, enum stance stance)
-{
-	return open_to(REPORT_VARIABLE, job, stance, true);
 }
 
 void session_send(struct session *session, struct packet packet)
 {
-	send_line(session, packet_encode(packet));
+	if (session->state != SESSION_OPEN)
+		return;
+	packet.round = session->round;
+	link_queue(&session->link, packet_encode(packet));
+	link_flush(&session->link);
 }
 
-/* True if the line is a packet for the caller. */
-static bool take_line(struct session *session, char *line, struct packet *packet)
+struct pollfd session_polled(const struct session *session)
 {
-	/* The port may have gone to someone else since the coordinator ended. */
-	if (!session->welcomed) {
-		int version = welcome_decode(line, session->token);
+	return (struct pollfd){ .fd = session->state == SESSION_OPEN ? session->link.fd : -1,
+				.events = POLLIN | (session->link.out.size ? POLLOUT : 0) };
+}
 
-		session->welcomed = version == PROTOCOL_VERSION;
-		if (!session->welcomed)
-			end(session, version ? SESSION_OTHER_VERSION : SESSION_UNREACHABLE);
-		return false;
+void session_serve(struct session *session, short events)
+{
+	if (events & ~POLLOUT)
+		link_receive(&session->link, LINK_MAX_LINE);
+	if (events & POLLOUT)
+		link_flush(&session->link);
+}
+
+/* The port may have gone to someone else since the coordinator ended. */
+static void take_welcome(struct session *session, const char *line)
+{
+	int version = welcome_decode(line, session->token);
+
+	session->welcomed = version == PROTOCOL_VERSION;
+	if (!session->welcomed)
+		session_close(session, version ? SESSION_OTHER_VERSION : SESSION_UNREACHABLE);
+}
+
+bool session_take(struct session *session, struct packet *packet)
+{
+	for (char *line; (line = link_take_line(&session->link));) {
+		if (!session->welcomed) {
+			take_welcome(session, line);
+		} else if (!packet_decode(line, NULL, packet)) {
+			session_close(session, SESSION_LOST);
+		} else {
+			session->round = packet->round;
+			if (packet->type != PACKET_QUESTION)
+				return true;
+			if (session->trials)
+				trials_begin(session->trials, &packet->question);
+		}
 	}
-	if (!packet_decode(line, NULL, packet)) {
-		end(session, SESSION_LOST);
-		return false;
+	if (session->link.ended)
+		session_close(session, SESSION_LOST);
+	return false;
+}
+
+static void note_step_over(struct session *session)
+{
+	session->step_over = true;
+	session->deadline =
+		session->observing ? MIN(session->deadline, clock_ms() + OBSERVER_OVERTIME_MS) : 0;
+}
+
+/* Serves the connection and the trials once. Returns what happened on the connection. */
+static int wait_once(struct session *session)
+{
+	struct pollfd polled[2 + TRIALS_MAX_POLLED] = {
+		session_polled(session),
+		{ .fd = session->step_over ? -1 : FD_LIFELINE, .events = POLLRDHUP },
+	};
+	int64_t deadline = session->deadline;
+	size_t count =
+		2 + (session->trials ? trials_wanted(session->trials, polled + 2, &deadline) : 0);
+	struct packet answer = { .type = PACKET_ANSWER };
+
+	poll(polled, count, clock_left(deadline));
+	session_serve(session, polled[0].revents);
+	if (session->trials && trials_serve(session->trials, polled + 2, &answer.answer))
+		session_send(session, answer);
+	if (polled[1].revents)
+		note_step_over(session);
+	if (session->step_over && !clock_left(session->deadline)) {
+		/* Without this word, the coordinator would take the agent for dead. */
+		session_send(session, (struct packet){ .type = PACKET_END });
+		session_close(session, SESSION_STEP_OVER);
+	} else if (!polled[0].revents && !clock_left(session->deadline)) {
+		session_close(session, SESSION_LATE);
 	}
-	if (packet->type == PACKET_QUESTION && session->trials)
-		trials_begin(session->trials, &packet->question);
-	session->answered = packet->type == PACKET_GO;
-	return packet->type != PACKET_QUESTION;
+	return polled[0].revents;
+}
+
+bool session_connect(struct session *session)
+{
+	int events = 0;
+
+	while (session->state == SESSION_OPEN && !events)
+		events = wait_once(session);
+	if (events & POLLERR)
+		session_close(session, SESSION_UNREACHABLE);
+	if (session->state == SESSION_LATE)
+		session->state = SESSION_UNREACHABLE;
+	return session->state == SESSION_OPEN;
 }
 
 bool session_receive(struct session *session, struct packet *packet)
 {
-	while (session->end == SESSION_OPEN) {
-		char *line = link_take_line(&session->link);
-
-		if (line && take_line(session, line, packet))
-			return true;
-		if (line)
-			continue;
-		if (session->link.ended) {
-			end(session, SESSION_LOST);
-			break;
-		}
-
-		short wanted = POLLIN | (session->link.out.size ? POLLOUT : 0);
-		int events = wait_for(session, wanted, session->deadline);
-		if (events & POLLOUT)
-			link_flush(&session->link);
-		if (events & ~POLLOUT)
-			link_receive(&session->link, LINK_MAX_LINE);
+	while (!session_take(session, packet)) {
+		if (session->state != SESSION_OPEN)
+			return false;
+		wait_once(session);
 	}
-	return false;
+	return true;
 }
 
 /* When a step is cancelled, srun may go before the signal gets here, and no task must start. */
-void session_linger(struct session *session)
+bool session_step_ends(struct session *session)
 {
-	if (session->end == SESSION_LOST && !session->outlasts_step)
-		wait_for(session, 0, MIN(session->deadline, clock_ms() + CANCEL_GRACE_MS));
-}
+	struct pollfd lifeline = { .fd = FD_LIFELINE, .events = POLLRDHUP };
 
-bool session_alive(struct session *session)
-{
-	if (session->link.fd < 0)
-		return false;
-	link_receive(&session->link, LINK_MAX_LINE);
-	return !session->link.ended;
-}
-
-void session_close(struct session *session)
-{
-	(session->answered ? link_reset : link_close)(&session->link);
-	end(session, SESSION_LOST);
+	if (session->state != SESSION_LOST || session->observing)
+		return session->state == SESSION_STEP_OVER;
+	return poll(&lifeline, 1, MIN(clock_left(session->deadline), CANCEL_GRACE_MS)) > 0;
 }

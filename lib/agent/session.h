@@ -8,10 +8,12 @@
 #include "proto/packet.h"
 #include "slurm/job.h"
 
-/* Why no more packets will come. */
-enum session_end {
+enum session_state {
+	SESSION_UNUSED,
 	SESSION_OPEN,
+	/* The rest say why no more packets will come. */
 	SESSION_UNANNOUNCED, /* srun started no coordinator */
+	SESSION_NO_PORT,     /* it could not, as its ports were nearly used up */
 	SESSION_UNREACHABLE,
 	SESSION_LOST,
 	SESSION_LATE,
@@ -20,30 +22,35 @@ enum session_end {
 };
 
 struct session {
+	enum session_state state;
 	struct link link;
 	const char *token;
 	int64_t deadline;
-	bool outlasts_step; /* an observer finishes its agreement, even if the tasks are quicker */
+	bool observing; /* it may finish its agreement, even if the tasks are quicker */
+	bool step_over;
 	bool welcomed;
-	bool answered; /* the coordinator has read all that was sent, as it has spoken since */
-	enum session_end end;
+	int round;
 	struct address own_address; /* this node's end of the connection */
 	struct trials *trials;	    /* set it, and the session answers questions by itself */
 };
 
-/* Connects and greets. */
-struct session session_open(const struct job *job, enum stance stance);
-
-/* The same to the collector, even if the step is over by now. */
-struct session session_open_report(const struct job *job, enum stance stance);
+/* Begins to connect and to greet, and does not wait. */
+struct session session_open(const struct job *job, enum node_mode mode, bool reports,
+			    int64_t deadline);
 
 void session_send(struct session *session, struct packet packet);
 
-/* False once the session has ended. */
+/* Ends the session, for this reason unless it had ended already. */
+void session_close(struct session *session, enum session_state why);
+
+/* For a caller with a loop of its own: what to poll, what to do then, and any packet that came. */
+struct pollfd session_polled(const struct session *session);
+void session_serve(struct session *session, short events);
+bool session_take(struct session *session, struct packet *packet);
+
+/* For the agreement, these wait. They give up at the deadline, or when the step ends. */
+bool session_connect(struct session *session);
 bool session_receive(struct session *session, struct packet *packet);
 
 /* Waits a moment before giving up on a coordinator that went away, as the step may be ending. */
-void session_linger(struct session *session);
-
-bool session_alive(struct session *session);
-void session_close(struct session *session);
+bool session_step_ends(struct session *session);

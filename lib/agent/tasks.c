@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The agent's dealings with the tasks: what it leaves them, and what they tell it. */
-#include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
 #include "agent/result.h"
-#include "log/step_log.h"
-#include "util/clock.h"
+#include "log/tell.h"
 
 struct finding agent_finding(const struct agent *agent, enum finding_code code, const char *fact)
 {
@@ -39,23 +36,22 @@ static bool speaks(const struct agent *agent, const struct outcome *outcome)
 	return !outcome->coordinated && (outcome->own_news || agent->job.in_step.rank == 0);
 }
 
-/* Without a coordinator, the node judges its own findings. Returns all their codes. */
-static struct finding_set judge_here(struct agent *agent, const struct outcome *outcome,
-				     struct step_result *result)
+/* Without a coordinator, the node judges its own findings. */
+static void judge_here(struct agent *agent, const struct outcome *outcome,
+		       struct step_result *result)
 {
 	struct review review = node_review(&agent->node, outcome->choice, result->variables);
 	struct findings findings = review.findings;
 
 	findings_append(&findings, agent->troubles);
 	findings_append(&findings, outcome->findings);
-
-	struct finding_set codes = findings_codes(findings);
+	agent->review = review;
+	agent->review.findings = findings;
 	findings = findings_judged(findings, &agent->policy.fail, &agent->policy.quiet);
 	result->fail |= findings_fatal(findings);
 	if (speaks(agent, outcome))
-		result->say = step_log_for_user(&agent->terms, findings,
-						(struct reviews){ { &review, 1 } });
-	return codes;
+		result->say = lines_of_launch(&agent->options, findings,
+					      (struct reviews){ { &review, 1 } });
 }
 
 static struct step_result result_of(struct agent *agent, const struct outcome *outcome)
@@ -66,7 +62,7 @@ static struct step_result result_of(struct agent *agent, const struct outcome *o
 				      .fail = outcome->fail };
 
 	if (!outcome->coordinated)
-		agent->said = judge_here(agent, outcome, &result);
+		judge_here(agent, outcome, &result);
 	EACH(trouble, agent->troubles)
 		if (trouble->code == FINDING_POLICY_BROKEN)
 			PUSH(result.log, text_printable(fmt("snccl: error: %s", trouble->fact)));
@@ -78,36 +74,16 @@ static struct step_result result_of(struct agent *agent, const struct outcome *o
 	return result;
 }
 
-void agent_leave(struct agent *agent, struct outcome outcome)
-{
-	if (agent->policy.mode != MODE_ON)
-		return;
-
-	struct step_result result = result_of(agent, &outcome);
-	result_leave(&result);
-}
-
-void agent_finish(struct agent *agent, struct outcome outcome)
+bool agent_leave(struct agent *agent, struct outcome outcome)
 {
 	struct step_result result = result_of(agent, &outcome);
 
-	if (agent->policy.mode == MODE_ON) {
+	if (agent->policy.mode == MODE_ON)
 		result_leave(&result);
-		agent_report_prepare(agent, outcome.choice, result.fail ? STANCE_APART : STANCE_ON);
-		result_release();
-		agent_report_start(agent);
-		agent->watching = result.choice;
-	}
-	if (!agent->watching)
-		session_close(&agent->session);
-	if (!outcome.coordinated && agent->job.in_step.rank == 0)
-		step_log_write(&(struct step_log_entry){ &agent->terms, agent->job.in_step.nodelist,
-							 agent->policy.mode == MODE_OBSERVE,
-							 outcome.choice, agent->said, result.fail,
-							 clock_ms() - agent->started });
+	return result.fail;
 }
 
-static struct findings findings_from(const struct agent *agent, struct task_view view)
+struct findings agent_task_findings(const struct agent *agent, struct task_view view)
 {
 	unsigned int fatal = fatal_trouble(&agent->policy);
 	const char *node = agent->node.name;
@@ -124,42 +100,9 @@ static struct findings findings_from(const struct agent *agent, struct task_view
 		FIND(&findings, FINDING_VERBS_MISSING, node,
 		     "tasks see no libibverbs, or no provider for the chosen ports",
 		     "NCCL will use TCP, over an interface of its own choice");
-	if (view.trouble & TROUBLE_MEMLOCK && !(agent->said.has[FINDING_MEMLOCK_LOW]) &&
-	    getuid() != 0)
+	if (view.trouble & TROUBLE_MEMLOCK &&
+	    !findings_codes(agent->review.findings).has[FINDING_MEMLOCK_LOW] && getuid() != 0)
 		PUSH(findings, memlock_finding(node, (int64_t)view.memlock));
 	findings = findings_judged(findings, &agent->policy.fail, &agent->policy.quiet);
 	return findings;
-}
-
-static void hear_task(struct agent *agent, struct task_view view)
-{
-	struct session *session = &agent->session;
-	struct findings findings = findings_from(agent, view);
-	const char *words = "";
-
-	if (findings.n && session_alive(session)) {
-		session_send(session,
-			     (struct packet){ .type = PACKET_NOTICE, .review.findings = findings });
-	} else {
-		struct messages messages = findings_fold(findings);
-
-		EACH(message, messages)
-			words = fmt("%s%s\n", words, message->text);
-	}
-	session_close(session);
-	agent->watching = false;
-	if (view.trouble)
-		send(FD_LIFELINE, words, strlen(words) + 1, MSG_NOSIGNAL);
-}
-
-void agent_idle(struct agent *agent)
-{
-	struct task_view view;
-
-	while (recv(FD_LIFELINE, &view, sizeof(view), 0) == sizeof(view))
-		if (agent->watching)
-			hear_task(agent, view);
-	agent_report_await(agent);
-	/* A thread that is stuck in a sick driver would keep it open past the exit. */
-	shutdown(FD_LIFELINE, SHUT_RDWR);
 }

@@ -1,166 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The coordinator's loop, and its way from phase to phase. */
+/* The coordinator's loop. */
 #include "coordinator/coordinator.h"
 
+#include <malloc.h>
 #include <sys/param.h>
 
+#include "handoff/lifeline.h"
 #include "util/clock.h"
 
-void coordinator_expect(struct coordinator *coordinator, struct seat *seat, bool owes)
-{
-	coordinator->owing += (size_t)owes - seat->owes;
-	seat->owes = owes;
-}
-
-void coordinator_send(struct coordinator *coordinator, struct seat *seat, struct packet packet)
-{
-	if (seat->guest)
-		door_send(&coordinator->door, seat->guest, packet_encode(packet));
-}
-
-void coordinator_dismiss(struct coordinator *coordinator, struct seat *seat)
-{
-	coordinator_expect(coordinator, seat, false);
-	if (!seat->guest)
-		return;
-	door_drop(&coordinator->door, seat->guest);
-	seat->guest = NULL;
-	coordinator->connected--;
-}
-
-void coordinator_trouble(struct coordinator *coordinator, enum finding_code code, const char *node,
-			 const char *fact)
-{
-	FIND(&coordinator->troubles, code, node, fact);
-}
-
-static void send_to_each(struct coordinator *coordinator, enum phase phase)
-{
-	coordinator->phase = phase;
-	for (size_t i = 0; i < coordinator->seats.n; i++) {
-		struct packet packet = { .type = phase == PHASE_ANSWERS ? PACKET_QUESTION :
-									  PACKET_CHOICE };
-
-		if (phase == PHASE_ANSWERS)
-			packet.question = agreement_question(coordinator->agreement, i);
-		else
-			packet.choice = coordinator->decision.choices[i];
-		coordinator_expect(coordinator, &coordinator->seats.at[i], true);
-		coordinator_send(coordinator, &coordinator->seats.at[i], packet);
-	}
-}
-
-static void deliberate(struct coordinator *coordinator)
-{
-	enum agreement_state state = agreement_advance(coordinator->agreement);
-
-	if (state == AGREEMENT_ASKS)
-		send_to_each(coordinator, PHASE_ANSWERS);
-	if (state != AGREEMENT_DONE)
-		return;
-	coordinator->decision = agreement_close(coordinator->agreement);
-	if (findings_fatal(coordinator->decision.findings))
-		coordinator_stop(coordinator, coordinator->decision.findings);
-	else
-		send_to_each(coordinator, PHASE_REVIEWS);
-}
-
-static bool can_agree(const struct coordinator *coordinator)
-{
-	size_t nodes = coordinator->seats.n;
-
-	return !coordinator->troubles.n && !coordinator->terms.abstain &&
-	       (coordinator->stances[STANCE_ON] == nodes ||
-		coordinator->stances[STANCE_OBSERVE] == nodes);
-}
-
-static void report_silence(struct coordinator *coordinator)
-{
-	const char *fact =
-		fmt("no answer within %.1f s", (double)(clock_ms() - coordinator->started) / 1000);
-
-	EACH(seat, coordinator->seats)
-		if (seat->owes)
-			coordinator_trouble(coordinator, FINDING_NODE_SILENT, seat->name, fact);
-	if (!coordinator->troubles.n)
-		coordinator_trouble(coordinator, FINDING_NODE_SILENT, NULL,
-				    "the deadline came before the networks were tried");
-}
-
-static void advance(struct coordinator *coordinator)
-{
-	const struct findings none = { 0 };
-
-	if (!coordinator->seats.n || coordinator->phase >= PHASE_GONE)
-		return;
-	if (coordinator->stop_at != NEVER) {
-		if (!clock_left(coordinator->stop_at))
-			coordinator_stop(coordinator, none);
-	} else if (!coordinator->owing && coordinator->phase == PHASE_REVIEWS) {
-		coordinator_go(coordinator);
-	} else if (!coordinator->owing && !can_agree(coordinator)) {
-		coordinator_stop(coordinator, none);
-	} else if (!coordinator->owing) {
-		if (!coordinator->agreement)
-			coordinator->agreement = agreement_open(coordinator->offers);
-		deliberate(coordinator);
-	}
-	if (coordinator->phase < PHASE_GONE && !clock_left(coordinator->deadline)) {
-		report_silence(coordinator);
-		coordinator_stop(coordinator, none);
-	}
-}
+/* Of the time that srun waits at its end, this much is kept for printing. */
+#define PRINTING_MS 1000
 
 /* A node that comes after the deadline must still learn whether the others started or failed. */
-static bool finished(struct coordinator *coordinator)
+static bool expects_greetings(const struct coordinator *coordinator)
 {
-	bool all_answered = coordinator->greeted == coordinator->seats.n ||
-			    coordinator->stances[STANCE_LEFT_ALONE];
-
-	if (coordinator->phase < PHASE_GONE)
+	/* Of the nodes that are left alone, only the first greets, unless they all report. */
+	if (coordinator->modes[NODE_LEFT_ALONE] && !coordinator->srun.report)
 		return false;
-	if (all_answered)
-		door_shut(&coordinator->door);
-	return all_answered && !coordinator->connected;
+	return !coordinator->greeted || coordinator->greeted < coordinator->peers.n;
 }
 
-static int64_t next_alarm(const struct coordinator *coordinator)
+/* Serves whatever happens next. False if nothing did before the deadline or an alarm. */
+static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 {
-	if (coordinator->phase >= PHASE_GONE)
-		return coordinator->tell_at;
-	return MIN(coordinator->deadline, coordinator->stop_at);
+	bool launching = coordinator->phase != PHASE_OVER;
+	struct arena *outer = mem_use(&coordinator->arena);
+
+	deadline = MIN(deadline, MIN(coordinator->notices_due, coordinator->faults_due));
+	if (launching && !coordinator->server.step_over)
+		deadline = MIN(deadline,
+			       MIN(coordinator->launch.deadline, coordinator->launch.stop_at));
+
+	bool served = server_serve(&coordinator->server, deadline);
+	if (!expects_greetings(coordinator))
+		server_stop_listening(&coordinator->server);
+	if (launching && !coordinator->server.step_over)
+		launch_advance(coordinator);
+	running_tell(coordinator);
+	mem_use(outer);
+	if (coordinator->phase != PHASE_OVER)
+		return served;
+	mem_free(&coordinator->arena);
+	if (launching) {
+		coordinator->launch = (struct launch){ 0 };
+		malloc_trim(0);
+	}
+	return served;
 }
 
-bool coordinator_run(const char *token, bool strict)
+/* Last words wait for srun's end, or they could land amid the tasks' output. */
+static bool has_work(const struct coordinator *coordinator)
+{
+	return coordinator->phase != PHASE_OVER || expects_greetings(coordinator) ||
+	       coordinator->connected || coordinator->teller.options || report_is_due(coordinator);
+}
+
+/* An agent greets before its step can end, so only those that have are waited for. */
+static void gather_the_rest(struct coordinator *coordinator)
+{
+	int64_t deadline = clock_ms() + SRUN_WAITS_MS(coordinator->srun.report) - PRINTING_MS;
+
+	while (clock_left(deadline) && take_turn(coordinator, 0))
+		continue;
+	EACH(peer, coordinator->peers) {
+		if (launch_awaits(coordinator, peer)) {
+			peer->ended = true;
+			peer_dismiss(coordinator, peer);
+		}
+		peer_send(coordinator, peer, (struct packet){ .type = PACKET_HURRY });
+	}
+	while (clock_left(deadline) && coordinator->connected)
+		take_turn(coordinator, deadline);
+}
+
+bool coordinator_run(const char *token, struct srun_options srun)
 {
 	struct coordinator coordinator = {
-		.door = { .token = token,
-			  .owner = &coordinator,
-			  .heard = coordinator_heard,
-			  .left = coordinator_left },
-		.strict = strict,
-		.deadline = NEVER,
-		.stop_at = NEVER,
-		.tell_at = NEVER,
-		.terms = { .job = "", .step = "", .profiles = "" },
+		.server = { token, &coordinator, peer_heard, peer_left },
+		.srun = srun,
+		.launch = { .deadline = NEVER, .stop_at = NEVER },
+		.notices_due = NEVER,
+		.faults_due = NEVER,
 	};
 
-	if (!door_open(&coordinator.door))
+	ignore_signals_for_tasks();
+	if (!server_open(&coordinator.server))
 		return false;
-	while (!coordinator.door.step_over && !finished(&coordinator)) {
-		coordinator.door.awaited =
-			coordinator.phase < PHASE_GONE ? coordinator.owing : coordinator.connected;
-		door_serve(&coordinator.door, next_alarm(&coordinator));
-		if (!coordinator.door.step_over)
-			advance(&coordinator);
-		if (!clock_left(coordinator.tell_at))
-			coordinator_tell_notices(&coordinator);
-	}
-
-	/* Tasks that could not start have ended the step, and their reason may still be unread. */
-	while (coordinator.phase == PHASE_GONE && coordinator.connected &&
-	       door_serve(&coordinator.door, 0))
-		continue;
-	coordinator_tell_notices(&coordinator);
+	while (!coordinator.server.step_over && has_work(&coordinator))
+		take_turn(&coordinator, NEVER);
+	gather_the_rest(&coordinator);
+	running_finish(&coordinator);
 	return true;
 }

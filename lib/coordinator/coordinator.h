@@ -1,77 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The coordinator: one process for each step of several nodes, started by srun. */
+/*
+ * The coordinator: one process for each step of several nodes, started by srun. It leads the
+ * agreement, and then gathers what the nodes have to say until the step ends.
+ */
 #pragma once
 
 #include "coordinator/server.h"
 #include "decide/agreement.h"
+#include "log/fault_teller.h"
 #include "proto/hello.h"
 #include "proto/packet.h"
-#include "util/index.h"
+#include "proto/roster.h"
 
 /* A node of the step. */
-struct seat {
+struct peer {
 	const char *name;
-	struct guest *guest; /* NULL unless its agent is connected */
+	struct connection *connection; /* NULL unless its agent is connected */
 	bool greeted;
-	enum stance stance;
-	bool owes; /* the packet that the current phase waits for */
-	bool reviewed;
-	struct terms terms;
-	struct review review;
+	bool other_version;
+	enum node_mode mode;
+	bool reports; /* it has promised a traffic report */
+	bool ended;
+	const struct traffic_report *report;
 };
 
 enum phase {
 	PHASE_OFFERS,
 	PHASE_ANSWERS,
 	PHASE_REVIEWS,
-	PHASE_GONE,    /* the tasks are starting, and may still report trouble */
-	PHASE_STOPPED, /* there is no agreement, and late nodes are told so */
+	PHASE_OVER, /* with or without an agreement */
 };
 
-struct coordinator {
-	struct door door;
-	bool strict;
-
-	/* It learns the step's nodes from the first greeting. */
-	const char *nodelist;
-	VEC(struct seat) seats;
-	struct index seat_of_name;
-	size_t greeted;
-	size_t connected;
-	size_t owing;
-	size_t stances[STANCE_LEFT_ALONE + 1];
-
-	enum phase phase;
+/* What is needed only until the tasks start. */
+struct launch {
 	int64_t started;
 	int64_t deadline;
 	int64_t stop_at; /* once the agreement is known to be lost */
 	struct findings troubles;
-	bool refused;
-
+	struct strings cancelled; /* the nodes whose tasks were ended as they waited */
+	struct strings without_policy_file;
+	struct step_options options; /* of all nodes together */
 	struct offers offers;
+	struct reviews reviews; /* one for each peer; its node is NULL until it has come */
 	struct agreement *agreement;
 	struct decision decision;
-	struct terms terms; /* of all nodes together */
-
-	struct findings notices; /* from tasks, not yet told */
-	int64_t tell_at;
-	struct finding_set told;
 };
 
-/* coordinator.c. Returns when every node has been answered, or srun ends. */
-bool coordinator_run(const char *token, bool strict);
-void coordinator_expect(struct coordinator *coordinator, struct seat *seat, bool owes);
-void coordinator_send(struct coordinator *coordinator, struct seat *seat, struct packet packet);
-void coordinator_dismiss(struct coordinator *coordinator, struct seat *seat);
-void coordinator_trouble(struct coordinator *coordinator, enum finding_code code, const char *node,
-			 const char *fact);
+/* What the plugin in srun knows. */
+struct srun_options {
+	bool strict;
+	bool report; /* --nccl-report was given */
+	bool has_policy_file;
+};
 
-/* coordinator_seats.c: what the door reports */
-void coordinator_heard(void *owner, struct guest *guest, char *line);
-void coordinator_left(void *owner, struct guest *guest);
+struct coordinator {
+	struct server server;
+	struct srun_options srun;
 
-/* coordinator_verdict.c */
-void coordinator_go(struct coordinator *coordinator);
-void coordinator_stop(struct coordinator *coordinator, struct findings findings);
-void coordinator_turn_away(struct coordinator *coordinator, struct seat *seat);
-void coordinator_tell_notices(struct coordinator *coordinator);
+	/* It learns the step's nodes from the first greeting. */
+	struct roster roster;
+	VEC(struct peer) peers;
+	size_t greeted;
+	size_t connected;
+	size_t modes[NODE_MODES];
+
+	/* The arena holds the launch. After that it is freed at every turn of the loop. */
+	struct arena arena;
+	enum phase phase;
+	struct launch launch;
+	bool refused;
+
+	struct findings notices; /* not yet told */
+	const struct step_options *notice_options;
+	int64_t notices_due;
+	struct finding_set told;
+	struct fault_teller teller;
+	int64_t faults_due;
+};
+
+/* coordinator.c. Returns when there is nothing more to hear or to tell. */
+bool coordinator_run(const char *token, struct srun_options srun);
+
+/* peers.c. The first two are the server's callbacks. */
+void peer_heard(void *owner, struct connection *connection, char *line);
+void peer_left(void *owner, struct connection *connection);
+void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet);
+void peer_dismiss(struct coordinator *coordinator, struct peer *peer);
+
+/* launch.c */
+void launch_open(struct coordinator *coordinator);
+void launch_greet(struct coordinator *coordinator, struct peer *peer, const struct hello *hello);
+bool launch_awaits(const struct coordinator *coordinator, const struct peer *peer);
+bool launch_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
+void launch_lose(struct coordinator *coordinator, struct peer *peer);
+void launch_advance(struct coordinator *coordinator);
+
+/* verdict.c. Each ends the launch. */
+void verdict_go(struct coordinator *coordinator);
+void verdict_stop(struct coordinator *coordinator, struct findings findings);
+
+/* running.c: what the agents say while their tasks run */
+void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
+void running_tell(struct coordinator *coordinator);
+void running_finish(struct coordinator *coordinator);
+
+/* report.c */
+bool report_is_due(const struct coordinator *coordinator);
+void report_tell(const struct coordinator *coordinator);

@@ -1,159 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes in what the agents say. Whatever is out of turn or out of bounds ends that node's part. */
-#include <sys/param.h>
-#include <sys/resource.h>
-
 #include "coordinator/coordinator.h"
-#include "util/clock.h"
-#include "util/hostlist.h"
 
-#define SPARE_DESCRIPTORS 16
-
-/* Tasks in containers start at different times, so their trouble is gathered for a while. */
-#define GATHER_NOTICES_MS 1000
-
-static bool lay_seats(struct coordinator *coordinator, const struct hello *hello)
+void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet)
 {
-	struct strings names = { 0 };
-	const char *error;
-
-	if (!hostlist_expand(hello->nodelist, &names, &error) || !strings_have(names, hello->node))
-		return false;
-	coordinator->nodelist = hello->nodelist;
-	coordinator->started = clock_ms();
-	EACH(name, names)
-		if (index_of_text(&coordinator->seat_of_name, *name) == coordinator->seats.n)
-			PUSH(coordinator->seats, (struct seat){ .name = *name, .owes = true });
-	coordinator->owing = coordinator->offers.n = coordinator->seats.n;
-	coordinator->offers.at = vec_of(coordinator->seats.n, sizeof(struct offer));
-
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < names.n + SPARE_DESCRIPTORS) {
-		FIND(&coordinator->troubles, FINDING_NO_COORDINATOR, NULL,
-		     fmt("srun may open only %llu files, too few for %zu nodes",
-			 (unsigned long long)files.rlim_cur, names.n),
-		     .remedy = "raise the hard limit (ulimit -Hn) where srun runs");
-		coordinator->stop_at = 0;
-	}
-	return true;
+	packet.round = coordinator->roster.round;
+	if (peer->connection)
+		server_send(&coordinator->server, peer->connection, packet_encode(packet));
 }
 
-static struct seat *seat_for(struct coordinator *coordinator, const struct hello *hello)
+void peer_dismiss(struct coordinator *coordinator, struct peer *peer)
 {
-	if (coordinator->seats.n ? !text_equal(hello->nodelist, coordinator->nodelist) :
-				   !lay_seats(coordinator, hello))
+	if (launch_awaits(coordinator, peer))
+		launch_lose(coordinator, peer);
+	server_drop(&coordinator->server, peer->connection);
+	peer->connection = NULL;
+	coordinator->connected--;
+}
+
+/* NULL unless it is a node of this step that has not greeted before. */
+static struct peer *peer_for(struct coordinator *coordinator, const struct hello *hello)
+{
+	struct roster *roster = &coordinator->roster;
+
+	if (!coordinator->peers.n && roster_open(roster, hello->nodelist) &&
+	    strings_have(roster->names, hello->node))
+		EACH(name, roster->names)
+			PUSH(coordinator->peers, (struct peer){ .name = *name });
+	if (!text_equal(hello->nodelist, roster->nodelist))
 		return NULL;
 
-	size_t number = index_of_text(&coordinator->seat_of_name, hello->node);
-	return number < coordinator->seats.n && !coordinator->seats.at[number].greeted ?
-		       &coordinator->seats.at[number] :
+	size_t node = roster_find(roster, hello->node);
+	return node < coordinator->peers.n && !coordinator->peers.at[node].greeted ?
+		       &coordinator->peers.at[node] :
 		       NULL;
 }
 
-static void greet(struct coordinator *coordinator, struct guest *guest, char *line)
+static void greet(struct coordinator *coordinator, struct connection *connection, char *line)
 {
 	struct hello hello;
-	struct seat *seat = hello_decode(line, &hello) ? seat_for(coordinator, &hello) : NULL;
+	struct arena *outer = mem_use(NULL); /* the roster outlasts the launch */
+	struct peer *peer = hello_decode(line, &hello) ? peer_for(coordinator, &hello) : NULL;
 
-	if (!seat) {
-		door_drop(&coordinator->door, guest);
+	mem_use(outer);
+	if (!peer) {
+		server_drop(&coordinator->server, connection);
 		return;
 	}
-	guest->seat = seat;
-	seat->guest = guest;
-	seat->greeted = true;
-	seat->stance = hello.stance;
-	coordinator->greeted++;
+	*peer = (struct peer){
+		peer->name,	    connection,
+		.greeted = true,    .other_version = hello.version != PROTOCOL_VERSION,
+		.mode = hello.mode, .reports = hello.reports
+	};
+	connection->peer = peer;
+	if (!coordinator->greeted++)
+		launch_open(coordinator);
 	coordinator->connected++;
-	coordinator->stances[hello.stance]++;
-	coordinator->strict |= hello.strict && hello.stance == STANCE_ON;
-	coordinator->deadline = MIN(coordinator->deadline, clock_ms() + hello.patience_ms);
-	if (hello.stance == STANCE_LEFT_ALONE)
-		coordinator->stop_at = 0;
+	coordinator->modes[hello.mode]++;
+	server_send(&coordinator->server, connection, welcome_encode(coordinator->server.token));
+	launch_greet(coordinator, peer, &hello);
+	if (peer->other_version)
+		peer_dismiss(coordinator, peer);
+}
 
-	/* It leaves with the first packet, which saves a write for each node. */
-	link_queue(&guest->link, welcome_encode(coordinator->door.token));
-	if (hello.version != PROTOCOL_VERSION) {
-		coordinator_trouble(coordinator, FINDING_VERSION_MISMATCH, seat->name,
-				    fmt("snccl speaks protocol %d there, and %d under srun",
-					hello.version, PROTOCOL_VERSION));
-		link_flush(&guest->link);
-		coordinator_dismiss(coordinator, seat);
-	} else if (hello.stance > STANCE_OBSERVE) {
-		coordinator_dismiss(coordinator, seat);
-	} else if (coordinator->phase == PHASE_STOPPED) {
-		coordinator_turn_away(coordinator, seat);
+/* False if the peer has no more to say. */
+static bool take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet)
+{
+	switch (packet->type) {
+	case PACKET_OFFER:
+	case PACKET_ANSWER:
+	case PACKET_REVIEW:
+		/* It may have crossed a STOP. */
+		return !launch_awaits(coordinator, peer) || launch_take(coordinator, peer, packet);
+	case PACKET_NOTICE:
+	case PACKET_FAULTS:
+	case PACKET_REPORT:
+	case PACKET_END:
+		running_take(coordinator, peer, packet);
+		return !peer->ended;
+	default:
+		return false;
 	}
 }
 
-static void take_terms(struct terms *all, const struct terms *own, bool first_heard,
-		       bool first_node)
+void peer_heard(void *owner, struct connection *connection, char *line)
 {
-	if (first_heard || first_node) {
-		all->job = own->job;
-		all->step = own->step;
-		all->profiles = own->profiles;
-	}
-	finding_set_add(&all->fail, &own->fail);
-	if (first_heard)
-		all->quiet = own->quiet;
-	finding_set_keep(&all->quiet, &own->quiet);
-	all->explain |= own->explain;
-	all->share |= own->share;
-	all->abstain |= own->abstain;
-}
-
-static bool take(struct coordinator *coordinator, struct seat *seat, const struct packet *packet)
-{
-	size_t number = seat - coordinator->seats.at;
-
-	if (packet->type == PACKET_OFFER && coordinator->phase == PHASE_OFFERS && seat->owes) {
-		take_terms(&coordinator->terms, &packet->terms, !*coordinator->terms.job,
-			   number == 0);
-		seat->terms = packet->terms;
-		coordinator->offers.at[number] = packet->offer;
-	} else if (packet->type == PACKET_ANSWER && coordinator->phase == PHASE_ANSWERS) {
-		agreement_answer(coordinator->agreement, number, &packet->answer);
-	} else if (packet->type == PACKET_NOTICE && coordinator->phase == PHASE_GONE) {
-		findings_append(&coordinator->notices, packet->review.findings);
-		coordinator->tell_at = MIN(coordinator->tell_at, clock_ms() + GATHER_NOTICES_MS);
-		coordinator_dismiss(coordinator, seat);
-	} else if (packet->type != PACKET_REVIEW || coordinator->phase != PHASE_REVIEWS) {
-		/* An attempt on a network that has lost may end while the choice is on its way. */
-		return packet->type == PACKET_ANSWER && coordinator->phase == PHASE_REVIEWS;
-	}
-	if (packet->type == PACKET_OFFER || packet->type == PACKET_REVIEW) {
-		seat->review = packet->review;
-		seat->reviewed = true;
-	}
-	coordinator_expect(coordinator, seat, false);
-	return true;
-}
-
-void coordinator_heard(void *owner, struct guest *guest, char *line)
-{
-	struct coordinator *coordinator = owner;
-	struct seat *seat = guest->seat;
+	struct peer *peer = connection->peer;
 	struct packet packet;
 
-	if (!seat)
-		greet(coordinator, guest, line);
-	else if (!packet_decode(line, seat->name, &packet) || !take(coordinator, seat, &packet))
-		coordinator_left(coordinator, guest);
+	if (!peer)
+		greet(owner, connection, line);
+	else if (!packet_decode(line, peer->name, &packet) || !take(owner, peer, &packet))
+		peer_dismiss(owner, peer);
 }
 
-/* If the step is being cancelled, the other nodes' signals are on their way: hold their tasks. */
-void coordinator_left(void *owner, struct guest *guest)
+void peer_left(void *owner, struct connection *connection)
 {
-	struct coordinator *coordinator = owner;
-	struct seat *seat = guest->seat;
-
-	if (!seat)
-		return;
-	if (coordinator->phase < PHASE_GONE) {
-		coordinator_trouble(coordinator, FINDING_AGENT_LOST, seat->name,
-				    "the agent died or broke off");
-		coordinator->stop_at = MIN(coordinator->stop_at, clock_ms() + CANCEL_GRACE_MS);
-	}
-	coordinator_dismiss(coordinator, seat);
+	if (connection->peer)
+		peer_dismiss(owner, connection->peer);
 }

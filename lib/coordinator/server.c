@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -16,23 +15,20 @@
 /* So that a flood of connections cannot starve the agents that are already in. */
 #define AT_ONCE 256
 
-/* Waking for each packet of a crowd would cost a fifth of the time, so they may gather first. */
-#define CROWD 64
-#define GATHER_US 1000
-
-/* Room for a usual greeting in one read, though a stranger is judged on far less. */
-#define STRANGER_BYTES 4096
+/* Room for a usual greeting in one read, though the key must come much earlier. */
+#define FIRST_READ_BYTES 4096
 
 static char lifeline_mark;
 static char listener_mark;
 
-static bool watch(const struct door *door, int operation, int fd, uint32_t events, void *mark)
+static bool poll_for(const struct server *server, int operation, int fd, uint32_t events,
+		     void *mark)
 {
-	return epoll_ctl(door->poller, operation, fd,
+	return epoll_ctl(server->poller, operation, fd,
 			 &(struct epoll_event){ .events = events, .data.ptr = mark }) == 0;
 }
 
-bool door_open(struct door *door)
+bool server_open(struct server *server)
 {
 	const int yes = 1;
 	struct rlimit files;
@@ -42,148 +38,144 @@ bool door_open(struct door *door)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	signal(SIGPIPE, SIG_IGN); /* srun's stderr may be a pipe that has closed */
-	TAILQ_INIT(&door->strangers);
-	TAILQ_INIT(&door->dropped);
-	door->listener = FD_LISTENER;
-	door->poller = epoll_create1(EPOLL_CLOEXEC);
-	setsockopt(door->listener, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
-	return watch(door, EPOLL_CTL_ADD, FD_LIFELINE, EPOLLRDHUP | EPOLLONESHOT, &lifeline_mark) &&
-	       watch(door, EPOLL_CTL_ADD, door->listener, EPOLLIN, &listener_mark);
+	TAILQ_INIT(&server->unauthenticated);
+	TAILQ_INIT(&server->dropped);
+	server->listener = FD_LISTENER;
+	server->poller = epoll_create1(EPOLL_CLOEXEC);
+	setsockopt(server->listener, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
+	return poll_for(server, EPOLL_CTL_ADD, FD_LIFELINE, EPOLLRDHUP | EPOLLONESHOT,
+			&lifeline_mark) &&
+	       poll_for(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, &listener_mark);
 }
 
 /* Its memory goes only once no event of this round can point to it. */
-void door_drop(struct door *door, struct guest *guest)
+void server_drop(struct server *server, struct connection *connection)
 {
-	if (guest->link.fd < 0)
+	if (connection->link.fd < 0)
 		return;
-	if (!guest->has_key)
-		TAILQ_REMOVE(&door->strangers, guest, queue);
-	link_close(&guest->link);
-	TAILQ_INSERT_TAIL(&door->dropped, guest, queue);
+	if (!connection->authenticated)
+		TAILQ_REMOVE(&server->unauthenticated, connection, queue);
+	link_close(&connection->link);
+	TAILQ_INSERT_TAIL(&server->dropped, connection, queue);
 }
 
-static void flush(struct door *door, struct guest *guest)
+static void flush(struct server *server, struct connection *connection)
 {
-	link_flush(&guest->link);
-	if (guest->blocked == (guest->link.out.size > 0))
+	link_flush(&connection->link);
+	if (connection->blocked == (connection->link.out.size > 0))
 		return;
-	guest->blocked = !guest->blocked;
-	watch(door, EPOLL_CTL_MOD, guest->link.fd, EPOLLIN | (guest->blocked ? EPOLLOUT : 0),
-	      guest);
+	connection->blocked = !connection->blocked;
+	poll_for(server, EPOLL_CTL_MOD, connection->link.fd,
+		 EPOLLIN | (connection->blocked ? EPOLLOUT : 0), connection);
 }
 
-void door_send(struct door *door, struct guest *guest, const char *line)
+void server_send(struct server *server, struct connection *connection, const char *line)
 {
-	link_queue(&guest->link, line);
-	flush(door, guest);
+	link_queue(&connection->link, line);
+	flush(server, connection);
 }
 
-static void examine(struct door *door, struct guest *stranger)
+static void authenticate(struct server *server, struct connection *connection)
 {
-	const struct buffer *in = &stranger->link.in;
+	const struct buffer *in = &connection->link.in;
 
-	if (in->size && hello_has_key(in->bytes, in->size, door->token)) {
-		TAILQ_REMOVE(&door->strangers, stranger, queue);
-		stranger->has_key = true;
-	} else if (stranger->link.ended || in->size >= HELLO_KEY_WITHIN) {
-		door_drop(door, stranger);
+	if (in->size && hello_has_key(in->bytes, in->size, server->token)) {
+		TAILQ_REMOVE(&server->unauthenticated, connection, queue);
+		connection->authenticated = true;
+	} else if (connection->link.ended || in->size >= HELLO_KEY_WITHIN) {
+		server_drop(server, connection);
 	}
 }
 
-static void hear(struct door *door, struct guest *guest)
+static void receive(struct server *server, struct connection *connection)
 {
 	char *line;
 
-	link_receive(&guest->link, guest->has_key ? LINK_MAX_LINE : STRANGER_BYTES);
-	if (!guest->has_key)
-		examine(door, guest);
-	if (!guest->has_key)
+	link_receive(&connection->link,
+		     connection->authenticated ? LINK_MAX_LINE : FIRST_READ_BYTES);
+	if (!connection->authenticated)
+		authenticate(server, connection);
+	if (!connection->authenticated)
 		return;
-	while ((line = link_take_line(&guest->link)))
-		door->heard(door->owner, guest, line);
-	if (guest->link.ended && guest->link.fd >= 0) {
-		door->left(door->owner, guest);
-		door_drop(door, guest);
+	while ((line = link_take_line(&connection->link)))
+		server->heard(server->owner, connection, line);
+	if (connection->link.ended && connection->link.fd >= 0) {
+		server->left(server->owner, connection);
+		server_drop(server, connection);
 	}
 }
 
-/* The oldest stranger gets a last hearing: it may be an agent whose greeting is not read yet. */
-static bool make_room(struct door *door)
+/* Each is read once more before it is dropped, as it may be an agent whose greeting has come. */
+static bool make_room(struct server *server)
 {
-	for (struct guest *oldest; (oldest = TAILQ_FIRST(&door->strangers));) {
-		hear(door, oldest);
-		if (!oldest->has_key)
-			door_drop(door, oldest);
+	for (struct connection *oldest; (oldest = TAILQ_FIRST(&server->unauthenticated));) {
+		receive(server, oldest);
+		if (!oldest->authenticated)
+			server_drop(server, oldest);
 		if (oldest->link.fd < 0)
 			return true;
 	}
 	return false;
 }
 
-static void admit(struct door *door)
+static void accept_some(struct server *server)
 {
-	for (int i = 0; i < AT_ONCE && door->listener >= 0; i++) {
-		int fd = accept4(door->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	for (int i = 0; i < AT_ONCE && server->listener >= 0; i++) {
+		int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-		if (fd < 0 && (errno == EMFILE || errno == ENFILE) && make_room(door))
+		if (fd < 0 && (errno == EMFILE || errno == ENFILE) && make_room(server))
 			continue;
 		if (fd < 0)
 			return;
 
-		struct guest *guest = mem_checked(calloc(1, sizeof(*guest)));
-		guest->link.fd = fd;
-		TAILQ_INSERT_TAIL(&door->strangers, guest, queue);
-		if (!watch(door, EPOLL_CTL_ADD, fd, EPOLLIN, guest))
-			door_drop(door, guest);
+		struct connection *connection = mem_checked(calloc(1, sizeof(*connection)));
+		connection->link.fd = fd;
+		TAILQ_INSERT_TAIL(&server->unauthenticated, connection, queue);
+		if (!poll_for(server, EPOLL_CTL_ADD, fd, EPOLLIN, connection))
+			server_drop(server, connection);
 	}
-	door->behind = true;
 }
 
-static void serve_event(struct door *door, const struct epoll_event *event)
+static void serve_event(struct server *server, const struct epoll_event *event)
 {
-	struct guest *guest = event->data.ptr;
+	struct connection *connection = event->data.ptr;
 
 	if (event->data.ptr == &lifeline_mark) {
-		door->step_over = true;
+		server->step_over = true;
 	} else if (event->data.ptr == &listener_mark) {
-		admit(door);
-	} else if (guest->link.fd >= 0) {
+		accept_some(server);
+	} else if (connection->link.fd >= 0) {
 		if (event->events & EPOLLOUT)
-			flush(door, guest);
+			flush(server, connection);
 		if (event->events & ~EPOLLOUT)
-			hear(door, guest);
+			receive(server, connection);
 	}
 }
 
-bool door_serve(struct door *door, int64_t deadline)
+bool server_serve(struct server *server, int64_t deadline)
 {
 	struct epoll_event events[AT_ONCE];
-
-	if (door->awaited > CROWD && !door->behind && clock_left(deadline))
-		usleep(GATHER_US);
-
-	int count = epoll_wait(door->poller, events, AT_ONCE, clock_left(deadline));
-	door->behind = count == AT_ONCE;
+	int count = epoll_wait(server->poller, events, AT_ONCE, clock_left(deadline));
 
 	for (int i = 0; i < count; i++)
-		serve_event(door, &events[i]);
-	for (struct guest *guest = TAILQ_FIRST(&door->dropped), *next; guest; guest = next) {
-		next = TAILQ_NEXT(guest, queue);
-		free(guest);
+		serve_event(server, &events[i]);
+	for (struct connection *connection = TAILQ_FIRST(&server->dropped), *next; connection;
+	     connection = next) {
+		next = TAILQ_NEXT(connection, queue);
+		free(connection);
 	}
-	TAILQ_INIT(&door->dropped);
+	TAILQ_INIT(&server->dropped);
 	return count > 0;
 }
 
-void door_shut(struct door *door)
+void server_stop_listening(struct server *server)
 {
-	if (door->listener < 0)
+	if (server->listener < 0)
 		return;
 	/* While srun still has its copy open, closing ours would not stop the events. */
-	epoll_ctl(door->poller, EPOLL_CTL_DEL, door->listener, NULL);
-	close(door->listener);
-	door->listener = -1;
-	while (!TAILQ_EMPTY(&door->strangers))
-		door_drop(door, TAILQ_FIRST(&door->strangers));
+	epoll_ctl(server->poller, EPOLL_CTL_DEL, server->listener, NULL);
+	close(server->listener);
+	server->listener = -1;
+	while (!TAILQ_EMPTY(&server->unauthenticated))
+		server_drop(server, TAILQ_FIRST(&server->unauthenticated));
 }

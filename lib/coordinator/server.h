@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The coordinator's port, which any user of the cluster can reach. Until a connection has shown the
- * key it is a stranger: it holds a few bytes of memory, and gives up its descriptor when one is
- * needed.
+ * key it holds only a few bytes of memory, and gives up its descriptor when one is needed.
  */
 #pragma once
 
@@ -11,39 +10,37 @@
 
 #include "proto/link.h"
 
-struct guest {
+struct connection {
 	struct link link;
-	void *seat; /* the owner's to set */
-	bool has_key;
+	void *peer; /* the owner's to set */
+	bool authenticated;
 	bool blocked; /* its socket is full */
-	TAILQ_ENTRY(guest) queue;
+	TAILQ_ENTRY(connection) queue;
 };
 
-TAILQ_HEAD(guests, guest);
+TAILQ_HEAD(connections, connection);
 
-struct door {
+struct server {
 	const char *token;
 	void *owner;
-	void (*heard)(void *owner, struct guest *guest, char *line);
-	void (*left)(void *owner, struct guest *guest); /* by itself, not through door_drop() */
-	size_t awaited; /* how many have yet to speak; the owner's to set */
+	void (*heard)(void *owner, struct connection *connection, char *line);
+	void (*left)(void *owner, struct connection *connection); /* not after server_drop() */
 
 	int poller;
 	int listener;
-	struct guests strangers; /* oldest first */
-	struct guests dropped;
-	bool behind; /* the last round left something waiting */
+	struct connections unauthenticated; /* oldest first */
+	struct connections dropped;
 	bool step_over;
 };
 
 /* The caller has filled in the first four members. */
-bool door_open(struct door *door);
+bool server_open(struct server *server);
 
 /* Serves whatever happens next, or returns at the deadline. False if nothing happened. */
-bool door_serve(struct door *door, int64_t deadline);
+bool server_serve(struct server *server, int64_t deadline);
 
-void door_send(struct door *door, struct guest *guest, const char *line);
-void door_drop(struct door *door, struct guest *guest);
+void server_send(struct server *server, struct connection *connection, const char *line);
+void server_drop(struct server *server, struct connection *connection);
 
-/* Frees the port, which srun may need. Guests that have shown the key stay. */
-void door_shut(struct door *door);
+/* Frees the port, which srun may need. Authenticated connections stay. */
+void server_stop_listening(struct server *server);

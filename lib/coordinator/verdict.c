@@ -1,158 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The end of the agreement, either way: tells the user, then the nodes, then syslog. */
+/* The end of the launch, either way: tells the user, then the nodes, then syslog. */
 #include "coordinator/coordinator.h"
 #include "coordinator/share.h"
 #include "decide/compare.h"
-#include "log/step_log.h"
+#include "log/tell.h"
 #include "util/clock.h"
 
-static bool is_observing(const struct coordinator *coordinator)
+/* Those that have come. */
+static struct reviews reviews_of(const struct launch *launch)
 {
-	return !coordinator->stances[STANCE_ON];
-}
+	struct reviews reviews = launch->reviews;
 
-static void tell_user(const struct coordinator *coordinator, struct strings lines)
-{
-	if (!is_observing(coordinator))
-		step_log_tell(lines);
-}
-
-void coordinator_tell_notices(struct coordinator *coordinator)
-{
-	struct findings notices = coordinator->notices;
-
-	KEEP(notice, notices, !coordinator->told.has[notice->code]);
-	EACH(notice, notices)
-		coordinator->told.has[notice->code] = true;
-	tell_user(coordinator,
-		  step_log_for_user(&coordinator->terms, notices, (struct reviews){ 0 }));
-	coordinator->notices.n = 0;
-	coordinator->tell_at = NEVER;
-}
-
-static struct reviews reviews_of(const struct coordinator *coordinator)
-{
-	struct reviews reviews = { 0 };
-
-	EACH(seat, coordinator->seats)
-		if (seat->reviewed) {
-			PUSH(reviews, seat->review);
-			LAST(reviews)->votes =
-				coordinator->decision.votes &&
-				coordinator->decision.votes[seat - coordinator->seats.at];
-		}
+	for (size_t node = 0; launch->decision.votes && node < reviews.n; node++)
+		reviews.at[node].votes = launch->decision.votes[node];
+	KEEP(review, reviews, review->node);
 	return reviews;
 }
 
-/* Judges the findings and tells the user. Returns what is left to be written to syslog. */
-static struct step_log_entry announce(struct coordinator *coordinator, struct findings findings,
-				      struct reviews reviews)
+static void answer_nodes(struct coordinator *coordinator, enum packet_type type, const char *shared)
 {
-	struct step_log_entry entry = { &coordinator->terms, coordinator->nodelist,
-					is_observing(coordinator),
-					.codes = findings_codes(findings),
-					.milliseconds = clock_ms() - coordinator->started };
-
-	findings = findings_judged(findings, &coordinator->terms.fail, &coordinator->terms.quiet);
-	tell_user(coordinator, step_log_for_user(&coordinator->terms, findings, reviews));
-	entry.refused = coordinator->refused = findings_fatal(findings);
-	return entry;
+	EACH(peer, coordinator->peers)
+		if (launch_awaits(coordinator, peer))
+			peer_send(coordinator, peer,
+				  (struct packet){ type, .failed = coordinator->refused,
+						   .shared = peer == coordinator->peers.at ?
+								     shared :
+								     NULL });
+	coordinator->phase = PHASE_OVER;
 }
 
-void coordinator_turn_away(struct coordinator *coordinator, struct seat *seat)
+static const struct choice *a_voters_choice(const struct launch *launch)
 {
-	coordinator_send(coordinator, seat,
-			 (struct packet){ .type = PACKET_STOP, .fatal = coordinator->refused });
-	coordinator_dismiss(coordinator, seat);
+	for (size_t node = 0; node < launch->offers.n; node++)
+		if (launch->decision.votes[node])
+			return &launch->decision.choices[node];
+	return NULL;
 }
 
-static void turn_all_away(struct coordinator *coordinator)
+/* A site needs no policy file, but configless Slurm does not hand out one that it has. */
+static void find_missing_policies(const struct coordinator *coordinator, struct findings *findings)
 {
-	coordinator->phase = PHASE_STOPPED;
-	EACH(seat, coordinator->seats)
-		coordinator_turn_away(coordinator, seat);
+	const struct launch *launch = &coordinator->launch;
+
+	if (coordinator->srun.has_policy_file || launch->options.has_policy_file)
+		EACH(node, launch->without_policy_file)
+			FIND(findings, FINDING_POLICY_MISSING, *node, "the policy file is absent",
+			     "the site's settings do not apply there");
 }
 
-static void report_stances(struct coordinator *coordinator)
+static void conclude(struct coordinator *coordinator, bool agreed, struct findings findings,
+		     struct reviews reviews, const char *shared)
+{
+	const struct launch *launch = &coordinator->launch;
+	const struct step_options *options = &launch->options;
+	bool observing = !coordinator->modes[NODE_ON];
+
+	find_missing_policies(coordinator, &findings);
+
+	struct findings judged = findings_judged(findings, &options->fail, &options->quiet);
+	coordinator->refused = findings_fatal(judged);
+	if (!observing)
+		tell(lines_of_launch(options, judged, reviews));
+	answer_nodes(coordinator, agreed && !coordinator->refused ? PACKET_GO : PACKET_STOP,
+		     shared);
+
+	struct logged_step step = logged_step_of(options);
+	step.nodelist = coordinator->roster.nodelist;
+	step.observing = observing;
+	step.refused = coordinator->refused;
+	step.choice = agreed ? a_voters_choice(launch) : NULL;
+	step.reviews = reviews;
+	step.milliseconds = clock_ms() - launch->started;
+	syslog_step(&step, findings);
+}
+
+/* Why there is no agreement, if the nodes' hardware is not the reason. */
+static struct findings troubles_of(const struct coordinator *coordinator)
 {
 	static const char *const facts[] = {
-		[STANCE_OBSERVE] = "snccl only observes there",
-		[STANCE_OFF] = "snccl is off there",
-		[STANCE_APART] = "its profile is \"none\"",
-		[STANCE_LEFT_ALONE] = "the step has no GPU there",
+		[NODE_OBSERVE] = "snccl only observes there",
+		[NODE_OFF] = "snccl is off there",
+		[NODE_APART] = "its profile is \"none\"",
+		[NODE_LEFT_ALONE] = "the step has no GPU there",
 	};
-	enum stance expected = coordinator->stances[STANCE_ON] ? STANCE_ON : STANCE_OBSERVE;
+	enum node_mode expected = coordinator->modes[NODE_ON] ? NODE_ON : NODE_OBSERVE;
+	struct findings troubles = coordinator->launch.troubles;
 
-	EACH(seat, coordinator->seats)
-		if (seat->greeted && seat->stance != expected)
-			coordinator_trouble(coordinator, FINDING_NODE_OFF, seat->name,
-					    facts[seat->stance]);
+	EACH(node, coordinator->launch.cancelled)
+		FIND(&troubles, FINDING_AGENT_LOST, *node,
+		     "its tasks were ended before they could start");
+	EACH(peer, coordinator->peers)
+		if (peer->greeted && peer->mode != expected)
+			FIND(&troubles, FINDING_NODE_OFF, peer->name, facts[peer->mode]);
+	return troubles;
 }
 
-void coordinator_stop(struct coordinator *coordinator, struct findings findings)
+/* No node wanted an agreement, or the step was cancelled while they waited for it. */
+static bool concerns_nobody(const struct coordinator *coordinator)
 {
-	struct reviews reviews = reviews_of(coordinator);
+	size_t wanting = coordinator->modes[NODE_ON] + coordinator->modes[NODE_OBSERVE];
 
-	if (!coordinator->stances[STANCE_ON] && !coordinator->stances[STANCE_OBSERVE]) {
-		turn_all_away(coordinator);
+	return coordinator->launch.cancelled.n == wanting;
+}
+
+void verdict_stop(struct coordinator *coordinator, struct findings findings)
+{
+	if (concerns_nobody(coordinator)) {
+		answer_nodes(coordinator, PACKET_STOP, NULL);
 		return;
 	}
-	report_stances(coordinator);
-	EACH(trouble, coordinator->troubles) {
-		trouble->effect = coordinator->strict ? STRICT_FAILS : POLICY_ONLY;
-		trouble->severity = error_if(coordinator->strict);
-	}
-	findings_append(&findings, coordinator->troubles);
+
+	struct reviews reviews = reviews_of(&coordinator->launch);
+	struct findings troubles = troubles_of(coordinator);
+	EACH(trouble, troubles)
+		FIND(&findings, trouble->code, trouble->node, trouble->fact,
+		     coordinator->srun.strict ? STRICT_FAILS : POLICY_ONLY, trouble->remedy,
+		     error_if(coordinator->srun.strict));
 	EACH(review, reviews)
 		findings_append(&findings, review->findings);
 	/* Some reviews may be of choices that will now not be used. */
 	if (coordinator->phase == PHASE_REVIEWS)
 		reviews.n = 0;
-
-	struct step_log_entry entry = announce(coordinator, findings, reviews);
-	turn_all_away(coordinator);
-	step_log_write(&entry);
+	conclude(coordinator, false, findings, reviews, NULL);
 }
 
 static struct share *shares_of(const struct coordinator *coordinator)
 {
-	struct share *shares = NEW_N(struct share, coordinator->seats.n);
+	const struct launch *launch = &coordinator->launch;
+	struct share *shares = NEW_N(struct share, coordinator->peers.n);
 
-	for (size_t i = 0; i < coordinator->seats.n; i++) {
-		const struct seat *seat = &coordinator->seats.at[i];
-
-		shares[i] = (struct share){ seat->name,
-					    fmt("%s.%s", seat->terms.job, seat->terms.restart),
-					    coordinator->decision.choices[i] };
-	}
+	for (size_t i = 0; i < coordinator->peers.n; i++)
+		shares[i] =
+			(struct share){ coordinator->peers.at[i].name,
+					fmt("%s.%s", launch->options.job, launch->options.restart),
+					launch->decision.choices[i] };
 	return shares;
 }
 
-void coordinator_go(struct coordinator *coordinator)
+void verdict_go(struct coordinator *coordinator)
 {
-	struct reviews reviews = reviews_of(coordinator);
-	struct findings findings = coordinator->decision.findings;
-	const char *shared = coordinator->terms.share ?
-				     share_agreement(shares_of(coordinator), coordinator->seats.n,
+	struct reviews reviews = reviews_of(&coordinator->launch);
+	struct findings findings = coordinator->launch.decision.findings;
+	const char *shared = coordinator->launch.options.share ?
+				     share_agreement(shares_of(coordinator), coordinator->peers.n,
 						     reviews, &findings) :
 				     NULL;
 
 	reviews_compare(reviews, &findings);
-
-	struct step_log_entry entry = announce(coordinator, findings, reviews);
-	if (entry.refused) {
-		turn_all_away(coordinator);
-	} else {
-		coordinator->phase = PHASE_GONE;
-		EACH(seat, coordinator->seats)
-			coordinator_send(coordinator, seat,
-					 (struct packet){ .type = PACKET_GO,
-							  .shared = seat == coordinator->seats.at ?
-									    shared :
-									    NULL });
-	}
-	for (size_t i = coordinator->seats.n; i--;)
-		if (coordinator->decision.votes[i])
-			entry.choice = &coordinator->decision.choices[i];
-	step_log_write(&entry);
+	conclude(coordinator, true, findings, reviews, shared);
 }

@@ -11,4 +11,5 @@ libsnccl_a_SOURCES += \
 	lib/model/question.h \
 	lib/model/review.h \
 	lib/model/routing.c lib/model/routing.h \
-	lib/model/setting.c lib/model/setting.h
+	lib/model/setting.c lib/model/setting.h \
+	lib/model/step_options.h

@@ -9,12 +9,15 @@ struct reviewed_variable {
 	const char *value;
 	const char *source;   /* "FILE:LINE", or the rule */
 	const char *overrode; /* "" if it had no rival */
-	bool local; /* it names this node's hardware, so it is wrong on a node that differs */
+	bool local;	/* it names this node's hardware, so it is wrong on a node that differs */
+	bool overrides; /* the user's value beat detection or policy */
 };
 
 struct review {
 	const char *node;
-	bool votes; /* on rails */
+	bool votes;	   /* on rails */
+	int rails;	   /* how many ports NCCL will use with these variables */
+	const char *pkeys; /* the partitions that its rails will use; may be NULL */
 	struct findings findings;
 	VEC(struct reviewed_variable) variables;
 };

@@ -6,16 +6,17 @@
 
 #define HALF (TOKEN_LENGTH / 2)
 
-static const char *const stances[] = {
-	[STANCE_ON] = "on",	  [STANCE_OBSERVE] = "observe",	      [STANCE_OFF] = "off",
-	[STANCE_APART] = "apart", [STANCE_LEFT_ALONE] = "left-alone",
+static const char *const modes[] = {
+	[NODE_ON] = "on",	[NODE_OBSERVE] = "observe",	  [NODE_OFF] = "off",
+	[NODE_APART] = "apart", [NODE_LEFT_ALONE] = "left-alone",
 };
 
 char *hello_encode(const struct hello *hello, const char *token)
 {
+	const char *flags = fmt("%s%s", hello->strict ? "s" : "", hello->reports ? "r" : "");
+
 	return fmt("snccl %d %.*s %s %s %s %d %s", PROTOCOL_VERSION, HALF, token, hello->node,
-		   stances[hello->stance], hello->strict ? "s" : "-", hello->patience_ms,
-		   hello->nodelist);
+		   modes[hello->mode], *flags ? flags : "-", hello->patience_ms, hello->nodelist);
 }
 
 /* The version in "snccl VERSION SECRET", or 0. The time taken says nothing of the secret. */
@@ -48,7 +49,7 @@ bool hello_decode(char *line, struct hello *hello)
 		VERSION_WORD,
 		KEY,
 		NODE,
-		STANCE,
+		MODE,
 		FLAGS,
 		PATIENCE,
 		NODELIST,
@@ -68,13 +69,14 @@ bool hello_decode(char *line, struct hello *hello)
 		return false;
 	*hello = (struct hello){ .version = (int)version,
 				 .node = words[NODE],
-				 .stance = STANCE_OFF, /* for a stance of some later release */
+				 .mode = NODE_OFF, /* for a mode of some later release */
 				 .strict = strchr(words[FLAGS], 's'),
 				 .patience_ms = (int)patience,
-				 .nodelist = words[NODELIST] };
-	for (size_t i = 0; i < COUNT(stances); i++)
-		if (text_equal(words[STANCE], stances[i]))
-			hello->stance = i;
+				 .nodelist = words[NODELIST],
+				 .reports = strchr(words[FLAGS], 'r') };
+	for (size_t i = 0; i < COUNT(modes); i++)
+		if (text_equal(words[MODE], modes[i]))
+			hello->mode = i;
 	return true;
 }
 

@@ -3,39 +3,43 @@
  * The first line each way. Its form is the same in every release, so that two releases in one
  * step can at least tell each other that they differ:
  *
- *     agent        snccl VERSION KEY NODE STANCE FLAGS MILLISECONDS NODELIST
+ *     agent        snccl VERSION KEY NODE MODE FLAGS MILLISECONDS NODELIST
  *     coordinator  snccl VERSION PROOF
  *
- * KEY and PROOF are the halves of the token that srun made up.
+ * KEY and PROOF are the halves of the token that srun made up. FLAGS holds "s" for strict and
+ * "r" for a traffic report, or is "-".
  */
 #pragma once
 
 #include "handoff/handoff.h"
 #include "util/text.h"
 
-#define PROTOCOL_VERSION 3
+#define PROTOCOL_VERSION 4
 
 /* How long a step is held after a part of it vanishes, in case it is being cancelled. */
 #define CANCEL_GRACE_MS 1000
 
-/* A stranger is judged within this many bytes. */
+/* An unauthenticated connection is judged within this many bytes. */
 #define HELLO_KEY_WITHIN 64
 
-enum stance {
-	STANCE_ON,
-	STANCE_OBSERVE,
-	STANCE_OFF,
-	STANCE_APART,	   /* it wants no agreement: profile "none", or part of something larger */
-	STANCE_LEFT_ALONE, /* the step has no GPUs; of such nodes, only the first speaks */
+/* Only the first two take part in an agreement. */
+enum node_mode {
+	NODE_ON,
+	NODE_OBSERVE,
+	NODE_OFF,
+	NODE_APART,	 /* it wants no agreement: profile "none", or part of something larger */
+	NODE_LEFT_ALONE, /* the step has no GPUs there */
+	NODE_MODES,
 };
 
 struct hello {
 	int version;
 	const char *node;
-	enum stance stance;
+	enum node_mode mode;
 	bool strict;
 	int patience_ms; /* how much longer it will wait */
 	const char *nodelist;
+	bool reports; /* it will send a traffic report */
 };
 
 char *hello_encode(const struct hello *hello, const char *token);

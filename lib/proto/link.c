@@ -9,7 +9,7 @@
 
 #include "util/text.h"
 
-/* Strangers can fill these, so unlike other memory they are given back. */
+/* Anyone who connects can fill these buffers, so they are freed as soon as they are empty. */
 static void append(struct buffer *buffer, const char *bytes, size_t size)
 {
 	buffer->bytes = mem_checked(realloc(buffer->bytes, buffer->size + size + 1));
@@ -89,11 +89,4 @@ void reset_on_close(int fd)
 	const struct linger at_once = { .l_onoff = 1 };
 
 	setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
-}
-
-void link_reset(struct link *link)
-{
-	if (link->fd >= 0)
-		reset_on_close(link->fd);
-	link_close(link);
 }

@@ -37,4 +37,3 @@ void link_close(struct link *link);
  * drops what is not yet delivered.
  */
 void reset_on_close(int fd);
-void link_reset(struct link *link);

@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/packet.h"
 
+#include <limits.h>
+
 #include "proto/findings.h"
 
 #define MAX_VARIABLES 1024
 
-static void code_terms(struct codec *codec, struct terms *terms)
+static void code_options(struct codec *codec, struct step_options *options)
 {
-	code_text(codec, &terms->job);
-	code_text(codec, &terms->step);
-	code_text(codec, &terms->restart);
-	code_text(codec, &terms->profiles);
-	code_finding_set(codec, &terms->fail);
-	code_finding_set(codec, &terms->quiet);
-	code_bool(codec, &terms->explain);
-	code_bool(codec, &terms->share);
-	code_bool(codec, &terms->abstain);
+	code_text(codec, &options->job);
+	code_text(codec, &options->step);
+	code_text(codec, &options->restart);
+	code_text(codec, &options->profiles);
+	code_finding_set(codec, &options->fail);
+	code_finding_set(codec, &options->quiet);
+	code_optional_text(codec, &options->partition);
+	code_bool(codec, &options->observing);
+	code_bool(codec, &options->for_script);
+	code_bool(codec, &options->has_policy_file);
+	code_bool(codec, &options->for_check);
+	code_bool(codec, &options->explain);
+	code_bool(codec, &options->share);
+	code_bool(codec, &options->abstain);
 }
 
 static void code_variable(struct codec *codec, struct reviewed_variable *variable)
@@ -25,21 +32,25 @@ static void code_variable(struct codec *codec, struct reviewed_variable *variabl
 	code_text(codec, &variable->source);
 	code_text(codec, &variable->overrode);
 	code_bool(codec, &variable->local);
+	code_bool(codec, &variable->overrides);
 }
 
 static void code_review(struct codec *codec, struct review *review)
 {
+	code_int(codec, &review->rails, 0, INT_MAX);
+	code_optional_text(codec, &review->pkeys);
 	code_findings(codec, &review->findings);
 	CODE_VEC(codec, review->variables, MAX_VARIABLES, code_variable);
 }
 
 static void code_packet(struct codec *codec, struct packet *packet)
 {
-	CODE_ENUM(codec, &packet->type, PACKET_NOTICE);
+	CODE_ENUM(codec, &packet->type, PACKET_END);
+	code_int(codec, &packet->round, 0, INT_MAX);
 	switch (packet->type) {
 	case PACKET_OFFER:
-		code_terms(codec, &packet->terms);
-		if (!packet->terms.abstain)
+		code_options(codec, &packet->options);
+		if (!packet->options.abstain)
 			code_offer(codec, &packet->offer);
 		code_review(codec, &packet->review);
 		break;
@@ -53,14 +64,28 @@ static void code_packet(struct codec *codec, struct packet *packet)
 		code_choice(codec, &packet->choice);
 		break;
 	case PACKET_REVIEW:
-	case PACKET_NOTICE:
 		code_review(codec, &packet->review);
 		break;
-	case PACKET_GO:
-		code_optional_text(codec, &packet->shared);
+	case PACKET_NOTICE:
+		code_options(codec, &packet->options);
+		code_findings(codec, &packet->review.findings);
 		break;
+	case PACKET_GO:
 	case PACKET_STOP:
-		code_bool(codec, &packet->fatal);
+		code_optional_text(codec, &packet->shared);
+		code_bool(codec, &packet->failed);
+		break;
+	case PACKET_HURRY:
+		break;
+	case PACKET_REPORT:
+		code_traffic_report(codec, &packet->report);
+		break;
+	case PACKET_FAULTS:
+	case PACKET_END:
+		code_faults(codec, &packet->faults);
+		if (packet->faults.n)
+			code_options(codec, &packet->options);
+		code_bool(codec, &packet->failed);
 		break;
 	}
 }
@@ -78,7 +103,9 @@ bool packet_decode(char *line, const char *sender, struct packet *packet)
 {
 	struct codec codec;
 
-	*packet = (struct packet){ .offer.node = sender, .review.node = sender };
+	*packet = (struct packet){ .offer.node = sender,
+				   .review.node = sender,
+				   .report.node = sender };
 	codec_read(&codec, line);
 	code_packet(&codec, packet);
 	EACH(finding, packet->review.findings)

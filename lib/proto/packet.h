@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The conversation between an agent and the coordinator, after their greetings:
+ * The conversation between an agent and the coordinator, after their greetings. First they agree:
  *
- *     agent        OFFER            ANSWER...          REVIEW      [NOTICE]
+ *     agent        OFFER            ANSWER...          REVIEW
  *     coordinator        QUESTION             CHOICE          GO
  *
- * STOP may come in place of any of the coordinator's. No node uses its choice before GO, which
- * is sent only once every node has accepted its own.
+ * Each QUESTION and the CHOICE begin a round, whose number the replies repeat. STOP may come in
+ * place of any of the coordinator's packets. No node uses its choice before GO, which is sent only
+ * once every node has accepted its own.
+ *
+ * Whatever came of that, and even if it took no part, an agent may then stay while its tasks run:
+ *
+ *     agent        NOTICE or FAULTS...          [REPORT]  END
+ *     coordinator                       [HURRY]
  */
 #pragma once
 
 #include "model/review.h"
+#include "model/step_options.h"
 #include "proto/agreement.h"
+#include "report/traffic_report.h"
+#include "watch/fault.h"
 
 enum packet_type {
 	PACKET_OFFER,
@@ -22,31 +31,25 @@ enum packet_type {
 	PACKET_GO,
 	PACKET_STOP,
 	PACKET_NOTICE,
-};
-
-/* What a node's policy and options ask of the coordinator. */
-struct terms {
-	const char *job;
-	const char *step;
-	const char *restart;
-	const char *profiles;
-	struct finding_set fail;
-	struct finding_set quiet;
-	bool explain;
-	bool share;   /* the first node gets everyone's choice, for "snccl env" */
-	bool abstain; /* its policy is unusable, so there can be no agreement */
+	PACKET_FAULTS,
+	PACKET_HURRY, /* srun is ending, although this node's tasks may not have */
+	PACKET_REPORT,
+	PACKET_END, /* the agent has no more to say; before GO, its tasks were cancelled */
 };
 
 struct packet {
 	enum packet_type type;
-	struct terms terms;	  /* OFFER */
-	struct offer offer;	  /* OFFER, unless it abstains */
-	struct review review;	  /* OFFER: of the policy values; REVIEW; NOTICE: from its tasks */
-	struct question question; /* QUESTION */
-	struct answer answer;	  /* ANSWER */
-	struct choice choice;	  /* CHOICE */
-	const char *shared;	  /* GO; may be NULL */
-	bool fatal;		  /* STOP */
+	int round;		      /* of the agreement */
+	struct step_options options;  /* OFFER, NOTICE, and with any fault */
+	struct offer offer;	      /* OFFER, unless it abstains */
+	struct review review;	      /* OFFER: of the policy's values; REVIEW; NOTICE */
+	struct question question;     /* QUESTION */
+	struct answer answer;	      /* ANSWER */
+	struct choice choice;	      /* CHOICE */
+	const char *shared;	      /* GO and STOP; may be NULL */
+	bool failed;		      /* STOP: no task may start; END: a task failed */
+	struct faults faults;	      /* FAULTS: the new ones; END: all */
+	struct traffic_report report; /* REPORT */
 };
 
 char *packet_encode(struct packet packet);

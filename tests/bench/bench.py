@@ -15,8 +15,8 @@ import steps
 from measure import Bench, Figure
 
 BENCHMARKS = {each.__name__: each for each in (
-    steps.step, steps.tasks, steps.crowded, scale.coordinator, scale.trials,
-    files.plan, files.logs)}
+    steps.step, steps.pair, steps.script, steps.tasks, steps.crowded, scale.coordinator,
+    scale.trials, files.plan, files.logs)}
 
 
 def show(work: str, measured: str, target: str, detail: str) -> None:
@@ -24,7 +24,7 @@ def show(work: str, measured: str, target: str, detail: str) -> None:
 
 
 def show_figure(figure: Figure) -> None:
-    show(figure.work, f"{figure.value:.3g} {figure.unit}{' MISSED' if figure.missed else ''}",
+    show(figure.work, f"{figure.value:.4g} {figure.unit}{' MISSED' if figure.missed else ''}",
          "" if figure.most is None else f"{figure.most:g} {figure.unit}", figure.detail)
 
 

@@ -126,10 +126,11 @@ static void put_forward(const struct crowd *crowd, struct agent *agent)
 	struct arena scratch = { 0 };
 	struct arena *outer = mem_use(&scratch);
 
-	say(agent, packet_encode((struct packet){
-			   .type = PACKET_OFFER,
-			   .terms = { .job = "1", .step = "0", .restart = "0", .profiles = "auto" },
-			   .offer = offer_of(crowd, agent->number) }));
+	say(agent,
+	    packet_encode((struct packet){
+		    .type = PACKET_OFFER,
+		    .options = { .job = "1", .step = "0", .restart = "0", .profiles = "auto" },
+		    .offer = offer_of(crowd, agent->number) }));
 	mem_use(outer);
 	mem_free(&scratch);
 }
@@ -166,14 +167,16 @@ static void take(struct crowd *crowd, struct agent *agent, char *line)
 	if (packet.type == PACKET_QUESTION) {
 		struct answer answer = answer_to(crowd, agent->number, packet.question);
 
-		say(agent, packet_encode((struct packet){ PACKET_ANSWER, .answer = answer }));
+		say(agent, packet_encode((struct packet){ PACKET_ANSWER, packet.round,
+							  .answer = answer }));
 	} else if (packet.type == PACKET_CHOICE) {
 		require(packet.choice.ports.n == RAILS && packet.choice.interfaces.n &&
 				packet.choice.isolated != crowd->routed,
 			"get all rails and an interface");
-		say(agent, packet_encode((struct packet){ .type = PACKET_REVIEW }));
+		say(agent, packet_encode((struct packet){ PACKET_REVIEW, .round = packet.round }));
 	} else {
-		link_reset(&agent->link);
+		say(agent, packet_encode((struct packet){ .type = PACKET_END }));
+		link_close(&agent->link);
 		crowd->waiting--;
 	}
 }

@@ -17,6 +17,8 @@
 #define FIRST_NODES_FILES 1024
 
 static const struct inventory no_inventory;
+static const struct policy no_policy;
+static const struct node bare_node = { .policy = &no_policy, .inventory = &no_inventory };
 
 struct tally {
 	atomic_int ready;
@@ -94,7 +96,7 @@ __attribute__((noreturn)) static void be_nodes(int first, int count, int port, i
 	/* A real first node does not share its processor with all the others. */
 	setpriority(PRIO_PROCESS, 0, PRIO_MAX);
 	for (int i = 0; i < count; i++)
-		nodes[i] = trials_open(&no_inventory, &offer);
+		nodes[i] = trials_open(&bare_node, &offer);
 	tally->ready += count;
 	poll(&(struct pollfd){ .fd = gate, .events = POLLIN }, 1, PATIENCE_MS);
 	for (int i = 0; i < count; i++)
@@ -109,7 +111,7 @@ void crowd_dial(int nodes)
 	struct tally *tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE,
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct offer offer = { 0 };
-	struct trials *trials = trials_open(&no_inventory, &offer);
+	struct trials *trials = trials_open(&bare_node, &offer);
 	int64_t deadline = clock_ms() + PATIENCE_MS;
 	int gate[2] = { -1, -1 };
 

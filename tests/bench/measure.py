@@ -53,3 +53,9 @@ def ratio(work: str, seconds: list[float], against: list[float], most: float) ->
                   f"{ratios[outside]:.2f} to {ratios[-1 - outside]:.2f};"
                   f" {statistics.median(seconds) * 1000:.3g} ms"
                   f" against {statistics.median(against) * 1000:.3g}")
+
+
+def excess(work: str, seconds: list[float], over: list[float], most: float | None = None) -> Figure:
+    """The difference of the medians, in milliseconds."""
+    longer, shorter = (statistics.median(each) * 1000 for each in (seconds, over))
+    return Figure(work, longer - shorter, "ms", most, f"{longer:.4g} ms against {shorter:.3g}")

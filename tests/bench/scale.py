@@ -12,6 +12,7 @@ from typing import Iterator
 from measure import Bench, Figure
 
 LARGE, HUGE = 4096, 16384
+MOST_CPU, MOST_MIB = 0.75, 96  # for LARGE
 
 
 def crowd(bench: Bench, job: str, nodes: int) -> dict[str, float]:
@@ -33,11 +34,12 @@ def coordinator(bench: Bench) -> Iterator[Figure]:
         runs = bench.in_turns(5, *(partial(crowd, bench, wiring, n) for n in (LARGE, HUGE)))
         cpu = [median(each, "cpu_seconds") for each in runs]
         peak = [median(each, "peak_kib") / 1024 for each in runs]
-        yield Figure(f"The coordinator, {LARGE:,} nodes of 8 {wiring} rails: CPU", cpu[0], "s", 0.5)
-        yield Figure("... its peak memory", peak[0], "MiB", 64)
-        yield Figure(f"... at {HUGE:,} nodes: CPU", cpu[1], "s", 5 * 0.5,
+        yield Figure(f"The coordinator, {LARGE:,} nodes of 8 {wiring} rails: CPU", cpu[0], "s",
+                     MOST_CPU)
+        yield Figure("... its peak memory", peak[0], "MiB", MOST_MIB)
+        yield Figure(f"... at {HUGE:,} nodes: CPU", cpu[1], "s", 5 * MOST_CPU,
                      f"{cpu[1] / cpu[0]:.1f} times")
-        yield Figure(f"... at {HUGE:,} nodes: peak memory", peak[1], "MiB", 5 * 64,
+        yield Figure(f"... at {HUGE:,} nodes: peak memory", peak[1], "MiB", 5 * MOST_MIB,
                      f"{peak[1] / peak[0]:.1f} times")
 
 

@@ -5,14 +5,19 @@ from __future__ import annotations
 
 import re
 import signal
+import statistics
 from functools import partial
 from typing import Iterator
 
-from measure import Bench, Figure, ratio
+from measure import Bench, Figure, excess, ratio
 from rig import DUMP, STATE, Cluster, Node, Step, roce_nodes, wait_for
+from rig.hardware import CUT
+from rig.wire import rewire
 
 SERVED = "--gres=gpu:8"
 LEFT_ALONE = "--gres=none"
+NO_HANDSHAKE = "[site]\nhandshake = off\n"
+NEITHER = NO_HANDSHAKE + "watch = off\n"
 
 # The clock starts after the rig's own way into the cluster, which would flatter every ratio.
 TIMED = 'began=$EPOCHREALTIME; "$@" && echo "$began $EPOCHREALTIME"'
@@ -45,12 +50,15 @@ class Job:
         wait_for("the step's last processes", lambda: not self.cluster.processes("slurmstepd"))
         return step
 
-    def seconds(self, *options: str, plugstack: str | None = "") -> float:
-        """A step that fails or prints anything is an error, not a figure."""
+    def seconds(self, *options: str, plugstack: str | None = "", policy: str = "",
+                finding: str = "") -> float:
+        """A step that fails or prints anything but the finding is an error, not a figure."""
+        self.cluster.set_policy(policy)
         self.cluster.set_plugstack(plugstack)
         output = self.run("bash", "-c", TIMED, "-", *self.srun, *options, "/bin/true").output
-        assert re.fullmatch(r"[\d.]+ [\d.]+\n", output), output
-        began, ended = map(float, output.split())
+        warning = rf".* \[{finding}\]\n" if finding else ""
+        assert re.fullmatch(rf"{warning}[\d.]+ [\d.]+\n", output), output
+        began, ended = map(float, output.split()[-2:])
         return ended - began
 
     def rails(self, *options: str) -> int:
@@ -62,11 +70,54 @@ def step(bench: Bench) -> Iterator[Figure]:
     with Cluster(roce_nodes(16), bench.prefix) as cluster:
         job = Job(cluster)
         assert (job.rails(SERVED), job.rails(LEFT_ALONE)) == (8, 0)
-        served, alone, bare = bench.in_turns(
-            150, lambda: job.seconds(SERVED), lambda: job.seconds(LEFT_ALONE),
-            lambda: job.seconds(LEFT_ALONE, plugstack=None))
-    yield ratio("A 16-node step with 8 RoCE rails, against one left alone", served, alone, 1.5)
+        both, neither, alone, bare = bench.in_turns(
+            150, lambda: job.seconds(SERVED), lambda: job.seconds(SERVED, policy=NEITHER),
+            lambda: job.seconds(LEFT_ALONE), lambda: job.seconds(LEFT_ALONE, plugstack=None))
+    yield ratio("A 16-node step with 8 RoCE rails, against one left alone", both, alone, 1.6)
+    yield ratio("... with handshake and watch off", neither, alone, 1.4)
     yield ratio("A step left alone, against no plugin", alone, bare, 1.05)
+
+
+def pair(bench: Bench) -> Iterator[Figure]:
+    """what a two-node step waits for snccl, for its handshake, and for a dead port"""
+    with Cluster(roce_nodes(2), bench.prefix) as cluster:
+        job = Job(cluster)
+        assert job.rails(SERVED) == 8
+        served, unproven, bare = bench.in_turns(
+            100, lambda: job.seconds(SERVED), lambda: job.seconds(SERVED, policy=NO_HANDSHAKE),
+            lambda: job.seconds(SERVED, plugstack=None))
+        yield excess("A two-node step, over one with no plugin", served, bare)
+        yield excess("... over one with handshake = off", served, unproven, 30)
+        node = cluster.nodes[1]
+        rewire(cluster, node, node.port("mlx5_5"), fabric=CUT)
+        dead, = bench.in_turns(5, lambda: job.seconds(SERVED, finding="rail-dropped"))
+    yield excess("... with a dead port, over a healthy one", dead, served, 2000)
+
+
+def script_delay(cluster: Cluster, policy: str, agrees: bool) -> float:
+    """From the first node's Prolog to the script, which leaves out the scheduler's delays."""
+    cluster.set_policy(policy)
+    step = cluster.sbatch(
+        f"echo $EPOCHREALTIME $(< {STATE}/prolog-n1) ${{SLURM_NCCL_AGREEMENT:+agreed}}")
+    began, launched, *agreed = step.output.split()
+    assert agreed == ["agreed"] * agrees, step.output
+    return float(began) - float(launched)
+
+
+def script(bench: Bench) -> Iterator[Figure]:
+    """what the job's own agreement costs a batch script"""
+    nodes = roce_nodes(4)
+    for node in nodes:
+        node.etc["slurm/prolog"] = (
+            f"#!/bin/bash\necho $EPOCHREALTIME > {STATE}/prolog-$SLURMD_NODENAME\n")
+    with Cluster(nodes, bench.prefix, slurm_conf="Prolog=/etc/slurm/prolog") as cluster:
+        agreed, plain = bench.in_turns(
+            30, partial(script_delay, cluster, "", True),
+            partial(script_delay, cluster, "[site]\njob-agreement = off\n", False))
+        job = Job(cluster)
+        bare, = bench.in_turns(30, lambda: job.seconds(SERVED, plugstack=None))
+    yield ratio("A 4-node job's agreement, against a bare srun",
+                [delay - statistics.median(plain) for delay in agreed], bare, 1.5)
 
 
 def traced(job: Job, tasks_per_node: int) -> tuple[int, int]:

@@ -158,7 +158,22 @@ def test_every_kind_of_step_reports_but_not_those_nested_in_it(start):
                     ["-N1", "true", ":", "-N1", "true", ":", "--nccl-report", "-N1", "true"]):
         step = cluster.run("srun", *options)
         assert (row(step, "rail mlx5_0")[1], step.findings) == ("3", [])
-    assert "unrecognized option" in cluster.sbatch("true", "--nccl-report").output
+
+
+def test_sbatch_salloc_and_the_policy_switch_it_on(start):
+    cluster = start(ib_nodes(2, rails=1))
+
+    def reported(step):
+        assert (step.status, step.findings) == (0, [])
+        return re.findall(r"report of step \d+\.(\w+) on (\S+),", step.output)
+
+    for run in [cluster.salloc]:
+        assert [nodes for _, nodes in reported(run("srun true", "--nccl-report"))] == ["n[1-2]"]
+    assert reported(cluster.sbatch("true", "-N1", "-wn1", "--nccl-report")) == [("batch", "n1")]
+    cluster.set_policy("[site]\nreport = on")
+    assert reported(cluster.srun()) == [("0", "n[1-2]")]
+    assert reported(cluster.srun("-N1", "-wn2")) == [("0", "n2")]
+    assert reported(cluster.srun("--gres=none")) == []
 
 
 def test_a_step_that_fails_or_is_cancelled_still_reports(start):

@@ -5,18 +5,19 @@
 #include "decide/agreement.h"
 #include "decide/compare.h"
 #include "env/plan.h"
-#include "log/step_log.h"
+#include "log/tell.h"
 #include "proto/hello.h"
 #include "proto/shared.h"
 #include "report/report.h"
 #include "slurm/job.h"
 #include "tests/fuzz/fuzz.h"
+#include "watch/history.h"
 
 #define KEY "0123456789abcdef0123456789abcdef"
 #define TOKEN KEY "fedcba9876543210fedcba9876543210"
 #define MOST_ROUNDS (4 * MAX_NETWORKS)
 
-static const struct terms terms = { "7", "0", "0", "auto", .explain = true };
+static const struct step_options step_options = { "7", "0", "0", "auto", .explain = true };
 
 static void run_hello(const char *text, size_t size)
 {
@@ -28,12 +29,12 @@ static void run_hello(const char *text, size_t size)
 	if (!hello_decode(text_copy(text), &hello))
 		return;
 	MUST(hello_decode(hello_encode(&hello, TOKEN), &again));
-	MUST(text_equal(again.node, hello.node) && again.stance == hello.stance);
+	MUST(text_equal(again.node, hello.node) && again.mode == hello.mode);
 }
 
 static void sow_hello(void)
 {
-	seed(hello_encode(&(struct hello){ 1, "n1", STANCE_ON, true, 60000, "n[1-2]" }, TOKEN));
+	seed(hello_encode(&(struct hello){ 1, "n1", NODE_ON, true, 60000, "n[1-2]", true }, TOKEN));
 	seed(welcome_encode(TOKEN));
 }
 
@@ -54,7 +55,7 @@ static void use_choice(const struct choice *choice)
 	}
 }
 
-static void tell(struct review review)
+static void tell_review(struct review review)
 {
 	struct reviews reviews = { { &review, 1 } };
 	struct findings findings = { 0 };
@@ -62,9 +63,20 @@ static void tell(struct review review)
 	reviews_compare(reviews, &findings);
 	reviews_compare_names(reviews, &findings);
 
-	struct strings lines = step_log_for_user(&terms, findings, reviews);
+	struct strings lines = lines_of_launch(&step_options, findings, reviews);
 	EACH(line, lines)
 		MUST(is_printable(*line));
+}
+
+static void tell_faults(struct faults faults)
+{
+	struct fault_history history = { 0 };
+
+	history_add_news(&history, "n1", faults);
+	history_add_last(&history, "n2", faults);
+	fold_findings(history_take_news(&history));
+	fold_findings(history_explain_failure(&history));
+	mem_free(&history.arena);
 }
 
 static void run_packet(const char *text, size_t size)
@@ -79,7 +91,8 @@ static void run_packet(const char *text, size_t size)
 	const char *line = packet_encode(packet);
 	MUST(!strchr(line, '\n') && packet_decode(text_copy(line), "n1", &again));
 	MUST(text_equal(packet_encode(again), line));
-	tell(packet.review);
+	tell_review(packet.review);
+	tell_faults(packet.faults);
 	if (packet.type == PACKET_CHOICE)
 		use_choice(&packet.choice);
 }
@@ -97,7 +110,8 @@ static struct offers offers_of(struct inventories cluster)
 
 static const char *offer_line(struct offer offer)
 {
-	return packet_encode((struct packet){ PACKET_OFFER, terms, .offer = offer });
+	return packet_encode(
+		(struct packet){ PACKET_OFFER, .options = step_options, .offer = offer });
 }
 
 static struct plan plan_of(struct inventories cluster)
@@ -123,6 +137,9 @@ static void sow_packet(void)
 		seed(packet_encode((struct packet){ PACKET_REVIEW, .review = review }));
 	}
 	seed(packet_encode((struct packet){ PACKET_GO, .shared = "all" }));
+	seed(packet_encode((struct packet){
+		PACKET_END, .options = step_options,
+		.faults = { { &(struct fault){ "mlx5_0", FAULT_FLAP, .count = 2 }, 1 } } }));
 }
 
 struct script {
@@ -139,7 +156,7 @@ static struct script script_of(const char *text)
 
 		if (!packet_decode(strsep(&rest, "\n"), fmt("n%zu", script.offers.n), &packet))
 			continue;
-		if (packet.type == PACKET_OFFER && !packet.terms.abstain)
+		if (packet.type == PACKET_OFFER && !packet.options.abstain)
 			PUSH(script.offers, packet.offer);
 		if (packet.type == PACKET_ANSWER)
 			PUSH(script.answers, packet.answer);
@@ -252,19 +269,16 @@ static void sow_shared(void)
 
 static void run_report(const char *text, size_t size)
 {
-	struct findings findings = { 0 };
-	struct sheets sheets = { 0 };
-	struct sheet sheet;
+	struct traffic_reports reports = { 0 };
+	struct packet packet;
 
 	(void)size;
 	for (char *rest = text_copy(text); rest;)
-		if (sheet_decode(strsep(&rest, "\n"), fmt("n%zu", sheets.n), &sheet)) {
-			PUSH(sheets, sheet);
-			report_judge(&sheet, &findings);
-		}
-	fold_findings(findings);
+		if (packet_decode(strsep(&rest, "\n"), fmt("n%zu", reports.n), &packet) &&
+		    packet.type == PACKET_REPORT)
+			PUSH(reports, packet.report);
 
-	struct strings lines = report_lines(sheets);
+	struct strings lines = lines_of_report(reports, (struct findings){ 0 });
 	EACH(line, lines)
 		MUST(is_printable(*line));
 }
@@ -272,15 +286,17 @@ static void run_report(const char *text, size_t size)
 static void sow_report(void)
 {
 	const uint64_t bytes = 100 * NOTABLE_BYTES;
-	struct sheet sheet = { .step = "7.0", .seconds = 60, .gpus = 2 };
+	struct traffic_report report = { .step = "7.0", .seconds = 60, .gpus = 2 };
 
-	PUSH(sheet.rails, (struct rail_tally){ "mlx5_0", .roce = true, .up = true, .due = true,
-					       .sent = bytes, .priorities[0] = bytes, .dscp = 26,
-					       .priority = 3, .lossless = 1 << 3 });
-	PUSH(sheet.rails, (struct rail_tally){ "mlx5_1", .up = true, .due = true });
-	PUSH(sheet.interfaces,
+	PUSH(report.rails, (struct rail_tally){ "mlx5_0", .roce = true, .up = true, .due = true,
+						.sent = bytes, .priorities[0] = bytes, .dscp = 26,
+						.priority = 3, .lossless = 1 << 3 });
+	PUSH(report.rails, (struct rail_tally){ "mlx5_1", .up = true, .due = true });
+	PUSH(report.interfaces,
 	     (struct interface_tally){ "eth0", 1000, true, .sent = bytes, .received = bytes });
-	seed(fmt("%s\n%s", sheet_encode(sheet), sheet_encode(sheet)));
+
+	const char *line = packet_encode((struct packet){ PACKET_REPORT, .report = report });
+	seed(fmt("%s\n%s", line, line));
 }
 
 /* The export record is a part of it. */
@@ -290,7 +306,7 @@ static void run_environment(const char *text, size_t size)
 	struct job job = job_describe(&options, text, size);
 
 	MUST(!job.environment.at[job.environment.n]);
-	MUST(job.partial || job.in_step.rank < job.in_step.nodes);
+	MUST(job_inherits(&job) || job.in_step.rank < job.in_step.nodes);
 	MUST(!strpbrk(job.in_step.nodelist, " \n"));
 	job_facts(&job, true);
 	job_memlock(&job, 0, MEMLOCK_UNLIMITED);

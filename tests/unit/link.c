@@ -13,7 +13,7 @@
 #define TOKEN KEY PROOF
 
 static const struct hello greeting = { .node = "n2",
-				       .stance = STANCE_OBSERVE,
+				       .mode = NODE_OBSERVE,
 				       .strict = true,
 				       .patience_ms = 59000,
 				       .nodelist = "n[1-2]" };
@@ -32,16 +32,29 @@ TEST(a_greeting_arrives_whole)
 	ck_assert(hello_decode(hello_encode(&greeting, TOKEN), &got));
 	ck_assert_str_eq(got.node, "n2");
 	ck_assert_str_eq(got.nodelist, "n[1-2]");
-	ck_assert(got.stance == STANCE_OBSERVE && got.strict && got.patience_ms == 59000);
+	ck_assert(got.mode == NODE_OBSERVE && got.strict && got.patience_ms == 59000);
 }
 
-TEST(a_later_release_may_add_stances_flags_and_words)
+TEST(a_later_release_may_add_modes_flags_and_words)
 {
 	struct hello got;
 
 	ck_assert(hello_decode(text_copy("snccl 99 " KEY " n1 new xs 5 n1 more"), &got));
-	ck_assert(got.version == 99 && got.stance == STANCE_OFF && got.strict);
+	ck_assert(got.version == 99 && got.mode == NODE_OFF && got.strict);
 	ck_assert_int_eq(welcome_decode("snccl 99 " PROOF " more", TOKEN), 99);
+}
+
+TEST(the_flags_of_a_greeting_are_one_word)
+{
+	struct hello sent = greeting;
+	struct hello got;
+
+	for (int flags = 0; flags < 4; flags++) {
+		sent.strict = flags & 1;
+		sent.reports = flags & 2;
+		ck_assert(hello_decode(hello_encode(&sent, TOKEN), &got));
+		ck_assert(got.strict == sent.strict && got.reports == sent.reports);
+	}
 }
 
 TEST(a_greeting_that_lacks_a_word_or_a_number_is_refused)
@@ -53,7 +66,7 @@ TEST(a_greeting_that_lacks_a_word_or_a_number_is_refused)
 	ck_assert(!hello_decode(text_copy("snccl 0 " KEY " n1 on - 5 n1"), &got));
 }
 
-TEST(only_the_whole_key_opens_the_door)
+TEST(only_the_whole_key_authenticates)
 {
 	char *line = hello_encode(&greeting, TOKEN);
 	size_t end = strstr(line, KEY) - line + strlen(KEY);

@@ -81,7 +81,7 @@ static struct packet an_offer(void)
 {
 	struct packet packet = {
 		PACKET_OFFER,
-		{ "7", "0", "1", "roce,torch", .fail.has[FINDING_ARP_FLUX] = true },
+		.options = { "7", "0", "1", "roce,torch", .fail.has[FINDING_ARP_FLUX] = true },
 		.offer = { .gpus = 8, .gpu_driver = "550.1", .trial_port = 65535 }
 	};
 	struct offered_port port = { "mlx5_3",	  1,	     "0000:1a:00.0",
@@ -115,8 +115,8 @@ TEST(an_offer_arrives_whole_under_its_senders_name)
 	struct packet got;
 
 	ck_assert(crosses(an_offer(), &got));
-	ck_assert_str_eq(got.terms.profiles, "roce,torch");
-	ck_assert_str_eq(strings_join(finding_set_names(&got.terms.fail), ","), "arp-flux");
+	ck_assert_str_eq(got.options.profiles, "roce,torch");
+	ck_assert_str_eq(strings_join(finding_set_names(&got.options.fail), ","), "arp-flux");
 	ck_assert_str_eq(got.offer.node, "n1");
 	ck_assert_int_eq(got.offer.trial_port, 65535);
 	ck_assert_int_eq(got.offer.ports.at[0].forced_class, NO_CLASS);

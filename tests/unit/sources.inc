@@ -32,8 +32,8 @@ tests_unit_run_SOURCES += \
 	tests/unit/report.c \
 	tests/unit/report_read.c \
 	tests/unit/roster.c \
-	tests/unit/step_log.c \
 	tests/unit/step_settings.c \
+	tests/unit/tell.c \
 	tests/unit/test.h \
 	tests/unit/tree.c tests/unit/tree.h \
 	tests/unit/util.c \

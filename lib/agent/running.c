@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The agent while its tasks run. What it has to say goes to the coordinator, which folds it with
+ * what the other nodes say. Without one, it writes to the stderr that its first task has lent it.
+ */
+#include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/handover.h"
+#include "handoff/lifeline.h"
+#include "log/fault_teller.h"
+#include "log/tell.h"
+#include "util/clock.h"
+
+/* Not at once, as the slurmstepd of the step before may still be on its way out. */
+#define FIRST_SAMPLE_MS 1000
+
+/* How long the step's end waits for the coordinator's welcome, and for it to take the last words.
+ */
+#define FAREWELL_MS 400
+
+struct run {
+	struct agent *agent;
+	struct handover handover;
+	struct fault_teller teller;
+	struct arena choice_memory; /* holds a choice that a step has passed on */
+	int64_t sample_at;
+	bool started; /* the first task has been heard from, and stderr is the user's */
+	bool failed;
+	bool over;
+	bool hurried;
+};
+
+void agent_notify(struct agent *agent, struct findings findings)
+{
+	findings_append(&agent->notices, findings);
+}
+
+/* The steps of snccl's own tools run no program of the user's. */
+bool agent_watches(const struct agent *agent)
+{
+	return !agent->policy.no_watch && !job_variable(&agent->job, TOOL_VARIABLE);
+}
+
+static bool has_coordinator(const struct run *run)
+{
+	return run->agent->session.state == SESSION_OPEN && run->agent->session.welcomed;
+}
+
+static bool awaits_welcome(const struct run *run)
+{
+	return run->agent->session.state == SESSION_OPEN && !run->agent->session.welcomed;
+}
+
+static void send_notice(struct agent *agent, struct findings findings)
+{
+	session_send(&agent->session, (struct packet){ PACKET_NOTICE, .options = agent->options,
+						       .review.findings = findings });
+}
+
+static void pass_on_notices(struct run *run)
+{
+	struct agent *agent = run->agent;
+
+	if (!agent->notices.n || !(has_coordinator(run) || (run->started && !awaits_welcome(run))))
+		return;
+	if (has_coordinator(run))
+		send_notice(run->agent, agent->notices);
+	else
+		tell(lines_of_findings(&run->agent->options, agent->notices));
+	agent->notices = (struct findings){ 0 };
+}
+
+static void sample(struct run *run)
+{
+	struct agent *agent = run->agent;
+	struct faults news =
+		agent->watcher ? watcher_sample(agent->watcher, clock_ms()) : (struct faults){ 0 };
+
+	if (news.n && has_coordinator(run)) {
+		session_send(&agent->session,
+			     (struct packet){ PACKET_FAULTS, .options = agent->options,
+					      .faults = news });
+	} else if (news.n) {
+		history_add_news(&run->teller.history, agent->node.name, news);
+		fault_teller_tell_news(&run->teller);
+	}
+}
+
+/* A task in trouble waits for the words to print, which are none if the coordinator has them. */
+static void hear_view(struct run *run, struct task_view view)
+{
+	struct findings findings = agent_task_findings(run->agent, view);
+	struct strings lines = { 0 };
+
+	if (!view.trouble)
+		return;
+	if (!has_coordinator(run))
+		lines = lines_of_findings(&run->agent->options, findings);
+	else if (findings.n)
+		send_notice(run->agent, findings);
+	PUSH(lines, "");
+
+	const char *words = strings_join(lines, "\n");
+	send(FD_LIFELINE, words, strlen(words) + 1, MSG_NOSIGNAL);
+}
+
+static void hear_plugin(struct run *run)
+{
+	union {
+		char event;
+		struct task_view view;
+	} said;
+	int lent;
+	ssize_t size = lifeline_receive(FD_LIFELINE, &said, sizeof(said), &lent);
+
+	if (size == sizeof(said.view))
+		hear_view(run, said.view);
+	if (lent >= 0) {
+		dup2(lent, STDERR_FILENO);
+		close(lent);
+	}
+	run->started |= size == 1 && said.event == TASK_STARTS;
+	run->failed |= size == 1 && said.event == TASK_FAILED;
+	run->over |= size <= 0;
+}
+
+static void hear_coordinator(struct run *run, short events)
+{
+	struct session *session = &run->agent->session;
+	struct packet packet;
+
+	session_serve(session, events);
+	while (session_take(session, &packet))
+		run->hurried |= packet.type == PACKET_HURRY;
+	if (awaits_welcome(run) && !clock_left(session->deadline))
+		session_close(session, SESSION_UNREACHABLE);
+}
+
+/* After its steps the script's watcher starts afresh, and so knows nothing of what they told. */
+static void hear_steps(struct run *run)
+{
+	struct agent *agent = run->agent;
+	struct arena memory = { 0 };
+	struct arena *outer = mem_use(&memory);
+	const struct choice *choice = handover_serve(&run->handover);
+
+	mem_use(NULL);
+	if (choice && !agent->node.inventory)
+		agent_probe(agent);
+	mem_use(outer);
+	choice = choice && agent_has(agent, choice) ? choice : NULL;
+	if (choice || run->handover.steps) {
+		sample(run);
+		watcher_free(agent->watcher);
+		agent->watcher = NULL;
+	}
+	mem_free(choice ? &run->choice_memory : &memory);
+	if (choice) {
+		run->choice_memory = memory;
+		agent->choice = choice;
+	}
+	if (!agent->watcher && !run->handover.steps && agent_watches(agent))
+		agent->watcher = watcher_start("", &agent->node, agent->choice);
+}
+
+/* With nothing more to say, it lets the coordinator end. */
+static void leave_if_idle(struct run *run)
+{
+	struct agent *agent = run->agent;
+	bool task_may_speak = agent->choice && agent->policy.mode == MODE_ON && !run->started;
+
+	if (!has_coordinator(run) || task_may_speak || agent->watcher || agent->measurement)
+		return;
+	session_send(&agent->session, (struct packet){ .type = PACKET_END });
+	if (!agent->session.link.out.size)
+		session_close(&agent->session, SESSION_STEP_OVER);
+}
+
+static int64_t next_alarm(const struct run *run)
+{
+	if (awaits_welcome(run))
+		return run->agent->session.deadline;
+	return run->agent->watcher || run->agent->measurement ? run->sample_at : NEVER;
+}
+
+static void take_turn(struct run *run)
+{
+	pass_on_notices(run);
+	leave_if_idle(run);
+
+	struct pollfd polled[] = { session_polled(&run->agent->session),
+				   { .fd = FD_LIFELINE, .events = POLLIN },
+				   { .fd = run->handover.poller, .events = POLLIN } };
+	poll(polled, COUNT(polled), clock_left(next_alarm(run)));
+	hear_coordinator(run, polled[0].revents);
+	if (polled[2].revents)
+		hear_steps(run);
+	else if (polled[1].revents)
+		hear_plugin(run);
+	if (clock_left(next_alarm(run)) || awaits_welcome(run))
+		return;
+	sample(run);
+	if (run->agent->measurement)
+		agent_note_other_steps(run->agent);
+	run->sample_at = clock_ms() + WATCH_EVERY_MS;
+}
+
+/* Until the coordinator has answered the greeting, and all that was sent has left. */
+static void drain(struct run *run)
+{
+	struct session *session = &run->agent->session;
+	int64_t deadline = clock_ms() + FAREWELL_MS;
+
+	while ((awaits_welcome(run) || session->link.out.size) && clock_left(deadline)) {
+		struct pollfd polled = session_polled(session);
+
+		poll(&polled, 1, clock_left(deadline));
+		hear_coordinator(run, polled.revents);
+	}
+}
+
+static void say_last_words(struct run *run)
+{
+	struct agent *agent = run->agent;
+	struct packet end = { PACKET_END, .options = agent->options,
+			      .failed = run->failed || run->hurried };
+	struct traffic_reports reports = { 0 };
+
+	if (agent->watcher)
+		end.faults = watcher_finish(agent->watcher, clock_ms());
+	if (agent->measurement && !run->handover.taken_over)
+		PUSH(reports, agent_report(agent));
+	drain(run);
+	if (awaits_welcome(run))
+		session_close(&agent->session, SESSION_UNREACHABLE);
+	pass_on_notices(run);
+	if (has_coordinator(run)) {
+		EACH(report, reports)
+			session_send(&agent->session,
+				     (struct packet){ PACKET_REPORT, .report = *report });
+		session_send(&agent->session, end);
+		drain(run);
+		return;
+	}
+	/* The reports of many nodes, each by itself, would bury the job's output. */
+	if (reports.n && agent->job.in_step.nodes == 1)
+		tell(lines_of_report(reports, (struct findings){ 0 }));
+	history_add_last(&run->teller.history, agent->node.name, end.faults);
+	run->teller.failed = end.failed;
+	fault_teller_finish(&run->teller);
+}
+
+static struct handover meet_script_or_steps(const struct agent *agent)
+{
+	const struct job *job = &agent->job;
+	bool busy = agent_watches(agent) || agent->reports;
+
+	if (!job->options.step && busy && agent->policy.mode != MODE_OFF)
+		return handover_open(job);
+	if (job->role == ROLE_JOB_AGREEMENT && agent->choice)
+		handover_pass_choice(job, agent->choice);
+	else if (agent->watcher || agent->measurement)
+		handover_take_over(job);
+	return (struct handover){ .poller = -1 };
+}
+
+void agent_attend(struct agent *agent)
+{
+	struct run run = { agent, meet_script_or_steps(agent), .teller.options = &agent->options,
+			   .sample_at = clock_ms() +
+					(agent->measurement ? FIRST_SAMPLE_MS : WATCH_EVERY_MS) };
+	struct arena scratch = { 0 };
+
+	mem_use(&scratch);
+	hear_coordinator(&run, 0);
+	while (!run.over && !run.hurried) {
+		take_turn(&run);
+		mem_free(&scratch);
+	}
+	mem_use(NULL);
+	say_last_words(&run);
+	session_close(&agent->session, SESSION_STEP_OVER);
+	/* slurmstepd waits for every copy of a task's stderr to close. */
+	dup2(STDIN_FILENO, STDERR_FILENO);
+	/* After reaping a child that it does not know, slurmstepd sleeps for 100 ms. */
+	while (!run.over)
+		hear_plugin(&run);
+	/* A thread that is stuck in a sick driver would keep it open past the exit. */
+	shutdown(FD_LIFELINE, SHUT_RDWR);
+}

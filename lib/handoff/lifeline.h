@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A helper lives until the plugin shuts their socket, the lifeline. This is what the plugin tells
+ * an agent over it, and how long it waits for a helper's last words.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+/* Each is a message of one byte. The only other message is a task_view. */
+enum task_event {
+	TASK_STARTS = 's', /* the node's first, which lends the agent its stderr with this */
+	TASK_FAILED = 'f', /* one has exited with an error, or was killed */
+};
+
+/* It never waits. Lent is a descriptor, or -1 for none. */
+void lifeline_send(int lifeline, enum task_event event, int lent);
+ssize_t lifeline_receive(int lifeline, void *bytes, size_t size, int *lent);
+
+/* What COORDINATOR_VARIABLE holds if srun has left its last ports to the job. */
+#define NO_PORT_TO_SPARE "no-port"
+
+/* A traffic report gets longer, as reading a sick card's counters takes 2 s. */
+#define NODE_WAITS_MS(for_report) ((for_report) ? 4000 : 1500)
+#define SRUN_WAITS_MS(for_report) ((for_report) ? 5000 : 2500)
+
+/*
+ * Slurm may count a helper among a job's processes, and send it what is meant for the tasks. It
+ * must outlive them to say why they ended. SIGPIPE would come from a stderr that has closed.
+ */
+void ignore_signals_for_tasks(void);

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "log/fault_teller.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "log/tell.h"
+
+struct logged_step logged_step_of(const struct step_options *options)
+{
+	const struct passwd *user = getpwuid(getuid());
+
+	return (struct logged_step){ options->job,
+				     options->step,
+				     user ? text_copy(user->pw_name) : fmt("%u", getuid()),
+				     options->partition,
+				     options->profiles,
+				     .observing = options->observing,
+				     .for_script = options->for_script };
+}
+
+static void tell_faults(const struct fault_teller *teller, struct findings findings)
+{
+	if (!findings.n)
+		return;
+
+	struct logged_step step = logged_step_of(teller->options);
+	if (!step.observing)
+		tell(lines_of_findings(teller->options,
+				       findings_judged(findings, NULL, &teller->options->quiet)));
+	syslog_faults(&step, findings);
+}
+
+void fault_teller_tell_news(struct fault_teller *teller)
+{
+	tell_faults(teller, history_take_news(&teller->history));
+}
+
+void fault_teller_finish(struct fault_teller *teller)
+{
+	tell_faults(teller, teller->failed ? history_explain_failure(&teller->history) :
+					     history_take_news(&teller->history));
+}

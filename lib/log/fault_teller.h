@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells the user and syslog of the faults that a step's nodes see while it runs. */
+#pragma once
+
+#include "log/syslog_line.h"
+#include "model/step_options.h"
+#include "watch/history.h"
+
+/* Zeroed, it has nothing to tell. */
+struct fault_teller {
+	const struct step_options *options; /* set it before the first fault is added */
+	struct fault_history history;
+	bool failed; /* some node's tasks did not end well */
+};
+
+void fault_teller_tell_news(struct fault_teller *teller);
+
+/* At the step's end. Links that only had errors are told only if it failed. */
+void fault_teller_finish(struct fault_teller *teller);
+
+/* The step as syslog names it. Looking up the user may be slow, so keep no task waiting for it. */
+struct logged_step logged_step_of(const struct step_options *options);

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which step this is, and what its policy and command line ask of whoever reports on it. */
+#pragma once
+
+#include "finding/codes.h"
+
+struct step_options {
+	const char *job;
+	const char *step;
+	const char *restart;
+	const char *profiles;
+	struct finding_set fail;
+	struct finding_set quiet;
+	const char *partition; /* may be NULL */
+	bool observing;	       /* findings go to syslog only */
+	bool for_script; /* it finds the settings of a script, and runs nothing of the user's */
+	bool for_check;	 /* "snccl check" runs it, and reads its findings */
+	bool has_policy_file;
+	bool explain;
+	bool share;   /* the first node gets everyone's choice, for "snccl env" */
+	bool abstain; /* the policy is unusable, so there can be no agreement */
+};

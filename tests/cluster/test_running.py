@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The fabric fails while a step runs. What counts as a fault is in the unit tests of lib/watch."""
+
+import time
+
+from rig import ib_nodes, wait_for
+
+HOLD = "touch running.$SLURMD_NODENAME; until [ -e go ]; do sleep .02; done"
+FAILS = ["sh", "-c", f"{HOLD}; exit 3"]
+
+
+def hold(cluster, running, *nodes):
+    wait_for("the tasks", lambda: all(cluster.path(f"running.{node}").exists() for node in nodes))
+    return running
+
+
+def release(cluster, running):
+    cluster.write("go", "")
+    step = running.wait()
+    cluster.wait_idle()
+    for file in [cluster.path("go"), *cluster.path("").glob("running.*")]:
+        file.unlink()
+    return step
+
+
+def flap(cluster, node, name="mlx5_1"):
+    for state in "down", "active":
+        cluster.set_port(node, node.port(name), state)
+
+
+def logged_faults(cluster):
+    return [line for line in cluster.syslog.lines if "link-" in line]
+
+
+def test_a_hanging_step_is_told_once_and_holds_no_port(start):
+    cluster = start(ib_nodes(3, rails=2))
+    n3 = cluster.nodes[2]
+    running = hold(cluster, cluster.spawn_srun(command=["sh", "-c", HOLD]), "n1", "n2", "n3")
+    assert "snccl" not in cluster.sh("ss -Hltnp")
+    cluster.set_port(n3, n3.port("mlx5_1"), "down")
+    wait_for("the warning", lambda: "[link-down]" in running.output, 15)
+    step = release(cluster, running)
+    assert (step.status, step.findings) == (0, ["link-down"])
+    assert "n3: mlx5_1 went down" in step.output and "--exclude=n3 " in step.output
+    assert len(logged_faults(cluster)) == 1
+
+
+def test_errors_are_told_only_if_some_task_fails_or_is_cancelled(start):
+    cluster = start(ib_nodes(2, rails=2))
+    n2 = cluster.nodes[1]
+
+    def with_errors(end, errors):
+        running = cluster.spawn_srun(command=["sh", "-c", f"{HOLD}; {end}"])
+        hold(cluster, running, "n1", "n2")
+        cluster.sysfs[n2].count(n2.port("mlx5_0"), symbol_error=errors)
+        return running
+
+    assert release(cluster, with_errors("true", 5000)).output == ""
+    assert "snccl" not in release(cluster, with_errors("exit 3", 0)).output
+    step = release(cluster, with_errors("[ $SLURMD_NODENAME = n2 ] || exit 3", 5000))
+    assert step.status == 3 and "n2: mlx5_0" in step.finding("link-errors")
+    running = with_errors("true", 5000)
+    cluster.sh("scancel --partition=main")
+    assert running.wait().findings == ["link-errors"]
+
+
+def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
+    cluster = start(ib_nodes(3, rails=2))
+    n1, n2, _ = cluster.nodes
+    running = hold(cluster, cluster.spawn_srun("-N1", "-wn1", command=FAILS), "n1")
+    flap(cluster, n1)
+    step = release(cluster, running)
+    assert (step.status, step.findings) == (3, ["link-flapped"])
+
+    hold_step = f"sh -c '{HOLD}'"
+    for nodes, script, node in [(1, HOLD, n1), (1, f"srun {hold_step}", n1),
+                                (3, f"srun {hold_step}", n1),
+                                (3, HOLD, n1), (3, f"srun -N1 -n1 -wn2 {hold_step}", n2),
+                                (3, f"srun -N2 -n2 -wn2,n3 {hold_step}", n2)]:
+        cluster.write("job.sh", f"#!/bin/sh\neval \"$(snccl env)\"\n{script}\nexit 3\n")
+        running = cluster.spawn("sbatch", "--parsable", *cluster.whole(), f"-N{nodes}", "job.sh")
+        hold(cluster, running, node.name)
+        flap(cluster, node)
+        step = cluster.wait_job(int(release(cluster, running).output))
+        assert (step.status, step.findings) == (3, ["link-flapped"]), script
+        assert f"--exclude={node.name} " in step.output
+
+
+def test_an_observer_only_logs_and_a_site_can_switch_it_off(start):
+    cluster = start(ib_nodes(2, rails=2))
+    for steps, policy in enumerate(["watch = off", "mode = observe"], 1):
+        assert not logged_faults(cluster)
+        cluster.set_policy(f"[site]\n{policy}")
+        running = hold(cluster, cluster.spawn_srun(command=FAILS), "n1", "n2")
+        wait_for("the agreement", lambda: len(cluster.records()) == steps)
+        if policy == "watch = off":
+            wait_for("the coordinator to end", lambda: len(cluster.processes()) == 2)
+        else:
+            time.sleep(1)  # an observer takes its first reading after the agreement
+        flap(cluster, cluster.nodes[1])
+        assert "snccl" not in release(cluster, running).output
+    assert "mlx5_1" in logged_faults(cluster)[0]
