@@ -48,6 +48,7 @@ include lib/util/Makefile.inc
 include lib/watch/Makefile.inc
 include tools/check/Makefile.inc
 include tools/fleet/Makefile.inc
+include tools/health/Makefile.inc
 include tools/lint/Makefile.inc
 include tools/logs/Makefile.inc
 include cli/Makefile.inc

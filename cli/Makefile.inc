@@ -5,6 +5,7 @@ snccl_SOURCES += \
 	cli/coordinator.c \
 	cli/env.c \
 	cli/fleet.c \
+	cli/health.c \
 	cli/lint.c \
 	cli/logs.c \
 	cli/main.c \

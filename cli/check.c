@@ -10,6 +10,8 @@
 #include "probe/probe.h"
 #include "tools/check/local.h"
 #include "tools/check/nccl_tests.h"
+#include "tools/check/plugstack.h"
+#include "tools/check/summary.h"
 #include "tools/check/task.h"
 
 static const char help[] =
@@ -18,10 +20,10 @@ static const char help[] =
 	"\n"
 	"Starts a step with the settings that a job would get, checks each host, and sends real\n"
 	"traffic over every rail. It names what is faulty, and ends with the nodes to exclude.\n"
-	"Inside an allocation it takes all of that allocation's nodes.\n"
+	"Inside an allocation, or with --jobid, it takes all of that job's nodes.\n"
 	"\n"
 	"  --nccl-tests PATH  then run this all_reduce_perf, and report its bus bandwidth\n"
-	"  --local            check only this host, with no job and no traffic, as a health check;\n"
+	"  --local            check only this host, with no job and no traffic;\n"
 	"                     the policy file and the profiles say which ports are its rails\n"
 	"  --json             print every node's results as JSON\n"
 	"\n"
@@ -102,9 +104,11 @@ static void relay(const char *line)
 	fprintf(stderr, "%s\n", text_printable(line));
 }
 
-static bool check_job(const struct request *request, struct checkup *checkup, const char **error)
+static bool check_job(const struct request *request, struct check_result *result,
+		      const char **error)
 {
-	struct preflight preflight = { .srun_options = request->srun_options,
+	struct preflight preflight = { .srun = srun_prepare(request->srun_options,
+							    request->nccl_tests),
 				       .relay = relay,
 				       .progress = show_progress };
 	char program[PATH_MAX];
@@ -112,17 +116,18 @@ static bool check_job(const struct request *request, struct checkup *checkup, co
 	if (!(preflight.program = realpath("/proc/self/exe", program)))
 		return failure(error, "/proc/self/exe: %s", strerror(errno));
 
-	bool ran = preflight_run(&preflight, checkup, error);
+	bool ran = preflight_run(&preflight, result, error);
 	if (ran && request->nccl_tests)
-		nccl_tests_run(&preflight, request->nccl_tests, checkup);
+		nccl_tests_run(&preflight, request->nccl_tests, result);
 	show_progress("");
 	return ran;
 }
 
-static bool check_here(struct request *request, struct checkup *checkup, const char **error)
+static bool check_here(struct request *request, struct check_result *result, const char **error)
 {
-	const struct site *site = site_load(
-		SNCCL_PROFILES, request->config ? request->config : site_default_config());
+	struct plugstack plugstack = plugstack_read(slurm_conf_path());
+	const char *named = request->config ? request->config : getenv("SNCCL_CONFIG");
+	const struct site *site = site_load(SNCCL_PROFILES, named ? named : plugstack.config);
 	struct strings errors = site_errors(site);
 	struct policy policy;
 
@@ -131,18 +136,19 @@ static bool check_here(struct request *request, struct checkup *checkup, const c
 	if (errors.n)
 		return failure(error, "%s", errors.at[0]);
 	request->query.node = probe_node_name();
-	if (site_resolve(site, &request->query, &policy, error) != POLICY_OK)
+	request->query.default_profiles = plugstack.default_profiles;
+	if (!request->query.partition)
+		request->query.partition = getenv("SLURM_JOB_PARTITION");
+	if (!local_policy(site, request->query, &policy, error))
 		return false;
-	if (policy.opted_out)
-		return failure(error, "profile \"none\" chooses no rails to check");
-	local_check(request->query.node, &policy, checkup);
+	local_check(request->query.node, &policy, result);
 	return true;
 }
 
 static enum exit_code run(int argc, char **argv)
 {
 	struct request request = { 0 };
-	struct checkup checkup = { 0 };
+	struct check_result result = { 0 };
 	const char *error;
 
 	for (int i = 1; i < argc; i++)
@@ -151,12 +157,14 @@ static enum exit_code run(int argc, char **argv)
 		return cli_refuse(error);
 	if (request.node)
 		return task_serve(stdin, stdout, &error) ? EXIT_FINE : cli_refuse(error);
-	if (request.local ? !check_here(&request, &checkup, &error) :
-			    !check_job(&request, &checkup, &error))
+	if (request.local ? !check_here(&request, &result, &error) :
+			    !check_job(&request, &result, &error))
 		return cli_refuse(error);
-	checkup_fold(&checkup);
-	(request.json ? checkup_print_json : checkup_print)(&checkup, stdout);
-	return checkup_count(&checkup, GRAVITY_PROBLEM) ? EXIT_PROBLEMS : EXIT_FINE;
+	if (request.json)
+		json_print(check_json(&result), stdout);
+	else
+		check_print(&result, stdout);
+	return check_summarize(&result).problems ? EXIT_PROBLEMS : EXIT_FINE;
 }
 
 const struct command check_command = { "check", "Check the hosts, and send traffic over every rail",

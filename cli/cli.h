@@ -19,8 +19,9 @@ struct command {
 	enum exit_code (*run)(int argc, char **argv); /* argv[0] is "snccl NAME" */
 };
 
-extern const struct command show_command, plan_command, env_command, check_command, fleet_command,
-	profiles_command, lint_command, logs_command, agent_command, coordinator_command;
+extern const struct command show_command, plan_command, env_command, check_command, health_command,
+	fleet_command, profiles_command, lint_command, logs_command, agent_command,
+	coordinator_command;
 
 /* Prints "snccl: error: ..." and returns EXIT_USAGE. */
 #define cli_error(...) cli_refuse(fmt(__VA_ARGS__))

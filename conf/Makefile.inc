@@ -25,7 +25,12 @@ dist_profiles_DATA = \
 
 # Examples only: installing never touches the live configuration.
 samplesdir = $(docdir)/examples
-dist_samples_DATA = conf/plugstack.conf conf/snccl.conf conf/examples/prometheus-alerts.yml
+dist_samples_DATA = \
+	conf/plugstack.conf \
+	conf/snccl.conf \
+	conf/examples/nhc.conf \
+	conf/examples/prometheus-alerts.yml
+dist_samples_SCRIPTS = conf/examples/slurm-health.sh
 
 examplesdir = $(pkgdatadir)/examples
 dist_examples_DATA = \

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""snccl check through real srun. Made-up HCAs carry nothing, so the traffic here is TCP."""
+"""snccl check through real srun. The traffic is real TCP, or RDMA over the rig's wire."""
 
+import errno
 import json
 import signal
 
 import pytest
 
 from rig import ib_nodes, plain_nodes, roce_nodes, wait_for
+from rig.hardware import CUT
+from rig.wire import rewire, take_connections
 
 ALL_REDUCE = """#!/bin/sh
 [ "$SLURM_PROCID" = 0 ] || exit 0
@@ -104,10 +107,49 @@ def test_what_stops_a_job_is_a_problem_of_the_check(start):
 
 
 def test_a_port_that_cannot_carry_traffic_is_never_ok(start):
-    step = check(start(ib_nodes(2, rails=1)))
+    nodes = ib_nodes(2, rails=1)
+    for node in nodes:
+        node.port("mlx5_0").create_fault = errno.ENOMEM
+    step = check(start(nodes))
     assert step.status == 1
     assert any("n[1-2]: mlx5_0 cannot be opened" in line for line in problems(step))
     assert "--exclude" not in step.output
+
+
+def test_rdma_faults_are_named_whether_the_launch_or_the_traffic_finds_them(start):
+    nodes = ib_nodes(3, rails=2)
+    for port in (port for node in nodes for port in node.ports):
+        port.pkeys = (0x7FFF, 0x8012)
+    cluster = start(nodes, policy="[site]\npkey = 0x8012\nquiet = rail-dropped\n")
+    rewire(cluster, nodes[2], nodes[2].port("mlx5_1"), fabric=CUT)
+    step = check(cluster, NCCL_NET="gIB")
+    problem, = problems(step)
+    assert "n3: mlx5_1 passes no traffic" in problem and step.output.endswith("--exclude=n3\n")
+    assert {each["partition"] & 0x7FFF for each in take_connections(cluster)} == {0x12}
+
+    cluster.set_port(nodes[2], nodes[2].port("mlx5_1"), "down")
+    step = check(cluster)
+    problem, = problems(step)
+    assert problem.endswith("[rail-dropped]") and step.output.endswith("--exclude=n3\n")
+
+    cluster.set_policy("[site]\nmin-rails = 2\n")
+    report = json.loads(check(cluster, "--json").output)
+    assert (report["ok"], report["exclude"], report["nodes"]) == (False, "n3", [])
+
+
+@pytest.mark.parametrize("gpus", ["--gres=gpu:8", "--gpus=24"])
+def test_it_takes_a_whole_job_from_anywhere_and_beside_a_running_step(start, gpus):
+    cluster = start(plain_nodes(3))
+    script = """
+        srun sh -c 'touch started; sleep 60' 2>/dev/null &
+        until [ -e started ]; do sleep 0.1; done
+        snccl check
+        env -i PATH="$PATH" snccl check --jobid="$SLURM_JOB_ID"
+        snccl check -N2 -wn[1-2]
+        kill $!"""
+    step = cluster.run("salloc", "--quiet", "-N3", "--exclusive", gpus, "bash", "-ec", script)
+    assert step.output.count("3 nodes, TCP\n") == step.output.count("No problems") == 2
+    assert "unknown: n3: in the job, but not in the check's step [not-tested]" in step.output
 
 
 def test_sruns_refusal_is_passed_on_as_bad_usage(start):
@@ -186,9 +228,11 @@ def test_a_local_check_fails_on_a_rail_that_is_down_unless_the_policy_leaves_it_
     assert step.status == 1 and "--exclude" not in step.output
     problem, = problems(step)
     assert "n1: mlx5_5:1: down" in problem
+    assert problems(cluster.srun(command=["snccl", "check", "--local"])) == [problem]
 
     cluster.set_policy("[site]\nexclude-hcas = mlx5_5\n")
     assert local(cluster).status == 0
+    assert cluster.srun(command=["snccl", "check", "--local"]).status == 0
     cluster.set_policy("[site]\nexclude-hcas = mlx5_5\nmin-rails = 8\n")
     assert problems(local(cluster))[0].endswith("[too-few-rails]")
     cluster.set_policy("")

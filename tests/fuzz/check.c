@@ -2,38 +2,41 @@
 /* The lines between "snccl check" and its tasks, and whatever else srun prints among them. */
 #include <string.h>
 
+#include "proto/finding_lines.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/check/nccl_tests.h"
+#include "tools/check/summary.h"
 
 #define MOST_NODES 8
 
-/* Every lane's end gives the next of the results that were heard. */
-static void survey(struct checkup *checkup, struct reply heard)
+/* Every pair of ports gives the next of the results that were heard. */
+static void survey(struct check_result *check, struct reply heard)
 {
 	size_t next = 0;
 
-	checkup_prepare(checkup);
-	checkup_judge_hosts(checkup);
-	for (struct lanes round; heard.results.n && (round = survey_next_round(&checkup->survey)).n;
-	     checkup->rounds++) {
-		EACH(lane, round)
-			result_merge(&lane->result, heard.results.at[next++ % heard.results.n]);
-		survey_record(&checkup->survey, round);
+	check_prepare(check);
+	check_judge_hosts(check);
+	for (struct port_pairs round;
+	     heard.results.n && (round = survey_next_round(&check->survey)).n; check->rounds++) {
+		EACH(ports, round)
+			result_merge(&ports->result, heard.results.at[next++ % heard.results.n]);
+		survey_record(&check->survey, round);
 	}
-	if (checkup->rounds)
-		checkup_judge_traffic(checkup);
+	if (check->rounds)
+		check_judge_traffic(check);
 }
 
 static void run_check(const char *text, size_t size)
 {
 	struct strings lines = text_split(text, "\n");
-	struct checkup checkup = { 0 };
+	struct check_result check = { 0 };
 	struct reply heard = { 0 };
+	struct findings launch = { 0 };
 	const char *error;
 
 	(void)size;
 	EACH(line, lines) {
-		struct participant member = { .name = fmt("n%zu", checkup.members.n) };
+		struct check_peer peer = { .name = fmt("n%zu", check.peers.n) };
 		struct piece piece;
 		struct order order;
 		struct reply reply;
@@ -41,44 +44,47 @@ static void run_check(const char *text, size_t size)
 		if (order_decode(*line, &order))
 			MUST(order.kind < ORDER_KINDS);
 		else if (!piece_decode(*line, &piece))
-			checkup_take_finding(&checkup, *line);
+			finding_lines_read(*line, &launch);
 		else if (reply_decode(piece.text, &reply))
 			heard = reply;
-		else if (greeting_decode(piece.text, &member.hello, &error) &&
-			 checkup.members.n < MOST_NODES)
-			PUSH(checkup.members, member);
+		else if (greeting_decode(piece.text, &peer.hello, &error) &&
+			 check.peers.n < MOST_NODES)
+			PUSH(check.peers, peer);
 	}
-	if (checkup.members.n)
-		survey(&checkup, heard);
+	if (check.peers.n)
+		survey(&check, heard);
 	nccl_tests_parse(lines, 2, &(struct bus_speed){ 0 }, &error);
-	checkup_fold(&checkup);
-	checkup_print(&checkup, nowhere);
-	checkup_print_json(&checkup, nowhere);
+	check_judge_launch(&check, launch);
+	check_print(&check, nowhere);
+	json_print(check_json(&check), nowhere);
 }
 
 static void sow_check(void)
 {
 	struct greeting hello = { .step_nodes = "n[0-2]", .gpus = 2 };
-	struct order order = { 1, ORDER_JOIN, .nodes = one_string("n0"), .cards = one_string("c") };
-	struct reply reply = { .serial = 1 };
+	struct order order = { 1, ORDER_PAIR, .nodes = one_string("n0"),
+			       .contacts = one_string("c") };
+	struct reply reply = { .round = 1 };
 
 	for (int i = 0; i < 2; i++)
 		PUSH(hello.usage.endpoints, (struct endpoint){ .name = fmt("mlx5_%d:1", i),
 							       .rdma = true,
 							       .data = true,
 							       .mbps = 400000,
-							       .card = "c" });
-	PUSH(hello.checks, (struct host_check){ "memlock", "", HOST_WARNING, "low", "raise", "1" });
+							       .contact = "c" });
+	FIND(&hello.checks, FINDING_RAIL_DROPPED, "n1", "mlx5_5 is down");
 	PUSH(order.hops, 2);
 	PUSH(reply.results, (struct result){ OUTCOME_PASSED, NULL, 3.5, 380 });
 	PUSH(reply.results, (struct result){ OUTCOME_PASSED, NULL, 3.5, 90 });
 	PUSH(reply.results, (struct result){ OUTCOME_DEAD, "no answer", 0, 0 });
+	while (reply.tickets.n < reply.results.n)
+		PUSH(reply.tickets, 1);
 
-	const char *greeting = pieces_encode("n0", greeting_encode(&hello)).at[0];
+	const char *greeting = pieces_encode("n0", greeting_encode(hello)).at[0];
 	seed(fmt("%s\n%s\n%s\n%s", greeting, greeting, greeting,
-		 pieces_encode("n0", reply_encode(&reply)).at[0]));
-	seed(order_encode(&order));
-	seed("snccl: warning: n[1-2]: mlx5_5 is down; --exclude=n[1-2] avoids this [rail-dropped]");
+		 pieces_encode("n0", reply_encode(reply)).at[0]));
+	seed(order_encode(order));
+	seed(finding_lines(hello.checks).at[0]);
 	seed("#  Rank  0 Group  0 Pid 1 on n0\n#  Rank  1 Group  0 Pid 1 on n1\n"
 	     "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"
 	     "1024 256 float sum -1 10.5 0.1 0.2 0 10.5 0.1 0.2 0\n# Avg bus bandwidth : 0.2\n");

@@ -4,6 +4,7 @@
 
 #include "tests/unit/test.h"
 #include "tools/check/grid.h"
+#include "tools/check/summary.h"
 #include "util/hostlist.h"
 
 enum fault {
@@ -17,10 +18,11 @@ enum fault {
 };
 
 struct simulation {
-	struct checkup checkup;
+	struct check_result check;
 	size_t rails;
 	enum fault *faults; /* by port */
-	struct result (*override)(const struct simulation *, const struct lane *, struct result);
+	struct result (*override)(const struct simulation *, const struct port_pair *,
+				  struct result);
 };
 
 static struct simulation simulate(size_t nodes, size_t rails, bool isolated)
@@ -28,14 +30,14 @@ static struct simulation simulate(size_t nodes, size_t rails, bool isolated)
 	struct simulation sim = { .rails = rails, .faults = NEW_N(enum fault, nodes * rails) };
 
 	for (size_t node = 0; node < nodes; node++) {
-		struct participant member = { .name = fmt("gpu%zu", node) };
+		struct check_peer peer = { .name = fmt("gpu%zu", node) };
 
-		member.hello.usage.isolated = isolated;
+		peer.hello.usage.isolated = isolated;
 		for (size_t rail = 0; rail < rails; rail++)
-			PUSH(member.hello.usage.endpoints,
+			PUSH(peer.hello.usage.endpoints,
 			     (struct endpoint){ fmt("mlx5_%zu", rail), .rdma = true, .data = true,
 						.steady = true, .mbps = 400000 });
-		PUSH(sim.checkup.members, member);
+		PUSH(sim.check.peers, peer);
 	}
 	return sim;
 }
@@ -45,16 +47,25 @@ static void spoil(struct simulation *sim, size_t node, size_t rail, enum fault f
 	sim->faults[node * sim->rails + rail] = fault;
 }
 
-static struct result carry(const struct simulation *sim, const struct lane *lane)
+static enum fault fault_at(const struct simulation *sim, const struct port_pair *ports, size_t end)
 {
-	enum fault a = sim->faults[lane->node[0] * sim->rails + lane->rail[0]];
-	enum fault b = sim->faults[lane->node[1] * sim->rails + lane->rail[1]];
+	size_t node = ports->node[end];
+	const struct endpoint *own = sim->check.peers.at[node].hello.usage.endpoints.at;
+
+	return sim->faults[node * sim->rails +
+			   (check_endpoint(&sim->check, node, ports->rail[end]) - own)];
+}
+
+static struct result carry(const struct simulation *sim, const struct port_pair *ports)
+{
+	enum fault a = fault_at(sim, ports, 0);
+	enum fault b = fault_at(sim, ports, 1);
 	unsigned both = 1U << a | 1U << b;
 	double gbps =
-		370.0 + (double)((lane->node[0] * 7 + lane->node[1] * 3 + lane->rail[0]) % 20);
+		370.0 + (double)((ports->node[0] * 7 + ports->node[1] * 3 + ports->rail[0]) % 20);
 
 	if (both & 1U << CUT || (a == OTHER_NETWORK) != (b == OTHER_NETWORK) ||
-	    (both & 1U << NO_CROSSING && lane->rail[0] != lane->rail[1]))
+	    (both & 1U << NO_CROSSING && ports->rail[0] != ports->rail[1]))
 		return (struct result){ OUTCOME_DEAD, "timed out", 0, 0 };
 	if (both & 1U << SMALL_MTU)
 		return (struct result){ OUTCOME_TOO_LARGE, "timed out", 0, 0 };
@@ -62,50 +73,51 @@ static struct result carry(const struct simulation *sim, const struct lane *lane
 				both & 1U << HALF_SPEED ? gbps / 2 : gbps };
 }
 
-static void play(struct simulation *sim, struct lanes round)
+static void play(struct simulation *sim, struct port_pairs round)
 {
-	bool *busy = NEW_N(bool, sim->checkup.members.n * sim->rails);
+	size_t rails = sim->check.rails.n;
+	bool *busy = NEW_N(bool, sim->check.peers.n *rails);
 	bool shared = false;
 
-	EACH(lane, round) {
+	EACH(ports, round) {
 		for (size_t end = 0; end < 2; end++) {
-			shared |= busy[lane->node[end] * sim->rails + lane->rail[end]];
-			busy[lane->node[end] * sim->rails + lane->rail[end]] = true;
+			shared |= busy[ports->node[end] * rails + ports->rail[end]];
+			busy[ports->node[end] * rails + ports->rail[end]] = true;
 		}
-		lane->result = carry(sim, lane);
+		ports->result = carry(sim, ports);
 		if (sim->override)
-			lane->result = sim->override(sim, lane, lane->result);
+			ports->result = sim->override(sim, ports, ports->result);
 	}
 	ck_assert(!shared);
-	survey_record(&sim->checkup.survey, round);
-	sim->checkup.rounds++;
+	survey_record(&sim->check.survey, round);
+	sim->check.rounds++;
 }
 
 /* Returns the nodes to exclude. */
 static const char *run(struct simulation *sim)
 {
-	checkup_prepare(&sim->checkup);
-	for (struct lanes round; (round = survey_next_round(&sim->checkup.survey)).n;)
+	check_prepare(&sim->check);
+	for (struct port_pairs round; (round = survey_next_round(&sim->check.survey)).n;)
 		play(sim, round);
-	checkup_judge_traffic(&sim->checkup);
-	checkup_fold(&sim->checkup);
-	return hostlist_fold(checkup_excluded(&sim->checkup));
+	check_judge_traffic(&sim->check);
+	return hostlist_fold(check_summarize(&sim->check).excluded);
 }
 
 static const char *page(const struct simulation *sim)
 {
 	struct text text;
 
-	checkup_print(&sim->checkup, text_open(&text));
+	check_print(&sim->check, text_open(&text));
 	return text_close(&text);
 }
 
 static const char *codes(const struct simulation *sim)
 {
 	struct strings list = { 0 };
+	struct check_summary summary = check_summarize(&sim->check);
 
-	EACH(remark, sim->checkup.remarks)
-		PUSH(list, remark->code);
+	EACH(group, summary.groups)
+		PUSH(list, finding_kinds[group->first->code].name);
 	return strings_join(list, " ");
 }
 
@@ -116,10 +128,10 @@ TEST_LOOP(the_rounds_of_a_sound_fabric_do_not_grow_with_its_nodes, 6)
 
 	ck_assert_str_eq(run(&sim), "");
 	ck_assert_str_eq(codes(&sim), "");
-	ck_assert_int_le(sim.checkup.rounds, sizes[_i] % 2 ? 24 : 16);
+	ck_assert_int_le(sim.check.rounds, sizes[_i] % 2 ? 24 : 16);
 	for (size_t node = 0; node < sizes[_i]; node++)
 		for (size_t layer = 0; layer <= 8; layer++)
-			ck_assert_str_eq(grid_status(&sim.checkup, node, layer), "ok");
+			ck_assert_str_eq(grid_status(&sim.check, node, layer), "ok");
 }
 
 TEST(isolated_rails_are_never_crossed)
@@ -128,7 +140,7 @@ TEST(isolated_rails_are_never_crossed)
 
 	spoil(&sim, 2, 1, NO_CROSSING);
 	ck_assert_str_eq(run(&sim), "");
-	ck_assert_int_eq(sim.checkup.rounds, 2);
+	ck_assert_int_eq(sim.check.rounds, 2);
 }
 
 TEST_LOOP(one_fault_is_laid_on_its_node_wherever_that_is, FAULTS - 1)
@@ -143,7 +155,7 @@ TEST_LOOP(one_fault_is_laid_on_its_node_wherever_that_is, FAULTS - 1)
 			spoil(&sim, node, 1, (enum fault)(_i + 1));
 			ck_assert_str_eq(run(&sim), fmt("gpu%zu", node));
 			ck_assert_str_eq(codes(&sim), expected[_i]);
-			assert_contains(sim.checkup.remarks.at[0].fact, "mlx5_");
+			assert_contains(sim.check.blamed.at->fact, "mlx5_");
 		}
 }
 
@@ -162,17 +174,17 @@ TEST(of_two_nodes_one_whose_port_does_not_open_is_blamed_alone)
 {
 	struct simulation sim = simulate(2, 2, false);
 
-	sim.checkup.members.at[1].hello.usage.endpoints.at[0].error = "has no GID at index 3";
+	sim.check.peers.at[1].hello.usage.endpoints.at[0].error = "has no GID at index 3";
 	ck_assert_str_eq(run(&sim), "gpu1");
 	ck_assert_str_eq(codes(&sim), "port-unusable");
-	ck_assert_str_eq(grid_status(&sim.checkup, 0, 0), "untested");
+	ck_assert_str_eq(grid_status(&sim.check, 0, 0), "untested");
 }
 
 TEST(a_node_with_fewer_ports_than_most_is_blamed_and_the_rest_are_tested)
 {
 	struct simulation sim = simulate(4, 3, false);
 
-	sim.checkup.members.at[0].hello.usage.endpoints.n = 2;
+	sim.check.peers.at[0].hello.usage.endpoints.n = 2;
 	spoil(&sim, 3, 0, CUT);
 	ck_assert_str_eq(run(&sim), "gpu[0,3]");
 	assert_contains(page(&sim), "gpu0: NCCL would use RDMA over 2 ports");
@@ -187,7 +199,7 @@ TEST(a_sound_node_between_two_faulty_ones_is_cleared)
 	spoil(&sim, 2, 1, HALF_SPEED);
 	spoil(&sim, 4, 1, HALF_SPEED);
 	ck_assert_str_eq(run(&sim), "gpu[2,4]");
-	ck_assert_str_eq(grid_status(&sim.checkup, 2, 0), "dead");
+	ck_assert_str_eq(grid_status(&sim.check, 2, 0), "dead");
 }
 
 TEST(every_second_node_can_be_faulty)
@@ -226,10 +238,10 @@ TEST_LOOP(a_fault_of_a_whole_rail_excludes_nobody_and_takes_few_rounds, 2)
 	for (size_t node = 0; node < 500; node++)
 		spoil(&sim, node, 1, CUT);
 	for (size_t node = 0; node < 500 && _i; node++)
-		sim.checkup.members.at[node].hello.usage.isolated = false;
+		sim.check.peers.at[node].hello.usage.isolated = false;
 	ck_assert_str_eq(run(&sim), "");
 	ck_assert_str_eq(codes(&sim), "rail-dead");
-	ck_assert_int_le(sim.checkup.rounds, 5);
+	ck_assert_int_le(sim.check.rounds, 5);
 }
 
 TEST(isolated_rails_that_are_held_to_be_connected_cost_few_timeouts)
@@ -240,21 +252,21 @@ TEST(isolated_rails_that_are_held_to_be_connected_cost_few_timeouts)
 		sim.faults[port] = NO_CROSSING;
 	ck_assert_str_eq(run(&sim), "");
 	assert_contains(page(&sim), "rails = isolated");
-	ck_assert_int_le(sim.checkup.rounds, 6);
+	ck_assert_int_le(sim.check.rounds, 6);
 }
 
-static struct result one_bad_path(const struct simulation *sim, const struct lane *lane,
+static struct result one_bad_path(const struct simulation *sim, const struct port_pair *ports,
 				  struct result result)
 {
 	(void)sim;
-	return lane->node[0] + lane->node[1] == 1 ? (struct result){ OUTCOME_DEAD, "no", 0, 0 } :
-						    result;
+	return ports->node[0] + ports->node[1] == 1 ? (struct result){ OUTCOME_DEAD, "no", 0, 0 } :
+						      result;
 }
 
-static struct result one_hiccup(const struct simulation *sim, const struct lane *lane,
+static struct result one_hiccup(const struct simulation *sim, const struct port_pair *ports,
 				struct result result)
 {
-	return sim->checkup.rounds ? result : one_bad_path(sim, lane, result);
+	return sim->check.rounds ? result : one_bad_path(sim, ports, result);
 }
 
 TEST_LOOP(a_failure_between_two_proven_nodes_is_repeated_and_blames_neither, 2)
@@ -264,13 +276,13 @@ TEST_LOOP(a_failure_between_two_proven_nodes_is_repeated_and_blames_neither, 2)
 	sim.override = _i ? one_hiccup : one_bad_path;
 	ck_assert_str_eq(run(&sim), "");
 	ck_assert_str_eq(codes(&sim), _i ? "path-flaky" : "path-broken");
-	ck_assert_uint_eq(checkup_count(&sim.checkup, GRAVITY_PROBLEM), !_i);
+	ck_assert_uint_eq(check_summarize(&sim.check).problems, !_i);
 }
 
-static struct result crowded_ring(const struct simulation *sim, const struct lane *lane,
+static struct result crowded_ring(const struct simulation *sim, const struct port_pair *ports,
 				  struct result result)
 {
-	if (sim->checkup.rounds < 2 && lane->node[0] < 5)
+	if (sim->check.rounds < 2 && ports->node[0] < 5)
 		result.gbps /= 3;
 	return result;
 }
@@ -284,11 +296,11 @@ TEST(a_node_that_is_slow_only_in_a_crowded_round_is_cleared)
 	ck_assert_str_eq(codes(&sim), "");
 }
 
-static struct result slow_second_rail(const struct simulation *sim, const struct lane *lane,
+static struct result slow_second_rail(const struct simulation *sim, const struct port_pair *ports,
 				      struct result result)
 {
 	(void)sim;
-	result.gbps /= lane->rail[0] ? 4 : 1;
+	result.gbps /= ports->rail[0] ? 4 : 1;
 	return result;
 }
 
@@ -317,7 +329,7 @@ TEST_LOOP(among_many_random_faults_exactly_the_faulty_nodes_are_blamed, 60)
 		PUSH(faulty, fmt("gpu%zu", node));
 	}
 	ck_assert_str_eq(run(&sim), hostlist_fold(faulty));
-	ck_assert_int_le(sim.checkup.rounds, 100);
+	ck_assert_int_le(sim.check.rounds, 100);
 }
 
 TEST(a_thousand_nodes_fit_a_screen_and_the_faulty_stand_out)
@@ -340,11 +352,11 @@ TEST(a_thousand_nodes_fit_a_screen_and_the_faulty_stand_out)
 	ck_assert_str_eq(*LAST(lines), "--exclude=gpu[7,31,400,977]");
 }
 
-static struct result one_late_node(const struct simulation *sim, const struct lane *lane,
+static struct result one_late_node(const struct simulation *sim, const struct port_pair *ports,
 				   struct result result)
 {
 	(void)sim;
-	result.micros *= lane->node[0] == 50 || lane->node[1] == 50 ? 10 : 1;
+	result.micros *= ports->node[0] == 50 || ports->node[1] == 50 ? 10 : 1;
 	return result;
 }
 
@@ -366,5 +378,55 @@ TEST(hundreds_of_faults_still_fit_a_screen)
 		spoil(&sim, node, node % 8, (enum fault)(1 + node % 3));
 	run(&sim);
 	ck_assert_uint_le(text_split(page(&sim), "\n").n, 35);
-	ck_assert_uint_eq(checkup_excluded(&sim.checkup).n, 200);
+	ck_assert_uint_eq(check_summarize(&sim.check).excluded.n, 200);
+}
+
+/* Each node's first port is cabled to the next node's second, with a subnet for each cable. */
+static struct simulation triangle(size_t nodes)
+{
+	struct simulation sim = simulate(nodes, 2, false);
+
+	for (size_t node = 0; node < nodes; node++) {
+		struct usage *usage = &sim.check.peers.at[node].hello.usage;
+
+		usage->subnet_prefix = 24;
+		usage->endpoints.at[0].address = test_address(fmt("10.%zu.0.1/16", node));
+		usage->endpoints.at[1].address = test_address(fmt("10.%zu.0.2/16", (node + 2) % 3));
+	}
+	return sim;
+}
+
+TEST(a_mesh_is_tested_cable_by_cable)
+{
+	struct simulation sim = triangle(3);
+
+	run(&sim);
+	assert_contains(page(&sim), "No problems.");
+	ck_assert_uint_eq(sim.check.survey.node_pairs.n, 3);
+
+	sim = triangle(3);
+	spoil(&sim, 1, 0, CUT);
+	ck_assert_str_eq(run(&sim), "");
+	assert_contains(page(&sim), "PROBLEM: gpu[1-2]: 10.1.0.0/24 passes no traffic");
+}
+
+TEST(a_port_whose_peer_is_outside_the_step_is_not_called_sound)
+{
+	struct simulation sim = triangle(2);
+
+	run(&sim);
+	assert_contains(page(&sim),
+			"unknown: gpu0: mlx5_1 has no peer among these nodes [not-tested]");
+	ck_assert_ptr_null(strstr(page(&sim), "No problems"));
+}
+
+TEST(routed_rails_are_paired_by_place_even_with_subnet_routing)
+{
+	struct simulation sim = triangle(3);
+
+	for (size_t port = 0; port < 6; port++)
+		sim.check.peers.at[port / 2].hello.usage.endpoints.at[port % 2].address =
+			test_address(fmt("10.%zu.0.1/31", port));
+	spoil(&sim, 2, 1, CUT);
+	ck_assert_str_eq(run(&sim), "gpu2");
 }

@@ -3,10 +3,13 @@
 #include <signal.h>
 #include <string.h>
 
+#include "proto/finding_lines.h"
 #include "tests/unit/test.h"
 #include "tools/check/child.h"
+#include "tools/check/host_rules.h"
 #include "tools/check/nccl_tests.h"
 #include "tools/check/path.h"
+#include "tools/check/summary.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 
@@ -37,9 +40,8 @@ static struct inventory a_node(void)
 	return node;
 }
 
-static struct usage usage_under(const char *assignments)
+static struct usage usage_on(struct inventory node, const char *assignments)
 {
-	struct inventory node = a_node();
 	struct strings words = text_split(assignments, " ");
 	struct settings variables = { 0 };
 
@@ -60,18 +62,35 @@ static const char *const usages[][2] = {
 	{ "NCCL_IB_HCA=mlx5_0 NCCL_IB_GID_INDEX=2", "mlx5_0! eth0@10.0.0.1" },
 	{ "NCCL_IB_DISABLE=1 NCCL_SOCKET_IFNAME=^eth", "lo@127.0.0.1 docker0@172.17.0.1" },
 	{ "NCCL_NET=socket NCCL_SOCKET_IFNAME=ens5", "ens5!" },
+	{ "NCCL_NET=gIB NCCL_IB_HCA=mlx5_0", "mlx5_0@10.1.0.1 eth0@10.0.0.1" },
 	{ "NCCL_NET=Libfabric NCCL_SOCKET_IFNAME==eth1", "eth1@fd00::1" },
 };
 
 TEST_LOOP(a_task_takes_the_ports_and_addresses_that_nccl_would, COUNT(usages))
 {
-	struct usage usage = usage_under(usages[_i][0]);
+	struct usage usage = usage_on(a_node(), usages[_i][0]);
 	struct strings taken = { 0 };
 
 	EACH(end, usage.endpoints)
 		PUSH(taken, end->error ? fmt("%s!", end->name) :
 					 fmt("%s@%s", end->name, address_host(end->address)));
 	ck_assert_str_eq(strings_join(taken, " "), usages[_i][1]);
+}
+
+TEST(on_infiniband_a_task_takes_the_jobs_partition_and_the_routable_gid)
+{
+	struct inventory node = a_node();
+
+	EACH(port, node.ports) {
+		port->link_layer = LINK_INFINIBAND;
+		PUSH(port->pkeys, 0xffff);
+	}
+	PUSH(node.ports.at->pkeys, 0x8012);
+
+	struct usage usage = usage_on(node, "NCCL_IB_PKEY_VALUE=0x8012");
+	ck_assert_int_eq(usage.endpoints.at->verbs.pkey_index, 1);
+	ck_assert_int_eq(usage.endpoints.at->verbs.gid_index, 1);
+	assert_contains(usage.endpoints.at[1].error, "lacks the partition key");
 }
 
 TEST(a_port_that_hangs_in_the_task_is_an_error_and_no_reason_to_test_tcp)
@@ -86,20 +105,22 @@ TEST(a_port_that_hangs_in_the_task_is_an_error_and_no_reason_to_test_tcp)
 
 TEST(a_greeting_of_any_length_and_bytes_arrives_in_lines_that_srun_keeps_whole)
 {
-	struct greeting sent = {
-		"n[1-2]", 8, usage_under("NCCL_IB_TC=0x68 NCCL_IB_SL=3 NCCL_CROSS_NIC=0"), { { 0 } }
-	};
+	struct greeting sent = { "n[1-2]",
+				 8,
+				 usage_on(a_node(),
+					  "NCCL_IB_TC=0x68 NCCL_IB_SL=3 NCCL_CROSS_NIC=0"),
+				 { { 0 } } };
 	struct greeting got;
 	const char *text = "";
 	const char *error;
 
 	EACH(end, sent.usage.endpoints)
-		end->card = "card";
+		end->contact = "contact";
 	for (int i = 0; i < 100; i++)
-		PUSH(sent.checks, (struct host_check){ "pcie", "GPU 1", HOST_WARNING,
-						       "x8\n\033[2J\xff", "", NULL });
+		FIND(&sent.checks, FINDING_PCIE_LINK, .fact = "x8\n\033[2J\xff",
+		     .devices = one_string("GPU 1"));
 
-	struct strings lines = pieces_encode("n1", greeting_encode(&sent));
+	struct strings lines = pieces_encode("n1", greeting_encode(sent));
 	ck_assert_uint_gt(lines.n, 4);
 	EACH(line, lines) {
 		struct piece piece;
@@ -113,25 +134,28 @@ TEST(a_greeting_of_any_length_and_bytes_arrives_in_lines_that_srun_keeps_whole)
 	ck_assert(got.usage.traffic_class == 104 && got.usage.service_level == 3 &&
 		  got.usage.isolated);
 	ck_assert_str_eq(address_host(got.usage.endpoints.at[1].address), "10.3.0.1");
-	ck_assert_str_eq(got.checks.at[99].detail, "x8\\x0a\\x1b[2J\\xff");
+	ck_assert_str_eq(got.checks.at[99].fact, "x8\\x0a\\x1b[2J\\xff");
 	for (size_t length = 0; length < 400; length++)
 		ck_assert(!greeting_decode(text_slice(text, length), &got, &error));
-	ck_assert(!greeting_decode("{\"version\":2}", &got, &error));
+	ck_assert(!greeting_decode("{\"version\":1}", &got, &error));
 	assert_contains(error, "another release");
 }
 
-TEST(the_pairing_of_a_thousand_nodes_is_a_small_order)
+TEST(the_orders_for_a_thousand_nodes_take_a_few_bytes_a_port)
 {
-	struct order sent = { .serial = 5, .kind = ORDER_JOIN };
+	struct order sent = { .round = 5, .kind = ORDER_JOIN };
 	struct order got;
 
-	for (int port = 0; port < 9000; port++)
+	for (int port = 0; port < 9000; port++) {
 		PUSH(sent.hops, port / 9 % 2 ? -9 : 9);
-	ck_assert_uint_lt(strlen(order_encode(&sent)), 5000);
-	ck_assert(order_decode(order_encode(&sent), &got));
+		PUSH(sent.tickets, 0xfedcba000000 + port);
+	}
+	ck_assert_uint_lt(strlen(order_encode(sent)), 9000 * 16);
+	ck_assert(order_decode(fmt("%s\n", order_encode(sent)), &got));
 	ck_assert_uint_eq(got.hops.n, sent.hops.n);
 	ck_assert_mem_eq(got.hops.at, sent.hops.at, sent.hops.n * sizeof(int));
-	ck_assert(!order_decode("[1,1,0,[],[],[99999999999,1]]", &got));
+	ck_assert_uint_eq(*LAST(got.tickets), *LAST(sent.tickets));
+	ck_assert(!order_decode("1 1 0 0 0 999999 1", &got));
 }
 
 TEST(a_child_is_fed_and_read_at_once_however_much_it_is_told)
@@ -169,77 +193,83 @@ TEST(a_tcp_path_carries_traffic_only_to_the_holder_of_the_card)
 
 	struct path *a = tcp_open(end, &error);
 	struct path *b = tcp_open(end, &error);
-	struct strings card = text_split(b->card, " ");
-	ck_assert(a->join(a, b->card, 0, 0, &error));
+	struct strings contact = text_split(b->contact, " ");
+	ck_assert(a->join(a, b->contact, 0, &error));
 	ck_assert_int_eq(path_reach(a).outcome, OUTCOME_PASSED);
 	ck_assert(path_latency(a).micros > 0 && path_bandwidth(a).gbps > 0);
 
-	*LAST(card) = *LAST(text_split(a->card, " "));
-	ck_assert(a->join(a, strings_join(card, " "), 0, 0, &error));
+	*LAST(contact) = *LAST(text_split(a->contact, " "));
+	ck_assert(a->join(a, strings_join(contact, " "), 0, &error));
 	ck_assert_int_eq(path_reach(a).outcome, OUTCOME_DEAD);
 }
 
-static struct checkup three_hosts(void)
+static struct check_result three_hosts(void)
 {
-	struct checkup checkup = { 0 };
+	struct check_result check = { 0 };
 
 	for (int i = 1; i <= 3; i++)
-		PUSH(checkup.members, (struct participant){ .name = fmt("n%d", i) });
-	return checkup;
+		PUSH(check.peers, (struct check_peer){ .name = fmt("n%d", i) });
+	return check;
 }
 
-static const char *page(struct checkup *checkup)
+static const char *page(struct check_result *check)
 {
 	struct text text;
 
-	checkup_judge_hosts(checkup);
-	checkup_fold(checkup);
-	checkup_print(checkup, text_open(&text));
+	check_judge_hosts(check);
+	check_print(check, text_open(&text));
 	return text_close(&text);
 }
 
 TEST(host_checks_are_folded_compared_and_never_ok_when_unknown)
 {
-	struct checkup checkup = three_hosts();
+	struct check_result check = three_hosts();
 
-	EACH(member, checkup.members) {
-		bool odd = member == checkup.members.at + 1;
-		struct host_check checks[] = {
-			{ "modules", "", HOST_OK, "loaded", "", NULL },
-			{ "acs", "", HOST_UNKNOWN, "needs root", "", NULL },
-			{ "firmware", fmt("%s:1", member->name), HOST_OK, "", "",
-			  odd ? "27" : "28" },
-			{ "pcie", "a:1", odd ? HOST_FAILED : HOST_OK, "x8", "reseat it", NULL },
-			{ "pcie", "b:1", odd ? HOST_FAILED : HOST_OK, "x8", "reseat it", NULL },
-			{ "memlock", "", HOST_FAILED, "64 KiB", "raise it", NULL },
-		};
+	EACH(peer, check.peers) {
+		bool odd = peer == check.peers.at + 1;
+		struct findings *checks = &peer->hello.checks;
 
-		for (size_t i = 0; i < COUNT(checks); i++)
-			PUSH(member->hello.checks, checks[i]);
+		host_add(checks, FINDING_KERNEL_MODULES, NULL, VERDICT(SEVERITY_OK, "loaded"));
+		host_add(checks, FINDING_ACS, NULL, VERDICT(SEVERITY_UNKNOWN, "needs root"));
+		host_add(checks, FINDING_FIRMWARE, peer->name,
+			 VERDICT(SEVERITY_OK, odd ? "27" : "28"));
+		host_add(checks, FINDING_MEMLOCK, NULL,
+			 VERDICT(SEVERITY_ERROR, "64 KiB", "raise it"));
+		for (int i = 0; i < 2; i++)
+			host_add(checks, FINDING_PCIE_LINK, i ? "b:1" : "a:1",
+				 VERDICT(odd ? SEVERITY_ERROR : SEVERITY_OK, "x8", "reseat it"));
 	}
 	ck_assert_str_eq(
-		page(&checkup),
-		"ok: modules\n"
+		page(&check),
+		"ok: kernel-modules\n"
 		"unknown: n[1-3]: acs: needs root [acs]\n"
 		"warning: n2: firmware is 27, where 2 other nodes have 28; make the nodes alike [firmware]\n"
 		"PROBLEM: n[1-3]: memlock: 64 KiB; raise it [memlock]\n"
-		"PROBLEM: n2: a:1, b:1: x8; reseat it [pcie]\n"
+		"PROBLEM: n2: a:1, b:1: x8; reseat it [pcie-link]\n"
 		"2 problems, 1 warning.\n"
 		"--exclude=n2\n");
 }
 
-TEST(the_plugins_findings_become_remarks_and_other_lines_do_not)
+TEST(the_launchs_findings_keep_their_nodes_however_many_there_are)
 {
-	struct checkup checkup = three_hosts();
+	struct check_result check = { 0 };
+	struct findings sent = { 0 };
+	struct findings got = { 0 };
 
-	ck_assert(checkup_take_finding(&checkup,
-				       "snccl: warning: n[1,3]: mlx5_5 is down; using 7 rails; "
-				       "--exclude=n[1,3] avoids this [rail-dropped]"));
-	ck_assert(checkup_take_finding(&checkup, "srun: snccl: warning: n2: x; y [arp-flux]"));
-	ck_assert(!checkup_take_finding(&checkup, "snccl: warning: on n[1-3]"));
-	ck_assert(!checkup_take_finding(&checkup, ""));
-	assert_contains(page(&checkup), "warning: n2: x; y [arp-flux]\nPROBLEM: n[1,3]: mlx5_5 is");
-	assert_contains(page(&checkup), "1 problem, 1 warning.\n--exclude=n[1,3]\n");
+	for (int i = 0; i < 1000; i++)
+		PUSH(check.peers, (struct check_peer){ .name = fmt("n%d", i) });
+	for (int i = 0; i < 1000; i += 2)
+		FIND(&sent, FINDING_RAIL_DROPPED, fmt("n%d", i), "mlx5_5 is down", "using 7 rails");
+	FIND(&sent, FINDING_ARP_FLUX, "n3", "x", NULL, "y");
+
+	struct strings lines = finding_lines(sent);
+	EACH(line, lines)
+		ck_assert(finding_lines_read(fmt("slurmstepd: error: %s", *line), &got));
+	ck_assert(!finding_lines_read("snccl: warning: n2: x; y [arp-flux]", &got));
+	check_judge_launch(&check, got);
+	assert_contains(page(&check), "warning: n3: x; y [arp-flux]\nPROBLEM: n[0,2,");
+	assert_contains(page(&check), "1 problem, 1 warning.\n--exclude=n[0,2,");
+	ck_assert_uint_eq(check_summarize(&check).excluded.n, 500);
 }
 
 /* Made-up figures, in the columns of today's nccl-tests and of its releases before 2.13. */

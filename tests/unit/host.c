@@ -37,6 +37,7 @@ static struct node *healthy(void)
 		.link_layer = LINK_ROCE,
 		.state = PORT_ACTIVE,
 		.rate = 400,
+		.mtu = 4096,
 		.forced_class = NO_CLASS,
 	};
 	struct gpu gpu = { .pci = { "gpu", text_split("root up down0", " ") } };
@@ -59,16 +60,16 @@ static struct node *healthy(void)
 	};
 	node->port = node->inventory.ports.at;
 	PUSH(node->facts.rails,
-	     (struct host_rail){ node->port, "mlx5_0:1", path_to(&port.pci), dcb });
+	     (struct host_rail){ node->port, "mlx5_0:1", path_to(&port.pci), dcb, 0 });
 	PUSH(node->facts.gpus, (struct host_gpu){ node->inventory.gpus.at, path_to(&gpu.pci) });
 	node->rail = node->facts.rails.at;
 	node->gpu = node->facts.gpus.at;
 	return node;
 }
 
-static struct host_checks judge(const struct node *node)
+static struct findings judge(const struct node *node)
 {
-	struct host_checks checks = { 0 };
+	struct findings checks = { 0 };
 
 	host_judge_rails(&node->facts, &checks);
 	host_judge_pcie(&node->facts, &checks);
@@ -79,26 +80,26 @@ static struct host_checks judge(const struct node *node)
 /* A line for each check that is not fine. Every warning and failure must have a remedy. */
 static const char *said(const struct node *node)
 {
-	static const char *const words[] = { "ok", "unknown", "warning", "failed" };
-	struct host_checks checks = judge(node);
+	static const char *const words[] = { "ok", "note", "unknown", "warning", "failed" };
+	struct findings checks = judge(node);
 	struct strings lines = { 0 };
 
 	EACH(check, checks) {
-		ck_assert(check->status < HOST_WARNING || *check->remedy);
-		if (check->status != HOST_OK)
-			PUSH(lines,
-			     fmt("%s %s: %s", check->name, words[check->status], check->detail));
+		ck_assert(check->severity < SEVERITY_WARNING || check->remedy);
+		if (check->severity != SEVERITY_OK)
+			PUSH(lines, fmt("%s %s: %s", finding_kinds[check->code].name,
+					words[check->severity - SEVERITY_OK], check->fact));
 	}
 	return strings_join(lines, "\n");
 }
 
 static const char *comparable(const struct node *node, const char *name)
 {
-	struct host_checks checks = judge(node);
+	struct findings checks = judge(node);
 
 	EACH(check, checks)
-		if (text_equal(check->name, name))
-			return check->comparable;
+		if (check->code == finding_by_name(name) && check->severity == SEVERITY_OK)
+			return check->fact;
 	return NULL;
 }
 
@@ -157,6 +158,42 @@ TEST(a_rail_that_cannot_be_used_fails)
 	assert_contains(said(node), "device-access failed: /dev/infiniband/uverbs0 does not open");
 	node->port->access = ACCESS_HUNG;
 	assert_contains(said(node), "port-state failed: the device gives no answer");
+}
+
+TEST(a_roce_rail_with_the_default_mtu_warns)
+{
+	struct node *node = healthy();
+
+	node->port->mtu = 1024;
+	assert_contains(said(node),
+			"roce-mtu warning: its interface's MTU limits RDMA packets to 1024");
+	node->port->link_layer = LINK_INFINIBAND;
+	ck_assert_str_eq(said(node), "");
+}
+
+TEST_LOOP(what_a_job_could_cause_or_bring_along_fails_no_node, 3)
+{
+	static const enum port_access faults[] = { ACCESS_HUNG, ACCESS_DENIED, ACCESS_NO_PROVIDER };
+	struct node *node = healthy();
+
+	node->inventory.memlock = 64 << 10;
+	node->rail->file_mode = 0666;
+	node->port->access = faults[_i];
+	ck_assert(findings_fatal(judge(node)));
+	node->facts.for_all_jobs = true;
+	ck_assert(!findings_fatal(judge(node)));
+}
+
+TEST(a_device_that_only_root_can_open_fails_the_node_though_root_asks)
+{
+	struct node *node = healthy();
+
+	node->facts.for_all_jobs = true;
+	node->rail->file_mode = 0660;
+	ck_assert_str_eq(said(node), "");
+	node->rail->file_mode = 0600;
+	assert_contains(said(node),
+			"device-access failed: /dev/infiniband/uverbs0 opens only for root");
 }
 
 TEST(a_rail_slower_than_the_others_warns)
@@ -304,8 +341,9 @@ TEST(reading_a_real_node_calls_no_made_up_card_healthy)
 
 	node->port->gids.at[0].interface = "made-up0";
 	PUSH(query.ports, node->port);
-	struct host_checks checks = host_check_all(&query);
+	struct findings checks = host_check_all(&query);
 	EACH(check, checks)
-		unknown += text_equal(check->subject, "mlx5_0:1") && check->status == HOST_UNKNOWN;
+		unknown += strings_have(check->devices, "mlx5_0:1") &&
+			   check->severity == SEVERITY_UNKNOWN;
 	ck_assert_int_eq(unknown, 3); /* dcb-trust, pfc and pcie-link */
 }

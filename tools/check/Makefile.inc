@@ -1,6 +1,5 @@
 libtools_a_SOURCES += \
 	tools/check/blame.c \
-	tools/check/checkup.c tools/check/checkup.h \
 	tools/check/child.c tools/check/child.h \
 	tools/check/grid.c tools/check/grid.h \
 	tools/check/host.c tools/check/host.h \
@@ -8,19 +7,23 @@ libtools_a_SOURCES += \
 	tools/check/host_rails.c \
 	tools/check/host_rules.h \
 	tools/check/host_software.c \
+	tools/check/json.c \
 	tools/check/judge_hosts.c \
 	tools/check/judge_traffic.c \
 	tools/check/layer.c tools/check/layer.h \
 	tools/check/local.c tools/check/local.h \
 	tools/check/nccl_tests.c tools/check/nccl_tests.h \
 	tools/check/path.c tools/check/path.h \
+	tools/check/plugstack.c tools/check/plugstack.h \
 	tools/check/preflight.c tools/check/preflight.h \
 	tools/check/print.c \
-	tools/check/print_json.c \
 	tools/check/protocol.c tools/check/protocol.h \
+	tools/check/rails.c \
 	tools/check/rdma.c \
-	tools/check/remarks.c \
+	tools/check/result.h \
 	tools/check/rounds.c \
+	tools/check/srun.c tools/check/srun.h \
+	tools/check/summary.c tools/check/summary.h \
 	tools/check/survey.h \
 	tools/check/task.c tools/check/task.h \
 	tools/check/tcp.c \

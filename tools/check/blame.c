@@ -15,56 +15,46 @@ static void judge_speed(const struct study *layer, size_t node, struct cell *cel
 		cell->standing = STANDING_UNDECIDED;
 }
 
-static const struct meeting *worst_failure(const struct standpoint *node)
+static const struct node_pair *worse(const struct node_pair *worst, const struct node_pair *pair)
 {
-	const struct meeting *worst = NULL;
-
-	EACH(meeting, node->meetings)
-		if (!meeting_passed(*meeting) &&
-		    (!worst || (*meeting)->result.outcome > worst->result.outcome))
-			worst = *meeting;
-	return worst;
+	return pair->result.outcome > (worst ? worst->result.outcome : OUTCOME_PASSED) ? pair :
+											 worst;
 }
 
-/* Of two groups of one size, such as two single nodes, neither is the proven one. */
-static void judge_group(const struct study *layer, size_t group, struct cell *cells)
+/* Its failures against the largest other group say the most, and else a node's own do. */
+static void judge_unproven(const struct study *layer, size_t group, struct cell *cells)
 {
-	size_t size = layer->groups.at[group].n;
-	size_t largest = layer->groups.at[0].n;
-	bool proven = !group && size > 1 && (layer->groups.n == 1 || layer->groups.at[1].n < size);
-	const struct meeting *failure = NULL;
-	size_t failures = 0;
+	const struct blame *blame = &layer->blame;
+	struct indexes nodes = blame->groups.at[group].ends;
+	struct indexes failures =
+		blame->groups.n > 1 ? blame_failures(blame, group, !group) : (struct indexes){ 0 };
+	bool faulty = nodes.n < blame->groups.at[0].ends.n && blame_apart(blame, group, 0);
+	const struct node_pair *worst = NULL;
 
-	if (!proven && layer->groups.n > 1)
-		failures = layer_failures(layer, group, group ? 0 : 1, &failure);
-	EACH(node, layer->groups.at[group]) {
+	EACH(failure, failures)
+		worst = worse(worst, layer->node_pairs.at[*failure]);
+	EACH(node, nodes) {
 		struct cell *cell = &cells[*node];
 
-		cell->group = size;
-		cell->gbps = layer->nodes[*node].gbps;
-		if (proven) {
-			judge_speed(layer, *node, cell);
-			continue;
-		}
-		cell->failure = failure ? failure : worst_failure(&layer->nodes[*node]);
-		if (size < largest && failures >= FAILURES_TO_BLAME)
-			cell->standing = STANDING_FAULTY;
-		else if (cell->failure)
-			cell->standing = STANDING_UNDECIDED;
+		cell->failure = worst;
+		EACH(pair, layer->nodes[*node].node_pairs)
+			cell->failure = worst ? worst : worse(cell->failure, *pair);
+		if (cell->failure)
+			cell->standing = faulty ? STANDING_FAULTY : STANDING_UNDECIDED;
 	}
 }
 
-static void judge_path(const struct study *layer, const struct meeting *failure,
+static void judge_path(const struct study *layer, const struct node_pair *failure,
 		       struct layer_verdict *verdict)
 {
 	bool passed = false;
 
-	EACH(meeting, layer->nodes[failure->node[0]].meetings) {
-		if (meeting_partner(*meeting, failure->node[0]) != failure->node[1])
+	EACH(pair, layer->nodes[failure->node[0]].node_pairs) {
+		if (pair_partner(*pair, failure->node[0]) != failure->node[1])
 			continue;
-		if (*meeting < failure && !meeting_passed(*meeting))
+		if (*pair < failure && !pair_passed(*pair))
 			return;
-		passed |= meeting_passed(*meeting);
+		passed |= pair_passed(*pair);
 	}
 	if (passed)
 		PUSH(verdict->flaky, failure);
@@ -92,21 +82,34 @@ struct layer_verdict survey_judge(const struct survey *survey, size_t number)
 	struct study layer = layer_study(survey, number);
 	struct layer_verdict verdict = { .cells = NEW_N(struct cell, survey->nodes),
 					 .usual_gbps = layer.usual_gbps };
+	struct indexes groups = { 0 };
 
-	for (size_t group = 0; group < layer.groups.n; group++)
-		judge_group(&layer, group, verdict.cells);
+	while (groups.n < layer.blame.groups.n)
+		PUSH(groups, groups.n);
+
+	size_t proven = blame_proven(&layer.blame, groups);
+	EACH(node, layer.members) {
+		struct cell *cell = &verdict.cells[*node];
+
+		cell->group = layer.blame.groups.at[layer.blame.group_of[*node]].ends.n;
+		cell->gbps = layer.nodes[*node].gbps;
+		if (layer.blame.group_of[*node] == proven)
+			judge_speed(&layer, *node, cell);
+	}
+	EACH(group, groups)
+		if (*group != proven)
+			judge_unproven(&layer, *group, verdict.cells);
 	EACH(node, layer.members)
-		EACH(item, layer.nodes[*node].meetings) {
-			const struct meeting *meeting = *item;
+		EACH(item, layer.nodes[*node].node_pairs) {
+			const struct node_pair *pair = *item;
 			double *micros = &verdict.cells[*node].micros;
 
-			if (meeting_passed(meeting)) {
-				if (*micros <= 0 || meeting->result.micros < *micros)
-					*micros = meeting->result.micros;
-			} else if (meeting->node[0] == *node &&
-				   layer.nodes[meeting->node[1]].group ==
-					   layer.nodes[*node].group) {
-				judge_path(&layer, meeting, &verdict);
+			if (pair_passed(pair)) {
+				if (*micros <= 0 || pair->result.micros < *micros)
+					*micros = pair->result.micros;
+			} else if (pair->node[0] == *node && layer.blame.group_of[pair->node[1]] ==
+								     layer.blame.group_of[*node]) {
+				judge_path(&layer, pair, &verdict);
 			}
 		}
 	if (number < survey->rails.n && survey->rails.at[number].steady)

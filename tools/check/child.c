@@ -164,3 +164,38 @@ int child_reap(struct child *child)
 	waitpid(child->pid, &status, 0);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
+
+static void unset_all(const char *prefix)
+{
+	struct strings names = { 0 };
+
+	for (char **variable = environ; *variable; variable++)
+		if (text_after(*variable, prefix))
+			PUSH(names, text_slice(*variable, strcspn(*variable, "=")));
+	EACH(name, names)
+		unsetenv(*name);
+}
+
+bool child_run(struct strings argv, const char *prefix, int patience_ms, struct strings *lines,
+	       const char **error)
+{
+	int64_t deadline = clock_ms() + patience_ms;
+
+	*lines = (struct strings){ 0 };
+	unset_all(prefix);
+
+	struct child *child = child_start(argv, error);
+	if (!child)
+		return false;
+	child_dismiss(child);
+	for (const char *line; (line = child_line(child, deadline));)
+		PUSH(*lines, line);
+
+	bool ended = child_ended(child);
+	int status = child_reap(child);
+	if (!ended)
+		return failure(error, "%s gave no answer within %d s", argv.at[0],
+			       patience_ms / 1000);
+	return !status || failure(error, "%s failed: %s", argv.at[0],
+				  lines->n ? *LAST(*lines) : "it said nothing");
+}

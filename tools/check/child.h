@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* srun as a child process, spoken to in lines. */
+/* One of Slurm's commands as a child process, spoken to in lines. */
 #pragma once
 
 #include <stdint.h>
@@ -27,3 +27,11 @@ void child_dismiss(struct child *child);
 
 /* Ends it if its output has not ended, and returns its exit status as a shell would. */
 int child_reap(struct child *child);
+
+/*
+ * Runs a short command to its end, and gives the lines of its stdout and stderr. False if it fails
+ * or takes too long. Variables with the prefix, such as a user's "SINFO_" defaults, are unset
+ * first.
+ */
+bool child_run(struct strings argv, const char *prefix, int patience_ms, struct strings *lines,
+	       const char **error);

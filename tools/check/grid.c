@@ -16,19 +16,20 @@ struct row {
 	VEC(size_t) nodes;
 };
 
-const char *grid_status(const struct checkup *checkup, size_t node, size_t layer)
+const char *grid_status(const struct check_result *result, size_t node, size_t layer)
 {
 	static const char *const failures[] = {
 		[OUTCOME_STALLED] = "stalls", [OUTCOME_DEAD] = "dead", [OUTCOME_TOO_LARGE] = "mtu"
 	};
-	const struct survey *survey = &checkup->survey;
+	const struct survey *survey = &result->survey;
 
-	if (!checkup_takes_part(checkup, node))
+	if (!check_takes_part(result, node) ||
+	    (layer < survey->rails.n && !check_endpoint(result, node, layer)))
 		return "untested";
 	if (layer < survey->rails.n && !survey->usable[node * survey->rails.n + layer])
 		return "unusable";
 
-	const struct cell *cell = checkup->verdicts ? &checkup->verdicts[layer].cells[node] : NULL;
+	const struct cell *cell = result->verdicts ? &result->verdicts[layer].cells[node] : NULL;
 	if (!cell || cell->standing == STANDING_UNTESTED)
 		return "untested";
 	if (cell->failure)
@@ -37,10 +38,10 @@ const char *grid_status(const struct checkup *checkup, size_t node, size_t layer
 }
 
 /* Whether any traffic went from one rail to another. */
-static bool grid_crossed(const struct checkup *checkup)
+static bool grid_crossed(const struct check_result *result)
 {
-	return checkup->survey.meetings.n &&
-	       LAST(checkup->survey.meetings)->layer == checkup->survey.rails.n;
+	return result->survey.node_pairs.n &&
+	       LAST(result->survey.node_pairs)->layer == result->survey.rails.n;
 }
 
 static const char *shout(const char *word)
@@ -52,10 +53,10 @@ static const char *shout(const char *word)
 	return loud;
 }
 
-static const char *cell_text(const struct checkup *checkup, const struct row *row, size_t layer,
+static const char *cell_text(const struct check_result *result, const struct row *row, size_t layer,
 			     bool worst)
 {
-	const char *status = grid_status(checkup, row->nodes.at[0], layer);
+	const char *status = grid_status(result, row->nodes.at[0], layer);
 	bool good = text_equal(status, "ok");
 	size_t count = row->nodes.n;
 	double *gbps = NEW_N(double, count);
@@ -63,11 +64,11 @@ static const char *cell_text(const struct checkup *checkup, const struct row *ro
 
 	if (text_equal(status, "untested"))
 		return "-";
-	if (layer == checkup->survey.rails.n || (!good && !text_equal(status, "slow")))
+	if (layer == result->survey.rails.n || (!good && !text_equal(status, "slow")))
 		return good ? status : shout(status);
 	for (size_t i = 0; i < count; i++) {
-		gbps[i] = checkup->verdicts[layer].cells[row->nodes.at[i]].gbps;
-		micros[i] = checkup->verdicts[layer].cells[row->nodes.at[i]].micros;
+		gbps[i] = result->verdicts[layer].cells[row->nodes.at[i]].gbps;
+		micros[i] = result->verdicts[layer].cells[row->nodes.at[i]].micros;
 	}
 	qsort(gbps, count, sizeof(*gbps), lower_first);
 	qsort(micros, count, sizeof(*micros), lower_first);
@@ -76,45 +77,45 @@ static const char *cell_text(const struct checkup *checkup, const struct row *ro
 	if (!good)
 		return fmt("SLOW %s", speed);
 	return fmt("%s/%s%s", speed, figure(micros[worst ? count - 1 : count / 2]),
-		   checkup->verdicts[layer].cells[row->nodes.at[0]].late ? "!" : "");
+		   result->verdicts[layer].cells[row->nodes.at[0]].late ? "!" : "");
 }
 
-static size_t count_layers(const struct checkup *checkup)
+static size_t count_layers(const struct check_result *result)
 {
-	return checkup->survey.rails.n + grid_crossed(checkup);
+	return result->survey.rails.n + grid_crossed(result);
 }
 
-static void add_row(struct table *table, const struct checkup *checkup, const struct row *row,
+static void add_row(struct table *table, const struct check_result *result, const struct row *row,
 		    const char *label, bool worst)
 {
 	struct strings cells = one_string(label);
 
-	for (size_t layer = 0; layer < count_layers(checkup); layer++)
-		PUSH(cells, cell_text(checkup, row, layer, worst));
+	for (size_t layer = 0; layer < count_layers(result); layer++)
+		PUSH(cells, cell_text(result, row, layer, worst));
 	table_add(table, strings_join(cells, "\t"));
 }
 
-static const char *label_of(const struct checkup *checkup, const struct row *row)
+static const char *label_of(const struct check_result *result, const struct row *row)
 {
 	struct strings names = { 0 };
 
 	EACH(node, row->nodes)
-		PUSH(names, checkup->members.at[*node].name);
+		PUSH(names, result->peers.at[*node].name);
 
 	const char *folded = hostlist_fold(names);
 	return names.n == 1 || strlen(folded) <= WIDEST_LABEL ? folded : fmt("%zu nodes", names.n);
 }
 
-static void add_heading(struct table *table, const struct checkup *checkup)
+static void add_heading(struct table *table, const struct check_result *result)
 {
 	struct strings names = one_string("");
 	struct strings rates = one_string("line rate");
 
-	EACH(rail, checkup->usual.endpoints) {
+	EACH(rail, result->rails) {
 		PUSH(names, rail->name);
 		PUSH(rates, rail->mbps ? fmt("%g", rail->mbps / 1000.0) : "?");
 	}
-	if (grid_crossed(checkup))
+	if (grid_crossed(result))
 		PUSH(names, "across");
 	table_add(table, strings_join(names, "\t"));
 	table_add(table, strings_join(rates, "\t"));
@@ -129,25 +130,25 @@ static int fuller_first(const void *left, const void *right)
 					  ORDER(a->nodes.at[0], b->nodes.at[0]);
 }
 
-static const char *statuses_of(const struct checkup *checkup, size_t node)
+static const char *statuses_of(const struct check_result *result, size_t node)
 {
 	struct strings statuses = { 0 };
 
-	for (size_t layer = 0; layer < count_layers(checkup); layer++)
-		PUSH(statuses, fmt("%s%s", grid_status(checkup, node, layer),
-				   checkup->verdicts[layer].cells[node].late ? "!" : ""));
+	for (size_t layer = 0; layer < count_layers(result); layer++)
+		PUSH(statuses, fmt("%s%s", grid_status(result, node, layer),
+				   result->verdicts[layer].cells[node].late ? "!" : ""));
 	return strings_join(statuses, " ");
 }
 
-void grid_print(const struct checkup *checkup, FILE *out)
+void grid_print(const struct check_result *result, FILE *out)
 {
-	bool folded = checkup->members.n > UNFOLDED_NODES;
+	bool folded = result->peers.n > UNFOLDED_NODES;
 	VEC(struct row) rows = { 0 };
 	struct table table = { 0 };
 	size_t hidden = 0;
 
-	for (size_t node = 0; node < checkup->members.n; node++) {
-		const char *statuses = statuses_of(checkup, node);
+	for (size_t node = 0; node < result->peers.n; node++) {
+		const char *statuses = statuses_of(result, node);
 		size_t i = 0;
 
 		while (i < rows.n && !(folded && text_equal(rows.at[i].statuses, statuses)))
@@ -157,15 +158,15 @@ void grid_print(const struct checkup *checkup, FILE *out)
 		PUSH(rows.at[i].nodes, node);
 	}
 	SORT(rows, fuller_first);
-	add_heading(&table, checkup);
+	add_heading(&table, result);
 	EACH(row, rows) {
 		if (folded && row - rows.at > MOST_FAULTY_ROWS) {
 			hidden += row->nodes.n;
 			continue;
 		}
-		add_row(&table, checkup, row, label_of(checkup, row), false);
+		add_row(&table, result, row, label_of(result, row), false);
 		if (row == rows.at && row->nodes.n > 1)
-			add_row(&table, checkup, row, "  the worst of them", true);
+			add_row(&table, result, row, "  the worst of them", true);
 	}
 	fputs("Bandwidth in Gb/s / round trip in microseconds:\n", out);
 	table_print(&table, "", out);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/host.h"
 
+#include <sys/stat.h>
+
 #include "tools/check/host_rules.h"
 
 static struct host_rail read_rail(const struct port *port)
@@ -10,19 +12,23 @@ static struct host_rail read_rail(const struct port *port)
 		.name = port_name(port->device, port->number),
 		.pcie = pcie_read("", &port->pci),
 	};
+	struct stat file;
 
+	if (!stat(port->device_file, &file))
+		rail.file_mode = file.st_mode;
 	/* A hung port has no GIDs, so it is not asked again. */
 	if (port->gids.n && *port->gids.at[0].interface)
 		rail.dcb = dcb_read(port->gids.at[0].interface);
 	return rail;
 }
 
-struct host_checks host_check_all(const struct host_query *query)
+struct findings host_check_all(const struct host_query *query)
 {
-	struct host_checks checks = { 0 };
+	struct findings checks = { 0 };
 	struct host_facts facts = {
 		.inventory = query->inventory,
 		.traffic_class = query->traffic_class,
+		.for_all_jobs = query->for_all_jobs,
 		.software = software_read("", query->inventory, query->library_path),
 	};
 

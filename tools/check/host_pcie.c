@@ -34,7 +34,7 @@ static bool has_wire_above(const struct pcie_path *path, size_t place)
 	return place % 2 || place + 1 == path->hops.n;
 }
 
-static struct host_verdict judge_links(const struct pcie_path *path, bool with_speed)
+static struct finding judge_links(const struct pcie_path *path, bool with_speed)
 {
 	bool all_known = true;
 
@@ -45,16 +45,17 @@ static struct host_verdict judge_links(const struct pcie_path *path, bool with_s
 			continue;
 		const char *fault = degraded(path, place, with_speed);
 		if (fault)
-			return VERDICT(HOST_WARNING, fault, RESEAT);
+			return VERDICT(SEVERITY_WARNING, fault, RESEAT);
 		all_known &= hop->width && hop->most_width &&
 			     (!with_speed || (hop->speed > 0 && hop->most_speed > 0));
 	}
 	if (!all_known)
-		return VERDICT(HOST_UNKNOWN, "not every link above it can be read");
+		return VERDICT(SEVERITY_UNKNOWN, "not every link above it can be read");
 
 	const struct pcie_hop *device = LAST(path->hops);
-	return VERDICT(HOST_OK, with_speed ? fmt("x%d at %g GT/s", device->width, device->speed) :
-					     fmt("x%d", device->width));
+	return VERDICT(SEVERITY_OK, with_speed ?
+					    fmt("x%d at %g GT/s", device->width, device->speed) :
+					    fmt("x%d", device->width));
 }
 
 /* Gb/s. Up to 5 GT/s a byte takes ten bits, and above that 128 bits take 130. */
@@ -63,15 +64,15 @@ static double capacity(const struct pcie_hop *hop)
 	return hop->width * hop->speed * (hop->speed <= 5 ? 0.8 : 128.0 / 130);
 }
 
-static struct host_verdict judge_rail_links(const struct host_rail *rail)
+static struct finding judge_rail_links(const struct host_rail *rail)
 {
-	struct host_verdict verdict = judge_links(&rail->pcie, true);
+	struct finding verdict = judge_links(&rail->pcie, true);
 	const struct pcie_hop *device = LAST(rail->pcie.hops);
 
-	if (verdict.status == HOST_WARNING || capacity(device) <= 0 ||
+	if (verdict.severity == SEVERITY_WARNING || capacity(device) <= 0 ||
 	    capacity(device) >= rail->port->rate)
 		return verdict;
-	return VERDICT(HOST_WARNING,
+	return VERDICT(SEVERITY_WARNING,
 		       fmt("x%d at %g GT/s carries %.0f of the port's %d Gb/s", device->width,
 			   device->speed, capacity(device), rail->port->rate),
 		       "move the card to a wider or faster slot");
@@ -96,26 +97,26 @@ static void survey_acs(const struct pcie_path *path, struct acs_survey *survey)
 	}
 }
 
-static void check_acs(const struct host_facts *facts, struct host_checks *checks)
+static void check_acs(const struct host_facts *facts, struct findings *checks)
 {
 	struct acs_survey survey = { 0 };
-	struct host_verdict verdict = VERDICT(HOST_OK, "off between GPUs and rails");
+	struct finding verdict = VERDICT(SEVERITY_OK, "off between GPUs and rails");
 
 	EACH(rail, facts->rails)
 		EACH(gpu, facts->gpus)
-			if (pci_share_switch(&rail->port->pci, &gpu->gpu->pci)) {
+			if (pci_distance(&rail->port->pci, &gpu->gpu->pci) <= DISTANCE_SWITCHES) {
 				survey_acs(&rail->pcie, &survey);
 				survey_acs(&gpu->pcie, &survey);
 			}
 	if (survey.unknown)
-		verdict = VERDICT(HOST_UNKNOWN, "the bridges' settings cannot be read",
+		verdict = VERDICT(SEVERITY_UNKNOWN, "the bridges' settings cannot be read",
 				  "run snccl check --local as root");
 	if (survey.redirecting.n) {
 		const char *first = survey.redirecting.at[0];
 		size_t others = survey.redirecting.n - 1;
 
 		verdict = VERDICT(
-			HOST_WARNING,
+			SEVERITY_WARNING,
 			fmt("on at bridge %s%s, so GPUDirect traffic goes through the CPU", first,
 			    others ? fmt(" and %zu more", others) : ""),
 			fmt("on bare metal, turn ACS off in the BIOS, or for each bridge with "
@@ -123,10 +124,10 @@ static void check_acs(const struct host_facts *facts, struct host_checks *checks
 			    first));
 	}
 	if (survey.shared_switch)
-		host_add(checks, "acs", "", verdict);
+		host_add(checks, FINDING_ACS, NULL, verdict);
 }
 
-static struct host_verdict judge_iommu(const struct host_facts *facts)
+static struct finding judge_iommu(const struct host_facts *facts)
 {
 	bool seen[IOMMU_TRANSLATES + 1] = { false };
 
@@ -135,27 +136,28 @@ static struct host_verdict judge_iommu(const struct host_facts *facts)
 	EACH(gpu, facts->gpus)
 		seen[gpu->pcie.iommu] = true;
 	if (seen[IOMMU_TRANSLATES] && facts->software.x86)
-		return VERDICT(HOST_WARNING,
+		return VERDICT(SEVERITY_WARNING,
 			       "it translates addresses, which slows or breaks GPUDirect",
 			       "on bare metal, boot with iommu=pt");
 	if (seen[IOMMU_UNKNOWN])
-		return VERDICT(HOST_UNKNOWN, "its mode cannot be read");
+		return VERDICT(SEVERITY_UNKNOWN, "its mode cannot be read");
 	if (seen[IOMMU_TRANSLATES])
-		return VERDICT(HOST_OK, "it translates addresses, as is usual on this processor");
-	return VERDICT(HOST_OK, seen[IOMMU_PASSTHROUGH] ? "passthrough" : "off");
+		return VERDICT(SEVERITY_OK,
+			       "it translates addresses, as is usual on this processor");
+	return VERDICT(SEVERITY_OK, seen[IOMMU_PASSTHROUGH] ? "passthrough" : "off");
 }
 
-void host_judge_pcie(const struct host_facts *facts, struct host_checks *checks)
+void host_judge_pcie(const struct host_facts *facts, struct findings *checks)
 {
 	EACH(rail, facts->rails)
 		if (rail->pcie.hops.n)
-			host_add(checks, "pcie-link", rail->name, judge_rail_links(rail));
+			host_add(checks, FINDING_PCIE_LINK, rail->name, judge_rail_links(rail));
 	/* An idle GPU slows its link to save power, so only the width says anything. */
 	EACH(gpu, facts->gpus)
 		if (gpu->pcie.hops.n)
-			host_add(checks, "gpu-pcie-link", fmt("GPU %d", gpu->gpu->index),
+			host_add(checks, FINDING_GPU_PCIE_LINK, fmt("GPU %d", gpu->gpu->index),
 				 judge_links(&gpu->pcie, false));
 	check_acs(facts, checks);
 	if (facts->gpus.n)
-		host_add(checks, "iommu", "", judge_iommu(facts));
+		host_add(checks, FINDING_IOMMU, NULL, judge_iommu(facts));
 }

@@ -2,6 +2,8 @@
 /* The judging half of the host checks: pure functions of what was read. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "probe/dcb.h"
 #include "probe/pcie.h"
 #include "probe/software.h"
@@ -12,6 +14,7 @@ struct host_rail {
 	const char *name; /* "mlx5_0:1" */
 	struct pcie_path pcie;
 	struct dcb dcb;
+	mode_t file_mode; /* of its device file; 0 if there is none */
 };
 
 struct host_gpu {
@@ -22,29 +25,27 @@ struct host_gpu {
 struct host_facts {
 	const struct inventory *inventory;
 	int traffic_class;
+	bool for_all_jobs;
 	VEC(struct host_rail) rails;
 	VEC(struct host_gpu) gpus;
 	struct software software;
 };
 
-void host_judge_rails(const struct host_facts *facts, struct host_checks *checks);
-void host_judge_pcie(const struct host_facts *facts, struct host_checks *checks);
-void host_judge_software(const struct host_facts *facts, struct host_checks *checks);
+void host_judge_rails(const struct host_facts *facts, struct findings *checks);
+void host_judge_pcie(const struct host_facts *facts, struct findings *checks);
+void host_judge_software(const struct host_facts *facts, struct findings *checks);
 
-/* What one rule found. The remedy and the comparable may be left NULL. */
-struct host_verdict {
-	enum host_status status;
-	const char *detail;
-	const char *remedy;
-	const char *comparable;
-};
+/* What one rule found: VERDICT(severity, fact[, remedy]). */
+#define VERDICT(...) VERDICT_OF(__VA_ARGS__, NULL, NULL)
+#define VERDICT_OF(level, what, cure, ...) \
+	((struct finding){ .severity = (level), .fact = (what), .remedy = (cure) })
 
-#define VERDICT(...) ((struct host_verdict){ .status = __VA_ARGS__ })
-
-static inline void host_add(struct host_checks *checks, const char *name, const char *subject,
-			    struct host_verdict verdict)
+/* Makes the verdict a finding. The subject is "mlx5_0:1", "GPU 3", or NULL for the whole node. */
+static inline void host_add(struct findings *checks, enum finding_code code, const char *subject,
+			    struct finding verdict)
 {
-	PUSH(*checks,
-	     (struct host_check){ name, subject, verdict.status, verdict.detail,
-				  verdict.remedy ? verdict.remedy : "", verdict.comparable });
+	verdict.code = code;
+	if (subject)
+		PUSH(verdict.devices, subject);
+	PUSH(*checks, verdict);
 }

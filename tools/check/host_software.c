@@ -48,65 +48,67 @@ static bool lacks_uverbs(const struct host_facts *facts)
 	return facts->inventory->ports.n && !loaded(facts, "ib_uverbs");
 }
 
-static struct host_verdict judge_modules(const struct host_facts *facts)
+static struct finding judge_modules(const struct host_facts *facts)
 {
 	const char *gpu_module = uses_amd(facts) ? "amdgpu" : "nvidia";
 	const char *rdma_module = missing_rdma_module(facts);
 	bool lacks_gpu_module = facts->inventory->gpus.n && !loaded(facts, gpu_module);
 
 	if (lacks_uverbs(facts))
-		return VERDICT(HOST_FAILED, "ib_uverbs is not loaded, so no program can use RDMA",
+		return VERDICT(SEVERITY_ERROR,
+			       "ib_uverbs is not loaded, so no program can use RDMA",
 			       "run modprobe ib_uverbs");
 	if (!facts->software.modules.n)
-		return VERDICT(HOST_UNKNOWN, "/sys/module cannot be read");
+		return VERDICT(SEVERITY_UNKNOWN, "/sys/module cannot be read");
 	if (lacks_gpu_module)
-		return VERDICT(HOST_FAILED, fmt("there are GPUs, but %s is not loaded", gpu_module),
+		return VERDICT(SEVERITY_ERROR,
+			       fmt("there are GPUs, but %s is not loaded", gpu_module),
 			       fmt("run modprobe %s, and see dmesg if that fails", gpu_module));
 	if (rdma_module)
-		return VERDICT(HOST_WARNING,
+		return VERDICT(SEVERITY_WARNING,
 			       fmt("%s is not loaded, so its cards offer no RDMA", rdma_module),
 			       fmt("run modprobe %s", rdma_module));
-	return VERDICT(HOST_OK, "the drivers of the cards and GPUs are loaded");
+	return VERDICT(SEVERITY_OK, "the drivers of the cards and GPUs are loaded");
 }
 
-static struct host_verdict judge_nvidia_gpudirect(const struct host_facts *facts)
+static struct finding judge_nvidia_gpudirect(const struct host_facts *facts)
 {
 	const struct software *software = &facts->software;
 
 	if (loaded(facts, "nvidia_peermem") || strings_have(software->memory_peers, "nv_mem") ||
 	    strings_have(software->memory_peers, "nv_mem_nc"))
-		return VERDICT(HOST_OK, "through peermem", NULL, "peermem");
+		return VERDICT(SEVERITY_OK, "through peermem");
 	if (!software->modules.n || software->nvidia_module == NVIDIA_UNKNOWN)
-		return VERDICT(HOST_UNKNOWN, "the state of NVIDIA's driver cannot be read");
+		return VERDICT(SEVERITY_UNKNOWN, "the state of NVIDIA's driver cannot be read");
 	if (software->nvidia_module == NVIDIA_PROPRIETARY)
-		return VERDICT(HOST_WARNING,
+		return VERDICT(SEVERITY_WARNING,
 			       "neither peermem nor DMA-BUF, so data is copied through host memory",
-			       "run modprobe nvidia_peermem, or use NVIDIA's open kernel modules",
-			       "none");
+			       "run modprobe nvidia_peermem, or use NVIDIA's open kernel modules");
 	/* Enterprise kernels bring DMA-BUF to older releases, and do not say so. */
 	if (strverscmp(software->kernel, FIRST_KERNEL_WITH_DMABUF) < 0)
-		return VERDICT(HOST_UNKNOWN,
+		return VERDICT(SEVERITY_UNKNOWN,
 			       fmt("no peermem, and Linux %s may lack DMA-BUF", software->kernel),
 			       "run modprobe nvidia_peermem");
-	return VERDICT(HOST_OK, "through DMA-BUF", NULL, "DMA-BUF");
+	return VERDICT(SEVERITY_OK, "through DMA-BUF");
 }
 
-static struct host_verdict judge_gpudirect(const struct host_facts *facts)
+static struct finding judge_gpudirect(const struct host_facts *facts)
 {
 	if (!uses_amd(facts))
 		return judge_nvidia_gpudirect(facts);
 	if (strings_have(facts->software.memory_peers, "amdkfd"))
-		return VERDICT(HOST_OK, "through peermem", NULL, "peermem");
-	return VERDICT(HOST_UNKNOWN, "amdgpu shows no peermem, and only RCCL can tell of DMA-BUF",
+		return VERDICT(SEVERITY_OK, "through peermem");
+	return VERDICT(SEVERITY_UNKNOWN,
+		       "amdgpu shows no peermem, and only RCCL can tell of DMA-BUF",
 		       "run a job with --nccl-profile=debug, and give its output to snccl logs");
 }
 
-/* A value that one node cannot judge, and that the others' may show to be odd. */
-static void compare(struct host_checks *checks, const char *name, const char *value)
+/* One node cannot judge a version. It is the check's fact, which is compared between nodes. */
+static void compare(struct findings *checks, enum finding_code code, const char *value)
 {
-	host_add(checks, name, "",
-		 *value ? VERDICT(HOST_OK, value, NULL, value) :
-			  VERDICT(HOST_UNKNOWN, "it cannot be read"));
+	host_add(checks, code, NULL,
+		 *value ? VERDICT(SEVERITY_OK, value) :
+			  VERDICT(SEVERITY_UNKNOWN, "it cannot be read"));
 }
 
 static const char *firmware_of(const struct host_facts *facts)
@@ -132,23 +134,23 @@ static const char *rdma_drivers_of(const struct software *software)
 	return strings_join(drivers, ", ");
 }
 
-void host_judge_software(const struct host_facts *facts, struct host_checks *checks)
+void host_judge_software(const struct host_facts *facts, struct findings *checks)
 {
 	const struct software *software = &facts->software;
 	const struct inventory *inventory = facts->inventory;
 
-	host_add(checks, "kernel-modules", "", judge_modules(facts));
+	host_add(checks, FINDING_KERNEL_MODULES, NULL, judge_modules(facts));
 	if (inventory->gpus.n && facts->rails.n)
-		host_add(checks, "gpudirect", "", judge_gpudirect(facts));
+		host_add(checks, FINDING_GPUDIRECT, NULL, judge_gpudirect(facts));
 	if (facts->rails.n) {
-		compare(checks, "rdma-driver", rdma_drivers_of(software));
-		compare(checks, "firmware", firmware_of(facts));
+		compare(checks, FINDING_RDMA_DRIVER, rdma_drivers_of(software));
+		compare(checks, FINDING_FIRMWARE, firmware_of(facts));
 	}
-	compare(checks, "gpu-count", fmt("%zu", inventory->gpus.n));
+	compare(checks, FINDING_GPU_COUNT, fmt("%zu", inventory->gpus.n));
 	if (inventory->gpus.n)
-		compare(checks, "gpu-driver", inventory->gpu_driver);
+		compare(checks, FINDING_GPU_DRIVER, inventory->gpu_driver);
 	if (uses_amd(facts))
-		compare(checks, "rocm", software->rocm);
-	compare(checks, "net-plugin",
+		compare(checks, FINDING_ROCM, software->rocm);
+	compare(checks, FINDING_NET_PLUGIN,
 		software->net_plugins.n ? strings_join(software->net_plugins, ", ") : "none");
 }

@@ -1,69 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns the nodes' host checks into remarks, and compares what should be alike on all. */
-#include "tools/check/checkup.h"
+/* Findings that need no traffic: the launch's, the host checks', and where nodes are not alike. */
+#include "tools/check/result.h"
 
-static bool say_the_same(const struct host_check *a, const struct host_check *b)
+/* The host checks that should say the same on all nodes on which they pass. */
+static const struct compared {
+	enum finding_code code;
+	bool version; /* its fact is a bare value, and not a sentence */
+} compared[] = {
+	{ FINDING_CLASS_OVERRIDE, false },
+	{ FINDING_DCB_TRUST, false },
+	{ FINDING_PFC, false },
+	{ FINDING_GPUDIRECT, false },
+	{ FINDING_RDMA_DRIVER, true },
+	{ FINDING_FIRMWARE, true },
+	{ FINDING_GPU_COUNT, true },
+	{ FINDING_GPU_DRIVER, true },
+	{ FINDING_ROCM, true },
+	{ FINDING_NET_PLUGIN, true },
+};
+
+/* A launch goes on when some nodes drag the others down. To a check, that is a problem. */
+void check_judge_launch(struct check_result *result, struct findings launch)
 {
-	return a->status == b->status && text_equal(a->name, b->name) &&
-	       text_equal(a->detail, b->detail);
+	EACH(finding, launch) {
+		bool excludable = finding_kinds[finding->code].excludable;
+		bool drags = excludable && finding->severity == SEVERITY_WARNING;
+		bool blames = excludable && finding->severity >= SEVERITY_WARNING &&
+			      finding->node && !finding->remedy;
+
+		if (finding->severity >= SEVERITY_UNKNOWN)
+			FIND(check_list(result, blames), finding->code, finding->node,
+			     finding->fact, finding->effect, finding->remedy,
+			     drags ? SEVERITY_ERROR : finding->severity, finding->devices);
+	}
 }
 
-/* All of a node's ports or GPUs of which the same is said. NULL for any but the first of them. */
-static const char *subjects_of(struct host_checks checks, const struct host_check *check)
+static bool say_the_same(const struct finding *a, const struct finding *b)
 {
-	struct strings subjects = { 0 };
+	return a->code == b->code && a->severity == b->severity && text_equal(a->fact, b->fact);
+}
+
+/* One finding for all of a node's ports or GPUs of which a check says the same. */
+static void judge_check(struct check_result *result, const struct check_peer *peer,
+			const struct finding *check)
+{
+	struct strings devices = { 0 };
 	bool all = true;
 
-	EACH(other, checks) {
+	EACH(other, peer->hello.checks) {
 		if (!say_the_same(other, check))
-			all &= !text_equal(other->name, check->name);
+			all &= other->code != check->code;
 		else if (other < check)
-			return NULL;
-		else
-			PUSH(subjects, *other->subject ? other->subject : other->name);
+			return;
+		else if (other->devices.n)
+			PUSH(devices, other->devices.at[0]);
 	}
-	return all && subjects.n > 2 ? fmt("%s to %s", subjects.at[0], *LAST(subjects)) :
-				       strings_join(subjects, ", ");
+
+	const char *subject = !devices.n ? finding_kinds[check->code].name :
+			      all && devices.n > 2 ?
+					   fmt("%s to %s", devices.at[0], *LAST(devices)) :
+					   strings_join(devices, ", ");
+	FIND(check_list(result, check->severity == SEVERITY_ERROR), check->code, peer->name,
+	     fmt("%s: %s", subject, check->fact), check->effect, check->remedy, check->severity,
+	     devices);
 }
 
-static void remark_on(struct checkup *checkup, const struct participant *member,
-		      const struct host_check *check)
+/* Ports are named differently from node to node, so a node's facts are compared as a set. */
+static const char *value_of(const struct check_peer *peer, const struct compared *what)
 {
-	static const enum gravity gravities[] = { [HOST_UNKNOWN] = GRAVITY_UNKNOWN,
-						  [HOST_WARNING] = GRAVITY_WARNING,
-						  [HOST_FAILED] = GRAVITY_PROBLEM };
-	const char *subjects = subjects_of(member->hello.checks, check);
+	struct strings facts = { 0 };
 
-	if (subjects)
-		REMARK(checkup, check->name, gravities[check->status], one_string(member->name),
-		       fmt("%s: %s", subjects, check->detail),
-		       *check->remedy ? check->remedy : NULL,
-		       .blames = check->status == HOST_FAILED);
+	EACH(check, peer->hello.checks)
+		if (check->code == what->code && check->severity == SEVERITY_OK)
+			strings_add_once(&facts,
+					 what->version ? check->fact : fmt("\"%s\"", check->fact));
+	strings_sort(&facts);
+	return facts.n ? strings_join(facts, " and ") : NULL;
 }
 
-/* Ports are named differently from node to node, so a node's values are compared as a set. */
-static const char *comparable_of(const struct participant *member, const char *name)
-{
-	struct strings values = { 0 };
-
-	EACH(check, member->hello.checks)
-		if (check->comparable && text_equal(check->name, name))
-			strings_add_once(&values, *check->comparable ? check->comparable : "none");
-	strings_sort(&values);
-	return values.n ? strings_join(values, " and ") : NULL;
-}
-
-static void compare(struct checkup *checkup, const char *name)
+static void compare(struct check_result *result, const struct compared *what)
 {
 	struct strings nodes = { 0 };
 	struct strings values = { 0 };
 	size_t count;
 
-	EACH(member, checkup->members) {
-		const char *value = comparable_of(member, name);
+	EACH(peer, result->peers) {
+		const char *value = value_of(peer, what);
 
 		if (value) {
-			PUSH(nodes, member->name);
+			PUSH(nodes, peer->name);
 			PUSH(values, value);
 		}
 	}
@@ -71,23 +96,19 @@ static void compare(struct checkup *checkup, const char *name)
 	const char *usual = strings_commonest(values, &count);
 	for (size_t i = 0; i < values.n; i++)
 		if (!text_equal(values.at[i], usual))
-			REMARK(checkup, name, GRAVITY_WARNING, one_string(nodes.at[i]),
-			       fmt("%s is %s, where %zu other %s %s", name, values.at[i], count,
-				   count == 1 ? "node has" : "nodes have", usual),
-			       "make the nodes alike");
+			FIND(&result->findings, what->code, nodes.at[i],
+			     fmt("%s is %s, where %zu other %s %s", finding_kinds[what->code].name,
+				 values.at[i], count, count == 1 ? "node has" : "nodes have",
+				 usual),
+			     .remedy = "make the nodes alike");
 }
 
-void checkup_judge_hosts(struct checkup *checkup)
+void check_judge_hosts(struct check_result *result)
 {
-	struct strings compared = { 0 };
-
-	EACH(member, checkup->members)
-		EACH(check, member->hello.checks) {
-			if (check->status != HOST_OK)
-				remark_on(checkup, member, check);
-			if (check->comparable)
-				strings_add_once(&compared, check->name);
-		}
-	EACH(name, compared)
-		compare(checkup, *name);
+	EACH(peer, result->peers)
+		EACH(check, peer->hello.checks)
+			if (check->severity != SEVERITY_OK)
+				judge_check(result, peer, check);
+	for (size_t i = 0; i < COUNT(compared); i++)
+		compare(result, &compared[i]);
 }

@@ -1,167 +1,177 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Puts the survey's verdicts into words. */
-#include "tools/check/checkup.h"
+#include "tools/check/result.h"
 
 /* Host memory and one queue pair reach less than the line rate, but far more than this share. */
 #define FAR_BELOW_LINE_RATE 0.4
 
 static const struct symptom {
-	const char *code;
+	enum finding_code code;
 	const char *fact;
-	const char *remedy;
 } symptoms[] = {
-	[OUTCOME_STALLED] = { "rail-stalls", "stalls under load",
-			      "look at the error counters, the cable and flow control" },
-	[OUTCOME_DEAD] = { "rail-dead", "passes no traffic",
-			   "look at the cable, and at the network that its switch port is in" },
-	[OUTCOME_TOO_LARGE] = { "rail-mtu", "passes small messages but not large ones",
-				"make the MTU the same on its interface and all switches on the path" },
+	[OUTCOME_STALLED] = { FINDING_RAIL_STALLS, "stalls under load" },
+	[OUTCOME_DEAD] = { FINDING_RAIL_DEAD, "passes no traffic" },
+	[OUTCOME_TOO_LARGE] = { FINDING_RAIL_MTU, "passes small messages but not large ones" },
 };
 
-static const char *endpoint_name(const struct checkup *checkup, size_t node, size_t rail)
+static const char *endpoint_name(const struct check_result *result, size_t node, size_t rail)
 {
-	return checkup->members.at[node].hello.usage.endpoints.at[rail].name;
+	return check_endpoint(result, node, rail)->name;
 }
 
-/* In the node's own names, unless the remark is on several nodes. */
-static const char *subject_of(const struct checkup *checkup, size_t layer, size_t node, bool own)
+/* In the node's own names, unless the finding is on several nodes. */
+static const char *subject_of(const struct check_result *result, size_t layer, size_t node,
+			      bool own)
 {
-	if (layer == checkup->survey.rails.n)
+	if (layer == result->survey.rails.n)
 		return "the way across rails";
-	return own ? endpoint_name(checkup, node, layer) : checkup->usual.endpoints.at[layer].name;
+	return own ? endpoint_name(result, node, layer) : result->rails.at[layer].name;
 }
 
-static const char *remedy_of(const struct checkup *checkup, const struct meeting *failure)
+/* NULL where that of the code fits. */
+static const char *remedy_of(const struct check_result *result, const struct node_pair *failure)
 {
 	if (failure->result.outcome != OUTCOME_DEAD)
-		return symptoms[failure->result.outcome].remedy;
-	if (failure->layer == checkup->survey.rails.n)
+		return NULL;
+	if (failure->layer == result->survey.rails.n)
 		return "mend the routes between rails, or set \"rails = isolated\" in the policy";
-	if (!checkup->usual.endpoints.at[failure->layer].rdma)
+	if (!result->rails.at[failure->layer].rdma)
 		return "look at the cable, the routes and the firewall";
-	return symptoms[OUTCOME_DEAD].remedy;
+	return NULL;
 }
 
-static const char *fact_of(const struct checkup *checkup, const struct meeting *failure,
+static const char *fact_of(const struct check_result *result, const struct node_pair *failure,
 			   size_t node, bool own)
 {
-	const char *fact = fmt("%s %s", subject_of(checkup, failure->layer, node, own),
+	const char *fact = fmt("%s %s", subject_of(result, failure->layer, node, own),
 			       symptoms[failure->result.outcome].fact);
 
-	if (failure->layer < checkup->survey.rails.n || !own)
+	if (failure->layer < result->survey.rails.n || !own)
 		return fact;
 
 	size_t end = failure->node[1] == node;
 	return fmt("%s, as from %s to a peer's %s", fact,
-		   endpoint_name(checkup, node, failure->rail[end]),
-		   checkup->usual.endpoints.at[failure->rail[!end]].name);
+		   endpoint_name(result, node, failure->rail[end]),
+		   result->rails.at[failure->rail[!end]].name);
 }
 
-static void blame(struct checkup *checkup, size_t layer, size_t node)
+static void blame(struct check_result *result, size_t layer, size_t node)
 {
-	const struct layer_verdict *verdict = &checkup->verdicts[layer];
+	const struct layer_verdict *verdict = &result->verdicts[layer];
 	const struct cell *cell = &verdict->cells[node];
-	const char *subject = subject_of(checkup, layer, node, true);
-	struct check_remark remark = { .gravity = GRAVITY_PROBLEM,
-				       .nodes = one_string(checkup->members.at[node].name),
-				       .blames = true };
+	const char *subject = subject_of(result, layer, node, true);
+	const char *name = result->peers.at[node].name;
 
-	if (cell->standing == STANDING_SLOW) {
-		remark.code = "rail-slow";
-		remark.fact = fmt("%s is slow, where others carry %s Gb/s", subject,
-				  figure(verdict->usual_gbps));
-		remark.remedy = "look at its link rate, its PCIe link and its error counters";
-	} else if (cell->group > 1 && cell->failure->result.outcome == OUTCOME_DEAD) {
-		remark.code = "rail-split";
-		remark.fact = fmt("%s reaches only a group of %zu nodes", subject, cell->group);
-		remark.remedy = "look at the network that they are cabled to, and at its uplinks";
-	} else {
-		remark.code = symptoms[cell->failure->result.outcome].code;
-		remark.fact = fmt("%s (%s)", fact_of(checkup, cell->failure, node, true),
-				  cell->failure->result.why);
-		remark.remedy = remedy_of(checkup, cell->failure);
-	}
-	PUSH(checkup->remarks, remark);
+	if (cell->standing == STANDING_SLOW)
+		FIND(&result->blamed, FINDING_RAIL_SLOW, name,
+		     fmt("%s is slow, where others carry %s Gb/s", subject,
+			 figure(verdict->usual_gbps)),
+		     NULL, "look at its link rate, its PCIe link and its error counters",
+		     SEVERITY_ERROR);
+	else if (cell->group > 1 && cell->failure->result.outcome == OUTCOME_DEAD)
+		FIND(&result->blamed, FINDING_RAIL_SPLIT, name,
+		     fmt("%s reaches only a group of %zu nodes", subject, cell->group),
+		     .severity = SEVERITY_ERROR);
+	else
+		FIND(&result->blamed, symptoms[cell->failure->result.outcome].code, name,
+		     fmt("%s (%s)", fact_of(result, cell->failure, node, true),
+			 cell->failure->result.why),
+		     NULL, remedy_of(result, cell->failure), SEVERITY_ERROR);
 }
 
-/* One remark on all the nodes between which there is no telling. */
-static void remark_undecided(struct checkup *checkup, size_t layer, bool failed)
+/* The same is said of all the nodes among which the faulty one cannot be told. */
+static void judge_undecided(struct check_result *result, size_t layer, bool failed)
 {
-	const struct layer_verdict *verdict = &checkup->verdicts[layer];
-	const struct meeting *worst = NULL;
+	const struct layer_verdict *verdict = &result->verdicts[layer];
+	const struct node_pair *worst = NULL;
 	struct strings nodes = { 0 };
 
-	for (size_t node = 0; node < checkup->members.n; node++) {
+	for (size_t node = 0; node < result->peers.n; node++) {
 		const struct cell *cell = &verdict->cells[node];
 
 		if (cell->standing != STANDING_UNDECIDED || !!cell->failure != failed)
 			continue;
-		PUSH(nodes, checkup->members.at[node].name);
+		PUSH(nodes, result->peers.at[node].name);
 		if (failed && (!worst || cell->failure->result.outcome > worst->result.outcome))
 			worst = cell->failure;
 	}
 
-	const char *doubt = checkup->members.n == 2 ? "a third node would tell whose fault it is" :
-						      "no single node is to blame";
-	if (worst)
-		REMARK(checkup, symptoms[worst->result.outcome].code, GRAVITY_PROBLEM, nodes,
-		       fmt("%s (%s); %s", fact_of(checkup, worst, 0, false), worst->result.why,
-			   doubt),
-		       remedy_of(checkup, worst));
-	else if (nodes.n)
-		REMARK(checkup, "rail-slow", GRAVITY_PROBLEM, nodes,
-		       fmt("%s is slow, where others carry %s Gb/s; %s",
-			   subject_of(checkup, layer, 0, false), figure(verdict->usual_gbps),
-			   doubt),
-		       "look at the link rates, and at the switches' load and error counters");
+	const char *doubt = result->peers.n == 2 ? "a third node would tell whose fault it is" :
+						   "no single node is to blame";
+	EACH(node, nodes)
+		if (worst)
+			FIND(&result->findings, symptoms[worst->result.outcome].code, *node,
+			     fmt("%s (%s)", fact_of(result, worst, 0, false), worst->result.why),
+			     doubt, remedy_of(result, worst), SEVERITY_ERROR);
+		else
+			FIND(&result->findings, FINDING_RAIL_SLOW, *node,
+			     fmt("%s is slow, where others carry %s Gb/s",
+				 subject_of(result, layer, 0, false), figure(verdict->usual_gbps)),
+			     doubt,
+			     "look at the link rates, and at the switches' load and error counters",
+			     SEVERITY_ERROR);
 }
 
-static void remark_path(struct checkup *checkup, const struct meeting *failure, bool flaky)
+static void judge_path(struct check_result *result, const struct node_pair *failure, bool flaky)
 {
-	const char *a = checkup->members.at[failure->node[0]].name;
-	const char *b = checkup->members.at[failure->node[1]].name;
-	struct strings nodes = one_string(a);
+	const char *a = result->peers.at[failure->node[0]].name;
+	const char *b = result->peers.at[failure->node[1]].name;
+	const char *fact =
+		fmt("between %s and %s, %s (%s), %s", a, b, fact_of(result, failure, 0, false),
+		    failure->result.why, flaky ? "but only at times" : "though both reach others");
 
-	PUSH(nodes, b);
-	REMARK(checkup, flaky ? "path-flaky" : "path-broken",
-	       flaky ? GRAVITY_WARNING : GRAVITY_PROBLEM, nodes,
-	       fmt("between %s and %s, %s (%s), %s", a, b, fact_of(checkup, failure, 0, false),
-		   failure->result.why, flaky ? "but only at times" : "though both reach others"),
-	       "look at the switches and routes between them", .names_nodes = true);
+	for (size_t end = 0; end < 2; end++)
+		FIND(&result->findings, flaky ? FINDING_PATH_FLAKY : FINDING_PATH_BROKEN,
+		     end ? b : a, fact, .severity = error_if(!flaky));
 }
 
-static void remark_line_rate(struct checkup *checkup, size_t rail)
+static void judge_line_rate(struct check_result *result, size_t rail)
 {
-	const struct endpoint *usual = &checkup->usual.endpoints.at[rail];
-	double gbps = checkup->verdicts[rail].usual_gbps;
+	const struct endpoint *usual = &result->rails.at[rail];
+	double gbps = result->verdicts[rail].usual_gbps;
 
 	if (usual->steady && gbps > 0 && gbps < usual->mbps / 1000.0 * FAR_BELOW_LINE_RATE)
-		REMARK(checkup, "below-line-rate", GRAVITY_WARNING,
-		       .fact = fmt("%s carries %s of its %s Gb/s at best, on most nodes",
-				   usual->name, figure(gbps), figure(usual->mbps / 1000.0)),
-		       .remedy = "look at the PCIe links, flow control and other jobs' traffic");
+		FIND(&result->findings, FINDING_BELOW_LINE_RATE,
+		     .fact = fmt("%s carries %s of its %s Gb/s at best, on most nodes", usual->name,
+				 figure(gbps), figure(usual->mbps / 1000.0)));
 }
 
-void checkup_judge_traffic(struct checkup *checkup)
+/* Beside an error this would be noise, as a node's faulty port leaves its partner's untested. */
+static void judge_untested(struct check_result *result)
 {
-	size_t rails = checkup->survey.rails.n;
+	if (result->blamed.n || findings_fatal(result->findings))
+		return;
+	for (size_t node = 0; node < result->peers.n; node++)
+		EACH(end, result->peers.at[node].hello.usage.endpoints)
+			if (check_takes_part(result, node) &&
+			    result->verdicts[end->rail].cells[node].standing == STANDING_UNTESTED)
+				FIND(&result->findings, FINDING_NOT_TESTED,
+				     result->peers.at[node].name,
+				     fmt("%s has no peer among these nodes", end->name),
+				     .severity = SEVERITY_UNKNOWN);
+}
 
-	checkup->verdicts = NEW_N(struct layer_verdict, rails + 1);
+void check_judge_traffic(struct check_result *result)
+{
+	size_t rails = result->survey.rails.n;
+
+	result->verdicts = NEW_N(struct layer_verdict, rails + 1);
 	for (size_t layer = 0; layer <= rails; layer++) {
-		struct layer_verdict verdict = survey_judge(&checkup->survey, layer);
+		struct layer_verdict verdict = survey_judge(&result->survey, layer);
 
-		checkup->verdicts[layer] = verdict;
-		for (size_t node = 0; node < checkup->members.n; node++)
+		result->verdicts[layer] = verdict;
+		for (size_t node = 0; node < result->peers.n; node++)
 			if (verdict.cells[node].standing == STANDING_SLOW ||
 			    verdict.cells[node].standing == STANDING_FAULTY)
-				blame(checkup, layer, node);
-		remark_undecided(checkup, layer, true);
-		remark_undecided(checkup, layer, false);
+				blame(result, layer, node);
+		judge_undecided(result, layer, true);
+		judge_undecided(result, layer, false);
 		EACH(failure, verdict.broken)
-			remark_path(checkup, *failure, false);
+			judge_path(result, *failure, false);
 		EACH(failure, verdict.flaky)
-			remark_path(checkup, *failure, true);
+			judge_path(result, *failure, true);
 		if (layer < rails)
-			remark_line_rate(checkup, layer);
+			judge_line_rate(result, layer);
 	}
+	judge_untested(result);
 }

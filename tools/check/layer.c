@@ -10,67 +10,31 @@
 /* Where CPUs move the data, a busy node is no faulty node. */
 #define SLOW_IF_UNSTEADY 0.2
 
-static size_t root_of(size_t *parents, size_t node)
-{
-	while (parents[node] != node)
-		node = parents[node] = parents[parents[node]];
-	return node;
-}
-
-static int larger_first(const void *left, const void *right)
-{
-	const struct indexes *a = left;
-	const struct indexes *b = right;
-
-	return a->n != b->n ? ORDER(b->n, a->n) : ORDER(a->at[0], b->at[0]);
-}
-
-static void form_groups(struct study *layer, size_t nodes)
-{
-	size_t *parents = NEW_N(size_t, nodes);
-	struct indexes *by_root = NEW_N(struct indexes, nodes);
-
-	for (size_t node = 0; node < nodes; node++)
-		parents[node] = node;
-	EACH(node, layer->members)
-		EACH(meeting, layer->nodes[*node].meetings)
-			if (meeting_passed(*meeting))
-				parents[root_of(parents, *node)] =
-					root_of(parents, meeting_partner(*meeting, *node));
-	EACH(node, layer->members) {
-		struct indexes *group = &by_root[root_of(parents, *node)];
-
-		PUSH(*group, *node);
-	}
-	for (size_t root = 0; root < nodes; root++)
-		if (by_root[root].n)
-			PUSH(layer->groups, by_root[root]);
-	SORT(layer->groups, larger_first);
-	for (size_t group = 0; group < layer->groups.n; group++)
-		EACH(node, layer->groups.at[group])
-			layer->nodes[*node].group = group;
-}
-
 static struct study gather(const struct survey *survey, size_t number, const bool *takes_part)
 {
-	struct study layer = { .nodes = NEW_N(struct standpoint, survey->nodes) };
+	struct study layer = { .nodes = NEW_N(struct layer_node, survey->nodes) };
+	struct pair_tests tests = { 0 };
 
 	for (size_t node = 0; node < survey->nodes; node++)
-		if (takes_part[node])
+		if ((layer.nodes[node].member = takes_part[node]))
 			PUSH(layer.members, node);
-	EACH(meeting, survey->meetings) {
-		if (meeting->layer != number || meeting->result.outcome == OUTCOME_PENDING ||
-		    !takes_part[meeting->node[0]] || !takes_part[meeting->node[1]])
+	EACH(pair, survey->node_pairs) {
+		if (pair->layer != number || pair->result.outcome == OUTCOME_PENDING ||
+		    !takes_part[pair->node[0]] || !takes_part[pair->node[1]])
 			continue;
+		PUSH(layer.node_pairs, pair);
+		PUSH(tests, (struct pair_test){ { pair->node[0], pair->node[1] },
+						.passed = pair_passed(pair) ? EVIDENCE_YES :
+									      EVIDENCE_NO });
 		for (size_t end = 0; end < 2; end++) {
-			struct standpoint *node = &layer.nodes[meeting->node[end]];
+			struct layer_node *node = &layer.nodes[pair->node[end]];
 
-			PUSH(node->meetings, meeting);
-			if (meeting_passed(meeting))
-				node->gbps = MAX(node->gbps, meeting->result.gbps);
+			PUSH(node->node_pairs, pair);
+			if (pair_passed(pair))
+				node->gbps = MAX(node->gbps, pair->result.gbps);
 		}
 	}
-	form_groups(&layer, survey->nodes);
+	layer.blame = blame_study(survey->nodes, tests);
 	return layer;
 }
 
@@ -88,8 +52,8 @@ struct indexes layer_crossing_rails(const struct survey *survey)
 	bool *works = NEW_N(bool, survey->rails.n + 1);
 	struct indexes rails = { 0 };
 
-	EACH(meeting, survey->meetings)
-		works[meeting->layer] |= meeting_passed(meeting);
+	EACH(pair, survey->node_pairs)
+		works[pair->layer] |= pair_passed(pair);
 	for (size_t rail = 0; rail < survey->rails.n; rail++)
 		if (survey->rails.at[rail].crosses && works[rail])
 			PUSH(rails, rail);
@@ -107,7 +71,7 @@ static struct study gather_crossings(const struct survey *survey)
 		struct study layer = gather_rail(survey, *rail);
 
 		if (layer_works(&layer))
-			EACH(node, layer.groups.at[0])
+			EACH(node, layer.blame.groups.at[0].ends)
 				takes_part[*node] = ++proofs[*node] == rails.n && rails.n > 1;
 	}
 	return gather(survey, survey->rails.n, takes_part);
@@ -124,11 +88,11 @@ static double usual_speed(const struct survey *survey, size_t rail)
 	double *best = NEW_N(double, survey->nodes);
 	size_t measured = 0;
 
-	EACH(meeting, survey->meetings)
-		for (size_t end = 0; end < 2 && meeting->layer == rail; end++)
-			if (meeting_passed(meeting))
-				best[meeting->node[end]] =
-					MAX(best[meeting->node[end]], meeting->result.gbps);
+	EACH(pair, survey->node_pairs)
+		for (size_t end = 0; end < 2 && pair->layer == rail; end++)
+			if (pair_passed(pair))
+				best[pair->node[end]] =
+					MAX(best[pair->node[end]], pair->result.gbps);
 	qsort(best, survey->nodes, sizeof(*best), faster_first);
 	while (measured < survey->nodes && best[measured] > 0)
 		measured++;
@@ -168,32 +132,15 @@ struct study layer_study(const struct survey *survey, size_t number)
 
 bool layer_works(const struct study *layer)
 {
-	return layer->groups.n && layer->groups.at[0].n > 1;
-}
-
-size_t layer_failures(const struct study *layer, size_t group, size_t other,
-		      const struct meeting **worst)
-{
-	size_t count = 0;
-
-	EACH(node, layer->groups.at[group])
-		EACH(meeting, layer->nodes[*node].meetings) {
-			if (layer->nodes[meeting_partner(*meeting, *node)].group != other)
-				continue;
-			count++;
-			if (worst &&
-			    (!*worst || (*meeting)->result.outcome > (*worst)->result.outcome))
-				*worst = *meeting;
-		}
-	return count;
+	return layer->members.n && layer->blame.groups.at[0].ends.n > 1;
 }
 
 size_t layer_times_met(const struct study *layer, size_t node, size_t other)
 {
 	size_t count = 0;
 
-	EACH(meeting, layer->nodes[node].meetings)
-		count += meeting_partner(*meeting, node) == other;
+	EACH(pair, layer->nodes[node].node_pairs)
+		count += pair_partner(*pair, node) == other;
 	return count;
 }
 
@@ -201,8 +148,8 @@ size_t layer_fair_runs(const struct study *layer, size_t node)
 {
 	size_t count = 0;
 
-	EACH(meeting, layer->nodes[node].meetings)
-		count += (*meeting)->retest && meeting_passed(*meeting) &&
-			 layer->nodes[meeting_partner(*meeting, node)].gbps >= layer->slow_gbps;
+	EACH(pair, layer->nodes[node].node_pairs)
+		count += (*pair)->retest && pair_passed(*pair) &&
+			 layer->nodes[pair_partner(*pair, node)].gbps >= layer->slow_gbps;
 	return count;
 }

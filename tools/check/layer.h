@@ -1,26 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the meetings so far say about one layer. Planning and blame both start from it. */
+/* What the tests so far say about one layer. Planning and blame both start from it. */
 #pragma once
 
+#include "fabric/blame.h"
 #include "tools/check/survey.h"
 
-/* Once may be the partner's fault, or chance. */
-#define FAILURES_TO_BLAME 2
-
-struct indexes {
-	VEC(size_t);
-};
-
-struct standpoint {
-	VEC(const struct meeting *) meetings;
-	size_t group;
+struct layer_node {
+	VEC(const struct node_pair *) node_pairs;
+	bool member;
 	double gbps; /* its best */
 };
 
 struct study {
-	struct indexes members;	    /* the nodes that take part */
-	struct standpoint *nodes;   /* by node */
-	VEC(struct indexes) groups; /* the largest first */
+	struct indexes members;	  /* the nodes that take part */
+	struct layer_node *nodes; /* by node */
+	struct blame blame; /* its ends are all nodes, so one that is no member is a group too */
+	VEC(const struct node_pair *) node_pairs; /* one for each of the blame's tests */
 	double usual_gbps;
 	double slow_gbps; /* a node below this is slow */
 	bool slow;	  /* as a whole, beside the other rails */
@@ -28,27 +23,23 @@ struct study {
 
 struct study layer_study(const struct survey *survey, size_t number);
 
-/* Whether any meeting passed. */
+/* Whether any test passed. */
 bool layer_works(const struct study *layer);
 
 /* The rails that must reach each other, and work by themselves. */
 struct indexes layer_crossing_rails(const struct survey *survey);
-
-/* The failed meetings between two groups. worst may be NULL. */
-size_t layer_failures(const struct study *layer, size_t group, size_t other,
-		      const struct meeting **worst);
 
 size_t layer_times_met(const struct study *layer, size_t node, size_t other);
 
 /* Passed retests with partners that are not slow. A crowded ring is no proof of slowness. */
 size_t layer_fair_runs(const struct study *layer, size_t node);
 
-static inline size_t meeting_partner(const struct meeting *meeting, size_t node)
+static inline size_t pair_partner(const struct node_pair *pair, size_t node)
 {
-	return meeting->node[meeting->node[0] == node];
+	return pair->node[pair->node[0] == node];
 }
 
-static inline bool meeting_passed(const struct meeting *meeting)
+static inline bool pair_passed(const struct node_pair *pair)
 {
-	return meeting->result.outcome == OUTCOME_PASSED;
+	return pair->result.outcome == OUTCOME_PASSED;
 }

@@ -6,7 +6,21 @@
 
 #include "agent/user_settings.h"
 #include "env/plan.h"
+#include "handoff/record.h"
+#include "model/pci.h"
 #include "probe/probe.h"
+
+bool local_policy(const struct site *site, struct policy_query query, struct policy *policy,
+		  const char **error)
+{
+	if (site_resolve(site, &query, policy, error) != POLICY_OK)
+		return false;
+	if (policy->opted_out && !query.named_profiles) {
+		query.named_profiles = "auto";
+		return site_resolve(site, &query, policy, error) == POLICY_OK;
+	}
+	return !policy->opted_out || failure(error, "profile \"none\" chooses no rails to check");
+}
 
 static bool chosen(const struct choice *choice, const struct offered_port *port)
 {
@@ -35,83 +49,125 @@ static bool needs_link(const struct node *node, const struct offer *offer,
 }
 
 /* The agreement keeps quiet about one node, which needs no network. A larger job would not. */
-static void judge_demands(const struct node *node, const struct offer *offer,
-			  const struct choice *choice, struct checkup *checkup)
+static void judge_demands(struct local *local, const struct node *node, const struct offer *offer,
+			  const struct choice *choice)
 {
 	const struct policy *policy = node->policy;
+	size_t rails = choice->ports.n;
 
-	EACH(port, offer->ports)
+	EACH(port, offer->ports) {
+		const char *name = port_name(port->device, port->number);
+
 		if (port->fault == FAULT_BELOW_MIN_RATE || port->fault == FAULT_NO_PKEY)
-			REMARK(checkup, finding_kinds[FINDING_RAIL_DROPPED].name, GRAVITY_PROBLEM,
-			       one_string(node->name),
-			       fmt("%s %s", port_name(port->device, port->number),
-				   port->fault == FAULT_NO_PKEY ? "lacks the policy's pkey" :
-								  "is below min-rate"));
-	if (choice->ports.n < (size_t)policy->min_rails)
-		REMARK(checkup, finding_kinds[FINDING_TOO_FEW_RAILS].name, GRAVITY_PROBLEM,
-		       one_string(node->name),
-		       fmt("%zu rails work, and min-rails is %d", choice->ports.n,
-			   policy->min_rails));
-	else if (!choice->ports.n && offer->fabric != FABRIC_AUTO)
-		REMARK(checkup, finding_kinds[FINDING_FABRIC_MISSING].name, GRAVITY_PROBLEM,
-		       one_string(node->name), "no rail of the profile's fabric works");
+			FIND(&local->findings, FINDING_RAIL_DROPPED, node->name,
+			     fmt("%s %s", name,
+				 port->fault == FAULT_NO_PKEY ? "lacks the policy's pkey" :
+								"is below min-rate"),
+			     .severity = SEVERITY_ERROR, .devices = one_string(name));
+		/* Whether these work for a job is unknown, or the host checks' to say. */
+		rails += local->query.for_all_jobs &&
+			 (port->fault == FAULT_HUNG || port->fault == FAULT_DENIED ||
+			  port->fault == FAULT_NO_PROVIDER);
+	}
+	if (rails < (size_t)policy->min_rails)
+		FIND(&local->findings, FINDING_TOO_FEW_RAILS, node->name,
+		     fmt("%zu rails work, and min-rails is %d", rails, policy->min_rails),
+		     .severity = SEVERITY_ERROR);
+	else if (!rails && offer->fabric != FABRIC_AUTO)
+		FIND(&local->findings, FINDING_FABRIC_MISSING, node->name,
+		     "no rail of the profile's fabric works", .severity = SEVERITY_ERROR);
 }
 
-static void find_rails(const struct node *node, const struct choice *choice,
-		       struct host_query *query, struct checkup *checkup)
+static void add_rail(struct host_query *query, const struct port *port)
+{
+	EACH(each, query->ports)
+		if (*each == port)
+			return;
+	PUSH(query->ports, port);
+}
+
+static void find_rails(struct local *local, const struct node *node, const struct choice *choice)
 {
 	struct offer offer = offer_make(&(struct offer_input){
 		node->inventory, node->policy, node_given(node), .gpu_indexes = UINT64_MAX });
-	struct strings spare = { 0 };
 
 	if (offer.fabric == FABRIC_TCP || offer.fabric == FABRIC_EXTERNAL)
 		return;
-	judge_demands(node, &offer, choice, checkup);
+	judge_demands(local, node, &offer, choice);
 	EACH(port, offer.ports) {
-		if (port->fault == FAULT_DOWN && !needs_link(node, &offer, port))
-			PUSH(spare, port_name(port->device, port->number));
+		const char *name = port_name(port->device, port->number);
+
+		if (port->fault == FAULT_DOWN && !needs_link(node, &offer, port) &&
+		    !strings_have(local->cabled, name))
+			strings_add_once(&local->spare, name);
 		else if (port->fault != FAULT_NONE || port->beside_step_gpu || chosen(choice, port))
-			PUSH(query->ports,
-			     inventory_port(node->inventory, port->device, port->number));
+			add_rail(&local->query,
+				 inventory_port(node->inventory, port->device, port->number));
 	}
-	if (spare.n)
-		REMARK(checkup, "port-state", GRAVITY_UNKNOWN, one_string(node->name),
-		       fmt("%s: down, and perhaps never cabled", strings_join(spare, ", ")),
-		       "the policy's hcas or exclude-hcas can say");
 }
 
-static struct host_query decide(const struct node *node, struct checkup *checkup)
+struct findings local_add_rails(struct local *local, const struct policy *policy,
+				const char *const *environment)
 {
-	struct plan plan = plan_make(node, 1);
-	struct messages messages = findings_fold(plan.findings);
-	const char *class = variable_value(plan.variables[0], "NCCL_IB_TC");
-	const struct variable *path = variable_named(plan.variables[0], "LD_LIBRARY_PATH");
-	struct host_query query = {
-		.inventory = node->inventory,
-		.traffic_class = class ? (int)strtol(class, NULL, 0) : NO_CLASS,
-		.library_path = path ? variable_whole(path) : getenv("LD_LIBRARY_PATH"),
-	};
-
-	EACH(message, messages)
-		checkup_take_finding(checkup, message->text);
-	find_rails(node, &plan.decision.choices[0], &query, checkup);
-	return query;
-}
-
-void local_check(const char *name, const struct policy *policy, struct checkup *checkup)
-{
-	struct inventory inventory = probe_node(name);
+	struct host_query *query = &local->query;
 	struct node node = {
-		.name = name,
+		.name = query->inventory->node,
 		.policy = policy,
-		.outside = outside_settings(policy, (const char *const *)environ),
-		.inventory = &inventory,
+		.outside = outside_settings(policy, environment),
+		.inventory = query->inventory,
 		.memlock = MEMLOCK_UNLIMITED, /* the host checks judge that */
 	};
-	struct host_query query = decide(&node, checkup);
-	struct participant self = { .name = name, .hello.checks = host_check_all(&query) };
+	struct plan plan = plan_make(&node, 1);
+	const char *class = variable_value(plan.variables[0], "NCCL_IB_TC");
+	const struct variable *path = variable_named(plan.variables[0], "LD_LIBRARY_PATH");
 
-	self.hello.usage.traffic_class = query.traffic_class == NO_CLASS ? 0 : query.traffic_class;
-	PUSH(checkup->members, self);
-	checkup_judge_hosts(checkup);
+	if (!query->ports.n) {
+		query->traffic_class = class ? (int)strtol(class, NULL, 0) : NO_CLASS;
+		query->library_path = path ? variable_whole(path) :
+					     environment_get(environment, "LD_LIBRARY_PATH");
+	}
+	find_rails(local, &node, &plan.decision.choices[0]);
+	return plan.findings;
+}
+
+void local_judge(const struct local *local, struct check_result *result)
+{
+	struct check_peer self = { local->query.inventory->node,
+				   .hello.checks = host_check_all(&local->query) };
+	struct strings spare = local->spare;
+
+	if (local->query.traffic_class != NO_CLASS)
+		self.hello.usage.traffic_class = local->query.traffic_class;
+	PUSH(result->peers, self);
+	check_judge_hosts(result);
+	findings_append(&result->findings, local->findings);
+	if (spare.n)
+		FIND(&result->findings, FINDING_PORT_STATE, self.name,
+		     fmt("%s: down, and perhaps never cabled", strings_join(spare, ", ")), NULL,
+		     "the policy's hcas or exclude-hcas can say", SEVERITY_UNKNOWN, spare);
+}
+
+/*
+ * Inside a job, snccl's own exports have left out the very ports that are down. Only the job's
+ * class stays, as it says what the card's priorities should be.
+ */
+static void undo_exports(void)
+{
+	const char *record = getenv(RECORD_VARIABLE);
+	struct record_entry entry;
+
+	while (record && record_next(&record, &entry))
+		if (!record_undo(&entry, getenv(entry.name)) &&
+		    !text_equal(entry.name, "NCCL_IB_TC"))
+			unsetenv(entry.name);
+}
+
+void local_check(const char *name, const struct policy *policy, struct check_result *result)
+{
+	struct inventory inventory = probe_node(name);
+	struct local local = { .query.inventory = &inventory };
+
+	undo_exports();
+	check_judge_launch(result, local_add_rails(&local, policy, (const char *const *)environ));
+	local_judge(&local, result);
 }

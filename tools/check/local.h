@@ -1,9 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* "snccl check --local": one node's health, with no job and no traffic. */
+/* Checks this node alone. With no peer to compare with, its policy says which ports are rails. */
 #pragma once
 
-#include "model/policy.h"
-#include "tools/check/checkup.h"
+#include "env/node.h"
+#include "policy/site.h"
+#include "tools/check/result.h"
 
-/* Decides this node's rails and their class under the policy, and runs the host checks on them. */
-void local_check(const char *name, const struct policy *policy, struct checkup *checkup);
+/* Only the host query's inventory and for_all_jobs need be set at first. */
+struct local {
+	struct host_query query;
+	struct strings cabled; /* the ports that are known to have worked as rails: "mlx5_0:1" */
+	struct strings spare;  /* those that are down, and may never have been cabled */
+	struct findings findings;
+};
+
+/* A site whose default is "none" still has rails, so it is checked as under "auto". */
+bool local_policy(const struct site *site, struct policy_query query, struct policy *policy,
+		  const char **error);
+
+/*
+ * Adds the node's rails under one policy, and the demands of it that they do not meet. The
+ * environment is that of a job. Returns the findings that such a job would get.
+ */
+struct findings local_add_rails(struct local *local, const struct policy *policy,
+				const char *const *environment);
+
+/* Runs the host checks on those rails, and makes the node the result's only peer. */
+void local_judge(const struct local *local, struct check_result *result);
+
+/* All of that, for a job with this process's environment. */
+void local_check(const char *name, const struct policy *policy, struct check_result *result);

@@ -63,29 +63,31 @@ bool nccl_tests_parse(struct strings lines, int ranks, struct bus_speed *bus, co
 
 /* Slurm's time limit ends a run that hangs, and does not count the time in the queue. */
 static struct strings command_line(const struct preflight *preflight, const char *path,
-				   const struct checkup *checkup)
+				   const struct check_result *result)
 {
-	struct strings argv = preflight_srun(preflight);
+	struct strings argv = { 0 };
 	struct strings nodes = { 0 };
 	struct strings sizes = text_split("-b 32M -e 2G -f 4 -g", " ");
 
-	EACH(member, checkup->members)
-		PUSH(nodes, member->name);
+	EACH(word, preflight->srun.argv)
+		PUSH(argv, *word);
+	EACH(peer, result->peers)
+		PUSH(nodes, peer->name);
 	PUSH(argv, fmt("--nodelist=%s", hostlist_fold(nodes)));
 	PUSH(argv, "--time=" MINUTES);
 	PUSH(argv, "--kill-on-bad-exit=1");
 	PUSH(argv, path);
 	EACH(word, sizes)
 		PUSH(argv, *word);
-	PUSH(argv, fmt("%d", checkup->members.at[0].hello.gpus));
+	PUSH(argv, fmt("%d", result->peers.at[0].hello.gpus));
 	return argv;
 }
 
-static bool run(const struct preflight *preflight, const char *path, struct checkup *checkup,
+static bool run(const struct preflight *preflight, const char *path, struct check_result *result,
 		const char **error)
 {
-	struct child *srun = child_start(command_line(preflight, path, checkup), error);
-	int ranks = checkup->members.at[0].hello.gpus * (int)checkup->members.n;
+	struct child *srun = child_start(command_line(preflight, path, result), error);
+	int ranks = result->peers.at[0].hello.gpus * (int)result->peers.n;
 	struct strings lines = { 0 };
 
 	if (!srun)
@@ -98,34 +100,35 @@ static bool run(const struct preflight *preflight, const char *path, struct chec
 			PUSH(lines, line);
 
 	int status = child_reap(srun);
-	if (nccl_tests_parse(lines, ranks, &checkup->bus, error) && !status)
+	if (nccl_tests_parse(lines, ranks, &result->bus, error) && !status)
 		return true;
 	for (size_t i = lines.n > LINES_SHOWN ? lines.n - LINES_SHOWN : 0; i < lines.n; i++)
 		preflight->relay(lines.at[i]);
-	checkup->bus = (struct bus_speed){ 0 };
+	result->bus = (struct bus_speed){ 0 };
 	return status ? failure(error, "ended with status %d", status) : false;
 }
 
-void nccl_tests_run(const struct preflight *preflight, const char *path, struct checkup *checkup)
+void nccl_tests_run(const struct preflight *preflight, const char *path,
+		    struct check_result *result)
 {
 	const char *error;
 
-	if (checkup_count(checkup, GRAVITY_PROBLEM)) {
-		REMARK(checkup, "nccl-tests", GRAVITY_UNKNOWN,
-		       .fact = fmt("%s was not run, as it would hang on a faulty fabric", path));
+	if (result->blamed.n || findings_fatal(result->findings)) {
+		FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_UNKNOWN,
+		     .fact = fmt("%s was not run, as it would hang on a faulty fabric", path));
 		return;
 	}
-	EACH(member, checkup->members)
-		if (member->hello.gpus < 1 ||
-		    member->hello.gpus != checkup->members.at[0].hello.gpus) {
-			REMARK(checkup, "nccl-tests", GRAVITY_PROBLEM,
-			       .fact = fmt("%s needs the same number of GPUs on every node", path),
-			       .remedy = "ask for them, as with --gres=gpu:8");
+	EACH(peer, result->peers)
+		if (peer->hello.gpus < 1 || peer->hello.gpus != result->peers.at[0].hello.gpus) {
+			FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_ERROR,
+			     .fact = fmt("%s needs the same number of GPUs on every node", path),
+			     .remedy = "ask for them, as with --gres=gpu:8");
 			return;
 		}
 	preflight->progress(fmt("running %s", path));
-	if (!run(preflight, path, checkup, &error))
-		REMARK(checkup, "nccl-tests", GRAVITY_PROBLEM, .fact = fmt("%s %s", path, error),
-		       .remedy =
-			       "run it with NCCL_DEBUG=INFO, and give the output to \"snccl logs\"");
+	if (!run(preflight, path, result, &error))
+		FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_ERROR,
+		     .fact = fmt("%s %s", path, error),
+		     .remedy =
+			     "run it with NCCL_DEBUG=INFO, and give the output to \"snccl logs\"");
 }

@@ -7,5 +7,6 @@
 /* Reads its output. It must have run as one job of this many ranks. */
 bool nccl_tests_parse(struct strings lines, int ranks, struct bus_speed *bus, const char **error);
 
-/* Fills in the checkup's bus speed, or adds a remark that says why not. */
-void nccl_tests_run(const struct preflight *preflight, const char *path, struct checkup *checkup);
+/* Fills in the result's bus speed, or adds a remark that says why not. */
+void nccl_tests_run(const struct preflight *preflight, const char *path,
+		    struct check_result *result);

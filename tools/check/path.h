@@ -12,22 +12,19 @@
 #define PATH_PATIENCE_MS 3000
 
 struct path {
-	const char *card;
+	const char *contact; /* how a peer reaches it */
 
-	/*
-	 * Leaves the last peer for this one. Each end names a number for what it will send, and is
-	 * told the other's, which keeps stray packets of other pairs and earlier rounds out.
-	 */
-	bool (*join)(struct path *path, const char *card, uint32_t own, uint32_t peer,
-		     const char **error);
+	/* Leaves the last peer. The next one needs the contact and this ticket. It may be NULL. */
+	bool (*renew)(struct path *path, uint64_t *ticket, const char **error);
+
+	bool (*join)(struct path *path, const char *contact, uint64_t ticket, const char **error);
 
 	/* Returns once the peer has all the bytes. */
 	bool (*send)(struct path *path, uint64_t bytes, const char **error);
 };
 
 /* These return NULL on failure. */
-struct path *rdma_open(const struct endpoint *endpoint, const struct usage *usage,
-		       const char **error);
+struct path *rdma_open(const struct endpoint *endpoint, const char **error);
 struct path *tcp_open(const struct endpoint *endpoint, const char **error);
 
 /* A small message, then one above any MTU. */

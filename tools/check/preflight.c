@@ -1,230 +1,216 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/preflight.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #include "handoff/handoff.h"
-#include "policy/section.h"
+#include "proto/finding_lines.h"
+#include "proto/roster.h"
 #include "tools/check/child.h"
+#include "tools/check/summary.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 
 /* The tasks start together, unless a prolog or the plugin's own deadline holds one back. */
 #define HELLO_PATIENCE_MS 90000
 #define ORDER_PATIENCE_MS 30000
+/* srun passes every order on to every node, at no less than this. */
+#define STDIN_BYTES_PER_MS 10000
 #define LEAVING_PATIENCE_MS 10000
+/* Inside a job srun says nothing while it waits for a step, so the check does. */
+#define SILENCE_MS 15000
 
 struct run {
 	const struct preflight *preflight;
-	struct checkup *checkup;
+	struct check_result *result;
 	struct child *srun;
-	json_t *partial; /* by node: the pieces of an answer so far */
-	int serial;
-	struct lane **lanes; /* by port: its lane in this round */
+	struct roster roster; /* numbers the nodes as the result's peers */
+	struct index
+		speakers; /* numbers them as they first speak, which may be before the roster */
+	struct strings partial; /* by speaker: the pieces of an answer so far */
+	struct findings launch;
+	struct port_pair **port_pairs; /* by port: its pair in this round, or NULL */
+	uint64_t *tickets;	       /* by port: the last that it gave */
 };
 
-/* An allocation's task counts would override ours, and the rest would take srun's pipes away. */
-static const char *const inherited[] = {
-	"SLURM_NTASKS",	   "SLURM_NPROCS",     "SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_TRES",
-	"SLURM_STDINMODE", "SLURM_STDOUTMODE", "SLURM_STDERRMODE",     "SLURM_UNBUFFEREDIO",
-	"SLURM_LABELIO",   "SLURM_EXPORT_ENV",
-};
-
-struct strings preflight_srun(const struct preflight *preflight)
-{
-	struct strings argv = text_split("srun --job-name=snccl-check", " ");
-
-	EACH(option, preflight->srun_options)
-		PUSH(argv, *option);
-	PUSH(argv, "--ntasks-per-node=1");
-	return argv;
-}
-
-static void pass_on(struct run *run, const char *line)
-{
-	if (!checkup_take_finding(run->checkup, line))
-		run->preflight->relay(line);
-}
-
-/* The next whole reply, or NULL at the deadline or at srun's end. */
+/* The next whole answer, or NULL at the deadline or at srun's end. */
 static const char *listen_for(struct run *run, int64_t deadline, const char **node)
 {
 	for (const char *line; (line = child_line(run->srun, deadline));) {
 		struct piece piece;
 
 		if (!piece_decode(line, &piece)) {
-			pass_on(run, line);
+			if (!finding_lines_read(line, &run->launch))
+				run->preflight->relay(line);
 			continue;
 		}
 
-		const char *start = json_string_value(json_object_get(run->partial, piece.node));
-		const char *text = start ? fmt("%s%s", start, piece.text) : piece.text;
-		if (piece.last || strlen(text) > PROTOCOL_LONGEST_ANSWER) {
-			json_object_del(run->partial, piece.node);
-			*node = piece.node;
+		size_t speaker = index_of_text(&run->speakers, piece.node);
+		if (speaker == run->partial.n)
+			PUSH(run->partial, "");
+
+		const char *text = fmt("%s%s", run->partial.at[speaker], piece.text);
+		bool whole = piece.last || strlen(text) > PROTOCOL_LONGEST_ANSWER;
+		run->partial.at[speaker] = whole ? "" : text;
+		*node = piece.node;
+		if (whole)
 			return text;
-		}
-		json_object_set_new(run->partial, piece.node, json_string_nocheck(text));
 	}
 	return NULL;
 }
 
-static int compare_members(const void *a, const void *b)
+static const char *await_first_greeting(struct run *run, const char **node)
 {
-	return strverscmp(((const struct participant *)a)->name,
-			  ((const struct participant *)b)->name);
+	const char *text = listen_for(run, clock_ms() + SILENCE_MS, node);
+
+	if (!text && run->preflight->srun.in_job && !child_ended(run->srun))
+		run->preflight->relay("snccl: still waiting for Slurm to start the check's step; "
+				      "another step or a Prolog may be holding it up");
+	return text ? text : listen_for(run, NEVER, node);
 }
 
-static struct participant *member_named(const struct checkup *checkup, const char *name)
-{
-	return !checkup->members.n ?
-		       NULL :
-		       bsearch(&(struct participant){ .name = name }, checkup->members.at,
-			       checkup->members.n, sizeof(struct participant), compare_members);
-}
-
-static void enrol(struct checkup *checkup, const char *step_nodes)
+static void enrol(struct run *run, const char *step_nodes)
 {
 	struct strings names = { 0 };
 	const char *error;
 
-	if (!hostlist_expand(step_nodes, &names, &error))
+	if (!hostlist_expand(step_nodes, &names, &error) ||
+	    !roster_open(&run->roster, hostlist_fold(names)))
 		return;
-	EACH(name, names)
-		PUSH(checkup->members,
-		     (struct participant){ .name = *name, .lost = "never answered" });
-	SORT(checkup->members, compare_members);
+	EACH(name, run->roster.names)
+		PUSH(run->result->peers, (struct check_peer){ *name, .lost = "never answered" });
 }
 
-static void gather_hellos(struct run *run)
+/* Only a greeting says which nodes the step has, so those before the first good one are kept. */
+static void gather_greetings(struct run *run)
 {
-	struct checkup *checkup = run->checkup;
-	int64_t deadline = NEVER;
-	VEC(struct participant) heard = { 0 };
+	struct roster *roster = &run->roster;
+	VEC(struct check_peer) heard = { 0 };
 	const char *node;
-	const char *text;
+	const char *text = await_first_greeting(run, &node);
+	int64_t deadline = clock_ms() + HELLO_PATIENCE_MS;
 
-	while ((!checkup->members.n || heard.n < checkup->members.n) &&
-	       (text = listen_for(run, deadline, &node))) {
-		struct participant member = { .name = node };
+	for (; text; text = listen_for(run, deadline, &node)) {
+		struct check_peer peer = { .name = node };
 
-		if (deadline == NEVER)
-			deadline = clock_ms() + HELLO_PATIENCE_MS;
-		if (!greeting_decode(text, &member.hello, &member.lost))
-			member.hello = (struct greeting){ 0 };
-		else if (!checkup->members.n)
-			enrol(checkup, member.hello.step_nodes);
-		PUSH(heard, member);
+		if (!greeting_decode(text, &peer.hello, &peer.lost))
+			peer.hello = (struct greeting){ 0 };
+		else if (!roster->names.n)
+			enrol(run, peer.hello.step_nodes);
+		PUSH(heard, peer);
 		run->preflight->progress(
-			fmt("%zu of %zu nodes are ready", heard.n, checkup->members.n));
+			fmt("%zu of %zu nodes are ready", heard.n, roster->names.n));
+		if (roster->names.n && heard.n >= roster->names.n)
+			break;
 	}
-	EACH(member, heard) {
-		struct participant *place = member_named(checkup, member->name);
+	EACH(peer, heard) {
+		size_t number = roster_find(roster, peer->name);
 
-		if (place)
-			*place = *member;
+		if (number < roster->names.n)
+			run->result->peers.at[number] = *peer;
 	}
 }
 
 static void lose(struct run *run, size_t node)
 {
-	struct survey *survey = &run->checkup->survey;
+	struct survey *survey = &run->result->survey;
 
-	run->checkup->members.at[node].lost = "stopped answering";
+	roster_drop(&run->roster, node);
+	run->result->peers.at[node].lost = "stopped answering";
 	memset(&survey->usable[node * survey->rails.n], 0, survey->rails.n * sizeof(bool));
 }
 
 /* Waits for every node, so that no node starts on the next order before its peer is ready. */
 static void command(struct run *run, struct order order)
 {
-	struct checkup *checkup = run->checkup;
-	size_t rails = checkup->survey.rails.n;
-	int64_t deadline = clock_ms() + ORDER_PATIENCE_MS;
-	bool *awaited = NEW_N(bool, checkup->members.n);
-	size_t count = 0;
+	size_t rails = run->result->survey.rails.n;
 	const char *name;
 	const char *text;
 
-	order.serial = ++run->serial;
-	child_say(run->srun, order_encode(&order));
-	for (size_t node = 0; node < checkup->members.n; node++)
-		count += awaited[node] = checkup_takes_part(checkup, node);
-	while (count && (text = listen_for(run, deadline, &name))) {
-		const struct participant *member = member_named(checkup, name);
-		size_t node = member ? (size_t)(member - checkup->members.at) : 0;
+	order.round = roster_next_round(&run->roster);
+
+	const char *line = order_encode(order);
+	int64_t deadline = clock_ms() + ORDER_PATIENCE_MS +
+			   (int64_t)(strlen(line) * run->roster.names.n / STDIN_BYTES_PER_MS);
+	child_say(run->srun, line);
+	while (run->roster.awaited && (text = listen_for(run, deadline, &name))) {
+		size_t node = roster_find(&run->roster, name);
 		struct reply reply;
 
-		if (!member || !awaited[node] || !reply_decode(text, &reply) ||
-		    reply.serial != order.serial || reply.results.n != rails)
+		if (!reply_decode(text, &reply) || reply.results.n != rails ||
+		    !roster_answer(&run->roster, node, reply.round))
 			continue;
-		awaited[node] = false;
-		count--;
-		for (size_t rail = 0; rail < rails && run->lanes; rail++)
-			if (run->lanes[node * rails + rail])
-				result_merge(&run->lanes[node * rails + rail]->result,
+		for (size_t rail = 0, port = node * rails; rail < rails && run->port_pairs;
+		     rail++, port++) {
+			run->tickets[port] = reply.tickets.at[rail];
+			if (run->port_pairs[port])
+				result_merge(&run->port_pairs[port]->result,
 					     reply.results.at[rail]);
+		}
 	}
-	for (size_t node = 0; node < checkup->members.n; node++)
-		if (awaited[node])
+	for (size_t node = 0; node < run->roster.names.n; node++)
+		if (run->roster.states[node] == ROSTER_AWAITED)
 			lose(run, node);
 }
 
 static void introduce(struct run *run)
 {
-	const struct checkup *checkup = run->checkup;
-	struct order order = { .kind = ORDER_MEET };
+	const struct check_result *result = run->result;
+	struct order order = { .kind = ORDER_INTRODUCE };
 
-	for (size_t node = 0; node < checkup->members.n; node++) {
-		const struct participant *member = &checkup->members.at[node];
-		bool part = checkup_takes_part(checkup, node);
+	for (size_t node = 0; node < result->peers.n; node++) {
+		const struct check_peer *peer = &result->peers.at[node];
+		bool part = check_takes_part(result, node);
 
-		PUSH(order.nodes, part ? member->name : "");
-		for (size_t rail = 0; rail < checkup->survey.rails.n; rail++) {
-			const char *card =
-				part ? member->hello.usage.endpoints.at[rail].card : NULL;
+		if (!part)
+			roster_drop(&run->roster, node);
+		PUSH(order.nodes, part ? peer->name : "");
+		for (size_t rail = 0; rail < result->survey.rails.n; rail++) {
+			const struct endpoint *end = check_endpoint(result, node, rail);
 
-			PUSH(order.cards, card ? card : "");
+			PUSH(order.contacts, end && end->contact ? end->contact : "");
 		}
 	}
 	command(run, order);
 }
 
 /* One rail at a time: together they would measure the host's memory and the task's one CPU. */
-static void measure(struct run *run, struct lanes round, size_t rail)
+static void measure(struct run *run, struct port_pairs round, size_t rail)
 {
 	bool wanted = false;
 
-	EACH(lane, round)
-		wanted |= lane->rail[0] == rail && lane->rail[1] == rail &&
-			  lane->result.outcome == OUTCOME_PASSED;
+	EACH(ports, round)
+		wanted |= ports->rail[0] == rail && ports->rail[1] == rail &&
+			  ports->result.outcome == OUTCOME_PASSED;
 	if (!wanted)
 		return;
-	run->preflight->progress(fmt("round %d: measuring %s", run->checkup->rounds,
-				     run->checkup->usual.endpoints.at[rail].name));
+	run->preflight->progress(fmt("round %d: measuring %s", run->result->rounds,
+				     run->result->rails.at[rail].name));
 	command(run, (struct order){ .kind = ORDER_LATENCY, .rail = (int)rail });
 	command(run, (struct order){ .kind = ORDER_BANDWIDTH, .rail = (int)rail });
 }
 
-static void play(struct run *run, struct lanes round)
+static void play(struct run *run, struct port_pairs round)
 {
-	struct survey *survey = &run->checkup->survey;
-	size_t ports = survey->nodes * survey->rails.n;
-	struct order join = { .kind = ORDER_JOIN, .hops = { .at = NEW_N(int, ports), .n = ports } };
+	struct survey *survey = &run->result->survey;
+	size_t count = survey->nodes * survey->rails.n;
+	struct order pair = { .kind = ORDER_PAIR, .hops = { NEW_N(int, count), count } };
 
-	run->lanes = NEW_N(struct lane *, ports);
-	EACH(lane, round) {
-		int a = (int)(lane->node[0] * survey->rails.n + lane->rail[0]);
-		int b = (int)(lane->node[1] * survey->rails.n + lane->rail[1]);
+	run->port_pairs = NEW_N(struct port_pair *, count);
+	run->tickets = NEW_N(uint64_t, count);
+	EACH(ports, round) {
+		int a = (int)(ports->node[0] * survey->rails.n + ports->rail[0]);
+		int b = (int)(ports->node[1] * survey->rails.n + ports->rail[1]);
 
-		join.hops.at[a] = b - a;
-		join.hops.at[b] = a - b;
-		run->lanes[a] = run->lanes[b] = lane;
+		pair.hops.at[a] = b - a;
+		pair.hops.at[b] = a - b;
+		run->port_pairs[a] = run->port_pairs[b] = ports;
 	}
-	run->preflight->progress(fmt("round %d: %s %zu paths%s", ++run->checkup->rounds,
+	run->preflight->progress(fmt("round %d: %s %zu paths%s", ++run->result->rounds,
 				     survey->passes > 1 ? "retrying" : "trying", round.n,
 				     survey->crossing ? " between rails" : ""));
-	command(run, join);
+	command(run, pair);
+	command(run, (struct order){ .kind = ORDER_JOIN, .tickets = { { run->tickets, count } } });
 	command(run, (struct order){ .kind = ORDER_REACH });
 	for (size_t rail = 0; rail < survey->rails.n; rail++)
 		measure(run, round, rail);
@@ -232,79 +218,93 @@ static void play(struct run *run, struct lanes round)
 }
 
 /* When srun ends or all nodes fall silent, as at a time limit, that is no node's fault. */
-static void remark_on_losses(struct checkup *checkup, bool cut_short)
+static void judge_losses(struct check_result *result, bool cut_short)
 {
-	EACH(member, checkup->members)
-		if (member->lost)
-			REMARK(checkup, "node-lost", GRAVITY_PROBLEM, one_string(member->name),
-			       cut_short ? "the step ended before the check did" : member->lost,
-			       cut_short ? "see what srun said" :
-					   "look at its slurmd and kernel logs",
-			       .blames = !cut_short);
+	EACH(peer, result->peers)
+		if (peer->lost && cut_short)
+			FIND(&result->findings, FINDING_NODE_LOST, peer->name,
+			     "the step ended before the check did", NULL, "see what srun said",
+			     SEVERITY_ERROR);
+		else if (peer->lost)
+			FIND(&result->blamed, FINDING_NODE_LOST, peer->name, peer->lost,
+			     .severity = SEVERITY_ERROR);
 }
 
-/* The step's last --nccl-profile counts, or else the job's, as salloc or sbatch passed it on. */
-static bool opted_out(struct strings options)
+static void judge_coverage(struct run *run)
 {
-	const char *profiles = getenv("_SLURM_SPANK_OPTION_snccl_nccl_profile");
+	const struct srun *srun = &run->preflight->srun;
+	struct findings *findings = &run->result->findings;
 
-	if (!profiles)
-		profiles = getenv(PASSED_ON("nccl_profile"));
-	EACH(option, options) {
-		const char *value = text_after(*option, "--nccl-profile=");
-
-		if (value)
-			profiles = value;
-		else if (text_equal(*option, "--nccl-profile") && option < LAST(options))
-			profiles = option[1];
-	}
-	return profiles && strings_have(text_split(profiles, ", "), NO_PROFILE);
+	if (run->roster.names.n == 1)
+		FIND(findings, FINDING_ONE_NODE, .fact = "one node has no peer to send to",
+		     .severity = SEVERITY_UNKNOWN);
+	if (run->result->usual.external)
+		FIND(findings, FINDING_NOT_TESTED,
+		     .fact = "a net plugin carries the data, and only TCP was tested",
+		     .remedy = "--nccl-tests runs through the plugin",
+		     .severity = SEVERITY_UNKNOWN);
+	if (srun->in_job && !srun->job_nodes.n)
+		FIND(findings, FINDING_NOT_TESTED,
+		     .fact = "squeue did not tell the job's nodes, so the step may lack some",
+		     .severity = SEVERITY_UNKNOWN);
+	EACH(node, srun->job_nodes)
+		if (roster_find(&run->roster, *node) == run->roster.names.n)
+			FIND(findings, FINDING_NOT_TESTED, *node,
+			     "in the job, but not in the check's step",
+			     .severity = SEVERITY_UNKNOWN);
 }
 
 static void survey_fabric(struct run *run)
 {
-	struct checkup *checkup = run->checkup;
+	struct check_result *result = run->result;
 
-	checkup_prepare(checkup);
-	if (opted_out(run->preflight->srun_options))
-		EACH(member, checkup->members)
-			KEEP(check, member->hello.checks, !text_equal(check->name, NO_SETTINGS));
-	checkup_judge_hosts(checkup);
+	check_prepare(result);
+	if (run->preflight->srun.opted_out)
+		EACH(peer, result->peers)
+			KEEP(check, peer->hello.checks, check->code != FINDING_NO_SETTINGS);
+	check_judge_hosts(result);
 	introduce(run);
-	for (struct lanes round; (round = survey_next_round(&checkup->survey)).n;)
+	for (struct port_pairs round; (round = survey_next_round(&result->survey)).n;)
 		play(run, round);
 
 	size_t left = 0;
-	for (size_t node = 0; node < checkup->members.n; node++)
-		left += checkup_takes_part(checkup, node);
-	remark_on_losses(checkup, !left);
-	if (checkup->rounds && left)
-		checkup_judge_traffic(checkup);
-	else if (checkup->members.n == 1)
-		REMARK(checkup, "one-node", GRAVITY_UNKNOWN,
-		       .fact = "one node has no peer to send to",
-		       .remedy = "ask for more, as with -N2");
+	for (size_t node = 0; node < result->peers.n; node++)
+		left += check_takes_part(result, node);
+	judge_losses(result, !left);
+	judge_coverage(run);
+	if (result->rounds && left)
+		check_judge_traffic(result);
 }
 
-bool preflight_run(const struct preflight *preflight, struct checkup *checkup, const char **error)
+static struct child *start_tasks(const struct preflight *preflight, const char **error)
 {
-	struct run run = { .preflight = preflight, .checkup = checkup };
-	struct strings argv = preflight_srun(preflight);
 	const char *const ours[] = { "--mpi=none", "--kill-on-bad-exit=0",
 				     "--wait=0",   preflight->program,
 				     "check",	   "--node" };
+	struct strings argv = { 0 };
 
+	EACH(word, preflight->srun.argv)
+		PUSH(argv, *word);
 	for (size_t i = 0; i < COUNT(ours); i++)
 		PUSH(argv, ours[i]);
-	for (size_t i = 0; i < COUNT(inherited); i++)
-		unsetenv(inherited[i]);
 	setenv(TOOL_VARIABLE, "check", 1);
-	if (!(run.srun = child_start(argv, error)))
+
+	struct child *srun = child_start(argv, error);
+	/* The step of --nccl-tests is to be launched like any job's. */
+	unsetenv(TOOL_VARIABLE);
+	return srun;
+}
+
+bool preflight_run(const struct preflight *preflight, struct check_result *result,
+		   const char **error)
+{
+	struct run run = { preflight, result, .srun = start_tasks(preflight, error) };
+
+	if (!run.srun)
 		return false;
-	run.partial = json_object();
 	preflight->progress("waiting for the nodes");
-	gather_hellos(&run);
-	if (checkup->members.n)
+	gather_greetings(&run);
+	if (result->peers.n)
 		survey_fabric(&run);
 
 	int64_t deadline = clock_ms() + LEAVING_PATIENCE_MS;
@@ -312,9 +312,9 @@ bool preflight_run(const struct preflight *preflight, struct checkup *checkup, c
 	child_dismiss(run.srun);
 	while (listen_for(&run, deadline, &node))
 		continue;
-	json_decref(run.partial);
+	check_judge_launch(result, run.launch);
 
 	int status = child_reap(run.srun);
-	return checkup->members.n || checkup_count(checkup, GRAVITY_PROBLEM) ||
+	return result->peers.n || check_summarize(result).problems ||
 	       failure(error, "no node began the check, and srun ended with status %d", status);
 }

@@ -2,20 +2,19 @@
 /* Runs a check on the nodes of a job. */
 #pragma once
 
-#include "tools/check/checkup.h"
+#include "tools/check/result.h"
+#include "tools/check/srun.h"
 
 struct preflight {
 	const char *program; /* this one, as the nodes see it */
-	struct strings srun_options;
+	struct srun srun;
 	void (*relay)(const char *line); /* what srun says that is not ours */
 	void (*progress)(const char *text);
 };
 
 /*
  * Waits as long as Slurm queues the job; from the first task on, every wait has a deadline.
- * False if no task started, and the plugin did not say why. It changes this process's environment.
+ * False if no task started, and the plugin did not say why.
  */
-bool preflight_run(const struct preflight *preflight, struct checkup *checkup, const char **error);
-
-/* srun with the user's options and then ours, for one task a node. */
-struct strings preflight_srun(const struct preflight *preflight);
+bool preflight_run(const struct preflight *preflight, struct check_result *result,
+		   const char **error);

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A checkup as text. */
+/* A check's result as text. */
 #include "tools/check/grid.h"
+#include "tools/check/summary.h"
 #include "util/hostlist.h"
 
-#define REMARKS_OF_A_CODE 4
+#define LINES_OF_A_CODE 4
 
-static void print_settings(const struct checkup *checkup, FILE *out)
+static void print_settings(const struct check_result *result, FILE *out)
 {
-	const struct usage *usage = &checkup->usual;
+	const struct usage *usage = &result->usual;
 	size_t rails = 0;
 
 	EACH(endpoint, usage->endpoints)
 		rails += endpoint->rdma;
-	fprintf(out, "%s, ", text_counted(checkup->members.n, "node"));
+	fprintf(out, "%s, ", text_counted(result->peers.n, "node"));
 	if (!rails) {
 		fputs(usage->external ? "TCP only: a net plugin carries the data\n" : "TCP\n", out);
 		return;
@@ -28,86 +29,95 @@ static void print_settings(const struct checkup *checkup, FILE *out)
 	fprintf(out, ", service level %d\n", usage->service_level);
 }
 
-/* Those that passed on every node. The others have remarks. */
-static void print_passed_checks(const struct checkup *checkup, FILE *out)
+/* Those that passed on every node. */
+static void print_passed_checks(const struct check_result *result, FILE *out)
 {
+	struct finding_set said = findings_codes(result->findings);
+	struct finding_set blamed = findings_codes(result->blamed);
 	struct strings passed = { 0 };
 
-	EACH(member, checkup->members)
-		EACH(check, member->hello.checks)
-			strings_add_once(&passed, check->name);
-	EACH(remark, checkup->remarks)
-		KEEP(name, passed, !text_equal(*name, remark->code));
+	EACH(peer, result->peers)
+		EACH(check, peer->hello.checks)
+			if (!said.has[check->code] && !blamed.has[check->code])
+				strings_add_once(&passed, finding_kinds[check->code].name);
 	if (passed.n)
 		fprintf(out, "ok: %s\n", strings_join(passed, ", "));
 }
 
-static void print_remark(const struct check_remark *remark, FILE *out)
+static void print_group(const struct finding_group *group, const char *word, FILE *out)
 {
-	static const char *const words[] = { [GRAVITY_UNKNOWN] = "unknown",
-					     [GRAVITY_WARNING] = "warning",
-					     [GRAVITY_PROBLEM] = "PROBLEM" };
-
-	fprintf(out, "%s: ", words[remark->gravity]);
-	if (remark->nodes.n && !remark->names_nodes)
-		fprintf(out, "%s: ", hostlist_brief(remark->nodes));
-	fputs(text_printable(remark->fact), out);
-	if (remark->remedy)
-		fprintf(out, "; %s", text_printable(remark->remedy));
-	fprintf(out, " [%s]\n", remark->code);
+	fprintf(out, "%s: ", word);
+	if (group->nodes.n)
+		fprintf(out, "%s: ", hostlist_brief(group->nodes));
+	fputs(text_printable(group_fact(group)), out);
+	if (group_remedy(group))
+		fprintf(out, "; %s", text_printable(group_remedy(group)));
+	fprintf(out, " [%s]\n", finding_kinds[group->first->code].name);
 }
 
-/* The gravest come last, where the eye is when the command ends. */
-static void print_remarks(struct check_remarks remarks, enum gravity gravity, FILE *out)
+static void print_groups(const struct check_summary *summary, enum severity severity,
+			 const char *word, FILE *out)
 {
 	size_t alike = 0;
 
-	EACH(remark, remarks) {
-		if (remark->gravity != gravity)
+	EACH(group, summary->groups) {
+		if (group->first->severity != severity)
 			continue;
-		if (++alike <= REMARKS_OF_A_CODE)
-			print_remark(remark, out);
-		if (remark < LAST(remarks) && remark[1].gravity == gravity &&
-		    text_equal(remark[1].code, remark->code))
+		if (++alike <= LINES_OF_A_CODE)
+			print_group(group, word, out);
+		if (group < LAST(summary->groups) && group[1].first->severity == severity &&
+		    group[1].first->code == group->first->code)
 			continue;
-		if (alike > REMARKS_OF_A_CODE)
+		if (alike > LINES_OF_A_CODE)
 			fprintf(out, "  and %zu more of these, which --json lists\n",
-				alike - REMARKS_OF_A_CODE);
+				alike - LINES_OF_A_CODE);
 		alike = 0;
 	}
 }
 
-static void print_bus(const struct checkup *checkup, FILE *out)
+static void print_verdict(const struct check_summary *summary, FILE *out)
 {
-	double line = checkup_line_gbps(checkup) / 8;
+	if (summary->problems)
+		fputs(text_counted(summary->problems, "problem"), out);
+	else
+		fputs(summary->complete ? "No problems" :
+					  "Not everything was tested; nothing failed",
+		      out);
+	if (summary->warnings)
+		fprintf(out, ", %s", text_counted(summary->warnings, "warning"));
+	fputs(".\n", out);
+	if (summary->excluded.n)
+		fprintf(out, "--exclude=%s\n", hostlist_fold(summary->excluded));
+}
+
+static void print_bus(const struct check_result *result, FILE *out)
+{
+	double line = check_line_gbps(result) / 8;
 
 	fprintf(out, "all-reduce of %ld MiB over %d GPUs: bus bandwidth %s GB/s",
-		checkup->bus.bytes >> 20, checkup->bus.ranks, figure(checkup->bus.gigabytes));
-	if (line > 0 && checkup->members.n > 1)
+		result->bus.bytes >> 20, result->bus.ranks, figure(result->bus.gigabytes));
+	if (line > 0 && result->peers.n > 1)
 		fprintf(out, ", %.0f%% of the rails' line rate of %s GB/s",
-			checkup->bus.gigabytes / line * 100, figure(line));
+			result->bus.gigabytes / line * 100, figure(line));
 	fputc('\n', out);
 }
 
-void checkup_print(const struct checkup *checkup, FILE *out)
+void check_print(const struct check_result *result, FILE *out)
 {
-	size_t problems = checkup_count(checkup, GRAVITY_PROBLEM);
-	size_t warnings = checkup_count(checkup, GRAVITY_WARNING);
-	struct strings excluded = checkup_excluded(checkup);
+	struct check_summary summary = check_summarize(result);
 
-	if (checkup->verdicts) {
-		print_settings(checkup, out);
+	if (result->verdicts) {
+		print_settings(result, out);
 		fputc('\n', out);
-		grid_print(checkup, out);
+		grid_print(result, out);
 		fputc('\n', out);
 	}
-	if (checkup->bus.bytes)
-		print_bus(checkup, out);
-	print_passed_checks(checkup, out);
-	for (enum gravity gravity = GRAVITY_UNKNOWN; gravity <= GRAVITY_PROBLEM; gravity++)
-		print_remarks(checkup->remarks, gravity, out);
-	fprintf(out, "%s%s%s.\n", problems ? text_counted(problems, "problem") : "No problems",
-		warnings ? ", " : "", warnings ? text_counted(warnings, "warning") : "");
-	if (excluded.n)
-		fprintf(out, "--exclude=%s\n", hostlist_fold(excluded));
+	if (result->bus.bytes)
+		print_bus(result, out);
+	print_passed_checks(result, out);
+	/* The gravest come last, where the eye is when the command ends. */
+	print_groups(&summary, SEVERITY_UNKNOWN, "unknown", out);
+	print_groups(&summary, SEVERITY_WARNING, "warning", out);
+	print_groups(&summary, SEVERITY_ERROR, "PROBLEM", out);
+	print_verdict(&summary, out);
 }

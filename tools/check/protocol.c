@@ -2,233 +2,147 @@
 #include "tools/check/protocol.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-#include "format/json_value.h"
+#include "proto/findings.h"
 #include "util/hostlist.h"
 
-#define VERSION_NUMBER 1
+#define VERSION_NUMBER 2
 #define MARK "snccl-check "
-#define MOST_ENDPOINTS 48
-#define MOST_PORTS ((size_t)HOSTLIST_MAX_HOSTS * MOST_ENDPOINTS)
+#define MOST_PORTS ((size_t)HOSTLIST_MAX_HOSTS * MOST_RAILS)
 
-static const char *finish(json_t *json)
+static void code_number(struct codec *codec, int *number)
 {
-	return json_dumped(json, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(4));
+	code_int(codec, number, -INT_MAX, INT_MAX);
 }
 
-/* NULL for anything but a string. */
-static const char *words_of(const json_t *json)
+static void code_endpoint(struct codec *codec, struct endpoint *end)
 {
-	return json_is_string(json) ? text_printable(json_string_value(json)) : NULL;
+	code_text(codec, &end->name);
+	code_bool(codec, &end->rdma);
+	code_bool(codec, &end->data);
+	code_bool(codec, &end->steady);
+	code_int(codec, &end->mbps, 0, INT_MAX);
+	code_address(codec, &end->address);
+	code_optional_text(codec, &end->error);
+	code_optional_text(codec, &end->contact);
+	codec->failed |= !end->error == !end->contact;
 }
 
-const char *greeting_encode(const struct greeting *hello)
-{
-	const struct usage *usage = &hello->usage;
-	json_t *endpoints = json_array();
-	json_t *checks = json_array();
-
-	EACH(end, usage->endpoints)
-		json_array_append_new(
-			endpoints,
-			json_pack("[obbbisoo]", json_printable(end->name), end->rdma, end->data,
-				  end->steady, end->mbps,
-				  end->address.family ? address_host(end->address) : "",
-				  json_printable(end->error), json_printable(end->card)));
-	EACH(check, hello->checks)
-		json_array_append_new(checks,
-				      json_pack("[ooiooo]", json_printable(check->name),
-						json_printable(check->subject), check->status,
-						json_printable(check->detail),
-						json_printable(check->remedy),
-						json_printable(check->comparable)));
-	return finish(json_pack("{si so si s[iiibbb] so so}", "version", VERSION_NUMBER, "nodes",
-				json_printable(hello->step_nodes), "gpus", hello->gpus, "usage",
-				usage->traffic_class, usage->service_level, usage->pkey_index,
-				usage->isolated, usage->external, usage->roce, "endpoints",
-				endpoints, "checks", checks));
-}
-
-static bool endpoint_decode(json_t *json, struct endpoints *endpoints)
-{
-	const char *name;
-	const char *address;
-	int flags[3];
-	int mbps;
-	json_t *error;
-	json_t *card;
-
-	if (json_unpack(json, "[sbbbisoo]", &name, &flags[0], &flags[1], &flags[2], &mbps, &address,
-			&error, &card) ||
-	    json_is_string(error) == json_is_string(card))
-		return false;
-	PUSH(*endpoints, (struct endpoint){ .name = text_printable(name),
-					    .rdma = flags[0],
-					    .data = flags[1],
-					    .steady = flags[2],
-					    .mbps = mbps,
-					    .error = words_of(error),
-					    .card = words_of(card) });
-	return !*address || address_parse(address, &LAST(*endpoints)->address);
-}
-
-static bool check_decode(json_t *json, struct host_checks *checks)
-{
-	const char *text[4];
-	json_t *comparable;
-	int status;
-
-	if (json_unpack(json, "[ssisso]", &text[0], &text[1], &status, &text[2], &text[3],
-			&comparable) ||
-	    status < HOST_OK || status > HOST_FAILED)
-		return false;
-	PUSH(*checks, (struct host_check){ .name = text_printable(text[0]),
-					   .subject = text_printable(text[1]),
-					   .status = (enum host_status)status,
-					   .detail = text_printable(text[2]),
-					   .remedy = text_printable(text[3]),
-					   .comparable = words_of(comparable) });
-	return true;
-}
-
-static bool greeting_unpack(json_t *json, struct greeting *hello)
+static void code_greeting(struct codec *codec, struct greeting *hello)
 {
 	struct usage *usage = &hello->usage;
-	const char *nodes;
-	json_t *endpoints;
-	json_t *checks;
-	json_t *item;
-	int flags[3];
-	size_t i;
 
-	if (json_unpack(json, "{ss si s[iiibbb] so so}", "nodes", &nodes, "gpus", &hello->gpus,
-			"usage", &usage->traffic_class, &usage->service_level, &usage->pkey_index,
-			&flags[0], &flags[1], &flags[2], "endpoints", &endpoints, "checks",
-			&checks))
-		return false;
-	hello->step_nodes = text_copy(nodes);
-	usage->isolated = flags[0];
-	usage->external = flags[1];
-	usage->roce = flags[2];
-	json_array_foreach(endpoints, i, item)
-		if (i == MOST_ENDPOINTS || !endpoint_decode(item, &usage->endpoints))
-			return false;
-	json_array_foreach(checks, i, item)
-		if (!check_decode(item, &hello->checks))
-			return false;
-	return usage->endpoints.n;
+	code_text(codec, &hello->step_nodes);
+	code_int(codec, &hello->gpus, 0, INT16_MAX);
+	code_int(codec, &usage->traffic_class, 0, UINT8_MAX);
+	code_int(codec, &usage->service_level, 0, UINT8_MAX);
+	code_number(codec, &usage->pkey_index);
+	code_int(codec, &usage->subnet_prefix, 0, 32);
+	code_bool(codec, &usage->isolated);
+	code_bool(codec, &usage->external);
+	code_bool(codec, &usage->roce);
+	CODE_VEC(codec, usage->endpoints, MOST_RAILS, code_endpoint);
+	code_findings(codec, &hello->checks);
+}
+
+const char *greeting_encode(struct greeting hello)
+{
+	struct codec codec;
+
+	codec_write(&codec);
+	code_number(&codec, &(int){ VERSION_NUMBER });
+	code_greeting(&codec, &hello);
+	return codec_written(&codec);
 }
 
 bool greeting_decode(const char *text, struct greeting *hello, const char **error)
 {
-	json_t *json = json_loads(text, 0, NULL);
-	json_t *version = json_object_get(json, "version");
-	bool good;
+	struct codec codec;
+	int version = 0;
 
 	*hello = (struct greeting){ 0 };
-	if (version && json_integer_value(version) != VERSION_NUMBER)
-		good = failure(error, "runs another release of snccl");
-	else
-		good = greeting_unpack(json, hello) || failure(error, "sent a garbled answer");
-	json_decref(json);
-	return good;
+	codec_read(&codec, text_copy(text));
+	code_number(&codec, &version);
+	if (version != VERSION_NUMBER)
+		return failure(error, "runs another release of snccl");
+	code_greeting(&codec, hello);
+	return (codec_read_all(&codec) && hello->usage.endpoints.n) ||
+	       failure(error, "sent a garbled answer");
 }
 
-static bool strings_decode(json_t *array, struct strings *list)
+static void code_order(struct codec *codec, struct order *order)
 {
-	json_t *item;
-	size_t i;
-
-	json_array_foreach(array, i, item) {
-		if (!json_is_string(item))
-			return false;
-		PUSH(*list, text_copy(json_string_value(item)));
-	}
-	return true;
+	code_number(codec, &order->round);
+	CODE_ENUM(codec, &order->kind, ORDER_KINDS - 1);
+	code_number(codec, &order->rail);
+	CODE_VEC(codec, order->nodes, HOSTLIST_MAX_HOSTS, code_text);
+	CODE_VEC(codec, order->contacts, MOST_PORTS, code_text);
+	CODE_VEC(codec, order->hops, MOST_PORTS, code_number);
+	CODE_VEC(codec, order->tickets, MOST_PORTS, code_bits);
 }
 
-/* srun sends each order to every node. A node's ports hop alike, so hops go as count and value. */
-const char *order_encode(const struct order *order)
+const char *order_encode(struct order order)
 {
-	json_t *runs = json_array();
+	struct codec codec;
 
-	for (size_t start = 0, end = 0; start < order->hops.n; start = end) {
-		while (end < order->hops.n && order->hops.at[end] == order->hops.at[start])
-			end++;
-		json_array_append_new(runs, json_integer((json_int_t)(end - start)));
-		json_array_append_new(runs, json_integer(order->hops.at[start]));
-	}
-	return finish(json_pack("[iiiooo]", order->serial, order->kind, order->rail,
-				json_printables(order->nodes), json_printables(order->cards),
-				runs));
-}
-
-static bool hops_decode(const json_t *runs, struct order *order)
-{
-	for (size_t i = 0; i + 1 < json_array_size(runs); i += 2) {
-		size_t count = (size_t)json_integer_value(json_array_get(runs, i));
-
-		if (count > MOST_PORTS - order->hops.n)
-			return false;
-		while (count--)
-			PUSH(order->hops, (int)json_integer_value(json_array_get(runs, i + 1)));
-	}
-	return true;
+	codec_write(&codec);
+	code_order(&codec, &order);
+	return codec_written(&codec);
 }
 
 bool order_decode(const char *text, struct order *order)
 {
-	json_t *json = json_loads(text, 0, NULL);
-	json_t *nodes;
-	json_t *cards;
-	json_t *runs;
-	int kind = 0;
+	struct codec codec;
 
 	*order = (struct order){ 0 };
-
-	bool good = !json_unpack(json, "[iiiooo]", &order->serial, &kind, &order->rail, &nodes,
-				 &cards, &runs) &&
-		    kind >= 0 && kind < ORDER_KINDS && strings_decode(nodes, &order->nodes) &&
-		    strings_decode(cards, &order->cards) && hops_decode(runs, order);
-	order->kind = (enum order_kind)kind;
-	json_decref(json);
-	return good;
+	codec_read(&codec, text_slice(text, strcspn(text, "\n")));
+	code_order(&codec, order);
+	return codec_read_all(&codec);
 }
 
-const char *reply_encode(const struct reply *reply)
+static void code_thousandths(struct codec *codec, double *value)
 {
-	json_t *results = json_array();
+	int thousandths = (int)MIN(*value * 1000, INT_MAX);
 
-	EACH(result, reply->results)
-		json_array_append_new(results, json_pack("[ioff]", result->outcome,
-							 json_printable(result->why),
-							 result->micros, result->gbps));
-	return finish(json_pack("[io]", reply->serial, results));
+	code_int(codec, &thousandths, 0, INT_MAX);
+	*value = thousandths / 1000.0;
+}
+
+static void code_result(struct codec *codec, struct result *result)
+{
+	CODE_ENUM(codec, &result->outcome, OUTCOME_TOO_LARGE);
+	code_optional_text(codec, &result->why);
+	code_thousandths(codec, &result->micros);
+	code_thousandths(codec, &result->gbps);
+	codec->failed |= result->outcome > OUTCOME_PASSED && !result->why;
+}
+
+static void code_reply(struct codec *codec, struct reply *reply)
+{
+	code_number(codec, &reply->round);
+	CODE_VEC(codec, reply->results, MOST_RAILS, code_result);
+	CODE_VEC(codec, reply->tickets, MOST_RAILS, code_bits);
+	codec->failed |= reply->tickets.n != reply->results.n;
+}
+
+const char *reply_encode(struct reply reply)
+{
+	struct codec codec;
+
+	codec_write(&codec);
+	code_reply(&codec, &reply);
+	return codec_written(&codec);
 }
 
 bool reply_decode(const char *text, struct reply *reply)
 {
-	json_t *json = json_loads(text, 0, NULL);
-	json_t *results = NULL;
+	struct codec codec;
 
 	*reply = (struct reply){ 0 };
-
-	bool good = !json_unpack(json, "[io]", &reply->serial, &results);
-	for (size_t i = 0; good && i < json_array_size(results); i++) {
-		struct result result = { 0 };
-		json_t *why = NULL;
-		int outcome = 0;
-
-		good = !json_unpack(json_array_get(results, i), "[ioFF]", &outcome, &why,
-				    &result.micros, &result.gbps) &&
-		       outcome >= OUTCOME_PENDING && outcome <= OUTCOME_TOO_LARGE &&
-		       (outcome <= OUTCOME_PASSED || json_is_string(why));
-		result.outcome = (enum outcome)outcome;
-		result.why = words_of(why);
-		PUSH(reply->results, result);
-	}
-	json_decref(json);
-	return good;
+	codec_read(&codec, text_copy(text));
+	code_reply(&codec, reply);
+	return codec_read_all(&codec);
 }
 
 struct strings pieces_encode(const char *node, const char *text)

@@ -13,19 +13,20 @@
 #define PROTOCOL_LONGEST_LINE 900
 #define PROTOCOL_LONGEST_ANSWER ((size_t)1 << 20)
 
-/* The name of the host check that a task adds if the plugin gave it nothing. */
-#define NO_SETTINGS "no-settings"
-
 /* A task's first answer, which it gives unasked. */
 struct greeting {
 	const char *step_nodes; /* a host list */
 	int gpus;
 	struct usage usage;
-	struct host_checks checks;
+	struct findings checks;
 };
 
+#define MOST_RAILS 128
+
+/* The first comes once, and the others in this order for each round of the survey. */
 enum order_kind {
-	ORDER_MEET,
+	ORDER_INTRODUCE,
+	ORDER_PAIR,
 	ORDER_JOIN,
 	ORDER_REACH,
 	ORDER_LATENCY,
@@ -33,26 +34,33 @@ enum order_kind {
 	ORDER_KINDS,
 };
 
+struct tickets {
+	VEC(uint64_t);
+};
+
 /* Ports are numbered node * rails + rail. */
 struct order {
-	int serial; /* from 1 */
+	int round; /* the roster's */
 	enum order_kind kind;
-	struct strings nodes; /* meet: those that take part, and "" for the others */
-	struct strings cards; /* meet: by port */
-	VEC(int) hops;	      /* join: by port, how far away its peer's number is; 0 for none */
-	int rail;	      /* latency and bandwidth */
+	struct strings nodes;	 /* introduce: those that take part, and "" for the others */
+	struct strings contacts; /* introduce: by port; "" if it cannot be used */
+	VEC(int) hops;		 /* pair: by port, how far away its peer's number is; 0 for none */
+	struct tickets tickets;	 /* join: by port */
+	int rail;		 /* latency and bandwidth */
 };
 
+/* Each has an item for each rail. */
 struct reply {
-	int serial;
-	VEC(struct result) results; /* by rail */
+	int round;
+	VEC(struct result) results;
+	struct tickets tickets;
 };
 
-const char *greeting_encode(const struct greeting *hello);
+const char *greeting_encode(struct greeting hello);
 bool greeting_decode(const char *text, struct greeting *hello, const char **error);
-const char *order_encode(const struct order *order);
+const char *order_encode(struct order order);
 bool order_decode(const char *text, struct order *order);
-const char *reply_encode(const struct reply *reply);
+const char *reply_encode(struct reply reply);
 bool reply_decode(const char *text, struct reply *reply);
 
 struct piece {

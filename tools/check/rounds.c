@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Decides which meetings are still needed, and packs their lanes into rounds. */
+/* Decides which tests are still needed, and packs their pairs of ports into rounds. */
 #include <stdint.h>
 #include <sys/param.h>
 
@@ -13,16 +13,16 @@ struct planner {
 	struct survey *survey;
 	size_t number;
 	struct study layer;
-	bool *busy; /* by node: it has a meeting in this pass */
-	VEC(struct meeting) wanted;
+	bool *busy; /* by node: it has a test in this pass */
+	VEC(struct node_pair) wanted;
 };
 
 static void want(struct planner *planner, size_t a, size_t b)
 {
 	planner->busy[a] = planner->busy[b] = true;
-	PUSH(planner->wanted, (struct meeting){ .layer = planner->number,
-						.node = { a, b },
-						.retest = planner->survey->passes > 0 });
+	PUSH(planner->wanted, (struct node_pair){ .layer = planner->number,
+						  .node = { a, b },
+						  .retest = planner->survey->passes > 0 });
 }
 
 /* Pairs alone would miss two halves that cannot reach each other. */
@@ -43,11 +43,11 @@ static size_t pick(const struct planner *planner, size_t group, size_t partner, 
 	size_t best = NOBODY;
 	size_t best_cost = SIZE_MAX;
 
-	EACH(node, layer->groups.at[group]) {
+	EACH(node, layer->blame.groups.at[group].ends) {
 		if (planner->busy[*node] || layer->nodes[*node].gbps < gbps)
 			continue;
 
-		size_t cost = layer->nodes[*node].meetings.n;
+		size_t cost = layer->nodes[*node].node_pairs.n;
 		if (partner != NOBODY)
 			cost += layer_times_met(layer, partner, *node) << 16;
 		if (cost < best_cost) {
@@ -61,17 +61,21 @@ static size_t pick(const struct planner *planner, size_t group, size_t partner, 
 /* While the largest group is no majority, the rest may yet join up into a larger one. */
 static size_t group_to_try(const struct study *layer, size_t group)
 {
-	if (layer_failures(layer, group, 0, NULL) < FAILURES_TO_BLAME)
+	const struct blame *blame = &layer->blame;
+
+	if (!layer->nodes[blame->groups.at[group].ends.at[0]].member)
+		return NOBODY;
+	if (!blame_apart(blame, group, 0))
 		return 0;
-	if (group > 1 && layer->groups.at[0].n * 2 <= layer->members.n &&
-	    layer->groups.at[1].n > 1 && layer_failures(layer, group, 1, NULL) < FAILURES_TO_BLAME)
+	if (group > 1 && blame->groups.at[0].ends.n * 2 <= layer->members.n &&
+	    blame->groups.at[1].ends.n > 1 && !blame_apart(blame, group, 1))
 		return 1;
 	return NOBODY;
 }
 
 static void retest_outsiders(struct planner *planner)
 {
-	for (size_t group = 1; group < planner->layer.groups.n; group++) {
+	for (size_t group = 1; group < planner->layer.blame.groups.n; group++) {
 		size_t other = group_to_try(&planner->layer, group);
 		size_t node = other == NOBODY ? NOBODY : pick(planner, group, NOBODY, 0);
 		size_t partner = node == NOBODY ? NOBODY : pick(planner, other, node, 0);
@@ -85,7 +89,7 @@ static void retest_slow_nodes(struct planner *planner)
 {
 	const struct study *layer = &planner->layer;
 
-	EACH(node, layer->groups.at[0]) {
+	EACH(node, layer->blame.groups.at[0].ends) {
 		if (layer->nodes[*node].gbps >= layer->slow_gbps || planner->busy[*node] ||
 		    layer_fair_runs(layer, *node) >= FAILURES_TO_BLAME)
 			continue;
@@ -101,12 +105,12 @@ static void retest_paths(struct planner *planner)
 {
 	const struct study *layer = &planner->layer;
 
-	EACH(node, layer->groups.at[0])
-		EACH(meeting, layer->nodes[*node].meetings) {
-			size_t partner = (*meeting)->node[1];
+	EACH(node, layer->blame.groups.at[0].ends)
+		EACH(pair, layer->nodes[*node].node_pairs) {
+			size_t partner = (*pair)->node[1];
 
-			if (partner != *node && !meeting_passed(*meeting) &&
-			    layer->nodes[partner].group == 0 &&
+			if (partner != *node && !pair_passed(*pair) &&
+			    layer->blame.group_of[partner] == 0 &&
 			    layer_times_met(layer, *node, partner) == 1)
 				want(planner, *node, partner);
 		}
@@ -128,22 +132,22 @@ static void plan_layer(struct planner *planner)
 	}
 }
 
-static void add_lanes(struct survey *survey, struct meeting meeting, struct indexes crossing)
+static void add_port_pairs(struct survey *survey, struct node_pair pair, struct indexes crossing)
 {
-	struct lane lane = { .meeting = survey->meetings.n,
-			     .node = { meeting.node[0], meeting.node[1] },
-			     .rail = { meeting.layer, meeting.layer } };
+	struct port_pair ports = { .pair = survey->node_pairs.n,
+				   .node = { pair.node[0], pair.node[1] },
+				   .rail = { pair.layer, pair.layer } };
 
-	PUSH(survey->meetings, meeting);
-	if (meeting.layer < survey->rails.n) {
-		PUSH(survey->waiting, lane);
+	PUSH(survey->node_pairs, pair);
+	if (pair.layer < survey->rails.n) {
+		PUSH(survey->waiting, ports);
 		return;
 	}
 	for (size_t shift = 1; shift < crossing.n; shift++)
 		for (size_t i = 0; i < crossing.n; i++) {
-			lane.rail[0] = crossing.at[i];
-			lane.rail[1] = crossing.at[(i + shift) % crossing.n];
-			PUSH(survey->waiting, lane);
+			ports.rail[0] = crossing.at[i];
+			ports.rail[1] = crossing.at[(i + shift) % crossing.n];
+			PUSH(survey->waiting, ports);
 		}
 }
 
@@ -160,43 +164,44 @@ static void plan_pass(struct survey *survey)
 					   .busy = NEW_N(bool, survey->nodes) };
 
 		plan_layer(&planner);
-		EACH(meeting, planner.wanted)
-			add_lanes(survey, *meeting, crossing);
+		EACH(pair, planner.wanted)
+			add_port_pairs(survey, *pair, crossing);
 	}
 	survey->passes++;
 }
 
-static size_t port_of(const struct survey *survey, const struct lane *lane, size_t end)
+static size_t port_of(const struct survey *survey, const struct port_pair *ports, size_t end)
 {
-	return lane->node[end] * survey->rails.n + lane->rail[end];
+	return ports->node[end] * survey->rails.n + ports->rail[end];
 }
 
-/* A meeting that has failed is over: each further dead lane would cost a timeout. */
-static bool worth_trying(const struct survey *survey, const struct lane *lane)
+/* A test that has failed is over: each further dead pair of ports would cost a timeout. */
+static bool worth_trying(const struct survey *survey, const struct port_pair *ports)
 {
-	return survey->meetings.at[lane->meeting].result.outcome <= OUTCOME_PASSED &&
-	       survey->usable[port_of(survey, lane, 0)] && survey->usable[port_of(survey, lane, 1)];
+	return survey->node_pairs.at[ports->pair].result.outcome <= OUTCOME_PASSED &&
+	       survey->usable[port_of(survey, ports, 0)] &&
+	       survey->usable[port_of(survey, ports, 1)];
 }
 
-static bool claim(const struct survey *survey, const struct lane *lane, bool *taken,
-		  struct lanes *round)
+static bool claim(const struct survey *survey, const struct port_pair *ports, bool *taken,
+		  struct port_pairs *round)
 {
-	size_t a = port_of(survey, lane, 0);
-	size_t b = port_of(survey, lane, 1);
+	size_t a = port_of(survey, ports, 0);
+	size_t b = port_of(survey, ports, 1);
 
 	if (taken[a] || taken[b])
 		return false;
 	taken[a] = taken[b] = true;
-	PUSH(*round, *lane);
+	PUSH(*round, *ports);
 	return true;
 }
 
-struct lanes survey_next_round(struct survey *survey)
+struct port_pairs survey_next_round(struct survey *survey)
 {
 	bool *taken = NEW_N(bool, survey->nodes * survey->rails.n);
-	struct lanes round = { 0 };
+	struct port_pairs round = { 0 };
 
-	KEEP(lane, survey->waiting, worth_trying(survey, lane));
+	KEEP(ports, survey->waiting, worth_trying(survey, ports));
 	if (!survey->waiting.n)
 		plan_pass(survey);
 	if (!survey->waiting.n && !survey->crossing) {
@@ -204,30 +209,30 @@ struct lanes survey_next_round(struct survey *survey)
 		survey->passes = 0;
 		plan_pass(survey);
 	}
-	KEEP(lane, survey->waiting, !claim(survey, lane, taken, &round));
+	KEEP(ports, survey->waiting, !claim(survey, ports, taken, &round));
 	return round;
 }
 
-void result_merge(struct result *lane, struct result end)
+void result_merge(struct result *both, struct result end)
 {
-	if (end.outcome > lane->outcome) {
-		lane->outcome = end.outcome;
-		lane->why = end.why;
+	if (end.outcome > both->outcome) {
+		both->outcome = end.outcome;
+		both->why = end.why;
 	}
-	lane->micros = MAX(lane->micros, end.micros);
-	if (end.gbps > 0 && (lane->gbps <= 0 || end.gbps < lane->gbps))
-		lane->gbps = end.gbps;
+	both->micros = MAX(both->micros, end.micros);
+	if (end.gbps > 0 && (both->gbps <= 0 || end.gbps < both->gbps))
+		both->gbps = end.gbps;
 }
 
-void survey_record(struct survey *survey, struct lanes round)
+void survey_record(struct survey *survey, struct port_pairs round)
 {
-	EACH(lane, round) {
-		struct meeting *meeting = &survey->meetings.at[lane->meeting];
+	EACH(ports, round) {
+		struct node_pair *pair = &survey->node_pairs.at[ports->pair];
 
-		if (lane->result.outcome > meeting->result.outcome) {
-			meeting->rail[0] = lane->rail[0];
-			meeting->rail[1] = lane->rail[1];
+		if (ports->result.outcome > pair->result.outcome) {
+			pair->rail[0] = ports->rail[0];
+			pair->rail[1] = ports->rail[1];
 		}
-		result_merge(&meeting->result, lane->result);
+		result_merge(&pair->result, ports->result);
 	}
 }

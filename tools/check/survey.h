@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Who sends to whom, and who is to blame. Pure: the caller carries out each round.
+ * Who sends to whom, and who is to blame. It does no I/O: the caller carries out each round.
  *
- * A layer is one rail, or all crossings between rails. In each, the nodes first meet in a ring.
- * Those that passing meetings join form a group, and the largest group is proven. Whoever is
- * outside it, or slow, then meets proven nodes, so that no node answers for its partner.
+ * A layer is one rail, or all crossings between rails. In each, the nodes are first paired in a
+ * ring. Whoever is then outside the proven group (see fabric/blame.h), or slow, is paired with
+ * proven nodes.
  */
 #pragma once
 
 #include "util/text.h"
 
-/* When the two ends of a lane differ, the later value says more. */
+/* When the two ends of a test differ, the later value says more. */
 enum outcome {
 	OUTCOME_PENDING,
 	OUTCOME_PASSED,
@@ -26,24 +26,25 @@ struct result {
 	double gbps;
 };
 
-struct meeting {
+/* One test of two nodes in one layer. A crossing takes many pairs of ports. */
+struct node_pair {
 	size_t layer;
 	size_t node[2];
-	size_t rail[2]; /* of the lane that failed */
+	size_t rail[2]; /* of the two ports that failed */
 	bool retest;
 	struct result result;
 };
 
-/* Traffic in both directions between two ports, as part of a meeting. */
-struct lane {
-	size_t meeting;
+/* Traffic in both directions between two ports, as part of a test of two nodes. */
+struct port_pair {
+	size_t pair; /* its place in the survey's node_pairs */
 	size_t node[2];
 	size_t rail[2];
 	struct result result;
 };
 
-struct lanes {
-	VEC(struct lane);
+struct port_pairs {
+	VEC(struct port_pair);
 };
 
 struct survey_rail {
@@ -57,20 +58,20 @@ struct survey {
 	VEC(struct survey_rail) rails; /* layer number rails.n is the crossings */
 	bool *usable;		       /* by node * rails.n + rail; may turn false at any time */
 
-	VEC(struct meeting) meetings;
-	struct lanes waiting;
+	VEC(struct node_pair) node_pairs;
+	struct port_pairs waiting;
 	bool crossing; /* the rails themselves are done */
 	int passes;    /* over the rails, or since then over the crossings */
 };
 
-/* Lanes that share no port. Empty when all is known, after a number of rounds that is bounded. */
-struct lanes survey_next_round(struct survey *survey);
+/* Pairs that share no port. Empty when all is known, after a number of rounds that is bounded. */
+struct port_pairs survey_next_round(struct survey *survey);
 
-/* Takes the round back with its results. A lane left pending counts for nothing. */
-void survey_record(struct survey *survey, struct lanes round);
+/* Takes the round back with its results. A pair left pending counts for nothing. */
+void survey_record(struct survey *survey, struct port_pairs round);
 
-/* Folds one end's result into the lane's: the worse outcome and the worse figures. */
-void result_merge(struct result *lane, struct result end);
+/* Folds one end's result into the pair's: the worse outcome and the worse figures. */
+void result_merge(struct result *both, struct result end);
 
 enum standing {
 	STANDING_UNTESTED,
@@ -85,15 +86,16 @@ struct cell {
 	double micros; /* its best figures; 0 if it has none */
 	double gbps;
 	bool late; /* far above the usual round trip, which is shown but is no fault */
-	const struct meeting *failure; /* of a faulty or undecided node; NULL if it is only slow */
-	size_t group;		       /* how many nodes it reaches, with itself */
+	const struct node_pair
+		*failure; /* of a faulty or undecided node; NULL if it is only slow */
+	size_t group;	  /* how many nodes it reaches, with itself */
 };
 
 struct layer_verdict {
-	struct cell *cells;		    /* by node */
-	double usual_gbps;		    /* what a cell was held against */
-	VEC(const struct meeting *) broken; /* between two good nodes, and again when repeated */
-	VEC(const struct meeting *) flaky;  /* the same, but it passed when repeated */
+	struct cell *cells;		      /* by node */
+	double usual_gbps;		      /* what a cell was held against */
+	VEC(const struct node_pair *) broken; /* between two good nodes, and again when repeated */
+	VEC(const struct node_pair *) flaky;  /* the same, but it passed when repeated */
 };
 
 struct layer_verdict survey_judge(const struct survey *survey, size_t number);

@@ -12,9 +12,10 @@
 #define IDLE_SECONDS 300
 
 struct end {
-	struct path *path;     /* NULL if it did not open */
-	const char *peer_card; /* NULL while it has no peer that it can still reach */
-	uint32_t numbers[2];
+	struct path *path;	  /* NULL if it did not open, or the node is not on this rail */
+	const char *peer_contact; /* NULL while it has no peer that it can still reach */
+	size_t peer;		  /* that port's number */
+	uint64_t ticket;	  /* its own until the peer's is known */
 	struct result result;
 	pthread_t thread;
 	bool threaded;
@@ -22,12 +23,13 @@ struct end {
 
 struct task {
 	const char *node;
-	VEC(struct end) ends;
-	struct strings cards; /* empty unless this node takes part */
+	VEC(struct path *) paths;
+	VEC(struct end) ends;	 /* by rail */
+	struct strings contacts; /* empty unless this node takes part */
 	size_t first_port;
 };
 
-static struct host_checks check_host(const struct inventory *inventory, const struct usage *usage)
+static struct findings check_host(const struct inventory *inventory, const struct usage *usage)
 {
 	struct host_query query = {
 		.inventory = inventory,
@@ -37,23 +39,19 @@ static struct host_checks check_host(const struct inventory *inventory, const st
 
 	EACH(endpoint, usage->endpoints)
 		if (endpoint->rdma)
-			PUSH(query.ports, endpoint->port);
+			PUSH(query.ports, endpoint->verbs.port);
 	return host_check_all(&query);
 }
 
 /* A verdict on NCCL's defaults must not pass for one on snccl's settings. */
-static void check_settings(struct host_checks *checks)
+static void check_settings(struct findings *checks)
 {
 	if (getenv(RECORD_VARIABLE))
 		return;
-	PUSH(*checks,
-	     (struct host_check){
-		     .name = NO_SETTINGS,
-		     .subject = "plugin",
-		     .status = HOST_WARNING,
-		     .detail = "it set nothing, so NCCL's defaults and your variables are tested",
-		     .remedy =
-			     "it may be off, only observing, on default=none, or not in plugstack.conf" });
+	FIND(checks, FINDING_NO_SETTINGS,
+	     .fact = "it set nothing, so NCCL's defaults and your variables are tested",
+	     .remedy = finding_kinds[FINDING_NO_SETTINGS].remedy,
+	     .devices = text_split("plugin", " "));
 }
 
 static const char *open_ends(struct task *task, const char *step_nodes)
@@ -72,29 +70,33 @@ static const char *open_ends(struct task *task, const char *step_nodes)
 		struct path *path = NULL;
 
 		if (!endpoint->error)
-			path = endpoint->rdma ?
-				       rdma_open(endpoint, &hello->usage, &endpoint->error) :
-				       tcp_open(endpoint, &endpoint->error);
-		endpoint->card = path ? path->card : NULL;
-		PUSH(task->ends, (struct end){ .path = path });
+			path = (endpoint->rdma ? rdma_open : tcp_open)(endpoint, &endpoint->error);
+		endpoint->contact = path ? path->contact : NULL;
+		if (path)
+			PUSH(task->paths, path);
 	}
-	return greeting_encode(hello);
+	return greeting_encode(*hello);
 }
 
-static void meet(struct task *task, const struct order *order)
+/* The node finds which of its paths is on which rail by their contacts. */
+static void take_place(struct task *task, const struct order *order)
 {
-	for (size_t i = 0; i < order->nodes.n; i++)
-		if (text_equal(order->nodes.at[i], task->node) &&
-		    order->cards.n == order->nodes.n * task->ends.n) {
-			task->cards = order->cards;
-			task->first_port = i * task->ends.n;
-		}
-}
+	size_t node = 0;
 
-/* Far apart for neighbouring ports and rounds. */
-static uint32_t number_for(size_t port, int serial)
-{
-	return ((uint32_t)port * 1009 + (uint32_t)serial) * 2654435761U >> 8;
+	while (node < order->nodes.n && !text_equal(order->nodes.at[node], task->node))
+		node++;
+	if (node == order->nodes.n)
+		return;
+
+	size_t rails = order->contacts.n / order->nodes.n;
+	task->contacts = order->contacts;
+	task->first_port = node * rails;
+	for (size_t port = task->first_port; task->ends.n < rails; port++) {
+		PUSH(task->ends, (struct end){ 0 });
+		EACH(path, task->paths)
+			if (text_equal((*path)->contact, order->contacts.at[port]))
+				LAST(task->ends)->path = *path;
+	}
 }
 
 static void find_peers(struct task *task, const struct order *order)
@@ -102,21 +104,29 @@ static void find_peers(struct task *task, const struct order *order)
 	size_t port = task->first_port;
 
 	EACH(end, task->ends) {
-		size_t peer = port < order->hops.n ? port + (size_t)order->hops.at[port] : port;
-		bool paired = end->path && peer != port && peer < task->cards.n;
+		end->peer = port < order->hops.n ? port + (size_t)order->hops.at[port] : port;
 
-		end->peer_card = paired ? task->cards.at[peer] : NULL;
-		end->numbers[0] = number_for(port++, order->serial);
-		end->numbers[1] = number_for(peer, order->serial);
+		bool paired = end->path && end->peer != port && end->peer < task->contacts.n;
+		end->peer_contact = paired ? task->contacts.at[end->peer] : NULL;
+		end->ticket = 0;
+		port++;
 	}
+}
+
+static void *renew(void *argument)
+{
+	struct end *end = argument;
+
+	if (end->path->renew && !end->path->renew(end->path, &end->ticket, &end->result.why))
+		end->result.outcome = OUTCOME_DEAD;
+	return NULL;
 }
 
 static void *join(void *argument)
 {
 	struct end *end = argument;
 
-	if (!end->path->join(end->path, end->peer_card, end->numbers[0], end->numbers[1],
-			     &end->result.why))
+	if (!end->path->join(end->path, end->peer_contact, end->ticket, &end->result.why))
 		end->result.outcome = OUTCOME_DEAD;
 	return NULL;
 }
@@ -133,8 +143,8 @@ static void *reach(void *argument)
 static void on_all_at_once(struct task *task, void *(*work)(void *))
 {
 	EACH(end, task->ends) {
-		end->threaded = end->peer_card && !pthread_create(&end->thread, NULL, work, end);
-		if (end->peer_card && !end->threaded)
+		end->threaded = end->peer_contact && !pthread_create(&end->thread, NULL, work, end);
+		if (end->peer_contact && !end->threaded)
 			work(end);
 	}
 	EACH(end, task->ends)
@@ -144,24 +154,30 @@ static void on_all_at_once(struct task *task, void *(*work)(void *))
 
 static struct reply obey(struct task *task, const struct order *order)
 {
-	struct reply reply = { .serial = order->serial };
+	struct reply reply = { .round = order->round };
 
-	if (order->kind == ORDER_JOIN) {
+	if (order->kind == ORDER_PAIR) {
 		find_peers(task, order);
+		on_all_at_once(task, renew);
+	} else if (order->kind == ORDER_JOIN) {
+		EACH(end, task->ends)
+			end->ticket =
+				end->peer < order->tickets.n ? order->tickets.at[end->peer] : 0;
 		on_all_at_once(task, join);
 	} else if (order->kind == ORDER_REACH) {
 		on_all_at_once(task, reach);
 	}
 	EACH(end, task->ends) {
-		if (end->peer_card && end - task->ends.at == order->rail) {
+		if (end->peer_contact && end - task->ends.at == order->rail) {
 			if (order->kind == ORDER_LATENCY)
 				end->result = path_latency(end->path);
 			else if (order->kind == ORDER_BANDWIDTH)
 				end->result = path_bandwidth(end->path);
 		}
 		if (end->result.outcome > OUTCOME_PASSED)
-			end->peer_card = NULL;
+			end->peer_contact = NULL;
 		PUSH(reply.results, end->result);
+		PUSH(reply.tickets, end->ticket);
 		end->result = (struct result){ 0 };
 	}
 	return reply;
@@ -198,12 +214,12 @@ bool task_serve(FILE *orders, FILE *answers, const char **error)
 
 		alarm(IDLE_SECONDS);
 		good = order_decode(line, &order);
-		if (good && order.kind == ORDER_MEET)
-			meet(&task, &order);
-		if (good && task.cards.n) {
+		if (good && order.kind == ORDER_INTRODUCE)
+			take_place(&task, &order);
+		if (good && task.contacts.n) {
 			struct reply reply = obey(&task, &order);
 
-			say(&task, reply_encode(&reply), answers);
+			say(&task, reply_encode(reply), answers);
 		}
 	}
 	free(line);

@@ -145,15 +145,13 @@ static bool broke(const char **error)
 		       strerror(errno == EAGAIN || errno == EINPROGRESS ? ETIMEDOUT : errno));
 }
 
-static bool tcp_join(struct path *path, const char *card, uint32_t own, uint32_t peer,
-		     const char **error)
+static bool tcp_join(struct path *path, const char *contact, uint64_t ticket, const char **error)
 {
 	struct tcp *tcp = (struct tcp *)path;
-	struct strings words = text_split(card, " ");
+	struct strings words = text_split(contact, " ");
 	long number;
 
-	(void)own;
-	(void)peer;
+	(void)ticket;
 	if (words.n != 3 || !text_to_long(words.at[2], 0, UINT32_MAX, &number))
 		return failure(error, "the peer is no TCP port");
 	if (tcp->out >= 0)
@@ -200,6 +198,6 @@ struct path *tcp_open(const struct endpoint *endpoint, const char **error)
 		failure(error, "cannot listen (%s)", strerror(errno));
 		return NULL;
 	}
-	tcp->path.card = fmt("%s %d %u", host, ntohs(bound.sin6_port), tcp->token);
+	tcp->path.contact = fmt("%s %d %u", host, ntohs(bound.sin6_port), tcp->token);
 	return &tcp->path;
 }

@@ -1,133 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/usage.h"
 
-#include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "agent/user_settings.h"
 #include "env/node.h"
-#include "nccl/filter.h"
 
-/* Without NCCL_SOCKET_IFNAME, NCCL takes the first of these that matches anything. */
-static const char *const default_interfaces[] = { "ib", "^docker,lo,virbr", "docker", "lo",
-						  "virbr" };
+/* NCCL's defaults. */
+#define ROUTABLE_GID_INDEX 1
+#define SUBNET_PREFIX 24
 
-static int number_of(struct variables variables, const char *name, int otherwise)
+static struct endpoint port_endpoint(struct used_port used, const struct nccl_usage *nccl,
+				     struct variables variables)
 {
-	const char *text = variable_value(variables, name);
-
-	return text ? (int)strtol(text, NULL, 0) : otherwise;
-}
-
-static struct endpoint port_endpoint(const struct port *port, struct variables variables)
-{
+	const struct port *port = used.port;
+	const struct gid *gid = port_gid(port, used.gid_index);
 	struct endpoint endpoint = {
 		.name = port_short_name(port->device, port->number),
 		.rdma = true,
 		.data = true,
 		.steady = *port->pci.address && !text_equal(port->driver, "rxe"),
 		.mbps = port->rate * 1000,
-		.port = port,
+		.address = gid ? gid->address : (struct address){ 0 },
+		.verbs = { port, used.gid_index, used.pkey_index, nccl->traffic_class,
+			   nccl->service_level },
 	};
 
+	if (port->link_layer == LINK_INFINIBAND)
+		endpoint.verbs.gid_index = variable_number(
+			variables, "NCCL_IB_ROUTABLE_FLID_GID_INDEX", ROUTABLE_GID_INDEX);
 	if (port->access != ACCESS_OK)
 		endpoint.error = port->access == ACCESS_HUNG ? "gives no answer" : "does not open";
-	if (port->link_layer != LINK_ROCE || endpoint.error)
-		return endpoint;
-	endpoint.gid_index = nccl_gid_index(port, gid_variables_of(variables));
-
-	const struct gid *gid = port_gid(port, endpoint.gid_index);
-	if (gid)
-		endpoint.address = gid->address;
-	else
-		endpoint.error = fmt("has no GID at index %d", endpoint.gid_index);
+	else if (port->link_layer == LINK_ROCE && !gid)
+		endpoint.error = fmt("has no GID at index %d", used.gid_index);
+	else if (used.pkey_index < 0)
+		endpoint.error = "lacks the partition key that NCCL_IB_PKEY_VALUE names";
 	return endpoint;
 }
 
-/* NCCL would hang on a port that gives no answer, and a named port was meant to be used. */
-static bool counts(const struct port *port, bool named)
+/* NCCL passes over a listed port that does not open, but it was meant to be used. */
+static void add_ports(struct usage *usage, const struct nccl_usage *nccl,
+		      const struct inventory *inventory, struct variables variables)
 {
-	return port_usable(port) || port->access == ACCESS_HUNG ||
-	       (named && port->state == PORT_ACTIVE && port->link_layer != LINK_OTHER);
-}
+	EACH(port, inventory->ports) {
+		bool wanted = false;
 
-static void choose_ports(struct usage *usage, const struct inventory *inventory,
-			 struct variables variables)
-{
-	const char *hcas = variable_value(variables, "NCCL_IB_HCA");
-	struct filter filter = filter_parse(hcas ? hcas : "", FILTER_MAX_HCAS);
-
-	EACH(port, inventory->ports)
-		if (counts(port, hcas && !filter.negated) &&
-		    filter_admits(&filter, port->device, port->number) &&
-		    usage->endpoints.n < FILTER_MAX_HCAS)
-			PUSH(usage->endpoints, port_endpoint(port, variables));
-}
-
-static struct endpoints match_interfaces(const struct inventory *inventory, const char *names,
-					 const char *family)
-{
-	struct filter filter = filter_parse(names, FILTER_MAX_INTERFACES);
-	int only = address_family_named(family);
-	struct endpoints found = { 0 };
-
-	EACH(interface, inventory->interfaces) {
-		if (!interface->carrier || !filter_admits(&filter, interface->name, ANY_PORT))
-			continue;
-		EACH(address, interface->addresses)
-			if ((!only || address->family == only) && found.n < FILTER_MAX_INTERFACES) {
-				PUSH(found, (struct endpoint){ .name = interface->name,
-							       .mbps = interface->speed,
-							       .address = *address });
-				break;
-			}
+		EACH(used, nccl->ports)
+			wanted |= used->port == port;
+		EACH(skipped, nccl->skipped)
+			wanted |= *skipped == port && port->state == PORT_ACTIVE;
+		if (wanted)
+			PUSH(usage->endpoints,
+			     port_endpoint(nccl_port_usage(port, variables), nccl, variables));
 	}
-	return found;
 }
 
-static void choose_interfaces(struct usage *usage, const struct inventory *inventory,
-			      struct variables variables)
+static void add_interface(struct usage *usage, struct used_interface used, bool data)
 {
-	const char *names = variable_value(variables, "NCCL_SOCKET_IFNAME");
-	const char *family = variable_value(variables, "NCCL_SOCKET_FAMILY");
-	bool named = names && strlen(names) > 1;
-	bool data = !usage->endpoints.n;
-	struct endpoints found = { 0 };
-
-	if (named)
-		found = match_interfaces(inventory, names, family);
-	for (size_t i = 0; i < COUNT(default_interfaces) && !named && !found.n; i++)
-		found = match_interfaces(inventory, default_interfaces[i], family);
-	if (!found.n)
-		PUSH(found, (struct endpoint){ .name = named ? names : "NCCL_SOCKET_IFNAME",
-					       .error = "matches no interface that is up" });
-	for (size_t i = 0; i < (data ? found.n : 1); i++) {
-		found.at[i].data = data;
-		PUSH(usage->endpoints, found.at[i]);
-	}
+	PUSH(usage->endpoints,
+	     (struct endpoint){ used.interface->name, .data = data, .mbps = used.interface->speed,
+				.address = *used.address });
 }
 
 struct usage usage_make(const struct inventory *inventory, struct variables variables)
 {
-	const char *net = variable_value(variables, "NCCL_NET");
-	bool sockets = net && strcasecmp(net, "Socket") == 0;
-	int traffic_class = number_of(variables, "NCCL_IB_TC", -1);
-	int service_level = number_of(variables, "NCCL_IB_SL", -1);
-	struct usage usage = {
-		.traffic_class = traffic_class == -1 ? 0 : traffic_class & 0xff,
-		.service_level = service_level == -1 ? 0 : service_level & 0xff,
-		.pkey_index = number_of(variables, "NCCL_IB_PKEY", 0),
-		.isolated = number_of(variables, "NCCL_CROSS_NIC", 2) == 0,
-		/* Plugins that drive verbs have names such as IBext_v8. */
-		.external = net ? !sockets && strncasecmp(net, "IB", 2) != 0 :
-				  *inventory->external_fabric,
-	};
+	struct nccl_usage nccl = nccl_usage(inventory, variables);
+	const char *names = variable_value(variables, "NCCL_SOCKET_IFNAME");
+	struct usage usage = { .traffic_class = nccl.traffic_class,
+			       .service_level = nccl.service_level,
+			       .isolated = nccl.isolated,
+			       .external = nccl.transport == TRANSPORT_EXTERNAL };
 
-	if (!sockets && !usage.external && !number_of(variables, "NCCL_IB_DISABLE", 0))
-		choose_ports(&usage, inventory, variables);
-	usage.roce = usage.endpoints.n && usage.endpoints.at[0].port->link_layer == LINK_ROCE;
-	choose_interfaces(&usage, inventory, variables);
+	add_ports(&usage, &nccl, inventory, variables);
+
+	bool rdma = usage.endpoints.n;
+	if (rdma) {
+		usage.pkey_index = usage.endpoints.at->verbs.pkey_index;
+		usage.roce = usage.endpoints.at->verbs.port->link_layer == LINK_ROCE;
+	}
+	if (usage.roce && variable_number(variables, "NCCL_IB_SUBNET_AWARE_ROUTING", 0))
+		usage.subnet_prefix =
+			variable_number(variables, "NCCL_IB_SUBNET_PREFIX_LEN", SUBNET_PREFIX);
+	if (!nccl.bootstrap.interface || (!rdma && !nccl.interfaces.n))
+		PUSH(usage.endpoints,
+		     (struct endpoint){ names ? names : "NCCL_SOCKET_IFNAME", .data = !rdma,
+					.error = "matches no interface that is up" });
+	else if (rdma)
+		add_interface(&usage, nccl.bootstrap, false);
+	else
+		EACH(used, nccl.interfaces)
+			add_interface(&usage, *used, true);
 	return usage;
 }
 
@@ -135,6 +97,7 @@ struct usage usage_here(const struct inventory *inventory)
 {
 	struct policy none = { 0 };
 	struct node node = { .policy = &none,
+			     .inventory = inventory,
 			     .outside = outside_settings(&none, (const char *const *)environ) };
 
 	return usage_make(inventory, node_variables(&node, NULL));

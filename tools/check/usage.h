@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The ports and interfaces that NCCL would use on a node, given its variables. */
+/* What NCCL would use on a node, in the form in which a check tests it and sends it on. */
 #pragma once
 
 #include "env/winner.h"
-#include "model/inventory.h"
+#include "fabric/verbs.h"
 
 /* One node's end of a rail: an RDMA port, or an interface for TCP. */
 struct endpoint {
@@ -13,12 +13,10 @@ struct endpoint {
 	bool steady; /* hardware moves the data */
 	int mbps;    /* its line rate; 0 if unknown */
 	struct address address;
-	const char *error; /* why it cannot be used, or NULL */
-	const char *card;  /* what a peer needs to reach it, once it is open */
-
-	/* These stay on the node. */
-	const struct port *port;
-	int gid_index;
+	const char *error;	     /* why it cannot be used, or NULL */
+	const char *contact;	     /* what a peer needs to reach it, once it is open */
+	size_t rail;		     /* set once all nodes have greeted */
+	struct verbs_settings verbs; /* it stays on the node */
 };
 
 struct endpoints {
@@ -30,6 +28,7 @@ struct usage {
 	int traffic_class;
 	int service_level;
 	int pkey_index;
+	int subnet_prefix; /* its length, if NCCL pairs ports by subnet; else 0 */
 	bool roce;
 	bool isolated; /* NCCL keeps to one rail */
 	bool external; /* a net plugin carries the data */

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""snccl health against a real controller, run as slurmd runs it."""
+
+import json
+from pathlib import Path
+
+from rig import ib_nodes, wait_for
+
+EXAMPLE = Path(__file__).parents[2] / "conf/examples/slurm-health.sh"
+
+
+def spawn(cluster, node, *options, **env):
+    return cluster.spawn("snccl", "health", *options, on=node.name, uid=0,
+                         SLURMD_NODENAME=node.name, **env)
+
+
+def health(cluster, node, *options, **env):
+    return spawn(cluster, node, *options, **env).wait()
+
+
+def drained(cluster):
+    rows = cluster.sh("sinfo --noheader --Node --states=drain --format='%N %E'").splitlines()
+    return dict(row.split(" ", 1) for row in rows)
+
+
+def resume_all(cluster):
+    for name in drained(cluster):
+        cluster.sh(f"scontrol update NodeName={name} State=RESUME")
+
+
+def test_a_node_is_drained_while_a_rail_is_sick_and_only_its_own_drain_is_lifted(start):
+    node, = ib_nodes(1, rails=4)
+    rail = node.port("mlx5_2")
+    storage = node.ib("storage", 8, rate=100)
+    node.ib("uncabled", 0, card=node.port("mlx5_0"), state="down")
+    cluster = start([node])
+    assert health(cluster, node, "--drain").status == 0
+    cluster.set_port(node, storage, "down")
+    assert health(cluster, node, "--drain", NCCL_IB_HCA="storage").status == 0
+
+    cluster.set_port(node, rail, "down")
+    assert health(cluster, node).status == 1 and not drained(cluster)
+    assert cluster.spawn("snccl", "health", "--drain", on="n1").wait().status == 2
+    assert health(cluster, node, "--drain").status == 1
+    assert drained(cluster) == {"n1": "snccl health: mlx5_2:1: down [port-state]"}
+
+    cluster.set_port(node, rail, "active")
+    step = health(cluster, node, "--drain")
+    assert step.status == 0 and "n1: stays drained: it has been well for 0 s of 600" in step.output
+    assert "[settling]" in health(cluster, node, "--settle=600").output
+    assert json.loads(health(cluster, node, "--drain", "--settle=0", "--json").output)[
+        "action"] == "resumed"
+    assert not drained(cluster)
+
+    for state in "down", "active", "down", "active":
+        cluster.set_port(node, rail, state)
+    assert "mlx5_2:1: flapped; it lost its link 2 times" in health(cluster, node).output
+    assert health(cluster, node).status == 0
+    health(cluster, node, "--drain")
+    ours = drained(cluster)["n1"]
+    assert ours == "snccl health: mlx5_2:1: flapped [link-flapped]"
+
+    for reason in f"{ours} ticket 7", "snccl upgrade":
+        cluster.sh(f"scontrol update NodeName=n1 State=DRAIN Reason='{reason}'")
+        for state in "down", "active":
+            cluster.set_port(node, rail, state)
+            health(cluster, node, "--drain", "--settle=0")
+            assert drained(cluster) == {"n1": reason}
+    resume_all(cluster)
+
+
+def test_a_dead_switch_drains_one_node_of_six_though_all_check_at_once(start):
+    nodes = ib_nodes(6, rails=2)
+    cluster = start(nodes)
+    for node in nodes:
+        cluster.set_port(node, node.port("mlx5_1"), "down")
+    steps = [running.wait() for running in [spawn(cluster, node, "--drain") for node in nodes]]
+    assert [step.status for step in steps] == [1] * 6
+    assert len(drained(cluster)) <= 1
+    for node in nodes[:2]:
+        health(cluster, node, "--drain")
+    assert len(drained(cluster)) == 1 and any("such as a switch" in step.output for step in steps)
+    resume_all(cluster)
+
+
+def test_as_an_epilog_it_finds_the_partitions_policy_and_never_fails(start, prefix):
+    node, = ib_nodes(1, rails=2)
+    cluster = start([node], slurm_conf="Epilog=/etc/slurm/health")
+    cluster.write_etc("slurm/health", EXAMPLE.read_text().replace("PATH=", f"PATH={prefix}/bin:"))
+    cluster.set_plugstack("config=/etc/site.conf default=none")
+    cluster.write_etc("site.conf", "[partition main]\nmin-rails = many\n")
+    assert health(cluster, node, "--drain").status == 2
+    cluster.run("srun", "true")
+    cluster.wait_idle()
+
+    cluster.write_etc("site.conf", "[partition main]\nmin-rails = 3\n")
+    cluster.run("srun", "true")
+    wait_for("the Epilog", lambda: cluster.states() == ["drain"])
+    assert drained(cluster) == {
+        "n1": "snccl health: 2 rails work, and min-rails is 3 [too-few-rails]"}
+    assert "pilog failed" not in cluster.log("n1")
+    resume_all(cluster)

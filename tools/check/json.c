@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A check's result as JSON, with nothing folded away. */
+
+#include "tools/check/grid.h"
+#include "tools/check/summary.h"
+#include "util/hostlist.h"
+
+static json_t *words(const char *text)
+{
+	return json_printable(text && *text ? text : NULL);
+}
+
+static json_t *measured(double value)
+{
+	return value > 0 ? json_real(value) : json_null();
+}
+
+/* An error is "failed" among a node's host checks, and a "problem" among the remarks. */
+static const char *level_of(const struct finding *finding, const char *error)
+{
+	if (finding->severity >= SEVERITY_WARNING)
+		return finding->severity == SEVERITY_ERROR ? error : "warning";
+	return finding->severity == SEVERITY_UNKNOWN ? "unknown" : "ok";
+}
+
+static json_t *ports_json(const struct check_result *result, size_t node)
+{
+	struct endpoints endpoints = result->peers.at[node].hello.usage.endpoints;
+	bool tested = result->verdicts && check_takes_part(result, node);
+	json_t *ports = json_array();
+
+	EACH(end, endpoints) {
+		struct cell cell =
+			tested ? result->verdicts[end->rail].cells[node] : (struct cell){ 0 };
+
+		json_array_append_new(
+			ports,
+			json_pack("{so ss sb so so ss so so}", "name", words(end->name),
+				  "transport", end->rdma ? "rdma" : "tcp", "carries_data",
+				  end->data, "address",
+				  words(end->address.family ? address_host(end->address) : NULL),
+				  "line_gbps", measured(end->mbps / 1000.0), "status",
+				  grid_status(result, node, end->rail), "gbps", measured(cell.gbps),
+				  "round_trip_us", measured(cell.micros)));
+	}
+	return ports;
+}
+
+static json_t *node_json(const struct check_result *result, size_t node)
+{
+	const struct check_peer *peer = &result->peers.at[node];
+	const struct usage *usage = &peer->hello.usage;
+	json_t *checks = json_array();
+
+	EACH(check, peer->hello.checks)
+		json_array_append_new(checks, json_pack("{ss so ss so so}", "name",
+							finding_kinds[check->code].name, "subject",
+							words(strings_join(check->devices, ", ")),
+							"status", level_of(check, "failed"),
+							"detail", words(check->fact), "remedy",
+							words(check->remedy)));
+	return json_pack("{so si si si so ss so}", "name", words(peer->name), "traffic_class",
+			 usage->traffic_class, "service_level", usage->service_level, "pkey_index",
+			 usage->pkey_index, "ports", ports_json(result, node), "across_rails",
+			 grid_status(result, node, result->survey.rails.n), "host", checks);
+}
+
+static json_t *group_json(const struct finding_group *group)
+{
+	return json_pack("{ss ss so sb so so}", "level", level_of(group->first, "problem"), "code",
+			 finding_kinds[group->first->code].name, "nodes",
+			 words(hostlist_fold(group->nodes)), "blamed", group->blames, "fact",
+			 words(group_fact(group)), "remedy", words(group_remedy(group)));
+}
+
+static json_t *bus_json(const struct check_result *result)
+{
+	if (!result->bus.bytes)
+		return json_null();
+	return json_pack("{si sI sf so}", "ranks", result->bus.ranks, "bytes",
+			 (json_int_t)result->bus.bytes, "bus_gigabytes_per_second",
+			 result->bus.gigabytes, "line_gigabytes_per_second",
+			 measured(check_line_gbps(result) / 8));
+}
+
+json_t *check_json(const struct check_result *result)
+{
+	struct check_summary summary = check_summarize(result);
+	json_t *nodes = json_array();
+	json_t *remarks = json_array();
+
+	for (size_t node = 0; node < result->peers.n; node++)
+		json_array_append_new(nodes, node_json(result, node));
+	EACH(group, summary.groups)
+		json_array_append_new(remarks, group_json(group));
+	return json_pack("{si sb sb so si so so so}", "version", 1, "ok", !summary.problems,
+			 "complete", summary.complete, "exclude",
+			 words(hostlist_fold(summary.excluded)), "rounds", result->rounds,
+			 "remarks", remarks, "nccl_tests", bus_json(result), "nodes", nodes);
+}

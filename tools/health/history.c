@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/health/history.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/codec.h"
+#include "util/clock.h"
+#include "util/hostlist.h"
+
+#define VERSION_NUMBER 1
+#define MOST_ITEMS 1024
+#define LARGEST_FILE ((size_t)1 << 18)
+#define LOCK_PATIENCE_MS 10000
+#define LOCK_RETRY_MS 20
+
+static void code_rail(struct codec *codec, struct known_rail *rail)
+{
+	code_name(codec, &rail->device);
+	code_int(codec, &rail->number, 1, UINT16_MAX);
+	for (size_t i = 0; i < FIRST_ERROR_COUNTER; i++)
+		code_bits(codec, &rail->reading.counts[i]);
+	code_int(codec, &rail->flapped_at, NO_TIME, INT_MAX);
+}
+
+static void code_history(struct codec *codec, struct history *history)
+{
+	code_int(codec, &(int){ VERSION_NUMBER }, VERSION_NUMBER, VERSION_NUMBER);
+	CODE_VEC(codec, history->rails, MOST_ITEMS, code_rail);
+	CODE_VEC(codec, history->partitions, MOST_ITEMS, code_text);
+	code_bool(codec, &history->was_sick);
+	code_int(codec, &history->well_since, NO_TIME, INT_MAX);
+}
+
+/* Anyone else who could open the file could hold its lock, or forge a flap. */
+static int open_privately(const char *folder, const char *node)
+{
+	struct stat status;
+
+	if ((mkdir(folder, S_IRWXU) && errno != EEXIST) || lstat(folder, &status))
+		return -1;
+	if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+	    status.st_mode & (S_IRWXG | S_IRWXO) || !hostlist_valid_name(node)) {
+		errno = EACCES;
+		return -1;
+	}
+	return open(fmt("%s/%s", folder, node), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+		    S_IRUSR | S_IWUSR);
+}
+
+static bool lock(int fd)
+{
+	int64_t deadline = clock_ms() + LOCK_PATIENCE_MS;
+
+	while (flock(fd, LOCK_EX | LOCK_NB)) {
+		if (!clock_left(deadline))
+			return false;
+		poll(NULL, 0, LOCK_RETRY_MS);
+	}
+	return true;
+}
+
+int history_open(const char *folder, const char *node, struct history *history, const char **error)
+{
+	int fd = open_privately(folder, node);
+	char *line = NEW_N(char, LARGEST_FILE + 1);
+	struct history saved = { 0 };
+	struct codec codec;
+
+	*history = (struct history){ .well_since = NO_TIME };
+	if (fd < 0) {
+		failure(error, "%s: %s", folder, strerror(errno));
+		return -1;
+	}
+	if (!lock(fd)) {
+		close(fd);
+		failure(error, "another health check is still running");
+		return -1;
+	}
+	if (read(fd, line, LARGEST_FILE) > 0) {
+		codec_read(&codec, strsep(&line, "\n"));
+		code_history(&codec, &saved);
+		if (line && codec_read_all(&codec))
+			*history = saved;
+	}
+	return fd;
+}
+
+/* The line's end marks it as whole, and whatever follows it is not read. */
+bool history_save(int fd, struct history history, const char **error)
+{
+	struct codec codec;
+
+	codec_write(&codec);
+	code_history(&codec, &history);
+
+	const char *line = fmt("%s\n", codec_written(&codec));
+	return pwrite(fd, line, strlen(line), 0) == (ssize_t)strlen(line) ||
+	       failure(error, "cannot write to " HISTORY_FOLDER ": %s", strerror(errno));
+}

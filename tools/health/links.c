@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/health/links.h"
+
+#include "probe/probe.h"
+#include "probe/timed_call.h"
+#include "util/clock.h"
+
+struct inquiry {
+	struct link_files files;
+	struct link_reading reading;
+	struct timed_call *call;
+};
+
+static void inquire(void *data)
+{
+	struct inquiry *inquiry = data;
+
+	inquiry->reading = link_read(&inquiry->files, false);
+}
+
+struct link_reading *links_read(const struct host_query *query)
+{
+	struct link_reading *readings = NEW_N(struct link_reading, query->ports.n);
+	struct inquiry *inquiries = NEW_N(struct inquiry, query->ports.n);
+	int64_t deadline = clock_ms() + PROBE_PATIENCE_MS;
+
+	for (size_t i = 0; i < query->ports.n; i++) {
+		inquiries[i].files = link_files_of_port("", query->ports.at[i]);
+		inquiries[i].call = timed_call_start(inquire, NULL, &inquiries[i]);
+	}
+	for (size_t i = 0; i < query->ports.n; i++)
+		if (timed_call_wait(inquiries[i].call, deadline))
+			readings[i] = inquiries[i].reading;
+	return readings;
+}
+
+static struct known_rail *known(const struct history *history, const struct port *port)
+{
+	EACH(rail, history->rails)
+		if (rail->number == port->number && text_equal(rail->device, port->device))
+			return rail;
+	return NULL;
+}
+
+/* Brings a rail's counts up to date, and returns how often it has lost its link and got it back. */
+static uint64_t count_flaps(struct history *history, const struct port *port,
+			    const struct link_reading *reading)
+{
+	struct link_files files = link_files_of_port("", port);
+	struct known_rail *rail = known(history, port);
+
+	if (!rail && reading->state == LINK_STATE_UP)
+		PUSH(history->rails,
+		     (struct known_rail){ port->device, port->number, *reading, NO_TIME });
+	if (!rail || reading->state == LINK_STATE_UNKNOWN)
+		return 0;
+
+	uint64_t losses = link_losses(&files, &rail->reading, reading);
+	rail->reading = *reading;
+	return port->state == PORT_ACTIVE ? losses : 0;
+}
+
+struct findings links_judge(const struct host_query *query, const struct link_reading *readings,
+			    struct history *history, struct flap_rule rule)
+{
+	struct findings findings = { 0 };
+
+	for (size_t i = 0; i < query->ports.n; i++) {
+		const struct port *port = query->ports.at[i];
+		const char *name = port_name(port->device, port->number);
+		uint64_t flaps = count_flaps(history, port, &readings[i]);
+		struct known_rail *rail = known(history, port);
+		bool missed = rule.drains && rail && rail->flapped_at != NO_TIME &&
+			      rule.now - rail->flapped_at < rule.settle;
+
+		if (flaps || missed)
+			FIND(&findings, FINDING_LINK_FLAPPED, query->inventory->node,
+			     fmt("%s: flapped", name),
+			     flaps ? fmt("it lost its link %s since the last check",
+					 text_counted(flaps, "time")) :
+				     "a check without --drain saw that",
+			     .severity = SEVERITY_ERROR, .devices = text_split(name, " "));
+		if (rail && (flaps || rule.drains))
+			rail->flapped_at = rule.drains ? NO_TIME : rule.now;
+	}
+	return findings;
+}
+
+static bool names(struct strings patterns, const struct known_rail *rail)
+{
+	return strings_match(patterns, rail->device) ||
+	       strings_match(patterns, port_name(rail->device, rail->number));
+}
+
+void links_find_vanished(const struct inventory *inventory, const struct policy *policy,
+			 const struct history *history, struct findings *findings)
+{
+	EACH(rail, history->rails) {
+		const char *name = port_name(rail->device, rail->number);
+
+		if (!inventory_port(inventory, rail->device, rail->number) &&
+		    (!policy->hcas.n || names(policy->hcas, rail)) &&
+		    !names(policy->exclude_hcas, rail))
+			FIND(findings, FINDING_LINK_VANISHED, inventory->node,
+			     fmt("%s: gone from the kernel", name), .severity = SEVERITY_ERROR,
+			     .devices = text_split(name, " "));
+	}
+}
