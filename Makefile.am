@@ -35,6 +35,7 @@ include lib/fabric/Makefile.inc
 include lib/finding/Makefile.inc
 include lib/format/Makefile.inc
 include lib/handoff/Makefile.inc
+include lib/host/Makefile.inc
 include lib/inventory/Makefile.inc
 include lib/log/Makefile.inc
 include lib/model/Makefile.inc

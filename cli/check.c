@@ -8,9 +8,9 @@
 #include "paths.h"
 #include "policy/site.h"
 #include "probe/probe.h"
+#include "slurm/plugstack.h"
 #include "tools/check/local.h"
 #include "tools/check/nccl_tests.h"
-#include "tools/check/plugstack.h"
 #include "tools/check/summary.h"
 #include "tools/check/task.h"
 

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <string.h>
 
+#include "host/rules.h"
 #include "proto/finding_lines.h"
+#include "slurm/child.h"
 #include "tests/unit/test.h"
-#include "tools/check/child.h"
-#include "tools/check/host_rules.h"
 #include "tools/check/nccl_tests.h"
 #include "tools/check/path.h"
 #include "tools/check/summary.h"

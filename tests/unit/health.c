@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "slurm/plugstack.h"
 #include "tests/unit/test.h"
-#include "tools/check/plugstack.h"
 #include "tools/health/drain.h"
 #include "tools/health/links.h"
 

@@ -1,12 +1,6 @@
 libtools_a_SOURCES += \
 	tools/check/blame.c \
-	tools/check/child.c tools/check/child.h \
 	tools/check/grid.c tools/check/grid.h \
-	tools/check/host.c tools/check/host.h \
-	tools/check/host_pcie.c \
-	tools/check/host_rails.c \
-	tools/check/host_rules.h \
-	tools/check/host_software.c \
 	tools/check/json.c \
 	tools/check/judge_hosts.c \
 	tools/check/judge_traffic.c \
@@ -14,7 +8,6 @@ libtools_a_SOURCES += \
 	tools/check/local.c tools/check/local.h \
 	tools/check/nccl_tests.c tools/check/nccl_tests.h \
 	tools/check/path.c tools/check/path.h \
-	tools/check/plugstack.c tools/check/plugstack.h \
 	tools/check/preflight.c tools/check/preflight.h \
 	tools/check/print.c \
 	tools/check/protocol.c tools/check/protocol.h \

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tools/check/child.h"
+#include "slurm/child.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 

@@ -6,7 +6,7 @@
 #include "handoff/handoff.h"
 #include "proto/finding_lines.h"
 #include "proto/roster.h"
-#include "tools/check/child.h"
+#include "slurm/child.h"
 #include "tools/check/summary.h"
 #include "util/clock.h"
 #include "util/hostlist.h"

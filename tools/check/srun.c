@@ -5,7 +5,7 @@
 
 #include "handoff/handoff.h"
 #include "policy/section.h"
-#include "tools/check/child.h"
+#include "slurm/child.h"
 #include "util/hostlist.h"
 
 #define SQUEUE_PATIENCE_MS 20000

@@ -6,8 +6,8 @@
 
 #include "paths.h"
 #include "probe/probe.h"
+#include "slurm/plugstack.h"
 #include "tools/check/local.h"
-#include "tools/check/plugstack.h"
 #include "tools/health/drain.h"
 #include "tools/health/links.h"
 

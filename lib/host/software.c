@@ -2,7 +2,7 @@
 /* Whether the drivers are there, and the versions that should be alike on all nodes. */
 #include <string.h>
 
-#include "tools/check/host_rules.h"
+#include "host/rules.h"
 
 #define FIRST_KERNEL_WITH_DMABUF "5.12" /* for RDMA */
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether the PCIe bus lets rails and GPUs run at full speed, and talk to each other directly. */
 
+#include "host/rules.h"
 #include "model/pci.h"
-#include "tools/check/host_rules.h"
 
 #define RESEAT "reseat the card or riser, and check the slot's settings in the BIOS"
 

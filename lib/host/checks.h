@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What "snccl check" can tell about one node without sending any traffic. */
+/* The host checks: what can be told about one node without sending any traffic. */
 #pragma once
 
 #include "finding/finding.h"

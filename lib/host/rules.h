@@ -4,10 +4,10 @@
 
 #include <sys/types.h>
 
+#include "host/checks.h"
 #include "probe/dcb.h"
 #include "probe/pcie.h"
 #include "probe/software.h"
-#include "tools/check/host.h"
 
 struct host_rail {
 	const struct port *port;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/host.h"
+#include "host/checks.h"
 
 #include <sys/stat.h>
 
-#include "tools/check/host_rules.h"
+#include "host/rules.h"
 
 static struct host_rail read_rail(const struct port *port)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/plugstack.h"
+#include "slurm/plugstack.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "tools/check/host_rules.h"
+#include "host/rules.h"
 
 /* Distributions default to 64 KiB or 8 MiB, and one connection's buffers take more than that. */
 #define HOPELESS_MEMLOCK ((int64_t)8 << 20)

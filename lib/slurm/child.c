@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/child.h"
+#include "slurm/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
