@@ -136,7 +136,7 @@ static bool check_here(struct request *request, struct check_result *result, con
 	if (errors.n)
 		return failure(error, "%s", errors.at[0]);
 	request->query.node = probe_node_name();
-	request->query.default_profiles = plugstack.default_profiles;
+	request->query.default_profiles = named ? NULL : plugstack.default_profiles;
 	if (!request->query.partition)
 		request->query.partition = getenv("SLURM_JOB_PARTITION");
 	if (!local_policy(site, request->query, &policy, error))

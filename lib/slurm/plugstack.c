@@ -111,6 +111,8 @@ static void take_arguments(struct plugstack *plugstack, struct strings words)
 		const char *config = text_after(*word, "config=");
 		const char *profiles = text_after(*word, "default=");
 
+		if (text_after(*word, "steps="))
+			plugstack->all_steps = text_equal(*word, "steps=all");
 		if (config && *config)
 			plugstack->config = config;
 		if (profiles && *profiles)

@@ -8,6 +8,7 @@ struct plugstack {
 	bool found; /* otherwise the rest are the plugin's defaults */
 	const char *config;
 	const char *default_profiles;
+	bool all_steps;
 };
 
 /* $SLURM_CONF, or else the first that exists of the usual paths. NULL if there is none. */

@@ -4,7 +4,7 @@
 import json
 from pathlib import Path
 
-from rig import ib_nodes, wait_for
+from rig import Node, ib_nodes, wait_for
 
 EXAMPLE = Path(__file__).parents[2] / "conf/examples/slurm-health.sh"
 
@@ -84,18 +84,18 @@ def test_a_dead_switch_drains_one_node_of_six_though_all_check_at_once(start):
 
 
 def test_as_an_epilog_it_finds_the_partitions_policy_and_never_fails(start, prefix):
-    node, = ib_nodes(1, rails=2)
-    cluster = start([node], slurm_conf="Epilog=/etc/slurm/health")
+    node, cpu_node = ib_nodes(1, rails=2)[0], Node(2, gpus=0)
+    cluster = start([node, cpu_node], slurm_conf="Epilog=/etc/slurm/health")
     cluster.write_etc("slurm/health", EXAMPLE.read_text().replace("PATH=", f"PATH={prefix}/bin:"))
     cluster.set_plugstack("config=/etc/site.conf default=none")
     cluster.write_etc("site.conf", "[partition main]\nmin-rails = many\n")
     assert health(cluster, node, "--drain").status == 2
-    cluster.run("srun", "true")
+    cluster.run("srun", "-N2", "true")
     cluster.wait_idle()
 
     cluster.write_etc("site.conf", "[partition main]\nmin-rails = 3\n")
-    cluster.run("srun", "true")
-    wait_for("the Epilog", lambda: cluster.states() == ["drain"])
+    cluster.run("srun", "-N2", "true")
+    wait_for("the Epilog", lambda: cluster.states() == ["drain", "idle"])
     assert drained(cluster) == {
         "n1": "snccl health: 2 rails work, and min-rails is 3 [too-few-rails]"}
     assert "pilog failed" not in cluster.log("n1")

@@ -430,3 +430,13 @@ TEST(routed_rails_are_paired_by_place_even_with_subnet_routing)
 	spoil(&sim, 2, 1, CUT);
 	ck_assert_str_eq(run(&sim), "gpu2");
 }
+
+TEST(a_node_that_is_slow_beside_another_step_is_not_blamed)
+{
+	struct simulation sim = simulate(6, 1, false);
+
+	spoil(&sim, 2, 0, HALF_SPEED);
+	sim.check.peers.at[2].hello.busy = true;
+	ck_assert_str_eq(run(&sim), "");
+	assert_contains(page(&sim), "warning: gpu2: mlx5_0 is slow");
+}

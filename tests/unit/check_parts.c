@@ -105,11 +105,10 @@ TEST(a_port_that_hangs_in_the_task_is_an_error_and_no_reason_to_test_tcp)
 
 TEST(a_greeting_of_any_length_and_bytes_arrives_in_lines_that_srun_keeps_whole)
 {
-	struct greeting sent = { "n[1-2]",
-				 8,
-				 usage_on(a_node(),
-					  "NCCL_IB_TC=0x68 NCCL_IB_SL=3 NCCL_CROSS_NIC=0"),
-				 { { 0 } } };
+	struct greeting sent = {
+		"n[1-2]",
+		.usage = usage_on(a_node(), "NCCL_IB_TC=0x68 NCCL_IB_SL=3 NCCL_CROSS_NIC=0")
+	};
 	struct greeting got;
 	const char *text = "";
 	const char *error;

@@ -116,7 +116,7 @@ TEST(the_history_lasts_only_whole_and_only_in_a_private_folder)
 	ck_assert_int_eq(history.well_since, NO_TIME);
 	history.well_since = 1234;
 	PUSH(history.rails,
-	     (struct known_rail){ "mlx5_0", 1, { .counts = { 7, UNKNOWN_COUNT } }, 9 });
+	     (struct known_rail){ "mlx5_0", 1, "", { .counts = { 7, UNKNOWN_COUNT } }, 9 });
 	ck_assert(history_save(fd, history, &error));
 
 	off_t size = lseek(fd, 0, SEEK_END);
@@ -134,7 +134,8 @@ TEST(the_history_lasts_only_whole_and_only_in_a_private_folder)
 /* One check of one active InfiniBand rail. A count below 0 cannot be read. */
 static size_t flaps(struct history *history, int link_downed, struct flap_rule rule)
 {
-	struct port port = { "mlx5_0", 1, .link_layer = LINK_INFINIBAND, .state = PORT_ACTIVE };
+	struct port port = { "mlx5_0", 1, .pci.address = "0000:1a:00.0",
+			     .link_layer = LINK_INFINIBAND, .state = PORT_ACTIVE };
 	struct host_query query = { .inventory = &(struct inventory){ .node = "n1" } };
 	struct link_reading reading = { link_downed < 0 ? LINK_STATE_UNKNOWN : LINK_STATE_UP,
 					{ link_downed, UNKNOWN_COUNT } };
@@ -166,7 +167,7 @@ TEST_LOOP(a_check_by_hand_hides_no_recent_flap_from_the_one_that_drains, 2)
 	ck_assert_uint_eq(flaps(&history, 1, later), 0);
 }
 
-TEST(a_rail_that_the_kernel_has_lost_is_an_error_until_the_policy_gives_it_up)
+TEST(a_rail_that_the_kernel_has_lost_is_an_error_unless_excluded_or_renamed)
 {
 	struct inventory inventory = { .node = "n1" };
 	struct history history = { 0 };
@@ -179,5 +180,7 @@ TEST(a_rail_that_the_kernel_has_lost_is_an_error_until_the_policy_gives_it_up)
 			 "snccl health: mlx5_0:1: gone from the kernel [link-vanished]");
 	PUSH(policy.exclude_hcas, "mlx5_*");
 	links_find_vanished(&inventory, &policy, &history, &findings);
+	PUSH(inventory.ports, (struct port){ "ibp26s0", 1, .pci.address = "0000:1a:00.0" });
+	links_find_vanished(&inventory, &(struct policy){ 0 }, &history, &findings);
 	ck_assert_uint_eq(findings.n, 1);
 }

@@ -15,12 +15,6 @@ static void judge_speed(const struct study *layer, size_t node, struct cell *cel
 		cell->standing = STANDING_UNDECIDED;
 }
 
-static const struct node_pair *worse(const struct node_pair *worst, const struct node_pair *pair)
-{
-	return pair->result.outcome > (worst ? worst->result.outcome : OUTCOME_PASSED) ? pair :
-											 worst;
-}
-
 /* Its failures against the largest other group say the most, and else a node's own do. */
 static void judge_unproven(const struct study *layer, size_t group, struct cell *cells)
 {
@@ -32,13 +26,13 @@ static void judge_unproven(const struct study *layer, size_t group, struct cell 
 	const struct node_pair *worst = NULL;
 
 	EACH(failure, failures)
-		worst = worse(worst, layer->node_pairs.at[*failure]);
+		worst = pair_worse(worst, layer->node_pairs.at[*failure]);
 	EACH(node, nodes) {
 		struct cell *cell = &cells[*node];
 
 		cell->failure = worst;
 		EACH(pair, layer->nodes[*node].node_pairs)
-			cell->failure = worst ? worst : worse(cell->failure, *pair);
+			cell->failure = worst ? worst : pair_worse(cell->failure, *pair);
 		if (cell->failure)
 			cell->standing = faulty ? STANDING_FAULTY : STANDING_UNDECIDED;
 	}

@@ -55,6 +55,24 @@ static const char *fact_of(const struct check_result *result, const struct node_
 		   result->rails.at[failure->rail[!end]].name);
 }
 
+/* The doubt is NULL if the node is to blame. Another step's traffic would explain it too. */
+static void judge_slow(struct check_result *result, size_t layer, size_t node, const char *doubt)
+{
+	const struct check_peer *peer = &result->peers.at[node];
+	const char *fact = fmt("%s is slow, where others carry %s Gb/s",
+			       subject_of(result, layer, node, !doubt),
+			       figure(result->verdicts[layer].usual_gbps));
+
+	if (peer->hello.busy)
+		FIND(&result->findings, FINDING_RAIL_SLOW, peer->name, fact,
+		     "another step of the job was running there", "check again when it has ended");
+	else
+		FIND(check_list(result, !doubt), FINDING_RAIL_SLOW, peer->name, fact, doubt,
+		     doubt ? "look at the link rates, and at the switches' load and error counters" :
+			     "look at its link rate, its PCIe link and its error counters",
+		     SEVERITY_ERROR);
+}
+
 static void blame(struct check_result *result, size_t layer, size_t node)
 {
 	const struct layer_verdict *verdict = &result->verdicts[layer];
@@ -63,11 +81,7 @@ static void blame(struct check_result *result, size_t layer, size_t node)
 	const char *name = result->peers.at[node].name;
 
 	if (cell->standing == STANDING_SLOW)
-		FIND(&result->blamed, FINDING_RAIL_SLOW, name,
-		     fmt("%s is slow, where others carry %s Gb/s", subject,
-			 figure(verdict->usual_gbps)),
-		     NULL, "look at its link rate, its PCIe link and its error counters",
-		     SEVERITY_ERROR);
+		judge_slow(result, layer, node, NULL);
 	else if (cell->group > 1 && cell->failure->result.outcome == OUTCOME_DEAD)
 		FIND(&result->blamed, FINDING_RAIL_SPLIT, name,
 		     fmt("%s reaches only a group of %zu nodes", subject, cell->group),
@@ -80,36 +94,27 @@ static void blame(struct check_result *result, size_t layer, size_t node)
 }
 
 /* The same is said of all the nodes among which the faulty one cannot be told. */
-static void judge_undecided(struct check_result *result, size_t layer, bool failed)
+static void judge_undecided(struct check_result *result, size_t layer)
 {
-	const struct layer_verdict *verdict = &result->verdicts[layer];
-	const struct node_pair *worst = NULL;
-	struct strings nodes = { 0 };
-
-	for (size_t node = 0; node < result->peers.n; node++) {
-		const struct cell *cell = &verdict->cells[node];
-
-		if (cell->standing != STANDING_UNDECIDED || !!cell->failure != failed)
-			continue;
-		PUSH(nodes, result->peers.at[node].name);
-		if (failed && (!worst || cell->failure->result.outcome > worst->result.outcome))
-			worst = cell->failure;
-	}
-
+	const struct cell *cells = result->verdicts[layer].cells;
 	const char *doubt = result->peers.n == 2 ? "a third node would tell whose fault it is" :
 						   "no single node is to blame";
-	EACH(node, nodes)
-		if (worst)
-			FIND(&result->findings, symptoms[worst->result.outcome].code, *node,
+	const struct node_pair *worst = NULL;
+
+	for (size_t node = 0; node < result->peers.n; node++)
+		if (cells[node].standing == STANDING_UNDECIDED && cells[node].failure)
+			worst = pair_worse(worst, cells[node].failure);
+	for (size_t node = 0; node < result->peers.n; node++) {
+		if (cells[node].standing != STANDING_UNDECIDED)
+			continue;
+		if (cells[node].failure && worst)
+			FIND(&result->findings, symptoms[worst->result.outcome].code,
+			     result->peers.at[node].name,
 			     fmt("%s (%s)", fact_of(result, worst, 0, false), worst->result.why),
 			     doubt, remedy_of(result, worst), SEVERITY_ERROR);
 		else
-			FIND(&result->findings, FINDING_RAIL_SLOW, *node,
-			     fmt("%s is slow, where others carry %s Gb/s",
-				 subject_of(result, layer, 0, false), figure(verdict->usual_gbps)),
-			     doubt,
-			     "look at the link rates, and at the switches' load and error counters",
-			     SEVERITY_ERROR);
+			judge_slow(result, layer, node, doubt);
+	}
 }
 
 static void judge_path(struct check_result *result, const struct node_pair *failure, bool flaky)
@@ -164,8 +169,7 @@ void check_judge_traffic(struct check_result *result)
 			if (verdict.cells[node].standing == STANDING_SLOW ||
 			    verdict.cells[node].standing == STANDING_FAULTY)
 				blame(result, layer, node);
-		judge_undecided(result, layer, true);
-		judge_undecided(result, layer, false);
+		judge_undecided(result, layer);
 		EACH(failure, verdict.broken)
 			judge_path(result, *failure, false);
 		EACH(failure, verdict.flaky)

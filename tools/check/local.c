@@ -117,6 +117,9 @@ struct findings local_add_rails(struct local *local, const struct policy *policy
 		.inventory = query->inventory,
 		.memlock = MEMLOCK_UNLIMITED, /* the host checks judge that */
 	};
+
+	KEEP(setting, node.outside, !query->for_all_jobs || !layer_is_user(setting->layer));
+
 	struct plan plan = plan_make(&node, 1);
 	const char *class = variable_value(plan.variables[0], "NCCL_IB_TC");
 	const struct variable *path = variable_named(plan.variables[0], "LD_LIBRARY_PATH");

@@ -35,6 +35,7 @@ static void code_greeting(struct codec *codec, struct greeting *hello)
 
 	code_text(codec, &hello->step_nodes);
 	code_int(codec, &hello->gpus, 0, INT16_MAX);
+	code_bool(codec, &hello->busy);
 	code_int(codec, &usage->traffic_class, 0, UINT8_MAX);
 	code_int(codec, &usage->service_level, 0, UINT8_MAX);
 	code_number(codec, &usage->pkey_index);

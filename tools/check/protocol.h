@@ -17,6 +17,7 @@
 struct greeting {
 	const char *step_nodes; /* a host list */
 	int gpus;
+	bool busy; /* another step of the job runs there */
 	struct usage usage;
 	struct findings checks;
 };

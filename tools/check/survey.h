@@ -35,6 +35,14 @@ struct node_pair {
 	struct result result;
 };
 
+/* The one whose failure says more. The first may be NULL, and the result is if neither failed. */
+static inline const struct node_pair *pair_worse(const struct node_pair *worst,
+						 const struct node_pair *pair)
+{
+	return pair->result.outcome > (worst ? worst->result.outcome : OUTCOME_PASSED) ? pair :
+											 worst;
+}
+
 /* Traffic in both directions between two ports, as part of a test of two nodes. */
 struct port_pair {
 	size_t pair; /* its place in the survey's node_pairs */

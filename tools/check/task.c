@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "handoff/record.h"
+#include "probe/other_steps.h"
 #include "probe/probe.h"
 #include "tools/check/path.h"
 
@@ -59,10 +60,14 @@ static const char *open_ends(struct task *task, const char *step_nodes)
 	struct inventory *inventory = NEW(struct inventory);
 	struct greeting *hello = NEW(struct greeting);
 	const char *gpus = getenv("SLURM_GPUS_ON_NODE");
+	const char *job = getenv("SLURM_JOB_ID");
+	const char *step = getenv("SLURM_STEP_ID");
 
 	*inventory = probe_node(task->node);
 	hello->step_nodes = step_nodes;
 	hello->gpus = gpus ? (int)strtol(gpus, NULL, 10) : 0;
+	hello->busy =
+		job && step && other_steps_read("", task->node, job, step) & OTHERS_OF_THIS_JOB;
 	hello->usage = usage_here(inventory);
 	hello->checks = check_host(inventory, &hello->usage);
 	check_settings(&hello->checks);

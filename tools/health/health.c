@@ -18,7 +18,7 @@ struct run {
 	int now;
 	struct history history;
 	struct slurm_nodes rows; /* the node's own; none if the controller did not tell */
-	bool blind;		 /* a rail could not be read, so the node is not known to be well */
+	bool blind;		 /* not all rails were seen, so the node is not known to be well */
 };
 
 static void unknown(struct run *run, enum finding_code code, const char *fact, const char *effect)
@@ -56,10 +56,10 @@ static struct plugstack find_plugstack(struct run *run)
 }
 
 /* The node must serve the jobs of each of its partitions. Nobody's environment has a say. */
-static bool find_rails(struct run *run, struct local *local, const char **error)
+static bool find_rails(struct run *run, struct plugstack plugstack, struct local *local,
+		       const char **error)
 {
 	static const char *const no_environment[] = { NULL };
-	struct plugstack plugstack = find_plugstack(run);
 	const struct site *site = site_load(SNCCL_PROFILES, plugstack.config);
 	struct strings errors = site_errors(site);
 	struct strings partitions = run->history.partitions;
@@ -98,11 +98,20 @@ static struct findings errors_of(const struct check_result *result)
 /* A rail that has flapped is up again, so the settling time begins with the run that saw it. */
 static bool examine(struct run *run, const char **error)
 {
+	struct plugstack plugstack = find_plugstack(run);
 	struct inventory inventory = probe_node(run->node);
 	struct local local = { .query = { &inventory, .for_all_jobs = true } };
 	struct flap_rule rule = { run->now, run->options.settle, run->options.drain };
 
-	if (!find_rails(run, &local, error))
+	/* Slurm runs one health check on all nodes, and the policy's demands are not meant for
+	 * these. */
+	if (!inventory.gpus.n && !plugstack.all_steps) {
+		PUSH(run->result->peers, (struct check_peer){ .name = run->node });
+		unknown(run, FINDING_NOT_TESTED, "it has no GPU", "snccl serves no step there");
+		run->blind = true;
+		return true;
+	}
+	if (!find_rails(run, plugstack, &local, error))
 		return false;
 	local_judge(&local, run->result);
 	EACH(port, local.query.ports)
@@ -126,7 +135,7 @@ static const char *unsettled(const struct run *run)
 	int seconds = run->now - run->history.well_since;
 
 	if (run->blind)
-		return "a rail gives no answer";
+		return "not all of its rails can be checked";
 	return seconds < run->options.settle ?
 		       fmt("it has been well for %d s of %d", seconds, run->options.settle) :
 		       NULL;

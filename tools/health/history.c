@@ -23,6 +23,7 @@ static void code_rail(struct codec *codec, struct known_rail *rail)
 {
 	code_name(codec, &rail->device);
 	code_int(codec, &rail->number, 1, UINT16_MAX);
+	code_text(codec, &rail->pci);
 	for (size_t i = 0; i < FIRST_ERROR_COUNTER; i++)
 		code_bits(codec, &rail->reading.counts[i]);
 	code_int(codec, &rail->flapped_at, NO_TIME, INT_MAX);

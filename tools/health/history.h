@@ -15,6 +15,7 @@
 struct known_rail {
 	const char *device;
 	int number;
+	const char *pci;
 	struct link_reading reading;
 	int flapped_at; /* of a flap that no run with --drain has seen yet, or NO_TIME */
 };

@@ -50,8 +50,8 @@ static uint64_t count_flaps(struct history *history, const struct port *port,
 	struct known_rail *rail = known(history, port);
 
 	if (!rail && reading->state == LINK_STATE_UP)
-		PUSH(history->rails,
-		     (struct known_rail){ port->device, port->number, *reading, NO_TIME });
+		PUSH(history->rails, (struct known_rail){ port->device, port->number,
+							  port->pci.address, *reading, NO_TIME });
 	if (!rail || reading->state == LINK_STATE_UNKNOWN)
 		return 0;
 
@@ -92,17 +92,30 @@ static bool names(struct strings patterns, const struct known_rail *rail)
 	       strings_match(patterns, port_name(rail->device, rail->number));
 }
 
+/* udev may have renamed it since. */
+static bool is_present(const struct inventory *inventory, const struct known_rail *rail)
+{
+	EACH(port, inventory->ports)
+		if (port->number == rail->number &&
+		    (text_equal(port->device, rail->device) ||
+		     (*rail->pci && text_equal(port->pci.address, rail->pci))))
+			return true;
+	return false;
+}
+
 void links_find_vanished(const struct inventory *inventory, const struct policy *policy,
 			 const struct history *history, struct findings *findings)
 {
 	EACH(rail, history->rails) {
 		const char *name = port_name(rail->device, rail->number);
 
-		if (!inventory_port(inventory, rail->device, rail->number) &&
+		if (!is_present(inventory, rail) &&
 		    (!policy->hcas.n || names(policy->hcas, rail)) &&
 		    !names(policy->exclude_hcas, rail))
 			FIND(findings, FINDING_LINK_VANISHED, inventory->node,
-			     fmt("%s: gone from the kernel", name), .severity = SEVERITY_ERROR,
-			     .devices = text_split(name, " "));
+			     fmt("%s: gone from the kernel", name),
+			     .remedy =
+				     "see the kernel's log, or if the card was taken out, list it in exclude-hcas",
+			     .severity = SEVERITY_ERROR, .devices = text_split(name, " "));
 	}
 }
