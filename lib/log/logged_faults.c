@@ -7,7 +7,7 @@
 #include "util/hostlist.h"
 #include "util/index.h"
 
-#define LONGEST_NODE_LIST 900
+#define LONGEST_NODE_LIST 500
 
 /* The nodes that have the same finding about the same ports. */
 struct fault_group {

@@ -10,12 +10,12 @@
 #include "log/logged_faults.h"
 
 /*
- * RFC 5424 asks every receiver to take 2,048 bytes, with the header. Only the step's own host list
- * may go past this, and it comes last.
+ * A relay that follows RFC 3164 keeps 1,024 bytes, with the header. Faults that would go past this
+ * get lines of their own. The step's host list may, so it comes last.
  */
-#define LONGEST_LINE 1900
+#define LONGEST_LINE 920
 #define LONGEST_VALUE 160
-#define ROOM_FOR_OVERRIDES 600
+#define ROOM_FOR_OVERRIDES 300
 
 static size_t length_of(const json_t *value)
 {
@@ -33,9 +33,8 @@ static json_t *line_start(const struct logged_step *step, const char *event)
 /* Moves as many faults into the line as fit, but at least so many. */
 static void fill(json_t *line, json_t *faults, size_t least)
 {
-	json_t *taken = json_array();
+	json_t *taken = json_object_get(line, "faults");
 
-	json_object_set_new(line, "faults", taken);
 	while (json_array_size(faults) &&
 	       (json_array_size(taken) < least ||
 		length_of(line) + length_of(json_array_get(faults, 0)) < LONGEST_LINE)) {
@@ -51,6 +50,7 @@ static void add_fault_lines(struct strings *lines, const struct logged_step *ste
 	while (json_array_size(faults)) {
 		json_t *line = line_start(step, event);
 
+		json_object_set_new(line, "faults", json_array());
 		fill(line, faults, 1);
 		PUSH(*lines, json_dumped(line, JSON_COMPACT));
 	}
@@ -111,8 +111,9 @@ struct strings syslog_step_lines(const struct logged_step *step, struct findings
 	json_t *line = step_line(step, findings);
 	struct strings lines = { 0 };
 
-	fill(line, faults, 0);
+	json_object_set_new(line, "faults", json_array());
 	json_object_set_new(line, "nodes", json_text(step->nodelist));
+	fill(line, faults, 0);
 	PUSH(lines, json_dumped(line, JSON_COMPACT));
 	add_fault_lines(&lines, step, "more", faults);
 	return lines;

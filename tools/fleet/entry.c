@@ -6,6 +6,7 @@
 #include "tools/fleet/timestamp.h"
 
 #define TAG "snccl"
+#define RFC5424_TAG_WORD 4	 /* after the version, the time and the host */
 #define LAST_SECOND 253402300799 /* of the year 9999 */
 
 /* What a log has put around a message. */
@@ -34,13 +35,19 @@ static bool is_tag(struct span word)
 static bool has_tag(struct span header)
 {
 	const char *end = header.at + header.n;
+	bool rfc5424 = false;
+	int words = 0;
 
 	for (const char *at = header.at, *after; at < end; at = after + 1) {
 		after = memchr(at, ' ', end - at);
 		after = after ? after : end;
-		if (after > at && is_tag((struct span){ at, after - at }))
+		if (after == at)
+			continue;
+		if (is_tag((struct span){ at, after - at }))
 			return true;
-		if (at > header.at && after > at && after[-1] == ':')
+		if (!words++)
+			rfc5424 = after[-1] == '1' && (after - at == 1 || after[-2] == '>');
+		else if (after[-1] == ':' || (rfc5424 && words == RFC5424_TAG_WORD))
 			return false;
 	}
 	return false;
@@ -130,7 +137,7 @@ static enum line_kind read_record(char *line, size_t length, int64_t now, struct
 		} else if (is_any(key, "SYSLOG_IDENTIFIER", "PROGRAM", "syslogtag")) {
 			if (!value.n || !is_tag(value))
 				return LINE_FOREIGN;
-			envelope.tagged = true;
+			envelope.tagged = *line == '{';
 		} else if (span_is(key, "__REALTIME_TIMESTAMP")) {
 			envelope.time = span_number(value) / 1000000;
 		} else if (is_any(key, "@timestamp", "ISODATE", "timereported")) {
@@ -157,11 +164,11 @@ enum line_kind entry_read(char *line, size_t length, int64_t now, struct entry *
 	if (has_tag(header))
 		return read_message(message, (struct envelope){ true, .header = header }, now,
 				    entry);
-	/* "journalctl -o json-pretty" gives the message a line of its own, as verbose and export
-	 * do. */
+	/* json-sse puts "data: " before a record. json-pretty gives the message a line of its own,
+	 * as verbose and export do. */
 	if (length && *line == '"')
 		return read_record(line, length, now, entry);
-	if (header.n && !span_is(header, "MESSAGE="))
+	if (header.n && !span_is(header, "MESSAGE=") && !span_is(header, "data: "))
 		return LINE_FOREIGN;
 	span_next_member(&first, &key, &(struct span){ 0 });
 	/* The journal's keys are in capitals, and a tool on the way may have sorted snccl's. */

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What watching a step costs a node, and what reading a month of its lines costs the admin."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator
+
+from measure import Bench, Figure
+
+SAMPLE_SECONDS = 5
+WEEK = 7 * 86400 // SAMPLE_SECONDS
+COUNTERS = ["link_downed", "symbol_error", "link_error_recovery", "local_link_integrity_errors",
+            "excessive_buffer_overrun_errors"]
+LINES = 10**6
+NODES = 4096
+
+
+def make_sysfs(root: Path) -> None:
+    files = {}
+    for rail in range(8):
+        port = f"infiniband/mlx5_{rail}/ports/1"
+        files[f"{port}/state"] = "4: ACTIVE"
+        files |= {f"{port}/counters/{name}": "0" for name in COUNTERS}
+    for name in ["eth0", *(f"rdma{rail}" for rail in range(8))]:
+        files |= {f"net/{name}/operstate": "up", f"net/{name}/carrier_down_count": "0"}
+    for name, text in files.items():
+        file = root / "sys/class" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{text}\n")
+
+
+def watch(bench: Bench) -> Iterator[Figure]:
+    """a week of the watcher's samples"""
+    samples = max(100, round(WEEK * min(bench.scale, 1)))
+    with tempfile.TemporaryDirectory() as root:
+        make_sysfs(Path(root))
+        seconds, growth, told = map(float, subprocess.check_output(
+            [bench.crowd.with_name("week"), root, str(samples)]).split())
+    assert told, "the flapping port was never told of"
+    yield Figure("Watching 8 rails, as a share of one core", 100 * seconds / SAMPLE_SECONDS, "%",
+                 0.05, f"{seconds * 1000:.2f} ms a sample")
+    yield Figure(f"The watcher's growth over {samples:,} samples", growth, "KiB", 256)
+
+
+def step_line(job: int) -> str:
+    """Each is a job of its own with a fault, which is the most that the summary has to keep."""
+    fault = {"code": "rail-dropped", "nodes": f"gpu{job % NODES:04}",
+             "ports": [f"mlx5_{job // NODES % 8}"], "blamed": True}
+    entry = {"job": str(job), "step": "0", "version": 2, "event": "step", "time": 1767614400 + job,
+             "user": f"user{job % 300}", "partition": "main", "mode": "on", "profiles": ["auto"],
+             "outcome": "agreed",
+             "choice": {"transport": "rdma", "ports": [f"mlx5_{rail}:1" for rail in range(7)],
+                        "interfaces": ["eth0"]},
+             "findings": ["rail-dropped"], "ms": 40, "rails": {"used": 4, "present": 8},
+             "overrides": {"NCCL_IB_HCA": "mlx5_0,mlx5_1,mlx5_2,mlx5_3"}, "faults": [fault],
+             "nodes": "gpu[0000-4095]"}
+    header = time.strftime("%b %d %H:%M:%S", time.gmtime(1767614400 + job))
+    return f"{header} login snccl[{job % 30000}]: {json.dumps(entry, separators=(',', ':'))}\n"
+
+
+def fleet(bench: Bench) -> Iterator[Figure]:
+    """snccl fleet on a million lines"""
+    with tempfile.NamedTemporaryFile("w") as log, tempfile.TemporaryFile() as output:
+        log.writelines(map(step_line, range(1, LINES + 1)))
+        log.flush()
+        began = time.monotonic()
+        child = subprocess.Popen([bench.snccl, "fleet", "--json", log.name], stdout=output)
+        _, _, usage = os.wait4(child.pid, 0)
+        took = time.monotonic() - began
+        child.wait()
+        output.seek(0)
+        summary = json.load(output)
+    assert summary["jobs"] == sum(node["jobs"] for node in summary["nodes"]) == LINES
+    yield Figure(f"`snccl fleet` on {LINES:,} lines", took, "s", 5,
+                 f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU")
+    yield Figure("Its memory", usage.ru_maxrss / 1024, "MiB", 100)

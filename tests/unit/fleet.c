@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From a step's lines in syslog, as logs keep them, to the summary. */
+#include "tools/fleet/fleet.h"
+
+#include <time.h>
+
+#include "format/json_value.h"
+#include "log/syslog_line.h"
+#include "tests/unit/test.h"
+#include "util/hostlist.h"
+
+#define NOON 1767614400 /* 2026-01-05T12:00:00 in UTC */
+
+#define FAULT_LINE                                                                             \
+	"{\"job\":\"7\",\"step\":\"0\",\"version\":2,\"event\":\"fault\",\"time\":1767614460," \
+	"\"faults\":[{\"code\":\"link-down\",\"nodes\":\"n2\",\"ports\":[\"mlx5_5\"],"         \
+	"\"blamed\":true}]}"
+
+static struct strings log_lines;
+
+static struct fleet_summary summary_of(const char *text)
+{
+	struct fleet *fleet = fleet_new(NOON + 86400);
+	FILE *in = fmemopen(text_copy(text), strlen(text), "r");
+	const char *error;
+
+	setenv("TZ", "UTC", 1);
+	tzset();
+	ck_assert(fleet_read(fleet, "log", in, &error));
+	fclose(in);
+	return fleet_finish(fleet);
+}
+
+static struct fleet_summary summary(void)
+{
+	return summary_of(strings_join(log_lines, "\n"));
+}
+
+static const char *ranking(struct fleet_summary of, enum tally_kind kind)
+{
+	struct strings rows = { 0 };
+
+	EACH(tally, of.ranked[kind])
+		PUSH(rows, fmt("%s%s%s %zu", tally->name, *tally->detail ? " " : "", tally->detail,
+			       tally->jobs));
+	return strings_join(rows, ", ");
+}
+
+static const char *printed(void (*print)(const struct fleet_summary *, FILE *))
+{
+	struct fleet_summary all = summary();
+	struct text text;
+
+	print(&all, text_open(&text));
+	return text_close(&text);
+}
+
+static struct logged_step step_on(const char *job, const char *step, int rails)
+{
+	struct choice *choice = NEW(struct choice);
+
+	choice->transport = rails ? TRANSPORT_RDMA : TRANSPORT_TCP;
+	choice->rails_present = 8;
+	for (int i = 0; i < rails; i++)
+		PUSH(choice->ports, (struct chosen_port){ fmt("mlx5_%d", i), 1, NO_GID });
+	return (struct logged_step){ job, step, "ann", "main", "auto", "n[1-4]", .choice = choice };
+}
+
+static struct findings fault(enum finding_code code, const char *nodelist, const char *ports)
+{
+	struct findings findings = { 0 };
+	struct strings nodes = { 0 };
+	const char *error;
+
+	ck_assert(hostlist_expand(nodelist, &nodes, &error));
+	EACH(node, nodes)
+		FIND(&findings, code, *node, "it is down", .devices = text_split(ports, ","));
+	return findings;
+}
+
+static void keep(struct strings lines)
+{
+	EACH(line, lines)
+		PUSH(log_lines, fmt("Jan  5 12:00:00 login snccl: %s", *line));
+}
+
+static void log_step(struct logged_step step, struct findings findings)
+{
+	keep(syslog_step_lines(&step, findings));
+}
+
+static void log_faults(const char *job, struct findings findings)
+{
+	struct logged_step step = step_on(job, "0", 8);
+
+	keep(syslog_fault_lines(&step, findings));
+}
+
+static struct logged_step overriding(struct logged_step step, const char *name, const char *value,
+				     int rails)
+{
+	PUSH(step.reviews, (struct review){ "n1", .votes = true, .rails = rails });
+	PUSH(step.reviews.at->variables,
+	     (struct reviewed_variable){ name, value, .overrides = true });
+	return step;
+}
+
+TEST(the_step_line_keeps_the_first_releases_fields)
+{
+	struct logged_step step = overriding(step_on("12", "3", 1), "NCCL_IB_TC", "0", 1);
+	const char *line =
+		syslog_step_lines(&step, fault(FINDING_RAIL_DROPPED, "n2", "mlx5_5")).at[0];
+
+	assert_contains(line, "{\"job\":\"12\",\"step\":\"3\",\"version\":2,\"event\":\"step\",");
+	ck_assert_str_eq(
+		strstr(line, "\"user\""),
+		"\"user\":\"ann\",\"partition\":\"main\",\"mode\":\"on\",\"profiles\":[\"auto\"],"
+		"\"outcome\":\"agreed\",\"choice\":{\"transport\":\"rdma\",\"ports\":[\"mlx5_0:1\"],"
+		"\"interfaces\":[]},\"findings\":[\"rail-dropped\"],\"ms\":0,"
+		"\"rails\":{\"used\":1,\"present\":8},\"overrides\":{\"NCCL_IB_TC\":\"0\"},"
+		"\"faults\":[{\"code\":\"rail-dropped\",\"nodes\":\"n2\",\"ports\":[\"mlx5_5\"],"
+		"\"blamed\":true}],\"nodes\":\"n[1-4]\"}");
+}
+
+TEST(a_job_counts_once_however_many_lines_it_has)
+{
+	struct findings dropped = fault(FINDING_RAIL_DROPPED, "n2", "mlx5_5");
+	struct logged_step script = step_on("1", "batch", 7);
+
+	script.for_script = true;
+	log_step(script, dropped);
+	log_step(step_on("1", "0", 7), dropped);
+	log_step(step_on("2", "0", 8), (struct findings){ 0 });
+	log_step(step_on("1", "1", 7), dropped);
+	log_faults("1", fault(FINDING_LINK_DOWN, "n[2-3]", "mlx5_1"));
+	log_faults("2", fault(FINDING_LINK_FLAPPED, "n3", "mlx5_1"));
+	script.job = "3";
+	log_step(script, (struct findings){ 0 });
+	script.step = "0";
+	log_step(script, (struct findings){ 0 });
+	log_step(step_on("4", "0", 0), (struct findings){ 0 });
+	PUSH(log_lines, strings_join(log_lines, "\n"));
+
+	struct fleet_summary all = summary();
+	ck_assert_str_eq(ranking(all, TALLY_NODE), "n3 2, n2 1");
+	ck_assert_str_eq(ranking(all, TALLY_PORT), "n3 mlx5_1 2, n2 mlx5_1 1, n2 mlx5_5 1");
+	ck_assert_uint_eq(all.jobs, 4);
+	ck_assert_uint_eq(all.steps[STEP_ALL_RAILS], 1);
+	ck_assert_uint_eq(all.steps[STEP_FEWER_RAILS], 3);
+	ck_assert_uint_eq(all.steps[STEP_TCP], 1);
+}
+
+TEST(no_node_is_blamed_for_a_switch_or_for_the_users_choice)
+{
+	log_faults("1", fault(FINDING_SWITCH_SUSPECTED, "n[1-3]", "mlx5_3"));
+	log_step(step_on("2", "0", 0), fault(FINDING_FABRIC_MISSING, "n[1-4]", ""));
+	log_step(step_on("3", "0", 8), fault(FINDING_VALUE_MISMATCH, "n1", ""));
+	log_step(step_on("4", "0", 8), fault(FINDING_VALUE_HARMFUL, "n1", ""));
+	log_step(step_on("5", "0", 8), fault(FINDING_NODE_SILENT, "n4", ""));
+	ck_assert_str_eq(ranking(summary(), TALLY_NODE), "n4 1");
+	assert_contains(ranking(summary(), TALLY_SHARED), "n[1-3] mlx5_3 1");
+}
+
+TEST(a_setting_is_named_only_if_it_cost_rails)
+{
+	const struct findings none = { 0 };
+
+	log_step(overriding(step_on("1", "0", 8), "NCCL_IB_HCA", "mlx5_0", 1), none);
+	log_step(overriding(step_on("2", "0", 8), "NCCL_IB_HCA", "mlx5_0", 1), none);
+	log_step(overriding(step_on("3", "0", 0), "NCCL_IB_DISABLE", "1", 0), none);
+	log_step(overriding(step_on("4", "0", 8), "NCCL_IB_HCA", "mlx5", 8), none);
+	log_step(overriding(step_on("5", "0", 7), "NCCL_IB_TC", "0", 7), none);
+	log_step(overriding(step_on("6", "0", 7), "NCCL_IB_HCA", "mlx5_", 7),
+		 fault(FINDING_RAIL_DROPPED, "n2", "mlx5_5"));
+	ck_assert_str_eq(ranking(summary(), TALLY_SETTING),
+			 "ann NCCL_IB_HCA=mlx5_0 2, ann NCCL_IB_DISABLE=1 1");
+}
+
+TEST(thousands_of_nodes_survive_a_relay_that_cuts_lines)
+{
+	struct logged_step step = step_on("1", "0", 7);
+	struct strings odd = { 0 };
+
+	for (int i = 1; i < 8000; i += 2)
+		PUSH(odd, fmt("n%d", i));
+	step.nodelist = hostlist_fold(odd);
+	log_step(step, fault(FINDING_RAIL_DROPPED, step.nodelist, "mlx5_5"));
+	EACH(line, log_lines)
+		*line = fmt("%.1024s", *line);
+
+	struct fleet_summary all = summary();
+	ck_assert_uint_eq(all.ranked[TALLY_PORT].n, 4000);
+	ck_assert_uint_eq(all.steps[STEP_FEWER_RAILS], 1);
+	ck_assert_uint_eq(all.lines[LINE_BROKEN], 0);
+}
+
+/* Each says noon, or has no time of its own. */
+static const struct {
+	const char *before;
+	const char *after;
+	int64_t time;
+} wrappings[] = {
+	{ "", "", NOON + 60 },
+	{ "\xef\xbb\xbf", "\r\n\r\n", NOON + 60 },
+	{ "<12>Jan  5 12:00:00 snccl: ", "\n", NOON },
+	{ "Jan 05 12:00:00 login snccl[105]: ", "\n", NOON },
+	{ "Jan 05 12:00:00.412345 login snccl[105]: ", "\n", NOON },
+	{ "Jan  5 12:00:00 login user.warn snccl: ", "\n", NOON },
+	{ "Jan  5 12:00:00 login snccl: message repeated 2 times: [ ", "]\n", NOON },
+	{ "Dec 31 12:00:00 login snccl: ", "\n", NOON - 5 * 86400 },
+	{ "2026-01-05T13:00:00+0100 login snccl[105]: ", "\n", NOON },
+	{ "2026-01-05T06:30:00.792877-05:30 login snccl: ", "\n", NOON },
+	{ "Mon 2026-01-05 12:00:00 UTC login snccl[105]: ", "\n", NOON },
+	{ "1767614400.412345 login snccl[105]: ", "\n", NOON },
+	{ "[ 1741.476797] login snccl[105]: ", "\n", NOON + 60 },
+	{ "<12>1 2026-01-05T12:00:00Z login snccl - - [meta sequenceId=\"1\"] ", "\n", NOON },
+	{ "login1: Jan  5 12:00:00 login1 snccl: ", "\n", NOON },
+	{ "/var/log/syslog.1:Jan  5 12:00:00 login snccl: ", "\n", NOON },
+	{ "    MESSAGE=", "\n", NOON + 60 },
+};
+
+TEST_LOOP(a_line_is_found_as_each_log_writes_it, COUNT(wrappings))
+{
+	struct fleet_summary all =
+		summary_of(fmt("%s" FAULT_LINE "%s", wrappings[_i].before, wrappings[_i].after));
+
+	ck_assert_str_eq(ranking(all, TALLY_PORT), "n2 mlx5_5 1");
+	ck_assert_int_eq(all.ranked[TALLY_PORT].at->seen.last, wrappings[_i].time);
+	ck_assert_uint_eq(all.lines[LINE_BROKEN] + all.lines[LINE_FOREIGN], 0);
+}
+
+static const char *journal_record(const char *tag, size_t flags)
+{
+	return json_dumped(json_pack("{ss ss ss}", "MESSAGE", FAULT_LINE, "__REALTIME_TIMESTAMP",
+				     "1767614400412345", "SYSLOG_IDENTIFIER", tag),
+			   flags);
+}
+
+TEST(the_journals_json_is_unwrapped)
+{
+	struct fleet_summary all = summary_of(journal_record("snccl", JSON_COMPACT));
+
+	ck_assert_str_eq(ranking(all, TALLY_PORT), "n2 mlx5_5 1");
+	ck_assert_int_eq(all.seen.first, NOON);
+	all = summary_of(journal_record("snccl", JSON_INDENT(8)));
+	ck_assert_str_eq(ranking(all, TALLY_PORT), "n2 mlx5_5 1");
+	ck_assert_uint_eq(all.lines[LINE_BROKEN], 0);
+}
+
+TEST(another_programs_text_blames_nobody)
+{
+	PUSH(log_lines, "Jan  5 12:00:00 login sshd[7]: Invalid user snccl: " FAULT_LINE);
+	PUSH(log_lines,
+	     "<12>1 2026-01-05T12:00:00Z login sshd 7 - - Invalid user snccl: " FAULT_LINE);
+	PUSH(log_lines, "Jan  5 12:00:00 login snccl-test: " FAULT_LINE);
+	PUSH(log_lines, journal_record("sshd", JSON_COMPACT));
+	PUSH(log_lines, "-- No entries --");
+	ck_assert_uint_eq(summary().lines[LINE_FOREIGN], 5);
+}
+
+TEST(a_line_that_is_cut_anywhere_is_counted_and_not_fatal)
+{
+	const char *whole = "snccl: " FAULT_LINE;
+
+	for (size_t length = strlen("snccl:"); length < strlen(whole); length++)
+		PUSH(log_lines, text_slice(whole, length));
+	PUSH(log_lines, fmt("snccl: %0600000d", 0));
+	PUSH(log_lines, "snccl: {\"job\":\"8\",\"faults\":[{\"code\":\"a\",\"nodes\":\"n[1-\","
+			"\"ports\":[],\"blamed\":true}]}");
+	PUSH(log_lines, whole);
+	ck_assert_uint_eq(summary().lines[LINE_BROKEN], log_lines.n - 1);
+	ck_assert_str_eq(ranking(summary(), TALLY_NODE), "n2 1");
+}
+
+TEST(the_first_releases_lines_still_count)
+{
+	struct fleet *fleet = fleet_new(NOON);
+	FILE *in = fopen(test_source("tests/fixtures/0.1/syslog"), "re");
+	const char *error;
+
+	ck_assert(fleet_read(fleet, "syslog", in, &error));
+	fclose(in);
+
+	struct fleet_summary all = fleet_finish(fleet);
+	ck_assert_uint_eq(all.steps[STEP_ALL_RAILS], 2);
+	ck_assert_uint_eq(all.steps[STEP_FEWER_RAILS], 1);
+	ck_assert_uint_eq(all.steps[STEP_TCP], 1);
+	ck_assert_uint_eq(all.steps[STEP_REFUSED], 1);
+	ck_assert_uint_eq(all.unnamed, 1);
+	ck_assert_str_eq(ranking(all, TALLY_NODE), "");
+}
+
+TEST(a_users_text_stays_text)
+{
+	log_step(overriding(step_on("1", "0", 8), "NCCL_IB_HCA", "a\"} 9\n\033[2J\\\xff", 1),
+		 (struct findings){ 0 });
+	log_faults("1", fault(FINDING_LINK_DOWN, "n2", "mlx5_5"));
+	assert_contains(printed(fleet_print), "NCCL_IB_HCA=a\"} 9\\x0a\\x1b[2J\\\\xff");
+	assert_contains(
+		printed(fleet_print_prometheus),
+		"{user=\"ann\",setting=\"NCCL_IB_HCA=a\\\"} 9\\\\x0a\\\\x1b[2J\\\\\\\\xff\"} 1\n");
+	assert_contains(printed(fleet_print_prometheus),
+			"\nsnccl_port_jobs_hurt{node=\"n2\",port=\"mlx5_5\"} 1\n");
+
+	json_t *parsed = json_loads(printed(fleet_print_json), 0, NULL);
+	ck_assert_uint_eq(json_array_size(json_object_get(parsed, "settings")), 1);
+	json_decref(parsed);
+}
