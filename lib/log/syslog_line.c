@@ -63,7 +63,7 @@ static json_t *overrides_of(struct reviews reviews)
 
 	EACH(review, reviews)
 		EACH(variable, review->variables)
-			if (*variable->overrode && !json_object_get(overrides, variable->name) &&
+			if (variable->overrides && !json_object_get(overrides, variable->name) &&
 			    length_of(overrides) < ROOM_FOR_OVERRIDES)
 				json_object_set_new(overrides, variable->name,
 						    json_printable(fmt("%.*s", LONGEST_VALUE,
@@ -79,8 +79,8 @@ static json_t *rails_of(const struct logged_step *step)
 	if (!step->choice)
 		return json_null();
 	EACH(review, step->reviews)
-		if (review->votes && (used < 0 || (int)step->choice->ports.n < used))
-			used = (int)step->choice->ports.n;
+		if (review->votes && (used < 0 || review->rails < used))
+			used = review->rails;
 	if (used < 0)
 		used = (int)step->choice->ports.n;
 	return json_pack("{si si}", "used", used, "present",

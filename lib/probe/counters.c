@@ -45,11 +45,12 @@ struct statistics {
 	const __u64 *values;
 };
 
-/* Two errands a port, because ethtool waits for the kernel's network lock and sysfs does not. */
+/* Two calls a port, because ethtool waits for the kernel's network lock and sysfs does not. */
 struct inquiry {
 	const char *root;
 	const struct port *port;
-	struct timed_call *errand;
+	void (*ask)(struct inquiry *);
+	struct timed_call *call;
 	struct port_counters counters;
 	size_t cards;
 };
@@ -62,6 +63,7 @@ struct traffic {
 
 struct traffic_inquiry {
 	const char *root;
+	struct arena arena;
 	VEC(struct traffic);
 };
 
@@ -74,9 +76,8 @@ static uint64_t read_count(const char *folder, const char *name)
 	return isdigit((unsigned char)*text) && !*end ? count : UNKNOWN_COUNT;
 }
 
-static void ask_port(void *data)
+static void ask_port(struct inquiry *inquiry)
 {
-	struct inquiry *inquiry = data;
 	const char *folder = fmt("%s/sys/class/infiniband/%s/ports/%d", inquiry->root,
 				 inquiry->port->device, inquiry->port->number);
 
@@ -157,9 +158,8 @@ static struct strings cards_of(const char *root, const struct port *port)
 	return cards;
 }
 
-static void ask_cards(void *data)
+static void ask_cards(struct inquiry *inquiry)
 {
-	struct inquiry *inquiry = data;
 	struct port_counters *sum = &inquiry->counters;
 	struct strings cards = cards_of(inquiry->root, inquiry->port);
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -176,20 +176,24 @@ static void ask_cards(void *data)
 	}
 	if (fd >= 0)
 		close(fd);
-	if (cards.n && sum->priorities[0] != UNKNOWN_COUNT)
-		sum->dcb = dcb_read(cards.at[0]);
+	if (cards.n && sum->priorities[0] != UNKNOWN_COUNT) {
+		/* Its own call may outlast this one, and its answer holds a name. */
+		struct arena *scratch = mem_use(NULL);
+
+		sum->dcb = dcb_read(text_copy(cards.at[0]));
+		mem_use(scratch);
+	}
 }
 
 static void ask_interfaces(void *data)
 {
 	struct traffic_inquiry *inquiry = data;
+	struct arena *outer = mem_use(&inquiry->arena);
 	FILE *file = fopen(fmt("%s/proc/net/dev", inquiry->root), "re");
 	char line[512];
 
-	if (!file)
-		return;
 	/* "NAME: " and eight numbers for each direction, of which the first is the bytes. */
-	while (fgets(line, sizeof(line), file)) {
+	while (file && fgets(line, sizeof(line), file)) {
 		char *at = strchr(line, ':');
 		uint64_t numbers[9];
 
@@ -201,7 +205,9 @@ static void ask_interfaces(void *data)
 			numbers[i] = strtoull(at, &at, 10);
 		PUSH(*inquiry, (struct traffic){ name, numbers[8], numbers[0] });
 	}
-	fclose(file);
+	if (file)
+		fclose(file);
+	mem_use(outer);
 }
 
 static struct traffic traffic_of(const struct traffic_inquiry *all, const char *name)
@@ -253,18 +259,30 @@ static struct port_counters nothing_known(void)
 	return counters;
 }
 
-static void inquire(struct inquiry *inquiry, void (*ask)(void *), const char *root,
+/* All but the answer is given back: ethtool's tables take 1.3 MB a card. */
+static void ask_in_scratch(void *data)
+{
+	struct inquiry *inquiry = data;
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
+
+	inquiry->ask(inquiry);
+	mem_use(outer);
+	mem_free(&scratch);
+}
+
+static void inquire(struct inquiry *inquiry, void (*ask)(struct inquiry *), const char *root,
 		    const struct port *port)
 {
-	*inquiry = (struct inquiry){ root, port, .counters = nothing_known() };
+	*inquiry = (struct inquiry){ root, port, ask, .counters = nothing_known() };
 	/* Asking a hung card through ethtool would stall the network calls of the whole node. */
 	if (port->access != ACCESS_HUNG)
-		inquiry->errand = timed_call_start(ask, NULL, inquiry);
+		inquiry->call = timed_call_start(ask_in_scratch, NULL, inquiry);
 }
 
 static bool answered(const struct inquiry *inquiry, int64_t deadline)
 {
-	return inquiry->errand && timed_call_wait(inquiry->errand, deadline);
+	return inquiry->call && timed_call_wait(inquiry->call, deadline);
 }
 
 static struct port_counters combine(const struct inquiry *port, const struct inquiry *cards,
@@ -295,15 +313,14 @@ struct counters counters_read(const char *root, const struct inventory *inventor
 	struct traffic_inquiry *inquiry = NEW(struct traffic_inquiry);
 
 	inquiry->root = root;
-	struct timed_call *errand = timed_call_start(ask_interfaces, NULL, inquiry);
+	struct timed_call *call = timed_call_start(ask_interfaces, NULL, inquiry);
 	for (size_t i = 0; i < inventory->ports.n; i++) {
 		inquire(&ports[i], ask_port, root, &inventory->ports.at[i]);
 		if (inventory->ports.at[i].link_layer == LINK_ROCE)
 			inquire(&cards[i], ask_cards, root, &inventory->ports.at[i]);
 	}
 
-	const struct traffic_inquiry *all =
-		timed_call_wait(errand, deadline) ? inquiry : &no_traffic;
+	const struct traffic_inquiry *all = timed_call_wait(call, deadline) ? inquiry : &no_traffic;
 	for (size_t i = 0; i < inventory->ports.n; i++) {
 		counters.ports[i] = combine(&ports[i], &cards[i], deadline);
 		if (inventory->ports.at[i].link_layer == LINK_INFINIBAND)
@@ -314,7 +331,10 @@ struct counters counters_read(const char *root, const struct inventory *inventor
 
 		counters.interfaces[i] =
 			(struct interface_counters){ traffic.sent, traffic.received,
-						     rests_on(root, inventory, traffic.name) };
+						     rests_on(root, inventory,
+							      inventory->interfaces.at[i].name) };
 	}
+	if (all == inquiry)
+		mem_free(&inquiry->arena);
 	return counters;
 }

@@ -2,6 +2,5 @@ libsnccl_a_SOURCES += \
 	lib/report/judge.c \
 	lib/report/print.c \
 	lib/report/report.h \
-	lib/report/sheet.h \
 	lib/report/traffic_codec.c \
 	lib/report/traffic_report.c lib/report/traffic_report.h

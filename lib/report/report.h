@@ -2,7 +2,7 @@
 /* srun --nccl-report: what the nodes' reports mean, and how they are shown. */
 #pragma once
 
-#include "report/sheet.h"
+#include "report/traffic_report.h"
 
 /* Below this a node has sent next to nothing, and nothing is concluded from it. */
 #define NOTABLE_BYTES ((uint64_t)64 << 20)

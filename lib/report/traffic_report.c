@@ -4,6 +4,8 @@
 
 #include <sys/param.h>
 
+#include "model/pci.h"
+
 /* Ethernet, a VLAN tag, IPv6, UDP, and InfiniBand's own headers and checksum. */
 #define ROCE_HEADERS 102
 #define LARGEST_RDMA_MTU 4096
@@ -150,44 +152,55 @@ static struct rail_tally tally_rail(const struct traffic_input *input, size_t nu
 	return rail;
 }
 
-/* The ports that the final variables leave to NCCL, less those for storage or for other GPUs. */
-static struct offer rails_due(const struct traffic_input *input, struct variables variables)
+static bool is_numbered(uint64_t indexes, long number)
 {
-	static const struct policy no_policy;
-	struct offer offer = { 0 };
-	bool some_beside = false;
-	int fastest = 0;
-
-	offer_ports(
-		&(struct offer_input){ .inventory = input->node->inventory,
-				       .policy = &no_policy,
-				       .given.hcas.value = variable_value(variables, "NCCL_IB_HCA"),
-				       .gpus = input->gpus,
-				       .gpu_indexes = input->gpu_indexes },
-		&offer);
-	KEEP(port, offer.ports, !port->fault);
-	EACH(port, offer.ports)
-		fastest = MAX(fastest, port->rate);
-	KEEP(port, offer.ports, port->rate == fastest);
-	EACH(port, offer.ports)
-		some_beside |= port->beside_step_gpu;
-	KEEP(port, offer.ports, port->beside_step_gpu || !some_beside);
-	return offer;
+	return number >= 0 && number < 64 && indexes >> number & 1;
 }
 
-static bool is_due(const struct offer *due, const struct port *port)
+/*
+ * Slurm numbers GPUs in PCI order under AutoDetect, and otherwise by device file. Where the two
+ * readings pick different GPUs, there is no telling which the step has.
+ */
+static bool serves_step_gpu(const struct traffic_input *input, const struct nccl_usage *usage,
+			    const struct port *port)
 {
-	EACH(offered, due->ports)
-		if (text_equal(offered->device, port->device) && offered->number == port->number)
+	const struct inventory *inventory = input->node->inventory;
+	bool some_known = false;
+
+	EACH(gpu, inventory->gpus) {
+		bool nearest = is_numbered(input->gpu_indexes, gpu->index);
+
+		if (nearest != is_numbered(input->gpu_indexes, gpu - inventory->gpus.at))
 			return true;
-	return false;
+		some_known |= nearest;
+		EACH(other, usage->ports)
+			nearest &= pci_distance(&gpu->pci, &port->pci) <=
+				   pci_distance(&gpu->pci, &other->port->pci);
+		if (nearest)
+			return true;
+	}
+	return !some_known;
+}
+
+/* Of the ports that its variables leave it, NCCL sends on the fastest that are nearest to a GPU. */
+static bool is_due(const struct traffic_input *input, const struct nccl_usage *usage,
+		   const struct port *port)
+{
+	bool used = false;
+
+	EACH(other, usage->ports) {
+		if (other->port->rate > port->rate)
+			return false;
+		used |= other->port == port;
+	}
+	return used && port_usable(port) && serves_step_gpu(input, usage, port);
 }
 
 struct traffic_report traffic_report_make(const struct traffic_input *input)
 {
 	const struct node *node = input->node;
 	struct variables variables = node_variables(node, input->choice);
-	struct offer due = rails_due(input, variables);
+	struct nccl_usage usage = nccl_usage(node->inventory, variables);
 	struct traffic_report report = {
 		.node = node->name,
 		.gpus = input->gpus,
@@ -204,7 +217,7 @@ struct traffic_report traffic_report_make(const struct traffic_input *input)
 		const struct port *port = &node->inventory->ports.at[i];
 		struct rail_tally rail = tally_rail(input, i, variables, &report);
 
-		rail.due = is_due(&due, port);
+		rail.due = is_due(input, &usage, port);
 		if (rail.up || port->access == ACCESS_HUNG ||
 		    (rail.sent && rail.sent != UNKNOWN_COUNT))
 			PUSH(report.rails, rail);

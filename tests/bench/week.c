@@ -4,8 +4,10 @@
  * and one interface. Prints the CPU seconds of a sample, and by how many KiB the process grew after
  * the first tenth. One port keeps flapping, and its news goes to a history as in srun.
  */
-#include <sys/resource.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "probe/sysfs.h"
 #include "util/clock.h"
 #include "watch/history.h"
 
@@ -50,10 +52,9 @@ static size_t tell(struct fault_history *history, struct faults news)
 
 static long resident_kib(void)
 {
-	struct rusage usage;
+	const char *sizes = sysfs_text("/proc/self", "statm");
 
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_maxrss;
+	return strtol(strchr(sizes, ' '), NULL, 10) * sysconf(_SC_PAGESIZE) / 1024;
 }
 
 int main(int argc, char **argv)

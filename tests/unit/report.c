@@ -210,7 +210,26 @@ TEST(bytes_are_shown_to_three_digits)
 	ck_assert_str_eq(bytes_text(UNKNOWN_COUNT), "unknown");
 }
 
-TEST(a_sheet_crosses_the_wire_whole_or_not_at_all)
+static char *encoded(struct traffic_report report)
+{
+	struct codec codec;
+
+	codec_write(&codec);
+	code_traffic_report(&codec, &report);
+	return codec_written(&codec);
+}
+
+static bool decode(char *line, struct traffic_report *report)
+{
+	struct codec codec;
+
+	*report = (struct traffic_report){ .node = "n1" };
+	codec_read(&codec, line);
+	code_traffic_report(&codec, report);
+	return codec_read_all(&codec);
+}
+
+TEST(a_report_crosses_the_wire_whole_or_not_at_all)
 {
 	struct traffic_report sent = on_priority_0(GB);
 	struct traffic_report got;
@@ -218,10 +237,10 @@ TEST(a_sheet_crosses_the_wire_whole_or_not_at_all)
 	sent.rails.at[1].sent = UNKNOWN_COUNT;
 	sent.other_steps = OTHERS_OF_THIS_JOB;
 
-	const char *line = sheet_encode(sent);
-	ck_assert(sheet_decode(text_copy(line), "n1", &got));
-	ck_assert_str_eq(sheet_encode(got), line);
+	const char *line = encoded(sent);
+	ck_assert(decode(text_copy(line), &got));
+	ck_assert_str_eq(encoded(got), line);
 	ck_assert_str_eq(warnings(got), warnings(sent));
 	for (const char *space = line; (space = strchr(space + 1, ' '));)
-		ck_assert(!sheet_decode(text_slice(line, space - line), "n1", &got));
+		ck_assert(!decode(text_slice(line, space - line), &got));
 }

@@ -5,7 +5,7 @@
 
 #define PORT "sys/class/infiniband/hca0/ports/1"
 
-static struct inventory inventory;
+static struct inventory inventory = { .external_fabric = "" };
 static struct policy policy;
 static struct node node = { "n1", &policy, .inventory = &inventory };
 
@@ -194,4 +194,17 @@ TEST(company_is_other_jobs_and_steps_but_not_the_jobs_own_script)
 	ck_assert_uint_eq(company_of("n1_7.0.1 n1_7.1"), OTHERS_OF_THIS_JOB);
 	ck_assert_uint_eq(company_of("n1_7.0 n1_8.4294967291"), OTHERS_OF_OTHER_JOBS);
 	ck_assert_uint_eq(company_of("munge"), OTHERS_UNKNOWN);
+}
+
+TEST(only_the_port_nearest_to_the_steps_gpu_is_due)
+{
+	for (int i = 0; i < 2; i++) {
+		struct pci place = { fmt("0000:%d1:00.0", i), .numa = i };
+
+		add_port(fmt("hca%d", i), "mlx5_core", LINK_INFINIBAND)->pci = place;
+		PUSH(inventory.gpus, (struct gpu){ i, GPU_NVIDIA, place });
+	}
+
+	struct traffic_report report = since(reading());
+	ck_assert(report.rails.at[0].due && !report.rails.at[1].due);
 }

@@ -5,8 +5,8 @@ tests_unit_run_SOURCES += \
 	tests/unit/cluster.c tests/unit/cluster.h \
 	tests/unit/cluster_launch.c \
 	tests/unit/finding.c \
-	tests/unit/health.c \
 	tests/unit/fleet.c \
+	tests/unit/health.c \
 	tests/unit/host.c \
 	tests/unit/host_read.c \
 	tests/unit/index.c \
