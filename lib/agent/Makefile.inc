@@ -2,6 +2,7 @@ libsnccl_a_SOURCES += \
 	lib/agent/agent.c lib/agent/agent.h \
 	lib/agent/decide.c \
 	lib/agent/handover.c lib/agent/handover.h \
+	lib/agent/handshake.c lib/agent/handshake.h \
 	lib/agent/inherit.c \
 	lib/agent/report.c \
 	lib/agent/result.c lib/agent/result.h \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An agent's answers to the coordinator's questions: route lookups and connection attempts. */
+/* An agent's answers to the coordinator's questions: routes, TCP connections and the handshake. */
 #pragma once
 
 #include <poll.h>
@@ -9,12 +9,14 @@
 #include "model/question.h"
 
 /* One listener, and the attempts. */
-#define TRIALS_MAX_POLLED (1 + MAX_NETWORKS * TRIAL_PEERS)
+#define TRIALS_MAX_POLLED (1 + MAX_TRIALS * TRIAL_PEERS)
 
 struct trials;
 
 /* Starts to listen for other nodes' attempts, and notes the port in the offer. */
 struct trials *trials_open(const struct node *node, struct offer *offer);
+
+/* Leaves no socket and no verbs object open. */
 void trials_close(struct trials *trials);
 
 void trials_begin(struct trials *trials, const struct question *question);

@@ -37,7 +37,8 @@ struct planner {
 	size_t *queue_pairs; /* by node, in this pass */
 	struct index group_pairs;
 	VEC(int) tries;	    /* by pair of groups, in this pass */
-	bool *meets_passed; /* by group: in this pass, it meets one that has passed a test */
+	int *meets_passed;  /* by group: its tests in this pass against groups that have passed one
+			     */
 	struct rota *rotas; /* by group: its ports on the rail at hand */
 };
 
@@ -117,8 +118,8 @@ static bool add_retest(struct planner *planner, size_t a, size_t b)
 	if (!add_test(planner, a, b))
 		return false;
 	++*tries_between(planner, group, other);
-	planner->meets_passed[group] |= group_has_passed(blame, other);
-	planner->meets_passed[other] |= group_has_passed(blame, group);
+	planner->meets_passed[group] += group_has_passed(blame, other);
+	planner->meets_passed[other] += group_has_passed(blame, group);
 	return true;
 }
 
@@ -150,19 +151,19 @@ static bool has_met(const struct planner *planner, size_t node, size_t other)
 	return false;
 }
 
-static void retest_far(struct planner *planner, size_t a, size_t b)
+static bool retest_far(struct planner *planner, size_t a, size_t b)
 {
 	struct indexes *peers = planner->record->far_peers;
 	size_t node = node_of(planner, a);
 	size_t other = node_of(planner, b);
 
-	if (has_met(planner, node, other)) {
-		add_retest(planner, a, b);
-	} else if (peers[node].n < MOST_FAR_PEERS && peers[other].n < MOST_FAR_PEERS &&
-		   add_retest(planner, a, b)) {
-		PUSH(peers[node], other);
-		PUSH(peers[other], node);
-	}
+	if (has_met(planner, node, other))
+		return add_retest(planner, a, b);
+	if (MAX(peers[node].n, peers[other].n) == MOST_FAR_PEERS || !add_retest(planner, a, b))
+		return false;
+	PUSH(peers[node], other);
+	PUSH(peers[other], node);
+	return true;
 }
 
 static size_t take_turn(struct rota *rota)
@@ -170,6 +171,7 @@ static size_t take_turn(struct rota *rota)
 	return rota->ports.at[rota->next++ % rota->ports.n];
 }
 
+/* Adds one test between two groups, if they need one. */
 static void retest_groups(struct planner *planner, struct rota *own, struct rota *others)
 {
 	const size_t *group_of = planner->study.blame.group_of;
@@ -183,20 +185,26 @@ static void retest_groups(struct planner *planner, struct rota *own, struct rota
 		if (node_of(planner, others->ports.at[others->next % others->ports.n]) ==
 		    node_of(planner, port))
 			others->next++;
-		retest_far(planner, port, take_turn(others));
+		if (retest_far(planner, port, take_turn(others)))
+			return;
 	}
 }
 
-/* Neighbours usually settle it, so in the first retest only those go further that have none. */
+/* Neighbours usually settle it, so in the first retest only those go further that lack them. */
 static void retest_with_leaders(struct planner *planner, struct indexes rivals)
 {
-	for (size_t i = 1; i < rivals.n; i++) {
-		if (planner->record->passes == 1 && planner->meets_passed[rivals.at[i]])
+	size_t leaders = 0;
+
+	while (leaders < MIN(rivals.n, LEADING_GROUPS) &&
+	       group_has_passed(&planner->study.blame, rivals.at[leaders]))
+		leaders++;
+	for (size_t i = 1; leaders && i < rivals.n; i++) {
+		if (planner->record->passes == 1 &&
+		    planner->meets_passed[rivals.at[i]] >= FAILURES_TO_BLAME)
 			continue;
-		for (size_t leader = 0; leader < MIN(i, LEADING_GROUPS); leader++)
-			if (group_has_passed(&planner->study.blame, rivals.at[leader]))
-				retest_groups(planner, &planner->rotas[rivals.at[i]],
-					      &planner->rotas[rivals.at[leader]]);
+		for (size_t try = 0; try < MAX(leaders, FAILURES_TO_BLAME); try++)
+			retest_groups(planner, &planner->rotas[rivals.at[i]],
+				      &planner->rotas[rivals.at[try % MIN(i, leaders)]]);
 	}
 }
 
@@ -227,8 +235,10 @@ static void retest_across_rails(struct planner *planner, const struct rail_group
 	for (size_t i = other; i < MIN(rail->rivals.n, CROSSING_GROUPS); i++) {
 		size_t group = rail->rivals.at[i];
 
-		if ((rail->proven == NO_GROUP || group_has_passed(blame, group)) &&
-		    !has_failed_to_cross(planner, group))
+		if ((rail->proven != NO_GROUP && !group_has_passed(blame, group)) ||
+		    has_failed_to_cross(planner, group))
+			continue;
+		for (int try = 0; try < FAILURES_TO_BLAME; try++)
 			retest_groups(planner, &planner->rotas[group], &others);
 	}
 }
@@ -283,7 +293,7 @@ static void plan_retests(struct planner *planner)
 	planner->study = port_groups_study(planner->record);
 	if (accept_isolation(planner))
 		return;
-	planner->meets_passed = NEW_N(bool, planner->study.blame.groups.n);
+	planner->meets_passed = NEW_N(int, planner->study.blame.groups.n);
 	planner->rotas = NEW_N(struct rota, planner->study.blame.groups.n);
 	for (size_t rail = 0; rail < planner->record->rails.n; rail++)
 		retest_rail(planner, &planner->study.rails[rail]);

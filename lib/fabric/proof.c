@@ -8,15 +8,24 @@ struct prover {
 	struct proof proof;
 };
 
-static struct pair_tests tests_between_nodes(const struct port_tests *record)
+/* A dead port or an isolated rail does not set two nodes apart. Two working ports of a rail do. */
+static struct pair_tests tests_between_nodes(const struct prover *prover)
 {
-	struct pair_tests tests = { { vec_of(record->tests.n, sizeof(*tests.at)),
-				      record->tests.n } };
+	const struct port_tests *record = prover->record;
+	const struct blame *blame = &prover->study.blame;
+	struct pair_tests tests = { { vec_of(record->tests.n, sizeof(*tests.at)), 0 } };
 
-	for (size_t i = 0; i < tests.n; i++) {
-		tests.at[i] = record->tests.at[i];
-		for (size_t side = 0; side < 2; side++)
-			tests.at[i].end[side] = record->ports.at[tests.at[i].end[side]].node;
+	EACH(test, record->tests) {
+		struct pair_test *between = &tests.at[tests.n++];
+
+		*between = *test;
+		for (size_t side = 0; side < 2; side++) {
+			between->end[side] = record->ports.at[test->end[side]].node;
+			if (test->passed == EVIDENCE_NO &&
+			    (test_crosses_rails(record, test) ||
+			     !group_has_passed(blame, blame->group_of[test->end[side]])))
+				between->passed = EVIDENCE_UNKNOWN;
+		}
 	}
 	return tests;
 }
@@ -25,7 +34,7 @@ static struct pair_tests tests_between_nodes(const struct port_tests *record)
 static void find_islands(struct prover *prover)
 {
 	const struct port_tests *record = prover->record;
-	struct blame blame = blame_study(record->nodes.n, tests_between_nodes(record));
+	struct blame blame = blame_study(record->nodes.n, tests_between_nodes(prover));
 	struct proof *proof = &prover->proof;
 
 	for (size_t group = 0; group < blame.groups.n; group++) {

@@ -8,6 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "probe/open_devices.h"
 #include "util/clock.h"
 
 /* These are NCCL's values. A lost packet is repeated after 4 us << 20, which is 4.3 s. */
@@ -66,9 +67,12 @@ static uint16_t subnet_of(const uint64_t gid[2])
 
 static struct ibv_context *open_device(const char *name)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
+	struct ibv_context *context = open_devices_take(name);
 
+	if (context)
+		return context;
+
+	struct ibv_device **devices = ibv_get_device_list(NULL);
 	if (!devices)
 		return NULL;
 	errno = ENODEV;
