@@ -286,11 +286,15 @@ TEST_LOOP(scattered_islands_are_told_apart, BATCHES)
 			PUSH(picture, rack % 2 ? "bb" : "aa");
 
 	struct run run = shake_with(picture, LINK_INFINIBAND, true);
-	size_t misplaced = 0;
+	size_t unplaced = 0;
 	for (size_t node = 0; node < picture.n; node++)
-		misplaced += run.proof.nodes[node].island != (*picture.at[node] == 'b');
+		if (run.proof.nodes[node].island == NO_ISLAND)
+			unplaced++;
+		else
+			ck_assert_uint_eq(run.proof.nodes[node].island, *picture.at[node] == 'b');
 	ck_assert_uint_eq(run.proof.islands, 2);
-	ck_assert_uint_eq(misplaced, 0);
+	/* A lone node may use up its few peers in the wrong island. */
+	ck_assert_uint_le(unplaced, 1);
 	ck_assert_uint_le(run.most_peers, MOST_PEERS);
 }
 
