@@ -21,6 +21,7 @@ static enum exit_code run(int argc, char **argv)
 		EXPLAIN,
 		OBSERVE,
 		STRICT,
+		RANK_ZERO,
 		LEFT_ALONE,
 		ONLY_REPORT,
 		OPTIONS
@@ -37,6 +38,7 @@ static enum exit_code run(int argc, char **argv)
 		{ "explain", no_argument, NULL, EXPLAIN },
 		{ "observe", no_argument, NULL, OBSERVE },
 		{ "strict", no_argument, NULL, STRICT },
+		{ "rank-zero", no_argument, NULL, RANK_ZERO },
 		{ "left-alone", no_argument, NULL, LEFT_ALONE },
 		{ "only-report", no_argument, NULL, ONLY_REPORT },
 	};
@@ -53,7 +55,8 @@ static enum exit_code run(int argc, char **argv)
 	agent_run(&(struct agent_options){ given[NODE], given[CONFIG], given[DEFAULT],
 					   given[PROFILE], given[JOB], given[STEP], given[TASKS],
 					   deadline, given[EXPLAIN], given[OBSERVE], given[STRICT],
-					   given[LEFT_ALONE], given[ONLY_REPORT] },
+					   given[RANK_ZERO], given[LEFT_ALONE],
+					   given[ONLY_REPORT] },
 		  SNCCL_PROFILES);
 	return EXIT_FINE;
 }

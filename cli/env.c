@@ -1,165 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runs one step over the whole job, whose first task reports what the plugin gave it. */
-#include <errno.h>
+/* Makes the job's agreement, and prints it for a shell or for the plugin. */
 #include <limits.h>
-#include <spawn.h>
-#include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/env_step.h"
+#include "finding/finding.h"
 #include "format/json_value.h"
-#include "handoff/handoff.h"
 #include "handoff/record.h"
 #include "model/setting.h"
-#include "paths.h"
-#include "util/file.h"
+#include "proto/job_agreement.h"
+#include "util/clock.h"
 
-/* A TaskProlog may print too, so the report is set apart. */
-#define REPORT_MARK "snccl-env-report"
-#define MAX_REPORT ((size_t)16 << 20)
-#define MAX_COMPONENTS 128
-#define PROFILE_OPTION "--nccl-profile="
-#define PROFILE_VARIABLE PASSED_ON("nccl_profile")
+/* Beyond the plugin's timeout, for Slurm to start and end the step. */
+#define LAUNCH_MS 10000
 
 static const char help[] =
 	"Usage: eval \"$(snccl env [OPTION...])\"\n\n"
-	"Inside a job, agrees over all its nodes and prints the first node's settings as shell\n"
-	"exports. Use it before launchers other than srun, such as mpirun, Ray or ssh. Later steps\n"
-	"on some of the job's nodes inherit the agreement, each node with its own names.\n\n"
+	"Inside a job, agrees over all its nodes and prints the settings as shell exports, for\n"
+	"launchers other than srun, such as mpirun, Ray or ssh. Later steps on some of the job's\n"
+	"nodes inherit the agreement, each node with its own names. A batch script starts with\n"
+	"such an agreement; use this under salloc, or to agree again.\n\n"
 	"  -p, --profile NAMES   as --nccl-profile; by default, the job's\n"
+	"      --jobid JOB       agree for this job, from outside it\n"
 	"      --explain         print each variable with its reason, on stderr\n"
 	"      --json            print {\"export\": {NAME: VALUE}, \"unset\": [NAME]}\n";
-
-static enum exit_code report(void)
-{
-	if (!text_equal(getenv("SLURM_PROCID"), "0"))
-		return EXIT_FINE;
-	printf("%c%s%c", '\0', REPORT_MARK, '\0');
-	for (char **variable = environ; *variable; variable++)
-		printf("%s%c", *variable, '\0');
-	putchar('\n');
-	return EXIT_FINE;
-}
-
-/* -1 if it holds no number that an int can. */
-static long number_in(const char *variable)
-{
-	const char *text = getenv(variable);
-	long number;
-
-	return text && text_to_long(text, 0, INT_MAX, &number) ? number : -1;
-}
-
-/* Slurm numbers a batch script and salloc's shell above any step that srun starts. */
-static bool inside_step(void)
-{
-	return number_in("SLURM_STEP_ID") >= 0;
-}
-
-/*
- * The step keeps the job's own number of tasks. With fewer it would lack some of the job's GPUs,
- * as under --gpus-per-task, and the rails beside those would not count.
- */
-static void add_component(struct strings *words, struct strings options, const char *suffix)
-{
-	const char *nodes = getenv(fmt("SLURM_JOB_NUM_NODES%s", suffix));
-	static const char *const fixed[] = { "--export=ALL", "--input=none", "--mpi=none",
-					     "--job-name=snccl-env" };
-
-	for (size_t i = 0; i < COUNT(fixed); i++)
-		PUSH(*words, fixed[i]);
-	/* Slurm 22.05 refuses an overlapping step in a job that asked for --gpus. */
-	if (!getenv(fmt("SLURM_GPUS%s", suffix)) || inside_step())
-		PUSH(*words, "--overlap");
-	if (nodes)
-		PUSH(*words, fmt("--nodes=%s", nodes));
-	EACH(option, options)
-		PUSH(*words, *option);
-	PUSH(*words, SNCCL_PROGRAM);
-	PUSH(*words, "env");
-	PUSH(*words, "--report");
-}
-
-static struct strings srun_words(struct strings options)
-{
-	const char *size = getenv("SLURM_HET_SIZE");
-	struct strings words = { 0 };
-	long components = 1;
-
-	PUSH(words, "srun");
-	if (!size || !text_to_long(size, 2, MAX_COMPONENTS, &components))
-		add_component(&words, options, "");
-	for (long i = 0; components > 1 && i < components; i++) {
-		if (i)
-			PUSH(words, ":");
-		PUSH(words, fmt("--het-group=%ld", i));
-		add_component(&words, options, fmt("_HET_GROUP_%ld", i));
-	}
-	PUSH(words, NULL);
-	return words;
-}
-
-/* What is meant for the job's own tasks could hold this step up, or garble its output. */
-static struct strings srun_environment(struct strings options)
-{
-	struct strings unwanted = text_split(
-		"SLURM_CPU_BIND* SLURM_MEM_BIND* SLURM_DISTRIBUTION=* SLURM_EXCLUSIVE=* "
-		"SLURM_LABELIO=* SLURM_STDOUTMODE=* SLURM_STDERRMODE=* SRUN_OUTPUT=* "
-		"SRUN_ERROR=* SRUN_CPUS_PER_TASK=* SLURM_SPANK__SLURM_SPANK_OPTION_pyxis_* " TOOL_VARIABLE
-		"=*",
-		" ");
-	struct strings environment = { 0 };
-
-	/* In a step, these count its tasks and not the job's. Too few would leave nodes out. */
-	if (inside_step() || number_in("SLURM_NTASKS") < number_in("SLURM_JOB_NUM_NODES")) {
-		PUSH(unwanted, "SLURM_NTASKS=*");
-		PUSH(unwanted, "SLURM_NPROCS=*");
-	}
-	/* Slurm would show the task the job's profiles, though it obeys the step's. */
-	EACH(option, options)
-		if (text_after(*option, PROFILE_OPTION)) {
-			PUSH(unwanted, PROFILE_VARIABLE "=*");
-			environment.n = 0;
-			PUSH(environment,
-			     fmt(PROFILE_VARIABLE "=%s", text_after(*option, PROFILE_OPTION)));
-		}
-	for (char **variable = environ; *variable; variable++)
-		if (!strings_match(unwanted, *variable))
-			PUSH(environment, *variable);
-	PUSH(environment, TOOL_VARIABLE "=env");
-	PUSH(environment, NULL);
-	return environment;
-}
-
-/* The first task's environment, ending in a NULL. */
-static bool run_step(struct strings options, struct strings *environment, const char **error)
-{
-	FILE *output = mem_checked(tmpfile());
-	posix_spawn_file_actions_t actions;
-	int status = 0;
-	size_t size;
-	pid_t srun;
-
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-	errno = posix_spawnp(&srun, "srun", &actions, NULL, (char *const *)srun_words(options).at,
-			     (char *const *)srun_environment(options).at);
-	posix_spawn_file_actions_destroy(&actions);
-	if (errno || waitpid(srun, &status, 0) < 0)
-		return failure(error, "cannot run srun: %s", strerror(errno));
-
-	const char *bytes =
-		file_read(fmt("/proc/self/fd/%d", fileno(output)), MAX_REPORT, &size, error);
-	const char *at =
-		bytes ? memmem(bytes, size, "\0" REPORT_MARK, sizeof(REPORT_MARK) + 1) : NULL;
-	if (status || !at)
-		return failure(error, "the step that was to agree failed, so nothing is set");
-	for (at++; at < bytes + size; at += strlen(at) + 1)
-		PUSH(*environment, at);
-	PUSH(*environment, NULL);
-	return true;
-}
 
 static void add_recorded(struct strings *names, const char *record)
 {
@@ -169,7 +34,7 @@ static void add_recorded(struct strings *names, const char *record)
 		strings_add_once(names, text_copy(entry.name));
 }
 
-/* What snccl set in the task or in this shell before, and what ignore-user has dropped. */
+/* What snccl set in the task or in this shell before, and what it has taken away. */
 static struct strings names_to_update(const char *const *task)
 {
 	const char *dropped = environment_get(task, DROPPED_VARIABLE);
@@ -215,60 +80,128 @@ static void print_shell(const char *const *task)
 	}
 }
 
-static enum exit_code agree(struct strings options, bool json)
+/* A result in the form that handoff.h describes. */
+static void print_result(const char *const *task)
+{
+	struct strings names = names_to_update(task);
+
+	EACH(name, names) {
+		const char *value = environment_get(task, *name);
+
+		if (value)
+			printf("%c%s=%s%c", OP_KEEP, *name, value, '\0');
+		else
+			printf("%c%s%c", OP_UNSET, *name, '\0');
+	}
+	printf("%c%c", OP_END, '\0');
+}
+
+static bool is_refused(const char *const *task)
+{
+	const char *text = environment_get(task, AGREEMENT_VARIABLE);
+	struct job_agreement agreement;
+
+	return text && job_agreement_decode(text, &agreement) && agreement.refusal;
+}
+
+/* If this prints nothing, the script gets the result of its own agent, which holds a warning. */
+static enum exit_code agree_for_script(const struct env_request *request)
 {
 	struct strings task = { 0 };
-	const char *error =
-		"\"snccl env\" works inside a job, under sbatch or salloc; \"snccl plan\" needs none";
-	bool in_job = getenv("SLURM_JOB_ID");
+	struct findings findings = { 0 };
+	const char *error;
 
-	if (in_job && run_step(options, &task, &error)) {
-		if (!environment_get(task.at, RECORD_VARIABLE))
-			fputs("snccl: warning: the plugin set nothing; it may be off, only observing, or not in plugstack.conf\n",
-			      stderr);
-		(json ? print_json : print_shell)(task.at);
-		return EXIT_FINE;
+	if (!env_step_run(request, &task, &error) || !task.n)
+		return EXIT_PROBLEMS;
+	if (is_refused(task.at)) {
+		FIND(&findings, FINDING_JOB_REFUSED, NULL, "the job's agreement is refused",
+		     "the script runs with only the policy's values, and steps that would live on the "
+		     "agreement will not start");
+		fprintf(stderr, "%s\n", findings_fold(findings).at->text);
 	}
+	print_result(task.at);
+	return EXIT_FINE;
+}
+
+static enum exit_code fail(const char *error, bool json, enum exit_code code)
+{
 	cli_refuse(error);
 	/* eval does not see this program's exit status, so "set -e" needs a command that fails. */
 	if (!json && !isatty(STDOUT_FILENO))
 		puts("false");
-	return in_job ? EXIT_PROBLEMS : EXIT_USAGE;
+	return code;
+}
+
+static enum exit_code agree(const struct env_request *request, bool json)
+{
+	struct strings task = { 0 };
+	const char *error;
+
+	if (!getenv("SLURM_JOB_ID"))
+		return fail(
+			"\"snccl env\" works inside a job, under sbatch or salloc; \"snccl plan\" "
+			"needs none",
+			json, EXIT_USAGE);
+	if (!env_step_run(request, &task, &error))
+		return fail(fmt("%s, so nothing is set", error), json, EXIT_PROBLEMS);
+	if (is_refused(task.at))
+		return fail("the agreement is refused, so nothing is set", json, EXIT_PROBLEMS);
+	if (!environment_get(task.at, RECORD_VARIABLE))
+		fputs("snccl: warning: the plugin set nothing; it may be off, only observing, or not in plugstack.conf\n",
+		      stderr);
+	(json ? print_json : print_shell)(task.n ? task.at : (const char *const *)environ);
+	return EXIT_FINE;
 }
 
 static enum exit_code run(int argc, char **argv)
 {
 	enum {
 		EXPLAIN = 1,
+		JOB,
 		JSON,
-		REPORT
+		REPORT,
+		FOR_SCRIPT
 	};
 	static const struct option table[] = {
 		{ "profile", required_argument, NULL, 'p' },
 		{ "nccl-profile", required_argument, NULL, 'p' },
+		{ "jobid", required_argument, NULL, JOB },
 		{ "explain", no_argument, NULL, EXPLAIN },
 		{ "json", no_argument, NULL, JSON },
 		{ "report", no_argument, NULL, REPORT },
+		{ "for-script", required_argument, NULL, FOR_SCRIPT },
 		{ 0 },
 	};
-	struct strings options = { 0 };
+	struct env_request request = { .deadline = NEVER };
 	bool json = false;
+	long number;
 
 	for (int option; (option = getopt_long(argc, argv, "p:", table, NULL)) != -1;) {
-		if (option == REPORT)
-			return report();
-		if (option == 'p')
-			PUSH(options, fmt(PROFILE_OPTION "%s", optarg));
-		else if (option == EXPLAIN)
-			PUSH(options, "--nccl-explain");
-		else if (option == JSON)
+		if (option == REPORT) {
+			env_step_report();
+			return EXIT_FINE;
+		}
+		if (option == 'p') {
+			request.profiles = optarg;
+		} else if (option == JOB) {
+			if (!text_to_long(optarg, 1, UINT32_MAX, &number))
+				return cli_error("--jobid takes a job's number, not \"%s\"",
+						 optarg);
+			setenv("SLURM_JOB_ID", optarg, 1);
+		} else if (option == FOR_SCRIPT && text_to_long(optarg, 0, INT_MAX, &number)) {
+			request.for_script = true;
+			request.deadline = clock_ms() + number + LAUNCH_MS;
+		} else if (option == EXPLAIN) {
+			request.explain = true;
+		} else if (option == JSON) {
 			json = true;
-		else
+		} else {
 			return cli_try_help(argv);
+		}
 	}
-	return optind < argc ?
-		       cli_error("\"snccl env\" takes no argument such as \"%s\"", argv[optind]) :
-		       agree(options, json);
+	if (optind < argc)
+		return cli_error("\"snccl env\" takes no argument such as \"%s\"", argv[optind]);
+	return request.for_script ? agree_for_script(&request) : agree(&request, json);
 }
 
 const struct command env_command = {

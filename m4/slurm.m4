@@ -2,7 +2,8 @@ dnl A plugin loads only into the Slurm release whose spank.h it was built with.
 AC_DEFUN([SNCCL_SLURM], [
   AC_ARG_WITH([slurm],
     [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed, if not on the include path])],
-    [SLURM_CFLAGS="-I$withval/include"])
+    [SLURM_CFLAGS="-I$withval/include" SLURM_BIN="$withval/bin"])
+  AC_SUBST([SLURM_BIN])
   AC_SUBST([SLURM_CFLAGS])
   snccl_saved_cppflags=$CPPFLAGS
   CPPFLAGS="$CPPFLAGS $SLURM_CFLAGS"

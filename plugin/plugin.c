@@ -92,6 +92,8 @@ int slurm_spank_init(spank_t spank, int count, char **words)
 			    arguments.invalid);
 	if (context == S_CTX_LOCAL)
 		unsetenv(COORDINATOR_VARIABLE);
+	if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR)
+		caller_describe();
 	for (size_t i = 0; i < sizeof(option_table) / sizeof(option_table[0]); i++)
 		spank_option_register(spank, &option_table[i]);
 	return ESPANK_SUCCESS;

@@ -29,6 +29,8 @@ struct step {
 		STEP_LEFT_ALONE,
 		STEP_SERVED
 	} part;
+	bool script; /* a batch script, or salloc's interactive shell */
+	int gpus;    /* on this node */
 	bool reports;
 	struct helper agent;
 	int result;
@@ -40,8 +42,6 @@ struct step {
 /* step.c: in slurmstepd, as root */
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step);
-void step_task_ended(spank_t spank, struct step *step);
-void step_end(struct step *step);
 const char *job_variable(spank_t spank, const char *name);
 
 /* task.c: in each task, as the user */
@@ -60,5 +60,16 @@ struct result {
 
 struct result result_read(int fd);
 struct task_view result_check_needs(spank_t spank, struct result result);
-void result_export(spank_t spank, struct result result, bool rdma_usable);
+void result_export(spank_t spank, const struct step *step, struct result result, bool rdma_usable);
 void exports_undo(spank_t spank);
+
+/* script.c: if the result asks for the job's agreement, makes it and returns the new result */
+struct result script_agree(spank_t spank, const struct arguments *arguments, struct result result);
+
+/* caller.c: in srun, sbatch and salloc; and in each task, which must not pass that on */
+void caller_describe(void);
+void caller_forget(spank_t spank);
+
+/* gpus.c */
+int gpus_on_node(void);
+int gpu_of_task(spank_t spank, const struct step *step);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the agent's result and applies it. This runs just before exec(), so nothing is freed. */
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
@@ -63,8 +64,7 @@ static bool any_exists(const char *patterns)
 	return found;
 }
 
-/* Another plugin may have lowered it. A limit that srun propagates is yet to replace the soft one.
- */
+/* Another plugin may have lowered it. If srun propagates a limit, Slurm applies that later. */
 static uint64_t memlock_limit(spank_t spank)
 {
 	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
@@ -76,11 +76,15 @@ static uint64_t memlock_limit(spank_t spank)
 struct task_view result_check_needs(spank_t spank, struct result result)
 {
 	struct task_view view = { 0 };
+	int opened = 0;
+	int withheld = 0;
+	int missing = 0;
 
 	EACH_RECORD(record, result)
 	{
-		if (*record == OP_NEED_DEVICE && !opens(record + 1))
-			view.trouble |= TROUBLE_DEVICES;
+		/* EPERM is the cgroup's answer, where cards are GRES and the step has only some. */
+		if (*record == OP_NEED_DEVICE)
+			++*(opens(record + 1) ? &opened : errno == EPERM ? &withheld : &missing);
 		if (*record == OP_NEED_VERBS && !any_exists(record + 1))
 			view.trouble |= TROUBLE_VERBS;
 		if (*record == OP_NEED_MEMLOCK &&
@@ -89,6 +93,10 @@ struct task_view result_check_needs(spank_t spank, struct result result)
 			view.memlock = memlock_limit(spank);
 		}
 	}
+	if (!opened && withheld + missing)
+		view.trouble |= TROUBLE_DEVICES;
+	else if (missing)
+		view.trouble |= TROUBLE_SOME_DEVICES;
 	return view;
 }
 
@@ -137,10 +145,11 @@ static void assign(spank_t spank, FILE *record, int op, const char *name, const 
 		spank_setenv(spank, name, value, 1);
 }
 
-void result_export(spank_t spank, struct result result, bool rdma_usable)
+void result_export(spank_t spank, const struct step *step, struct result result, bool rdma_usable)
 {
 	char *exported = NULL;
 	size_t size = 0;
+	char gpu[16];
 	FILE *record = open_memstream(&exported, &size);
 
 	if (!record)
@@ -152,6 +161,9 @@ void result_export(spank_t spank, struct result result, bool rdma_usable)
 
 		if (*line == OP_UNSET)
 			spank_unsetenv(spank, line + 1);
+		else if (name && *line == OP_GPU &&
+			 snprintf(gpu, sizeof(gpu), "%d", gpu_of_task(spank, step)) > 0)
+			set(spank, record, name, gpu, 0);
 		else if (name)
 			assign(spank, record,
 			       *line == OP_SET_IF_RDMA && rdma_usable ? OP_SET : *line, name,

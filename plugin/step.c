@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* slurmstepd's side, as root: starts the step's agent without waiting for it, and ends it. */
+/* slurmstepd's side, as root: starts the step's agent, without waiting for it. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,9 +16,6 @@
 #define STEP_INTERACTIVE 0xfffffffa
 #define STEP_BATCH 0xfffffffb
 #define STEP_EXTERN 0xfffffffc
-
-/* An idle agent ends at once. One that only observes may still be agreeing after a short step. */
-#define LAST_WORDS_MS 500
 
 const char *job_variable(spank_t spank, const char *name)
 {
@@ -46,13 +43,23 @@ static bool is_heterogeneous(spank_t spank)
 	return all && strcmp(all, own) != 0;
 }
 
-static int save_job_environment(spank_t spank)
+static bool leads_heterogeneous_job(spank_t spank)
+{
+	const char *leader = job_variable(spank, "SLURM_JOB_ID_HET_GROUP_0");
+
+	return leader && strtoul(leader, NULL, 10) == number_item(spank, S_JOB_ID);
+}
+
+/* Returns a file of NUL-terminated strings, in which the first of two for one name counts. */
+static int save_job_environment(spank_t spank, const struct step *step)
 {
 	const char *const *environment = NULL;
 	int fd = memfd_create("snccl-job", MFD_CLOEXEC);
 	FILE *out = fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
 
 	spank_get_item(spank, S_JOB_ENV, &environment);
+	if (out && step->gpus)
+		fprintf(out, "SLURM_GPUS_ON_NODE=%d%c", step->gpus, '\0');
 	for (; out && environment && *environment; environment++)
 		fwrite(*environment, 1, strlen(*environment) + 1, out);
 	if (out)
@@ -102,7 +109,7 @@ static void start_agent(spank_t spank, const struct command_line *line, struct s
 		return;
 	spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &user.groups, &user.group_count);
 
-	int job = save_job_environment(spank);
+	int job = save_job_environment(spank, step);
 	user.cgroup = cgroup_open_waiting_room();
 	step->result = memfd_create("snccl-result", MFD_CLOEXEC);
 	step->ready = ready[0];
@@ -117,11 +124,41 @@ static void start_agent(spank_t spank, const struct command_line *line, struct s
 		close(user.cgroup);
 }
 
-/* Only --gpus can give some nodes of a step GPUs and others none, who would then be waited for. */
-static bool must_excuse_step(spank_t spank)
+static int count_gpus(spank_t spank, const struct step *step)
+{
+	const char *count = job_variable(spank, "SLURM_GPUS_ON_NODE");
+
+	if (count)
+		return (int)strtol(count, NULL, 10);
+	return !step->script && job_variable(spank, WHOLE_NODES_VARIABLE) ? gpus_on_node() : 0;
+}
+
+/* All components of a heterogeneous job or step count, as only some may have GPUs. */
+static bool is_served(spank_t spank, const struct arguments *arguments,
+		      const struct options *options, const struct step *step)
+{
+	return arguments->all_steps || options->profiles || step->gpus ||
+	       job_variable(spank, TOOL_VARIABLE) ||
+	       (step->script ? leads_heterogeneous_job(spank) : is_heterogeneous(spank));
+}
+
+static bool runs_rank_zero(spank_t spank)
+{
+	uint32_t local_rank;
+
+	return spank_get_item(spank, S_JOB_GLOBAL_TO_LOCAL_ID, (uint32_t)0, &local_rank) ==
+	       ESPANK_SUCCESS;
+}
+
+/*
+ * The coordinator would wait for a node that is left alone. One such node is enough to tell it, but
+ * under --gpus and on whole nodes the first may have GPUs while others have none.
+ */
+static bool must_greet(spank_t spank)
 {
 	return job_variable(spank, COORDINATOR_VARIABLE) &&
-	       (number_item(spank, S_JOB_NODEID) == 0 || job_variable(spank, "SLURM_GPUS"));
+	       (number_item(spank, S_JOB_NODEID) == 0 || job_variable(spank, "SLURM_GPUS") ||
+		job_variable(spank, WHOLE_NODES_VARIABLE));
 }
 
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
@@ -134,13 +171,14 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	if (id == STEP_EXTERN)
 		return;
 
-	bool served = arguments->all_steps || options->profiles ||
-		      job_variable(spank, "SLURM_GPUS_ON_NODE") ||
-		      job_variable(spank, TOOL_VARIABLE) || (!script && is_heterogeneous(spank));
+	step->script = script;
+	step->gpus = count_gpus(spank, step);
+
+	bool served = is_served(spank, arguments, options, step);
 	step->part = served ? STEP_SERVED : STEP_LEFT_ALONE;
 	step->reports = !script && job_variable(spank, REPORT_VARIABLE);
 
-	bool excuses = !served && !script && must_excuse_step(spank);
+	bool excuses = !served && !script && must_greet(spank);
 	if (!served && !excuses && !step->reports)
 		return;
 
@@ -154,6 +192,7 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	if (!script) {
 		add_number(&line, "--step", id);
 		add_number(&line, "--tasks", number_item(spank, S_JOB_LOCAL_TASK_COUNT));
+		add_flag(&line, "--rank-zero", runs_rank_zero(spank));
 	}
 	add_flag(&line, "--explain", options->explain);
 	add_flag(&line, "--observe", arguments->mode == PLUGIN_OBSERVE);
@@ -161,17 +200,4 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add_flag(&line, "--left-alone", excuses);
 	add_flag(&line, "--only-report", !served && !excuses);
 	start_agent(spank, &line, step);
-}
-
-/* proctrack/linuxproc kills all of slurmstepd's children before the exit hook. */
-void step_task_ended(spank_t spank, struct step *step)
-{
-	if (step->reports && ++step->tasks_ended == number_item(spank, S_JOB_LOCAL_TASK_COUNT))
-		step_end(step);
-}
-
-/* The agent idles until now: after reaping an unknown child, slurmstepd sleeps for 100 ms. */
-void step_end(struct step *step)
-{
-	helper_dismiss(&step->agent, step->reports ? REPORT_NODE_WAITS_MS : LAST_WORDS_MS);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A task's side, as the user and inside any container: waits for the agent, and obeys its result.
- */
+/* In each task, as the user and inside any container: waits for the agent, and obeys it. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -17,12 +16,10 @@
 
 /*
  * The task still has slurmstepd's handlers, which would swallow scancel's SIGTERM and then run the
- * program. exec() is about to reset them anyway.
+ * program. exec() is about to reset them anyway. Returns the signals that were blocked.
  */
-static void wait_for_agent(const struct step *step)
+static sigset_t admit_signals(void)
 {
-	struct pollfd ready = { .fd = step->ready, .events = POLLIN };
-	pid_t parent = getppid();
 	struct sigaction action;
 	sigset_t blocked;
 	sigset_t none;
@@ -33,14 +30,27 @@ static void wait_for_agent(const struct step *step)
 			signal(number, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, &blocked);
+	return blocked;
+}
+
+static struct result await_result(spank_t spank, const struct arguments *arguments,
+				  const struct step *step)
+{
+	struct pollfd ready = { .fd = step->ready, .events = POLLIN };
+	pid_t parent = getppid();
+	sigset_t blocked = admit_signals();
+
 	while (step->ready >= 0 && poll(&ready, 1, clock_left(step->deadline)) < 0 &&
 	       errno == EINTR)
 		continue;
+
+	struct result result = script_agree(spank, arguments, result_read(step->result));
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 
 	/* slurmstepd was killed, and nothing would ever end this task. */
 	if (getppid() != parent)
 		_exit(1);
+	return result;
 }
 
 /* The coordinator says it once for all nodes. Where there is none, the agent sends back the words.
@@ -79,47 +89,69 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 	}
 	if (fail)
 		_exit(1);
-	result_export(spank, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
+	result_export(spank, step, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
+}
+
+/* What one step was told must not reach the steps that its tasks start. */
+static void clear_environment(spank_t spank, const struct step *step)
+{
+	spank_unsetenv(spank, COORDINATOR_VARIABLE);
+	spank_unsetenv(spank, REPORT_VARIABLE);
+	if (!step->script)
+		spank_unsetenv(spank, PASSED_ON("nccl_report"));
+	caller_forget(spank);
+	exports_undo(spank);
+}
+
+/* NULL if the agent has the say. */
+static const char *why_nothing(const struct arguments *arguments, const struct step *step)
+{
+	if (arguments->mode == PLUGIN_OFF)
+		return "plugstack.conf has snccl off, so it sets nothing";
+	if (arguments->mode == PLUGIN_OBSERVE)
+		return "plugstack.conf says mode=observe, so snccl sets nothing";
+	if (step->part == STEP_LEFT_ALONE)
+		return "this step has no GPUs, so it is left alone; ask for them, as with "
+		       "--gpus-per-node, or name the site's profile with --nccl-profile";
+	return NULL;
+}
+
+static void report_no_result(spank_t spank, const struct arguments *arguments)
+{
+	const char *node = job_variable(spank, "SLURMD_NODENAME");
+
+	dprintf(STDERR_FILENO,
+		"snccl: %s: %s: the agent did not start, or died; no variable is set; "
+		"check that the snccl program is installed there [agent-lost]\n",
+		arguments->strict ? "error" : "warning", node ? node : "this node");
 }
 
 void task_prepare(spank_t spank, const struct arguments *arguments, const struct options *options,
 		  const struct step *step)
 {
+	const char *why = why_nothing(arguments, step);
 	uint32_t rank = 0;
 	int local_rank = 0;
 
 	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
 	spank_get_item(spank, S_TASK_ID, &local_rank);
-	spank_unsetenv(spank, COORDINATOR_VARIABLE);
-	/* A report is of this step only, and not of those that its tasks start. */
-	spank_unsetenv(spank, REPORT_VARIABLE);
-	spank_unsetenv(spank, PASSED_ON("nccl_report"));
-	exports_undo(spank);
+	clear_environment(spank, step);
+	if (why && options->explain && rank == 0)
+		dprintf(STDERR_FILENO, "snccl: %s\n", why);
 	if (arguments->mode != PLUGIN_ON)
 		return;
-	if (step->part == STEP_LEFT_ALONE && options->explain && rank == 0)
-		dprintf(STDERR_FILENO, "snccl: this step has no GPUs, so it is left alone; "
-				       "--nccl-profile=auto would include it\n");
 	if (step->part == STEP_LEFT_ALONE && step->reports)
-		wait_for_agent(step); /* to read the counters */
+		await_result(spank, arguments, step); /* until the counters have been read */
 	if (step->part != STEP_SERVED)
 		return;
 
-	wait_for_agent(step);
-
-	struct result result = result_read(step->result);
+	struct result result = await_result(spank, arguments, step);
 	if (result.start) {
 		obey(spank, step, result, local_rank == 0);
 		return;
 	}
-	if (local_rank == 0) {
-		const char *node = job_variable(spank, "SLURMD_NODENAME");
-
-		dprintf(STDERR_FILENO,
-			"snccl: %s: %s: the agent did not start, or died; no variable is set; "
-			"check that the snccl program is installed there [agent-lost]\n",
-			arguments->strict ? "error" : "warning", node ? node : "this node");
-	}
+	if (local_rank == 0)
+		report_no_result(spank, arguments);
 	if (arguments->strict)
 		_exit(1);
 }

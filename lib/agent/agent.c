@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "agent/result.h"
+#include "agent/inherit.h"
 #include "agent/software.h"
 #include "agent/user_settings.h"
 #include "handoff/lifeline.h"
@@ -78,7 +78,6 @@ static void describe_node(struct agent *agent)
 	agent->options = (struct step_options){
 		.job = job->options.job,
 		.step = job->options.step ? job->options.step : "batch",
-		.restart = job->restart,
 		.profiles = strings_join(agent->policy.profiles, ","),
 		.fail = agent->policy.fail,
 		.quiet = agent->policy.quiet,
@@ -88,7 +87,6 @@ static void describe_node(struct agent *agent)
 		.for_check = is_check(job),
 		.has_policy_file = agent->policy.has_file,
 		.explain = job->options.explain,
-		.share = job->role == ROLE_JOB_AGREEMENT,
 		.abstain = agent->troubles.n > 0,
 	};
 }
@@ -148,7 +146,9 @@ static void serve(struct agent *agent)
 		result_release();
 	else
 		release_tasks(agent, outcome.choice);
-	if (!outcome.coordinated && agent->job.in_step.rank == 0)
+	/* The step of the job's agreement writes the line for a script. */
+	if (!outcome.coordinated && agent->job.in_step.rank == 0 &&
+	    (refused || !agent_starts_job_agreement(agent)))
 		log_step(agent, outcome.choice, refused);
 }
 
@@ -157,7 +157,7 @@ static enum node_mode run_served(struct agent *agent, const char *profiles_folde
 	load_policy(agent, profiles_folder);
 	agent->reports = wants_report(agent);
 	if (agent->policy.mode != MODE_ON) {
-		result_leave(&(struct step_result){ 0 });
+		agent_stand_by(agent);
 		result_release();
 	}
 	if (agent->policy.mode == MODE_OFF)

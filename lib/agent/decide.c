@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "agent/agent.h"
+#include "agent/inherit.h"
 #include "agent/software.h"
 #include "decide/agreement.h"
 #include "handoff/listen.h"
@@ -67,11 +67,12 @@ static struct offer make_offer(struct agent *agent)
 	struct offer offer = offer_make(&input);
 	software_find_net_plugins(&agent->node, job_variable(&agent->job, "LD_LIBRARY_PATH"),
 				  &offer);
-	/* A later step may want it, under another profile than the one that "snccl env" had. */
+	offer.rank_zero = agent->job.rank_zero;
+	/* A later step may want it, under another profile than the job's agreement had. */
 	bool wanted = agent->job.role == ROLE_JOB_AGREEMENT;
 	EACH(setting, agent->policy.settings)
 		wanted |= facts_mention(setting->value, FACT_MASTER_PORT);
-	if (wanted && agent->job.in_step.rank == 0)
+	if (wanted && offer.rank_zero)
 		offer.master_port = find_master_port(agent);
 	return offer;
 }
@@ -109,16 +110,15 @@ struct outcome agent_decide_alone(struct agent *agent)
 /* A healthy node's review is a few words, unless the user wants everything explained. */
 static struct review review_to_send(struct agent *agent, const struct choice *choice)
 {
-	struct review review =
-		node_review(&agent->node, choice, node_variables(&agent->node, choice));
+	struct review review = node_review(&agent->node, choice, agent_variables(agent, choice));
 
+	review.contribution = agent_contribution(agent, choice);
 	findings_append(&review.findings, agent->troubles);
 	agent->review.findings = review.findings;
 	if (agent->options.explain)
 		return review;
 	KEEP(variable, review.variables,
-	     variable->overrides || (choice && (variable_must_match(variable->name) ||
-						(agent->options.share && variable->local))));
+	     variable->overrides || (choice && variable_must_match(variable->name)));
 	EACH(variable, review.variables)
 		variable->source = variable->overrode = "";
 	return review;
@@ -150,6 +150,9 @@ static struct outcome without_coordinator(struct agent *agent)
 	enum session_state state = agent->session.state;
 	struct outcome outcome = { 0 };
 
+	if (state == SESSION_UNANNOUNCED && agent->job.role == ROLE_OWN_STEP &&
+	    agent_borrow(agent, &outcome))
+		return outcome;
 	if (state == SESSION_OTHER_VERSION)
 		return (struct outcome){ .coordinated = true,
 					 .fail = agent->job.options.strict ||

@@ -27,10 +27,32 @@ static enum result_op op_for(const struct variable *variable)
 		return OP_OVERRIDE;
 	if (winner->layer == LAYER_DETECTED && text_after(variable->name, "NCCL_SOCKET_"))
 		return OP_SET_IF_RDMA;
+	if (!comes_from_a_file(winner) && facts_mention(winner->value, FACT_LOCAL_GPU))
+		return OP_GPU;
 	if (!comes_from_a_file(winner) && (facts_mention(winner->value, FACT_RANK) ||
 					   facts_mention(winner->value, FACT_LOCAL_RANK)))
 		return OP_COPY;
 	return OP_SET;
+}
+
+bool result_sets(const struct variable *variable)
+{
+	return variable->winner && op_for(variable) != OP_KEEP && op_for(variable) != OP_OVERRIDE;
+}
+
+void result_override(struct variables *variables, const char *name, const char *value,
+		     const char *reason)
+{
+	struct variables changed = { 0 };
+	struct setting *winner = NEW(struct setting);
+
+	*winner = (struct setting){ name, value, reason, LAYER_DETECTED, false };
+	EACH(variable, *variables)
+		if (!text_equal(variable->name, name))
+			PUSH(changed, *variable);
+	PUSH(changed,
+	     (struct variable){ .name = name, .winner = value ? winner : NULL, .value = value });
+	*variables = changed;
 }
 
 /* Only an empty value hides a line of nccl.conf, and NCCL reads it as unset. */
@@ -61,12 +83,12 @@ static void put_variable(FILE *out, const struct variable *variable)
 	}
 }
 
-static const char *ignored_names(struct variables variables)
+static const char *dropped_names(struct variables variables)
 {
 	struct strings names = { 0 };
 
 	EACH(variable, variables)
-		if (variable->ignored.n)
+		if (variable->ignored.n || !variable->winner)
 			PUSH(names, variable->name);
 	return strings_join(names, ",");
 }
@@ -97,6 +119,20 @@ static void put_needs(FILE *out, const struct step_result *result)
 	put(out, OP_WATCH, "");
 }
 
+static void put_job(FILE *out, const struct step_result *result)
+{
+	if (result->script)
+		put(out, OP_KEEP, fmt(SCRIPT_VARIABLE "=%s", result->script));
+	if (result->agree)
+		put(out, OP_AGREE, result->script);
+	if (result->agreement)
+		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->agreement));
+	else if (result->script || result->reports)
+		put(out, OP_UNSET, AGREEMENT_VARIABLE);
+	if (result->reports)
+		put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
+}
+
 void result_leave(const struct step_result *result)
 {
 	struct text text;
@@ -104,17 +140,14 @@ void result_leave(const struct step_result *result)
 
 	EACH(variable, result->variables)
 		put_variable(out, variable);
-	if (result->agreement)
-		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->agreement));
-	if (result->for_env)
-		put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", ignored_names(result->variables)));
+	put_job(out, result);
 	EACH(line, result->say)
 		put(out, OP_SAY, *line);
 	EACH(line, result->log)
 		put(out, OP_LOG, *line);
 	if (result->choice)
 		put_needs(out, result);
-	if (result->fail)
+	if (result->fail && !result->runs_anyway)
 		put(out, OP_FAIL, "");
 	put(out, OP_END, "");
 

@@ -2,8 +2,8 @@
 /* The agent's dealings with the tasks: what it leaves them, and what they tell it. */
 #include <unistd.h>
 
-#include "agent/agent.h"
-#include "agent/result.h"
+#include "agent/inherit.h"
+#include "finding/told.h"
 #include "log/tell.h"
 
 struct finding agent_finding(const struct agent *agent, enum finding_code code, const char *fact)
@@ -26,39 +26,95 @@ static unsigned int fatal_trouble(const struct policy *policy)
 {
 	bool needs_rdma = policy->fabric == FABRIC_IB || policy->fabric == FABRIC_ROCE;
 
-	return (needs_rdma || policy->fail.has[FINDING_DEVICES_HIDDEN] ? TROUBLE_DEVICES : 0) |
+	return (needs_rdma ? TROUBLE_DEVICES : 0) |
+	       (policy->fail.has[FINDING_DEVICES_HIDDEN] ? TROUBLE_DEVICES | TROUBLE_SOME_DEVICES :
+							   0) |
 	       (policy->fail.has[FINDING_VERBS_MISSING] ? TROUBLE_VERBS : 0) |
 	       (policy->fail.has[FINDING_MEMLOCK_LOW] ? TROUBLE_MEMLOCK : 0);
 }
 
-static bool speaks(const struct agent *agent, const struct outcome *outcome)
+struct variables agent_variables(struct agent *agent, const struct choice *choice)
 {
-	return !outcome->coordinated && (outcome->own_news || agent->job.in_step.rank == 0);
+	const struct job *job = &agent->job;
+	bool whole_job = choice && job_inherits(job);
+
+	agent->node.facts = job_facts(job, whole_job);
+	if (choice)
+		job_number_node(job, whole_job, choice->master_node, &agent->node.facts);
+	return node_variables(&agent->node, choice);
+}
+
+void agent_stand_by(const struct agent *agent)
+{
+	struct step_result result = { 0 };
+
+	if (agent->job.options.explain && agent->job.in_step.rank == 0)
+		PUSH(result.say,
+		     fmt("snccl: the site's policy says mode = %s, so snccl sets nothing",
+			 agent->policy.mode == MODE_OFF ? "off" : "observe"));
+	result_leave(&result);
+}
+
+/* It is the result that stays in force if the agent dies. */
+static bool is_provisional(const struct outcome *outcome)
+{
+	return findings_codes(outcome->findings).has[FINDING_AGENT_LOST];
+}
+
+static struct findings untold(const struct agent *agent, struct findings findings)
+{
+	bool tell_all = agent->options.explain || job_variable(&agent->job, TOOL_VARIABLE);
+	const struct job_agreement *agreement =
+		findings.n && !tell_all ? agent_job_agreement(agent) : NULL;
+	struct told told = told_parse(agreement ? agreement->told : NULL);
+
+	return told_filter(&told, findings);
+}
+
+static void tell_user(struct agent *agent, const struct outcome *outcome, struct findings judged,
+		      struct step_result *result)
+{
+	const struct job *job = &agent->job;
+	const char *why = outcome->choice ? NULL : agent_why_undetected(agent);
+	bool first = job->in_step.rank == 0;
+
+	/* Each node of a partial step judges alone, and the coordinator folds what they find. */
+	if (job->role == ROLE_PARTIAL_STEP && job->in_step.nodes > 1 && !is_provisional(outcome)) {
+		KEEP(finding, judged, first || finding->node);
+		agent_notify(agent, judged);
+		judged.n = 0;
+	}
+	if (!first && !(outcome->own_news && judged.n))
+		return;
+	result->say =
+		lines_of_launch(&agent->options, judged, (struct reviews){ { &agent->review, 1 } });
+	if (why && agent->options.explain && !result->fail)
+		PUSH(result->say, fmt("snccl: nothing is detected for this step: %s", why));
 }
 
 /* Without a coordinator, the node judges its own findings. */
 static void judge_here(struct agent *agent, const struct outcome *outcome,
 		       struct step_result *result)
 {
-	struct review review = node_review(&agent->node, outcome->choice, result->variables);
-	struct findings findings = review.findings;
+	const struct policy *policy = &agent->policy;
+	struct findings findings = { 0 };
 
+	result->variables = agent_follow_script(agent, result->variables, &findings);
+	agent->review = node_review(&agent->node, outcome->choice, result->variables);
+	findings_append(&findings, agent->review.findings);
 	findings_append(&findings, agent->troubles);
 	findings_append(&findings, outcome->findings);
-	agent->review = review;
 	agent->review.findings = findings;
-	findings = findings_judged(findings, &agent->policy.fail, &agent->policy.quiet);
-	result->fail |= findings_fatal(findings);
-	if (speaks(agent, outcome))
-		result->say = lines_of_launch(&agent->options, findings,
-					      (struct reviews){ { &review, 1 } });
+
+	struct findings judged = findings_judged(findings, &policy->fail, &policy->quiet);
+	result->fail |= findings_fatal(judged);
+	if (policy->mode == MODE_ON)
+		tell_user(agent, outcome, untold(agent, judged), result);
 }
 
 static struct step_result result_of(struct agent *agent, const struct outcome *outcome)
 {
-	struct step_result result = { .variables = node_variables(&agent->node, outcome->choice),
-				      .agreement = outcome->shared,
-				      .for_env = agent->job.for_env,
+	struct step_result result = { .variables = agent_variables(agent, outcome->choice),
 				      .fail = outcome->fail };
 
 	if (!outcome->coordinated)
@@ -71,6 +127,13 @@ static struct step_result result_of(struct agent *agent, const struct outcome *o
 		result.choice = outcome->choice;
 		result.fatal_trouble = fatal_trouble(&agent->policy);
 	}
+	if (agent->job.role == ROLE_SCRIPT)
+		agent_serve_script(agent,
+				   agent_starts_job_agreement(agent) && !result.fail &&
+					   !is_provisional(outcome),
+				   &result);
+	if (agent->job.role == ROLE_JOB_AGREEMENT)
+		agent_report_agreement(agent, outcome, &result);
 	return result;
 }
 
@@ -100,6 +163,10 @@ struct findings agent_task_findings(const struct agent *agent, struct task_view 
 		FIND(&findings, FINDING_VERBS_MISSING, node,
 		     "tasks see no libibverbs, or no provider for the chosen ports",
 		     "NCCL will use TCP, over an interface of its own choice");
+	if (view.trouble & TROUBLE_SOME_DEVICES)
+		FIND(&findings, FINDING_DEVICES_HIDDEN, node,
+		     "tasks can open only some of the chosen devices in /dev/infiniband",
+		     "NCCL passes over the others, and crosses the rails if other nodes have more");
 	if (view.trouble & TROUBLE_MEMLOCK &&
 	    !findings_codes(agent->review.findings).has[FINDING_MEMLOCK_LOW] && getuid() != 0)
 		PUSH(findings, memlock_finding(node, (int64_t)view.memlock));

@@ -88,7 +88,6 @@ static void merge_options(struct step_options *all, const struct step_options *o
 	all->fail = before.fail;
 	all->quiet = before.quiet;
 	all->explain = before.explain || own->explain;
-	all->share = before.share || own->share;
 	all->has_policy_file = before.has_policy_file || own->has_policy_file;
 	all->abstain = before.abstain || own->abstain;
 }

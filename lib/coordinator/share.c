@@ -1,17 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "coordinator/share.h"
 
-#include "decide/compare.h"
+#include "decide/portable.h"
+#include "finding/told.h"
+#include "proto/job_agreement.h"
 
-const char *share_agreement(const struct share *shares, size_t count, struct reviews reviews,
-			    struct findings *findings)
+const char *share_reporter(struct reviews reviews)
 {
-	reviews_compare_names(reviews, findings);
+	EACH(review, reviews)
+		if (review->contribution.reports)
+			return review->node;
+	return NULL;
+}
 
-	const char *shared = shared_encode(shares, count);
-	if (!shared)
-		FIND(findings, FINDING_NAMES_DIFFER, NULL,
-		     "the nodes' values differ too much to fit in one variable",
-		     "later steps could not inherit them", .severity = SEVERITY_ERROR);
-	return shared;
+static const char *told_before(struct reviews reviews)
+{
+	EACH(review, reviews)
+		if (review->contribution.told)
+			return review->contribution.told;
+	return NULL;
+}
+
+struct findings share_findings(struct reviews reviews)
+{
+	struct findings findings = { 0 };
+
+	if (share_reporter(reviews))
+		portable_values(reviews, &findings);
+	return findings;
+}
+
+struct findings share_untold(struct reviews reviews, struct findings judged)
+{
+	struct told told = told_parse(judged.n ? told_before(reviews) : NULL);
+
+	return told_filter(&told, judged);
+}
+
+/* The first of the errors, in few words. */
+static const char *reason_of_refusal(struct findings judged)
+{
+	EACH(finding, judged)
+		if (finding->severity == SEVERITY_ERROR)
+			return fmt("%s%s%s (%s)", finding->node ? finding->node : "",
+				   finding->node ? ": " : "", finding->fact,
+				   finding_kinds[finding->code].name);
+	return NULL;
+}
+
+const char *share_agreement_text(struct reviews reviews, const struct choice *choices,
+				 struct findings judged)
+{
+	struct job_agreement agreement = { .refusal = reason_of_refusal(judged) };
+	struct findings reported_already = { 0 };
+
+	if (!share_reporter(reviews) || (!choices && !agreement.refusal))
+		return NULL;
+	if (agreement.refusal)
+		return job_agreement_encode(agreement);
+
+	agreement.told = told_text(told_before(reviews), judged);
+	agreement.portable = portable_values(reviews, &reported_already);
+	for (size_t i = 0; i < reviews.n; i++)
+		PUSH(agreement.groups,
+		     (struct node_group){ reviews.at[i].node, reviews.at[i].contribution.ports,
+					  choices[i] });
+	return job_agreement_encode(agreement);
 }

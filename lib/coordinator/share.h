@@ -2,9 +2,21 @@
 /* The agreement as the job keeps it, for its later steps. */
 #pragma once
 
+#include "model/choice.h"
 #include "model/review.h"
-#include "proto/shared.h"
 
-/* The value of AGREEMENT_VARIABLE, or NULL with a finding. */
-const char *share_agreement(const struct share *shares, size_t count, struct reviews reviews,
-			    struct findings *findings);
+/* The node that is to get the job's agreement. NULL if the step does not make one. */
+const char *share_reporter(struct reviews reviews);
+
+/* What the job's agreement has to add to the findings of a step that agreed. */
+struct findings share_findings(struct reviews reviews);
+
+/* The findings, without those that the job has been told already. */
+struct findings share_untold(struct reviews reviews, struct findings judged);
+
+/*
+ * The job's agreement, for the node that reports it. NULL in any other step, and where the nodes
+ * neither agreed nor refused. Without an agreement, choices is NULL.
+ */
+const char *share_agreement_text(struct reviews reviews, const struct choice *choices,
+				 struct findings judged);

@@ -17,13 +17,17 @@ static struct reviews reviews_of(const struct launch *launch)
 	return reviews;
 }
 
-static void answer_nodes(struct coordinator *coordinator, enum packet_type type, const char *shared)
+/* The job's agreement, if any, goes to the one node that reports it. */
+static void answer_nodes(struct coordinator *coordinator, enum packet_type type,
+			 struct reviews reviews, const char *shared)
 {
+	const char *reporter = share_reporter(reviews);
+
 	EACH(peer, coordinator->peers)
 		if (launch_awaits(coordinator, peer))
 			peer_send(coordinator, peer,
 				  (struct packet){ type, .failed = coordinator->refused,
-						   .shared = peer == coordinator->peers.at ?
+						   .shared = text_equal(peer->name, reporter) ?
 								     shared :
 								     NULL });
 	coordinator->phase = PHASE_OVER;
@@ -49,7 +53,7 @@ static void find_missing_policies(const struct coordinator *coordinator, struct 
 }
 
 static void conclude(struct coordinator *coordinator, bool agreed, struct findings findings,
-		     struct reviews reviews, const char *shared)
+		     struct reviews reviews)
 {
 	const struct launch *launch = &coordinator->launch;
 	const struct step_options *options = &launch->options;
@@ -60,9 +64,14 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 	struct findings judged = findings_judged(findings, &options->fail, &options->quiet);
 	coordinator->refused = findings_fatal(judged);
 	if (!observing)
-		tell(lines_of_launch(options, judged, reviews));
-	answer_nodes(coordinator, agreed && !coordinator->refused ? PACKET_GO : PACKET_STOP,
-		     shared);
+		tell(lines_of_launch(options,
+				     options->explain || options->for_check ?
+					     judged :
+					     share_untold(reviews, judged),
+				     reviews));
+	answer_nodes(
+		coordinator, agreed && !coordinator->refused ? PACKET_GO : PACKET_STOP, reviews,
+		share_agreement_text(reviews, agreed ? launch->decision.choices : NULL, judged));
 
 	struct logged_step step = logged_step_of(options);
 	step.nodelist = coordinator->roster.nodelist;
@@ -106,7 +115,7 @@ static bool concerns_nobody(const struct coordinator *coordinator)
 void verdict_stop(struct coordinator *coordinator, struct findings findings)
 {
 	if (concerns_nobody(coordinator)) {
-		answer_nodes(coordinator, PACKET_STOP, NULL);
+		answer_nodes(coordinator, PACKET_STOP, (struct reviews){ 0 }, NULL);
 		return;
 	}
 
@@ -121,31 +130,15 @@ void verdict_stop(struct coordinator *coordinator, struct findings findings)
 	/* Some reviews may be of choices that will now not be used. */
 	if (coordinator->phase == PHASE_REVIEWS)
 		reviews.n = 0;
-	conclude(coordinator, false, findings, reviews, NULL);
-}
-
-static struct share *shares_of(const struct coordinator *coordinator)
-{
-	const struct launch *launch = &coordinator->launch;
-	struct share *shares = NEW_N(struct share, coordinator->peers.n);
-
-	for (size_t i = 0; i < coordinator->peers.n; i++)
-		shares[i] =
-			(struct share){ coordinator->peers.at[i].name,
-					fmt("%s.%s", launch->options.job, launch->options.restart),
-					launch->decision.choices[i] };
-	return shares;
+	conclude(coordinator, false, findings, reviews);
 }
 
 void verdict_go(struct coordinator *coordinator)
 {
 	struct reviews reviews = reviews_of(&coordinator->launch);
 	struct findings findings = coordinator->launch.decision.findings;
-	const char *shared = coordinator->launch.options.share ?
-				     share_agreement(shares_of(coordinator), coordinator->peers.n,
-						     reviews, &findings) :
-				     NULL;
 
+	findings_append(&findings, share_findings(reviews));
 	reviews_compare(reviews, &findings);
-	conclude(coordinator, true, findings, reviews, shared);
+	conclude(coordinator, true, findings, reviews);
 }

@@ -9,6 +9,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/offer.c lib/decide/offer.h \
 	lib/decide/offer_interfaces.c \
 	lib/decide/offer_ports.c \
+	lib/decide/portable.c lib/decide/portable.h \
 	lib/decide/rails/rail_differences.c \
 	lib/decide/rails/rail_even.c \
 	lib/decide/rails/rail_gids.c \

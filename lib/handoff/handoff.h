@@ -8,12 +8,8 @@
 /* "PORT:TOKEN", from srun to the agents. Only SLURM* variables survive --export=NONE. */
 #define COORDINATOR_VARIABLE "SLURM_SNCCL_COORDINATOR"
 
-/* The same for the collector of --nccl-report. It is set only if the step asks for one. */
+/* Set by the plugin on a node if the step or script has --nccl-report. */
 #define REPORT_VARIABLE "SLURM_SNCCL_REPORT"
-
-/* How long the step's end waits for a report. Reading a sick card's counters takes 2 s. */
-#define REPORT_NODE_WAITS_MS 3000
-#define REPORT_SRUN_WAITS_MS 5000
 
 /* Hex digits. An agent presents the first half, and the coordinator answers with the second. */
 #define TOKEN_LENGTH 64
@@ -21,10 +17,32 @@
 /* Set by "snccl env" and "snccl check" to their own name: such a step is never left alone. */
 #define TOOL_VARIABLE "SNCCL_TOOL"
 
-/* What "snccl env" agreed, for the job's later partial steps, even under --export=NONE. */
+/* The job's agreement, for its later steps. */
 #define AGREEMENT_VARIABLE "SLURM_NCCL_AGREEMENT"
 
-/* For "snccl env": the names that ignore-user took from its step, with commas between. */
+/* "RUN NODE PROFILES", in the script of a job on several nodes and so in the steps that it starts.
+ */
+#define SCRIPT_VARIABLE "SLURM_SNCCL_SCRIPT"
+
+/*
+ * From an srun that such a script runs to the agents. The first says that it has looked, and the
+ * second prefixes a copy of each of the variables that select ports, if the script has it.
+ */
+#define CALLER_VARIABLE "SLURM_SNCCL_CALLER"
+#define CALLER_PREFIX CALLER_VARIABLE "_"
+#define PORT_VARIABLES                                       \
+	{                                                    \
+		"NCCL_IB_HCA", "NCCL_IB_DISABLE", "NCCL_NET" \
+	}
+
+/* The step is to count its nodes' GPUs as its own, if Slurm gives it none by name. */
+#define WHOLE_NODES_VARIABLE "SLURM_SNCCL_WHOLE_NODES"
+
+/* From "snccl env" to its step: the GPUs that the script has, of which the step may get fewer. */
+#define SCRIPT_GPUS_VARIABLE "SNCCL_SCRIPT_GPUS"
+
+/* Set on the node that reports to "snccl env": the names that it must unset, with commas between.
+ */
 #define DROPPED_VARIABLE "SNCCL_DROPPED"
 
 /* Slurm's name for an option that it passes on in the environment. */
@@ -50,14 +68,16 @@ enum result_op {
 	OP_OVERRIDE = 'o',    /* the same, but only over a value that an image has set */
 	OP_KEEP = 'k',	      /* the user's own value, which an image may have replaced */
 	OP_COPY = '@',	      /* NAME=$OTHER: from a variable that Slurm sets for each task */
+	OP_GPU = 'g',	      /* NAME=: the task's own GPU, as an index among those that it sees */
 	OP_PREPEND = '+',     /* NAME=FOLDERS */
 	OP_UNSET = '-',	      /* NAME */
 	OP_SAY = 'm',	      /* a line for the user, which the node's first task prints */
 	OP_LOG = 'l',	      /* a line for slurmd's log */
 	OP_FAIL = 'x',
-	OP_NEED_DEVICE = 'd',	/* a path that must open */
-	OP_NEED_VERBS = 'v',	/* tab-separated patterns, of which one must match a file */
-	OP_NEED_MEMLOCK = 'L',	/* bytes */
+	OP_AGREE = 'a',	       /* make the job's agreement first; the text is for SCRIPT_VARIABLE */
+	OP_NEED_DEVICE = 'd',  /* a path that must open */
+	OP_NEED_VERBS = 'v',   /* tab-separated patterns, of which one must match a file */
+	OP_NEED_MEMLOCK = 'L', /* bytes */
 	OP_FATAL_TROUBLE = 'X', /* the task_trouble bits that keep a task from starting */
 	OP_WATCH = 'w',		/* the node's first task is to send a task_view */
 	OP_END = '.',
@@ -67,9 +87,10 @@ enum result_op {
 
 /* What only a task can see: it runs inside the container, and under the job's limits. */
 enum task_trouble {
-	TROUBLE_DEVICES = 1,
+	TROUBLE_DEVICES = 1, /* none of them opens */
 	TROUBLE_VERBS = 2,
 	TROUBLE_MEMLOCK = 4,
+	TROUBLE_SOME_DEVICES = 8,
 };
 
 /* Sent over the lifeline. The agent answers trouble with a string for the task to print. */

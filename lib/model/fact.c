@@ -23,6 +23,8 @@ static const char *names[FACT_COUNT] = {
 	[FACT_LOCAL_RANK] = "${local_rank}",
 	[FACT_LOCAL_RANKS] = "${local_ranks}",
 	[FACT_GPUS] = "${gpus}",
+	[FACT_LOCAL_GPU] = "${local_gpu}",
+	[FACT_IS_MASTER] = "${is_master}",
 };
 
 /* FACT_COUNT if no fact starts here. */
@@ -60,7 +62,7 @@ bool facts_check(const char *template, const char **error)
 		if (fact == FACT_COUNT)
 			return no_such_fact(at, error);
 		/* The plugin fills these in for each task, and it expands no template. */
-		if ((fact == FACT_RANK || fact == FACT_LOCAL_RANK) &&
+		if ((fact == FACT_RANK || fact == FACT_LOCAL_RANK || fact == FACT_LOCAL_GPU) &&
 		    !text_equal(template, names[fact]))
 			return failure(error, "%s differs by task, so it must be the whole value",
 				       names[fact]);

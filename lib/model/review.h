@@ -3,6 +3,7 @@
 #pragma once
 
 #include "finding/finding.h"
+#include "model/contribution.h"
 
 struct reviewed_variable {
 	const char *name;
@@ -20,6 +21,7 @@ struct review {
 	const char *pkeys; /* the partitions that its rails will use; may be NULL */
 	struct findings findings;
 	VEC(struct reviewed_variable) variables;
+	struct contribution contribution;
 };
 
 struct reviews {

@@ -7,7 +7,6 @@
 struct step_options {
 	const char *job;
 	const char *step;
-	const char *restart;
 	const char *profiles;
 	struct finding_set fail;
 	struct finding_set quiet;
@@ -17,6 +16,5 @@ struct step_options {
 	bool for_check;	 /* "snccl check" runs it, and reads its findings */
 	bool has_policy_file;
 	bool explain;
-	bool share;   /* the first node gets everyone's choice, for "snccl env" */
 	bool abstain; /* the policy is unusable, so there can be no agreement */
 };

@@ -8,5 +8,4 @@ libsnccl_a_SOURCES += \
 	lib/proto/job_agreement.c lib/proto/job_agreement.h \
 	lib/proto/link.c lib/proto/link.h \
 	lib/proto/packet.c lib/proto/packet.h \
-	lib/proto/roster.c lib/proto/roster.h \
-	lib/proto/shared.c lib/proto/shared.h
+	lib/proto/roster.c lib/proto/roster.h

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "proto/findings.h"
+#include "proto/job_agreement.h"
 
 #define MAX_VARIABLES 1024
 
@@ -11,7 +12,6 @@ static void code_options(struct codec *codec, struct step_options *options)
 {
 	code_text(codec, &options->job);
 	code_text(codec, &options->step);
-	code_text(codec, &options->restart);
 	code_text(codec, &options->profiles);
 	code_finding_set(codec, &options->fail);
 	code_finding_set(codec, &options->quiet);
@@ -21,7 +21,6 @@ static void code_options(struct codec *codec, struct step_options *options)
 	code_bool(codec, &options->has_policy_file);
 	code_bool(codec, &options->for_check);
 	code_bool(codec, &options->explain);
-	code_bool(codec, &options->share);
 	code_bool(codec, &options->abstain);
 }
 
@@ -31,7 +30,6 @@ static void code_variable(struct codec *codec, struct reviewed_variable *variabl
 	code_text(codec, &variable->value);
 	code_text(codec, &variable->source);
 	code_text(codec, &variable->overrode);
-	code_bool(codec, &variable->local);
 	code_bool(codec, &variable->overrides);
 }
 
@@ -41,6 +39,7 @@ static void code_review(struct codec *codec, struct review *review)
 	code_optional_text(codec, &review->pkeys);
 	code_findings(codec, &review->findings);
 	CODE_VEC(codec, review->variables, MAX_VARIABLES, code_variable);
+	code_contribution(codec, &review->contribution);
 }
 
 static void code_packet(struct codec *codec, struct packet *packet)

@@ -128,13 +128,41 @@ static void find_gpus(struct job *job)
 		job->gpu_indexes = UINT64_MAX;
 }
 
-/* Open MPI starts its daemons on all nodes but the first, which runs mpirun itself. */
-static bool lacks_only(const struct job *job, const char *node)
+static const char *run_of(const struct job *job, const char *component)
+{
+	const char *leader = component ? job_variable(job, "SLURM_JOB_ID_HET_GROUP_0") : NULL;
+
+	if (component && !leader)
+		leader = job_variable(job, "SLURM_JOB_ID_PACK_GROUP_0");
+	return fmt("%s.%s", leader ? leader : job->options.job, job->restart);
+}
+
+static void find_script(struct job *job)
+{
+	const char *text = job->options.step ? job_variable(job, SCRIPT_VARIABLE) : NULL;
+	struct strings words = text_split(text ? text : "", " ");
+
+	if (words.n < 2 || !text_equal(words.at[0], job->run))
+		return;
+	job->script_node = words.at[1];
+	job->script_profiles = words.n > 2 ? words.at[2] : "";
+}
+
+static bool holds(const struct place *place, const char *node)
 {
 	const char *first;
 
-	return node && job->in_step.nodes + 1 == job->in_job.nodes &&
-	       place_in(job->in_step.nodelist, node, &first).rank == job->in_step.nodes;
+	return node && place_in(place->nodelist, node, &first).rank < place->nodes;
+}
+
+static bool has_rank_zero(const struct job *job)
+{
+	if (job->role != ROLE_JOB_AGREEMENT)
+		return job->options.rank_zero || job->in_step.nodes == 1;
+	/* "sbatch --batch" can put the script on any node. */
+	if (holds(&job->in_step, job->script_node))
+		return text_equal(job->script_node, job->options.node);
+	return job->in_step.rank == 0;
 }
 
 static enum role role_of(const struct job *job, const char *first_of_job)
@@ -151,7 +179,13 @@ static enum role role_of(const struct job *job, const char *first_of_job)
 		return ROLE_JOB_AGREEMENT;
 	if (job->in_step.nodes == 1)
 		return tool || job->one_node ? ROLE_SINGLE_NODE : ROLE_PARTIAL_STEP;
-	return !tool && lacks_only(job, first_of_job) ? ROLE_PARTIAL_STEP : ROLE_OWN_STEP;
+	if (tool || job->in_step.nodes + 1 != job->in_job.nodes)
+		return ROLE_OWN_STEP;
+
+	/* Open MPI starts its daemons on all nodes but the one that runs mpirun. */
+	const char *launcher =
+		holds(&job->in_job, job->script_node) ? job->script_node : first_of_job;
+	return holds(&job->in_step, launcher) ? ROLE_OWN_STEP : ROLE_PARTIAL_STEP;
 }
 
 struct job job_describe(const struct agent_options *options, const char *environment, size_t size)
@@ -168,12 +202,13 @@ struct job job_describe(const struct agent_options *options, const char *environ
 			 options->node, &first_of_step);
 	job.in_job = place_in_job(&job, &first_of_job);
 	job.one_node = job.in_step.nodes == 1 && job.in_job.nodes == 1 && !component;
-	job.role = role_of(&job, first_of_job);
-	job.partial = job_inherits(&job);
-	job.for_env = job.role == ROLE_JOB_AGREEMENT;
-	job.rank_zero = job.in_step.rank == 0;
-	job.partition = partition_of(&job, component);
 	job.restart = restart ? restart : "0";
+	job.run = run_of(&job, component);
+	find_script(&job);
+	job.role = role_of(&job, first_of_job);
+	job.rank_zero = has_rank_zero(&job);
+	job.starts_at_first_node = text_equal(first_of_step, first_of_job);
+	job.partition = partition_of(&job, component);
 	find_gpus(&job);
 	return job;
 }
@@ -189,9 +224,21 @@ bool job_inherits(const struct job *job)
 	return job->role == ROLE_SCRIPT || job->role == ROLE_PARTIAL_STEP;
 }
 
-struct facts job_facts(const struct job *job, bool whole_job)
+void job_number_node(const struct job *job, bool whole_job, size_t master, struct facts *facts)
 {
 	const struct place *place = whole_job ? &job->in_job : &job->in_step;
+	bool is_master = place->rank == master;
+
+	if (place->rank == place->nodes)
+		return;
+	facts->value[FACT_NODES] = fmt("%zu", place->nodes);
+	facts->value[FACT_NODE_RANK] =
+		fmt("%zu", is_master ? 0 : place->rank + (place->rank < master));
+	facts->value[FACT_IS_MASTER] = is_master ? "1" : NULL;
+}
+
+struct facts job_facts(const struct job *job, bool whole_job)
+{
 	bool has_tasks = job->options.step && job->role != ROLE_JOB_AGREEMENT;
 	struct facts facts = { .value = {
 				       [FACT_JOB] = job->options.job,
@@ -200,13 +247,13 @@ struct facts job_facts(const struct job *job, bool whole_job)
 				       [FACT_GPUS] = job->gpus ? fmt("%d", job->gpus) : NULL,
 			       } };
 
-	if (place->rank < place->nodes) {
-		facts.value[FACT_NODE_RANK] = fmt("%zu", place->rank);
-		facts.value[FACT_NODES] = fmt("%zu", place->nodes);
-	}
+	job_number_node(job, whole_job, 0, &facts);
+	if (job->role == ROLE_JOB_AGREEMENT && job_variable(job, SCRIPT_GPUS_VARIABLE))
+		facts.value[FACT_GPUS] = job_variable(job, SCRIPT_GPUS_VARIABLE);
 	/* A script is no rank, and mpirun would copy its values to all. */
 	if (has_tasks) {
-		/* These two differ by task, so the plugin copies them from Slurm's variables. */
+		/* These three differ by task, so the plugin fills them in. */
+		facts.value[FACT_LOCAL_GPU] = "the task's GPU";
 		facts.value[FACT_RANK] = "$SLURM_PROCID";
 		facts.value[FACT_LOCAL_RANK] = "$SLURM_LOCALID";
 		facts.value[FACT_RANKS] = job_variable(job, "SLURM_STEP_NUM_TASKS");

@@ -19,6 +19,7 @@ struct agent_options {
 	bool explain;
 	bool observe;
 	bool strict;
+	bool rank_zero; /* Slurm runs the first task of the step, or of its component, here */
 	bool left_alone;
 	bool only_report; /* it is left alone too, and the coordinator need not be told */
 };
@@ -48,9 +49,11 @@ struct job {
 	struct place in_step;
 	struct place in_job;
 	bool one_node;	/* the whole job has no other */
-	bool partial;	/* the step is a part of something larger, as under mpirun or Ray */
-	bool for_env;	/* "snccl env" runs it, to learn what a script should have */
-	bool rank_zero; /* the first task of the step, or of one of its components, runs here */
+	bool rank_zero; /* rank 0 runs here: the step's, or in the job's agreement the script's */
+	bool starts_at_first_node; /* the step's first node is the job's */
+	const char *run; /* "JOB.RESTART"; the components of a heterogeneous job have the same */
+	const char *script_node;     /* NULL unless a script of this run has started the step */
+	const char *script_profiles; /* with commas between */
 	const char *partition;
 	const char *restart;
 	int gpus;
@@ -68,8 +71,11 @@ bool job_inherits(const struct job *job);
 
 const char *job_variable(const struct job *job, const char *name);
 
-/* Ranks count within the whole job if its agreement is in force, and else within the step. */
+/* Nodes count within the whole job if its agreement is in force, and else within the step. */
 struct facts job_facts(const struct job *job, bool whole_job);
+
+/* Sets the facts that depend on which node of the list runs rank 0, and so is node 0. */
+void job_number_node(const struct job *job, bool whole_job, size_t master, struct facts *facts);
 
 /* The tasks' limit, given slurmstepd's two. Slurm applies srun's only after the last hook. */
 int64_t job_memlock(const struct job *job, int64_t soft, int64_t hard);

@@ -126,11 +126,10 @@ static void put_forward(const struct crowd *crowd, struct agent *agent)
 	struct arena scratch = { 0 };
 	struct arena *outer = mem_use(&scratch);
 
-	say(agent,
-	    packet_encode((struct packet){
-		    .type = PACKET_OFFER,
-		    .options = { .job = "1", .step = "0", .restart = "0", .profiles = "auto" },
-		    .offer = offer_of(crowd, agent->number) }));
+	say(agent, packet_encode((struct packet){
+			   .type = PACKET_OFFER,
+			   .options = { .job = "1", .step = "0", .profiles = "auto" },
+			   .offer = offer_of(crowd, agent->number) }));
 	mem_use(outer);
 	mem_free(&scratch);
 }

@@ -7,6 +7,8 @@ from rig import DUMP, ib_nodes, plain_nodes, wait_for
 from support import (BEFORE_DEADLINE, DSCP26, EIGHT, SEVEN, assert_agreed, assert_policy_only,
                      uneven_nodes)
 
+NO_JOB_AGREEMENT = "[site]\njob-agreement = off\n"
+
 
 @pytest.mark.parametrize("submit", ["sbatch", "salloc"])
 def test_the_jobs_option_reaches_each_srun_unless_it_has_its_own(start, submit):
@@ -15,7 +17,7 @@ def test_the_jobs_option_reaches_each_srun_unless_it_has_its_own(start, submit):
     for label, traffic_class in ("inherited", "104"), ("own", "96"):
         assert_agreed(step.only(label))
         assert step.only(label).value("NCCL_IB_TC") == traffic_class
-    assert step.findings == ["rail-dropped"] * 2
+    assert step.findings.count("rail-dropped") == (1 if submit == "sbatch" else 2)
 
 
 def test_export_none_changes_nothing(start):
@@ -25,11 +27,11 @@ def test_export_none_changes_nothing(start):
     for step in direct, batch.only("step"):
         assert_agreed(step)
         assert step.value("NCCL_IB_TC") == "104"
-    assert_policy_only(batch.only("script"), "n1")
+    assert batch.only("script").value("NCCL_IB_HCA") == SEVEN
 
 
-def test_parts_of_something_larger_get_policy_values_only(start):
-    step = start(uneven_nodes()).sbatch(f"""
+def test_without_the_jobs_agreement_parts_of_something_larger_get_policy_values_only(start):
+    step = start(uneven_nodes(), policy=NO_JOB_AGREEMENT).sbatch(f"""
         {DUMP} script
         srun -N1 -n1 -wn3 {DUMP} one
         srun -N2 -n2 -xn1 {DUMP} rest
@@ -42,15 +44,17 @@ def test_parts_of_something_larger_get_policy_values_only(start):
 
 
 def test_partial_steps_inherit_the_agreement_of_snccl_env(start):
-    step = start(uneven_nodes()).sbatch(f"""
+    step = start(uneven_nodes(), policy=NO_JOB_AGREEMENT).sbatch(f"""
         eval "$(snccl env)"
-        {DUMP} each
+        {DUMP} script
+        srun -N1 -n1 -wn1 {DUMP} each
         srun -N1 -n1 -wn2 {DUMP} each
         srun -N1 -n1 -wn3 {DUMP} each
         srun -N2 -n2 -xn1 {DUMP} rest
         srun -N2 -n2 -wn1,n2 {DUMP} afresh""", DSCP26)
     assert_agreed(step.only("each"))
     assert_agreed(step.only("rest"), "n2 n3")
+    assert step.only("script").value("NCCL_SOCKET_IFNAME") == "=eth0,ens5"
     assert step.only("afresh").value("NCCL_IB_HCA") == EIGHT
     assert step.value("NCCL_IB_TC") == "104"
     assert sorted(step.findings) == ["names-differ", "rail-dropped"]
@@ -60,13 +64,13 @@ def test_partial_steps_inherit_the_agreement_of_snccl_env(start):
 def test_the_profile_of_snccl_env_holds_for_later_steps(start, jobs):
     step = start(uneven_nodes()).sbatch(
         f'eval "$(snccl env --profile roce-dscp26)"; {DUMP}; srun -N2 -n2 -xn1 {DUMP}', *jobs)
-    assert_agreed(step)
+    assert (step.nodes, step.value("NCCL_IB_HCA")) == (["n1", "n2", "n3"], SEVEN)
     assert (step.value("NCCL_IB_TC"), step.value("NCCL_NET")) == ("104", None)
 
 
 def test_snccl_env_spans_the_job_whatever_its_script_says_of_tasks(start):
     step = start(uneven_nodes()).sbatch(f'export SLURM_NTASKS=1; eval "$(snccl env)"; {DUMP}')
-    assert_agreed(step, "n1")
+    assert step.value("NCCL_IB_HCA") == SEVEN
 
 
 def test_snccl_env_drops_all_that_the_policy_ignores(start):
@@ -96,7 +100,7 @@ def test_snccl_env_keeps_values_as_text_and_needs_a_job(start):
 
 
 def test_a_job_submitted_from_a_job_does_not_inherit_its_agreement(start):
-    cluster = start(uneven_nodes())
+    cluster = start(uneven_nodes(), policy=NO_JOB_AGREEMENT)
     cluster.sbatch(f"""eval "$(snccl env)"
         sbatch -N3 --gres=gpu:8 {DSCP26} --wrap 'sleep 0.5; srun -N1 -n1 -wn2 {DUMP}'""", DSCP26)
     assert_policy_only(cluster.wait_job(2), "n2")
@@ -132,9 +136,12 @@ def test_the_components_of_a_heterogeneous_job_agree_together_or_apart(start):
     cluster = start(uneven_nodes(4))
     step = cluster.sbatch(f"""
         srun --het-group=0,1 {DUMP} both
-        srun --het-group=0 {DUMP} first""", "-N2", "-wn1,n2", ":", "-N2", "--gres=gpu:8")
+        srun --het-group=0 {DUMP} first
+        srun --het-group=1 -N1 -n1 -wn3 {DUMP} part""", "-N2", "-wn1,n2", ":", "-N2", "--gres=gpu:8")
     assert_agreed(step.only("both"), "n1 n2 n3 n4")
     assert step.only("first").value("NCCL_IB_HCA") == EIGHT
+    assert_agreed(step.only("part"), "n3")
+    assert step.findings.count("rail-dropped") == 1
 
 
 def test_steps_at_once_do_not_hear_each_other(start):
@@ -153,7 +160,6 @@ def test_a_requeued_job_agrees_afresh(start):
     *_, n3 = nodes = uneven_nodes()
     cluster = start(nodes, slurm_conf="AuthInfo=socket=/run/rig/munge/socket,cred_expire=5")
     cluster.write("job.sh", f"""#!/bin/bash
-        eval "$(snccl env)"
         srun -N1 -n1 -wn2 {DUMP} run${{SLURM_RESTART_COUNT:-0}}
         [ -e ran ] || {{ touch ran; sleep 100; }}""")
     cluster.run("sbatch", *cluster.whole(), "--requeue", DSCP26, "job.sh")
@@ -174,10 +180,10 @@ def test_a_step_on_a_terminal_agrees(start):
     assert step.findings == ["rail-dropped"]
 
 
-def test_sallocs_interactive_shell_gets_policy_values_only(start):
+def test_sallocs_interactive_shell_gets_the_jobs_agreement(start):
     cluster = start(uneven_nodes(), slurm_conf="PrologFlags=Alloc\n"
                     "LaunchParameters=use_interactive_step\n"
                     f'InteractiveStepOptions="--interactive --preserve-env {DUMP}"')
     step = cluster.run("script", "-qec", f"salloc -N3 --gres=gpu:8 {DSCP26}", "/dev/null")
-    assert_policy_only(step, "n1")
-    assert step.findings == []
+    assert (step.nodes, step.value("NCCL_IB_HCA")) == (["n1"], SEVEN)
+    assert sorted(step.findings) == ["names-differ", "rail-dropped"]

@@ -4,10 +4,12 @@
 
 #include "decide/agreement.h"
 #include "decide/compare.h"
+#include "decide/portable.h"
 #include "env/plan.h"
+#include "finding/told.h"
 #include "log/tell.h"
 #include "proto/hello.h"
-#include "proto/shared.h"
+#include "proto/job_agreement.h"
 #include "report/report.h"
 #include "slurm/job.h"
 #include "tests/fuzz/fuzz.h"
@@ -17,7 +19,7 @@
 #define TOKEN KEY "fedcba9876543210fedcba9876543210"
 #define MOST_ROUNDS (4 * MAX_NETWORKS)
 
-static const struct step_options step_options = { "7", "0", "0", "auto", .explain = true };
+static const struct step_options step_options = { "7", "0", "auto", .explain = true };
 
 static void run_hello(const char *text, size_t size)
 {
@@ -61,7 +63,7 @@ static void tell_review(struct review review)
 	struct findings findings = { 0 };
 
 	reviews_compare(reviews, &findings);
-	reviews_compare_names(reviews, &findings);
+	portable_values(reviews, &findings);
 
 	struct strings lines = lines_of_launch(&step_options, findings, reviews);
 	EACH(line, lines)
@@ -247,23 +249,29 @@ static void sow_agreement(void)
 
 static void run_shared(const char *text, size_t size)
 {
-	struct choice choice;
+	struct job_agreement agreement;
 
 	(void)size;
-	if (shared_decode(text, "n1", "7.0", &choice))
-		use_choice(&choice);
+	if (!job_agreement_decode(text, &agreement))
+		return;
+	told_parse(agreement.told);
+
+	const struct node_group *group = job_agreement_group(&agreement, "n1");
+	if (group)
+		use_choice(&group->choice);
 }
 
 static void sow_shared(void)
 {
 	EACH(cluster, examples) {
 		struct plan plan = plan_of(*cluster);
-		VEC(struct share) shares = { 0 };
+		struct job_agreement agreement = { .run = "7.0", .told = "1f=n[1-2];2e=;" };
 
 		for (size_t i = 0; i < cluster->n; i++)
-			PUSH(shares,
-			     (struct share){ fmt("n%zu", i + 1), "7.0", plan.decision.choices[i] });
-		seed(shared_encode(shares.at, shares.n));
+			PUSH(agreement.groups,
+			     (struct node_group){ fmt("n%zu", i + 1),
+						  .choice = plan.decision.choices[i] });
+		seed(job_agreement_encode(agreement));
 	}
 }
 

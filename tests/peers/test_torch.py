@@ -65,10 +65,27 @@ def test_torchrun_needs_no_option_and_no_host_name(cluster):
 
 
 def test_torchrun_in_one_node_steps_inherits_its_place_in_the_job(cluster):
-    step = cluster.sbatch(f"""eval "$(snccl env)"
-                          for node in n2 n1; do srun -N1 -n1 -w $node {TORCHRUN} train.py & done
+    step = cluster.sbatch(f"""for node in n2 n1; do srun -N1 -n1 -w $node {TORCHRUN} train.py & done
                           wait""", "--nccl-profile=torch", "--gres=gpu:1")
     assert sums(step) == right_sums(2)
+    assert carriers(cluster) == {"fast"}
+
+
+def test_the_c10d_rendezvous_needs_no_host_name(cluster):
+    hide_first_nodes_name(cluster)
+    step = cluster.salloc(f"""srun sh -c '{TORCHRUN} --rdzv-backend=c10d --rdzv-id=$SLURM_JOB_ID \
+                          --rdzv-endpoint=$MASTER_ADDR:$MASTER_PORT train.py'""",
+                          "--nccl-profile=torch", "--gres=gpu:1")
+    assert (step.status, sums(step)) == (0, right_sums(2))
+    assert carriers(cluster) == {"fast"}
+
+
+def test_the_usual_torchrun_script_runs_unchanged(cluster):
+    step = cluster.sbatch(f"""
+        head=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
+        srun {TORCHRUN} --nnodes 2 --nproc_per_node 1 --rdzv_id $RANDOM --rdzv_backend c10d \
+            --rdzv_endpoint $head:29500 train.py""", "--gres=gpu:1")
+    assert (step.status, sums(step)) == (0, right_sums(2))
     assert carriers(cluster) == {"fast"}
 
 

@@ -9,16 +9,17 @@
 #include "tests/unit/test.h"
 
 #define BATCH NULL
+#define SCRIPT_OF "SLURM_SNCCL_SCRIPT="
 #define COMPONENT_OF "SLURM_HET_SIZE=2 SLURM_JOB_PARTITION_HET_GROUP_1=a SLURM_JOB_ID_HET_GROUP_1="
 
-/* Node n2's view of a step of job 7. Spaces part the variables. */
+/* Node n2's view of a step of job 7. Spaces part the variables, and "|" stands for a space. */
 static struct job job_of(const char *step, const char *variables)
 {
 	struct agent_options options = { .node = "n2", .job = "7", .step = step, .tasks = "4" };
 	char *block = text_copy(variables);
 
-	for (char *at = block; (at = strchr(at, ' '));)
-		*at++ = '\0';
+	for (char *at = block; (at = strpbrk(at, " |")); at++)
+		*at = *at == '|' ? ' ' : '\0';
 	return job_describe(&options, block, strlen(variables) + 1);
 }
 
@@ -27,37 +28,52 @@ static const struct {
 	const char *step_nodes;
 	const char *job_nodes;
 	const char *more;
-	const char *kind;
+	enum role role;
 } steps[] = {
-	{ BATCH, "stale[1-9]", "n2", "", "alone" },
-	{ "0", "n2", "n2", "", "alone" },
-	{ "0", "n[1-4]", "n[1-4]", "", "agrees" },
-	{ "0", "n[1-3]", "n[1-4]", "", "agrees" },
-	{ "0", "n[2-3]", "n[1-4]", "", "agrees" },
-	{ BATCH, "n[2-4]", "n[2-4]", "", "partial" },
-	{ "0", "n2", "n[1-4]", "", "partial" },
-	{ "0", "n[2-4]", "n[1-4]", "", "partial" },
-	{ "0", "n2", "n2", "SLURM_NODELIST=n[1-4]", "partial" },
-	{ "0", "n2", "n2", "SLURM_NODELIST=other[1-4]", "alone" },
-	{ BATCH, "n2", "n2", COMPONENT_OF "7", "partial" },
-	{ BATCH, "n2", "n2", COMPONENT_OF "5", "alone" },
-	{ "0", "n[2-4]", "n[1-4]", "SNCCL_TOOL=check", "agrees" },
-	{ BATCH, "n2", "n[2-4]", "SNCCL_TOOL=env", "partial" },
-	{ "0", "n[3-4]", "n[1-4]", "SNCCL_TOOL=env", "partial" },
-	{ "0", "n[1-999999999]", "n[1-4]", "", "partial" },
-	{ "0", "n1,\tn2", "n[1-2]", "", "partial" },
+	{ BATCH, "stale[1-9]", "n2", "", ROLE_SINGLE_NODE },
+	{ "0", "n2", "n2", "", ROLE_SINGLE_NODE },
+	{ "0", "n[1-4]", "n[1-4]", "", ROLE_OWN_STEP },
+	{ "0", "n[1-3]", "n[1-4]", "", ROLE_OWN_STEP },
+	{ "0", "n[2-3]", "n[1-4]", "", ROLE_OWN_STEP },
+	{ BATCH, "n[2-4]", "n[2-4]", "", ROLE_SCRIPT },
+	{ "0", "n2", "n[1-4]", "", ROLE_PARTIAL_STEP },
+	{ "0", "n[2-4]", "n[1-4]", "", ROLE_PARTIAL_STEP },
+	{ "0", "n2", "n2", "SLURM_NODELIST=n[1-4]", ROLE_PARTIAL_STEP },
+	{ "0", "n2", "n2", "SLURM_NODELIST=other[1-4]", ROLE_SINGLE_NODE },
+	{ BATCH, "n2", "n2", COMPONENT_OF "7", ROLE_SCRIPT },
+	{ BATCH, "n2", "n2", COMPONENT_OF "5", ROLE_SINGLE_NODE },
+	{ "0", "n[2-4]", "n[1-4]", "SNCCL_TOOL=check", ROLE_OWN_STEP },
+	{ BATCH, "n2", "n[2-4]", "SNCCL_TOOL=env", ROLE_SCRIPT },
+	{ "0", "n[3-4]", "n[1-4]", "SNCCL_TOOL=env", ROLE_PARTIAL_STEP },
+	{ "0", "n[1-4]", "n[1-4]", "SNCCL_TOOL=env", ROLE_JOB_AGREEMENT },
+	{ "0", "n[1-3]", "n[1-4]", SCRIPT_OF "7.0|n4|auto", ROLE_PARTIAL_STEP },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "7.0|n4|auto", ROLE_OWN_STEP },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "6.0|n4|auto", ROLE_PARTIAL_STEP },
+	{ "0", "n[1-999999999]", "n[1-4]", "", ROLE_PARTIAL_STEP },
+	{ "0", "n1,\tn2", "n[1-2]", "", ROLE_PARTIAL_STEP },
 };
 
-TEST_LOOP(a_step_that_is_part_of_something_larger_is_partial, COUNT(steps))
+TEST_LOOP(a_steps_role_follows_from_its_nodes_and_the_jobs, COUNT(steps))
 {
 	struct job job = job_of(steps[_i].step,
 				fmt("SLURM_STEP_NODELIST=%s SLURM_JOB_NODELIST=%s %s",
 				    steps[_i].step_nodes, steps[_i].job_nodes, steps[_i].more));
 
-	ck_assert_str_eq(job.partial  ? "partial" :
-			 job.one_node ? "alone" :
-					"agrees",
-			 steps[_i].kind);
+	ck_assert_int_eq(job.role, steps[_i].role);
+}
+
+TEST(the_node_that_runs_rank_0_is_node_0)
+{
+	struct job job = job_of("0", "SLURM_STEP_NODELIST=n[1-3]");
+	const char *const ranks[] = { "1", "0", "2" };
+
+	for (size_t master = 0; master < COUNT(ranks); master++) {
+		struct facts facts = { 0 };
+
+		job_number_node(&job, false, master, &facts);
+		ck_assert_str_eq(facts.value[FACT_NODE_RANK], ranks[master]);
+		ck_assert_pstr_eq(facts.value[FACT_IS_MASTER], master == 1 ? "1" : NULL);
+	}
 }
 
 TEST_LOOP(a_component_of_a_heterogeneous_job_has_its_own_partition, 2)

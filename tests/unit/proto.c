@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "proto/packet.h"
-#include "proto/shared.h"
 #include "tests/unit/test.h"
 
 static const char *text_across(const char *text)
@@ -81,7 +80,7 @@ static struct packet an_offer(void)
 {
 	struct packet packet = {
 		PACKET_OFFER,
-		.options = { "7", "0", "1", "roce,torch", .fail.has[FINDING_ARP_FLUX] = true },
+		.options = { "7", "0", "roce,torch", .fail.has[FINDING_ARP_FLUX] = true },
 		.offer = { .gpus = 8, .gpu_driver = "550.1", .trial_port = 65535 }
 	};
 	struct offered_port port = { "mlx5_3",	  1,	     "0000:1a:00.0",
@@ -195,61 +194,4 @@ TEST(a_choice_that_contradicts_itself_is_refused)
 	other_family.choice.family = 6;
 	ck_assert(!crosses(no_reason, &got));
 	ck_assert(!crosses(other_family, &got));
-}
-
-static const char *shared_among(size_t nodes, size_t models)
-{
-	struct share *shares = NEW_N(struct share, nodes);
-
-	for (size_t i = 0; i < nodes; i++)
-		shares[i] = (struct share){ fmt("n%zu", i), "7.0",
-					    a_choice(fmt("eth%zu", i * models / nodes)) };
-	return shared_encode(shares, nodes);
-}
-
-TEST(each_node_finds_its_own_share_and_only_in_the_same_run)
-{
-	const char *shared = shared_among(4096, 2);
-	struct choice choice;
-
-	ck_assert_uint_lt(strlen(shared), 1000);
-	ck_assert(shared_decode(shared, "n4095", "7.0", &choice));
-	ck_assert_str_eq(choice.interfaces.at[0], "eth1");
-	ck_assert(shared_decode(shared, "n0", "7.0", &choice));
-	ck_assert_str_eq(choice.interfaces.at[0], "eth0");
-	ck_assert(!shared_decode(shared, "n4096", "7.0", &choice));
-	ck_assert(!shared_decode(shared, "n0", "7.1", &choice));
-	ck_assert(!shared_decode(text_slice(shared, strlen(shared) / 2), "n0", "7.0", &choice));
-}
-
-TEST(the_shared_agreement_keeps_its_texts_through_a_packet)
-{
-	struct share share = { "n1", "7.0", a_choice("eth0") };
-	struct choice choice;
-	struct packet got;
-
-	share.choice.net_plugin = "/opt/net 1.0~rc1/~ ~~.so";
-	ck_assert(crosses((struct packet){ PACKET_GO, .shared = shared_encode(&share, 1) }, &got));
-	ck_assert(shared_decode(got.shared, "n1", "7.0", &choice));
-	ck_assert_str_eq(choice.net_plugin, share.choice.net_plugin);
-}
-
-TEST(an_agreement_too_large_for_a_variable_is_not_written)
-{
-	ck_assert_ptr_null(shared_among(4096, 4096));
-}
-
-/* Expanded, these lists would take tens of gigabytes. */
-TEST(a_forged_agreement_cannot_name_more_hosts_than_one_list_may)
-{
-	char *shared = text_copy(shared_among(1000, 1000));
-	struct choice choice;
-	struct text forged;
-	FILE *out = text_open(&forged);
-
-	for (const char *word; (word = strsep(&shared, " "));)
-		fprintf(out, "%s%s%s", word,
-			text_after(word, "'n") && !text_equal(word, "'n999") ? "x[1-131072]" : "",
-			shared ? " " : "");
-	ck_assert(!shared_decode(text_close(&forged), "n999", "7.0", &choice));
 }

@@ -14,6 +14,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/interfaces.c \
 	tests/unit/inventory.c \
 	tests/unit/job.c \
+	tests/unit/job_agreement.c \
 	tests/unit/link.c \
 	tests/unit/lint.c \
 	tests/unit/logs.c \

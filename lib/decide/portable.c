@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decide/portable.h"
+
+#include <string.h>
+
+#include "nccl/filter.h"
+#include "util/index.h"
+
+/* One node's value of one variable. */
+struct own_value {
+	const struct review *review;
+	const char *value; /* NULL if it has none */
+};
+
+struct own_values {
+	VEC(struct own_value);
+};
+
+static struct strings admitted(struct strings devices, const char *list, size_t max_items)
+{
+	struct filter filter = filter_parse(list ? list : "", max_items);
+	struct strings names = { 0 };
+
+	EACH(device, devices) {
+		size_t length = strcspn(*device, ":");
+		int port =
+			(*device)[length] ? (int)strtol(*device + length + 1, NULL, 10) : ANY_PORT;
+
+		if (filter_admits(&filter, text_slice(*device, length), port))
+			PUSH(names, *device);
+	}
+	return names;
+}
+
+struct strings ports_admitted(struct strings ports, const char *list)
+{
+	return admitted(ports, list, FILTER_MAX_HCAS);
+}
+
+static bool is_about_rails(const char *name)
+{
+	return text_after(name, "NCCL_IB_");
+}
+
+/* A node without GPUs runs no NCCL over the rails, so any value is right for it. */
+static struct own_values values_of(struct reviews reviews, const char *name)
+{
+	struct own_values values = { 0 };
+
+	EACH(review, reviews) {
+		const struct named_value *own = named_value_in(review->contribution.hardware, name);
+
+		if (review->votes || (own && !is_about_rails(name)))
+			PUSH(values, (struct own_value){ review, own ? own->value : NULL });
+	}
+	return values;
+}
+
+static bool all_equal(struct own_values values)
+{
+	EACH(own, values)
+		if (!text_equal(own->value, values.at->value))
+			return false;
+	return true;
+}
+
+/* The devices that some node is to use, and those that some node is not to use. */
+struct verdicts {
+	struct strings wanted;
+	struct strings unwanted;
+};
+
+/* False if one name is wanted on one node and unwanted on another. */
+static bool sort_devices(struct own_values values, bool ports, struct verdicts *verdicts)
+{
+	struct index seen = { 0 };
+	VEC(bool) is_wanted = { 0 };
+
+	EACH(own, values) {
+		const struct contribution *has = &own->review->contribution;
+		struct strings devices = ports ? has->ports : has->interfaces;
+		struct strings wanted = admitted(devices, own->value,
+						 ports ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES);
+
+		EACH(device, devices) {
+			size_t number = index_of_text(&seen, *device);
+			bool here = strings_have(wanted, *device);
+
+			if (number == is_wanted.n) {
+				PUSH(is_wanted, here);
+				PUSH(*(here ? &verdicts->wanted : &verdicts->unwanted), *device);
+			}
+			if (is_wanted.at[number] != here)
+				return false;
+		}
+	}
+	return true;
+}
+
+/* NULL if no one list is right on every node. Only NCCL's own two lists may name absent devices. */
+static const char *common_list(struct own_values values, const char *name)
+{
+	bool ports = text_equal(name, "NCCL_IB_HCA");
+	struct verdicts verdicts = { 0 };
+
+	if (!ports && !text_equal(name, "NCCL_SOCKET_IFNAME"))
+		return NULL;
+	/* Without a list of interfaces, NCCL takes its own pick and not all. */
+	EACH(own, values)
+		if (!ports && !own->value)
+			return NULL;
+	if (!sort_devices(values, ports, &verdicts) || !verdicts.wanted.n)
+		return NULL;
+	if (verdicts.wanted.n <= (ports ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES))
+		return fmt("=%s", strings_join(verdicts.wanted, ","));
+	if (ports && verdicts.unwanted.n && verdicts.unwanted.n <= FILTER_MAX_HCAS)
+		return fmt("^=%s", strings_join(verdicts.unwanted, ","));
+	return NULL;
+}
+
+static void report_left_out(struct own_values values, const char *name, struct findings *findings)
+{
+	const char *first = values.at->value;
+
+	EACH(own, values)
+		if (!text_equal(own->value, first))
+			FIND(findings, FINDING_NAMES_DIFFER, own->review->node,
+			     fmt("%s is %s, not %s", name, own->value ? own->value : "unset",
+				 first ? first : "unset"),
+			     "no one value fits every node, and launchers such as mpirun copy the "
+			     "script's, so the script is not given it");
+}
+
+struct named_values portable_values(struct reviews reviews, struct findings *findings)
+{
+	struct named_values portable = { 0 };
+	struct index seen = { 0 };
+
+	EACH(review, reviews)
+		EACH(variable, review->contribution.hardware) {
+			if (index_of_text(&seen, variable->name) < portable.n)
+				continue;
+
+			struct own_values values = values_of(reviews, variable->name);
+			const char *value = values.n ? values.at->value : variable->value;
+
+			if (!all_equal(values) && !(value = common_list(values, variable->name)))
+				report_left_out(values, variable->name, findings);
+			PUSH(portable, (struct named_value){ variable->name, value });
+		}
+	return portable;
+}

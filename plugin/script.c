@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Makes the job's agreement, from the task that is about to become the job's script. The agent
+ * cannot: it is outside the job's cgroup, and srun runs whatever the user's environment tells it
+ * to.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "paths.h"
+#include "plugin/plugin.h"
+
+/* The helper keeps to the timeout by itself. It must not read the script's stdin. */
+static void run_helper(spank_t spank, int timeout_ms, int output)
+{
+	char option[32];
+	const char *const argv[] = { "snccl", "env", option, NULL };
+	char *const *environment = NULL;
+	posix_spawn_file_actions_t actions;
+	pid_t helper;
+
+	snprintf(option, sizeof(option), "--for-script=%d", timeout_ms);
+	spank_get_item(spank, S_JOB_ENV, &environment);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	if (posix_spawn(&helper, SNCCL_PROGRAM, &actions, NULL, (char *const *)argv, environment) ==
+	    0)
+		while (waitpid(helper, NULL, 0) < 0 && errno == EINTR)
+			continue;
+	posix_spawn_file_actions_destroy(&actions);
+}
+
+struct result script_agree(spank_t spank, const struct arguments *arguments, struct result result)
+{
+	EACH_RECORD(record, result)
+	{
+		if (*record != OP_AGREE)
+			continue;
+
+		int output = memfd_create("snccl-agreement", MFD_CLOEXEC);
+		if (output < 0)
+			break;
+		spank_setenv(spank, SCRIPT_VARIABLE, record + 1, 1);
+		run_helper(spank, arguments->timeout_ms, output);
+
+		struct result agreed = result_read(output);
+		close(output);
+		return agreed.start ? agreed : result;
+	}
+	return result;
+}

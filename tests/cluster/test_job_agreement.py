@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Scripts that start their ranks some other way than one srun, with no snccl line in them."""
+
+from rig import DUMP, ib_nodes, plain_nodes, roce_nodes, wait_for
+from support import (BEFORE_DEADLINE, DSCP26, EIGHT, SEVEN, assert_policy_only, hcas,
+                     helper_on, uneven_nodes)
+
+LIKE_MPIRUN = f"{DUMP}; srun -N2 -n2 -x $SLURMD_NODENAME {DUMP}"
+WAIT = "touch started; until [ -e go ]; do sleep 0.05; done"
+
+
+def submit(cluster, script, *options):
+    """Without the rig's --gres, which some options forbid, and without waiting."""
+    cluster.wait_idle()
+    cluster.write("job.sh", f"#!/bin/bash\n{script}\n")
+    return int(cluster.run("sbatch", "--parsable", *options, "job.sh").output)
+
+
+def run(cluster, script, *options):
+    return cluster.wait_job(submit(cluster, script, *options))
+
+
+def one_rail_down(count=3):
+    nodes = roce_nodes(count)
+    nodes[-1].port("mlx5_5").set_state("down")
+    return nodes
+
+
+def test_the_script_and_its_steps_agree_and_are_told_once(start):
+    cluster = start(one_rail_down())
+    step = cluster.sbatch(f"""{LIKE_MPIRUN}
+        for node in n1 n2 n3; do srun -N1 -n1 -w $node {DUMP}; done
+        srun {DUMP}; srun {DUMP} last""", NCCL_ALGO="Tree,Ring", NCCL_P2P_DISABLE="1")
+    assert (len(step.tasks), step.value("NCCL_IB_HCA")) == (12, SEVEN)
+    assert step.findings.count("rail-dropped") == 1
+    assert len(set(step.output.splitlines())) == len(step.output.splitlines())
+    assert step.only("last").value("SLURM_STEP_ID") == "6"
+
+    cluster.set_plugstack("mode=observe")
+    observed = cluster.sbatch(f"srun {DUMP}")
+    assert (observed.value("SLURM_STEP_ID"), observed.output) == ("0", "")
+
+
+def test_the_script_keeps_its_status_stdin_descriptors_and_signals(start):
+    cluster = start(ib_nodes(2))
+    cluster.write("input", "one\ntwo\n")
+    script = "cat; ls /proc/$$/fd; grep -E '^S(ig|hd)(Pnd|Blk|Ign)' /proc/self/status; exit 3"
+    with_snccl = cluster.sbatch(script, "--input=input")
+    cluster.set_plugstack(None)
+    without = cluster.sbatch(script, "--input=input")
+    assert (with_snccl.status, with_snccl.output) == (3, without.output)
+    assert without.output.startswith("one\ntwo\n")
+
+
+def test_it_works_however_the_job_was_submitted(start):
+    cluster = start(one_rail_down(2), plugstack="default=roce-dscp26")
+    for node in cluster.nodes:
+        cluster.sh("mount -t tmpfs -o ro none /var/tmp; mount -o remount,bind,ro /tmp", on=node.name)
+    for shape in ("--gres=gpu:8 --export=NONE", "--gpus=16 --ntasks-per-node=16", "--exclusive",
+                  "--gpus-per-task=1 --ntasks-per-node=8 --cpus-per-task=2",
+                  "--gres=gpu:8 --array=4 --output=slurm-%A.out"):
+        step = run(cluster, f"{DUMP}; /usr/bin/srun -N1 -n1 -wn2 --gres=gpu:8 {DUMP}".replace(
+            " --gres=gpu:8", "" if "gpus" not in shape else " -G1"), "-N2", *shape.split())
+        assert (step.nodes, step.findings) == (["n1", "n2"], ["rail-dropped"]), shape
+        assert (step.value("NCCL_IB_HCA"), step.value("NCCL_IB_TC")) == (SEVEN, "104"), shape
+
+
+def test_whole_nodes_count_as_gpu_jobs_unless_they_have_none(start):
+    cluster = start(one_rail_down(2) + plain_nodes(2, first=3, gpus=0),
+                    plugstack="default=roce-dscp26")
+    whole = ["-N2", "-wn1,n2", "--exclusive"]
+    direct = cluster.run("srun", *whole, DUMP)
+    inner = cluster.run("salloc", "-Q", *whole, "sh", "-c",
+                        f"srun {DUMP} step; srun --gres=none {DUMP} none")
+    for step in direct, inner.only("step"):
+        assert (step.value("NCCL_IB_HCA"), step.value("NCCL_IB_TC")) == (SEVEN, "104")
+    assert not inner.only("none").exported
+    assert not cluster.run("srun", "-N2", "-wn3,n4", "--exclusive", DUMP).exported
+    assert cluster.run("srun", "-N2", "-wn2,n3", "--exclusive", DUMP).seconds < BEFORE_DEADLINE
+
+
+def test_a_refusal_stops_the_partial_steps_but_not_the_script(start):
+    step = start(ib_nodes(3)).sbatch(f"""{DUMP} script
+        srun -N2 -n2 -xn1 {DUMP} refused || srun -N1 -n1 -wn2 {DUMP} refused || echo both refused
+        srun -N1 -n1 -wn2 --nccl-profile=ib {DUMP} part
+        srun --nccl-profile=ib {DUMP} own""", DSCP26)
+    assert_policy_only(step.only("script"), "n1")
+    assert "both refused" in step.output and not step.only("refused").tasks
+    assert step.findings == ["fabric-missing"] + ["job-refused"] * 3
+    assert (step.only("part").nodes, step.only("own").value("NCCL_IB_HCA")) == (["n2"], EIGHT)
+
+
+def test_if_the_agreement_fails_or_is_cancelled(start):
+    cluster = start(uneven_nodes())
+    cluster.set_plugstack(None, on=["n2"])
+
+    job = submit(cluster, DUMP, *cluster.whole(), DSCP26)
+    helper_on(cluster, "n3")
+    cluster.sh(f"scancel {job}.0")
+    step = cluster.wait_job(job)
+    assert_policy_only(step, "n1")
+    assert "job-agreement-failed" in step.findings
+
+    job = submit(cluster, DUMP, *cluster.whole())
+    helper_on(cluster, "n3")
+    cluster.sh(f"scancel {job}")
+    assert not cluster.wait_job(job).tasks
+
+    cluster.set_plugstack("timeout=1", on=["n1", "n3"])
+    step = cluster.sbatch(DUMP, DSCP26)
+    assert_policy_only(step, "n1")
+    assert "n2" in step.finding("node-silent")
+
+
+def test_a_partial_step_is_told_of_a_port_that_has_gone_down_and_of_a_broken_policy(start):
+    *_, n3 = nodes = ib_nodes(3)
+    cluster = start(nodes, policy="[site]\nwatch = off\n")
+    job = submit(cluster, f"{WAIT}; {LIKE_MPIRUN}; rm go; {WAIT}; srun -N2 -n2 -xn1 true",
+                 *cluster.whole())
+    wait_for("the script", cluster.path("started").exists)
+    cluster.set_port(n3, n3.port("mlx5_5"), "down")
+    cluster.path("started").unlink()
+    cluster.write("go", "")
+    wait_for("the first step", cluster.path("started").exists)
+    cluster.set_policy("[site]\nno-such-key = 1\n", on=["n3"])
+    cluster.write("go", "")
+
+    step = cluster.wait_job(job)
+    assert step.value("NCCL_IB_HCA") == EIGHT
+    assert "n3: mlx5_5" in step.finding("agreed-port-down")
+    assert "n3" in step.finding("policy-broken")
+
+
+def with_storage_card(nodes):
+    for node in nodes:
+        node.ib("mlx5_8", 9, rate=200)
+    return nodes
+
+
+def test_the_script_and_its_partial_steps_have_as_many_ports(start):
+    cluster = start(with_storage_card(ib_nodes(3)))
+    for policy, line, value in [
+            ("", "export NCCL_IB_HCA==mlx5_1", "=mlx5_1"),
+            ("", "unset NCCL_IB_HCA", None),
+            ("", "export NCCL_IB_HCA==mlx5_1 SLURM_EXPORT_ENV=NONE", "=mlx5_1"),
+            ("ignore-user = NCCL_IB_*", "export NCCL_IB_HCA==mlx5_1", "=mlx5_1"),
+            (f"pin NCCL_IB_HCA = {hcas(0, 1)}", "export NCCL_IB_HCA==mlx5_1", "=mlx5_1"),
+            ("job-agreement = off\nignore-user = NCCL_IB_*", "export NCCL_IB_HCA==mlx5_1",
+             "=mlx5_1")]:
+        cluster.set_policy(f"[site]\n{policy}\n")
+        step = cluster.sbatch(f"{line}; {LIKE_MPIRUN}")
+        assert (step.nodes, step.value("NCCL_IB_HCA")) == (["n1", "n2", "n3"], value), policy + line
+        assert step.findings == ([] if line.endswith("_1") and not policy else ["script-ports-kept"])
+
+
+def test_snccl_env_spans_the_job_from_anywhere_and_waits_for_no_step(start):
+    cluster = start(one_rail_down())
+    agree = f"""bash -ec 'eval "$(snccl env)"; {DUMP}'"""
+    for shape in "--gpus=24", "--gres=gpu:8":
+        job = int(cluster.run("sbatch", "--parsable", "-N3", "--ntasks-per-node=16", shape, "--wrap",
+                              "srun sh -c 'touch started; exec sleep 100' & wait").output)
+        wait_for("the step", cluster.path("started").exists)
+        later = cluster.spawn("sh", "-c", f"srun --jobid={job} --overlap --gres=none -N1 -n1 -wn2"
+                              f" {agree}").wait(BEFORE_DEADLINE)
+        outside = cluster.spawn("snccl", "env", f"--jobid={job}").wait(BEFORE_DEADLINE)
+        cluster.sh(f"scancel {job}")
+        cluster.wait_idle()
+        cluster.path("started").unlink()
+        assert later.value("NCCL_IB_HCA") == SEVEN, shape
+        assert f"export NCCL_IB_HCA={SEVEN}" in outside.output.replace("'", ""), shape
+
+
+def test_explain_says_why_a_step_gets_nothing(start):
+    cluster = start(ib_nodes(2), policy="[site]\njob-agreement = off\n")
+    explain = "--nccl-explain"
+    assert cluster.sbatch("srun -N1 -n1 true", explain).output.count("job-agreement = off") == 2
+    assert "snccl env" in cluster.salloc("srun -N1 -n1 true", explain).output
+    assert "no GPUs" in cluster.srun(explain, "--gres=none").output
+    assert 'profile is "none"' in cluster.srun(explain, "--nccl-profile=none").output
+    for mode in "observe", "off":
+        cluster.set_policy(f"[site]\nmode = {mode}\n")
+        assert cluster.srun(explain).output.count(f"mode = {mode}") == 1
+    for mode in "observe", "off":
+        cluster.set_plugstack(f"mode={mode}")
+        assert cluster.srun(explain).output.count("plugstack.conf") == 1
+
+
+def test_torch_is_right_for_every_layout(start):
+    cluster = start(ib_nodes(3))
+    torch = ["srun", "--nccl-profile=torch"]
+    step = cluster.run(*torch, "--gres=gpu:1", "-n3", "-m", "arbitrary", "-w", "n3,n1,n2", DUMP)
+    assert step.by_node("RANK")["n3"] == step.by_node("PET_NODE_RANK")["n3"] == "0"
+    assert sorted(step.by_node("PET_NODE_RANK").values()) == ["0", "1", "2"]
+    assert step.value("MASTER_ADDR") == step.by_node("PET_LOCAL_ADDR")["n3"] == "10.0.0.3"
+    assert step.by_node("PET_RDZV_CONF") == {"n1": None, "n2": None, "n3": "is_host=1"}
+
+    for gpus, local_ranks in (("--gpus-per-task=1", "0000"), ("--gpus-per-task=2", "0000"),
+                              ("--gres=gpu:4", "0123"), ("--gres=gpu:2", "0011")):
+        step = cluster.run(*torch, "-N2", "--ntasks-per-node=4", gpus, DUMP)
+        assert sorted(task.env["LOCAL_RANK"] for task in step.ran()) == sorted(2 * local_ranks)
