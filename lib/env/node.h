@@ -59,4 +59,8 @@ void review_comm_id(const struct node *node, struct variables variables,
 		    const struct nccl_usage *usage, struct findings *findings);
 void review_pkeys(const struct node *node, struct variables variables,
 		  const struct nccl_usage *usage, struct findings *findings);
+
+/* The partitions of the used ports, to compare between nodes. NULL unless all can carry traffic. */
+const char *pkeys_in_use(const struct nccl_usage *usage);
+
 struct finding memlock_finding(const char *node, int64_t limit);

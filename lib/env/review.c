@@ -77,6 +77,28 @@ static const char *source_of(const struct variable *variable)
 	return sources.n ? strings_join(sources, ", ") : "dropped by ignore-user";
 }
 
+/* Detection gives way to a list or a transport of the user's, and so leaves no rival to compare. */
+static bool user_overrides(const struct variable *variable)
+{
+	static const char *steering[] = { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_NET" };
+
+	if (!variable->winner || !layer_is_user(variable->winner->layer))
+		return false;
+
+	bool follows_policy = false;
+	EACH(lost, variable->beaten) {
+		if (layer_is_user(lost->layer) || lost->layer == LAYER_SYSTEM_FILE)
+			continue;
+		if (!text_equal(lost->value, variable->value))
+			return true;
+		follows_policy |= lost->layer != LAYER_DETECTED;
+	}
+	if (follows_policy || !*variable->value)
+		return false;
+	return strings_have((struct strings){ { steering, COUNT(steering) } }, variable->name) ||
+	       (text_equal(variable->name, "NCCL_IB_DISABLE") && strtol(variable->value, NULL, 0));
+}
+
 static struct reviewed_variable describe(const struct variable *variable)
 {
 	struct strings rivals = { 0 };
@@ -93,6 +115,7 @@ static struct reviewed_variable describe(const struct variable *variable)
 		.value = variable_whole(variable),
 		.source = source_of(variable),
 		.overrode = strings_join(rivals, ", "),
+		.overrides = user_overrides(variable),
 		.local = variable->winner && names_hardware(variable->winner),
 	};
 }
@@ -102,11 +125,13 @@ static void review_hardware(const struct node *node, const struct choice *choice
 {
 	struct nccl_usage usage = nccl_usage(node->inventory, variables);
 
+	review->rails = (int)usage.ports.n;
 	review_filters(node, choice, variables, &review->findings);
 	review_comm_id(node, variables, &usage, &review->findings);
 	if (choice && choice->ports.n && !node->alone) {
 		review_rails(node, choice, variables, &review->findings);
 		review_pkeys(node, variables, &usage, &review->findings);
+		review->pkeys = pkeys_in_use(&usage);
 	}
 }
 

@@ -93,3 +93,18 @@ void review_pkeys(const struct node *node, struct variables variables,
 			 variable_value(variables, "NCCL_IB_PKEY_VALUE")),
 		     "only NCCL 2.32 and later will use it");
 }
+
+const char *pkeys_in_use(const struct nccl_usage *usage)
+{
+	struct strings keys = { 0 };
+
+	EACH(used, usage->ports) {
+		int key = nccl_pkey_at(used->port, used->pkey_index);
+
+		if (!(key & PKEY_FULL_MEMBER))
+			return NULL;
+		strings_add_once(&keys, fmt("0x%04x", key));
+	}
+	strings_sort(&keys);
+	return keys.n ? strings_join(keys, ",") : NULL;
+}

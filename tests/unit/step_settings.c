@@ -171,3 +171,25 @@ TEST(a_step_on_one_node_is_not_held_to_slingshot)
 	policy = RESOLVE("", .named_profiles = "tcp");
 	ck_assert_pstr_eq(node_value(&node, "NCCL_NET"), "Socket");
 }
+
+TEST(a_review_counts_the_rails_and_marks_what_the_user_overrode)
+{
+	struct strings marked = { 0 };
+
+	ib_nodes(2);
+	give_pkeys(0xffff, 0x8031);
+	cluster.config = "[site]\ndscp = 26\nNCCL_DEBUG = WARN\n";
+	user_sets("NCCL_IB_HCA==mlx5_0:1,mlx5_1:1");
+	user_sets("NCCL_IB_TC=96");
+	user_sets("NCCL_DEBUG=WARN");
+	user_sets("NCCL_IB_DISABLE=0");
+	user_sets("NCCL_IB_PKEY=1");
+
+	struct review review = launch().plan.reviews.at[0];
+	EACH(variable, review.variables)
+		if (variable->overrides)
+			PUSH(marked, variable->name);
+	assert_list(marked, "NCCL_IB_HCA NCCL_IB_TC");
+	ck_assert_int_eq(review.rails, 2);
+	ck_assert_pstr_eq(review.pkeys, "0x8031");
+}
