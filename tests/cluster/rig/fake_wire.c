@@ -4,6 +4,7 @@
  * object is a file in one folder, and a queue pair's file says how it is connected. A write gets
  * through only if the two files match as two real queue pairs must, and it moves no bytes.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
@@ -23,6 +24,10 @@
 #define HANG_SECONDS 60
 #define MOST_IN_FLIGHT 64
 #define PARTITION_MASK 0x7fff
+
+/* This file is in every process, and so does not link libibverbs, which few of them need. */
+#define FROM_VERBS(function) \
+	((__typeof__(function) *)dlvsym(RTLD_DEFAULT, #function, "IBVERBS_1.1"))
 
 long rig_fact(const char *owner, const char *name);
 
@@ -207,7 +212,8 @@ static int get_ready_to_receive(struct queue_pair *pair, const struct ibv_qp_att
 	own->first_psn = attr->rq_psn;
 	pair->mtu = 128 << attr->path_mtu;
 	pair->gbps = port_fact(pair, "gbps");
-	if (ibv_query_gid(pair->qp.context, pair->port, own->path.grh.sgid_index, &own->gid))
+	if (FROM_VERBS(ibv_query_gid)(pair->qp.context, pair->port, own->path.grh.sgid_index,
+				      &own->gid))
 		return EINVAL;
 	log_connection(pair);
 
@@ -222,7 +228,7 @@ static int initialize(struct queue_pair *pair, const struct ibv_qp_attr *attr)
 	__be16 pkey;
 
 	pair->port = attr->port_num;
-	if (ibv_query_pkey(pair->qp.context, pair->port, attr->pkey_index, &pkey))
+	if (FROM_VERBS(ibv_query_pkey)(pair->qp.context, pair->port, attr->pkey_index, &pkey))
 		return EINVAL;
 	pair->own.partition = be16toh(pkey) & PARTITION_MASK;
 	return 0;
