@@ -11,7 +11,7 @@ static enum exit_code run(int argc, char **argv)
 	const char *contact = getenv(COORDINATOR_VARIABLE);
 	const char *colon = contact ? strchr(contact, ':') : NULL;
 	struct srun_options srun = { strings_have(words, "--strict"),
-				     strings_have(words, "--report"),
+				     strings_have(words, "--with-report"),
 				     strings_have(words, "--has-policy") };
 
 	if (!colon || strlen(colon + 1) != TOKEN_LENGTH || !coordinator_run(colon + 1, srun))
@@ -21,7 +21,7 @@ static enum exit_code run(int argc, char **argv)
 
 const struct command coordinator_command = {
 	"coordinator", NULL,
-	"Usage: snccl coordinator [--strict] [--report] [--has-policy]\n\n"
+	"Usage: snccl coordinator [--strict] [--with-report] [--has-policy]\n\n"
 	"srun starts one for each step of several nodes. It gathers their offers, decides, and\n"
 	"prints each finding once. While the step runs it gathers their faults and counters.\n",
 	run

@@ -123,7 +123,7 @@ void coordinator_start(const struct arguments *arguments, bool report, uint32_t 
 		if (arguments->strict)
 			*next++ = "--strict";
 		if (report)
-			*next++ = "--report";
+			*next++ = "--with-report";
 		if (access(arguments->config, F_OK) == 0)
 			*next = "--has-policy";
 		srun = getpid();

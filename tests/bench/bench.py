@@ -12,11 +12,12 @@ from pathlib import Path
 import files
 import scale
 import steps
+import watching
 from measure import Bench, Figure
 
 BENCHMARKS = {each.__name__: each for each in (
     steps.step, steps.pair, steps.script, steps.tasks, steps.crowded, scale.coordinator,
-    scale.trials, files.plan, files.logs)}
+    scale.trials, files.plan, files.logs, watching.watch, watching.fleet)}
 
 
 def show(work: str, measured: str, target: str, detail: str) -> None:

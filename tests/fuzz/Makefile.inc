@@ -2,6 +2,7 @@
 EXTRA_PROGRAMS += tests/fuzz/fuzz
 tests_fuzz_fuzz_SOURCES = \
 	tests/fuzz/check.c \
+	tests/fuzz/fleet.c \
 	tests/fuzz/main.c tests/fuzz/fuzz.h \
 	tests/fuzz/site.c \
 	tests/fuzz/step.c \

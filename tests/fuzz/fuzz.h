@@ -11,7 +11,8 @@ struct target {
 	void (*sow)(void);			    /* calls seed() */
 };
 
-extern const struct target site_targets[], step_targets[], tool_targets[], check_targets[];
+extern const struct target site_targets[], step_targets[], tool_targets[], check_targets[],
+	fleet_targets[];
 
 /* What must hold, whatever the input. */
 #define MUST(condition) ((condition) ? (void)0 : broken(#condition, __FILE__, __LINE__))

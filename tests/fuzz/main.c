@@ -143,7 +143,7 @@ static void load_examples(void)
 static const struct target *target_named(const char *name)
 {
 	const struct target *const tables[] = { site_targets, step_targets, tool_targets,
-						check_targets };
+						check_targets, fleet_targets };
 
 	for (size_t i = 0; i < COUNT(tables); i++)
 		for (const struct target *target = tables[i]; target->name; target++) {
