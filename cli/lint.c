@@ -21,18 +21,26 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 nothing but notes, 1 warnings or errors, 2 bad usage or input.\n";
 
-static void print_text(struct remarks remarks)
+static const char *level_of(const struct finding *finding)
 {
-	EACH(remark, remarks) {
-		printf("%s%s: %s: %s%s%s [%s]\n", text_printable(remark->file),
-		       remark->line ? fmt(":%zu", remark->line) : "",
-		       advice_level_name(remark->level), text_printable(remark->problem),
-		       remark->remedy ? "; " : "",
-		       remark->remedy ? text_printable(remark->remedy) : "", remark->code);
-		if (!remark->corrected)
+	return finding->severity == SEVERITY_NOTE    ? "note" :
+	       finding->severity == SEVERITY_WARNING ? "warning" :
+						       "error";
+}
+
+static void print_text(struct findings findings)
+{
+	EACH(finding, findings) {
+		printf("%s%s: %s: %s%s%s [%s]\n", text_printable(finding->line.file),
+		       finding->line.number ? fmt(":%zu", finding->line.number) : "",
+		       level_of(finding), text_printable(finding->fact),
+		       finding->remedy ? "; " : "",
+		       finding->remedy ? text_printable(finding->remedy) : "",
+		       finding_kinds[finding->code].name);
+		if (!finding->line.text)
 			continue;
 
-		char *line = text_trim(remark->corrected);
+		char *line = text_trim(finding->line.text);
 		for (char *tab = line; (tab = strchr(tab, '\t'));)
 			*tab = ' ';
 		printf("    %s\n", text_printable(line));
@@ -40,23 +48,23 @@ static void print_text(struct remarks remarks)
 }
 
 /* A program may write the corrected line back, so its tabs stay tabs. */
-static void print_json(struct remarks remarks)
+static void print_json(struct findings findings)
 {
 	json_t *list = json_array();
 
-	EACH(remark, remarks)
+	EACH(finding, findings)
 		json_array_append_new(list, json_pack("{so sI ss ss so so so}", "file",
-						      json_printable(remark->file), "line",
-						      (json_int_t)remark->line, "level",
-						      advice_level_name(remark->level), "code",
-						      remark->code, "problem",
-						      json_printable(remark->problem), "remedy",
-						      json_printable(remark->remedy), "corrected",
-						      json_text(remark->corrected)));
+						      json_printable(finding->line.file), "line",
+						      (json_int_t)finding->line.number, "level",
+						      level_of(finding), "code",
+						      finding_kinds[finding->code].name, "problem",
+						      json_printable(finding->fact), "remedy",
+						      json_printable(finding->remedy), "corrected",
+						      json_text(finding->line.text)));
 	json_print(list, stdout);
 }
 
-static bool lint_file(const char *path, enum lint_type type, struct remarks *remarks,
+static bool lint_file(const char *path, enum lint_type type, struct findings *findings,
 		      const char **error)
 {
 	struct lint_input input = { .path = path, .type = type, .profiles_folder = SNCCL_PROFILES };
@@ -74,7 +82,7 @@ static bool lint_file(const char *path, enum lint_type type, struct remarks *rem
 		input.bytes = file_read(path, LINT_MAX_SIZE, &input.size, error);
 		input.on_disk = stat(path, &file) == 0 && S_ISREG(file.st_mode);
 	}
-	return input.bytes && lint(&input, remarks, error);
+	return input.bytes && lint(&input, findings, error);
 }
 
 static enum lint_type type_named(const char *name)
@@ -94,7 +102,7 @@ static enum exit_code run(int argc, char **argv)
 	};
 	enum lint_type type = LINT_DETECT;
 	enum exit_code code = EXIT_FINE;
-	struct remarks remarks = { 0 };
+	struct findings findings = { 0 };
 	const char *error;
 	bool json = false;
 
@@ -110,11 +118,11 @@ static enum exit_code run(int argc, char **argv)
 	if (optind == argc)
 		return cli_error("name a file to check, or - for standard input");
 	for (int i = optind; i < argc; i++)
-		if (!lint_file(argv[i], type, &remarks, &error))
+		if (!lint_file(argv[i], type, &findings, &error))
 			code = cli_refuse(error);
-	(json ? print_json : print_text)(remarks);
-	EACH(remark, remarks)
-		if (code == EXIT_FINE && remark->level > ADVICE_NOTE)
+	(json ? print_json : print_text)(findings);
+	EACH(finding, findings)
+		if (code == EXIT_FINE && finding->severity > SEVERITY_NOTE)
 			code = EXIT_PROBLEMS;
 	return code;
 }

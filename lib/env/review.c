@@ -47,22 +47,6 @@ static void review_lost_values(const struct node *node, const struct variable *v
 			     "the site's policy lists it under ignore-user");
 }
 
-static bool names_hardware(const struct setting *winner)
-{
-	static const char *const detected[] = { "NCCL_IB_HCA",	      "NCCL_SOCKET_IFNAME",
-						"GLOO_SOCKET_IFNAME", "NCCL_IB_GID_INDEX",
-						"NCCL_IB_ADDR_RANGE", "NCCL_IB_PKEY" };
-	static const enum fact facts[] = { FACT_IFNAME, FACT_IFNAMES, FACT_HCAS, FACT_GID_INDEX };
-
-	for (size_t i = 0; i < COUNT(detected); i++)
-		if (winner->layer == LAYER_DETECTED && text_equal(winner->name, detected[i]))
-			return true;
-	for (size_t i = 0; i < COUNT(facts); i++)
-		if (!layer_is_user(winner->layer) && facts_mention(winner->value, facts[i]))
-			return true;
-	return false;
-}
-
 static const char *source_of(const struct variable *variable)
 {
 	const struct setting *winner = variable->winner;
@@ -116,7 +100,6 @@ static struct reviewed_variable describe(const struct variable *variable)
 		.source = source_of(variable),
 		.overrode = strings_join(rivals, ", "),
 		.overrides = user_overrides(variable),
-		.local = variable->winner && names_hardware(variable->winner),
 	};
 }
 

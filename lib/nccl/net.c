@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nccl/net.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "util/text.h"
@@ -15,6 +16,56 @@ bool nccl_net_is_external(const char *name)
 			if (at == name || !strchr("rR", at[-1]))
 				return true;
 	return false;
+}
+
+/* In lower case, without comments, quotes and spaces around "=". A space goes before each word. */
+static const char *plain_words(const char *text)
+{
+	char *plain = NEW_N(char, strlen(text) + 2);
+	char *out = plain;
+
+	*out++ = ' ';
+	for (const char *at = text; *at; at++) {
+		bool word_starts = at == text || isspace((unsigned char)at[-1]);
+
+		if (word_starts &&
+		    ((*at == '#' && !text_after(at, "#SBATCH")) || text_after(at, "unset ")))
+			at += strcspn(at, "\n") - 1;
+		else if (*at == '=' && out > plain + 1 && out[-1] == ' ')
+			out[-1] = '=';
+		else if (!isspace((unsigned char)*at) && !strchr("\"',;(", *at))
+			*out++ = (char)tolower((unsigned char)*at);
+		else if (out[-1] != ' ' && (out[-1] != '=' || *at == '\n'))
+			*out++ = ' ';
+	}
+	return plain;
+}
+
+static bool holds_any(const char *text, const char *parts)
+{
+	struct strings list = text_split(parts, "|");
+
+	EACH(part, list)
+		if (strstr(text, **part == '^' ? fmt(" %s", *part + 1) : *part))
+			return true;
+	return false;
+}
+
+/* In these lists, "^" stands for the start of a word. */
+bool nccl_text_names_plugin(const char *text)
+{
+	static const char shuts_out[] = "nccl_net=socket|nccl_net_plugin=none";
+	static const char libfabric[] =
+		"^fi_|env_fi_|libfabric|ofi_nccl|nccl_ofi|ofi-nccl|ofi-rccl|nccl-ofi|nccl_net=ofi|"
+		"/amazon/efa|ifname=hsn|ifname==hsn|profile=efa|profile=slingshot|extends=efa|"
+		"extends=slingshot|fabric=external";
+	static const char others[] =
+		"nccl_net_plugin=|ccl-net|nccl_net=ucx|nccl_net=ibext|nccl_net=gib|nccl_net=rccl-anp|"
+		"nccl-plugin|sharp_plugin|fastsocket|tcpx|fastrak|net-plugin=";
+	const char *plain = plain_words(text);
+
+	return !holds_any(plain, shuts_out) &&
+	       (holds_any(plain, libfabric) || holds_any(plain, others));
 }
 
 bool nccl_comm_id_address(const char *comm_id, struct address *address)

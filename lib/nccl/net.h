@@ -10,5 +10,8 @@
  */
 bool nccl_net_is_external(const char *name);
 
+/* Whether a script, an nccl.conf or a policy, outside its comments, sets up any net plugin. */
+bool nccl_text_names_plugin(const char *text);
+
 /* The address in "ADDRESS:PORT" or "[ADDRESS]:PORT". False for NULL and other hosts' names. */
 bool nccl_comm_id_address(const char *comm_id, struct address *address);

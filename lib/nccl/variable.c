@@ -4,27 +4,6 @@
 
 #include "nccl/variable_table.h"
 
-/* clang-format off */
-const struct code advice_codes[CODE_COUNT + 1] = {
-	[CODE_MISSPELT_NAME] = { "misspelt-name", "Nothing reads this name, and a real one is very like it" },
-	[CODE_UNKNOWN_NAME] = { "unknown-name", "No known release reads this name, though a plugin may" },
-	[CODE_RETIRED_NAME] = { "retired-name", "Only very old releases read this name" },
-	[CODE_STRAY_CHARACTERS] = { "stray-characters", "Quotes, spaces or control characters are part of the value" },
-	[CODE_NOT_A_NUMBER] = { "not-a-number", "The value is read as another number than it seems to be" },
-	[CODE_OUT_OF_RANGE] = { "out-of-range", "The number is outside what the variable can hold" },
-	[CODE_UNKNOWN_WORD] = { "unknown-word", "The value is not among the variable's words, or has the wrong case" },
-	[CODE_BAD_LIST] = { "bad-list", "Some entries of a list are lost, or can match nothing" },
-	[CODE_LOOSE_FILTER] = { "loose-filter", "A name is matched as a prefix, and so admits other devices" },
-	[CODE_WRONG_DEVICE] = { "wrong-device", "An interface is named where an RDMA device belongs, or the reverse" },
-	[CODE_LOOPBACK] = { "loopback", "The list admits lo, which no other node can reach" },
-	[CODE_DSCP_AS_CLASS] = { "dscp-as-class", "A DSCP or a priority is given where the whole ToS byte belongs" },
-	[CODE_CONGESTION_CLASS] = { "congestion-class", "Data is put in the class of congestion notifications" },
-	[CODE_NOT_PORTABLE] = { "not-portable", "The value is right only on some nodes or fabrics" },
-	[CODE_MISUNDERSTOOD] = { "misunderstood", "The value does not do what it is commonly said to do" },
-	[CODE_DEBUG_LEFTOVER] = { "debug-leftover", "The value helps to find a fault, and slows every other run" },
-};
-/* clang-format on */
-
 /* The prefixes whose names we judge. Of a complete family we know nearly every name. */
 static const struct family {
 	const char *prefix;
@@ -43,11 +22,6 @@ static const char *const mistaken_names[][2] = {
 	{ "NCCL_IFNAME", "NCCL_SOCKET_IFNAME" },	{ "NCCL_BUFFER_SIZE", "NCCL_BUFFSIZE" },
 	{ "NCCL_DISABLE_P2P", "NCCL_P2P_DISABLE" },	{ "NCCL_DISABLE_IB", "NCCL_IB_DISABLE" },
 };
-
-const char *advice_level_name(enum advice_level level)
-{
-	return level == ADVICE_ERROR ? "error" : level == ADVICE_WARNING ? "warning" : "note";
-}
 
 /* Apptainer hands APPTAINERENV_NAME to its container as NAME. */
 static const char *unwrapped(const char *name)
@@ -162,74 +136,64 @@ const char *variable_intended(const char *name)
 	return intended ? fmt("%.*s%s", (int)(inner - name), name, intended) : NULL;
 }
 
-static bool word_advice(const char *name, struct verdict verdict, struct advice *advice)
-{
-	bool suspect = verdict.level == ADVICE_SUSPECT;
-
-	*advice = (struct advice){
-		.level = suspect ? ADVICE_NOTE : (enum advice_level)verdict.level,
-		.code = advice_codes[verdict.code].name,
-		.problem = verdict.problem,
-		.corrected = verdict.better ? fmt("%s=%s", name, verdict.better) : NULL,
-		.remedy = verdict.remedy,
-		.suspect = suspect,
-	};
-	if (!advice->remedy)
-		advice->remedy = verdict.better ? fmt("set %s", advice->corrected) : "remove it";
-	return true;
-}
-
-static bool judge_name(const char *name, struct verdict *verdict)
+bool variable_advise_name(const char *name, struct advice *advice)
 {
 	const struct known_variable *variable = variable_find(unwrapped(name));
 	const struct family *family = family_of(unwrapped(name));
 	const char *intended = variable_intended(name);
-	const char *rename = intended ? fmt("write %s", intended) : NULL;
+	const char *remedy = intended ? fmt("write %s", intended) : "remove it";
 
 	if (variable && variable->kind == VALUE_RETIRED)
-		return conclude(verdict, intended ? ADVICE_SUSPECT : ADVICE_NOTE, CODE_RETIRED_NAME,
-				fmt("has no effect after %s", variable->meaning), .remedy = rename);
+		return conclude(advice, intended ? SEVERITY_UNKNOWN : SEVERITY_NOTE,
+				FINDING_RETIRED_NAME,
+				fmt("has no effect after %s", variable->meaning), .remedy = remedy,
+				.better_name = intended);
 	if (intended)
-		return conclude(verdict, family->complete ? ADVICE_ERROR : ADVICE_WARNING,
-				CODE_MISSPELT_NAME, "has no effect, as nothing reads that name",
-				.remedy = rename);
+		return conclude(advice, error_if(family->complete), FINDING_MISSPELT_NAME,
+				"has no effect, as nothing reads that name", .remedy = remedy,
+				.better_name = intended);
 	if (family && family->complete && !variable_known(name))
-		return conclude(verdict, ADVICE_NOTE, CODE_UNKNOWN_NAME,
+		return conclude(advice, SEVERITY_NOTE, FINDING_UNKNOWN_NAME,
 				"is not a variable of NCCL up to 2.32",
 				.remedy = "remove it, unless a plugin or your own code reads it");
 	return false;
 }
 
-bool variable_advise_name(const char *name, struct advice *advice)
-{
-	struct verdict verdict;
-
-	return judge_name(name, &verdict) && word_advice(name, verdict, advice);
-}
-
 bool variable_advise(const char *name, const char *value, struct advice *advice)
 {
 	const struct known_variable *variable = variable_find(unwrapped(name));
-	struct verdict verdict;
 
 	if (!*value)
 		return false;
 	if (variable_advise_name(name, advice)) {
-		const char *intended = variable_intended(name);
-
-		advice->corrected = intended ? fmt("%s=%s", intended, value) : NULL;
+		advice->level = advice->severity >= SEVERITY_WARNING;
 		return true;
 	}
 	/* A policy's value is not known until its facts are filled in. */
-	if (!variable || strstr(value, "${"))
+	if (!variable || strstr(value, "${") ||
+	    (!variable_misread(variable, value, advice) && !variable_trap(variable, value, advice)))
 		return false;
-	if (!variable_misread(variable, value, &verdict) &&
-	    !variable_trap(variable, value, &verdict))
-		return false;
-	return word_advice(name, verdict, advice);
+	advice->level = advice->severity >= SEVERITY_WARNING;
+	if (!advice->remedy)
+		advice->remedy = advice->better_value ?
+					 fmt("set %s=%s", name, advice->better_value) :
+					 "remove it";
+	return true;
 }
 
 bool variable_harmful(const char *name, const char *value, struct advice *advice)
 {
-	return variable_advise(name, value, advice) && advice->level != ADVICE_NOTE;
+	return variable_advise(name, value, advice) && advice->severity >= SEVERITY_WARNING;
+}
+
+void advice_beside_plugin(const char *name, struct advice *advice)
+{
+	name = unwrapped(name);
+	if (text_equal(name, "NCCL_IB_DISABLE") && advice->code == FINDING_DEBUG_LEFTOVER)
+		*advice = (struct advice){ SEVERITY_NOTE, FINDING_MISUNDERSTOOD,
+					   "does not affect the net plugin, which carries the data",
+					   .remedy = "it counts only if the plugin fails to load" };
+	/* Some plugins support only one algorithm or protocol. */
+	if (advice->code == FINDING_FORCED_TUNING && advice->severity == SEVERITY_UNKNOWN)
+		advice->severity = SEVERITY_NOTE;
 }

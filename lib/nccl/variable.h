@@ -2,24 +2,24 @@
 /* The one table of the variables that NCCL and its relatives read. */
 #pragma once
 
-#include "util/text.h"
+#include "finding/finding.h"
 
-enum advice_level {
-	ADVICE_NOTE,	/* needless, or a matter of taste */
-	ADVICE_WARNING, /* valid, but probably not what was meant, or costly */
-	ADVICE_ERROR,	/* misspelt, out of range, or read as something else */
-};
-
-/* "note", "warning" or "error". */
-const char *advice_level_name(enum advice_level level);
-
+/*
+ * What there is to say about one variable, from which each caller words its own finding.
+ *
+ *	SEVERITY_NOTE      It is needless, or a matter of taste.
+ *	SEVERITY_UNKNOWN   It is often a mistake, but right on some hardware or for some jobs.
+ *	SEVERITY_WARNING   It is valid, but costly or not what was meant.
+ *	SEVERITY_ERROR     It is misspelt, out of range, or read as something else.
+ */
 struct advice {
-	enum advice_level level;
-	const char *code;      /* stable: "misspelt-name" */
-	const char *problem;   /* goes on from NAME=VALUE: "is DSCP 6, not 26" */
-	const char *corrected; /* "NCCL_IB_TC=104", or NULL if the line should just go */
-	const char *remedy;    /* in words: "for DSCP 26, set NCCL_IB_TC=104" */
-	bool suspect; /* a note that is too unsure for every launch, but not for a review */
+	enum severity severity;
+	enum finding_code code;
+	const char *problem;	  /* goes on from NAME=VALUE: "is DSCP 6, not 26" */
+	const char *better_value; /* NULL if the value is right, or there is no telling */
+	const char *remedy;	  /* "for DSCP 26, set NCCL_IB_TC=104" */
+	const char *better_name;  /* likewise */
+	bool level;		  /* whether it is harmful: prefer variable_harmful() */
 };
 
 /* Judges a variable without knowing the hardware. False if there is nothing to say. */
@@ -28,8 +28,14 @@ bool variable_advise(const char *name, const char *value, struct advice *advice)
 /* The same, but only for what does harm on any hardware, and so is worth telling at a launch. */
 bool variable_harmful(const char *name, const char *value, struct advice *advice);
 
-/* The same for a variable whose value is not known yet. It leaves "corrected" NULL. */
+/* The same for a variable whose value is not known yet. */
 bool variable_advise_name(const char *name, struct advice *advice);
+
+/*
+ * Changes advice that assumes NCCL's own transports, for a job whose data a net plugin carries.
+ * See nccl_text_names_plugin().
+ */
+void advice_beside_plugin(const char *name, struct advice *advice);
 
 /* The name that a misspelt or renamed one stands for, or NULL. */
 const char *variable_intended(const char *name);
@@ -45,12 +51,3 @@ bool variable_detected(const char *name);
 
 /* The name of the shipped add-on profile that sets it, or NULL. */
 const char *variable_add_on(const char *name);
-
-/* A stable code and its meaning, for the manual. */
-struct code {
-	const char *name;
-	const char *meaning;
-};
-
-/* Every code that advice can have, ending in one without a name. */
-extern const struct code advice_codes[];

@@ -53,46 +53,19 @@ extern const char *const variable_other_names[];
 /* NULL if it is not in a group. */
 const struct known_variable *variable_find(const char *name);
 
-enum advice_code {
-	CODE_MISSPELT_NAME,
-	CODE_UNKNOWN_NAME,
-	CODE_RETIRED_NAME,
-	CODE_STRAY_CHARACTERS,
-	CODE_NOT_A_NUMBER,
-	CODE_OUT_OF_RANGE,
-	CODE_UNKNOWN_WORD,
-	CODE_BAD_LIST,
-	CODE_LOOSE_FILTER,
-	CODE_WRONG_DEVICE,
-	CODE_LOOPBACK,
-	CODE_DSCP_AS_CLASS,
-	CODE_CONGESTION_CLASS,
-	CODE_NOT_PORTABLE,
-	CODE_MISUNDERSTOOD,
-	CODE_DEBUG_LEFTOVER,
-	CODE_COUNT,
-};
-
-/* A note at launch and a warning in a review: see "suspect" in struct advice. */
-#define ADVICE_SUSPECT (ADVICE_ERROR + 1)
-
-struct verdict {
-	int level; /* an advice_level, or ADVICE_SUSPECT */
-	enum advice_code code;
-	const char *problem;
-	const char *better; /* a value, or NULL */
-	const char *remedy; /* NULL for "set NAME=BETTER", or without one for "remove it" */
-};
-
 /* Whether the value is read as something other than it says. */
 bool variable_misread(const struct known_variable *variable, const char *value,
-		      struct verdict *verdict);
+		      struct advice *advice);
 
 /* Whether a well-formed value is a known trap. */
-bool variable_trap(const struct known_variable *variable, const char *value,
-		   struct verdict *verdict);
+bool variable_trap(const struct known_variable *variable, const char *value, struct advice *advice);
 
-/* For both: "return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST, problem, better);". */
-#define conclude(out, level_, code_, ...)                                                         \
-	(*(out) = (struct verdict){ .level = (level_), .code = (code_), .problem = __VA_ARGS__ }, \
+/*
+ * For both: "return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST, problem, better_value);".
+ * With no remedy, it is to set the better value, or else to remove the variable.
+ */
+#define conclude(out, severity_, code_, ...)                 \
+	(*(out) = (struct advice){ .severity = (severity_),  \
+				   .code = (code_),          \
+				   .problem = __VA_ARGS__ }, \
 	 true)

@@ -55,13 +55,13 @@ static const char *cleaned(const char *value)
 	return text_trim(clean);
 }
 
-static bool stray_characters(const char *value, struct verdict *verdict)
+static bool stray_characters(const char *value, struct advice *advice)
 {
 	const char *clean = cleaned(value);
 
 	if (text_equal(clean, value))
 		return false;
-	return conclude(verdict, ADVICE_ERROR, CODE_STRAY_CHARACTERS,
+	return conclude(advice, SEVERITY_ERROR, FINDING_STRAY_CHARACTERS,
 			strchr(value, '\r') ? "is read with its carriage return" :
 					      "is read with its quotes or spaces",
 			*clean ? clean : NULL);
@@ -89,8 +89,7 @@ static const char *number_meant(const char *value)
 	return fmt("%lld", (long long)number << 10 * (unit - units + 1));
 }
 
-static bool out_of_range(const struct known_variable *variable, long number,
-			 struct verdict *verdict)
+static bool out_of_range(const struct known_variable *variable, long number, struct advice *advice)
 {
 	if ((number >= variable->lowest && number <= variable->highest) ||
 	    (variable->traits & AUTOMATIC && (number == -1 || number == -2)))
@@ -102,17 +101,17 @@ static bool out_of_range(const struct known_variable *variable, long number,
 			fmt("a number from %ld to %ld", variable->lowest, variable->highest);
 	/* Most switches take any other number for 1, and newer releases give some a meaning. */
 	if (variable->kind == VALUE_SWITCH)
-		return conclude(verdict, ADVICE_SUSPECT, CODE_OUT_OF_RANGE, "is neither 0 nor 1",
-				"1", "use 0 or 1");
+		return conclude(advice, SEVERITY_UNKNOWN, FINDING_OUT_OF_RANGE,
+				"is neither 0 nor 1", "1", "use 0 or 1");
 	/* Only for a small count is the limit a fair guess at what was wanted. */
 	bool count =
 		number > variable->highest && variable->highest >= 7 && variable->highest < 255;
-	return conclude(verdict, ADVICE_ERROR, CODE_OUT_OF_RANGE, "is out of range",
+	return conclude(advice, SEVERITY_ERROR, FINDING_OUT_OF_RANGE, "is out of range",
 			count ? fmt("%ld", variable->highest) : NULL, fmt("use %s", range));
 }
 
 static bool bad_number(const struct known_variable *variable, const char *value,
-		       struct verdict *verdict)
+		       struct advice *advice)
 {
 	char *rest;
 	long number = strtol(value, &rest, 0);
@@ -121,15 +120,15 @@ static bool bad_number(const struct known_variable *variable, const char *value,
 	bool as_meant = better && strtol(better, NULL, 10) == number;
 
 	if (whole && (as_meant || !better))
-		return out_of_range(variable, number, verdict);
-	return conclude(verdict, as_meant ? ADVICE_NOTE : ADVICE_ERROR, CODE_NOT_A_NUMBER,
+		return out_of_range(variable, number, advice);
+	return conclude(advice, as_meant ? SEVERITY_NOTE : SEVERITY_ERROR, FINDING_NOT_A_NUMBER,
 			whole ? fmt("is octal, and so read as %ld", number) :
 				fmt("is not a plain number, and is read as %ld", number),
 			better, better ? NULL : "use a whole number");
 }
 
 static bool bad_word(const struct known_variable *variable, const char *value,
-		     struct verdict *verdict)
+		     struct advice *advice)
 {
 	if (among(value, variable->words, variable->traits & ANY_CASE))
 		return false;
@@ -142,7 +141,7 @@ static bool bad_word(const struct known_variable *variable, const char *value,
 
 	/* A word that is like none of ours may come from a newer release. */
 	const char *better = meant(value, variable->words);
-	return conclude(verdict, better ? ADVICE_ERROR : ADVICE_WARNING, CODE_UNKNOWN_WORD,
+	return conclude(advice, better ? SEVERITY_ERROR : SEVERITY_WARNING, FINDING_UNKNOWN_WORD,
 			among(value, variable->words, true) ?
 				"is ignored, as it is not in capitals" :
 				"is ignored, as NCCL has no such word",
@@ -174,7 +173,7 @@ static const char *mended(const char *value, const char *word, const char *words
 }
 
 static bool bad_words(const struct known_variable *variable, const char *value,
-		      struct verdict *verdict)
+		      struct advice *advice)
 {
 	const char *word = stranger(value, variable->words);
 
@@ -182,13 +181,13 @@ static bool bad_words(const struct known_variable *variable, const char *value,
 		return false;
 
 	const char *better = mended(value, word, variable->words);
-	return conclude(verdict, ADVICE_SUSPECT, CODE_UNKNOWN_WORD,
+	return conclude(advice, SEVERITY_UNKNOWN, FINDING_UNKNOWN_WORD,
 			fmt("has \"%s\", which NCCL skips", word), better,
 			better ? NULL : one_of(variable->words));
 }
 
 static bool bad_tuning(const struct known_variable *variable, const char *value,
-		       struct verdict *verdict)
+		       struct advice *advice)
 {
 	for (char *rest = text_copy(value), *first = rest; rest;) {
 		char *list = strsep(&rest, ";");
@@ -197,7 +196,7 @@ static bool bad_tuning(const struct known_variable *variable, const char *value,
 		const char *word = collective ? stranger(collective, words) : NULL;
 
 		if (!collective && *list && list != first)
-			return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST,
+			return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 					"fails, as each part after a \";\" must name a collective",
 					.remedy = "separate the words with commas");
 		if (!word) {
@@ -208,7 +207,8 @@ static bool bad_tuning(const struct known_variable *variable, const char *value,
 			continue;
 
 		const char *better = mended(value, word, words);
-		return conclude(verdict, better ? ADVICE_ERROR : ADVICE_WARNING, CODE_UNKNOWN_WORD,
+		return conclude(advice, better ? SEVERITY_ERROR : SEVERITY_WARNING,
+				FINDING_UNKNOWN_WORD,
 				fmt("has \"%s\", which NCCL skips or, from 2.24, fails on", word),
 				better, better ? NULL : one_of(words));
 	}
@@ -221,7 +221,7 @@ static const char *bare_names(const char *value)
 	return strings_join(text_split(value, ",; =^*"), ",");
 }
 
-static bool bad_filter(const char *value, size_t limit, struct verdict *verdict)
+static bool bad_filter(const char *value, size_t limit, struct advice *advice)
 {
 	struct filter filter = filter_parse(value, limit);
 	const char *names = value + filter.negated + filter.exact;
@@ -231,84 +231,84 @@ static bool bad_filter(const char *value, size_t limit, struct verdict *verdict)
 				 bare_names(value));
 
 	if (strchr(names, '^') && !memchr(value, '^', marks))
-		return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST,
+		return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 				"has a ^ inside the list, where it is part of a name",
 				.remedy = "list either what to use or, after one ^, what to avoid");
 	if (strpbrk(names, "=^"))
-		return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST,
+		return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 				"loses entries, as ^ and = count only at the start, in that order",
 				better);
 	if (strpbrk(names, " ;"))
-		return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST,
+		return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 				"loses entries, as only a bare comma separates names", better);
 	if (strpbrk(names, "*?[{")) {
 		bool prefixes = !strpbrk(names, "?[{") && *bare_names(value);
 
-		return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST,
+		return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 				"has a pattern, but NCCL matches only names and their beginnings",
 				prefixes ? better : NULL, prefixes ? NULL : "list each name");
 	}
 	if (filter.truncated)
-		return conclude(verdict, ADVICE_WARNING, CODE_BAD_LIST,
+		return conclude(advice, SEVERITY_WARNING, FINDING_BAD_LIST,
 				fmt("loses every entry after the first %zu", limit),
 				.remedy = "shorten the list, or match names by their beginning");
 	return false;
 }
 
-static bool bad_bare_names(const char *value, struct verdict *verdict)
+static bool bad_bare_names(const char *value, struct advice *advice)
 {
 	if (strpbrk(value, "^*"))
 		return conclude(
-			verdict, ADVICE_ERROR, CODE_BAD_LIST,
+			advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 			"names no interface, as this variable can neither exclude nor match",
 			.remedy = "give the whole name of the interface to use");
 	if (strpbrk(value, "=; "))
-		return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST,
+		return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 				"names no interface, as this variable takes only names and commas",
 				*bare_names(value) ? bare_names(value) : NULL);
 	return false;
 }
 
-static bool bad_prefix(const char *value, struct verdict *verdict)
+static bool bad_prefix(const char *value, struct advice *advice)
 {
 	struct address address;
 
 	if (strchr(value, '/') && address_parse(value, &address))
 		return false;
-	return conclude(verdict, ADVICE_ERROR, CODE_BAD_LIST, "is not one network",
+	return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST, "is not one network",
 			.remedy = "give one address with its prefix length, as in 10.1.0.0/16");
 }
 
 bool variable_misread(const struct known_variable *variable, const char *value,
-		      struct verdict *verdict)
+		      struct advice *advice)
 {
 	switch (variable->kind) {
 	case VALUE_TEXT:
 	case VALUE_RETIRED:
 		return false;
 	case VALUE_NAME:
-		return stray_characters(value, verdict);
+		return stray_characters(value, advice);
 	case VALUE_NUMBER:
 	case VALUE_SWITCH:
 	case VALUE_CLASS:
-		return bad_number(variable, value, verdict);
+		return bad_number(variable, value, advice);
 	case VALUE_WORD:
 	case VALUE_DISTANCE:
-		return stray_characters(value, verdict) || bad_word(variable, value, verdict);
+		return stray_characters(value, advice) || bad_word(variable, value, advice);
 	case VALUE_WORDS:
-		return stray_characters(value, verdict) || bad_words(variable, value, verdict);
+		return stray_characters(value, advice) || bad_words(variable, value, advice);
 	case VALUE_TUNING:
-		return stray_characters(value, verdict) || bad_tuning(variable, value, verdict);
+		return stray_characters(value, advice) || bad_tuning(variable, value, advice);
 	case VALUE_HCAS:
-		return stray_characters(value, verdict) ||
-		       bad_filter(value, FILTER_MAX_HCAS, verdict);
+		return stray_characters(value, advice) ||
+		       bad_filter(value, FILTER_MAX_HCAS, advice);
 	case VALUE_INTERFACES:
-		return stray_characters(value, verdict) ||
-		       bad_filter(value, FILTER_MAX_INTERFACES, verdict);
+		return stray_characters(value, advice) ||
+		       bad_filter(value, FILTER_MAX_INTERFACES, advice);
 	case VALUE_BARE_NAMES:
-		return stray_characters(value, verdict) || bad_bare_names(value, verdict);
+		return stray_characters(value, advice) || bad_bare_names(value, advice);
 	case VALUE_PREFIX:
-		return stray_characters(value, verdict) || bad_prefix(value, verdict);
+		return stray_characters(value, advice) || bad_prefix(value, advice);
 	}
 	return false;
 }

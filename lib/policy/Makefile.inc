@@ -3,6 +3,7 @@ libsnccl_a_SOURCES += \
 	lib/policy/document.c \
 	lib/policy/header.c \
 	lib/policy/hosts.c lib/policy/hosts.h \
+	lib/policy/items.c lib/policy/items.h \
 	lib/policy/key.c \
 	lib/policy/line.c lib/policy/line.h \
 	lib/policy/profile.c lib/policy/profile.h \

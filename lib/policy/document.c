@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "nccl/net.h"
 #include "policy/section.h"
 #include "util/file.h"
 
@@ -10,6 +11,7 @@ struct reader {
 	struct policy_document *document;
 	const char *path;
 	int line;
+	bool names_plugin;
 	struct section *section; /* NULL before the first header and under a broken one */
 	bool excused;		 /* an error already says why lines are left out */
 };
@@ -107,7 +109,9 @@ static bool check_place(const struct rule *rule, enum section_kind kind,
 
 static void read_rule(struct reader *reader, const char *line)
 {
-	struct rule rule = { .path = reader->path, .line = reader->line };
+	struct rule rule = { .path = reader->path,
+			     .line = reader->line,
+			     .beside_plugin = reader->names_plugin };
 	struct objection objection = { 0 };
 	bool valid = line_parse(line, &rule.said, &objection.cause);
 
@@ -200,6 +204,10 @@ void document_parse(struct policy_document *document, const char *path, const ch
 
 	if (!check_whole(&reader, text, size))
 		return;
+	/* Every step reads these files, so the search is left out where it can change no advice. */
+	reader.names_plugin = (strstr(text, "NCCL_IB_DISABLE") || strstr(text, "NCCL_ALGO") ||
+			       strstr(text, "NCCL_PROTO")) &&
+			      nccl_text_names_plugin(text);
 	for (reader.line = 1; *text && has_room(&reader); reader.line++) {
 		const char *line = text;
 		size_t length;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "policy/line.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "model/setting.h"
+#include "nccl/variable.h"
 
 #define BLANKS " \t"
 
@@ -168,25 +170,23 @@ static bool explain_missing_sign(const char *word, const char *rest, struct stat
 	return failure(error, "\"%.80s\" is not followed by \"=\"; a line is NAME = VALUE", word);
 }
 
-/* "NAME=VALUE", unquoted and without spaces, has most likely come from a shell, and means that. */
-static bool read_as_shell(struct statement *statement, const char **error)
+/*
+ * Refuses "NCCL_A=1 NCCL_B=2" and "A=1; B=2", which are two statements in a shell. In a line that
+ * is not written in a shell's style, only a variable that is known counts as a second one.
+ */
+static bool check_one_statement(const char *value, bool shell_style, const char **error)
 {
-	const char *value = statement->value;
-	const char *semicolon = strchr(value, ';');
-
-	if (semicolon && !semicolon[1])
-		statement->value = text_slice(value, semicolon - value);
 	for (const char *at = value; (at = strpbrk(at, BLANKS)); at++) {
-		size_t length = strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ?
-					variable_name_length(at + 1) :
-					0;
+		const char *name = text_slice(at + 1, variable_name_length(at + 1));
+		bool assigned =
+			at[1 + strlen(name)] == '=' &&
+			(variable_known(name) || (shell_style && isupper((unsigned char)*name)));
 
-		if ((at > value && at[-1] == ';') || (length && at[1 + length] == '='))
+		if (assigned || (shell_style && at > value && at[-1] == ';'))
 			return failure(
 				error,
-				"\"%.80s\" would be part of the value; give it a line of its "
-				"own, or quote the value",
-				at + 1);
+				"\"%.80s\" would be part of the value; give it a line of its own%s",
+				at + 1, variable_known(name) ? "" : ", or quote the value");
 	}
 	return true;
 }
@@ -206,9 +206,15 @@ bool line_parse(const char *line, struct statement *statement, const char **erro
 	if (!parse_value(rest + 1, &statement->value, error))
 		return false;
 
-	bool tight = line[length] == '=' && !is_blank(rest[1]) && !is_quote(rest + 1);
-	if (tight && strcasecmp(name, "description") != 0 && !read_as_shell(statement, error))
-		return false;
+	bool shell_style = line[length] == '=' && !is_blank(rest[1]) && !is_quote(rest + 1);
+	const char *semicolon = strchr(statement->value, ';');
+	if (strcasecmp(name, "description") != 0) {
+		if (shell_style && semicolon && !semicolon[1])
+			statement->value =
+				text_slice(statement->value, semicolon - statement->value);
+		if (!check_one_statement(statement->value, shell_style, error))
+			return false;
+	}
 	statement->name = name;
 	return true;
 }

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "policy/items.h"
 #include "policy/profile.h"
 #include "util/index.h"
 
@@ -50,6 +51,22 @@ static void review_names(struct site *site, const struct rule *rule, struct stri
 			return;
 		}
 	}
+}
+
+static void review_items(struct site *site, const struct rule *rule)
+{
+	struct objection objection = items_review(rule);
+
+	if (objection.cause)
+		document_report(
+			&site->own,
+			(struct site_problem){ .path = rule->path,
+					       .line = rule->line,
+					       .warning = true,
+					       .cause = objection.cause,
+					       .corrected = objection.meant.name ?
+								    line_format(objection.meant) :
+								    NULL });
 }
 
 static const char *subject_of(const struct rule *rule)
@@ -97,6 +114,7 @@ static void review(struct site *site)
 		EACH(rule, (*section)->rules) {
 			if (rule->key == KEY_PROFILE || rule->key == KEY_ALLOW_PROFILES)
 				review_names(site, rule, known);
+			review_items(site, rule);
 			if (key_adds_up(rule->key) && !rule->items.n)
 				warn(site, rule,
 				     fmt("%s adds up over all sections, so an empty one clears nothing",

@@ -87,21 +87,6 @@ static bool check_name(const struct rule *rule, struct objection *objection)
 		       strings_join(key_names(), ", "));
 }
 
-/* "NCCL_A=1 NCCL_B=2", as in a shell. */
-static bool check_alone(const struct rule *rule, struct objection *objection)
-{
-	for (const char *at = rule->said.value; (at = strpbrk(at, " \t"));) {
-		size_t length = variable_name_length(++at);
-
-		if (at[length] == '=' && variable_known(text_slice(at, length)))
-			return failure(
-				&objection->cause,
-				"%.*s would be part of %s's value; give it a line of its own",
-				(int)length, at, rule->said.name);
-	}
-	return true;
-}
-
 /* "PATH = /opt/bin:$PATH" would cost every job its PATH. */
 static bool check_not_extended(const struct rule *rule, struct objection *objection)
 {
@@ -129,7 +114,8 @@ static bool check_dollars(const struct rule *rule, struct objection *objection)
 	if (!check_not_extended(rule, objection) || !facts_check(value, &objection->cause))
 		return false;
 	if (rule->said.prepend &&
-	    (facts_mention(value, FACT_RANK) || facts_mention(value, FACT_LOCAL_RANK)))
+	    (facts_mention(value, FACT_RANK) || facts_mention(value, FACT_LOCAL_RANK) ||
+	     facts_mention(value, FACT_LOCAL_GPU)))
 		return failure(&objection->cause, "%s must be the whole value, so not prepended",
 			       value);
 	for (const char *at = value; (at = strchr(at, '$'));)
@@ -148,21 +134,20 @@ static bool take_advice(const struct rule *rule, struct objection *objection)
 	bool advised = whole ? variable_advise(said->name, said->value, &advice) :
 			       variable_advise_name(said->name, &advice);
 
-	if (!advised || (advice.level == ADVICE_NOTE && !advice.suspect))
+	if (advised && rule->beside_plugin)
+		advice_beside_plugin(said->name, &advice);
+	if (!advised || advice.severity == SEVERITY_NOTE)
 		return true;
-
-	const char *intended = variable_intended(said->name);
-	const char *sign = advice.corrected ? strchr(advice.corrected, '=') : NULL;
 	objection->cause =
 		fmt("%s=%.80s %s; %s", said->name, said->value, advice.problem, advice.remedy);
-	if (intended || sign)
-		rule_suggest(rule, intended, sign ? sign + 1 : NULL, objection);
-	return advice.level != ADVICE_ERROR;
+	if (advice.better_name || advice.better_value)
+		rule_suggest(rule, advice.better_name, advice.better_value, objection);
+	return advice.severity != SEVERITY_ERROR;
 }
 
 static bool check_variable(const struct rule *rule, struct objection *objection)
 {
-	if (!check_name(rule, objection) || !check_alone(rule, objection))
+	if (!check_name(rule, objection))
 		return false;
 	if (rule->said.prepend && !*rule->said.value)
 		return failure(&objection->cause, "there is nothing to prepend");

@@ -44,6 +44,7 @@ struct rule {
 	struct statement said;
 	const char *path;
 	int line;
+	bool beside_plugin; /* its file sets up a net plugin */
 
 	/* A key's value, in the one of these that suits it */
 	long number; /* also an enum */

@@ -61,7 +61,7 @@ TEST(shipped_profiles_set_only_known_variables_to_valid_values)
 
 			ck_assert_msg(variable_known(setting->name), "%s", setting->source);
 			ck_assert_msg(!variable_advise(setting->name, setting->value, &advice) ||
-					      advice.level != ADVICE_ERROR,
+					      advice.severity != SEVERITY_ERROR,
 				      "%s", setting->source);
 		}
 	}

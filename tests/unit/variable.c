@@ -29,49 +29,49 @@ static const char *const ordinary[] = {
 
 static const struct {
 	const char *given, *code, *corrected;
-	enum advice_level level;
+	enum severity severity;
 } mistakes[] = {
-	{ "NCCL_IB_TC=26", "dscp-as-class", "NCCL_IB_TC=104", ADVICE_WARNING },
-	{ "APPTAINERENV_NCCL_IB_TC=26", "dscp-as-class", "APPTAINERENV_NCCL_IB_TC=104", ADVICE_WARNING },
-	{ "NCCL_IB_TC=256", "out-of-range", NULL, ADVICE_ERROR },
-	{ "NCCL_IB_TC=0104", "not-a-number", "NCCL_IB_TC=104", ADVICE_ERROR },
-	{ "NCCL_IB_HAC=mlx5", "misspelt-name", "NCCL_IB_HCA=mlx5", ADVICE_ERROR },
-	{ "NCCL_SOCKET_IF_NAME=eth0", "misspelt-name", "NCCL_SOCKET_IFNAME=eth0", ADVICE_ERROR },
-	{ "NCCL_MAX_P2P_CHANNELS=8", "misspelt-name", "NCCL_MAX_P2P_NCHANNELS=8", ADVICE_ERROR },
-	{ "NCCL_IB_RETRY_COUNT=7", "misspelt-name", "NCCL_IB_RETRY_CNT=7", ADVICE_ERROR },
-	{ "nccl_debug=INFO", "misspelt-name", "NCCL_DEBUG=INFO", ADVICE_ERROR },
-	{ "NCLL_DEBUG=INFO", "misspelt-name", "NCCL_DEBUG=INFO", ADVICE_WARNING },
-	{ "RCCL_SOCKET_IFNAME=eth0", "misspelt-name", "NCCL_SOCKET_IFNAME=eth0", ADVICE_WARNING },
-	{ "NCCL_IB_GDR_LEVEL=2", "retired-name", "NCCL_NET_GDR_LEVEL=2", ADVICE_NOTE },
-	{ "NCCL_IB_HCA==a,=b", "bad-list", "NCCL_IB_HCA==a,b", ADVICE_ERROR },
-	{ "NCCL_IB_HCA==a, b", "bad-list", "NCCL_IB_HCA==a,b", ADVICE_ERROR },
-	{ "NCCL_IB_HCA==^a", "bad-list", "NCCL_IB_HCA=^=a", ADVICE_ERROR },
-	{ "NCCL_IB_HCA=mlx5_*", "bad-list", "NCCL_IB_HCA=mlx5_", ADVICE_ERROR },
-	{ "NCCL_IB_HCA=mlx5_1:1", "loose-filter", "NCCL_IB_HCA==mlx5_1:1", ADVICE_NOTE },
-	{ "NCCL_IB_HCA=ib0", "wrong-device", NULL, ADVICE_NOTE },
-	{ "NCCL_SOCKET_IFNAME=eth,^lo", "bad-list", NULL, ADVICE_ERROR },
-	{ "NCCL_SOCKET_IFNAME=a,b,c,d,e,f,g,h,i,j,k,m,n,o,p,q,r", "bad-list", NULL, ADVICE_WARNING },
-	{ "NCCL_SOCKET_IFNAME=^docker0", "loopback", "NCCL_SOCKET_IFNAME=^docker0,lo", ADVICE_NOTE },
-	{ "NCCL_SOCKET_IFNAME=eth0\r", "stray-characters", "NCCL_SOCKET_IFNAME=eth0", ADVICE_ERROR },
-	{ "NCCL_SOCKET_IFNAME=\u201ceth0\u201d", "stray-characters", "NCCL_SOCKET_IFNAME=eth0", ADVICE_ERROR },
-	{ "GLOO_SOCKET_IFNAME==eth0", "bad-list", "GLOO_SOCKET_IFNAME=eth0", ADVICE_ERROR },
-	{ "GLOO_SOCKET_IFNAME=^lo", "bad-list", NULL, ADVICE_ERROR },
-	{ "NCCL_IB_DISABLE=true", "not-a-number", "NCCL_IB_DISABLE=1", ADVICE_ERROR },
-	{ "NCCL_IB_GID_INDEX=\"3\"", "not-a-number", "NCCL_IB_GID_INDEX=3", ADVICE_ERROR },
-	{ "NCCL_BUFFSIZE=8M", "not-a-number", "NCCL_BUFFSIZE=8388608", ADVICE_ERROR },
-	{ "NCCL_IB_RETRY_CNT=13", "out-of-range", "NCCL_IB_RETRY_CNT=7", ADVICE_ERROR },
-	{ "NCCL_IB_TIMEOUT=5", "misunderstood", "NCCL_IB_TIMEOUT=22", ADVICE_NOTE },
-	{ "NCCL_IB_TIMEOUT=10", "misunderstood", "NCCL_IB_TIMEOUT=22", ADVICE_NOTE },
-	{ "NCCL_IB_TIMEOUT=3600", "misunderstood", "NCCL_IB_TIMEOUT=22", ADVICE_WARNING },
-	{ "NCCL_IB_PKEY=0x8001", "misunderstood", NULL, ADVICE_WARNING },
-	{ "NCCL_IB_ADDR_RANGE=10.0.0.0/8,11.0.0.0/8", "bad-list", NULL, ADVICE_ERROR },
-	{ "NCCL_NET_GDR_LEVEL=phb", "unknown-word", "NCCL_NET_GDR_LEVEL=PHB", ADVICE_ERROR },
-	{ "NCCL_NET_GDR_LEVEL=NVL", "misunderstood", NULL, ADVICE_WARNING },
-	{ "NCCL_DEBUG=WARNING", "unknown-word", "NCCL_DEBUG=WARN", ADVICE_ERROR },
-	{ "NCCL_ALGO=Tree, Ring", "unknown-word", "NCCL_ALGO=Tree,Ring", ADVICE_ERROR },
-	{ "NCCL_ALGO=Tree;Ring", "bad-list", NULL, ADVICE_ERROR },
-	{ "NCCL_ALGO=alreduce:tree", "unknown-word", "NCCL_ALGO=AllReduce:tree", ADVICE_ERROR },
-	{ "FI_PROVIDER=srd", "unknown-word", "FI_PROVIDER=efa", ADVICE_ERROR },
+	{ "NCCL_IB_TC=26", "dscp-as-class", "NCCL_IB_TC=104", SEVERITY_WARNING },
+	{ "APPTAINERENV_NCCL_IB_TC=26", "dscp-as-class", "APPTAINERENV_NCCL_IB_TC=104", SEVERITY_WARNING },
+	{ "NCCL_IB_TC=256", "out-of-range", NULL, SEVERITY_ERROR },
+	{ "NCCL_IB_TC=0104", "not-a-number", "NCCL_IB_TC=104", SEVERITY_ERROR },
+	{ "NCCL_IB_HAC=mlx5", "misspelt-name", "NCCL_IB_HCA=mlx5", SEVERITY_ERROR },
+	{ "NCCL_SOCKET_IF_NAME=eth0", "misspelt-name", "NCCL_SOCKET_IFNAME=eth0", SEVERITY_ERROR },
+	{ "NCCL_MAX_P2P_CHANNELS=8", "misspelt-name", "NCCL_MAX_P2P_NCHANNELS=8", SEVERITY_ERROR },
+	{ "NCCL_IB_RETRY_COUNT=7", "misspelt-name", "NCCL_IB_RETRY_CNT=7", SEVERITY_ERROR },
+	{ "nccl_debug=INFO", "misspelt-name", "NCCL_DEBUG=INFO", SEVERITY_ERROR },
+	{ "NCLL_DEBUG=INFO", "misspelt-name", "NCCL_DEBUG=INFO", SEVERITY_WARNING },
+	{ "RCCL_SOCKET_IFNAME=eth0", "misspelt-name", "NCCL_SOCKET_IFNAME=eth0", SEVERITY_WARNING },
+	{ "NCCL_IB_GDR_LEVEL=2", "retired-name", "NCCL_NET_GDR_LEVEL=2", SEVERITY_UNKNOWN },
+	{ "NCCL_IB_HCA==a,=b", "bad-list", "NCCL_IB_HCA==a,b", SEVERITY_ERROR },
+	{ "NCCL_IB_HCA==a, b", "bad-list", "NCCL_IB_HCA==a,b", SEVERITY_ERROR },
+	{ "NCCL_IB_HCA==^a", "bad-list", "NCCL_IB_HCA=^=a", SEVERITY_ERROR },
+	{ "NCCL_IB_HCA=mlx5_*", "bad-list", "NCCL_IB_HCA=mlx5_", SEVERITY_ERROR },
+	{ "NCCL_IB_HCA=mlx5_1:1", "loose-filter", "NCCL_IB_HCA==mlx5_1:1", SEVERITY_NOTE },
+	{ "NCCL_IB_HCA=ib0", "wrong-device", NULL, SEVERITY_UNKNOWN },
+	{ "NCCL_SOCKET_IFNAME=eth,^lo", "bad-list", NULL, SEVERITY_ERROR },
+	{ "NCCL_SOCKET_IFNAME=a,b,c,d,e,f,g,h,i,j,k,m,n,o,p,q,r", "bad-list", NULL, SEVERITY_WARNING },
+	{ "NCCL_SOCKET_IFNAME=^docker0", "loopback", "NCCL_SOCKET_IFNAME=^docker0,lo", SEVERITY_UNKNOWN },
+	{ "NCCL_SOCKET_IFNAME=eth0\r", "stray-characters", "NCCL_SOCKET_IFNAME=eth0", SEVERITY_ERROR },
+	{ "NCCL_SOCKET_IFNAME=\u201ceth0\u201d", "stray-characters", "NCCL_SOCKET_IFNAME=eth0", SEVERITY_ERROR },
+	{ "GLOO_SOCKET_IFNAME==eth0", "bad-list", "GLOO_SOCKET_IFNAME=eth0", SEVERITY_ERROR },
+	{ "GLOO_SOCKET_IFNAME=^lo", "bad-list", NULL, SEVERITY_ERROR },
+	{ "NCCL_IB_DISABLE=true", "not-a-number", "NCCL_IB_DISABLE=1", SEVERITY_ERROR },
+	{ "NCCL_IB_GID_INDEX=\"3\"", "not-a-number", "NCCL_IB_GID_INDEX=3", SEVERITY_ERROR },
+	{ "NCCL_BUFFSIZE=8M", "not-a-number", "NCCL_BUFFSIZE=8388608", SEVERITY_ERROR },
+	{ "NCCL_IB_RETRY_CNT=13", "out-of-range", "NCCL_IB_RETRY_CNT=7", SEVERITY_ERROR },
+	{ "NCCL_IB_TIMEOUT=5", "misunderstood", "NCCL_IB_TIMEOUT=22", SEVERITY_UNKNOWN },
+	{ "NCCL_IB_TIMEOUT=10", "misunderstood", "NCCL_IB_TIMEOUT=22", SEVERITY_UNKNOWN },
+	{ "NCCL_IB_TIMEOUT=3600", "misunderstood", "NCCL_IB_TIMEOUT=22", SEVERITY_WARNING },
+	{ "NCCL_IB_PKEY=0x8001", "misunderstood", NULL, SEVERITY_WARNING },
+	{ "NCCL_IB_ADDR_RANGE=10.0.0.0/8,11.0.0.0/8", "bad-list", NULL, SEVERITY_ERROR },
+	{ "NCCL_NET_GDR_LEVEL=phb", "unknown-word", "NCCL_NET_GDR_LEVEL=PHB", SEVERITY_ERROR },
+	{ "NCCL_NET_GDR_LEVEL=NVL", "misunderstood", NULL, SEVERITY_WARNING },
+	{ "NCCL_DEBUG=WARNING", "unknown-word", "NCCL_DEBUG=WARN", SEVERITY_ERROR },
+	{ "NCCL_ALGO=Tree, Ring", "unknown-word", "NCCL_ALGO=Tree,Ring", SEVERITY_ERROR },
+	{ "NCCL_ALGO=Tree;Ring", "bad-list", NULL, SEVERITY_ERROR },
+	{ "NCCL_ALGO=alreduce:tree", "unknown-word", "NCCL_ALGO=AllReduce:tree", SEVERITY_ERROR },
+	{ "FI_PROVIDER=srd", "unknown-word", "FI_PROVIDER=efa", SEVERITY_ERROR },
 };
 /* clang-format on */
 
@@ -79,7 +79,7 @@ TEST_LOOP(an_ordinary_setting_raises_no_alarm_at_launch, COUNT(ordinary))
 {
 	struct advice advice;
 
-	ck_assert_msg(!advise(ordinary[_i], &advice) || advice.level == ADVICE_NOTE, "%s %s",
+	ck_assert_msg(!advise(ordinary[_i], &advice) || advice.severity < SEVERITY_WARNING, "%s %s",
 		      ordinary[_i], advice.problem);
 }
 
@@ -88,11 +88,17 @@ TEST_LOOP(a_mistake_is_named_and_corrected, COUNT(mistakes))
 	struct advice advice;
 
 	ck_assert_msg(advise(mistakes[_i].given, &advice), "%s passes", mistakes[_i].given);
-	ck_assert_str_eq(advice.code, mistakes[_i].code);
-	ck_assert_pstr_eq(advice.corrected, mistakes[_i].corrected);
-	ck_assert_int_eq(advice.level, mistakes[_i].level);
-	if (advice.corrected && advise(advice.corrected, &advice))
-		ck_assert_int_eq(advice.level, ADVICE_NOTE);
+	const char *given = mistakes[_i].given;
+	const char *equals = strchr(given, '=');
+	const char *corrected = advice.better_name  ? fmt("%s%s", advice.better_name, equals) :
+				advice.better_value ? fmt("%.*s=%s", (int)(equals - given), given,
+							  advice.better_value) :
+						      NULL;
+	ck_assert_str_eq(finding_kinds[advice.code].name, mistakes[_i].code);
+	ck_assert_pstr_eq(corrected, mistakes[_i].corrected);
+	ck_assert_int_eq(advice.severity, mistakes[_i].severity);
+	if (corrected && advise(corrected, &advice))
+		ck_assert_int_lt(advice.severity, SEVERITY_WARNING);
 }
 
 TEST(a_dscp_given_as_a_class_gets_the_class_as_its_remedy)

@@ -190,17 +190,6 @@ TEST(a_must_match_variable_that_differs_names_the_minority)
 		    "n3: NCCL_IB_QPS_PER_CONNECTION is 4, not unset as on the other nodes");
 }
 
-TEST(names_that_a_launcher_cannot_copy_are_found)
-{
-	struct findings findings = { 0 };
-
-	ib_nodes(3);
-	link_named(N(3), "eth0")->name = "eno1";
-	reviews_compare_names(launch().plan.reviews, &findings);
-	assert_contains(findings_fold(findings).at->text,
-			"n3: NCCL_SOCKET_IFNAME is =eno1, not =eth0");
-}
-
 TEST(a_site_can_make_a_finding_fatal_or_quiet)
 {
 	ib_nodes(2);

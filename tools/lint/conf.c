@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* nccl.conf looks like a shell script and is none. This reads each line as meant, and compares. */
+/* Compares what each line of an nccl.conf was meant to say with what NCCL takes from it. */
 #include "nccl/conf.h"
 
 #include <string.h>
@@ -74,11 +74,11 @@ static struct lint_objection *check_form(struct lint_review *review, const struc
 	size_t at = line->span.start;
 
 	if (line->ignored)
-		return review_add(review, at, ADVICE_ERROR, LINT_IGNORED_LINE,
+		return review_add(review, at, SEVERITY_ERROR, FINDING_IGNORED_LINE,
 				  fmt("NCCL ignores this line, as %s", line->ignored),
 				  "write NAME=value from the first column");
 	if (strlen(line->written) > NCCL_CONF_MAX_FIELD) {
-		review_add(review, at, ADVICE_ERROR, LINT_MISREAD_VALUE,
+		review_add(review, at, SEVERITY_ERROR, FINDING_MISREAD_VALUE,
 			   fmt("NCCL cuts the value of %s after %d bytes", line->name,
 			       NCCL_CONF_MAX_FIELD),
 			   "shorten it");
@@ -87,8 +87,8 @@ static struct lint_objection *check_form(struct lint_review *review, const struc
 	if (text_equal(line->written, line->value) ||
 	    (survives(line) && text_equal(text_trim(line->written), line->value)))
 		return NULL;
-	return review_add(review, at, survives(line) ? ADVICE_WARNING : ADVICE_ERROR,
-			  LINT_MISREAD_VALUE,
+	return review_add(review, at, survives(line) ? SEVERITY_WARNING : SEVERITY_ERROR,
+			  FINDING_MISREAD_VALUE,
 			  fmt("NCCL takes all of \"%s\" for the value of %s%s", line->written,
 			      line->name, survives(line) ? ", which works only for a number" : ""),
 			  "leave out quotes and spaces, and give a comment a line of its own");
@@ -100,8 +100,8 @@ static bool check_repeat(struct conf *conf, const struct conf_line *line)
 		if (!text_equal(first->name, line->name))
 			continue;
 		review_add(conf->review, line->span.start,
-			   text_equal(first->value, line->value) ? ADVICE_NOTE : ADVICE_WARNING,
-			   LINT_REPEATED_NAME,
+			   text_equal(first->value, line->value) ? SEVERITY_NOTE : SEVERITY_WARNING,
+			   FINDING_REPEATED_NAME,
 			   fmt("%s is set above, and NCCL keeps the first value", line->name),
 			   "remove one of the lines");
 		return true;
@@ -114,7 +114,7 @@ static bool check_repeat(struct conf *conf, const struct conf_line *line)
 static void check_line(struct conf *conf, const struct conf_line *line)
 {
 	struct lint_review *review = conf->review;
-	struct correction better = { 0 };
+	struct advice advice;
 	bool expands = strchr(line->value, '$');
 	struct assignment assignment = { line->name, expands ? NULL : line->value, line->span.start,
 					 conf->personal };
@@ -122,7 +122,7 @@ static void check_line(struct conf *conf, const struct conf_line *line)
 	if (check_repeat(conf, line))
 		return;
 	if (expands)
-		review_add(review, line->span.start, ADVICE_WARNING, LINT_MISREAD_VALUE,
+		review_add(review, line->span.start, SEVERITY_WARNING, FINDING_MISREAD_VALUE,
 			   fmt("NCCL does not expand the $ in the value of %s", line->name),
 			   "write the value out, or set it in the job script");
 
@@ -131,12 +131,13 @@ static void check_line(struct conf *conf, const struct conf_line *line)
 		form->edit = (struct edit){ line->span, fmt("%s=%s", line->name, line->value) };
 
 	size_t form_at = form ? form->order : 0;
-	struct lint_objection *content = review_assignment(review, assignment, &better);
-	if (!content || (!better.name && !better.value))
+	struct lint_objection *content = review_assignment(review, assignment, &advice);
+	if (!content || (!advice.better_name && !advice.better_value))
 		return;
 	content->edit =
-		(struct edit){ line->span, fmt("%s=%s", better.name ? better.name : line->name,
-					       better.value ? better.value : line->value) };
+		(struct edit){ line->span,
+			       fmt("%s=%s", advice.better_name ? advice.better_name : line->name,
+				   advice.better_value ? advice.better_value : line->value) };
 	/* Both are about the whole line, so both show the line with both mended. */
 	if (form && !review_full(review))
 		review->objections.at[form_at].edit = content->edit;
@@ -156,7 +157,7 @@ void review_conf(struct lint_review *review, struct span span, bool personal)
 		if (parse(text_slice(review->text + at, end - at), &line))
 			check_line(&conf, &line);
 		else
-			review_add(review, at, ADVICE_WARNING, LINT_IGNORED_LINE,
+			review_add(review, at, SEVERITY_WARNING, FINDING_IGNORED_LINE,
 				   "NCCL ignores this line, as it is not NAME=value",
 				   "mend it, or start it with #");
 	}

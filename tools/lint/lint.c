@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "nccl/net.h"
 #include "policy/site.h"
 #include "tools/lint/review.h"
 
@@ -74,7 +75,7 @@ static void object_to_invisible(struct lint_review *review, const char *line, si
 		    !text_after(start, "printf");
 
 	if (sets || (!at && text_after(line, "#!") && strstr(what, "mark")))
-		review_add(review, at, ADVICE_ERROR, LINT_INVISIBLE,
+		review_add(review, at, SEVERITY_ERROR, FINDING_INVISIBLE,
 			   fmt("this line is misread, as it has %s in it", what),
 			   "type the line anew, and save the file as plain UTF-8")
 			->edit = (struct edit){ { at, at }, "" };
@@ -111,12 +112,12 @@ static void object_to_returns(struct lint_review *review, size_t at, enum lint_t
 	const char *harm = type == LINT_SCRIPT ? "sbatch refuses and a shell keeps in values" :
 						 "RCCL and NCCL before 2.30 keep in values";
 
-	review_add(review, at, ADVICE_ERROR, LINT_LINE_ENDS,
+	review_add(review, at, SEVERITY_ERROR, FINDING_LINE_ENDS,
 		   fmt("lines end in carriage returns, which %s", harm),
 		   "save the file with Unix line ends, or run dos2unix");
 }
 
-/* What follows is checked as if the file had been saved plainly, so one fault is one remark. */
+/* What follows is checked as if the file had been saved plainly, so one fault is one finding. */
 static struct lint_review plain_text(const char *at, enum lint_type type)
 {
 	char *text = NEW_N(char, strlen(at) + 2), *out = text;
@@ -141,7 +142,7 @@ static struct lint_review plain_text(const char *at, enum lint_type type)
 	return review;
 }
 
-static void lint_policy(const struct lint_input *input, struct remarks *remarks)
+static void lint_policy(const struct lint_input *input, struct findings *findings)
 {
 	struct site_problems problems = input->on_disk ?
 						site_lint(input->profiles_folder, input->path) :
@@ -149,13 +150,12 @@ static void lint_policy(const struct lint_input *input, struct remarks *remarks)
 								input->bytes, input->size);
 
 	EACH(problem, problems)
-		PUSH(*remarks, (struct remark){ problem->path, problem->line,
-						problem->warning ? ADVICE_WARNING : ADVICE_ERROR,
-						lint_codes[LINT_POLICY_LINE].name, problem->cause,
-						NULL, problem->corrected });
+		FIND(findings, FINDING_POLICY_LINE, .fact = problem->cause,
+		     .severity = error_if(!problem->warning),
+		     .line = { problem->path, problem->line, problem->corrected });
 }
 
-bool lint(const struct lint_input *input, struct remarks *remarks, const char **error)
+bool lint(const struct lint_input *input, struct findings *findings, const char **error)
 {
 	if (input->size > LINT_MAX_SIZE)
 		return failure(error, "%s: larger than the limit of %zu KiB", input->path,
@@ -169,15 +169,19 @@ bool lint(const struct lint_input *input, struct remarks *remarks, const char **
 
 	enum lint_type type = type_of(input);
 	if (type == LINT_POLICY) {
-		lint_policy(input, remarks);
+		lint_policy(input, findings);
 		return true;
 	}
 
 	struct lint_review review = plain_text(input->bytes, type);
-	if (type == LINT_SCRIPT)
+	review.beside_plugin = nccl_text_names_plugin(review.text);
+	if (type == LINT_SCRIPT) {
 		review_script(&review);
-	else
+	} else {
 		review_conf(&review, (struct span){ 0, review.size }, named(input->path, ".*"));
-	review_finish(&review, input->path, remarks);
+		EACH(assignment, review.replaceable)
+			review_needless(&review, *assignment);
+	}
+	review_finish(&review, input->path, findings);
 	return true;
 }

@@ -2,12 +2,12 @@
 /* Reviews job scripts, nccl.conf files and policy files. It runs nothing from them. */
 #pragma once
 
-#include "nccl/variable.h"
+#include "finding/finding.h"
 
 #define LINT_MAX_SIZE ((size_t)2 << 20)
 
 /* Past either of these in one file, it says so and stops. */
-#define LINT_MAX_REMARKS 1000
+#define LINT_MAX_FINDINGS 1000
 #define LINT_MAX_ASSIGNMENTS 10000
 
 enum lint_type {
@@ -15,20 +15,6 @@ enum lint_type {
 	LINT_SCRIPT,
 	LINT_NCCL_CONF,
 	LINT_POLICY,
-};
-
-struct remark {
-	const char *file;
-	size_t line; /* 0 if it is about the whole file */
-	enum advice_level level;
-	const char *code;
-	const char *problem;
-	const char *remedy;    /* may be NULL */
-	const char *corrected; /* the whole line, with all that is wrong in it mended; or NULL */
-};
-
-struct remarks {
-	VEC(struct remark);
 };
 
 struct lint_input {
@@ -40,8 +26,8 @@ struct lint_input {
 	bool on_disk;		     /* then a policy file is read from there, with its FILE.d */
 };
 
-/* Appends remarks in the order of their lines. Fails if the input is too large, or is not text. */
-bool lint(const struct lint_input *input, struct remarks *remarks, const char **error);
-
-/* The codes of remarks besides advice_codes, ending in one without a name. */
-extern const struct code lint_codes[];
+/*
+ * Appends findings in the order of their lines. The text of a finding's line is the whole line with
+ * all that is wrong in it mended, or NULL. Fails if the input is too large, or is not text.
+ */
+bool lint(const struct lint_input *input, struct findings *findings, const char **error);

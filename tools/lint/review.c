@@ -6,39 +6,22 @@
 #define MAX_SOCKETS 64
 #define LONGEST_QUOTED_VALUE 120
 
-/* clang-format off */
-const struct code lint_codes[LINT_CODE_COUNT + 1] = {
-	[LINT_NEEDLESS] = { "needless", "snccl sets this variable, so the line can go" },
-	[LINT_NOT_EXPORTED] = { "not-exported", "A script sets a variable that no program gets" },
-	[LINT_SPLIT_ASSIGNMENT] = { "split-assignment", "A space, a semicolon, or a comma in --export cuts an assignment in two" },
-	[LINT_IGNORED_LINE] = { "ignored-line", "NCCL or sbatch passes over the line without a word" },
-	[LINT_MISREAD_VALUE] = { "misread-value", "In nccl.conf, quotes, a comment or a $ become part of the value" },
-	[LINT_REPEATED_NAME] = { "repeated-name", "In nccl.conf, an earlier line wins" },
-	[LINT_TOO_MANY_SOCKETS] = { "too-many-sockets", "Threads times sockets is above 64" },
-	[LINT_LINE_ENDS] = { "line-ends", "The file has carriage returns" },
-	[LINT_INVISIBLE] = { "invisible-characters", "A line has a byte-order mark, a no-break space or a colour code" },
-	[LINT_UNCHECKED] = { "unchecked", "The rest of the file was not checked" },
-	[LINT_POLICY_LINE] = { "policy", "A line of a policy file is refused, or may not do what was meant" },
-};
-/* clang-format on */
-
 bool review_full(const struct lint_review *review)
 {
-	return review->objections.n >= LINT_MAX_REMARKS ||
+	return review->objections.n >= LINT_MAX_FINDINGS ||
 	       review->assignments > LINT_MAX_ASSIGNMENTS;
 }
 
-struct lint_objection *review_add(struct lint_review *review, size_t at, enum advice_level level,
-				  enum lint_code code, const char *problem, const char *remedy)
+struct lint_objection *review_add(struct lint_review *review, size_t at, enum severity severity,
+				  enum finding_code code, const char *problem, const char *remedy)
 {
-	struct remark remark = {
-		.level = level, .code = lint_codes[code].name, .problem = problem, .remedy = remedy
-	};
+	struct finding finding = { code, .fact = problem, .remedy = remedy, .severity = severity };
 
 	if (review_full(review))
 		return NEW(struct lint_objection);
-	PUSH(review->objections,
-	     (struct lint_objection){ .at = at, .remark = remark, .order = review->objections.n });
+	PUSH(review->objections, (struct lint_objection){ .at = at,
+							  .finding = finding,
+							  .order = review->objections.n });
 	return LAST(review->objections);
 }
 
@@ -53,26 +36,31 @@ static void count_sockets(struct lint_review *review, struct assignment assignme
 	if (!assignment.value || !text_to_long(assignment.value, 0, MAX_SOCKETS, factor))
 		*factor = 0;
 	if (review->threads * review->sockets > MAX_SOCKETS)
-		review_add(review, assignment.at, ADVICE_WARNING, LINT_TOO_MANY_SOCKETS,
+		review_add(review, assignment.at, SEVERITY_WARNING, FINDING_TOO_MANY_SOCKETS,
 			   fmt("%ld threads of %ld sockets are more than NCCL's limit of %d",
 			       review->threads, review->sockets, MAX_SOCKETS),
 			   "lower NCCL_SOCKET_NTHREADS or NCCL_NSOCKS_PERTHREAD");
 }
 
-static void note_if_needless(struct lint_review *review, struct assignment assignment)
+void review_needless(struct lint_review *review, struct assignment assignment)
 {
 	const char *add_on = variable_add_on(assignment.name);
 
-	if (!assignment.personal)
-		return;
 	if (add_on)
-		review_add(review, assignment.at, ADVICE_NOTE, LINT_NEEDLESS,
+		review_add(review, assignment.at, SEVERITY_NOTE, FINDING_NEEDLESS,
 			   fmt("%s is set by --nccl-profile=%s", assignment.name, add_on),
 			   "with that profile, remove it");
-	else if (assignment.value && *assignment.value && variable_detected(assignment.name))
-		review_add(review, assignment.at, ADVICE_NOTE, LINT_NEEDLESS,
+	else
+		review_add(review, assignment.at, SEVERITY_NOTE, FINDING_NEEDLESS,
 			   fmt("%s overrides what snccl finds on each node", assignment.name),
-			   "where snccl is installed, remove it");
+			   "where --nccl-explain shows a detected value for it, remove it");
+}
+
+static bool is_replaceable(struct assignment assignment)
+{
+	return assignment.personal &&
+	       (variable_add_on(assignment.name) ||
+		(assignment.value && *assignment.value && variable_detected(assignment.name)));
 }
 
 static const char *quoted(struct assignment assignment)
@@ -84,29 +72,25 @@ static const char *quoted(struct assignment assignment)
 }
 
 struct lint_objection *review_assignment(struct lint_review *review, struct assignment assignment,
-					 struct correction *correction)
+					 struct advice *advice)
 {
-	struct advice advice;
 	bool advised = assignment.value ?
-			       variable_advise(assignment.name, assignment.value, &advice) :
-			       variable_advise_name(assignment.name, &advice);
+			       variable_advise(assignment.name, assignment.value, advice) :
+			       variable_advise_name(assignment.name, advice);
 
 	review->assignments++;
 	count_sockets(review, assignment);
-	if (!advised || (advice.level == ADVICE_NOTE && !advice.suspect))
-		note_if_needless(review, assignment);
+	if ((!advised || advice->severity == SEVERITY_NOTE) && is_replaceable(assignment))
+		PUSH(review->replaceable, assignment);
 	if (!advised)
 		return NULL;
-
-	*correction = (struct correction){ .name = variable_intended(assignment.name) };
-	if (!correction->name && advice.corrected)
-		correction->value = strchr(advice.corrected, '=') + 1;
-
-	struct lint_objection *objection =
-		review_add(review, assignment.at, advice.suspect ? ADVICE_WARNING : advice.level, 0,
-			   fmt("%s %s", quoted(assignment), advice.problem), advice.remedy);
-	objection->remark.code = advice.code;
-	return objection;
+	if (review->beside_plugin)
+		advice_beside_plugin(assignment.name, advice);
+	/* Whoever asks for a review wants to hear of what is only suspect, too. */
+	return review_add(
+		review, assignment.at,
+		advice->severity == SEVERITY_UNKNOWN ? SEVERITY_WARNING : advice->severity,
+		advice->code, fmt("%s %s", quoted(assignment), advice->problem), advice->remedy);
 }
 
 static int by_place(const void *left, const void *right)
@@ -137,7 +121,7 @@ static const char *corrected_line(const struct lint_review *review, struct span 
 		struct span span = other->edit.span;
 
 		if (!other->edit.text || span.start < done || span.end > line.end ||
-		    (other != own && other->remark.level == ADVICE_NOTE))
+		    (other != own && other->finding.severity == SEVERITY_NOTE))
 			continue;
 		fprintf(out, "%.*s%s", (int)(span.start - done), review->text + done,
 			other->edit.text);
@@ -147,7 +131,7 @@ static const char *corrected_line(const struct lint_review *review, struct span 
 	return text_close(&text);
 }
 
-void review_finish(struct lint_review *review, const char *path, struct remarks *remarks)
+void review_finish(struct lint_review *review, const char *path, struct findings *findings)
 {
 	struct span line = { 0, strcspn(review->text, "\n") };
 	size_t number = 1;
@@ -158,15 +142,13 @@ void review_finish(struct lint_review *review, const char *path, struct remarks 
 			line.start = line.end + 1;
 			line.end = line.start + strcspn(review->text + line.start, "\n");
 		}
-		objection->remark.file = path;
-		objection->remark.line = number;
-		objection->remark.corrected = corrected_line(review, line, objection);
-		PUSH(*remarks, objection->remark);
+		PUSH(*findings, objection->finding);
+		LAST(*findings)->line =
+			(struct file_line){ path, number, corrected_line(review, line, objection) };
 	}
 	if (review_full(review))
-		PUSH(*remarks,
-		     (struct remark){ path, 0, ADVICE_WARNING, lint_codes[LINT_UNCHECKED].name,
-				      fmt("stopped at the limit of %d remarks or %d assignments",
-					  LINT_MAX_REMARKS, LINT_MAX_ASSIGNMENTS),
-				      "check the file in parts", NULL });
+		FIND(findings, FINDING_UNCHECKED, .line.file = path,
+		     .fact = fmt("stopped at the limit of %d remarks or %d assignments",
+				 LINT_MAX_FINDINGS, LINT_MAX_ASSIGNMENTS),
+		     .remedy = "check the file in parts");
 }

@@ -3,24 +3,10 @@
 #pragma once
 
 #include "model/setting.h"
+#include "nccl/variable.h"
 #include "tools/lint/lint.h"
 
 #define LONGEST_CORRECTED_LINE 4096
-
-enum lint_code {
-	LINT_NEEDLESS,
-	LINT_NOT_EXPORTED,
-	LINT_SPLIT_ASSIGNMENT,
-	LINT_IGNORED_LINE,
-	LINT_MISREAD_VALUE,
-	LINT_REPEATED_NAME,
-	LINT_TOO_MANY_SOCKETS,
-	LINT_LINE_ENDS,
-	LINT_INVISIBLE,
-	LINT_UNCHECKED,
-	LINT_POLICY_LINE,
-	LINT_CODE_COUNT,
-};
 
 /* Offsets into the review's text. */
 struct span {
@@ -34,17 +20,9 @@ struct edit {
 
 struct lint_objection {
 	size_t at;
-	struct remark remark; /* without its file, line and corrected line */
+	struct finding finding; /* without its line, which depends on the edits of all objections */
 	struct edit edit;
 	size_t order;
-};
-
-struct lint_review {
-	const char *text; /* with plain line ends, and nothing invisible */
-	size_t size;
-	VEC(struct lint_objection) objections;
-	size_t assignments;
-	long threads, sockets; /* the last NCCL_SOCKET_NTHREADS and NCCL_NSOCKS_PERTHREAD */
 };
 
 struct assignment {
@@ -54,24 +32,31 @@ struct assignment {
 	bool personal; /* not a site's, where a filter narrows what snccl detects */
 };
 
-/* What an assignment should be. A part that is right, or has no cure, is NULL. */
-struct correction {
-	const char *name;
-	const char *value;
+struct lint_review {
+	const char *text; /* with plain line ends, and nothing invisible */
+	size_t size;
+	bool beside_plugin; /* the text sets up a net plugin */
+	VEC(struct lint_objection) objections;
+	VEC(struct assignment) replaceable; /* sound ones, of variables that snccl can set */
+	size_t assignments;
+	long threads, sockets; /* the last NCCL_SOCKET_NTHREADS and NCCL_NSOCKS_PERTHREAD */
 };
 
 /* Returns the objection, for the caller to add an edit. */
-struct lint_objection *review_add(struct lint_review *review, size_t at, enum advice_level level,
-				  enum lint_code code, const char *problem, const char *remedy);
+struct lint_objection *review_add(struct lint_review *review, size_t at, enum severity severity,
+				  enum finding_code code, const char *problem, const char *remedy);
 
-/* Returns NULL if there is no objection to edit, and else fills the correction. */
+/* Returns NULL if there is no objection to edit, and else fills in the advice. */
 struct lint_objection *review_assignment(struct lint_review *review, struct assignment assignment,
-					 struct correction *correction);
+					 struct advice *advice);
+
+/* Notes that snccl sets the variable of a replaceable assignment. */
+void review_needless(struct lint_review *review, struct assignment assignment);
 
 /* Whether it is at a limit, so that reading on is of no use. */
 bool review_full(const struct lint_review *review);
 
-void review_finish(struct lint_review *review, const char *path, struct remarks *remarks);
+void review_finish(struct lint_review *review, const char *path, struct findings *findings);
 
 void review_script(struct lint_review *review);
 void review_conf(struct lint_review *review, struct span span, bool personal);

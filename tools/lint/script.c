@@ -2,267 +2,349 @@
 /* Finds the assignments of a job script, wherever a shell or a launcher takes them. */
 #include "tools/lint/script.h"
 
-#include <ctype.h>
 #include <string.h>
 
-#include "nccl/variable_table.h"
+#include "tools/lint/scope.h"
 
 /* Of scripts within scripts, as in srun bash -c "...". */
 #define MAX_DEPTH 4
 
 #define KEYWORDS "if|then|elif|else|while|until|do|time|!|{"
-#define EXPORTERS "export|declare|typeset"
-#define TEXT_TOOLS "echo|printf|grep|egrep|sed|awk|test|[[]|[[][[]|:"
-#define SHELLS "sbatch|bash|sh|zsh|ssh|*.sh|*.sbatch|*.slurm"
+#define DECLARERS "export|declare|typeset|local|readonly"
+#define NO_LAUNCHERS "echo|printf|grep|egrep|sed|awk|test|[[]|[[][[]|:|unset|make|cmake"
+#define SHELLS "sbatch|bash|sh|dash|ksh|zsh|ssh|pdsh|eval"
+#define SCRIPT_FILES "*.sh|*.bash|*.sbatch|*.slurm|.bashrc|.profile|.bash_profile"
+#define VARIABLE_FILES ".deepspeed_env|*.env"
+#define CONF_FILES "[nr]ccl.conf|.[nr]ccl.conf"
 
+/* A part of the file that is read as shell text of its own. */
 struct piece {
 	struct span span;
 	int depth;
-	bool in_double_quotes;
+	bool escaped; /* an outer shell takes the backslash off \" and \$ */
+	bool options; /* it holds a launcher's options or variables, and no commands */
 };
 
 struct script {
 	struct lint_review *review;
-	VEC(struct piece) pieces;  /* still to read, the file itself first */
-	VEC(struct word) assigned; /* in the shell only; each name once */
-	struct strings passed_on;  /* the known names that are exported, or given to a command */
-	bool exports_all;
+	VEC(struct piece) pieces; /* the file itself first */
+	struct index queued;	  /* where each of them starts */
+	struct piece piece;	  /* the one being read */
+	struct scope scope;
 	bool past_directives;
 };
 
-/* Whether a word, or the file that it names, matches one of the patterns "a|b|c". */
-static bool is(const char *text, const char *patterns)
+static bool mentions_variables(const char *text)
 {
-	struct arena scratch = { 0 };
-	struct arena *outer = mem_use(&scratch);
-	bool found =
-		!is_assignment(text) && strings_match(text_split(patterns, "|"), basename(text));
+	static const char *const marks[] = { "CCL_", "NCL",	 "GLOO_", "FI_",
+					     "UCX_", "NVSHMEM_", "CUDA_" };
 
-	mem_use(outer);
-	mem_free(&scratch);
-	return found;
+	for (size_t i = 0; i < COUNT(marks); i++)
+		if (strstr(text, marks[i]))
+			return true;
+	return false;
 }
 
-static bool mentions_nccl(const char *text)
+/* A substitution within a quoted string is found both from outside the string and from inside. */
+static void queue(struct script *script, struct piece piece)
 {
-	return strstr(text, "CCL_") || strstr(text, "GLOO_");
+	piece.depth = script->piece.depth + 1;
+	if (piece.depth <= MAX_DEPTH && piece.span.start < piece.span.end &&
+	    index_of(&script->queued, &piece.span, sizeof(piece.span)) == script->pieces.n - 1)
+		PUSH(script->pieces, piece);
 }
 
-static const char *nccl_name(const char *text)
+/* Queues what is between a word's quotes. False if that is nothing of interest. */
+static bool queue_quoted(struct script *script, const struct word *word, bool options)
 {
-	const char *name = text_after(text, "NCCL_") || text_after(text, "RCCL_") ||
-					   text_after(text, "GLOO_") ?
-				   text_slice(text, variable_name_length(text)) :
-				   NULL;
+	const char *text = script->review->text;
+	size_t open = word->span.start;
 
-	/* The others are as often meant for the script's own use: NCCL_HOME, NCCL_VERSION. */
-	return name && variable_find(name) ? name : NULL;
+	while (open < word->span.end && !strchr("\"'", text[open]) &&
+	       !text_after(text + open, "$("))
+		open++;
+
+	const char *close = memrchr(text + open, text[open], word->span.end - open);
+	if (!close || text[open] == '$' || !mentions_variables(word->text))
+		return false;
+	/* A quote that is itself escaped ends before its backslash. */
+	close -= open > word->span.start && text[open - 1] == '\\' && close[-1] == '\\';
+	queue(script, (struct piece){ { open + 1, close - text },
+				      .escaped = text[open] == '"',
+				      .options = options });
+	return true;
 }
 
-static void track(struct script *script, const struct word *word, bool shell_only)
+static bool looks_like_options(const char *text)
 {
-	const char *name = nccl_name(word->text);
+	const char *value = *text == '-' ? strpbrk(text, "= ") : NULL;
 
-	if (!name)
+	text += strspn(text, " \t\n");
+	/* --env="NCCL_NET=AWS Libfabric" is one option, and --args="-x A=1" holds others. */
+	if (value && *value == '=' && is_assignment(value + 1))
+		return false;
+	return strpbrk(text, " \n") && (*text == '-' || text_after(text, "export ") ||
+					strstr(text, " -x ") || strstr(text, " --e"));
+}
+
+/* Whether a command names a file or a program of this kind. */
+static bool names(const struct shell_command *command, const char *patterns)
+{
+	EACH(word, command->words)
+		if (word_is(word->text, patterns))
+			return true;
+	return false;
+}
+
+/* As in "cat <<END | sbatch". */
+static bool piped_to_shell(const struct script *script, const struct shell_command *command)
+{
+	const char *rest = script->review->text + LAST(command->words)->span.end;
+
+	rest += strspn(rest, " \t");
+	if (*rest++ != '|')
+		return false;
+	rest += strspn(rest, " \t");
+	return word_is(text_slice(rest, strcspn(rest, " \t\n)")), SHELLS);
+}
+
+/* The file that a here-document goes to, the command that reads it or its start tells its kind. */
+static void take_document(struct script *script, const struct shell_command *command)
+{
+	struct span span = command->document;
+	const char *start = script->review->text + span.start;
+
+	if (span.end <= span.start)
 		return;
-	if (!shell_only) {
-		strings_add_once(&script->passed_on, name);
+	start += strspn(start, " \t\n");
+
+	const char *line = text_slice(start, strcspn(start, "\n"));
+	bool is_script = text_after(line, "#SBATCH") || text_after(line, "export ") ||
+			 (text_after(line, "#!") && strstr(line, "sh"));
+	if (names(command, CONF_FILES))
+		review_conf(script->review, span, false);
+	else if (is_script || names(command, SHELLS "|" SCRIPT_FILES) ||
+		 piped_to_shell(script, command))
+		queue(script, (struct piece){ span, .escaped = true });
+	else if (names(command, VARIABLE_FILES) || text_after(line, "-x ") ||
+		 text_after(line, "-e ") || text_after(line, "--e"))
+		queue(script, (struct piece){ span, .options = true });
+}
+
+/* echo "export NCCL_DEBUG=INFO" >> env.sh */
+static void take_echo(struct script *script, const struct shell_command *command)
+{
+	const struct word *file = LAST(command->words);
+
+	if (!file->redirected ||
+	    !word_is(file->text, SCRIPT_FILES "|" VARIABLE_FILES "|" CONF_FILES))
+		return;
+	EACH(word, command->words)
+		if (!word->redirected && !strchr(word->text, '\\') &&
+		    !(strpbrk(word->text, " \n") && queue_quoted(script, word, true)) &&
+		    is_assignment(word->text))
+			review_word(script->review, word, word->text);
+}
+
+/* The list in --export=LIST, or the assignment in -xNAME=VALUE and --env=NAME=VALUE; or NULL. */
+static const char *option_value(const char *text)
+{
+	const char *equals = strchr(text, '=');
+
+	if (*text != '-' || !equals)
+		return NULL;
+	if (text_after(text, "--export=") || is_assignment(equals + 1) || is_export_list(equals))
+		return equals + 1;
+	return strchr("xe", text[1]) && is_assignment(text + 2) ? text + 2 : NULL;
+}
+
+/* A variable of the script's own may gather options or variables for a later command. */
+static void take_gathered(struct script *script, const struct word *word)
+{
+	size_t length = variable_name_length(word->text);
+	const char *value = strchr(word->text, '=') + 1;
+
+	if (!mentions_variables(value) || variable_known(text_slice(word->text, length)))
+		return;
+	if (is_export_list(value) && *value != '-')
+		review_export_list(script->review, word, value);
+	else if (!queue_quoted(script, word, true) && !strpbrk(value, "(`"))
+		queue(script, (struct piece){ { word->span.end - strlen(value), word->span.end },
+					      .options = true });
+}
+
+/* NAME=VALUE or NAME+=VALUE */
+static bool is_shell_assignment(const char *text)
+{
+	return is_assignment(text) ||
+	       (variable_name_length(text) && text_after(text + variable_name_length(text), "+="));
+}
+
+/* It is judged now if a program gets it, and otherwise once the whole script is known. */
+static void take_assignment(struct script *script, const struct word *word, bool passed_on,
+			    bool declared)
+{
+	take_gathered(script, word);
+	if (!is_assignment(word->text))
+		return;
+	if (!passed_on) {
+		PUSH(script->scope.assignments,
+		     (struct shell_assignment){ *word, !script->piece.depth, declared });
 		return;
 	}
-	EACH(earlier, script->assigned)
-		if (text_equal(earlier->text, name))
-			return;
-	PUSH(script->assigned, (struct word){ .text = name, .span = word->span });
+	scope_pass_on(&script->scope, word->text);
+	review_word(script->review, word, word->text);
 }
 
-/* A word that is quoted up to its end, and holds commands or options. */
-static void queue_inside(struct script *script, struct piece outer, const struct word *word)
+/* [NAME]=VALUE, in an associative array. */
+static void take_element(struct script *script, const struct word *word)
 {
-	const char *start = script->review->text + word->span.start;
-	size_t length = word->span.end - word->span.start, quote = 0;
+	size_t length = variable_name_length(word->text + 1);
+	size_t start = word->span.start + 1;
 
-	while (quote < length && start[quote] != '"' && start[quote] != '\'')
-		quote++;
-	if (quote + 2 < length && start[length - 1] == start[quote] && mentions_nccl(word->text))
-		PUSH(script->pieces,
-		     (struct piece){ { word->span.start + quote + 1, word->span.end - 1 },
-				     outer.depth + 1,
-				     start[quote] == '"' });
+	if (text_after(word->text + 1 + length, "]=") &&
+	    text_after(script->review->text + start + length, "]="))
+		review_pair(script->review,
+			    &(struct word){ text_slice(word->text + 1, length),
+					    { start, start + length },
+					    false },
+			    &(struct word){ word->text + length + 3,
+					    { start + length + 2, word->span.end },
+					    false });
 }
 
-/* The file that a here-document goes to, or the command that reads it, tells what it is. */
-static void take_document(struct script *script, struct piece outer,
-			  const struct shell_command *command)
+/* Whether the word is text for a shell to run, going by its command and the word before it. */
+static bool is_shell_text(const char *program, const char *before, const struct word *word)
 {
-	if (command->document.end <= command->document.start)
+	if (word->redirected)
+		return word_is(program, SHELLS) && strchr(word->text, ' ');
+	return text_after(word->text, "--wrap=") ||
+	       (strpbrk(word->text, " \n") && (word_is(before, "-c|-[a-z]*c|--wrap") ||
+					       word_is(program, "ssh|pdsh|clush|eval|trap")));
+}
+
+static void take_argument(struct script *script, const char *program, const char *before,
+			  const struct word *word)
+{
+	const char *text = word->text;
+	const char *value = option_value(text);
+	bool own = word_is(program, DECLARERS "|env|alias");
+
+	if (is_shell_text(program, before, word) && queue_quoted(script, word, false))
 		return;
-	EACH(word, command->words) {
-		if (is(word->text, "[nr]ccl.conf|.[nr]ccl.conf")) {
-			review_conf(script->review, command->document, false);
-			return;
-		}
-		if (is(word->text, SHELLS)) {
-			PUSH(script->pieces,
-			     (struct piece){ command->document, outer.depth + 1, false });
-			return;
-		}
-	}
+	if (word->redirected || (((looks_like_options(text) && !is_assignment(text)) ||
+				  text_equal(before, "mca_base_env_list")) &&
+				 queue_quoted(script, word, true)))
+		return;
+	scope_see(&script->scope, program, before, text);
+	if (text_after(text, "--export=") || (value && is_export_list(value)))
+		review_export_list(script->review, word, value);
+	else if (value)
+		review_word(script->review, word, value);
+	else if (text_equal(before, "--export") || (!own && is_export_list(text)))
+		review_export_list(script->review, word, text);
+	else if (is_shell_assignment(text))
+		take_assignment(script, word, true, false);
+	else if (*text == '[')
+		take_element(script, word);
 }
 
-static void take_assignment(struct script *script, struct piece piece, const struct word *word,
-			    const char *assignment)
+static bool has_option(const struct word *words, size_t count, const char *patterns)
 {
-	const char *name = text_slice(assignment, variable_name_length(assignment));
-
-	review_word(script->review, word, assignment);
-	/* OPTIONS="-x NCCL_DEBUG=INFO" */
-	if (mentions_nccl(assignment + strlen(name)) && !variable_known(name))
-		queue_inside(script, piece, word);
+	for (size_t i = 1; i < count; i++)
+		if (word_is(words[i].text, patterns))
+			return true;
+	return false;
 }
 
-/* One of a launcher's options. Returns how many words it takes up, or 0. */
-static size_t take_option(struct script *script, struct piece piece, const struct word *words,
-			  size_t count)
+static void take_arguments(struct script *script, const struct word *words, size_t count)
 {
-	const char *text = words->text, *rest;
+	const char *program = words->text;
+	bool declares = word_is(program, DECLARERS);
+	bool exports = text_equal(program, "export") ||
+		       (declares && has_option(words, count, "-x*|-[a-z]*x*"));
 
-	if ((rest = text_after(text, "--export="))) {
-		review_export_list(script->review, words, rest);
-	} else if (text_equal(text, "--export") && count > 1) {
-		review_export_list(script->review, words + 1, words[1].text);
-		return 2;
-	} else if (((rest = text_after(text, "--env=")) || (rest = text_after(text, "-x"))) &&
-		   is_assignment(rest)) {
-		review_word(script->review, words, rest);
-	} else if (is(text, "setenv|-env|-genv") && count > 2 && !strchr(words[1].text, '=')) {
-		review_pair(script->review, words + 1, words + 2);
-		return 3;
-	} else if (text_after(text, "--wrap=")) {
-		queue_inside(script, piece, words);
-	} else if (is(text, "-c|-?c|--wrap|eval") && count > 1 && strchr(words[1].text, ' ')) {
-		queue_inside(script, piece, words + 1);
-		return 2;
-	} else {
-		return 0;
-	}
-	return 1;
-}
-
-static void track_mentions(struct script *script, const char *text)
-{
-	for (const char *at = text; *at; at += *at != '\0') {
-		track(script, &(struct word){ .text = at }, false);
-		at += variable_name_length(at);
-	}
-}
-
-static void take_arguments(struct script *script, struct piece piece, const struct word *words,
-			   size_t count)
-{
-	bool exporting = is(words->text, EXPORTERS), remote = is(words->text, "ssh|pdsh");
-
+	script->scope.exports_all |=
+		(exports && has_option(words, count, "$*")) ||
+		(text_equal(program, "set") && has_option(words, count, "-a*|-[a-z]*a*|allexport"));
 	for (size_t i = 0, used; i < count && !review_full(script->review); i += used ? used : 1) {
 		const struct word *word = words + i;
+		const char *before = i ? word[-1].text : "";
 
-		used = 0;
-		if (word->redirected)
-			continue;
-		track_mentions(script, word->text);
-		script->exports_all |= (exporting && *word->text == '$') ||
-				       (text_equal(words->text, "set") &&
-					is(word->text, "-a*|-[a-z]*a*|allexport"));
-		used = review_spaces(script->review, word, count - i, exporting);
-		if (!used)
-			used = take_option(script, piece, word, count - i);
+		used = word->redirected ? 0 :
+					  review_spaces(script->review, word, count - i, exports);
+		if (!used && word_is(before, "setenv|-env|-genv") && i + 1 < count &&
+		    !strchr(word->text, '=')) {
+			review_pair(script->review, word, word + 1);
+			used = 2;
+		}
 		if (used)
-			continue;
-		if (remote && strchr(word->text, ' '))
-			queue_inside(script, piece, word);
-		else if (is_assignment(word->text))
-			take_assignment(script, piece, word, word->text);
+			scope_pass_on(&script->scope, word->text);
+		else if (!declares || exports)
+			take_argument(script, program, before, word);
+		else if (is_shell_assignment(word->text))
+			take_assignment(script, word, false, true);
 	}
 }
 
-static void take_directive(struct script *script, struct piece piece,
-			   const struct shell_command *command)
+static void take_directive(struct script *script, const struct shell_command *command)
 {
-	if (!script->past_directives || piece.depth) {
-		take_arguments(script, piece, command->words.at, command->words.n);
+	script->scope.has_directives = true;
+	if (!script->past_directives || script->piece.depth) {
+		take_arguments(script, command->words.at, command->words.n);
 		return;
 	}
 	EACH(word, command->words)
 		if (strcasestr(word->text, "nccl_") || text_after(word->text, "--nccl-")) {
-			review_add(script->review, word->span.start, ADVICE_ERROR,
-				   LINT_IGNORED_LINE,
+			review_add(script->review, word->span.start, SEVERITY_ERROR,
+				   FINDING_IGNORED_LINE,
 				   "sbatch ignores this line, as it follows a command",
 				   "move it above the first command");
 			return;
 		}
 }
 
-static void take_command(struct script *script, struct piece piece,
-			 const struct shell_command *command)
+static void take_command(struct script *script, const struct shell_command *command)
 {
 	const struct word *word = command->words.at, *end = word + command->words.n;
 
 	script->past_directives = true;
-	take_document(script, piece, command);
-	while (word < end && is(word->text, KEYWORDS))
+	take_document(script, command);
+	EACH(span, command->substitutions)
+		queue(script,
+		      (struct piece){ *span, .escaped = script->review->text[span->end] == '`' });
+	while (word < end && word_is(word->text, KEYWORDS))
 		word++;
 
 	const struct word *program = word;
-	while (!command->array && program < end && is_assignment(program->text))
+	while (!command->array && program < end && is_shell_assignment(program->text))
 		program++;
-	for (; word < program && !review_full(script->review); word++) {
-		bool shell_only = program == end;
-
-		track(script, word, shell_only && !piece.depth);
-		/* A script's own variable may well be in lower case. */
-		if (!shell_only || !islower((unsigned char)*word->text) ||
-		    mentions_nccl(word->text))
-			take_assignment(script, piece, word, word->text);
-	}
-	if (program < end && !is(program->text, TEXT_TOOLS))
-		take_arguments(script, piece, program, end - program);
+	for (; word < program && !review_full(script->review); word++)
+		take_assignment(script, word, program < end || script->piece.options, false);
+	if (program < end && word_is(program->text, "echo|printf"))
+		take_echo(script, command);
+	else if (program < end && !word_is(program->text, NO_LAUNCHERS))
+		take_arguments(script, program, end - program);
 }
 
-static void take_piece(struct script *script, struct piece piece)
+static void take_piece(struct script *script)
 {
 	struct lint_review *review = script->review;
-	char *text = text_slice(review->text + piece.span.start, piece.span.end - piece.span.start);
-	struct shell shell = shell_open(text, piece.span);
+	struct span span = script->piece.span;
+	char *text = text_slice(review->text + span.start, span.end - span.start);
+	struct shell shell = shell_open(text, span);
 	struct shell_command command;
 
-	for (char *at = text; piece.in_double_quotes && (at = strstr(at, "\\\"")); at++)
-		*at = SHELL_FILLER;
+	for (char *at = text; script->piece.escaped && (at = strchr(at, '\\')) && at[1]; at += 2)
+		if (strchr("\"$`", at[1]))
+			*at = SHELL_FILLER;
 	while (!review_full(review) && shell_next(&shell, &command))
 		if (command.words.n)
-			(command.directive ? take_directive : take_command)(script, piece,
-									    &command);
-	if (shell.unclosed && !piece.depth)
-		review_add(review, shell.unclosed_at, ADVICE_WARNING, LINT_UNCHECKED,
+			(command.directive ? take_directive : take_command)(script, &command);
+	if (shell.unclosed && !script->piece.depth)
+		review_add(review, shell.unclosed_at, SEVERITY_WARNING, FINDING_UNCHECKED,
 			   "a quote or bracket is never closed, so the rest is not checked",
 			   "close it");
-}
-
-static bool is_read(const char *text, const char *name)
-{
-	return strstr(text, fmt("$%s", name)) || strstr(text, fmt("${%s", name));
-}
-
-static void check_exports(const struct script *script)
-{
-	struct lint_review *review = script->review;
-
-	EACH(word, script->assigned) {
-		if (script->exports_all || strings_have(script->passed_on, word->text) ||
-		    is_read(review->text, word->text))
-			continue;
-		review_add(review, word->span.start, ADVICE_WARNING, LINT_NOT_EXPORTED,
-			   fmt("%s is set in the shell only, so no program gets it", word->text),
-			   "export it")
-			->edit = (struct edit){ { word->span.start, word->span.start }, "export " };
-	}
 }
 
 void review_script(struct lint_review *review)
@@ -270,8 +352,9 @@ void review_script(struct lint_review *review)
 	struct script script = { .review = review };
 
 	PUSH(script.pieces, (struct piece){ .span = { 0, review->size } });
-	for (size_t i = 0; i < script.pieces.n; i++)
-		if (script.pieces.at[i].depth <= MAX_DEPTH)
-			take_piece(&script, script.pieces.at[i]);
-	check_exports(&script);
+	for (size_t i = 0; i < script.pieces.n; i++) {
+		script.piece = script.pieces.at[i];
+		take_piece(&script);
+	}
+	scope_review(&script.scope, review);
 }

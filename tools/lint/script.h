@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Between script.c, which finds a script's assignments, and word.c, which judges and mends them. */
+/* Judges the words of a script that hold assignments, and mends them in the script's spelling. */
 #pragma once
 
 #include "tools/lint/shell.h"
 
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+
+/* Whether a word, or the file that it names, matches one of the shell patterns "a|b|c". */
+bool word_is(const char *text, const char *patterns);
+
 /* Whether the text is NAME=... */
 bool is_assignment(const char *text);
+
+/* Whether the text is a list such as ALL,NAME=VALUE, in which commas separate variables. */
+bool is_export_list(const char *text);
 
 /* Judges the NAME=VALUE that is the word's text, or its end. */
 void review_word(struct lint_review *review, const struct word *word, const char *assignment);

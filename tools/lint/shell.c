@@ -80,7 +80,30 @@ static const char *word_end(struct shell *shell, const char *at)
 	return at;
 }
 
-/* Exact only for a word without expansions, and no other's value is looked at. */
+static void find_substitutions(const struct shell *shell, const char *at, const char *end,
+			       struct shell_command *command)
+{
+	for (bool in_quotes = false; at && at < end;) {
+		const char *next = at + 1 + (*at == '\\');
+		bool opens = *at == '`' || text_after(at, "$(");
+
+		if (*at == '"')
+			in_quotes = !in_quotes;
+		else if (!in_quotes && text_after(at, "$'"))
+			next = skip_escaped(at);
+		else if (opens || (!in_quotes && *at == '\''))
+			next = skip_nested(at);
+		if (opens && next && !text_after(at, "$((")) {
+			size_t start = shell->span.start + (at - shell->text);
+
+			PUSH(command->substitutions,
+			     (struct span){ start + 1 + (*at == '$'), start + (next - at) - 1 });
+		}
+		at = next;
+	}
+}
+
+/* This is exact only for a word without expansions, and only such a value is judged. */
 static const char *unquoted(const char *at, const char *end)
 {
 	char *text = NEW_N(char, end - at + 1), *out = text;
@@ -116,6 +139,7 @@ static const char *take_word(struct shell *shell, const char *at, bool redirecte
 
 	if (!end)
 		return strchr(at, '\0');
+	find_substitutions(shell, at, end, command);
 	if (end > at)
 		PUSH(command->words,
 		     (struct word){ unquoted(at, end), { start, start + (end - at) }, redirected });

@@ -15,9 +15,10 @@ struct word {
 
 struct shell_command {
 	VEC(struct word) words;
-	struct span document; /* the body of its here-document; may be empty */
-	bool array;	      /* the words of NAME=(...) */
-	bool directive;	      /* the words of an #SBATCH line */
+	struct span document;		/* the body of its here-document; may be empty */
+	VEC(struct span) substitutions; /* the commands in its $(...) and `...`, outermost only */
+	bool array;			/* the words of NAME=(...) */
+	bool directive;			/* the words of an #SBATCH line */
 };
 
 struct shell {

@@ -1,17 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Judges the assignments of a script, and mends them in the script's own spelling. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "nccl/variable_table.h"
 #include "tools/lint/script.h"
 
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define LONGEST_PATTERN 32
 
 bool is_assignment(const char *text)
 {
 	return variable_name_length(text) && text[variable_name_length(text)] == '=';
+}
+
+bool word_is(const char *text, const char *patterns)
+{
+	char pattern[LONGEST_PATTERN];
+
+	if (is_assignment(text))
+		return false;
+	if (*text != '-')
+		text = basename(text);
+	for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
+		length = strcspn(patterns, "|");
+		if (*patterns != *text && !strchr("*[", *patterns))
+			continue;
+		*stpncpy(pattern, patterns, MIN(length, sizeof(pattern) - 1)) = '\0';
+		if (fnmatch(pattern, text, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool is_export_list(const char *text)
+{
+	for (const char *at = text; (at = strchr(at, ','));)
+		if (isupper((unsigned char)*++at) && is_assignment(at))
+			return !strpbrk(text, " \t\n");
+	return false;
 }
 
 static const char *name_of(const char *assignment)
@@ -57,15 +85,15 @@ static void judge(struct lint_review *review, const char *name, struct span name
 		  const char *value, struct span value_span)
 {
 	struct assignment assignment = { name, fixed_value(value), name_span.start, true };
-	struct correction better;
-	struct lint_objection *objection = review_assignment(review, assignment, &better);
+	struct advice advice;
+	struct lint_objection *objection = review_assignment(review, assignment, &advice);
 
 	if (!objection || name_span.end == name_span.start)
 		return;
-	if (better.name)
-		objection->edit = (struct edit){ name_span, better.name };
-	else if (better.value)
-		objection->edit = value_edit(review, value_span, value, better.value);
+	if (advice.better_name)
+		objection->edit = (struct edit){ name_span, advice.better_name };
+	else if (advice.better_value)
+		objection->edit = value_edit(review, value_span, value, advice.better_value);
 }
 
 /* Returns where the name ends, from which a later assignment in the word is looked for. */
@@ -88,7 +116,7 @@ void review_word(struct lint_review *review, const struct word *word, const char
 
 	/* NCCL_ALGO=ring;allreduce:tree */
 	if (variable && variable->kind == VALUE_TUNING && more && next[1 + more] == ':')
-		review_add(review, word->span.start, ADVICE_ERROR, LINT_SPLIT_ASSIGNMENT,
+		review_add(review, word->span.start, SEVERITY_ERROR, FINDING_SPLIT_ASSIGNMENT,
 			   fmt("the shell cuts %s at the \";\", and runs the rest", variable->name),
 			   "quote the value");
 	judge_within(review, word->span, assignment);
@@ -136,7 +164,8 @@ static bool continues(const char *name, const char *word)
 		return false;
 	if (variable->words && strings_have(text_split(variable->words, " "), word))
 		return true;
-	return strpbrk(word, LOWER) && !strcasestr(word, "_proxy") && takes_several(variable->kind);
+	return strpbrk(word, LOWER_CASE) && !strcasestr(word, "_proxy") &&
+	       takes_several(variable->kind);
 }
 
 void review_export_list(struct lint_review *review, const struct word *word, const char *list)
@@ -151,7 +180,7 @@ void review_export_list(struct lint_review *review, const struct word *word, con
 		const char *name = name_of(items.at[i]);
 		if (i + 1 < items.n && continues(name, items.at[i + 1]))
 			review_add(
-				review, rest.start, ADVICE_ERROR, LINT_SPLIT_ASSIGNMENT,
+				review, rest.start, SEVERITY_ERROR, FINDING_SPLIT_ASSIGNMENT,
 				fmt("--export cuts %s at its first comma, and takes %s for a variable",
 				    name, items.at[i + 1]),
 				fmt("export %s in the shell, and give --export only its name",
@@ -165,7 +194,7 @@ static size_t object_to_spaces(struct lint_review *review, const struct word *wo
 			       const char *name, const char *value)
 {
 	struct lint_objection *objection =
-		review_add(review, words->span.start, ADVICE_ERROR, LINT_SPLIT_ASSIGNMENT,
+		review_add(review, words->span.start, SEVERITY_ERROR, FINDING_SPLIT_ASSIGNMENT,
 			   fmt("%s does not get its value, as the shell cuts it at a space", name),
 			   "remove the space, or quote the value");
 	struct span whole = { words->span.start, words[count - 1].span.end };

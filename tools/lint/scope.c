@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/lint/scope.h"
+
+#include <string.h>
+
+#include "nccl/variable_table.h"
+#include "tools/lint/script.h"
+
+#define GPU_OPTIONS "--gres*gpu*|gpu:*|--gpus*|-G*|--exclusive*|--nccl-profile*|--tres-per*gpu*"
+#define OPT_OUTS "--nccl-profile=none|--gres=none|--gpus=0"
+#define CLEAN_STARTERS "ssh|pdsh|clush|docker|podman|podman-hpc|sudo|qsub|bsub|jsrun|aprun|kubectl"
+#define CONTAINERS "apptainer|singularity"
+#define CLEAN_OPTIONS "-e|-C"
+
+/* Of the name that the text starts with. The pointer lasts until the next call. */
+static struct name_use *use_of(struct scope *scope, const char *text)
+{
+	size_t number = index_of(&scope->names, text, variable_name_length(text));
+
+	if (number == scope->uses.n)
+		PUSH(scope->uses, (struct name_use){ 0 });
+	return &scope->uses.at[number];
+}
+
+void scope_pass_on(struct scope *scope, const char *text)
+{
+	use_of(scope, text)->passed_on = true;
+}
+
+static bool escapes(const char *program, const char *before, const char *word)
+{
+	return word_is(word, OPT_OUTS "|" CLEAN_STARTERS "|--cleanenv|--containall") ||
+	       (text_equal(before, "--nccl-profile") && text_equal(word, "none")) ||
+	       (text_equal(before, "env") && word_is(word, "-i|-|--ignore-environment")) ||
+	       (word_is(program, CONTAINERS) && word_is(word, CLEAN_OPTIONS));
+}
+
+void scope_see(struct scope *scope, const char *program, const char *before, const char *word)
+{
+	for (const char *at = word; *at; at += *at != '\0') {
+		size_t length = variable_name_length(at);
+		bool expanded = at > word && strchr("${#!(", at[-1]);
+
+		if (length && !expanded)
+			scope_pass_on(scope, at);
+		at += length;
+	}
+	if (word_is(before, "-x|-e|--env|-envlist|-genvlist") || text_after(word, "--export=") ||
+	    text_after(word, "--container-env=")) {
+		struct strings items =
+			text_split(word + (*word == '-' ? strcspn(word, "=") : 0), ",");
+
+		EACH(item, items)
+			if (variable_name_valid(*item + (**item == '=')))
+				use_of(scope, *item + (**item == '='))->copied = true;
+	}
+	scope->asks_for_gpus |= word_is(word, GPU_OPTIONS);
+	scope->escapes |= escapes(program, before, word);
+}
+
+/* The names after "$" and "${", and all names within "((" and "))". */
+static void find_reads(struct scope *scope, const char *text)
+{
+	bool arithmetic = false;
+
+	for (const char *at = text; *at;) {
+		bool expands = *at == '$';
+
+		arithmetic = text_after(at, "((") ||
+			     (arithmetic && *at != '\n' && !text_after(at, "))"));
+		at += expands ? 1 + strspn(at + 1, "{#!") : 0;
+
+		size_t length = variable_name_length(at);
+		if (length && (expands || arithmetic))
+			use_of(scope, at)->read = true;
+		at += length ? length : !expands;
+	}
+}
+
+/* The others, such as MASTER_ADDR and NCCL_HOME, are as often meant for the script itself. */
+static bool needs_export(const char *name)
+{
+	return variable_is_nccls(name) && !text_after(name, "TORCH_") && variable_find(name);
+}
+
+/*
+ * A variable that no program gets is the script's own affair if the script reads it, or if its
+ * name is not in capitals. Otherwise it was most likely meant for NCCL.
+ */
+static void review_shell_assignment(struct scope *scope, struct lint_review *review,
+				    const struct shell_assignment *assignment)
+{
+	const struct word *word = &assignment->word;
+	const char *name = text_slice(word->text, variable_name_length(word->text));
+	struct name_use *use = use_of(scope, name);
+	bool passed_on = scope->exports_all || use->passed_on;
+
+	if (!passed_on && (use->read || strpbrk(name, LOWER_CASE)))
+		return;
+	review_word(review, word, word->text);
+	if (passed_on || !assignment->top_level || !needs_export(name) || use->reported)
+		return;
+	use->reported = true;
+	review_add(review, word->span.start, SEVERITY_WARNING, FINDING_NOT_EXPORTED,
+		   fmt("%s is set in the shell only, so no program gets it", name), "export it")
+		->edit = (struct edit){ { word->span.start, word->span.start },
+					assignment->declared ? NULL : "export " };
+}
+
+void scope_review(struct scope *scope, struct lint_review *review)
+{
+	bool other_scheduler = strstr(review->text, "\n#PBS") || strstr(review->text, "\n#BSUB");
+
+	find_reads(scope, review->text);
+	EACH(assignment, scope->assignments)
+		if (!review_full(review))
+			review_shell_assignment(scope, review, assignment);
+	if (scope->escapes || other_scheduler || (scope->has_directives && !scope->asks_for_gpus))
+		return;
+	/* Where nodes differ, snccl leaves a variable out of the script and sets it only in tasks.
+	 */
+	EACH(assignment, review->replaceable)
+		if (!use_of(scope, assignment->name)->read &&
+		    !use_of(scope, assignment->name)->copied)
+			review_needless(review, *assignment);
+}
