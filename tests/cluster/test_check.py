@@ -133,8 +133,8 @@ def test_rdma_faults_are_named_whether_the_launch_or_the_traffic_finds_them(star
     assert problem.endswith("[rail-dropped]") and step.output.endswith("--exclude=n3\n")
 
     cluster.set_policy("[site]\nmin-rails = 2\n")
-    report = json.loads(check(cluster, "--json").output)
-    assert (report["ok"], report["exclude"], report["nodes"]) == (False, "n3", [])
+    report = json.loads(cluster.run("sh", "-c", "snccl check -N3 --json 2>/dev/null").output)
+    assert (report["ok"], report["complete"], report["exclude"]) == (False, False, "n3")
 
 
 @pytest.mark.parametrize("gpus", ["--gres=gpu:8", "--gpus=24"])

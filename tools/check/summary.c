@@ -57,7 +57,8 @@ static void group_findings(const struct check_result *result, struct check_summa
 struct check_summary check_summarize(const struct check_result *result)
 {
 	struct finding_set codes = findings_codes(result->findings);
-	struct check_summary summary = { .complete = !codes.has[FINDING_NOT_TESTED] &&
+	struct check_summary summary = { .complete = result->peers.n &&
+						     !codes.has[FINDING_NOT_TESTED] &&
 						     !codes.has[FINDING_ONE_NODE] };
 
 	group_findings(result, &summary);
