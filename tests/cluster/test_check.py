@@ -145,7 +145,7 @@ def test_it_takes_a_whole_job_from_anywhere_and_beside_a_running_step(start, gpu
         until [ -e started ]; do sleep 0.1; done
         snccl check
         env -i PATH="$PATH" snccl check --jobid="$SLURM_JOB_ID"
-        snccl check -N2 -wn[1-2]
+        snccl check --exclude=n3
         kill $!"""
     step = cluster.run("salloc", "--quiet", "-N3", "--exclusive", gpus, "bash", "-ec", script)
     assert step.output.count("3 nodes, TCP\n") == step.output.count("No problems") == 2

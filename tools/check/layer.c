@@ -96,7 +96,11 @@ static double usual_speed(const struct survey *survey, size_t rail)
 	qsort(best, survey->nodes, sizeof(*best), faster_first);
 	while (measured < survey->nodes && best[measured] > 0)
 		measured++;
-	return best[measured / 4];
+
+	/* A figure above the line rate did not cross that line, and is no measure for others. */
+	double line = survey->rails.at[rail].line_gbps;
+	return survey->rails.at[rail].steady && line > 0 ? MIN(best[measured / 4], line) :
+							   best[measured / 4];
 }
 
 static void set_speeds(struct study *layer, const struct survey *survey, size_t rail)

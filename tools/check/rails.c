@@ -160,7 +160,8 @@ void check_prepare(struct check_result *result)
 		PUSH(survey->rails, (struct survey_rail){ .crosses = end.rdma && !usual->isolated &&
 								     !usual->subnet_prefix,
 							  .data = end.data,
-							  .steady = end.steady });
+							  .steady = end.steady,
+							  .line_gbps = end.mbps / 1000.0 });
 	}
 }
 

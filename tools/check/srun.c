@@ -2,6 +2,7 @@
 #include "tools/check/srun.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "handoff/handoff.h"
 #include "policy/section.h"
@@ -18,19 +19,39 @@ static const char *const inherited[] = {
 	"SLURM_DISTRIBUTION", "SLURM_EXCLUSIVE",
 };
 
-/* The last "NAME=VALUE" or "NAME VALUE" among the options, or else the first variable that is set.
- */
-static const char *option_value(struct strings options, const char *name, const char *variable,
-				const char *other_variable)
+/* The last "--name=VALUE", "--name VALUE", "-nVALUE" or "-n VALUE" among the options, or NULL. */
+static const char *option_value(struct strings options, const char *name)
 {
-	const char *value = getenv(variable) ? getenv(variable) : getenv(other_variable);
+	const char *joined = name[1] == '-' ? fmt("%s=", name) : name;
+	const char *value = NULL;
 
 	EACH(option, options)
-		if (text_after(*option, fmt("%s=", name)))
-			value = text_after(*option, fmt("%s=", name));
-		else if (text_equal(*option, name) && option < LAST(options))
+		if (text_equal(*option, name) && option < LAST(options))
 			value = option[1];
+		else if (text_after(*option, joined))
+			value = text_after(*option, joined);
 	return value;
+}
+
+static const char *either(const char *first, const char *second)
+{
+	return first ? first : second;
+}
+
+/* srun fails if --exclude leaves fewer nodes than its environment counts. */
+static void set_node_count(struct strings nodes, struct strings options)
+{
+	const char *list = either(option_value(options, "--exclude"), option_value(options, "-x"));
+	struct strings excluded = { 0 };
+	const char *error;
+	size_t count = 0;
+
+	if (list)
+		hostlist_expand(list, &excluded, &error);
+	EACH(node, nodes)
+		count += !strings_have(excluded, *node);
+	setenv("SLURM_JOB_NUM_NODES", fmt("%zu", MAX(count, 1)), 1);
+	setenv("SLURM_NNODES", fmt("%zu", MAX(count, 1)), 1);
 }
 
 /*
@@ -38,7 +59,8 @@ static const char *option_value(struct strings options, const char *name, const 
  * it is the step's, so only the controller knows the job's. squeue lists the job's fellow array
  * tasks as well, and the other components of a heterogeneous job, whose names have a "+".
  */
-static void take_all_nodes(const char *job, struct srun *srun, bool *counts_gpus)
+static void take_all_nodes(const char *job, struct strings options, struct srun *srun,
+			   bool *counts_gpus)
 {
 	struct strings argv = text_split(
 		"squeue --noheader --Format=JobID:|,JobArrayID:|,NodeList:|,tres-per-job:", " ");
@@ -58,9 +80,10 @@ static void take_all_nodes(const char *job, struct srun *srun, bool *counts_gpus
 		bool own = text_equal(fields.at[0], job) || text_equal(fields.at[1], job);
 		if (own || strchr(fields.at[1], '+'))
 			hostlist_expand(fields.at[2], nodes, &error);
-		if (own) {
-			setenv("SLURM_JOB_NUM_NODES", fmt("%zu", nodes->n - before), 1);
-			setenv("SLURM_NNODES", fmt("%zu", nodes->n - before), 1);
+		if (own && nodes->n > before) {
+			set_node_count(
+				(struct strings){ { nodes->at + before, nodes->n - before } },
+				options);
 			*counts_gpus = strstr(fields.at[3], "gpu");
 		}
 	}
@@ -68,10 +91,10 @@ static void take_all_nodes(const char *job, struct srun *srun, bool *counts_gpus
 
 struct srun srun_prepare(struct strings options, bool needs_gpus)
 {
-	const char *job = option_value(options, "--jobid", "SLURM_JOB_ID", "SLURM_JOBID");
-	const char *profiles =
-		option_value(options, "--nccl-profile", "_SLURM_SPANK_OPTION_snccl_nccl_profile",
-			     PASSED_ON("nccl_profile"));
+	const char *job = either(option_value(options, "--jobid"), getenv("SLURM_JOB_ID"));
+	const char *profiles = either(option_value(options, "--nccl-profile"),
+				      either(getenv("_SLURM_SPANK_OPTION_snccl_nccl_profile"),
+					     getenv(PASSED_ON("nccl_profile"))));
 	struct srun srun = {
 		.argv = text_split("srun --job-name=snccl-check", " "),
 		.in_job = job,
@@ -80,7 +103,7 @@ struct srun srun_prepare(struct strings options, bool needs_gpus)
 	bool counts_gpus = false;
 
 	if (job)
-		take_all_nodes(job, &srun, &counts_gpus);
+		take_all_nodes(job, options, &srun, &counts_gpus);
 	if (job && !needs_gpus && !strings_have(options, "--exclusive")) {
 		PUSH(srun.argv, "--overlap");
 		/* In a job that asked for --gpus, Slurm 22.05 gives an overlapping step none. */

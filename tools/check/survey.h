@@ -56,9 +56,10 @@ struct port_pairs {
 };
 
 struct survey_rail {
-	bool crosses; /* it must reach the other rails that cross */
-	bool data;    /* its speed matters */
-	bool steady;  /* hardware moves the data, so its speed does not follow the CPUs' load */
+	bool crosses;	  /* it must reach the other rails that cross */
+	bool data;	  /* its speed matters */
+	bool steady;	  /* hardware moves the data, so its speed does not follow the CPUs' load */
+	double line_gbps; /* 0 if unknown */
 };
 
 struct survey {

@@ -116,6 +116,8 @@ static bool examine(struct run *run, const char **error)
 	local_judge(&local, run->result);
 	EACH(port, local.query.ports)
 		run->blind |= (*port)->access == ACCESS_HUNG;
+	if (run->blind)
+		unknown(run, FINDING_NOT_TESTED, "a rail gives no answer", NULL);
 
 	bool well = !run->blind && !errors_of(run->result).n;
 	struct findings flaps =
