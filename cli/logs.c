@@ -18,7 +18,8 @@ static const char help[] =
 	"Usage: snccl logs [--json] FILE...\n"
 	"\n"
 	"Reads the output of a job that ran with NCCL_DEBUG=INFO. Shows what each host used,\n"
-	"which hosts differ, and the likely cause of each failure. All files count as one job.\n"
+	"which hosts differ, and the likely cause of each failure. The files are read as one log,\n"
+	"and jobs in it are told apart by their ranks and communicators.\n"
 	"A FILE of -, or none in a pipe, is standard input.\n"
 	"\n"
 	"  --json  print the same as JSON\n"
@@ -71,7 +72,7 @@ static void print_facts(const struct log_report *report)
 	}
 }
 
-static void print_text(const struct log_report *report)
+static void print_job(const struct log_report *report)
 {
 	print_facts(report);
 	for (size_t next = 0; next < report->findings.n;) {
@@ -85,8 +86,21 @@ static void print_text(const struct log_report *report)
 		       finding->line.number, text_printable(finding->line.text));
 		printf("  remedy: %s\n", text_printable(finding->remedy));
 	}
-	if (!report->findings.n)
-		puts("No problems found.");
+}
+
+static void print_text(struct log_reports reports)
+{
+	EACH(report, reports) {
+		if (reports.n > 1)
+			printf("%sJob %td of %zu, from %s:%zu, on %s\n\n",
+			       report > reports.at ? "\n" : "", report - reports.at + 1, reports.n,
+			       text_printable(report->start.file), report->start.number,
+			       hostlist_brief(report->hosts));
+		print_job(report);
+		if (!report->findings.n)
+			puts(reports.n > 1 ? "Nothing is wrong in this job's lines." :
+					     "No problems found.");
+	}
 }
 
 static json_t *line_json(struct file_line line)
@@ -97,30 +111,47 @@ static json_t *line_json(struct file_line line)
 			 (json_int_t)line.number, "text", json_printable(line.text));
 }
 
-static void print_json(const struct log_report *report)
+static json_t *fact_json(const struct log_fact *fact, size_t job)
 {
-	json_t *facts = json_array(), *findings = json_array();
+	return json_pack("{ss so so so so sI}", "topic", fact->topic, "hosts",
+			 json_printables(fact->hosts), "value", json_printable(fact->value), "hint",
+			 json_printable(fact->hint), "line", line_json(fact->line), "job",
+			 (json_int_t)job);
+}
 
-	EACH(fact, report->facts)
-		json_array_append_new(facts, json_pack("{ss so so so so}", "topic", fact->topic,
-						       "hosts", json_printables(fact->hosts),
-						       "value", json_printable(fact->value), "hint",
-						       json_printable(fact->hint), "line",
-						       line_json(fact->line)));
-	for (size_t next = 0; next < report->findings.n;) {
-		const struct finding *finding = &report->findings.at[next];
-		struct strings hosts = logs_next_hosts(report->findings, &next);
+static json_t *finding_json(struct findings findings, size_t *next, size_t job)
+{
+	const struct finding *finding = &findings.at[*next];
 
-		json_array_append_new(findings, json_pack("{ss ss so so so so}", "level",
-							  logs_level(finding->severity), "code",
-							  finding_kinds[finding->code].name,
-							  "hosts", json_printables(hosts),
-							  "problem", json_printable(finding->fact),
-							  "remedy", json_printable(finding->remedy),
-							  "line", line_json(finding->line)));
+	return json_pack("{ss ss so so so so sI}", "level", logs_level(finding->severity), "code",
+			 finding_kinds[finding->code].name, "hosts",
+			 json_printables(logs_next_hosts(findings, next)), "problem",
+			 json_printable(finding->fact), "remedy", json_printable(finding->remedy),
+			 "line", line_json(finding->line), "job", (json_int_t)job);
+}
+
+static void print_json(struct log_reports reports)
+{
+	json_t *facts = json_array(), *findings = json_array(), *jobs = json_array();
+	struct strings hosts = { 0 };
+
+	EACH(report, reports) {
+		size_t job = report - reports.at + 1;
+
+		EACH(host, report->hosts)
+			PUSH(hosts, *host);
+		EACH(fact, report->facts)
+			json_array_append_new(facts, fact_json(fact, job));
+		for (size_t next = 0; next < report->findings.n;)
+			json_array_append_new(findings, finding_json(report->findings, &next, job));
+		json_array_append_new(jobs,
+				      json_pack("{so so}", "hosts", json_printables(report->hosts),
+						"line", line_json(report->start)));
 	}
-	json_print(json_pack("{so so so}", "hosts", json_printables(report->hosts), "facts", facts,
-			     "findings", findings),
+	strings_sort(&hosts);
+	KEEP(host, hosts, host + 1 == hosts.at + hosts.n || !text_equal(host[0], host[1]));
+	json_print(json_pack("{so so so so}", "hosts", json_printables(hosts), "facts", facts,
+			     "findings", findings, "jobs", jobs),
 		   stdout);
 }
 
@@ -158,16 +189,18 @@ static enum exit_code run(int argc, char **argv)
 	EACH(path, paths)
 		if (!read_file(logs, *path, &error))
 			return cli_refuse(error);
-	if (logs_empty(logs))
+
+	struct log_reports reports = logs_report(logs);
+	if (!reports.n)
 		return cli_error(
 			"found no output of NCCL; run the job with NCCL_DEBUG=INFO, or if it "
 			"hung with --nccl-profile=debug, and unpack a compressed log first");
 
-	struct log_report report = logs_report(logs);
-	(json ? print_json : print_text)(&report);
-	EACH(finding, report.findings)
-		if (finding->severity > SEVERITY_NOTE)
-			return EXIT_PROBLEMS;
+	(json ? print_json : print_text)(reports);
+	EACH(report, reports)
+		EACH(finding, report->findings)
+			if (finding->severity > SEVERITY_NOTE)
+				return EXIT_PROBLEMS;
 	return EXIT_FINE;
 }
 

@@ -37,12 +37,14 @@ static void run_logs(const char *text, size_t size)
 	MUST(logs_read(logs, "job.out", in, &error));
 	fclose(in);
 
-	struct log_report report = logs_report(logs);
-	EACH(fact, report.facts)
-		MUST(fact->value ? fact->line.file && fact->line.text : fact->hint != NULL);
-	EACH(finding, report.findings)
-		MUST(*finding->fact && *finding->remedy && finding->line.file &&
-		     finding->line.text);
+	struct log_reports reports = logs_report(logs);
+	EACH(report, reports) {
+		EACH(fact, report->facts)
+			MUST(fact->value ? fact->line.file && fact->line.text : fact->hint != NULL);
+		EACH(finding, report->findings)
+			MUST(*finding->fact && *finding->remedy && finding->line.file &&
+			     finding->line.text);
+	}
 }
 
 static void sow_logs(void)
@@ -65,6 +67,12 @@ static void sow_logs(void)
 		all = fmt("%s0: n1:71:72 [0] NCCL %s\n\033[1m[rank1]: n%zu:7:7 [0] NCCL %s\r\n",
 			  all, messages[i], 2 + i % 2, messages[i]);
 	seed(all);
+	seed("n1:7:7 [0] NCCL INFO comm 0x1 rank 0 nranks 2 cudaDev 0 commId 0xa - Init COMPLETE\n"
+	     "n2:7:7 [0] NCCL INFn2:7:7 [0] NCCL INFO comm 0x1 rank 1 nranks 2 cudaDev 0 - Init START\n"
+	     "[rank0]: Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, Timeout\n"
+	     "[rank1]: Traceback (most recent call last):\n[rank1]: Last error:\n[rank1]: a b\n"
+	     "libibverbs: Warning: no userspace device-specific driver found\n"
+	     "n1:8:8 [0] NCCL INFO Using network Socket\nn1:8:8 [0] NCCL INFO NET/IB : No device found.\n");
 }
 
 const struct target tool_targets[] = {

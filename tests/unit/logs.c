@@ -1,22 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/logs/logs.h"
-
-#include <string.h>
-
-#include "tests/unit/test.h"
-#include "util/hostlist.h"
+#include "tests/unit/logs.h"
 
 #define ROCE "NET/IB : Using [0]mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [RO]; OOB eth0:10.0.0.1<0>"
-
-static const char *info(const char *host, const char *message)
-{
-	return fmt("%s:71:72 [0] NCCL INFO %s\n", host, message);
-}
-
-static const char *warn(const char *host, const char *message)
-{
-	return fmt("\n[2030-01-02 03:04:05] %s:71:72 [0] a.cc:9 (f) NCCL WARN %s\n", host, message);
-}
 
 /* Node N of a healthy job. */
 static const char *node(int number, const char *network, const char *ports)
@@ -31,30 +16,6 @@ static const char *node(int number, const char *network, const char *ports)
 	return strings_join(lines, "");
 }
 
-static void feed(struct logs *logs, const char *bytes, size_t size)
-{
-	FILE *in = fmemopen((char *)bytes, size, "r");
-	const char *error;
-
-	ck_assert(logs_read(logs, "job.out", in, &error));
-	fclose(in);
-}
-
-static struct log_report report_on(const char *const *parts)
-{
-	struct logs *logs = logs_new();
-	struct strings all = { 0 };
-
-	while (*parts)
-		PUSH(all, *parts++);
-
-	const char *text = strings_join(all, "");
-	feed(logs, text, strlen(text));
-	return logs_report(logs);
-}
-
-#define REPORT(...) report_on((const char *const[]){ __VA_ARGS__, NULL })
-
 /* "HOSTS=VALUE ..." */
 static const char *topic(struct log_report report, const char *name)
 {
@@ -67,21 +28,6 @@ static const char *topic(struct log_report report, const char *name)
 	return strings_join(groups, " ");
 }
 
-/* "LEVEL HOSTS CODE|..." */
-static const char *findings(struct log_report report)
-{
-	struct strings all = { 0 };
-
-	for (size_t next = 0; next < report.findings.n;) {
-		const struct finding *finding = &report.findings.at[next];
-		struct strings hosts = logs_next_hosts(report.findings, &next);
-
-		PUSH(all, fmt("%s %s %s", logs_level(finding->severity), hostlist_fold(hosts),
-			      finding_kinds[finding->code].name));
-	}
-	return strings_join(all, "|");
-}
-
 TEST(a_healthy_job_folds_into_one_row_a_topic_and_has_no_finding)
 {
 	struct log_report report =
@@ -89,8 +35,7 @@ TEST(a_healthy_job_folds_into_one_row_a_topic_and_has_no_finding)
 		       info("n1", "NCCL_IB_TC set by environment to 104."),
 		       info("n1", "NET/IB: Dev 0 Port 1 qpn 7 mtu 5 GID 3 (0/1FFFF0000)"),
 		       info("n1", "Channel 00/0 : 1[0] -> 0[0] [receive] via NET/IB/0/GDRDMA"),
-		       info("n1", "Channel 00/0 : 0[0] -> 1[0] [send] via NET/IB/0"),
-		       warn("n2", "RMA/Socket : rma_socket requires GDRCopy"));
+		       info("n1", "Channel 00/0 : 0[0] -> 1[0] [send] via NET/IB/0"));
 
 	ck_assert_str_eq(findings(report), "");
 	ck_assert_str_eq(topic(report, "version"), "n[1-2]=2.27.3");
@@ -213,49 +158,6 @@ TEST(an_init_that_never_ends_is_reported_unless_ray_left_lines_out)
 			 "note  lines-missing");
 }
 
-/* clang-format off */
-static const char *const failures[][2] = {
-	{ "Call to ibv_create_qp failed", "memlock" },
-	{ "Call to ibv_create_cq failed with error Cannot allocate memory", "memlock" },
-	{ "Call to ibv_create_cq failed with error Operation not supported", "verbs-refused" },
-	{ "Call to ibv_create_qp failed with error Invalid argument", "verbs-refused" },
-	{ "Call to ibv_alloc_pd failed with error Operation not supported", "verbs-refused" },
-	{ "NCCL version mismatch with remote peer a<1> (local: 22803, remote 22809)", "version-mismatch" },
-	{ "Unrecognized element token \"Rung\" when parsing \"Rung\"", "rejected-setting" },
-	{ "Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory", "memlock" },
-	{ "Call to ibv_reg_mr failed with error Bad address", "registration" },
-	{ "Call to ibv_modify_qp failed with error Invalid argument errno 22", "bad-gid" },
-	{ "Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_0:1", "rail-routing" },
-	{ "NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129", "retry-exceeded" },
-	{ "NET/IB: Got completion from peer a<1> with status=12 opcode=0 len=0", "retry-exceeded" },
-	{ "NET/IB: Got completion from peer a<1> with status=IBV_WC_RETRY_EXC_ERR(12)", "retry-exceeded" },
-	{ "NET/IB: Got completion from peer a<1> with status=4 opcode=0 len=0", "protection-error" },
-	{ "NET/IB: Got completion from peer a<1> with status=5 opcode=0 len=0", "peer-gone" },
-	{ "NET/IB: Got completion from peer a<1> with status=10 opcode=0 len=0", "completion-error" },
-	{ "NET/IB : mlx5_2:1 Got async event : port error", "port-event" },
-	{ "NET/IB : Remote IB device is incompatible with the local [0]a:1/RoCE.", "link-layer-mismatch" },
-	{ "Bootstrap : no socket interface found", "no-interface" },
-	{ "Error: network IB not found.", "no-transport" },
-	{ "socketPollConnect: connect to a<1> returned Connection refused, exceeded", "refused" },
-	{ "Call to connect failed : Connection timed out", "unreachable" },
-	{ "Error while creating shared memory segment /dev/shm/nccl-a (size 9)", "shared-memory" },
-	{ "Duplicate GPU detected : rank 0 and rank 1 both on CUDA device 1", "duplicate-gpu" },
-	{ "Cuda failure 'out of memory'", "gpu-error" },
-	{ "Message truncated : received 8 bytes instead of 4", "call-mismatch" },
-	{ "socketFinalizeAccept: wrong magic 1 != 2", "stranger" },
-	{ "Missing \"iommu=pt\" from kernel command line", "host-setup" },
-	{ "Something new went wrong", "other-warning" },
-};
-/* clang-format on */
-
-TEST_LOOP(each_failure_gets_its_cause_and_its_line, COUNT(failures))
-{
-	struct log_report report = REPORT(warn("n1", failures[_i][0]), warn("n2", failures[_i][0]));
-
-	ck_assert_str_eq(strchr(findings(report), ' '), fmt(" n[1-2] %s", failures[_i][1]));
-	ck_assert_str_eq(report.findings.at[0].line.text, failures[_i][0]);
-}
-
 TEST(lines_without_a_host_still_count)
 {
 	struct log_report report =
@@ -303,7 +205,7 @@ TEST(a_file_without_nccls_output_is_empty)
 	const char *text = "epoch 1: loss 0.3\nRuntimeError: NCCL version mismatch\n";
 
 	feed(logs, text, strlen(text));
-	ck_assert(logs_empty(logs));
+	ck_assert(!logs_report(logs).n);
 }
 
 TEST(a_log_copied_from_a_web_page_reads_the_same)

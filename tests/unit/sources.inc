@@ -17,7 +17,10 @@ tests_unit_run_SOURCES += \
 	tests/unit/job_agreement.c \
 	tests/unit/link.c \
 	tests/unit/lint.c \
-	tests/unit/logs.c \
+	tests/unit/logs.c tests/unit/logs.h \
+	tests/unit/logs_causes.c \
+	tests/unit/logs_jobs.c \
+	tests/unit/logs_torn.c \
 	tests/unit/main.c \
 	tests/unit/manual.c \
 	tests/unit/nccl_conf.c \

@@ -1,11 +1,20 @@
 libtools_a_SOURCES += \
+	tools/logs/compare.c \
 	tools/logs/diagnose.c \
+	tools/logs/diagnosis.h \
 	tools/logs/explanation.c \
-	tools/logs/host.h \
+	tools/logs/host.c tools/logs/host.h \
+	tools/logs/jobs.c \
 	tools/logs/line.c \
 	tools/logs/logs.h \
 	tools/logs/match.c \
+	tools/logs/message.c \
+	tools/logs/names.c \
+	tools/logs/process.h \
+	tools/logs/ranks.c \
 	tools/logs/read.c \
-	tools/logs/signature.c \
+	tools/logs/signature.c tools/logs/signature.h \
 	tools/logs/summary.c \
+	tools/logs/symptoms.c \
+	tools/logs/tcp.c \
 	tools/logs/used.c

@@ -1,84 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What each cause means, and what to do about it. */
-#include "tools/logs/host.h"
+/* How grave each cause is, and which variables can be behind it. */
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "tools/logs/diagnosis.h"
+
+#define ERROR SEVERITY_ERROR
+#define WARNING SEVERITY_WARNING
+#define NOTE SEVERITY_NOTE
+
+#define INTERFACES "NCCL_SOCKET_IFNAME NCCL_COMM_ID NCCL_SOCKET_FAMILY"
+#define GIDS "NCCL_IB_GID_INDEX NCCL_IB_ADDR_RANGE NCCL_IB_ADDR_FAMILY NCCL_IB_ROCE_VERSION_NUM"
+#define FILES "NCCL_GRAPH_FILE NCCL_TOPO_FILE"
+#define GPUDIRECT "NCCL_NET_GDR_LEVEL NCCL_NET_GDR_READ NCCL_DMABUF_ENABLE"
+#define FORCED FILES " NCCL_ALGO NCCL_PROTO NCCL_NET NCCL_P2P_LEVEL NCCL_COLLNET_ENABLE " INTERFACES
 
 /* clang-format off */
-const struct explanation explanations[CAUSE_COUNT] = {
-	[CAUSE_TRANSPORT_MISMATCH] = { FINDING_TRANSPORT_MISMATCH, SEVERITY_ERROR,
-		"hosts chose different transports, and so cannot connect" },
-	[CAUSE_LINK_LAYER_MISMATCH] = { FINDING_LINK_LAYER_MISMATCH, SEVERITY_ERROR,
-		"InfiniBand and RoCE ports are mixed, and cannot talk to each other" },
-	[CAUSE_VERSION_MISMATCH] = { FINDING_VERSION_MISMATCH, SEVERITY_ERROR,
-		"hosts run different releases, which cannot be mixed",
-		"use the same image or library path everywhere" },
-	[CAUSE_SETTING_MISMATCH] = { FINDING_SETTING_MISMATCH, SEVERITY_WARNING,
-		"a variable that must be the same everywhere differs" },
-	[CAUSE_PORT_COUNT_MISMATCH] = { FINDING_PORT_COUNT_MISMATCH, SEVERITY_WARNING,
-		"hosts have different numbers of ports, so rails cross and the job may hang" },
-	[CAUSE_NO_INTERFACE] = { FINDING_NO_INTERFACE, SEVERITY_ERROR,
-		"no interface matches NCCL_SOCKET_IFNAME" },
-	[CAUSE_NO_TRANSPORT] = { FINDING_NO_TRANSPORT, SEVERITY_ERROR,
-		"the transport that NCCL_NET demands did not start" },
-	[CAUSE_REJECTED_SETTING] = { FINDING_REJECTED_SETTING, SEVERITY_ERROR,
-		"NCCL cannot read the list in NCCL_ALGO or NCCL_PROTO" },
-	[CAUSE_UNREACHABLE] = { FINDING_UNREACHABLE, SEVERITY_ERROR,
-		"a peer's address is unreachable over TCP" },
-	[CAUSE_BOOTSTRAP_MISMATCH] = { FINDING_BOOTSTRAP_MISMATCH, SEVERITY_NOTE,
-		"hosts seem to bootstrap on different networks" },
-	[CAUSE_LOCAL_BOOTSTRAP] = { FINDING_LOCAL_BOOTSTRAP, SEVERITY_WARNING,
-		"bootstrap uses an address that is of no use to other hosts" },
-	[CAUSE_MEMLOCK] = { FINDING_MEMLOCK, SEVERITY_ERROR,
-		"the port could not pin memory, most likely because of the memlock limit" },
-	[CAUSE_REGISTRATION] = { FINDING_REGISTRATION, SEVERITY_ERROR,
-		"the port refused a buffer, most likely GPU memory for GPUDirect" },
-	[CAUSE_VERBS_REFUSED] = { FINDING_VERBS_REFUSED, SEVERITY_ERROR,
-		"the port's driver refused a queue, and not for lack of memory" },
-	[CAUSE_BAD_GID] = { FINDING_BAD_GID, SEVERITY_ERROR,
-		"a queue pair was refused, most likely for a GID that is empty or unlike the peer's" },
-	[CAUSE_RAIL_ROUTING] = { FINDING_RAIL_ROUTING, SEVERITY_ERROR,
-		"a RoCE port found no way to its peer's address, most likely on another rail" },
-	[CAUSE_PORT_EVENT] = { FINDING_PORT_EVENT, SEVERITY_WARNING,
-		"a port lost its link or failed during the job" },
-	[CAUSE_RETRY_EXCEEDED] = { FINDING_RETRY_EXCEEDED, SEVERITY_ERROR,
-		"RDMA packets went unanswered (status 12): the rails do not reach each other, the path's MTU is too small, or the peer died" },
-	[CAUSE_PROTECTION] = { FINDING_PROTECTION_ERROR, SEVERITY_ERROR,
-		"a port could not reach GPU memory (status 4), most likely because of PCIe ACS or the IOMMU" },
-	[CAUSE_COMPLETION] = { FINDING_COMPLETION_ERROR, SEVERITY_ERROR,
-		"an RDMA operation failed" },
-	[CAUSE_SHARED_MEMORY] = { FINDING_SHARED_MEMORY, SEVERITY_ERROR,
-		"/dev/shm is too small, or its files were removed" },
-	[CAUSE_DUPLICATE_GPU] = { FINDING_DUPLICATE_GPU, SEVERITY_ERROR,
-		"two ranks use the same GPU" },
-	[CAUSE_GPU] = { FINDING_GPU_ERROR, SEVERITY_ERROR,
-		"a call to the GPU's runtime failed, which is not the network's doing" },
-	[CAUSE_CALL_MISMATCH] = { FINDING_CALL_MISMATCH, SEVERITY_ERROR,
-		"ranks disagree about what they exchange" },
-	[CAUSE_GLOO] = { FINDING_GLOO_INTERFACE, SEVERITY_ERROR,
-		"Gloo has no interface on which it reaches its peers" },
-	[CAUSE_TCP] = { FINDING_TCP_FALLBACK, SEVERITY_WARNING,
-		"data goes over TCP, which is several times slower than RDMA",
-		"if the hosts have RDMA ports, see \"snccl show\" there; a container needs /dev/infiniband and rdma-core" },
-	[CAUSE_BAD_SETTING] = { FINDING_BAD_SETTING, SEVERITY_WARNING,
-		"a variable has a value that is probably not what was meant" },
-	[CAUSE_NO_GPUDIRECT] = { FINDING_NO_GPUDIRECT, SEVERITY_WARNING,
-		"GPUDirect RDMA is off, so data is copied through host memory" },
-	[CAUSE_GID_ZERO] = { FINDING_GID_ZERO, SEVERITY_WARNING,
-		"RoCE uses GID 0, which on most cards is RoCE v1: it is not routed and carries no DSCP" },
-	[CAUSE_HOST_SETUP] = { FINDING_HOST_SETUP, SEVERITY_WARNING,
-		"RCCL finds the host set up in a way that can slow or hang it" },
-	[CAUSE_REFUSED] = { FINDING_REFUSED, SEVERITY_ERROR,
-		"a peer refused a connection: it had ended, or the address leads to another host" },
-	[CAUSE_STRANGER] = { FINDING_STRANGER, SEVERITY_WARNING,
-		"something that is not of this job connected to it" },
-	[CAUSE_PEER_GONE] = { FINDING_PEER_GONE, SEVERITY_ERROR,
-		"a connection broke, as a rule because the peer failed first" },
-	[CAUSE_TIMEOUT] = { FINDING_COLLECTIVE_TIMEOUT, SEVERITY_ERROR,
-		"a collective did not finish in time: a rank is stuck or makes other calls, or the network loses its packets" },
-	[CAUSE_OTHER_WARNING] = { FINDING_OTHER_WARNING, SEVERITY_WARNING,
-		"NCCL gave a warning that snccl cannot explain" },
-	[CAUSE_LINES_MISSING] = { FINDING_LINES_MISSING, SEVERITY_NOTE,
-		"Ray left out lines that were alike, so some hosts may be missing here" },
-	[CAUSE_INIT_UNFINISHED] = { FINDING_INIT_UNFINISHED, SEVERITY_WARNING,
-		"the log ends before init does" },
+const struct explanation explanations[] = {
+	{ FINDING_TRANSPORT_MISMATCH, ERROR, ROLE_CAUSE, .suspects = "NCCL_IB_DISABLE NCCL_NET NCCL_NET_PLUGIN" },
+	{ FINDING_LINK_LAYER_MISMATCH, ERROR, ROLE_CAUSE, .suspects = "NCCL_IB_HCA" },
+	{ FINDING_VERSION_MISMATCH, ERROR, ROLE_CAUSE,
+		.fact = "hosts run different releases, which cannot be mixed",
+		.remedy = "use the same image or library path everywhere" },
+	{ FINDING_SETTING_MISMATCH, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_PORT_COUNT_MISMATCH, WARNING, ROLE_CAUSE, .suspects = "NCCL_IB_HCA" },
+	{ FINDING_COMM_ID, ERROR, ROLE_CAUSE, .suspects = "NCCL_COMM_ID" },
+	{ FINDING_NO_INTERFACE, ERROR, ROLE_CAUSE, .suspects = INTERFACES },
+	{ FINDING_GARBLED_BOOTSTRAP, ERROR, ROLE_CAUSE, .suspects = INTERFACES },
+	{ FINDING_NO_TRANSPORT, ERROR, ROLE_CAUSE, .suspects = "NCCL_NET NCCL_NET_PLUGIN NCCL_IB_DISABLE NCCL_IB_HCA" },
+	{ FINDING_REJECTED_SETTING, ERROR, ROLE_CAUSE, .suspects = "NCCL_ALGO NCCL_PROTO" },
+	{ FINDING_TOPOLOGY_FILE, ERROR, ROLE_CAUSE, .suspects = FILES },
+	{ FINDING_TOPOLOGY, ERROR, ROLE_CAUSE, .suspects = FILES " NCCL_IB_HCA NCCL_CROSS_NIC NCCL_P2P_LEVEL" },
+	{ FINDING_RENDEZVOUS, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_RESOURCE_LIMIT, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_UNREACHABLE, ERROR, ROLE_CAUSE, .suspects = INTERFACES },
+	{ FINDING_BOOTSTRAP_MISMATCH, NOTE, .role = ROLE_CAUSE },
+	{ FINDING_LOCAL_BOOTSTRAP, WARNING, ROLE_CAUSE, .suspects = INTERFACES },
+	{ FINDING_VIRTUAL_INTERFACE, WARNING, ROLE_CAUSE, .suspects = "NCCL_SOCKET_IFNAME" },
+	{ FINDING_MEMLOCK, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_REGISTRATION, ERROR, ROLE_CAUSE, .suspects = GPUDIRECT " NCCL_IB_PCI_RELAXED_ORDERING" },
+	{ FINDING_VERBS_REFUSED, ERROR, ROLE_CAUSE, .suspects = "NCCL_IB_HCA NCCL_IB_USE_INLINE NCCL_IB_QPS_PER_CONNECTION" },
+	{ FINDING_BAD_GID, ERROR, ROLE_CAUSE, .suspects = GIDS " NCCL_IB_PKEY NCCL_IB_HCA" },
+	{ FINDING_RAIL_ROUTING, ERROR, ROLE_CAUSE, .suspects = GIDS " NCCL_CROSS_NIC NCCL_IB_HCA" },
+	{ FINDING_PORT_EVENT, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_RETRY_EXCEEDED, ERROR, ROLE_CAUSE, .suspects = GIDS " NCCL_IB_HCA NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT NCCL_IB_PKEY NCCL_IB_SL NCCL_IB_TC" },
+	{ FINDING_PROTECTION_ERROR, ERROR, ROLE_CAUSE, .suspects = GPUDIRECT },
+	{ FINDING_COMPLETION_ERROR, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_LIBFABRIC_PEER, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_LIBFABRIC_ERROR, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_SHARED_MEMORY, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_DUPLICATE_GPU, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_NVLINK, ERROR, ROLE_CAUSE, .suspects = "NCCL_P2P_LEVEL NCCL_CUMEM_ENABLE" },
+	{ FINDING_GPU_ERROR, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_CALL_MISMATCH, ERROR, ROLE_CAUSE, .suspects = FILES " NCCL_ALGO NCCL_PROTO NCCL_BUFFSIZE" },
+	{ FINDING_MISUSE, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_GLOO_INTERFACE, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_TASK_KILLED, ERROR, ROLE_CAUSE, .suspects = FILES },
+	{ FINDING_STUCK_RANK, ERROR, .role = ROLE_CAUSE },
+	{ FINDING_TCP_FALLBACK, WARNING, ROLE_CAUSE,
+		.fact = "data goes over TCP, which is several times slower than RDMA",
+		.remedy = "if the hosts have RDMA ports, see \"snccl show\" there; a container needs /dev/infiniband and rdma-core, and EFA or Slingshot need aws-ofi-nccl" },
+	{ FINDING_RDMA_UNUSABLE, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_SHARP, WARNING, ROLE_CAUSE, .suspects = "NCCL_COLLNET_ENABLE NCCL_ALGO" },
+	{ FINDING_BAD_SETTING, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_NO_GPUDIRECT, WARNING, ROLE_CAUSE, .suspects = GPUDIRECT },
+	{ FINDING_GID_ZERO, WARNING, ROLE_CAUSE, .suspects = GIDS },
+	{ FINDING_HOST_SETUP, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_OTHER_WARNING, WARNING, ROLE_EFFECT, .suspects = FORCED " NCCL_IB_HCA NCCL_IB_GID_INDEX" },
+	{ FINDING_REFUSED, ERROR, ROLE_EFFECT, .suspects = INTERFACES },
+	{ FINDING_STRANGER, WARNING, .role = ROLE_EFFECT },
+	{ FINDING_RANKS_MISSING, ERROR, .role = ROLE_EFFECT },
+	{ FINDING_PEER_GONE, ERROR, .role = ROLE_EFFECT },
+	{ FINDING_COLLECTIVE_TIMEOUT, ERROR, ROLE_EFFECT, .suspects = "NCCL_GRAPH_FILE NCCL_ALGO NCCL_PROTO NCCL_P2P_LEVEL" },
+	{ FINDING_NCCL_ERROR, ERROR, ROLE_VAGUE, .suspects = FORCED " NCCL_IB_HCA NCCL_IB_GID_INDEX" },
+	{ FINDING_TRACEBACK, ERROR, .role = ROLE_EFFECT },
+	{ FINDING_LINES_MISSING, NOTE, .role = ROLE_EFFECT },
+	{ FINDING_INIT_UNFINISHED, WARNING, ROLE_EFFECT, .suspects = FORCED },
+	{ FINDING_MINOR_WARNING, WARNING, .role = ROLE_VAGUE },
 };
 /* clang-format on */
+
+const size_t explanation_count = COUNT(explanations);
+
+const struct explanation *explanation_of(enum finding_code code)
+{
+	const struct explanation *explanation = explanations;
+
+	while (explanation->code != code) {
+		explanation++;
+		assert(explanation < explanations + COUNT(explanations));
+	}
+	return explanation;
+}
+
+/* A first word with further capitals, such as NCCL or RoCE, keeps its own. */
+static const char *as_clause(const char *sentence)
+{
+	char *clause = text_slice(sentence, strlen(sentence) - 1);
+
+	if (strchr(" ,", clause[1 + strspn(clause + 1, "abcdefghijklmnopqrstuvwxyz")]))
+		*clause = (char)tolower((unsigned char)*clause);
+	return clause;
+}
+
+struct finding explained(enum finding_code code, const char *detail)
+{
+	const struct explanation *known = explanation_of(code);
+	const char *fact = known->fact ? known->fact : as_clause(finding_kinds[code].meaning);
+
+	return (struct finding){
+		.code = code,
+		.fact = detail ? fmt("%s: %s", fact, detail) : fact,
+		.remedy = known->remedy ? known->remedy : finding_kinds[code].remedy,
+		.severity = known->severity,
+	};
+}

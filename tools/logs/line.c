@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds NCCL's messages in a line and keeps what is new in them. It runs for every line of
- * gigabytes, so nothing here takes memory for what it has seen before.
+ * Finds the messages in a line, and who wrote each. Ranks share one output, so a line may hold
+ * several, and any may be cut short.
  *
  *   any prefix HOST:PID:TID [GPU] NCCL INFO message
  *   any prefix HOST:PID:TID [GPU] file.cc:12 (function) NCCL WARN message
@@ -9,21 +9,28 @@
 #include <ctype.h>
 #include <search.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "tools/logs/host.h"
+#include "tools/logs/process.h"
 #include "util/hostlist.h"
+
+/* A name with this many lines is no accident of tearing. */
+#define ESTABLISHED_LINES 8
+
+/* Less text than this before a header is only a launcher's prefix. */
+#define LONGEST_PREFIX 24
 
 struct header {
 	char *start; /* of the host's name, or of the mark if there is none */
 	size_t name_length;
+	long pid;
 	char *message;
-	enum source source;
+	unsigned int source;
 };
 
-static const char *skip_number_back(const char *line, const char *end)
+/* Returns the colon before the digits that end here, or NULL. */
+static char *skip_number_back(const char *line, char *end)
 {
-	const char *at = end;
+	char *at = end;
 
 	while (at > line && isdigit((unsigned char)at[-1]))
 		at--;
@@ -35,233 +42,214 @@ static bool name_letter(char letter)
 	return isalnum((unsigned char)letter) || letter == '-' || letter == '_' || letter == '.';
 }
 
-/* Launchers put all sorts before the name, so it is found backwards from the mark. */
+static char *start_of_name(const char *line, char *end)
+{
+	char *name = end;
+
+	/* Two dots are the end of someone's "loading...". */
+	while (name > line && name_letter(name[-1]) && (name[-1] != '.' || *name != '.'))
+		name--;
+
+	/* A colour code that was pasted as text has lost its escape. */
+	size_t digits = strspn(name, "0123456789");
+	if (name > line && strchr("[;", name[-1]) && digits && name[digits] == 'm')
+		name += digits + 1;
+	while (name < end && !isalnum((unsigned char)*name))
+		name++;
+	return name;
+}
+
+/* Launchers put all sorts before the name, so it is found backwards from the nearest [GPU]. */
 static void find_name(char *line, struct header *header)
 {
-	for (char *gpu = header->start; (gpu = memrchr(line, '[', gpu - line));) {
-		const char *end = gpu > line && gpu[-1] == ' ' ? gpu - 1 : NULL;
+	char *gpu = header->start;
 
-		for (int numbers = 0; end && numbers < 2; numbers++)
-			end = skip_number_back(line, end);
-		if (!end)
-			continue;
+	do
+		gpu = memrchr(line, '[', gpu - line);
+	while (gpu && !isdigit((unsigned char)gpu[1]) && gpu[1] != '-');
 
-		char *name = line + (end - line);
-		/* Two dots are the end of someone's "loading...". */
-		while (name > line && name_letter(name[-1]) && (name[-1] != '.' || *name != '.'))
-			name--;
-		while (name < end && !isalnum((unsigned char)*name))
-			name++;
-		header->start = name;
-		header->name_length = end - name <= HOSTLIST_MAX_NAME ? end - name : 0;
+	char *tid = gpu && gpu > line && gpu[-1] == ' ' ? skip_number_back(line, gpu - 1) : NULL;
+	char *pid = tid ? skip_number_back(line, tid) : NULL;
+	if (!pid)
 		return;
-	}
+	header->start = start_of_name(line, pid);
+	header->name_length = pid - header->start <= HOSTLIST_MAX_NAME ? pid - header->start : 0;
+	header->pid = strtol(pid + 1, NULL, 10);
+}
+
+static unsigned int source_file(const char *start, const char *mark)
+{
+	static const struct {
+		const char *file;
+		enum source source;
+	} files[] = { { "transport/nvls.", FROM_NVLS },
+		      { "transport/p2p.", FROM_P2P },
+		      { "transport/shm.", FROM_SHM } };
+
+	for (size_t i = 0; i < COUNT(files); i++)
+		if (memmem(start, mark - start, files[i].file, strlen(files[i].file)))
+			return files[i].source;
+	return 0;
 }
 
 static bool find_header(char *line, struct header *header)
 {
-	/* For lines as short as these, strchr() is much quicker than strstr(). */
-	for (char *mark = line; (mark = strchr(mark, 'N')); mark++) {
-		if (mark[1] != 'C' || strncmp(mark, "NCCL ", 5) != 0)
-			continue;
+	for (char *mark = line; (mark = strstr(mark, "NCCL ")); mark++) {
+		const char *level = mark + strlen("NCCL ");
+		bool warning = text_after(level, "WARN ");
 
-		bool warning = strncmp(mark + 5, "WARN ", 5) == 0;
-
-		if (!warning && strncmp(mark + 5, "INFO ", 5) != 0 &&
-		    strncmp(mark + 5, "ATTN ", 5) != 0)
+		if (!warning && !text_after(level, "INFO ") && !text_after(level, "ATTN "))
 			continue;
-		*header = (struct header){ mark, 0, mark + strlen("NCCL INFO "),
-					   warning ? FROM_WARN : FROM_INFO };
+		*header = (struct header){
+			.start = mark,
+			.message = mark + strlen("NCCL INFO "),
+			.source = warning ? FROM_WARN | source_file(line, mark) : FROM_INFO,
+		};
 		find_name(line, header);
 		return true;
 	}
 	return false;
 }
 
-/* The tree's keys are hosts, whose first member is the name. */
-static int by_name(const void *a, const void *b)
+/* The tree's keys are names, whose first member is the text. */
+static int by_text(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Output comes in runs from one host, so the latest is tried first. */
-static struct host *known_host(struct logs *logs, const char *name)
+struct host_name *logs_name(const struct logs *logs, const char *text)
 {
-	if (logs->latest && strcmp(logs->latest->name, name) == 0)
+	/* Output comes in runs from one host. */
+	if (logs->latest && text_equal(logs->latest->text, text))
 		return logs->latest;
 
-	struct host **found = tfind(&name, &logs->by_name, by_name);
-	logs->latest = found ? *found : NULL;
-	return logs->latest;
+	struct host_name **found = tfind(&text, &logs->by_text, by_text);
+	return found ? *found : NULL;
+}
+
+static struct host_name *new_name(struct logs *logs, const char *text)
+{
+	logs->too_many_hosts |= logs->names.n == HOSTLIST_MAX_HOSTS;
+	if (!*text || logs->too_many_hosts)
+		return NULL;
+
+	struct host_name *name = NEW(struct host_name);
+	*name = (struct host_name){ .text = text_copy(text), .number = logs->names.n };
+	mem_checked(tsearch(name, &logs->by_text, by_text));
+	PUSH(logs->names, name);
+	return name;
 }
 
 /*
- * Where two ranks wrote at once, a name is glued to the end of a message that was cut short.
- * Only a name seen before can be told from it, and the header is moved to where that starts.
+ * Text that was cut short runs into the next name. Where that is plain already, the header is
+ * moved to where the known name starts. names.c decides on the rest once all is read.
  */
-static struct host *host_of(struct logs *logs, struct header *header, bool glued)
+static struct host_name *name_in(struct logs *logs, struct header *header, bool first)
 {
-	char name[HOSTLIST_MAX_NAME + 1];
-	struct host *host;
+	char text[HOSTLIST_MAX_NAME + 1];
 
-	memcpy(name, header->start, header->name_length);
-	name[header->name_length] = '\0';
-	for (size_t skip = 0; name[skip] && (glued || !skip); skip++)
-		if ((host = known_host(logs, name + skip))) {
+	memcpy(text, header->start, header->name_length);
+	text[header->name_length] = '\0';
+
+	struct host_name *name = logs_name(logs, text);
+	for (size_t skip = 1; !name && skip < header->name_length; skip++) {
+		struct host_name *end = logs_name(logs, text + skip);
+
+		if (end && (!first ||
+			    (end->lines >= ESTABLISHED_LINES && name_process(end, header->pid)))) {
+			name = end;
 			header->start += skip;
-			return host;
+			logs->torn = true;
 		}
-	logs->too_many_hosts |= logs->hosts.n == HOSTLIST_MAX_HOSTS;
-	if (!*name || glued || logs->too_many_hosts)
-		return &logs->unnamed;
-	host = NEW(struct host);
-	host->name = text_copy(name);
-	mem_checked(tsearch(host, &logs->by_name, by_name));
-	PUSH(logs->hosts, host);
-	return host;
-}
-
-static struct file_line kept(struct file_line line)
-{
-	line.text = text_slice(line.text, strnlen(line.text, MAX_KEPT_TEXT));
-	return line;
-}
-
-static bool equals(const char *text, const char *slice, size_t length)
-{
-	return strncmp(text, slice, length) == 0 && !text[length];
-}
-
-static void note_clue(struct host *host, enum clue clue, const char *value, size_t length,
-		      struct file_line line)
-{
-	struct sightings *seen = &host->clues[clue];
-
-	length = MIN(length, MAX_KEPT_TEXT);
-	EACH(sighting, *seen)
-		if (equals(sighting->value, value, length))
-			return;
-	if (length && seen->n < MAX_SIGHTINGS)
-		PUSH(*seen, (struct sighting){ NULL, text_slice(value, length), kept(line) });
-}
-
-static void note_symptom(struct host *host, enum cause cause, struct file_line line)
-{
-	EACH(symptom, host->symptoms)
-		if (symptom->cause == cause)
-			return;
-	PUSH(host->symptoms, (struct symptom){ cause, kept(line) });
-}
-
-/* "NCCL_IB_TC set by environment to 104." and, for some, "NCCL_IB_HCA set to mlx5". */
-static bool note_setting(struct host *host, struct file_line line)
-{
-	const char *name = line.text;
-
-	if (!*name || strncmp(name + 1, "CCL_", 4) != 0)
-		return false;
-
-	size_t length = strcspn(name, " ");
-	const char *value = text_after(name + length, " set by environment to ");
-	if (!value)
-		value = text_after(name + length, " set to ");
-	if (!value || length > MAX_KEPT_TEXT || host->settings.n == MAX_SETTINGS)
-		return false;
-	EACH(setting, host->settings)
-		if (equals(setting->name, name, length))
-			return true;
-
-	size_t digits = strspn(value, "-0123456789");
-	size_t size = text_equal(value + digits, ".") ? digits : strnlen(value, MAX_KEPT_TEXT);
-	PUSH(host->settings,
-	     (struct sighting){ text_slice(name, length), text_slice(value, size), kept(line) });
-	return true;
-}
-
-/* Buffers are flushed in the middle of lines, and half a list of ports must not count as fewer. */
-static bool complete(const struct signature *signature, const char *value, size_t length)
-{
-	if (signature->clue == CLUE_VERSION) {
-		const char *last_dot = memrchr(value, '.', length);
-
-		return isdigit((unsigned char)*value) && last_dot != memchr(value, '.', length) &&
-		       isdigit((unsigned char)last_dot[1]);
 	}
-	return !signature->until || !*signature->until || value[length];
+	if (!name && !(name = new_name(logs, text)))
+		return NULL;
+	name->lines++;
+	name->began_line |= first;
+	return logs->latest = name;
 }
 
-static bool note_signature(struct host *host, const struct signature *signature, const char *rest,
-			   struct file_line line)
+/* PyTorch starts a line with the rank in the job. The one in its text may be of a smaller group. */
+static long rank_in(const char *line)
 {
-	const char *value = signature->value ? signature->value : rest;
-	size_t length = signature->until ? strcspn(value, signature->until) : strlen(value);
+	const char *at = strstr(line, "[rank");
 
-	if (signature->cause && signature->cause != CAUSE_HARMLESS)
-		note_symptom(host, signature->cause, line);
-	if (!signature->clue || !complete(signature, value, length))
-		return !signature->clue;
-	note_clue(host, signature->clue, value, length, line);
-	/* Only the receiving side tells: on many GPUs, NCCL sends through the host by choice. */
-	if (signature->clue == CLUE_CHANNEL && text_after(signature->text, "[receive]")) {
-		const char *state = strstr(rest, "/GDRDMA") ? "on" : "off";
+	if (!at && !(at = strstr(line, "[Rank ")))
+		return -1;
 
-		note_clue(host, CLUE_GPUDIRECT, state, strlen(state), line);
-	}
-	return true;
+	char *end;
+	long rank = strtol(at + strlen("[rank"), &end, 10);
+	return *end == ']' && rank >= 0 && rank < MAX_RANKS ? rank : -1;
 }
 
 /* Ray prints one of many like lines, with a count after it. */
-static void trim(struct logs *logs, char *message, struct file_line line)
+static void take_text(struct logs *logs, struct log_message message, char *text)
 {
-	char *end = strchr(message, '[') ? strstr(message, " [repeated ") : NULL;
+	char *end = strstr(text, " [repeated ");
 
-	if (end && strstr(end, "across cluster]")) {
-		line.text = message;
-		note_symptom(&logs->unnamed, CAUSE_LINES_MISSING, line);
-	} else {
-		end = strchr(message, '\0');
-	}
-	while (end > message && isspace((unsigned char)end[-1]))
+	message.line.text = text;
+	if (end && strstr(end, "across cluster]"))
+		logs_take_message(logs, &(struct log_message){ .rank = -1,
+							       .source = FROM_RAY,
+							       .line = message.line });
+	else
+		end = strchr(text, '\0');
+	while (end > text && isspace((unsigned char)end[-1]))
 		end--;
 	*end = '\0';
+	logs_take_message(logs, &message);
 }
 
-/* Returns whether the message told anything. */
-static bool take_message(const struct logs *logs, struct host *host, enum source source,
-			 const char *message, struct file_line line)
+static void take_other(struct logs *logs, char *text, struct file_line line)
 {
-	const char *rest;
+	struct log_message message = { .rank = rank_in(text), .source = FROM_OTHER, .line = line };
+	const char *heading = strstr(text, "Last error:");
 
-	line.text = message;
-	if (source == FROM_INFO && note_setting(host, line))
-		return true;
-
-	const struct signature *signature = matcher_find(logs->matcher, source, message, &rest);
-	return signature && note_signature(host, signature, rest, line);
+	if (logs->crashed)
+		message.source |= FROM_CRASHED;
+	/* Where NCCL had no warning to repeat, only the launcher's prefix follows the heading. */
+	if (line.number == logs->last_error && !heading && strlen(text) > logs->last_prefix) {
+		message.source |= FROM_WARN;
+		text += logs->last_prefix && text[logs->last_prefix - 1] == ' ' ?
+				logs->last_prefix :
+				0;
+	}
+	take_text(logs, message, text);
+	if (heading && text_equal(heading, "Last error:")) {
+		logs->last_error = line.number + 1;
+		logs->last_prefix = heading - text;
+	}
 }
 
 void logs_take_line(struct logs *logs, char *line, const char *file, size_t number)
 {
-	struct file_line where = { file, number, NULL };
-	struct header header, next;
+	struct log_message message = { .rank = -1, .line = { file, number, NULL } };
+	struct header header, next = { 0 };
 
 	if (!find_header(line, &header)) {
-		logs->any |= take_message(logs, &logs->unnamed, FROM_OTHER, line, where);
+		take_other(logs, line, message.line);
 		return;
 	}
-	logs->any = true;
 
-	struct host *host = host_of(logs, &header, false);
-	while (find_header(header.message, &next)) {
-		struct host *next_host = host_of(logs, &next, true);
-
-		*next.start = '\0';
-		/* A message that was cut short would give a value that was never used. */
-		if (header.source == FROM_WARN)
-			take_message(logs, host, header.source, header.message, where);
-		host = next_host;
-		header = next;
+	message.host = name_in(logs, &header, true);
+	/* The program's own line may lack its end, and a traceback must not be missed. */
+	if (header.start - line > LONGEST_PREFIX) {
+		*header.start = '\0';
+		take_other(logs, line, message.line);
 	}
-	trim(logs, header.message, where);
-	take_message(logs, host, header.source, header.message, where);
+	for (bool more = true; more; header = next) {
+		struct host_name *next_host = NULL;
+
+		message.cut = false;
+		if ((more = find_header(header.message, &next))) {
+			next_host = name_in(logs, &next, false);
+			message.cut = next.start[-1] != ' ';
+			*next.start = '\0';
+			logs->torn = true;
+		}
+		message.pid = header.pid;
+		message.source = header.source;
+		take_text(logs, message, header.message);
+		message.host = next_host;
+	}
 }

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads NCCL's and RCCL's debug output: what each host used, what failed, and what to do. */
+/*
+ * Reads the output of jobs that use NCCL or RCCL: what each host used, what failed, and what to do.
+ *
+ *	read.c     bytes into lines
+ *	line.c     lines into messages, each with its process
+ *	message.c  what a message tells, by the table in signature.c
+ *	names.c    which host names are real, and which a torn line made up
+ *	jobs.c     which processes form a job
+ *	host.c     a job's processes merged into hosts, without the values that were torn
+ *	summary.c  what the hosts used
+ *	diagnose.c the findings
+ */
 #pragma once
 
 #include "finding/finding.h"
@@ -15,24 +26,28 @@ struct log_fact {
 	struct file_line line; /* from the first of the hosts */
 };
 
+/* On one job. */
 struct log_report {
+	struct file_line start; /* without a text */
 	struct strings hosts;
 	VEC(struct log_fact) facts; /* by topic, the largest group first */
 	struct findings findings;   /* one for each host; causes before their consequences */
 };
 
+struct log_reports {
+	VEC(struct log_report);
+};
+
 struct logs *logs_new(void);
 
 /*
- * Takes memory only for what it learns about a host, and keeps the name as it is given. Fails on
- * a read error, an endless line or too many hosts.
+ * Takes memory only for what it learns about a process, and keeps the name as it is given. Fails
+ * on a read error, an endless line or too many hosts.
  */
 bool logs_read(struct logs *logs, const char *name, FILE *in, const char **error);
 
-/* Whether no line so far came from NCCL or spoke of a failure. */
-bool logs_empty(const struct logs *logs);
-
-struct log_report logs_report(const struct logs *logs);
+/* In the order in which the jobs start. None if no line came from NCCL or spoke of a failure. */
+struct log_reports logs_report(const struct logs *logs);
 
 /* The hosts of the findings from "*next" on that differ only in their host. Moves past them. */
 struct strings logs_next_hosts(struct findings findings, size_t *next);

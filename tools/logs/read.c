@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "tools/logs/host.h"
+#include "tools/logs/process.h"
 #include "util/hostlist.h"
 
 #define BUFFER_SIZE ((size_t)256 * 1024)
@@ -15,7 +15,7 @@
 #define LONGEST_LINE ((size_t)256 << 20)
 
 /* No line that tells anything is shorter. */
-#define SHORTEST_LINE 12
+#define SHORTEST_LINE 8
 
 struct stream {
 	struct logs *logs;
@@ -32,14 +32,9 @@ struct logs *logs_new(void)
 	return logs;
 }
 
-bool logs_empty(const struct logs *logs)
-{
-	return !logs->any;
-}
-
 /*
  * Drops colour codes, and NULs, which a crash or UTF-16 leaves. A log copied from a web page has
- * no-break spaces. Returns the new end.
+ * no-break spaces, and one that was kept as JSON has its line ends spelt out. Returns the new end.
  */
 static char *strip(char *start, const char *end)
 {
@@ -51,6 +46,8 @@ static char *strip(char *start, const char *end)
 				at++;
 		else if (*at == '\xa0' && out > start && out[-1] == '\xc2')
 			out[-1] = ' ';
+		else if (*at == 'n' && out > start && out[-1] == '\\')
+			out[-1] = '\r';
 		else if (*at)
 			*out++ = *at;
 	}
@@ -63,7 +60,7 @@ static void take(const struct stream *stream, char *start, char *end)
 	if (end - start < SHORTEST_LINE)
 		return;
 	if (memchr(start, '\033', end - start) || memchr(start, '\0', end - start) ||
-	    memchr(start, '\xa0', end - start))
+	    memchr(start, '\xa0', end - start) || memchr(start, '\\', end - start))
 		end = strip(start, end);
 	*end = '\0';
 	for (char *stop; start < end; start = stop + 1) {

@@ -86,17 +86,18 @@ static const struct topic {
 	{ "gpudirect", host_gpudirect, "needs NET in NCCL_DEBUG_SUBSYS, or a connection" },
 };
 
-static void summarise(const struct logs *logs, struct log_report *report)
+static void summarise(const struct job *job, struct log_report *report)
 {
 	for (const struct topic *topic = topics; topic < topics + COUNT(topics); topic++) {
-		struct groups groups = every_group(logs->hosts, topic->read);
-		struct sighting unnamed = topic->read(&logs->unnamed);
+		struct groups groups = every_group(job->hosts, topic->read);
+		struct sighting unnamed = topic->read(job->unnamed);
 
 		/* Older releases print their version without a host, and only on the first rank. */
 		if (unnamed.value && (!groups.n || !groups.at[0].sighting.value)) {
 			groups.n = 0;
-			groups_add(&groups, &logs->unnamed, unnamed);
+			groups_add(&groups, job->unnamed, unnamed);
 		}
+		KEEP(group, groups, group->hosts.n || group->sighting.value);
 		EACH(group, groups)
 			PUSH(report->facts,
 			     (struct log_fact){ topic->name, group->hosts, group->sighting.value,
@@ -105,16 +106,25 @@ static void summarise(const struct logs *logs, struct log_report *report)
 	}
 }
 
-struct log_report logs_report(const struct logs *logs)
+struct log_reports logs_report(const struct logs *logs)
 {
-	struct log_report report = { 0 };
+	struct real_names names = logs_real_names(logs);
+	struct job_processes jobs = logs_jobs(logs, names);
+	struct log_reports reports = { 0 };
 
-	EACH(host, logs->hosts)
-		PUSH(report.hosts, (*host)->name);
-	strings_sort(&report.hosts);
-	summarise(logs, &report);
-	logs_diagnose(logs, &report);
-	return report;
+	EACH(processes, jobs) {
+		struct job job = job_of(*processes, names);
+		struct log_report report = { .start = processes->at[0]->start,
+					     .findings = job_diagnose(&job) };
+
+		EACH(host, job.hosts)
+			if ((*host)->name)
+				PUSH(report.hosts, (*host)->name);
+		strings_sort(&report.hosts);
+		summarise(&job, &report);
+		PUSH(reports, report);
+	}
+	return reports;
 }
 
 struct strings logs_next_hosts(struct findings findings, size_t *next)
@@ -123,6 +133,7 @@ struct strings logs_next_hosts(struct findings findings, size_t *next)
 	struct strings hosts = { 0 };
 
 	for (; *next < findings.n && findings.at[*next].code == first->code &&
+	       findings.at[*next].line.text == first->line.text &&
 	       text_equal(findings.at[*next].fact, first->fact);
 	     ++*next)
 		if (findings.at[*next].node)

@@ -15,7 +15,7 @@ struct sighting host_clue(const struct host *host, enum clue clue)
 
 struct sighting host_setting(const struct host *host, const char *name)
 {
-	EACH(setting, host->settings)
+	EACH(setting, host->clues[CLUE_SETTING])
 		if (text_equal(setting->name, name))
 			return *setting;
 	return (struct sighting){ 0 };
@@ -26,19 +26,10 @@ static struct sighting either(struct sighting first, struct sighting second)
 	return first.value ? first : second;
 }
 
-static struct sighting reworded(struct sighting sighting, const char *value)
+struct sighting reworded(struct sighting sighting, const char *value)
 {
 	sighting.value = value;
 	return sighting;
-}
-
-/* A name that ends its line has nothing after it to show that the line is whole. */
-static bool cut_short(struct sightings all, const char *value)
-{
-	EACH(other, all)
-		if (text_after(other->value, value) && !text_equal(other->value, value))
-			return true;
-	return false;
 }
 
 /* The ranks of a host may differ. The wording may be NULL. */
@@ -48,9 +39,7 @@ static struct sighting all_of(const struct host *host, enum clue clue,
 	struct strings values = { 0 };
 
 	EACH(sighting, host->clues[clue])
-		if (clue != CLUE_NETWORK || !cut_short(host->clues[clue], sighting->value))
-			strings_add_once(&values,
-					 wording ? wording(sighting->value) : sighting->value);
+		strings_add_once(&values, wording ? wording(sighting->value) : sighting->value);
 	strings_sort(&values);
 	return reworded(host_clue(host, clue), values.n ? strings_join(values, " / ") : NULL);
 }

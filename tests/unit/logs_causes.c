@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What "snccl logs" makes of each kind of failure. */
+#include "tests/unit/logs.h"
+#include "tools/logs/diagnosis.h"
+
+/* clang-format off */
+static const char *const failures[][2] = {
+	{ "Call to ibv_create_qp failed", "memlock" },
+	{ "Call to ibv_create_cq failed with error Cannot allocate memory", "memlock" },
+	{ "Call to ibv_create_cq failed with error Operation not supported", "verbs-refused" },
+	{ "Call to ibv_create_qp failed with error Invalid argument", "verbs-refused" },
+	{ "Call to ibv_alloc_pd failed with error Operation not supported", "verbs-refused" },
+	{ "NCCL version mismatch with remote peer a<1> (local: 22803, remote 22809)", "version-mismatch" },
+	{ "Unrecognized element token \"Rung\" when parsing \"Rung\"", "rejected-setting" },
+	{ "Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory", "memlock" },
+	{ "Call to ibv_reg_mr failed with error Bad address", "registration" },
+	{ "Call to ibv_modify_qp failed with error Invalid argument errno 22", "bad-gid" },
+	{ "Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_0:1", "rail-routing" },
+	{ "NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129", "retry-exceeded" },
+	{ "NET/IB: Got completion from peer a<1> with status=12 opcode=0 len=0", "retry-exceeded" },
+	{ "NET/IB: Got completion from peer a<1> with status=IBV_WC_RETRY_EXC_ERR(12)", "retry-exceeded" },
+	{ "NET/IB: Got completion from peer a<1> with status=4 opcode=0 len=0", "protection-error" },
+	{ "NET/IB: Got completion from peer a<1> with status=5 opcode=0 len=0", "peer-gone" },
+	{ "NET/IB: Got completion from peer a<1> with status=10 opcode=0 len=0", "protection-error" },
+	{ "NET/IB: Got completion from peer a<1> with status=2 opcode=0 len=0", "completion-error" },
+	{ "NET/IB : mlx5_2:1 Got async event : port error", "port-event" },
+	{ "NET/IB : Remote IB device is incompatible with the local [0]a:1/RoCE.", "link-layer-mismatch" },
+	{ "Bootstrap : no socket interface found", "no-interface" },
+	{ "Error: network IB not found.", "no-transport" },
+	{ "socketPollConnect: connect to a<1> returned Connection refused, exceeded", "refused" },
+	{ "Call to connect failed : Connection timed out", "unreachable" },
+	{ "Error while creating shared memory segment /dev/shm/nccl-a (size 9)", "shared-memory" },
+	{ "Duplicate GPU detected : rank 0 and rank 1 both on CUDA device 1", "duplicate-gpu" },
+	{ "Cuda failure 'out of memory'", "gpu-error" },
+	{ "Message truncated : received 8 bytes instead of 4", "call-mismatch" },
+	{ "socketFinalizeAccept: wrong magic 1 != 2", "stranger" },
+	{ "Missing \"iommu=pt\" from kernel command line", "host-setup" },
+	{ "Net : No interface found in the same subnet as remote address 10.1.1.1<9>", "comm-id" },
+	{ "NET/Socket : No usable listening interface found", "comm-id" },
+	{ "ncclSocketInit: connecting to address  with family 7 is neither AF_INET(2) nor AF_INET6(10)", "garbled-bootstrap" },
+	{ "XML Import Channel : dev 6 not found.", "topology-file" },
+	{ "Attribute busid of node nic not found", "topology" },
+	{ "Error : no algorithm/protocol available for function AllGather", "rejected-setting" },
+	{ "NET/IB : Unable to open device mlx5_3", "rdma-unusable" },
+	{ "NET/OFI aws-ofi-nccl initialization failed", "rdma-unusable" },
+	{ "NET/OFI Request 0x1 completed with error. RC: 103. Error: 4126 (Unresponsive receiver)", "libfabric-peer" },
+	{ "NET/OFI Request 0x1 completed with error. RC: 5. Error: 18 (VNI_NOT_FOUND)", "libfabric-error" },
+	{ "NET/OFI Unable to register memory (type = 2) for device 0. RC: -22, Error: Invalid argument", "registration" },
+	{ "NET/OFI Couldn't enable endpoint. RC: -12, ERROR: Cannot allocate memory", "memlock" },
+	{ "NET/IB : SHARP coll init error: Cannot create SHARP job(-11)", "sharp" },
+	{ "Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152", "nvlink" },
+	{ "ncclSocketInit: Socket creation failed : Too many open files", "resource-limit" },
+	{ "Invalid rank requested : 9/8", "misuse" },
+	{ "[Proxy Service 0] Failed to execute operation Connect from rank 0", "nccl-error" },
+	{ "RMA/Socket : rma_socket requires GDRCopy", "minor-warning" },
+	{ "Something new went wrong", "other-warning" },
+};
+/* clang-format on */
+
+TEST_LOOP(each_failure_gets_its_cause_and_its_line, COUNT(failures))
+{
+	struct log_report report = REPORT(warn("n1", failures[_i][0]), warn("n2", failures[_i][0]));
+
+	ck_assert_str_eq(strchr(findings(report), ' '), fmt(" n[1-2] %s", failures[_i][1]));
+	ck_assert_int_ge(report.findings.at[0].severity, SEVERITY_WARNING);
+	ck_assert_str_eq(report.findings.at[0].line.text, failures[_i][0]);
+}
+
+/* clang-format off */
+static const char *const without_header[][2] = {
+	{ "[E socket.cpp:1] [c10d] The client socket has timed out after 60s while trying to connect to (n1, 29500).", "rendezvous" },
+	{ "RuntimeError: The server socket has failed to listen on any local network address.", "rendezvous" },
+	{ "torch.distributed.DistStoreError: Timed out after 61 seconds waiting for clients. 3/4 clients joined.", "ranks-missing" },
+	{ "RuntimeError: Gloo connectFullMesh failed with [pair.cc:144] no error", "gloo-interface" },
+	{ "slurmstepd: error: Detected 1 oom_kill event in StepId=5.0.", "task-killed" },
+	{ "RuntimeError: NCCL Error 2: unhandled system error", "nccl-error" },
+	{ "n1: Test NCCL failure common.cu:9 'internal error'", "nccl-error" },
+	{ "Traceback (most recent call last):", "traceback" },
+};
+/* clang-format on */
+
+TEST_LOOP(a_failure_outside_nccl_is_an_error_too, COUNT(without_header))
+{
+	ck_assert_str_eq(findings(REPORT(without_header[_i][0])),
+			 fmt("error  %s", without_header[_i][1]));
+}
+
+TEST(every_signature_can_be_found_and_explained)
+{
+	for (const struct signature *signature = signatures; signature->wordings; signature++) {
+		struct strings wordings = text_split(signature->wordings, "|");
+
+		EACH(wording, wordings)
+			ck_assert_msg(**wording == '^' || strcspn(*wording, "*%$") >= 2, "%s",
+				      *wording);
+		if (signature->fault)
+			ck_assert_ptr_nonnull(explained(signature->code, NULL).remedy);
+	}
+}
+
+TEST(a_traceback_is_quoted_by_its_exception)
+{
+	struct log_report report = REPORT(
+		info("n1", "comm 0x1 rank 1 nranks 2 cudaDev 0 - Init COMPLETE"),
+		"[rank1]: Traceback (most recent call last):\n[rank1]:   File \"a.py\", line 1\n[rank1]: KeyError: 'loss'\n");
+
+	ck_assert_str_eq(findings(report), "error n1 traceback");
+	assert_contains(report.findings.at[0].line.text, "KeyError: 'loss'");
+}
+
+TEST(each_warning_that_is_not_understood_is_quoted_once)
+{
+	struct log_report report =
+		REPORT(warn("n1", "Widget 1 is bent"), warn("n2", "Widget 22 is bent"),
+		       "3: Last error:\n3: The sprocket fell off\n");
+
+	ck_assert_str_eq(findings(report), "warning n[1-2] other-warning|warning  other-warning");
+	ck_assert_str_eq(LAST(report.findings)->line.text, "The sprocket fell off");
+}
+
+TEST(a_variable_is_suspected_only_where_it_is_set_and_can_be_the_cause)
+{
+	const char *failure =
+		warn("n1", "Call to ibv_modify_qp failed with error Invalid argument");
+	const char *set = "NCCL_IB_GID_INDEX set by environment to 3.";
+
+	assert_contains(REPORT(info("n1", set), failure).findings.at[0].fact,
+			"suspect NCCL_IB_GID_INDEX=3");
+	ck_assert(!strstr(REPORT(info("n2", set),
+				 info("n1", "NCCL_NTHREADS set by environment to 256."), failure)
+				  .findings.at[0]
+				  .fact,
+			  "suspect"));
+}
+
+TEST(a_retry_is_only_a_note_if_the_job_then_started)
+{
+	const char *retry = info("n1", "Call to connect returned Connection refused, retrying");
+
+	ck_assert_str_eq(findings(REPORT(retry)), "error n1 refused");
+	ck_assert_str_eq(findings(REPORT(retry, info("n1", "comm 0x1 - Init COMPLETE"))),
+			 "note n1 refused");
+}
+
+/* clang-format off */
+static const char *const reasons[][2] = {
+	{ "libibverbs: Warning: Driver irdma does not support the kernel ABI of 5 (supports 1 to 1)", "ABI" },
+	{ "libibverbs: Warning: no userspace device-specific driver found for uverbs0", "no provider" },
+	{ "n1:71:72 [0] a.cc:1 NCCL WARN NET/IB : Unable to open device mlx5_0", "cannot be opened" },
+	{ "n1:71:72 [0] a.c:1 NCCL WARN NET/OFI Couldn't find any optimal provider", "libfabric plugin found no provider" },
+	{ "n1:71:72 [0] NCCL INFO NET/Plugin: libfabric.so.1: cannot open shared object file", "a library that it needs" },
+	{ "n1:71:72 [0] NCCL INFO NCCL_IB_HCA set to mlx4", "matches NCCL_IB_HCA=mlx4" },
+	{ "n1:71:72 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 1.", "NCCL_IB_DISABLE is set" },
+	{ "n1:71:72 [0] NCCL INFO NET/Plugin: libnccl-net.so: cannot open shared object file", "RDMA: no active port" },
+};
+/* clang-format on */
+
+TEST_LOOP(a_fall_to_tcp_gets_the_reason_that_the_log_shows, COUNT(reasons))
+{
+	struct log_report report =
+		REPORT(reasons[_i][0], "\n", info("n1", "NET/IB : No device found."),
+		       info("n1", "Using network Socket"),
+		       info("n1", "comm 0x1 rank 0 nRanks 2 nNodes 2 localRanks 1"));
+
+	ck_assert_str_eq(findings(report), "warning n1 tcp-fallback");
+	assert_contains(report.findings.at[0].fact, reasons[_i][1]);
+}
+
+TEST(a_bridge_among_the_interfaces_for_tcp_is_named)
+{
+	struct log_report report = REPORT(
+		info("n1", "NET/Socket : Using [0]eth0:10.0.0.1<0> [1]virbr0:192.168.122.1<0>"),
+		info("n2", "NET/Socket : Using [0]eth0:10.0.0.2<0>"));
+
+	assert_contains(findings(report), "warning n1 virtual-interface");
+	assert_contains(report.findings.at[0].fact, "virbr0");
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the faults that no line states: those in what hosts use, alone or beside each other. */
+#include <string.h>
+
+#include "nccl/variable.h"
+#include "tools/logs/diagnosis.h"
+#include "util/address.h"
+#include "util/hostlist.h"
+
+#define MAX_LISTED_GROUPS 4
+
+/* Reports the hosts outside the largest group, or all if no group is the largest. */
+static void add_difference(const struct job *job, enum finding_code code, const char *subject,
+			   struct groups groups, struct findings *found)
+{
+	struct strings parts = { 0 };
+
+	if (groups.n < 2)
+		return;
+
+	/* A line that tells of the same fault proves that it did harm. */
+	const struct sighting *symptom = job_symptom(job, code);
+	struct group odd = { .sighting = symptom ? *symptom : LAST(groups)->sighting };
+	bool tie = groups.at[0].hosts.n == groups.at[1].hosts.n;
+	EACH(group, groups) {
+		if (parts.n < MAX_LISTED_GROUPS)
+			PUSH(parts,
+			     fmt("%s on %s", group->sighting.value, hostlist_brief(group->hosts)));
+		if (tie || group != groups.at)
+			EACH(name, group->hosts)
+				PUSH(odd.hosts, *name);
+	}
+	strings_sort(&odd.hosts);
+	add_for_group(found,
+		      explained(code, fmt("%s%s%s", subject, strings_join(parts, "; "),
+					  groups.n > parts.n ? "; ..." : "")),
+		      odd);
+}
+
+static void add_each(const struct job *job, enum finding_code code, topic_reader *read,
+		     struct findings *found)
+{
+	struct groups groups = groups_by(job->hosts, read);
+
+	EACH(group, groups)
+		add_for_group(found, with_suspects(job, explained(code, NULL), NULL, *group),
+			      *group);
+}
+
+static void compare_networks(const struct job *job, struct findings *found)
+{
+	struct groups layers = groups_by(job->hosts, host_link_layer);
+
+	add_difference(job, FINDING_VERSION_MISMATCH, "", groups_by(job->hosts, host_version),
+		       found);
+	add_difference(job, FINDING_TRANSPORT_MISMATCH, "", groups_by(job->hosts, host_transport),
+		       found);
+	add_difference(job, FINDING_PORT_COUNT_MISMATCH, "", groups_by(job->hosts, host_port_count),
+		       found);
+	add_difference(job, FINDING_LINK_LAYER_MISMATCH, "", layers, found);
+	if (layers.n != 1 || !strstr(layers.at[0].sighting.value, " and "))
+		return;
+
+	/* Such a job works for as long as NCCL happens to pair like with like. */
+	const struct sighting *symptom = job_symptom(job, FINDING_LINK_LAYER_MISMATCH);
+	struct finding mixed = explained(FINDING_LINK_LAYER_MISMATCH, "each host has both");
+	mixed.severity = error_if(symptom);
+	add_for_group(
+		found, mixed,
+		(struct group){ symptom ? *symptom : layers.at[0].sighting, layers.at[0].hosts });
+}
+
+/* NCCL logs a variable when it first reads it, so a host's silence about one proves nothing. */
+static void judge_setting(const struct job *job, const char *name, struct findings *found)
+{
+	struct groups groups = { 0 };
+	struct advice advice;
+
+	EACH(host, job->hosts)
+		if (host_setting(*host, name).value)
+			groups_add(&groups, *host, host_setting(*host, name));
+	groups_merge(&groups);
+	if (variable_must_match(name))
+		add_difference(job, FINDING_SETTING_MISMATCH, fmt("%s is ", name), groups, found);
+	EACH(group, groups) {
+		const char *value = group->sighting.value;
+
+		if (variable_harmful(name, value, &advice))
+			add_for_group(found,
+				      (struct finding){
+					      .code = FINDING_BAD_SETTING,
+					      .fact = fmt("%s=%s %s", name, value, advice.problem),
+					      .remedy = advice.remedy },
+				      *group);
+	}
+}
+
+static void judge_settings(const struct job *job, struct findings *found)
+{
+	struct strings names = { 0 };
+
+	EACH(host, job->hosts)
+		EACH(setting, (*host)->clues[CLUE_SETTING])
+			if (!strings_have(names, setting->name) && variable_known(setting->name))
+				PUSH(names, setting->name);
+	strings_sort(&names);
+	EACH(name, names)
+		judge_setting(job, *name, found);
+}
+
+static struct sighting only_if(bool condition, struct sighting sighting)
+{
+	return condition ? reworded(sighting, "") : (struct sighting){ 0 };
+}
+
+static struct sighting lacks_gpudirect(const struct host *host)
+{
+	struct sighting state = host_gpudirect(host);
+
+	return only_if(text_equal(state.value, "off") && !host_uses_tcp(host), state);
+}
+
+static struct sighting has_gid_zero(const struct host *host)
+{
+	return only_if(text_equal(host_gid(host).value, "0"), host_gid(host));
+}
+
+static struct sighting bootstraps_locally(const struct host *host)
+{
+	const char *text = host_address(host);
+	struct address address;
+
+	/* An IPv6 link-local address does reach the hosts on its link. */
+	return only_if(text && address_parse(text, &address) && !address_routable(address) &&
+			       !text_after(text, "fe80"),
+		       host_bootstrap(host));
+}
+
+static struct sighting bootstrap_address(const struct host *host)
+{
+	return reworded(host_bootstrap(host), host_address(host));
+}
+
+/* The log has no masks, so only addresses that are far apart count as different networks. */
+static struct sighting bootstrap_network(const struct host *host)
+{
+	struct address address;
+
+	if (!host_address(host) || !address_parse(host_address(host), &address))
+		return (struct sighting){ 0 };
+	address.prefix = address.family == 4 ? 16 : 48;
+	return reworded(host_bootstrap(host), fmt("%s in %s", host_bootstrap(host).value,
+						  address_cidr(address_subnet(address))));
+}
+
+static void compare_bootstrap(const struct job *job, struct findings *found)
+{
+	struct groups addresses = groups_by(job->hosts, bootstrap_address);
+	struct groups networks = groups_by(job->hosts, bootstrap_network);
+	size_t before = found->n;
+	bool apart = false;
+
+	add_each(job, FINDING_LOCAL_BOOTSTRAP, bootstraps_locally, found);
+	/* Hosts that finished init did reach each other, whatever a torn line says. */
+	if (found->n == before && addresses.n && addresses.at[0].hosts.n > 1 &&
+	    !job_shows(job, CLUE_INIT_DONE))
+		add_for_group(found,
+			      explained(FINDING_LOCAL_BOOTSTRAP,
+					fmt("they all have %s", addresses.at[0].sighting.value)),
+			      addresses.at[0]);
+	EACH(network, networks)
+		apart |= !text_equal(strrchr(network->sighting.value, ' '),
+				     strrchr(networks.at[0].sighting.value, ' '));
+	/* One name in many subnets is a routed network. */
+	if (apart && groups_by(job->hosts, host_bootstrap).n > 1)
+		add_difference(job, FINDING_BOOTSTRAP_MISMATCH, "", networks, found);
+}
+
+static struct sighting virtual_interfaces(const struct host *host)
+{
+	struct strings patterns = text_split(
+		"lo docker* br-* veth* virbr* cni* flannel* cali* cilium* lxc* tunl* kube-* nodelocaldns",
+		" ");
+	struct log_endpoints endpoints = host_endpoints(host);
+	struct strings names = { 0 };
+
+	EACH(end, endpoints)
+		if (!end->bootstrap && strings_match(patterns, end->interface))
+			strings_add_once(&names, end->interface);
+	return reworded(host_clue(host, CLUE_SOCKETS),
+			names.n && host_uses_tcp(host) ? hostlist_brief(names) : NULL);
+}
+
+/* NCCL chooses among its interfaces by their place on the PCI bus, so a job may get by. */
+static void find_virtual_interfaces(const struct job *job, struct findings *found)
+{
+	struct groups groups = groups_by(job->hosts, virtual_interfaces);
+
+	EACH(group, groups) {
+		struct finding finding =
+			explained(FINDING_VIRTUAL_INTERFACE, group->sighting.value);
+
+		if (job_shows(job, CLUE_INIT_DONE) && !job_symptom(job, FINDING_UNREACHABLE) &&
+		    !job_symptom(job, FINDING_REFUSED))
+			finding.severity = SEVERITY_NOTE;
+		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
+	}
+}
+
+void compare_hosts(const struct job *job, struct findings *found)
+{
+	if (job_crosses_hosts(job)) {
+		compare_networks(job, found);
+		compare_bootstrap(job, found);
+		find_virtual_interfaces(job, found);
+		add_each(job, FINDING_NO_GPUDIRECT, lacks_gpudirect, found);
+		add_each(job, FINDING_GID_ZERO, has_gid_zero, found);
+	}
+	judge_settings(job, found);
+}

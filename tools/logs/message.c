@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps what is new in a message. This runs for every line of gigabytes, so nothing here takes
+ * memory for what it has seen before.
+ */
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "tools/logs/process.h"
+
+/* Up to this many processes, one that starts anew under an old id counts as another. */
+#define MAX_RESTARTS 1024
+
+/* Warnings that agree in this many letters are quoted once. */
+#define TELLING_LETTERS 24
+
+static struct process *new_process(struct logs *logs, const struct log_message *message)
+{
+	struct process *process = NEW(struct process);
+
+	*process = (struct process){ .host = message->host,
+				     .pid = message->pid,
+				     .start = { message->line.file, message->line.number, NULL },
+				     .first = logs->messages,
+				     .rank = message->rank };
+	PUSH(logs->processes, process);
+	return process;
+}
+
+struct process *name_process(const struct host_name *name, long pid)
+{
+	for (size_t i = name->processes.n; i--;)
+		if (name->processes.at[i]->pid == pid)
+			return name->processes.at[i];
+	return NULL;
+}
+
+static bool has_clue(const struct process *process, enum clue clue)
+{
+	EACH(seen, process->seen)
+		if (seen->signature->clue == clue)
+			return true;
+	return false;
+}
+
+/* A process prints these once. Containers give the next job's processes the same ids. */
+static bool starts_anew(const struct process *process, const struct matches *matches)
+{
+	static const enum clue once[] = { CLUE_BOOTSTRAP, CLUE_VERSION };
+
+	for (size_t i = 0; i < COUNT(once); i++)
+		if (matches->of[once[i]].signature && has_clue(process, once[i]))
+			return has_clue(process, CLUE_INIT_DONE);
+	return false;
+}
+
+static struct process *named_process(struct logs *logs, const struct log_message *message,
+				     const struct matches *matches)
+{
+	struct processes *all = &message->host->processes;
+	struct process *process = name_process(message->host, message->pid);
+
+	if (process && (logs->processes.n >= MAX_RESTARTS || !starts_anew(process, matches)))
+		return process;
+	if (all->n < MAX_PROCESSES_OF_HOST) {
+		PUSH(*all, new_process(logs, message));
+		logs->last_named = logs->processes.n;
+	}
+	return *LAST(*all);
+}
+
+/* Once another process has started, a line without a host may be of another job. */
+static struct process *unnamed_process(struct logs *logs, const struct log_message *message)
+{
+	while ((long)logs->unnamed.n <= message->rank + 1)
+		PUSH(logs->unnamed, NULL);
+
+	struct process **process = &logs->unnamed.at[message->rank + 1];
+	if (!*process ||
+	    ((*process)->pid != (long)logs->last_named && logs->processes.n < MAX_RANKS)) {
+		*process = new_process(logs, message);
+		(*process)->pid = (long)logs->last_named;
+	}
+	return *process;
+}
+
+/* "3 nranks 16 cudaDev 3 ... commId 0x5e - Init START", after the word "rank". */
+static void note_rank(struct logs *logs, struct process *process, const char *text)
+{
+	char *end;
+	long rank = strtol(text, &end, 10);
+
+	if (strncasecmp(end, " nranks ", strlen(" nranks ")) != 0)
+		return;
+
+	long ranks = strtol(end + strlen(" nranks "), &end, 10);
+	if (rank < 0 || rank >= ranks || ranks < 2 || ranks > MAX_RANKS ||
+	    !(text_after(end, " cudaDev ") || text_after(end, " nNodes ") ||
+	      text_after(end, " - ")))
+		return;
+	if (ranks > process->ranks) {
+		process->rank = rank;
+		process->ranks = ranks;
+	}
+
+	const char *id = strstr(end, " commId 0x");
+	size_t length = id ? strspn(id += strlen(" commId 0x"), "0123456789abcdef") : 0;
+	bool whole = length && text_after(id + length, " - Init");
+	logs->torn |= id && !whole;
+	if (!whole || process->ids.n == MAX_VALUES)
+		return;
+
+	size_t number = index_of(&logs->ids, id, length);
+	if (!process->ids.n || *LAST(process->ids) != number)
+		PUSH(process->ids, number);
+}
+
+/* "mlx5_0:1/IB [1]mlx5_1:1/IB [RO]" is whole if its ports are, and are numbered without a gap. */
+static bool ports_are_whole(const char *list)
+{
+	struct strings ports = text_split(fmt("[0]%s", list), " ");
+
+	KEEP(port, ports, !text_equal(*port, "[RO]"));
+	EACH(port, ports)
+		if (fnmatch(fmt("[[]%td]+([!:]):+([0-9])/@(IB|RoCE)?(/SHARP)", port - ports.at),
+			    *port, FNM_EXTMATCH) != 0)
+			return false;
+	return true;
+}
+
+static enum form form_of(const struct signature *signature, const char *value)
+{
+	if (signature->clue == CLUE_PORTS)
+		return ports_are_whole(value) ? FORM_WHOLE : FORM_ODD;
+	if (!signature->form || fnmatch(signature->form, value, FNM_EXTMATCH) == 0)
+		return FORM_WHOLE;
+	return signature->clue == CLUE_SETTING && !strchr(value, ' ') ? FORM_PLAUSIBLE : FORM_ODD;
+}
+
+static bool equals(const char *text, const char *slice, size_t length)
+{
+	return strncmp(text, slice, length) == 0 && !text[length];
+}
+
+bool worded_alike(const char *a, const char *b)
+{
+	for (size_t letters = 0; letters < TELLING_LETTERS; letters++, a++, b++) {
+		while (*a && !isalpha((unsigned char)*a))
+			a++;
+		while (*b && !isalpha((unsigned char)*b))
+			b++;
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+	return true;
+}
+
+/* A fault is kept once, but what is not understood is kept once for each wording. */
+static bool repeats(const struct sighting *seen, struct match match, const char *text)
+{
+	if (!match.signature->fault)
+		return equals(seen->value, match.value, match.length);
+	return match.signature->code != FINDING_OTHER_WARNING ||
+	       worded_alike(seen->line.text, text);
+}
+
+static void note(struct process *process, struct match match, const struct log_message *message)
+{
+	const struct signature *signature = match.signature;
+	const char *text = message->line.text;
+	size_t name_length = signature->clue == CLUE_SETTING ? strcspn(text, " ") : 0, others = 0;
+
+	EACH(seen, process->seen) {
+		if (seen->signature != signature ||
+		    (name_length && !equals(seen->name, text, name_length)))
+			continue;
+		if (repeats(seen, match, text)) {
+			seen->count++;
+			return;
+		}
+		others++;
+	}
+	/* Variables have a limit of their own, so that they cannot crowd out a fault. */
+	if (others == MAX_VALUES || (name_length && process->seen.n >= MAX_SIGHTINGS))
+		return;
+
+	struct sighting sighting = { .name = name_length ? text_slice(text, name_length) : NULL,
+				     .value = text_slice(match.value, match.length),
+				     .line = message->line,
+				     .signature = signature,
+				     .count = 1,
+				     .source = message->source };
+	sighting.line.text = text_slice(text, strnlen(text, MAX_KEPT_TEXT));
+	sighting.form = form_of(signature, sighting.value);
+	PUSH(process->seen, sighting);
+}
+
+/* A value that runs to the end of a message that was cut short was never used. */
+static bool usable(struct match match, const struct log_message *message)
+{
+	if (match.signature->fault || !strchr(match.signature->wordings, '%'))
+		return true;
+	return match.length && (!message->cut || match.value[match.length]);
+}
+
+void logs_take_message(struct logs *logs, const struct log_message *message)
+{
+	struct matches matches;
+
+	if (!matcher_find(logs->matcher, message->source, message->line.text, &matches) &&
+	    message->source & FROM_OTHER)
+		return;
+
+	struct process *process = message->host ? named_process(logs, message, &matches) :
+						  unnamed_process(logs, message);
+	process->lines++;
+	process->last = logs->messages++;
+	for (const struct match *match = matches.of; match < matches.of + CLUE_COUNT; match++) {
+		if (!match->signature || !usable(*match, message))
+			continue;
+		if (match->signature->clue != CLUE_RANK)
+			note(process, *match, message);
+		else if (message->host)
+			note_rank(logs, process, match->value);
+	}
+
+	logs->torn |= matches.of[CLUE_TORN].signature != NULL;
+
+	const struct signature *fault = matches.of[CLUE_NONE].signature;
+	logs->crashed |= fault && message->source & FROM_OTHER &&
+			 (fault->code == FINDING_TRACEBACK || fault->code == FINDING_NCCL_ERROR);
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the reader keeps of each process. */
+#pragma once
+
+#include "tools/logs/logs.h"
+#include "tools/logs/signature.h"
+#include "util/index.h"
+
+/* These limits keep memory bounded, however long a log is. */
+#define MAX_PROCESSES_OF_HOST 256
+#define MAX_VALUES 8 /* of one clue, variable or signature */
+#define MAX_SIGHTINGS 256
+#define MAX_KEPT_TEXT 1024
+#define MAX_RANKS (1L << 20)
+
+/* Whether a value looks as it would in a line that was not torn. In rising order. */
+enum form {
+	FORM_ODD,
+	FORM_PLAUSIBLE, /* free text, of which one cannot tell */
+	FORM_WHOLE,
+};
+
+struct sighting {
+	const char *name; /* of a variable */
+	const char *value;
+	struct file_line line; /* the first that showed it */
+	const struct signature *signature;
+	size_t count;
+	enum form form;
+	unsigned int source;
+};
+
+struct sightings {
+	VEC(struct sighting);
+};
+
+/* Lines without NCCL's header have processes too: one for each rank that they name. */
+struct process {
+	struct host_name *host; /* NULL without a header */
+	long pid;
+	size_t lines;
+	struct file_line start;
+	size_t first, last; /* its messages, as counted by logs->messages */
+	long rank;	    /* in its largest communicator, or -1 */
+	long ranks;	    /* the size of that, or 0 */
+	VEC(size_t) ids;    /* of its first communicators, as numbered by logs->ids */
+	struct sightings seen;
+};
+
+struct processes {
+	VEC(struct process *);
+};
+
+/* What stood before ":PID:TID". In a torn line, that is no host's name. */
+struct host_name {
+	const char *text;
+	size_t number; /* its place in logs->names */
+	size_t lines;
+	bool began_line; /* once at least, no other message stood before it */
+	struct processes processes;
+};
+
+struct logs {
+	const struct matcher *matcher;
+	struct processes processes; /* in the order in which they appear */
+	VEC(struct host_name *) names;
+	void *by_text; /* the names, as a tree for tsearch() */
+	struct host_name *latest;
+	struct processes unnamed; /* by rank + 1; NULL where there is none yet */
+	size_t last_named;	  /* how many processes there were after the last with a host */
+	struct index ids;
+	size_t messages;
+	size_t last_error;  /* the number of the line after "Last error:" */
+	size_t last_prefix; /* the length of what stood before those words */
+	bool crashed;	    /* a traceback has begun */
+	bool torn;	    /* a message ran into another */
+	bool too_many_hosts;
+};
+
+/* One message of a line. */
+struct log_message {
+	struct host_name *host; /* NULL if it names none */
+	long pid;
+	long rank; /* for one without a host: as PyTorch gives it, or -1 */
+	unsigned int source;
+	bool cut; /* the next message ran into it */
+	struct file_line line;
+};
+
+/* Learns from one line, which has no control codes left in it, and may change it. */
+void logs_take_line(struct logs *logs, char *line, const char *file, size_t number);
+void logs_take_message(struct logs *logs, const struct log_message *message);
+
+/* Whether two messages start with the same words, whatever their numbers. */
+bool worded_alike(const char *a, const char *b);
+
+/* NULL if no line had it. */
+struct host_name *logs_name(const struct logs *logs, const char *text);
+
+/* The host's latest with that id, or NULL. */
+struct process *name_process(const struct host_name *name, long pid);
+
+struct real_names {
+	const struct host_name **of; /* by number; NULL where it cannot be told */
+	bool torn;		     /* the log has torn lines */
+};
+
+struct real_names logs_real_names(const struct logs *logs);
+
+struct job_processes {
+	VEC(struct processes);
+};
+
+struct job_processes logs_jobs(const struct logs *logs, struct real_names names);

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The table of the messages that tell something, and the search for them. */
+#pragma once
+
+#include "finding/finding.h"
+
+/* What a message shows of a process. Values are kept as the log words them. */
+enum clue {
+	CLUE_NONE,
+	CLUE_SETTING,
+	CLUE_VERSION,
+	CLUE_NETWORK,
+	CLUE_CHANNEL, /* the network that a connection really took */
+	CLUE_RANK,    /* in a communicator */
+	CLUE_NODES,
+	CLUE_PORTS,
+	CLUE_SOCKETS,
+	CLUE_GID,
+	CLUE_BOOTSTRAP,
+	CLUE_GPUDIRECT,
+	CLUE_GPUDIRECT_SUPPORT,
+	CLUE_NO_PLUGIN, /* why the net plugin is not used */
+	CLUE_NO_VERBS,	/* why libibverbs is of no use */
+	CLUE_NO_DEVICE,
+	CLUE_INIT_STARTED,
+	CLUE_INIT_DONE,
+	CLUE_TORN, /* the rest of a message that lost its header */
+	CLUE_COUNT,
+};
+
+/* The kinds of line that a signature is looked for in. A line may be of several. */
+enum source {
+	FROM_INFO = 1 << 0,
+	FROM_WARN = 1 << 1,    /* also the line after PyTorch's "Last error:" */
+	FROM_OTHER = 1 << 2,   /* without NCCL's header */
+	FROM_CRASHED = 1 << 3, /* the same, once a traceback has begun */
+	FROM_RAY = 1 << 4,     /* Ray's count of the lines that it left out */
+	/* A warning names its source file, which tells what a failed call to CUDA was for. */
+	FROM_NVLS = 1 << 5,
+	FROM_P2P = 1 << 6,
+	FROM_SHM = 1 << 7,
+};
+
+struct signature {
+	unsigned int sources;
+	/*
+	 * Wordings, divided by |. In each, ^ is the start of the message, $ its end, * any text,
+	 * and % any text too, which becomes the value. Each starts with ^ or two plain characters.
+	 */
+	const char *wordings;
+
+	enum clue clue;
+	const char *form;  /* of a value that is whole, for fnmatch(); NULL if any is */
+	const char *value; /* stands for the one in the message, unless NULL */
+
+	bool fault;
+	enum finding_code code;
+	const char *fact;     /* NULL for the meaning of the code */
+	const char *remedy;   /* NULL for that of the code */
+	const char *suspects; /* variables that can cause it; NULL for those of the code */
+	bool mild;	      /* only a warning, whatever the code is */
+	bool passing;	      /* the program tries again, and may succeed */
+};
+
+/* It ends in one without wordings. */
+extern const struct signature signatures[];
+
+struct match {
+	const struct signature *signature; /* NULL if there is none */
+	const char *value;		   /* points into the message */
+	size_t length;
+};
+
+/* For each clue, the first row that a message matches. The first fault is under CLUE_NONE. */
+struct matches {
+	struct match of[CLUE_COUNT];
+};
+
+const struct matcher *matcher_new(void);
+
+/* Returns whether there is any. */
+bool matcher_find(const struct matcher *matcher, unsigned int source, const char *message,
+		  struct matches *matches);
