@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Callable, Iterator
 
-from rig import HEAD_ADDRESS, STATE, Cluster, Node, Port, Process
+from rig import CUT, DUMP, HEAD_ADDRESS, STATE, Cluster, Node, Port, Process
+from rig.hardware import State
+from rig.wire import rewire
 
 DEADLINE = 4  # seconds; a hung device takes two of them
 OTHER_USER = 1501
@@ -19,6 +21,12 @@ OTHER_USER = 1501
 PROLOG = f"""#!/bin/sh
 delay={STATE}/delay-$SLURMD_NODENAME
 [ ! -e $delay ] || /bin/sleep "$(/bin/cat $delay)"
+"""
+
+TASK = f"""#!/bin/sh
+touch running-$SLURMD_NODENAME
+while [ -e hold-$SLURMD_NODENAME ]; do sleep 0.05; done
+exec {DUMP} "$@"
 """
 
 STRANGER = """#!/bin/bash
@@ -40,6 +48,9 @@ class Scene:
     chance: Random
     story: list[str] = field(default_factory=list)
     dead_ports: set[str] = field(default_factory=set)  # throughout the step
+    cut_ports: set[str] = field(default_factory=set)  # likewise, but only a handshake shows it
+    lost_links: list[tuple[str, str]] = field(default_factory=list)  # while all tasks ran
+    unwell: set[str] = field(default_factory=set)  # nodes with any fault of a port
     over: threading.Event = field(default_factory=threading.Event)
 
     def node(self) -> Node:
@@ -49,6 +60,7 @@ class Scene:
         node = self.node()
         port = self.chance.choice(node.ports)
         self.story.append(f"{node.name}'s {port.device} {fate}")
+        self.unwell.add(node.name)
         return node, port
 
     def helper_on(self, host: str) -> Process | None:
@@ -97,6 +109,49 @@ def port_fails_meanwhile(scene: Scene) -> Iterator[None]:
     with scene.meanwhile("that", "head", lambda _: scene.cluster.set_port(node, port, "down")):
         yield
     scene.cluster.set_port(node, port, "active")
+
+
+def port_dead(scene: Scene) -> Iterator[None]:
+    node, port = scene.port("is ACTIVE, but carries nothing")
+    scene.cut_ports.add(port.device)
+    fabric = port.fabric
+    rewire(scene.cluster, node, port, fabric=CUT)
+    yield
+    rewire(scene.cluster, node, port, fabric=fabric)
+
+
+@contextmanager
+def under_the_tasks(scene: Scene, fate: str, *states: State) -> Iterator[None]:
+    """Holds the tasks, and changes a port once one of them runs on its node."""
+    node, port = scene.port(fate)
+    hold = scene.cluster.path(scene.cluster.write(f"hold-{node.name}", ""))
+    running = scene.cluster.path(f"running-{node.name}")
+    running.unlink(missing_ok=True)
+
+    def lurk() -> None:
+        while not scene.over.wait(0.01) and not running.exists():
+            continue
+        if not scene.over.wait(0.5):  # the watcher takes its first reading as the tasks start
+            for state in states:
+                scene.cluster.set_port(node, port, state)
+            scene.lost_links.append((node.name, port.device))
+        hold.unlink(missing_ok=True)
+
+    thread = threading.Thread(target=lurk)
+    thread.start()
+    yield
+    thread.join()
+    scene.cluster.set_port(node, port, "active")
+
+
+def link_flaps(scene: Scene) -> Iterator[None]:
+    with under_the_tasks(scene, "flaps under the tasks", "down", "active"):
+        yield
+
+
+def link_lost(scene: Scene) -> Iterator[None]:
+    with under_the_tasks(scene, "is lost under the tasks", "down"):
+        yield
 
 
 def device_hung(scene: Scene) -> Iterator[None]:
@@ -195,5 +250,7 @@ def strangers(scene: Scene) -> Iterator[None]:
         yield
 
 
-FAULTS = [port_down, port_fails_meanwhile, device_hung, device_denied, firewall, agent_killed,
-          agent_stopped, coordinator_killed, coordinator_stopped, cancelled, slow_prolog, strangers]
+FAULTS = [port_down, port_dead, port_fails_meanwhile, link_flaps, link_lost, device_hung,
+          device_denied, firewall, agent_killed, agent_stopped, coordinator_killed,
+          coordinator_stopped, cancelled, slow_prolog, strangers]
+OF_THE_FABRIC = [port_dead, link_flaps, link_lost]

@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from faults import DEADLINE, FAULTS, PROLOG, STRANGER, Scene, cancelled
-from rig import DUMP, STATE, Cluster, Running, Step, Task, roce_nodes, wait_for
+from faults import DEADLINE, FAULTS, OF_THE_FABRIC, PROLOG, STRANGER, TASK, Scene, cancelled
+from rig import STATE, Cluster, Running, Step, Task, roce_nodes, wait_for
 
 NODES = 4
 PROFILES = ["auto", "auto", "roce-dscp26", "tcp"]
@@ -29,6 +29,7 @@ def start(prefix: Path) -> Cluster:
     nodes = roce_nodes(NODES, rails=4, gpus=4, etc={"slurm/prolog": PROLOG})
     cluster = Cluster(nodes, prefix, slurm_conf="Prolog=/etc/slurm/prolog")
     cluster.write(f"{STATE}/stranger", STRANGER)
+    cluster.write(f"{STATE}/task", TASK)
     return cluster
 
 
@@ -61,10 +62,25 @@ def judge(step: Step, scene: Scene, was_cancelled: bool) -> str:
     return "agreed" if answers else "policy values, with a warning"
 
 
+def judge_blame(step: Step, scene: Scene, alone: bool) -> None:
+    """A second fault may take the handshake or the watcher away, but never moves the blame."""
+    for line in re.findall(r"snccl: .*\[link-\w+\]", step.output):
+        named = set(re.findall(r"\b(n\d+): ", line))
+        assert named <= scene.unwell, f"a healthy node is blamed: {line}"
+    if not alone:
+        return
+    chosen = set(re.findall(r"mlx5_\d", step.value("NCCL_IB_HCA") or ""))
+    assert not chosen & scene.cut_ports, f"a port that carries nothing was chosen: {chosen}"
+    for node, device in scene.lost_links:
+        told = re.search(rf"{node}: {device} .*--exclude={node} .*\[link-", step.output)
+        assert bool(told) == (device in chosen), f"{device} of {node} was lost, and {chosen} used"
+
+
 def launch(cluster: Cluster, profile: str, count: int) -> list[Running]:
     """Returns once they have ended."""
     runs = [cluster.spawn("srun", f"-N{NODES}", f"--gres=gpu:{4 // count}",
-                          f"--nccl-profile={profile}", DUMP, str(label)) for label in range(count)]
+                          f"--nccl-profile={profile}", f"{STATE}/task", str(label))
+            for label in range(count)]
     wait_for("srun to end", lambda: all(
         os.waitid(os.P_PID, run.process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG) for run in runs),
         120)
@@ -97,6 +113,8 @@ def play(scene: Scene) -> list[str]:
         cluster.check_clean()
     finally:
         steps = collect(runs)
+    for step in steps:
+        judge_blame(step, scene, len(faults) == count == 1 and faults[0] in OF_THE_FABRIC)
     return [judge(step, scene, cancelled in faults) for step in steps]
 
 
