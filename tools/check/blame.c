@@ -76,6 +76,7 @@ struct layer_verdict survey_judge(const struct survey *survey, size_t number)
 	struct study layer = layer_study(survey, number);
 	struct layer_verdict verdict = { .cells = NEW_N(struct cell, survey->nodes),
 					 .usual_gbps = layer.usual_gbps };
+	const size_t *group_of = layer.blame.group_of;
 	struct indexes groups = { 0 };
 
 	while (groups.n < layer.blame.groups.n)
@@ -85,27 +86,18 @@ struct layer_verdict survey_judge(const struct survey *survey, size_t number)
 	EACH(node, layer.members) {
 		struct cell *cell = &verdict.cells[*node];
 
-		cell->group = layer.blame.groups.at[layer.blame.group_of[*node]].ends.n;
+		cell->group = layer.blame.groups.at[group_of[*node]].ends.n;
 		cell->gbps = layer.nodes[*node].gbps;
-		if (layer.blame.group_of[*node] == proven)
+		cell->micros = layer.nodes[*node].micros;
+		if (group_of[*node] == proven)
 			judge_speed(&layer, *node, cell);
 	}
 	EACH(group, groups)
 		if (*group != proven)
 			judge_unproven(&layer, *group, verdict.cells);
-	EACH(node, layer.members)
-		EACH(item, layer.nodes[*node].node_pairs) {
-			const struct node_pair *pair = *item;
-			double *micros = &verdict.cells[*node].micros;
-
-			if (pair_passed(pair)) {
-				if (*micros <= 0 || pair->result.micros < *micros)
-					*micros = pair->result.micros;
-			} else if (pair->node[0] == *node && layer.blame.group_of[pair->node[1]] ==
-								     layer.blame.group_of[*node]) {
-				judge_path(&layer, pair, &verdict);
-			}
-		}
+	EACH(pair, layer.node_pairs)
+		if (!pair_passed(*pair) && group_of[(*pair)->node[0]] == group_of[(*pair)->node[1]])
+			judge_path(&layer, *pair, &verdict);
 	if (number < survey->rails.n && survey->rails.at[number].steady)
 		mark_late(&layer, verdict.cells);
 	return verdict;

@@ -10,6 +10,16 @@
 /* Where CPUs move the data, a busy node is no faulty node. */
 #define SLOW_IF_UNSTEADY 0.2
 
+static void take_test(struct layer_node *node, const struct node_pair *pair)
+{
+	PUSH(node->node_pairs, pair);
+	if (!pair_passed(pair))
+		return;
+	node->gbps = MAX(node->gbps, pair->result.gbps);
+	if (node->micros <= 0 || pair->result.micros < node->micros)
+		node->micros = pair->result.micros;
+}
+
 static struct study gather(const struct survey *survey, size_t number, const bool *takes_part)
 {
 	struct study layer = { .nodes = NEW_N(struct layer_node, survey->nodes) };
@@ -26,13 +36,8 @@ static struct study gather(const struct survey *survey, size_t number, const boo
 		PUSH(tests, (struct pair_test){ { pair->node[0], pair->node[1] },
 						.passed = pair_passed(pair) ? EVIDENCE_YES :
 									      EVIDENCE_NO });
-		for (size_t end = 0; end < 2; end++) {
-			struct layer_node *node = &layer.nodes[pair->node[end]];
-
-			PUSH(node->node_pairs, pair);
-			if (pair_passed(pair))
-				node->gbps = MAX(node->gbps, pair->result.gbps);
-		}
+		take_test(&layer.nodes[pair->node[0]], pair);
+		take_test(&layer.nodes[pair->node[1]], pair);
 	}
 	layer.blame = blame_study(survey->nodes, tests);
 	return layer;
@@ -77,30 +82,21 @@ static struct study gather_crossings(const struct survey *survey)
 	return gather(survey, survey->rails.n, takes_part);
 }
 
-static int faster_first(const void *a, const void *b)
-{
-	return ORDER(*(const double *)b, *(const double *)a);
-}
-
 /* The upper quartile of the nodes' best figures, which holds even if most nodes are slow. */
 static double usual_speed(const struct survey *survey, size_t rail)
 {
-	double *best = NEW_N(double, survey->nodes);
-	size_t measured = 0;
+	struct study layer = gather_rail(survey, rail);
+	VEC(double) best = { 0 };
 
-	EACH(pair, survey->node_pairs)
-		for (size_t end = 0; end < 2 && pair->layer == rail; end++)
-			if (pair_passed(pair))
-				best[pair->node[end]] =
-					MAX(best[pair->node[end]], pair->result.gbps);
-	qsort(best, survey->nodes, sizeof(*best), faster_first);
-	while (measured < survey->nodes && best[measured] > 0)
-		measured++;
+	EACH(node, layer.members)
+		if (layer.nodes[*node].gbps > 0)
+			PUSH(best, layer.nodes[*node].gbps);
+	SORT(best, lower_first);
 
+	double usual = best.n ? best.at[best.n - 1 - best.n / 4] : 0;
 	/* A figure above the line rate did not cross that line, and is no measure for others. */
 	double line = survey->rails.at[rail].line_gbps;
-	return survey->rails.at[rail].steady && line > 0 ? MIN(best[measured / 4], line) :
-							   best[measured / 4];
+	return survey->rails.at[rail].steady && line > 0 ? MIN(usual, line) : usual;
 }
 
 static void set_speeds(struct study *layer, const struct survey *survey, size_t rail)

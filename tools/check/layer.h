@@ -8,7 +8,8 @@
 struct layer_node {
 	VEC(const struct node_pair *) node_pairs;
 	bool member;
-	double gbps; /* its best */
+	double gbps; /* its best figures; 0 if it has none */
+	double micros;
 };
 
 struct study {

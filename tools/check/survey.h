@@ -95,9 +95,8 @@ struct cell {
 	double micros; /* its best figures; 0 if it has none */
 	double gbps;
 	bool late; /* far above the usual round trip, which is shown but is no fault */
-	const struct node_pair
-		*failure; /* of a faulty or undecided node; NULL if it is only slow */
-	size_t group;	  /* how many nodes it reaches, with itself */
+	const struct node_pair *failure; /* NULL if it passed, or is only slow */
+	size_t group;			 /* how many nodes it reaches, with itself */
 };
 
 struct layer_verdict {
