@@ -135,7 +135,7 @@ static const char *cost_of_forcing(const char *word)
 		return "which halves the bandwidth of large messages";
 	if (text_equal(word, "LL128"))
 		return "which can corrupt data on hardware where NCCL would not choose it";
-	return "which only some collectives have; from NCCL 2.24, the others can fail";
+	return "which only some collectives have, so the others can fail";
 }
 
 /* Whoever names a collective has most likely measured, and Simple is the safe protocol. */

@@ -78,7 +78,7 @@ static const char *const scripts[][2] = {
 	{ "echo 'export NCCL_IB_TC=26' >>env.sh", "1 dscp-as-class|echo 'export NCCL_IB_TC=104' >>env.sh" },
 	{ "f() { local -x NCCL_IB_TC=26; a; }", "1 dscp-as-class|f() { local -x NCCL_IB_TC=104; a; }" },
 	{ "f() { local NCCL_DEBUG=INFO; a; }", "1 not-exported" },
-	{ "NCCL_SOCKET_IFNAM=ib0\nsrun a", "1 misspelt-name|NCCL_SOCKET_IFNAME=ib0" },
+	{ "run 'NCCL_IB_TC=26 ./a'", "1 dscp-as-class|run 'NCCL_IB_TC=104 ./a'" },
 	{ "NCCL_debug=INFO\nexport NCCL_debug", "1 misspelt-name|NCCL_DEBUG=INFO" },
 	{ "export NCCL_ALGO=ring NCCL_PROTO=^LL128,Simple", "1 forced-tuning|1 forced-tuning" },
 	{ "export NCCL_ALGO=NVLS NCCL_GRAPH_FILE=/etc/a.xml", "1 forced-tuning|1 not-portable" },
@@ -118,6 +118,7 @@ static const char *const sound_scripts[] = {
 	"export NCCL_IB_DISABLE=1 FI_CXI_RX_MATCH_MODE=hybrid",
 	"module load aws-ofi-rccl\nexport NCCL_IB_DISABLE=1",
 	"#SBATCH --nccl-profile=slingshot\nexport NCCL_IB_DISABLE=1",
+	"NCCL_DEBUG_LEVEL=2\nlog \"NCCL_IB_DISABLE=1 would be slow\"",
 	"set -ea\nNCCL_DEBUG=INFO\n./a",
 	"NCCL_HOME=/opt/nccl\nnccl_debug=1\nNCCL_DEBUG= ./a",
 	"[ \"$A\" = NCCL_IB_TC=26 ] || unset NCCL_IB_TC",
@@ -234,6 +235,14 @@ TEST(a_line_that_snccl_makes_needless_is_a_note_except_in_the_system_file)
 	ck_assert_int_eq(findings.at[0].code, FINDING_NEEDLESS);
 	ck_assert_uint_eq(findings_on("/etc/nccl.conf", "NCCL_SOCKET_IFNAME=eth0", false).n, 0);
 	ck_assert_uint_eq(findings_on("job.sh", "export NCCL_SOCKET_IFNAME=$IF", false).n, 0);
+}
+
+TEST(a_misspelt_variable_that_nothing_uses_is_a_note)
+{
+	struct findings findings = findings_on("a.sh", "NCCL_SOCKET_IFNAM=ib0\nNCCL_RUNS=3", false);
+
+	ck_assert(findings.n == 1 && findings.at->severity == SEVERITY_NOTE);
+	assert_contains(findings.at->remedy, "export NCCL_SOCKET_IFNAME");
 }
 
 TEST(a_file_without_a_telling_name_goes_by_its_content)

@@ -83,6 +83,18 @@ static bool needs_export(const char *name)
 	return variable_is_nccls(name) && !text_after(name, "TORCH_") && variable_find(name);
 }
 
+/* Nothing in this file uses the variable, but a script that sources the file may. */
+static void note_if_misspelt(struct lint_review *review, const struct word *word, const char *name)
+{
+	const char *intended = variable_intended(name);
+
+	review->assignments++;
+	if (intended)
+		review_add(review, word->span.start, SEVERITY_NOTE, FINDING_MISSPELT_NAME,
+			   fmt("%s is neither exported nor used here", name),
+			   fmt("if it is meant for a program, export %s", intended));
+}
+
 /*
  * A variable that no program gets is the script's own affair if the script reads it, or if its
  * name is not in capitals. Otherwise it was most likely meant for NCCL.
@@ -97,6 +109,10 @@ static void review_shell_assignment(struct scope *scope, struct lint_review *rev
 
 	if (!passed_on && (use->read || strpbrk(name, LOWER_CASE)))
 		return;
+	if (!passed_on && !variable_known(name)) {
+		note_if_misspelt(review, word, name);
+		return;
+	}
 	review_word(review, word, word->text);
 	if (passed_on || !assignment->top_level || !needs_export(name) || use->reported)
 		return;

@@ -11,7 +11,9 @@
 
 #define KEYWORDS "if|then|elif|else|while|until|do|time|!|{"
 #define DECLARERS "export|declare|typeset|local|readonly"
+#define ASSIGNERS DECLARERS "|env|alias"
 #define NO_LAUNCHERS "echo|printf|grep|egrep|sed|awk|test|[[]|[[][[]|:|unset|make|cmake"
+#define MESSAGE_FUNCTIONS "log|log_*|logger|die|fail|warn|warning|error|info|msg|usage"
 #define SHELLS "sbatch|bash|sh|dash|ksh|zsh|ssh|pdsh|eval"
 #define SCRIPT_FILES "*.sh|*.bash|*.sbatch|*.slurm|.bashrc|.profile|.bash_profile"
 #define VARIABLE_FILES ".deepspeed_env|*.env"
@@ -126,8 +128,7 @@ static void take_document(struct script *script, const struct shell_command *com
 	else if (is_script || names(command, SHELLS "|" SCRIPT_FILES) ||
 		 piped_to_shell(script, command))
 		queue(script, (struct piece){ span, .escaped = true });
-	else if (names(command, VARIABLE_FILES) || text_after(line, "-x ") ||
-		 text_after(line, "-e ") || text_after(line, "--e"))
+	else if (names(command, VARIABLE_FILES) || *line == '-')
 		queue(script, (struct piece){ span, .options = true });
 }
 
@@ -223,25 +224,35 @@ static bool is_shell_text(const char *program, const char *before, const struct 
 					       word_is(program, "ssh|pdsh|clush|eval|trap")));
 }
 
+/* Whether the word holds several options or variables, and is not itself one of them. */
+static bool is_option_text(const char *program, const char *before, const char *text)
+{
+	if (text_equal(before, "mca_base_env_list"))
+		return true;
+	if (!is_assignment(text))
+		return looks_like_options(text);
+	/* run "NAME=VALUE COMMAND", but not -e "NAME=TWO WORDS" */
+	return *before && strchr(text, ' ') && *before != '-' && !word_is(program, ASSIGNERS) &&
+	       !text_equal(before, "env");
+}
+
 static void take_argument(struct script *script, const char *program, const char *before,
 			  const struct word *word)
 {
 	const char *text = word->text;
 	const char *value = option_value(text);
-	bool own = word_is(program, DECLARERS "|env|alias");
 
-	if (is_shell_text(program, before, word) && queue_quoted(script, word, false))
-		return;
-	if (word->redirected || (((looks_like_options(text) && !is_assignment(text)) ||
-				  text_equal(before, "mca_base_env_list")) &&
-				 queue_quoted(script, word, true)))
+	if ((is_shell_text(program, before, word) && queue_quoted(script, word, false)) ||
+	    word->redirected ||
+	    (is_option_text(program, before, text) && queue_quoted(script, word, true)))
 		return;
 	scope_see(&script->scope, program, before, text);
 	if (text_after(text, "--export=") || (value && is_export_list(value)))
 		review_export_list(script->review, word, value);
 	else if (value)
 		review_word(script->review, word, value);
-	else if (text_equal(before, "--export") || (!own && is_export_list(text)))
+	else if (text_equal(before, "--export") ||
+		 (!word_is(program, ASSIGNERS) && is_export_list(text)))
 		review_export_list(script->review, word, text);
 	else if (is_shell_assignment(text))
 		take_assignment(script, word, true, false);
@@ -323,7 +334,7 @@ static void take_command(struct script *script, const struct shell_command *comm
 		take_assignment(script, word, program < end || script->piece.options, false);
 	if (program < end && word_is(program->text, "echo|printf"))
 		take_echo(script, command);
-	else if (program < end && !word_is(program->text, NO_LAUNCHERS))
+	else if (program < end && !word_is(program->text, NO_LAUNCHERS "|" MESSAGE_FUNCTIONS))
 		take_arguments(script, program, end - program);
 }
 
