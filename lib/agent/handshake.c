@@ -64,12 +64,20 @@ struct responder {
 static const struct qp_result no_answer = { EVIDENCE_UNKNOWN, "its driver gives no answer" };
 
 /* The tasks may have other limits and rights than the agent, so these errors blame no port. */
-static struct qp_result failed_call(const char *error)
+static struct qp_result failed_to_write(const char *error)
 {
 	bool limited = errno == ENOMEM || errno == EAGAIN || errno == EMFILE || errno == ENFILE ||
 		       errno == EPERM || errno == EACCES;
 
 	return (struct qp_result){ limited ? EVIDENCE_UNKNOWN : EVIDENCE_NO, error };
+}
+
+/* Providers give many different errors for a lack of memory, so only these few blame the device. */
+static struct qp_result failed_to_open(const char *error)
+{
+	bool broken = errno == EIO || errno == EREMOTEIO || errno == ENODEV || errno == ETIMEDOUT;
+
+	return (struct qp_result){ broken ? EVIDENCE_NO : EVIDENCE_UNKNOWN, error };
 }
 
 static bool has_returned(struct timed_call *call)
@@ -93,7 +101,7 @@ static void prepare_port(void *data)
 
 	KEEP(connection, port->connections, !close_if_idle(*connection));
 	if (!port->verbs && !(port->verbs = verbs_port_open(port->settings, WRITE_BYTES, &error)))
-		opened = failed_call(error);
+		opened = failed_to_open(error);
 	EACH(item, port->to_make) {
 		struct connection *connection = *item;
 
@@ -103,7 +111,7 @@ static void prepare_port(void *data)
 		connection->qp =
 			verbs_qp_open(port->verbs, WRITES_IN_RETEST, &connection->address, &error);
 		if (!connection->qp)
-			connection->result = failed_call(error);
+			connection->result = failed_to_open(error);
 		PUSH(port->connections, connection);
 	}
 }
@@ -122,7 +130,7 @@ static void connect_and_write(void *data)
 					      &error);
 	}
 	if (!posted)
-		connection->result = failed_call(error);
+		connection->result = failed_to_write(error);
 	else if (wrote == EVIDENCE_YES)
 		connection->result = (struct qp_result){ EVIDENCE_YES, NULL };
 	else

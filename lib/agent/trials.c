@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "agent/handshake.h"
+#include "fabric/full_size.h"
 #include "handoff/listen.h"
 #include "probe/route.h"
 #include "proto/link.h"
@@ -19,7 +21,11 @@
 /* When thousands dial the first node at once, SYNs get lost, and TCP would wait a whole second. */
 #define REDIAL_MS (TRIAL_PATIENCE_MS / 4)
 
-#define ACCEPTS_AT_ONCE 1024
+/* Time enough for TCP to repeat a segment that was lost by chance. */
+#define SEGMENT_PATIENCE_MS 750
+
+/* How often to look whether the handshake's threads are done. */
+#define HANDSHAKE_POLL_MS 1
 
 struct dial {
 	int fd; /* -1 once it has ended */
@@ -29,12 +35,15 @@ struct dial {
 	int port;
 	int64_t redial_at;
 	int64_t give_up_at;
+	bool connected; /* and waiting for a full-size segment */
+	size_t received;
 };
 
 struct trials {
 	const struct inventory *inventory;
 	const struct offer *offer;
 	struct router *router;
+	struct responder *responder;
 	int listener;
 	VEC(struct dial) dials;
 	struct answer answer;
@@ -45,14 +54,18 @@ struct trials *trials_open(const struct node *node, struct offer *offer)
 {
 	struct trials *trials = NEW(struct trials);
 
-	*trials = (struct trials){ node->inventory, offer, router_open(),
-				   listen_on(&offer->trial_port), .answer_by = NEVER };
+	*trials = (struct trials){ node->inventory,
+				   offer,
+				   router_open(),
+				   responder_open(node, offer),
+				   listen_on(&offer->trial_port),
+				   .answer_by = NEVER };
+	full_size_listen(trials->listener);
 	return trials;
 }
 
 static void hang_up(struct dial *dial)
 {
-
 	if (dial->fd < 0)
 		return;
 	reset_on_close(dial->fd);
@@ -67,6 +80,7 @@ void trials_close(struct trials *trials)
 	if (trials->listener >= 0)
 		close(trials->listener);
 	router_close(trials->router);
+	responder_close(trials->responder);
 }
 
 static void end_dial(struct trials *trials, struct dial *dial, enum attempt attempt)
@@ -74,6 +88,18 @@ static void end_dial(struct trials *trials, struct dial *dial, enum attempt atte
 	hang_up(dial);
 	trials->answer.trials.at[dial->result].attempt[dial->peer] = attempt;
 	trials->answer_by = MIN(trials->answer_by, clock_ms() + FIRST_ANSWER_MS);
+}
+
+static void take_connection(struct trials *trials, struct dial *dial)
+{
+	if (!trials->answer.trials.at[dial->result].full_size) {
+		end_dial(trials, dial, ATTEMPT_OK);
+		return;
+	}
+	full_size_send(dial->fd);
+	dial->connected = true;
+	dial->redial_at = NEVER;
+	dial->give_up_at = clock_ms() + SEGMENT_PATIENCE_MS;
 }
 
 /* Like NCCL's, the socket is not bound, so it follows the routing table. */
@@ -92,14 +118,15 @@ static void start_dial(struct trials *trials, struct dial *dial)
 	if (dial->fd >= 0 &&
 	    connect(dial->fd, is_v4 ? (struct sockaddr *)&v4 : (struct sockaddr *)&v6,
 		    is_v4 ? sizeof(v4) : sizeof(v6)) == 0)
-		end_dial(trials, dial, ATTEMPT_OK);
+		take_connection(trials, dial);
 	else if (dial->fd < 0 || errno != EINPROGRESS)
 		end_dial(trials, dial, ATTEMPT_FAILED);
 }
 
 static void begin_trial(struct trials *trials, const struct trial *trial)
 {
-	PUSH(trials->answer.trials, (struct trial_result){ .network = trial->network });
+	PUSH(trials->answer.trials,
+	     (struct trial_result){ .network = trial->network, .full_size = trial->full_size });
 	for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
 		struct trial_result *result = LAST(trials->answer.trials);
 
@@ -133,7 +160,7 @@ static uint64_t reachable(struct trials *trials, const struct gid *gid, struct a
 void trials_begin(struct trials *trials, const struct question *question)
 {
 	EACH(trial, question->trials)
-		if (trials->answer.trials.n < MAX_NETWORKS)
+		if (trials->answer.trials.n < MAX_TRIALS)
 			begin_trial(trials, trial);
 	EACH(offered, trials->offer->ports) {
 		const struct port *port =
@@ -145,7 +172,8 @@ void trials_begin(struct trials *trials, const struct question *question)
 				     reachable(trials, port_gid(port, gid->index),
 					       question->route_targets));
 	}
-	trials->answer_by = MIN(trials->answer_by, clock_ms() + FIRST_ANSWER_MS);
+	trials->answer_by =
+		MIN(trials->answer_by, clock_ms() + (question->trials.n ? FIRST_ANSWER_MS : 0));
 }
 
 static bool is_dialling(const struct trials *trials)
@@ -162,13 +190,26 @@ size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t
 
 	polled[count++] = (struct pollfd){ .fd = trials->listener, .events = POLLIN };
 	EACH(dial, trials->dials) {
-		polled[count++] = (struct pollfd){ .fd = dial->fd, .events = POLLOUT };
+		polled[count++] = (struct pollfd){ .fd = dial->fd,
+						   .events = dial->connected ? POLLIN : POLLOUT };
 		if (dial->fd >= 0)
 			*deadline = MIN(*deadline, MIN(dial->redial_at, dial->give_up_at));
 	}
-	if (trials->answer_by != NEVER)
+	if (responder_busy(trials->responder))
+		*deadline = MIN(*deadline, clock_ms() + HANDSHAKE_POLL_MS);
+	else if (trials->answer_by != NEVER)
 		*deadline = MIN(*deadline, is_dialling(trials) ? trials->answer_by : 0);
 	return count;
+}
+
+static void await_segment(struct trials *trials, struct dial *dial, int64_t now)
+{
+	if (full_size_receive(dial->fd, &dial->received))
+		end_dial(trials, dial, ATTEMPT_OK);
+	else if (now >= dial->give_up_at)
+		end_dial(trials, dial,
+			 full_size_lost(dial->fd, dial->received) ? ATTEMPT_SMALL_ONLY :
+								    ATTEMPT_OK);
 }
 
 static void serve_dial(struct trials *trials, struct dial *dial, bool ended, int64_t now)
@@ -176,9 +217,14 @@ static void serve_dial(struct trials *trials, struct dial *dial, bool ended, int
 	int error = 0;
 	socklen_t size = sizeof(error);
 
-	if (ended) {
+	if (dial->connected) {
+		await_segment(trials, dial, now);
+	} else if (ended) {
 		getsockopt(dial->fd, SOL_SOCKET, SO_ERROR, &error, &size);
-		end_dial(trials, dial, error ? ATTEMPT_FAILED : ATTEMPT_OK);
+		if (error)
+			end_dial(trials, dial, ATTEMPT_FAILED);
+		else
+			take_connection(trials, dial);
 	} else if (now >= dial->give_up_at) {
 		end_dial(trials, dial, ATTEMPT_FAILED);
 	} else if (now >= dial->redial_at) {
@@ -190,16 +236,14 @@ bool trials_serve(struct trials *trials, const struct pollfd *polled, struct ans
 {
 	int64_t now = clock_ms();
 
-	/* The handshake was the proof. Accepting only makes room in the queue. */
-	for (int i = 0, fd; polled->revents && i < ACCEPTS_AT_ONCE &&
-			    (fd = accept4(trials->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
-	     i++)
-		close(fd);
+	if (polled->revents)
+		full_size_answer(trials->listener);
 	EACH(dial, trials->dials)
 		if (dial->fd >= 0)
 			serve_dial(trials, dial, polled[1 + (dial - trials->dials.at)].revents,
 				   now);
-	if (trials->answer_by == NEVER || (now < trials->answer_by && is_dialling(trials)))
+	if (responder_busy(trials->responder) || trials->answer_by == NEVER ||
+	    (now < trials->answer_by && is_dialling(trials)))
 		return false;
 	*answer = trials->answer;
 	trials->answer.routes.n = 0;

@@ -75,7 +75,7 @@ static struct ibv_context *open_device(const char *name)
 	struct ibv_device **devices = ibv_get_device_list(NULL);
 	if (!devices)
 		return NULL;
-	errno = ENODEV;
+	errno = ENOENT;
 	for (struct ibv_device **device = devices; *device; device++)
 		if (text_equal(ibv_get_device_name(*device), name))
 			context = ibv_open_device(*device);

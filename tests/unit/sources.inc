@@ -6,6 +6,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/cluster_launch.c \
 	tests/unit/finding.c \
 	tests/unit/fleet.c \
+	tests/unit/full_size.c \
 	tests/unit/handshake.c \
 	tests/unit/health.c \
 	tests/unit/host.c \

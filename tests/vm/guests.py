@@ -249,6 +249,14 @@ class Pair:
         self.add_rail("rxe0", "eth1", "10.1.0.$N/24")
         self.add_rail("rxe1", "eth2", "10.2.0.$N/24")
 
+    def add_routed_rails(self) -> None:
+        """Two subnets on one switch, and each port has a route to both."""
+        self.add_two_rails()
+        for guest in self.guests:
+            guest.cables["eth2"].network = "rail0"
+        self.on_both("ip route add 10.2.0.0/24 dev eth1 metric 9\n"
+                     "ip route add 10.1.0.0/24 dev eth2 metric 9")
+
     def srun(self, words: str) -> Result:
         """One task on each guest, with its GPU. "send BYTES" is the verbs program of send.c."""
         return self.vm1.run(f"srun -N2 --gres=gpu:1 --kill-on-bad-exit {words}")

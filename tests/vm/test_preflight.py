@@ -15,15 +15,6 @@ def check(pair, options=""):
     return result.status, problems, ports, report
 
 
-def add_routed_rails(pair):
-    """Two subnets on one switch, and each port has a route to both."""
-    pair.add_two_rails()
-    for guest in pair.guests:
-        guest.cables["eth2"].network = "rail0"
-    pair.on_both("ip route add 10.2.0.0/24 dev eth1 metric 9\n"
-                 "ip route add 10.1.0.0/24 dev eth2 metric 9")
-
-
 def test_a_healthy_pair_passes_with_the_jobs_own_class(pair):
     pair.add_two_rails()
     result = pair.vm1.run("snccl check -N2 --gres=gpu:1 --nccl-profile=roce-dscp26")
@@ -71,14 +62,14 @@ def test_a_rail_cabled_to_the_wrong_network_is_named(pair):
 
 
 def test_connected_rails_are_crossed(pair):
-    add_routed_rails(pair)
+    pair.add_routed_rails()
     status, _, _, report = check(pair)
     assert status == 0
     assert [node["across_rails"] for node in report["nodes"]] == ["ok", "ok"]
 
 
 def test_routes_that_promise_a_crossing_that_the_switches_lack_are_found_out(pair):
-    add_routed_rails(pair)
+    pair.add_routed_rails()
     for guest in pair.guests:
         guest.cables["eth2"].network = "rail1"
     status, [(code, fact)], ports, _ = check(pair)
