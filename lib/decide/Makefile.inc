@@ -8,14 +8,27 @@ libsnccl_a_SOURCES += \
 	lib/decide/network/report.c \
 	lib/decide/offer.c lib/decide/offer.h \
 	lib/decide/offer_interfaces.c \
-	lib/decide/offer_ports.c \
 	lib/decide/portable.c lib/decide/portable.h \
-	lib/decide/rails/rail_differences.c \
-	lib/decide/rails/rail_even.c \
-	lib/decide/rails/rail_gids.c \
-	lib/decide/rails/rail_given.c \
-	lib/decide/rails/rail_kind.c \
-	lib/decide/rails/rail_match.c \
-	lib/decide/rails/rail_report.c \
-	lib/decide/rails/rail_routes.c \
-	lib/decide/rails/rails.c lib/decide/rails/rails.h
+	lib/decide/rails/address.c lib/decide/rails/address.h \
+	lib/decide/rails/assess.c lib/decide/rails/assess.h \
+	lib/decide/rails/audit.c \
+	lib/decide/rails/blame.c lib/decide/rails/blame.h \
+	lib/decide/rails/classify.c lib/decide/rails/classify.h \
+	lib/decide/rails/differences.c \
+	lib/decide/rails/enforce.c \
+	lib/decide/rails/even.c lib/decide/rails/even.h \
+	lib/decide/rails/explain.c lib/decide/rails/explain.h \
+	lib/decide/rails/give.c lib/decide/rails/give.h \
+	lib/decide/rails/kind.c lib/decide/rails/kind.h \
+	lib/decide/rails/layout.c lib/decide/rails/layout.h \
+	lib/decide/rails/locate.c \
+	lib/decide/rails/match.c lib/decide/rails/match.h \
+	lib/decide/rails/partition.c lib/decide/rails/partition.h \
+	lib/decide/rails/ports.c lib/decide/rails/ports.h \
+	lib/decide/rails/prove.c lib/decide/rails/prove.h \
+	lib/decide/rails/rails.c lib/decide/rails/rails.h \
+	lib/decide/rails/routes.c lib/decide/rails/routes.h \
+	lib/decide/rails/select.c lib/decide/rails/select.h \
+	lib/decide/rails/stages.c lib/decide/rails/stages.h \
+	lib/decide/rails/verify.c lib/decide/rails/verify.h \
+	lib/decide/roles.c lib/decide/roles.h

@@ -8,96 +8,101 @@
 #include "decide/rails/rails.h"
 #include "finding/minority.h"
 
+#define NO_VOTE SIZE_MAX
+
 struct agreement {
 	struct offers offers;
-	struct rail_table rails;
-	struct rail_node **voters; /* by node; NULL for one without a vote */
+	struct voters voters;
+	size_t *voter_of; /* by node: its place among the voters, or NO_VOTE */
+	struct rails *rails;
 	struct networks networks;
-	struct findings findings;
-	int round;
-	bool rails_chosen;
-	uint64_t asked_before; /* the networks of earlier rounds */
+	struct rails_decision on_rails; /* its choices are NULL until the rails are decided */
+	bool started;
 };
+
+static int by_name(const void *a, const void *b)
+{
+	return strverscmp((*(const struct offer *const *)a)->node,
+			  (*(const struct offer *const *)b)->node);
+}
+
+/* If the step has GPUs, only nodes with GPUs vote. */
+static struct voters voters_among(struct offers offers)
+{
+	struct voters voters = { 0 };
+	bool gpus = false;
+
+	EACH(offer, offers)
+		gpus |= offer->gpus > 0;
+	EACH(offer, offers)
+		if (offer->gpus || !gpus)
+			PUSH(voters, offer);
+	SORT(voters, by_name);
+	return voters;
+}
 
 struct agreement *agreement_open(struct offers offers)
 {
 	struct agreement *agreement = NEW(struct agreement);
 
 	agreement->offers = offers;
-	rails_open(&agreement->rails, offers);
-	agreement->voters = NEW_N(struct rail_node *, offers.n);
-	EACH(node, agreement->rails.nodes)
-		agreement->voters[node->offer - offers.at] = node;
+	agreement->voters = voters_among(offers);
+	agreement->voter_of = NEW_N(size_t, offers.n);
+	for (size_t node = 0; node < offers.n; node++)
+		agreement->voter_of[node] = NO_VOTE;
+	for (size_t voter = 0; voter < agreement->voters.n; voter++)
+		agreement->voter_of[agreement->voters.at[voter] - offers.at] = voter;
+	agreement->rails = rails_open(agreement->voters);
 	networks_open(&agreement->networks, offers);
 	return agreement;
 }
 
-static bool needs_routes(const struct agreement *agreement)
-{
-	EACH(node, agreement->rails.nodes)
-		if (node->route_targets.n)
-			return true;
-	return false;
-}
-
-/* The first question also tries the likely network, so a healthy step needs no second. */
+/* Networks are tried alongside the rails' questions, so they cost a healthy step no round. */
 enum agreement_state agreement_advance(struct agreement *agreement)
 {
 	struct networks *networks = &agreement->networks;
-	bool first = !agreement->round;
+	bool rails_ask = !agreement->on_rails.choices && rails_advance(agreement->rails);
+	bool first = !agreement->started;
 
-	if (!agreement->rails_chosen && !(first && needs_routes(agreement))) {
-		rails_choose(&agreement->rails, &agreement->findings);
-		agreement->rails_chosen = true;
-	}
-	networks->over_rdma = agreement->rails_chosen ?
-				      agreement->rails.transport == TRANSPORT_RDMA :
-				      rails_expected(&agreement->rails);
-	networks->over_tcp = agreement->rails.transport == TRANSPORT_TCP ||
-			     agreement->rails.transport == TRANSPORT_FORCED_TCP;
+	agreement->started = true;
+	if (!rails_ask && !agreement->on_rails.choices)
+		agreement->on_rails = rails_close(agreement->rails);
+	networks_serve(networks, rails_transport(agreement->rails));
 
 	bool settled = networks_choose(networks);
-	if (agreement->rails_chosen && (settled || findings_fatal(agreement->findings)))
+	if (!rails_ask && (settled || findings_fatal(agreement->on_rails.findings)))
 		return AGREEMENT_DONE;
 
-	uint64_t asked = 0;
-	for (size_t i = 0; i < networks->all.n; i++)
-		asked |= (uint64_t)networks->all.at[i].asked << i;
-	if (!networks_ask(networks, !first) && !first)
-		return AGREEMENT_WAITS;
-	agreement->asked_before = asked;
-	agreement->round++;
-	return AGREEMENT_ASKS;
+	/* If the favourite has not answered by now, all others are tried at once. */
+	bool networks_asking = networks_ask(networks, !first && !settled);
+	return rails_ask || networks_asking ? AGREEMENT_ASKS : AGREEMENT_WAITS;
 }
 
 struct question agreement_question(const struct agreement *agreement, size_t node)
 {
 	struct question question = { 0 };
 
-	if (!agreement->rails_chosen && agreement->voters[node])
-		question.route_targets = agreement->voters[node]->route_targets;
-	networks_question(&agreement->networks, node, agreement->asked_before, &question);
+	if (agreement->voter_of[node] != NO_VOTE)
+		rails_question(agreement->rails, agreement->voter_of[node], &question);
+	networks_question(&agreement->networks, node, &question);
 	return question;
 }
 
 void agreement_answer(struct agreement *agreement, size_t node, const struct answer *answer)
 {
-	struct rail_node *voter = agreement->voters[node];
-
-	if (voter && !agreement->rails_chosen && answer->routes.n &&
-	    answer->routes.n == voter->gid_count)
-		memcpy(voter->routes, answer->routes.at, voter->gid_count * sizeof(*voter->routes));
+	if (agreement->voter_of[node] != NO_VOTE)
+		rails_answer(agreement->rails, agreement->voter_of[node], answer);
 	EACH(result, answer->trials)
 		networks_take(&agreement->networks, node, result);
 }
 
-static void compare_gpus(const struct rail_table *rails, struct findings *findings)
+static void compare_gpus(struct voters voters, struct findings *findings)
 {
 	struct votes counts = { 0 };
 	struct votes drivers = { 0 };
 
-	EACH(node, rails->nodes) {
-		const struct offer *offer = node->offer;
+	EACH(voter, voters) {
+		const struct offer *offer = *voter;
 
 		PUSH(counts, (struct vote){ offer->node, fmt("%d", offer->gpus) });
 		if (offer->gpus && *offer->gpu_driver)
@@ -113,26 +118,27 @@ struct decision agreement_close(struct agreement *agreement)
 {
 	struct offers offers = agreement->offers;
 	struct decision decision = { NEW_N(struct choice, offers.n), NEW_N(bool, offers.n),
-				     agreement->findings };
+				     agreement->on_rails.findings, agreement->on_rails.roles };
 
 	if (offers.n > 1 && findings_fatal(decision.findings))
 		return decision;
 
-	struct voters voters = { 0 };
-	EACH(node, agreement->rails.nodes)
-		PUSH(voters, node->offer);
+	const char *net_plugin = choose_net_plugin(agreement->voters, &decision.findings);
+	size_t master = master_node(offers);
+	for (size_t node = 0; node < offers.n; node++) {
+		struct choice *choice = &decision.choices[node];
 
-	const char *net_plugin = choose_net_plugin(voters, &decision.findings);
-	rails_give(&agreement->rails, offers, decision.choices);
+		decision.votes[node] = agreement->voter_of[node] != NO_VOTE;
+		if (decision.votes[node]) {
+			*choice = agreement->on_rails.choices[agreement->voter_of[node]];
+			choice->net_plugin = net_plugin;
+		}
+		choice->master_port = offers.at[master].master_port;
+		choice->master_node = (int)master;
+	}
 	networks_give(&agreement->networks, decision.choices);
 	networks_report(&agreement->networks, &decision.findings);
-	compare_gpus(&agreement->rails, &decision.findings);
-	for (size_t i = 0, master = master_node(offers); i < offers.n; i++) {
-		decision.votes[i] = agreement->voters[i];
-		decision.choices[i].net_plugin = decision.votes[i] ? net_plugin : NULL;
-		decision.choices[i].master_port = offers.at[master].master_port;
-		decision.choices[i].master_node = (int)master;
-	}
+	compare_gpus(agreement->voters, &decision.findings);
 
 	/* One node needs no network, so nothing about it is worth a failure or even a line. */
 	if (offers.n == 1) {
@@ -162,7 +168,7 @@ static struct answer assumed_answer(const struct offer *offer, struct question q
 	EACH(trial, question.trials)
 		PUSH(answer.trials, (struct trial_result){ trial->network,
 							   { ATTEMPT_OK, ATTEMPT_OK },
-							   .wrong_exit = NULL });
+							   .full_size = trial->full_size });
 	return answer;
 }
 

@@ -8,6 +8,7 @@
 #include "model/choice.h"
 #include "model/offer.h"
 #include "model/question.h"
+#include "model/role.h"
 
 struct agreement;
 
@@ -21,6 +22,7 @@ struct decision {
 	struct choice *choices; /* one for each offer */
 	bool *votes;		/* whether that node had a say in the rails */
 	struct findings findings;
+	struct step_roles roles; /* of the nodes that had a say */
 };
 
 /* The offers come in the step's order, and there is at least one. */

@@ -55,6 +55,13 @@ void reviews_compare(struct reviews reviews, struct findings *findings)
 		report_minority(votes, *name, FINDING_VALUE_MISMATCH,
 				"ranks that disagree on it can hang or run slowly", findings);
 	}
+
+	struct votes pkeys = { 0 };
+	EACH(review, reviews)
+		if (review->votes && review->pkeys)
+			PUSH(pkeys, (struct vote){ review->node, review->pkeys });
+	report_minority(pkeys, "the pkey that NCCL will use", FINDING_PKEY_UNUSABLE,
+			"nodes in different partitions cannot talk", findings);
 }
 
 void reviews_compare_names(struct reviews reviews, struct findings *findings)

@@ -10,17 +10,29 @@ static enum fabric fabric_of(const struct offer_input *input)
 	return input->policy->fabric;
 }
 
-/* A list neither meets nor breaks what the policy demands of the hardware behind it. */
-static void offer_own_rates(struct offer_input input, struct offer *offer)
+static bool is_numbered(uint64_t indexes, long number)
 {
-	struct offer unlisted = { .fabric = offer->fabric };
+	return number >= 0 && number < OFFER_MAX_GPUS && indexes >> number & 1;
+}
 
-	input.given.hcas.value = NULL;
-	offer_ports(&input, &unlisted);
-	offer->other_fabric = unlisted.ports.n ? LINK_OTHER : unlisted.other_fabric;
-	EACH(port, unlisted.ports)
-		if (port->fault == FAULT_NONE || port->fault == FAULT_NO_PROVIDER)
-			PUSH(offer->own_rates, port->rate);
+/*
+ * Slurm numbers GPUs in PCI order under AutoDetect, and otherwise by device file. Where the two
+ * readings pick different GPUs, there is no telling which the step has.
+ */
+static uint64_t step_gpus(const struct offer_input *input)
+{
+	uint64_t gpus = 0;
+
+	EACH(gpu, input->inventory->gpus) {
+		long place = gpu - input->inventory->gpus.at;
+
+		if (is_numbered(input->gpu_indexes, gpu->index) !=
+		    is_numbered(input->gpu_indexes, place))
+			return 0;
+		if (is_numbered(input->gpu_indexes, place))
+			gpus |= (uint64_t)1 << place;
+	}
+	return gpus;
 }
 
 struct offer offer_make(const struct offer_input *input)
@@ -28,6 +40,7 @@ struct offer offer_make(const struct offer_input *input)
 	struct offer offer = {
 		.node = input->inventory->node,
 		.gpus = input->gpus,
+		.step_gpus = step_gpus(input),
 		.gpu_driver = input->inventory->gpu_driver,
 		.fabric = fabric_of(input),
 		.adapter = *input->inventory->external_fabric ? input->inventory->external_fabric :
@@ -35,6 +48,9 @@ struct offer offer_make(const struct offer_input *input)
 		.adapter_needed = input->policy->fabric == FABRIC_EXTERNAL,
 		.wiring = input->policy->rails,
 		.min_rails = input->policy->min_rails,
+		.pkey_named = input->policy->pkey != 0,
+		.ports_named = input->policy->hcas.n > 0,
+		.handshake = input->handshake && !input->policy->no_handshake,
 		.wanted_net_plugins = input->policy->net_plugins,
 	};
 
@@ -42,8 +58,6 @@ struct offer offer_make(const struct offer_input *input)
 		offer.amd |= gpu->vendor == GPU_AMD;
 	if (offer.fabric != FABRIC_TCP && offer.fabric != FABRIC_EXTERNAL)
 		offer_ports(input, &offer);
-	if (offer.ports_given)
-		offer_own_rates(*input, &offer);
 	offer_interfaces(input, &offer);
 	return offer;
 }

@@ -47,6 +47,3 @@ const struct interface *given_interface(const struct inventory *inventory,
 /* RoCE v2, unless a variable or the policy says otherwise, or the port has nothing else. */
 int roce_version_of(const struct policy *policy, const struct given *given,
 		    const struct port *port);
-
-/* The index of a partition key in the port's table, or -1. */
-int pkey_index(const struct port *port, int pkey);

@@ -10,6 +10,7 @@ libsnccl_a_SOURCES += \
 	lib/model/policy.h \
 	lib/model/question.h \
 	lib/model/review.h \
+	lib/model/role.h \
 	lib/model/routing.c lib/model/routing.h \
 	lib/model/setting.c lib/model/setting.h \
 	lib/model/step_options.h

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "model/inventory.h"
+#include "model/pci.h"
 #include "model/policy.h"
 
-#define OFFER_MAX_PORTS 64
-#define OFFER_MAX_GIDS 4 /* of one port */
+#define OFFER_MAX_PORTS 128
+#define OFFER_MAX_GIDS 4   /* of one port */
+#define OFFER_MAX_PKEYS 16 /* of one port */
+#define OFFER_MAX_GPUS 64
 #define OFFER_MAX_INTERFACES 128
 
 enum port_fault {
@@ -22,7 +25,20 @@ enum port_fault {
 	/* Only the agreement finds these. */
 	FAULT_SLOW,
 	FAULT_NO_ADDRESS,
+	FAULT_SAME_ADDRESS,
 	FAULT_NO_ROUTE,
+	FAULT_DEAD,    /* it is active, and fails the handshake */
+	FAULT_NO_PEER, /* no other port of its rail has an address, which is not this one's fault */
+};
+
+/* Why a node knows by itself that a port is no rail. */
+enum exclusion {
+	NOT_EXCLUDED,
+	EXCLUDED_BY_NAME,    /* by hcas, exclude-hcas or /etc/nccl.conf */
+	EXCLUDED_BY_NETWORK, /* by rdma-network, which may be a fault and not a wish */
+	EXCLUDED_BY_FABRIC,
+	EXCLUDED_AS_SIBLING, /* another function of the same physical port stands for it */
+	EXCLUDED_AS_NVSWITCH,
 };
 
 struct offered_gid {
@@ -40,8 +56,13 @@ struct offered_port {
 	int rate;
 	int mtu;
 	int forced_class;
-	bool beside_step_gpu;
-	bool gid_given; /* the first of its GIDs is the one that given variables select */
+	enum exclusion exclusion;
+	bool listed;	      /* the node's NCCL_IB_HCA outranks detection, and admits it */
+	bool front_end;	      /* it carries Slurm's traffic or the default route */
+	bool front_end_card;  /* it does, or another Ethernet port of its card does */
+	VEC(uint8_t) to_gpus; /* an enum distance for each of the node's GPUs, in PCI order */
+	VEC(int) pkeys;	      /* the start of its table */
+	bool gid_given;	      /* the first of its GIDs is the one that given variables select */
 	VEC(struct offered_gid) gids; /* routable, of the RoCE version in use, and admitted */
 };
 
@@ -63,26 +84,21 @@ struct offered_interface {
 
 struct offer {
 	const char *node;
-	int gpus;	     /* the step's, on this node */
-	uint64_t gpu_places; /* which, as bits; 0 if the PCI tree does not tell what they are beside
-			      */
+	int gpus;	    /* how many the step has on this node */
+	uint64_t step_gpus; /* which, as a bit for each in PCI order; 0 if that is unknown */
 	bool amd;
 	const char *gpu_driver;
 
 	enum fabric fabric;
 	const char *adapter; /* the inventory's external fabric; NULL if it has none */
-	bool adapter_needed; /* the policy, and not just a variable or the hardware, says "external"
-			      */
+	bool adapter_needed; /* the policy itself says "fabric = external" */
 	enum rail_wiring wiring;
 	int min_rails;
-	bool ports_given;    /* NCCL_IB_HCA outranks detection, and these are the ports it admits */
-	bool ports_filtered; /* a list of names keeps out a port that NCCL would use */
-	bool ports_off_network; /* so does rdma-network, which may be a fault and not a wish */
-	enum link_layer
-		other_fabric; /* it has working ports of this kind, which the profile excludes */
-	bool other_ports;     /* it has working ports that are no rails */
+	bool pkey_named;		/* the policy chooses the partition */
+	bool ports_named;		/* the policy's hcas says which ports are rails */
+	bool ports_given;		/* NCCL_IB_HCA outranks detection */
+	bool handshake;			/* it will take part in one */
 	VEC(struct offered_port) ports; /* in PCI order */
-	VEC(int) own_rates; /* if ports_given: of the sound ports that it would offer otherwise */
 
 	bool interface_given; /* NCCL_SOCKET_IFNAME outranks detection, and selects these */
 	VEC(struct offered_interface) interfaces;

@@ -2,6 +2,7 @@
 /* What the agreement cannot know from the offers, and asks each node to find out. */
 #pragma once
 
+#include "model/handshake.h"
 #include "util/address.h"
 
 #define MAX_ROUTE_TARGETS 64
@@ -27,6 +28,7 @@ struct trial {
 struct question {
 	struct addresses route_targets; /* which of these can each offered GID reach? */
 	VEC(struct trial) trials;
+	struct handshake_question handshake;
 };
 
 enum attempt {
@@ -47,4 +49,5 @@ struct trial_result {
 struct answer {
 	VEC(uint64_t) routes; /* for each offered GID in order, a bit for each target */
 	VEC(struct trial_result) trials;
+	struct handshake_answer handshake;
 };

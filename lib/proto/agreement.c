@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "nccl/filter.h"
+#include "proto/handshake.h"
 
 #define MAX_NET_PLUGINS 32
 #define MAX_TCP_PORT 65535
@@ -15,9 +16,14 @@ static void code_gid(struct codec *codec, struct offered_gid *gid)
 	codec->failed |= !gid->address.family;
 }
 
-static void code_rate(struct codec *codec, int *rate)
+static void code_pkey(struct codec *codec, int *pkey)
 {
-	code_int(codec, rate, 0, 1000000);
+	code_int(codec, pkey, 0, 0xffff);
+}
+
+static void code_distance(struct codec *codec, uint8_t *distance)
+{
+	CODE_ENUM(codec, distance, DISTANCE_BEYOND);
 }
 
 static void code_port(struct codec *codec, struct offered_port *port)
@@ -28,10 +34,15 @@ static void code_port(struct codec *codec, struct offered_port *port)
 	code_text(codec, &port->driver);
 	CODE_ENUM(codec, &port->link_layer, LINK_ROCE);
 	CODE_ENUM(codec, &port->fault, FAULT_NO_PKEY);
-	code_rate(codec, &port->rate);
+	code_int(codec, &port->rate, 0, 1000000);
 	code_int(codec, &port->mtu, 0, INT_MAX);
 	code_int(codec, &port->forced_class, NO_CLASS, 255);
-	code_bool(codec, &port->beside_step_gpu);
+	CODE_ENUM(codec, &port->exclusion, EXCLUDED_AS_NVSWITCH);
+	code_bool(codec, &port->listed);
+	code_bool(codec, &port->front_end);
+	code_bool(codec, &port->front_end_card);
+	CODE_VEC(codec, port->to_gpus, OFFER_MAX_GPUS, code_distance);
+	CODE_VEC(codec, port->pkeys, OFFER_MAX_PKEYS, code_pkey);
 	code_bool(codec, &port->gid_given);
 	CODE_VEC(codec, port->gids, OFFER_MAX_GIDS, code_gid);
 }
@@ -55,7 +66,7 @@ static void code_interface(struct codec *codec, struct offered_interface *interf
 void code_offer(struct codec *codec, struct offer *offer)
 {
 	code_int(codec, &offer->gpus, 0, INT_MAX);
-	code_bits(codec, &offer->gpu_places);
+	code_bits(codec, &offer->step_gpus);
 	code_bool(codec, &offer->amd);
 	code_text(codec, &offer->gpu_driver);
 	CODE_ENUM(codec, &offer->fabric, FABRIC_EXTERNAL);
@@ -64,12 +75,10 @@ void code_offer(struct codec *codec, struct offer *offer)
 	CODE_ENUM(codec, &offer->wiring, RAILS_CONNECTED);
 	code_int(codec, &offer->min_rails, 0, INT_MAX);
 	code_bool(codec, &offer->ports_given);
-	code_bool(codec, &offer->ports_filtered);
-	code_bool(codec, &offer->ports_off_network);
-	CODE_ENUM(codec, &offer->other_fabric, LINK_ROCE);
-	code_bool(codec, &offer->other_ports);
+	code_bool(codec, &offer->ports_named);
+	code_bool(codec, &offer->pkey_named);
+	code_bool(codec, &offer->handshake);
 	CODE_VEC(codec, offer->ports, OFFER_MAX_PORTS, code_port);
-	CODE_VEC(codec, offer->own_rates, OFFER_MAX_PORTS, code_rate);
 	code_bool(codec, &offer->interface_given);
 	CODE_VEC(codec, offer->interfaces, OFFER_MAX_INTERFACES, code_interface);
 	code_int(codec, &offer->trial_port, 0, MAX_TCP_PORT);
@@ -119,7 +128,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 	code_address(codec, &choice->gid_range);
 	code_bool(codec, &choice->class_forced);
 	code_int(codec, &choice->forced_class, 0, 255);
-	code_int(codec, &choice->pkey, 0, 0xffff);
+	code_pkey(codec, &choice->pkey);
 	code_optional_text(codec, &choice->net_plugin);
 	code_optional_text(codec, &choice->network_reason);
 	CODE_VEC(codec, choice->interfaces, FILTER_MAX_INTERFACES, code_name);
@@ -141,10 +150,12 @@ void code_question(struct codec *codec, struct question *question)
 {
 	CODE_VEC(codec, question->route_targets, MAX_ROUTE_TARGETS, code_address);
 	CODE_VEC(codec, question->trials, MAX_NETWORKS, code_trial);
+	code_handshake_question(codec, &question->handshake);
 }
 
 void code_answer(struct codec *codec, struct answer *answer)
 {
 	CODE_VEC(codec, answer->routes, (size_t)OFFER_MAX_PORTS * OFFER_MAX_GIDS, code_bits);
 	CODE_VEC(codec, answer->trials, MAX_TRIALS, code_result);
+	code_handshake_answer(codec, &answer->handshake);
 }

@@ -57,10 +57,8 @@ static void grow(struct index *index)
 			put(index, old.buckets[i]);
 }
 
-size_t index_of(struct index *index, const void *key, size_t size)
+static size_t find(const struct index *index, const void *key, size_t size, uint32_t hash)
 {
-	uint32_t hash = hash_of(key, size);
-
 	for (size_t place = hash; index->keys.n && bucket_at(index, place)->number; place++) {
 		const struct index_bucket *bucket = bucket_at(index, place);
 		const struct index_key *held = &index->keys.at[bucket->number - 1];
@@ -69,11 +67,26 @@ size_t index_of(struct index *index, const void *key, size_t size)
 		    memcmp(held->bytes, key, size) == 0)
 			return bucket->number - 1;
 	}
+	return index->keys.n;
+}
+
+size_t index_find(const struct index *index, const void *key, size_t size)
+{
+	return find(index, key, size, hash_of(key, size));
+}
+
+size_t index_of(struct index *index, const void *key, size_t size)
+{
+	uint32_t hash = hash_of(key, size);
+	size_t number = find(index, key, size, hash);
+
+	if (number < index->keys.n)
+		return number;
 	if (index->keys.n * 4 >= index->bucket_count * 3)
 		grow(index);
 	PUSH(index->keys, (struct index_key){ memcpy(mem_alloc(1, size), key, size), size });
 	put(index, (struct index_bucket){ hash, index->keys.n });
-	return index->keys.n - 1;
+	return number;
 }
 
 size_t index_of_text(struct index *index, const char *text)

@@ -22,3 +22,6 @@ struct index {
 /* The key's number. A new key is copied, and gets keys.n as it was before the call. */
 size_t index_of(struct index *index, const void *key, size_t size);
 size_t index_of_text(struct index *index, const char *text);
+
+/* The same without adding it: a key that is not there gives keys.n. */
+size_t index_find(const struct index *index, const void *key, size_t size);

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/node_counter.h"
 
-static size_t entry_of(struct node_counter *counter, const void *key, size_t size)
+size_t counter_add(struct node_counter *counter, const void *node, const void *key, size_t size)
 {
 	size_t number = index_of(&counter->index, key, size);
 
 	if (number == counter->counts.n)
 		PUSH(counter->counts, (struct node_count){ 0 });
-	return number;
-}
 
-size_t counter_add(struct node_counter *counter, const void *node, const void *key, size_t size)
-{
-	size_t number = entry_of(counter, key, size);
 	struct node_count *count = &counter->counts.at[number];
 
 	count->nodes += count->latest != node;
@@ -33,19 +28,19 @@ size_t counter_add_host(struct node_counter *counter, const void *node, struct a
 	return counter_add(counter, node, &address, sizeof(address));
 }
 
-static size_t nodes_with(struct node_counter *counter, struct address key)
+static size_t nodes_with(const struct node_counter *counter, struct address key)
 {
-	size_t number = entry_of(counter, &key, sizeof(key));
+	size_t number = index_find(&counter->index, &key, sizeof(key));
 
-	return counter->counts.at[number].nodes;
+	return number < counter->counts.n ? counter->counts.at[number].nodes : 0;
 }
 
-size_t nodes_in_subnet(struct node_counter *counter, struct address address)
+size_t nodes_in_subnet(const struct node_counter *counter, struct address address)
 {
 	return nodes_with(counter, address_subnet(address));
 }
 
-size_t nodes_with_host(struct node_counter *counter, struct address address)
+size_t nodes_with_host(const struct node_counter *counter, struct address address)
 {
 	address.prefix = 0;
 	return nodes_with(counter, address);

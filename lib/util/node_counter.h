@@ -23,5 +23,5 @@ size_t counter_add_subnet(struct node_counter *counter, const void *node, struct
 size_t counter_add_host(struct node_counter *counter, const void *node, struct address address);
 
 /* How many nodes hold an address, or one in its subnet. */
-size_t nodes_in_subnet(struct node_counter *counter, struct address address);
-size_t nodes_with_host(struct node_counter *counter, struct address address);
+size_t nodes_in_subnet(const struct node_counter *counter, struct address address);
+size_t nodes_with_host(const struct node_counter *counter, struct address address);

@@ -92,7 +92,7 @@ static struct offer offer_of(const struct crowd *crowd, int node)
 		PUSH(offer.ports,
 		     (struct offered_port){ fmt("mlx5_%d", rail), 1, fmt("0000:%d4:00.0", rail + 1),
 					    "mlx5_core", LINK_ROCE, .rate = 400, .mtu = 4096,
-					    .forced_class = NO_CLASS, .beside_step_gpu = true });
+					    .forced_class = NO_CLASS });
 		PUSH(LAST(offer.ports)->gids, (struct offered_gid){ 3, address });
 	}
 	return offer;

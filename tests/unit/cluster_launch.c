@@ -55,7 +55,7 @@ static struct trial_result try_network(const struct host *host, const struct tri
 {
 	struct trial_result result = { trial->network,
 				       { ATTEMPT_OK, ATTEMPT_OK },
-				       .wrong_exit = NULL };
+				       .full_size = trial->full_size };
 
 	for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
 		if (!trial->address[peer].family)
@@ -159,7 +159,7 @@ static struct offer offer_of(const struct node *node, const struct host *host)
 	uint64_t gpus = host->step_gpus & (((uint64_t)1 << host->inventory.gpus.n) - 1);
 	struct offer offer = offer_make(&(struct offer_input){
 		node->inventory, node->policy, node_given(node), __builtin_popcountll(gpus), gpus,
-		host->slurm_address, .handshake = true });
+		host->slurm_address, .handshake = false });
 
 	offer.trial_port = host->number;
 	offer.net_plugins = host->net_plugins;

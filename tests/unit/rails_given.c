@@ -39,7 +39,7 @@ TEST(min_rails_counts_the_hardware_behind_a_list)
 	cluster.config = "[site]\nmin-rails = 8\npin NCCL_IB_HCA = =mlx5_0,mlx5_1";
 	assert_silent(launch());
 	take_down(N(2), "mlx5_5");
-	assert_fails(launch(), "n2: the hardware has only 7 working rail ports; min-rails is 8; "
+	assert_fails(launch(), "n2: mlx5_5 is down; that leaves 7 rails, and min-rails is 8; "
 			       "--exclude=n2 avoids this [too-few-rails]");
 	readdress(N(3), "mlx5_1", "");
 	assert_said(launch(), "n3: mlx5_1 has no usable IP address");

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "agent/user_settings.h"
+#include "decide/rails/ports.h"
+#include "decide/roles.h"
 #include "env/plan.h"
 #include "handoff/record.h"
 #include "model/pci.h"
@@ -45,7 +47,7 @@ static bool needs_link(const struct node *node, const struct offer *offer,
 		       const struct offered_port *port)
 {
 	return node->policy->hcas.n || offer->ports_given ||
-	       (port->beside_step_gpu && !card_works(offer, port));
+	       (gpus_within(port, DISTANCE_SWITCHES) && !card_works(offer, port));
 }
 
 /* The agreement keeps quiet about one node, which needs no network. A larger job would not. */
@@ -58,6 +60,8 @@ static void judge_demands(struct local *local, const struct node *node, const st
 	EACH(port, offer->ports) {
 		const char *name = port_name(port->device, port->number);
 
+		if (offer->ports_given ? !port->listed : port->exclusion)
+			continue;
 		if (port->fault == FAULT_BELOW_MIN_RATE || port->fault == FAULT_NO_PKEY)
 			FIND(&local->findings, FINDING_RAIL_DROPPED, node->name,
 			     fmt("%s %s", name,
@@ -94,13 +98,17 @@ static void find_rails(struct local *local, const struct node *node, const struc
 	if (offer.fabric == FABRIC_TCP || offer.fabric == FABRIC_EXTERNAL)
 		return;
 	judge_demands(local, node, &offer, choice);
-	EACH(port, offer.ports) {
+	struct node_roles roles = roles_alone(&offer);
+	EACH(fate, roles.ports) {
+		const struct offered_port *port = fate->port;
 		const char *name = port_name(port->device, port->number);
 
+		if (fate->role == ROLE_EXCLUDED || fate->role == ROLE_MANAGEMENT)
+			continue;
 		if (port->fault == FAULT_DOWN && !needs_link(node, &offer, port) &&
 		    !strings_have(local->cabled, name))
 			strings_add_once(&local->spare, name);
-		else if (port->fault != FAULT_NONE || port->beside_step_gpu || chosen(choice, port))
+		else if (fate->role == ROLE_COMPUTE || chosen(choice, port))
 			add_rail(&local->query,
 				 inventory_port(node->inventory, port->device, port->number));
 	}

@@ -30,9 +30,11 @@ struct network {
 	uint64_t overlaps; /* a bit for each network that has one of its interfaces, itself too */
 
 	bool asked;
+	bool asking;	 /* in the present round */
 	size_t unproven; /* nodes with an attempt that has not succeeded, yet or at all */
 	bool failed;
 	bool wrong_exit;
+	bool small_only; /* it connects, but loses full-size segments */
 };
 
 struct networks {
@@ -44,13 +46,13 @@ struct networks {
 	VEC(struct network *) chosen; /* best first */
 };
 
-/* network_match.c */
+/* match.c */
 void networks_open(struct networks *networks, struct offers offers);
 
-/* network_rank.c */
+/* rank.c */
+void networks_serve(struct networks *networks, enum transport transport);
 bool networks_ask(struct networks *networks, bool all);
-void networks_question(const struct networks *networks, size_t node, uint64_t already_asked,
-		       struct question *question);
+void networks_question(const struct networks *networks, size_t node, struct question *question);
 void networks_take(struct networks *networks, size_t node, const struct trial_result *result);
 bool networks_choose(struct networks *networks);
 bool network_overlaps_chosen(const struct networks *networks, const struct network *network);
@@ -59,5 +61,5 @@ bool network_outranks(const struct networks *networks, const struct network *a,
 bool network_needs_family(const struct network *network);
 void networks_give(const struct networks *networks, struct choice *choices);
 
-/* network_report.c */
+/* report.c */
 void networks_report(const struct networks *networks, struct findings *findings);

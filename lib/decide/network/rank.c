@@ -28,8 +28,10 @@ bool network_outranks(const struct networks *networks, const struct network *a,
 static bool comes_first(const struct networks *networks, const struct network *a,
 			const struct network *b)
 {
-	int order = compare_merit(networks, a, b);
+	int order = ORDER(b->small_only, a->small_only);
 
+	if (!order)
+		order = compare_merit(networks, a, b);
 	if (!order)
 		order = ORDER(b->wrong_exit, a->wrong_exit);
 	if (!order)
@@ -65,8 +67,26 @@ static bool can_share_the_load(const struct networks *networks, const struct net
 	const struct network *best = networks->chosen.at[0];
 
 	return in_the_running(network) && !network->wrong_exit && !best->wrong_exit &&
-	       network->hardware == best->hardware && network->speed == best->speed &&
-	       network->family == best->family && !network_overlaps_chosen(networks, network);
+	       !network->small_only && network->hardware == best->hardware &&
+	       network->speed == best->speed && network->family == best->family &&
+	       !network_overlaps_chosen(networks, network);
+}
+
+/* If the data turns out to go over TCP, what passed without data is tried again with it. */
+void networks_serve(struct networks *networks, enum transport transport)
+{
+	bool over_tcp = transport == TRANSPORT_TCP || transport == TRANSPORT_FORCED_TCP;
+
+	EACH(network, networks->all) {
+		if (over_tcp == networks->over_tcp || !network->asked || network->failed)
+			continue;
+		network->asked = false;
+		network->unproven = networks->offers.n;
+		for (size_t node = 0; node < networks->offers.n; node++)
+			network->members[node].result = (struct trial_result){ 0 };
+	}
+	networks->over_rdma = transport == TRANSPORT_RDMA;
+	networks->over_tcp = over_tcp;
 }
 
 /* Picks as if every attempt still open would succeed. True if none of them is still open. */
@@ -109,8 +129,9 @@ bool networks_ask(struct networks *networks, bool all)
 		EACH(chosen, networks->chosen)
 			wanted |= *chosen == network ||
 				  ((*chosen)->twin == network && in_the_running(network));
-		added |= wanted && !network->asked;
+		network->asking = wanted && !network->asked;
 		network->asked |= wanted;
+		added |= network->asking;
 	}
 	return added;
 }
@@ -123,19 +144,19 @@ static void aim(struct trial *trial, enum trial_peer peer, const struct networks
 }
 
 /* The ring shows that each node sends and receives; the first node hosts NCCL's bootstrap root. */
-void networks_question(const struct networks *networks, size_t node, uint64_t already_asked,
-		       struct question *question)
+void networks_question(const struct networks *networks, size_t node, struct question *question)
 {
 	size_t next = (node + 1) % networks->offers.n;
 
 	for (size_t i = 0; i < networks->all.n; i++) {
 		const struct network *network = &networks->all.at[i];
 
-		if (!network->asked || already_asked >> i & 1)
+		if (!network->asking)
 			continue;
 
 		struct trial trial = { .network = (int)i,
-				       .interface = network->members[node].interface->name };
+				       .interface = network->members[node].interface->name,
+				       .full_size = networks->over_tcp };
 		aim(&trial, PEER_NEXT, networks, next);
 		if (node && next)
 			aim(&trial, PEER_FIRST, networks, 0);
@@ -143,15 +164,20 @@ void networks_question(const struct networks *networks, size_t node, uint64_t al
 	}
 }
 
+static bool some_attempt(const struct trial_result *result, enum attempt attempt)
+{
+	return result->attempt[PEER_NEXT] == attempt || result->attempt[PEER_FIRST] == attempt;
+}
+
 static bool proves(const struct trial_result *result)
 {
-	return result->attempt[PEER_NEXT] == ATTEMPT_OK &&
-	       result->attempt[PEER_FIRST] == ATTEMPT_OK;
+	return !some_attempt(result, ATTEMPT_PENDING) && !some_attempt(result, ATTEMPT_FAILED);
 }
 
 void networks_take(struct networks *networks, size_t node, const struct trial_result *result)
 {
-	if ((size_t)result->network >= networks->all.n || !networks->all.at[result->network].asked)
+	if ((size_t)result->network >= networks->all.n ||
+	    !networks->all.at[result->network].asked || result->full_size != networks->over_tcp)
 		return;
 
 	struct network *network = &networks->all.at[result->network];
@@ -161,8 +187,8 @@ void networks_take(struct networks *networks, size_t node, const struct trial_re
 	member->result = *result;
 	network->unproven -= proves(result);
 	network->wrong_exit |= result->wrong_exit != NULL;
-	network->failed |= result->attempt[PEER_NEXT] == ATTEMPT_FAILED ||
-			   result->attempt[PEER_FIRST] == ATTEMPT_FAILED;
+	network->failed |= some_attempt(result, ATTEMPT_FAILED);
+	network->small_only |= some_attempt(result, ATTEMPT_SMALL_ONLY);
 }
 
 static const char *describe(const struct networks *networks)

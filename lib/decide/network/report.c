@@ -16,32 +16,32 @@ struct record {
 	bool blamed;
 };
 
-struct evidence {
+struct attempts {
 	struct record *records;
 	VEC(struct link) failures;
 };
 
 /* The decision does not wait for all attempts to fail, so one that is still open counts too. */
-static void note(struct evidence *evidence, struct link link, enum attempt attempt)
+static void note(struct attempts *attempts, struct link link, enum attempt attempt)
 {
-	evidence->records[link.from].sent |= attempt == ATTEMPT_OK;
-	evidence->records[link.to].received |= attempt == ATTEMPT_OK;
+	attempts->records[link.from].sent |= attempt == ATTEMPT_OK;
+	attempts->records[link.to].received |= attempt == ATTEMPT_OK;
 	if (attempt != ATTEMPT_OK)
-		PUSH(evidence->failures, link);
+		PUSH(attempts->failures, link);
 }
 
-static struct evidence evidence_of(const struct network *network, size_t nodes)
+static struct attempts attempts_on(const struct network *network, size_t nodes)
 {
-	struct evidence evidence = { .records = NEW_N(struct record, nodes) };
+	struct attempts attempts = { .records = NEW_N(struct record, nodes) };
 
 	for (size_t i = 0; i < nodes; i++) {
 		const enum attempt *attempt = network->members[i].result.attempt;
 
-		note(&evidence, (struct link){ i, (i + 1) % nodes }, attempt[PEER_NEXT]);
+		note(&attempts, (struct link){ i, (i + 1) % nodes }, attempt[PEER_NEXT]);
 		if (i && i + 1 < nodes)
-			note(&evidence, (struct link){ i, 0 }, attempt[PEER_FIRST]);
+			note(&attempts, (struct link){ i, 0 }, attempt[PEER_FIRST]);
 	}
-	return evidence;
+	return attempts;
 }
 
 /* A failed attempt has two ends. The one that nothing else vouches for is the likelier cause. */
@@ -57,25 +57,26 @@ static int suspicion(const struct record *record, bool as_sender)
 /* Blames the likeliest nodes first, and goes on until leaving them out avoids every failure. */
 static struct findings failed_nodes(const struct networks *networks, const struct network *network)
 {
-	struct evidence evidence = evidence_of(network, networks->offers.n);
+	struct attempts attempts = attempts_on(network, networks->offers.n);
 	struct findings blamed = { 0 };
 
 	for (int level = 3; level > 0; level--) {
-		EACH(link, evidence.failures) {
-			struct record *from = &evidence.records[link->from];
-			struct record *to = &evidence.records[link->to];
+		EACH(link, attempts.failures) {
+			struct record *from = &attempts.records[link->from];
+			struct record *to = &attempts.records[link->to];
 
 			from->blamed |= suspicion(from, true) == level;
 			to->blamed |= suspicion(to, false) == level;
 		}
-		KEEP(link, evidence.failures,
-		     !evidence.records[link->from].blamed && !evidence.records[link->to].blamed);
+		KEEP(link, attempts.failures,
+		     !attempts.records[link->from].blamed && !attempts.records[link->to].blamed);
 	}
 	for (size_t i = 0; i < networks->offers.n; i++)
-		if (evidence.records[i].blamed)
+		if (attempts.records[i].blamed)
 			FIND(&blamed, FINDING_NETWORK_DEGRADED, networks->offers.at[i].node,
 			     fmt("TCP connections over %s fail",
-				 network->members[i].interface->name));
+				 network->members[i].interface->name),
+			     .devices = text_split(network->members[i].interface->name, ""));
 	return blamed;
 }
 
@@ -178,7 +179,7 @@ static void report_degraded(const struct networks *networks, struct findings *fi
 	struct index named = { 0 };
 
 	EACH(finding, *findings)
-		if (finding->code == FINDING_TCP_FALLBACK)
+		if (finding->code == FINDING_TCP_FALLBACK && finding->node)
 			index_of_text(&named, finding->node);
 	EACH(network, networks->all) {
 		if (network->further)
@@ -192,7 +193,8 @@ static void report_degraded(const struct networks *networks, struct findings *fi
 			size_t before = named.keys.n;
 
 			if (index_of_text(&named, finding->node) == before)
-				FIND(findings, finding->code, finding->node, finding->fact, effect);
+				FIND(findings, finding->code, finding->node, finding->fact, effect,
+				     .devices = finding->devices);
 		}
 	}
 }
@@ -308,6 +310,35 @@ static void report_mtus(const struct networks *networks, struct findings *findin
 			"large messages may be slow or lost", findings);
 }
 
+/* A switch with a smaller MTU than the hosts' passes a connection, and drops its data. */
+static void report_lost_segments(const struct networks *networks, struct findings *findings)
+{
+	EACH(network, networks->all) {
+		bool chosen = network == networks->chosen.at[0];
+
+		if (!network->small_only || network->failed ||
+		    (!chosen && network_overlaps_chosen(networks, network)))
+			continue;
+
+		struct findings blamed = failed_nodes(networks, network);
+		bool minority = blamed.n * 2 <= networks->offers.n;
+		const char *effect = chosen || network->further ?
+					     "NCCL will hang on its first large message" :
+					     fmt("using %s instead", networks->chosen.at[0]->label);
+		const char *fact =
+			fmt("full-size TCP segments are lost on %s, though small ones pass",
+			    network->label);
+		const char *remedy = "raise the MTU on the switches, or lower it on the nodes";
+
+		EACH(node, blamed)
+			if (minority)
+				FIND(findings, FINDING_MTU_MISMATCH, node->node, fact, effect,
+				     remedy, .devices = node->devices);
+		if (!minority)
+			FIND(findings, FINDING_MTU_MISMATCH, NULL, fact, effect, remedy);
+	}
+}
+
 void networks_report(const struct networks *networks, struct findings *findings)
 {
 	if (!networks->chosen.n) {
@@ -316,6 +347,7 @@ void networks_report(const struct networks *networks, struct findings *findings)
 	}
 	report_degraded(networks, findings);
 	report_broken_twins(networks, findings);
+	report_lost_segments(networks, findings);
 	if (networks->over_tcp)
 		report_further_matches(networks, findings);
 	if (networks->chosen.at[0]->wrong_exit)

@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decide/rails/blame.h"
+
+#include <sys/param.h>
+
+#include "decide/rails/even.h"
+#include "util/hostlist.h"
+
+/* clang-format off */
+static const struct {
+	const char *one;
+	const char *several;
+	const char *remedy; /* for when every node has the fault, so that none can be left out */
+} faults[] = {
+	[FAULT_DOWN] = { "is down", "are down", "have the ports repaired" },
+	[FAULT_INIT] = { "waits for the subnet manager", "wait for the subnet manager",
+		"have the subnet manager started" },
+	[FAULT_DENIED] = { "does not open for this user", "do not open for this user",
+		"have /dev/infiniband/uverbs* opened to all users" },
+	[FAULT_NO_PROVIDER] = { "has no verbs provider", "have no verbs provider",
+		"have ibverbs-providers, or the maker's provider, installed" },
+	[FAULT_HUNG] = { "does not answer", "do not answer", NULL },
+	[FAULT_BELOW_MIN_RATE] = { "is below min-rate", "are below min-rate",
+		"have the links checked, or min-rate lowered" },
+	[FAULT_NO_PKEY] = { "lacks the policy's pkey", "lack the policy's pkey",
+		"check the policy's pkey and the subnet manager's partitions" },
+	[FAULT_SLOW] = { "runs at only", "run at only", NULL },
+	[FAULT_NO_ADDRESS] = { "has no usable IP address", "have no usable IP address",
+		"check the ports' addresses with \"snccl show\"" },
+	[FAULT_SAME_ADDRESS] = { "has the same IP address as another node",
+		"have the same IP addresses as another node",
+		"check the ports' addresses with \"snccl show\"" },
+	[FAULT_NO_ROUTE] = { "has no route to the other nodes' ports",
+		"have no route to the other nodes' ports",
+		"check the ports' addresses and routes, or name the rails with \"hcas\"" },
+	[FAULT_DEAD] = { "is active but passes no RDMA traffic", "are active but pass no RDMA traffic",
+		"run \"snccl check\", and have the cables, VLANs and partitions checked" },
+	[FAULT_NO_PEER] = { "leads to no other node", "lead to no other node",
+		"check the ports' addresses and routes, or name the rails with \"hcas\"" },
+};
+/* clang-format on */
+
+const char *fault_words(enum port_fault fault)
+{
+	return fault == FAULT_SLOW ? "is too slow" : faults[fault].one;
+}
+
+/* What is wrong on one node. */
+struct blame {
+	const struct step_node *node;
+	struct strings facts;
+	struct strings devices;
+};
+
+struct blames {
+	VEC(struct blame);
+};
+
+/* One fact for each kind of fault among the node's ports that have the flag. */
+static struct blame blame_ports(const struct rail_result *result, const struct step_node *node,
+				const bool *counts)
+{
+	struct blame blame = { .node = node };
+
+	for (size_t fault = FAULT_DOWN; fault < COUNT(faults); fault++) {
+		struct strings names = { 0 };
+		const char *cause = NULL;
+		int rate = 0;
+
+		EACH(port, node->ports)
+			if (result->health.fault[port->id] == fault && counts[port->id]) {
+				PUSH(names, offered_name(port->offered));
+				PUSH(blame.devices, *LAST(names));
+				rate = MAX(rate, port->offered->rate);
+				cause = proof_of(&result->traffic, port).cause;
+			}
+		if (!names.n)
+			continue;
+
+		const char *detail = fault == FAULT_SLOW	   ? fmt(" %d Gb/s", rate) :
+				     fault == FAULT_BELOW_MIN_RATE ? fmt(", at %d Gb/s", rate) :
+				     fault == FAULT_DEAD && cause  ? fmt(" (%s)", cause) :
+								     "";
+		PUSH(blame.facts,
+		     fmt("%s %s%s", strings_join(names, ","),
+			 names.n > 1 ? faults[fault].several : faults[fault].one, detail));
+	}
+	return blame;
+}
+
+static const char *remedy_for_all(const struct rail_result *result, enum finding_code code)
+{
+	size_t counts[COUNT(faults)] = { 0 };
+	enum port_fault commonest = FAULT_NONE;
+
+	EACH(node, result->map.ports.nodes)
+		EACH(port, node->ports) {
+			enum port_fault fault = result->health.fault[port->id];
+
+			if (fault && ++counts[fault] > counts[commonest])
+				commonest = fault;
+		}
+	return faults[commonest].remedy ? faults[commonest].remedy : finding_kinds[code].remedy;
+}
+
+/* Leaving out every node is no remedy. */
+static struct findings findings_from(const struct rail_result *result, struct blames blames,
+				     struct finding like)
+{
+	struct findings findings = { 0 };
+
+	KEEP(blame, blames, blame->facts.n);
+	if (blames.n == result->map.ports.nodes.n && like.code != FINDING_RAILS_UNEQUAL)
+		like.remedy = remedy_for_all(result, like.code);
+	EACH(blame, blames) {
+		like.node = blame->node->offer->node;
+		like.fact = strings_join(blame->facts, " and ");
+		like.devices = blame->devices;
+		PUSH(findings, like);
+	}
+	return findings;
+}
+
+static const char *why_no_ports(const struct rail_result *result, const struct step_node *node)
+{
+	const struct step_node *admitted = &result->roles.admitted.nodes.at[node->number];
+	enum link_layer usual = result->roles.link_layer;
+	enum fabric fabric = node->offer->fabric;
+
+	if (fabric == FABRIC_TCP)
+		return "the settings ask for TCP";
+	if (fabric == FABRIC_EXTERNAL)
+		return "a net plugin carries the data, unlike on the others";
+	if (node_hides(node, EXCLUDED_BY_FABRIC))
+		return fabric == FABRIC_IB ? "there are RoCE ports, but no InfiniBand port" :
+					     "there are InfiniBand ports, but no RoCE port";
+	if (admitted->ports.n && admitted->ports.at->offered->link_layer != usual)
+		return fmt("the ports are %s, where the others have %s",
+			   link_layer_name(admitted->ports.at->offered->link_layer),
+			   link_layer_name(usual));
+	if (admitted->ports.n)
+		return "no port is up and leads to the other nodes";
+	if (node->by_list && node->offer->ports.n)
+		return "NCCL_IB_HCA admits none of the ports";
+	if (node_hides(node, EXCLUDED_BY_NAME) || node_hides(node, EXCLUDED_BY_NETWORK))
+		return "the policy admits none of the ports";
+	return "there is no RDMA port";
+}
+
+static struct blames blame_islands(const struct rail_result *result)
+{
+	struct strings mainland = { 0 };
+	struct blames blames = { 0 };
+
+	EACH(node, result->map.ports.nodes)
+		if (!result->traffic.island[node->number])
+			PUSH(mainland, node->offer->node);
+
+	struct strings facts = { 0 };
+	PUSH(facts, fmt("the rails pass no RDMA traffic to %s", hostlist_brief(mainland)));
+	EACH(node, result->map.ports.nodes) {
+		size_t island = result->traffic.island[node->number];
+
+		if (island && (island != NO_ISLAND || !result->health.working[node->number]))
+			PUSH(blames, (struct blame){ .node = node, .facts = facts });
+	}
+	return blames;
+}
+
+static const bool *all_ports(const struct rail_map *map)
+{
+	bool *all = NEW_N(bool, map->ports.ids);
+
+	for (size_t id = 0; id < map->ports.ids; id++)
+		all[id] = true;
+	return all;
+}
+
+struct findings blame_nodes_without_rails(const struct rail_result *result, struct finding like)
+{
+	const bool *all = all_ports(&result->map);
+	struct blames blames = { 0 };
+	size_t victims = 0;
+
+	if (result->selection.outcome == RAILS_ISLANDS)
+		return findings_from(result, blame_islands(result), like);
+	EACH(node, result->map.ports.nodes) {
+		if (result->health.working[node->number])
+			continue;
+		PUSH(blames, blame_ports(result, node, all));
+		if (!LAST(blames)->facts.n)
+			PUSH(LAST(blames)->facts, why_no_ports(result, node));
+		victims += result->health.peerless[node->number];
+	}
+	/* If no node has a rail, one that merely has no peer left is not the cause. */
+	if (blames.n == result->map.ports.nodes.n && victims < blames.n)
+		KEEP(blame, blames, !result->health.peerless[blame->node->number]);
+	return findings_from(result, blames, like);
+}
+
+/* A rail over all nodes. */
+struct rail {
+	size_t unlinked;
+	const struct offered_port *example; /* one that works, or would with a peer */
+	bool works;
+};
+
+static struct rail *survey_of(const struct rail_result *result)
+{
+	struct rail *rails = NEW_N(struct rail, result->map.rails);
+
+	EACH(node, result->map.ports.nodes)
+		EACH(port, node->ports) {
+			struct rail *rail = &rails[result->map.rail[port->id]];
+			enum port_fault fault = result->health.fault[port->id];
+
+			rail->works |= !fault;
+			rail->unlinked += fault == FAULT_DOWN || fault == FAULT_INIT ||
+					  fault == FAULT_BELOW_MIN_RATE;
+			if (!rail->example && (!fault || fault >= FAULT_NO_ROUTE))
+				rail->example = port->offered;
+		}
+	return rails;
+}
+
+/* A rail without a link on any node may never have been cabled. */
+static bool is_cabled(const struct rail_result *result, const struct rail *rail)
+{
+	return rail->unlinked < result->map.ports.nodes.n;
+}
+
+size_t rails_present(const struct rail_result *result)
+{
+	const struct rail *rails = survey_of(result);
+	size_t most = 0;
+	size_t most_working = 0;
+	size_t faultless = 0;
+
+	EACH(node, result->map.ports.nodes) {
+		size_t working = result->health.working[node->number];
+		size_t cabled = 0;
+
+		EACH(port, node->ports)
+			cabled += is_cabled(result, &rails[result->map.rail[port->id]]);
+		most = MAX(most, cabled);
+		most_working = MAX(most_working, working);
+		faultless = MAX(faultless, working == node->ports.n ? working : 0);
+	}
+	/* If no node does better than one without faults, what other models have beyond is spare.
+	 */
+	return faultless && faultless == most_working && !result->health.isolated ? faultless :
+										    most;
+}
+
+static const char *only_ports(const struct step_node *node)
+{
+	return fmt("the hardware has only %s", text_counted(node->ports.n, "rail port"));
+}
+
+/* Adds the ports that other nodes have and this one does not, even broken. */
+static void blame_missing_ports(const struct rail_result *result, const struct rail *rails,
+				size_t present, struct blame *blame)
+{
+	const struct step_node *node = blame->node;
+	struct strings names = { 0 };
+
+	if (result->health.mesh || (!result->health.isolated && node->ports.n >= present))
+		return;
+	if (result->map.matched_by == MATCHED_BY_PCI_ORDER) {
+		if (node->ports.n < present)
+			PUSH(blame->facts, only_ports(node));
+		return;
+	}
+	for (int rail = 0; rail < result->map.rails; rail++)
+		if (rails[rail].example && !port_on_rail(&result->map, node, rail)) {
+			PUSH(names, offered_name(rails[rail].example));
+			PUSH(blame->devices, *LAST(names));
+		}
+	if (names.n)
+		PUSH(blame->facts,
+		     fmt("no port %smatches other nodes' %s",
+			 node_hides(node, EXCLUDED_BY_NETWORK) ? "within rdma-network " : "",
+			 strings_join(names, ",")));
+}
+
+/* How many ports the policy's names keep out. One that keeps out more than others means to. */
+static size_t excluded_by_name(const struct step_node *node)
+{
+	size_t count = 0;
+
+	EACH(port, node->offer->ports)
+		count += !node->by_list && port->exclusion == EXCLUDED_BY_NAME;
+	return count;
+}
+
+struct findings blame_lost_rails(const struct rail_result *result, struct finding like)
+{
+	const struct step_ports *ports = &result->map.ports;
+	const struct rail *rails = survey_of(result);
+	size_t present = rails_present(result);
+	bool refusal = like.severity == SEVERITY_ERROR;
+	bool *news = NEW_N(bool, ports->ids);
+	size_t excluded_everywhere = SIZE_MAX;
+	struct blames blames = { 0 };
+
+	EACH(node, ports->nodes)
+		excluded_everywhere = MIN(excluded_everywhere, excluded_by_name(node));
+	EACH(node, ports->nodes) {
+		if (!refusal && !result->health.isolated &&
+		    result->health.working[node->number] >= present)
+			continue;
+		EACH(port, node->ports) {
+			const struct rail *rail = &rails[result->map.rail[port->id]];
+
+			news[port->id] = result->health.fault[port->id] == FAULT_NO_PEER ?
+						 rail->works :
+						 refusal || is_cabled(result, rail);
+		}
+		PUSH(blames, blame_ports(result, node, news));
+		if (excluded_by_name(node) == excluded_everywhere)
+			blame_missing_ports(result, rails, present, LAST(blames));
+	}
+	KEEP(blame, blames, blame->facts.n);
+	if (blames.n || !refusal)
+		return findings_from(result, blames, like);
+	EACH(node, ports->nodes)
+		if (node->ports.n == count_of(node, result->selection.shared))
+			PUSH(blames, (struct blame){ .node = node,
+						     .facts = text_split(only_ports(node), "") });
+	return findings_from(result, blames, like);
+}
+
+struct findings blame_missing_adapters(const struct rail_result *result, struct finding like)
+{
+	struct findings findings = { 0 };
+	const char *adapter = NULL;
+
+	EACH(node, result->map.ports.nodes)
+		if (node->offer->fabric == FABRIC_EXTERNAL && node->offer->adapter)
+			adapter = node->offer->adapter;
+	EACH(node, result->map.ports.nodes)
+		if (adapter && !text_equal(node->offer->adapter, adapter)) {
+			like.node = node->offer->node;
+			like.fact = fmt("there is no %s adapter, unlike on other nodes", adapter);
+			PUSH(findings, like);
+		}
+	return findings;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a site demands of the hardware. A user's list neither meets nor breaks that. */
+#include <sys/param.h>
+
+#include "decide/rails/blame.h"
+#include "decide/rails/even.h"
+#include "decide/rails/explain.h"
+
+struct demands {
+	const char *fabric; /* the one that a profile names, or NULL */
+	bool adapter;	    /* a node needs EFA or Slingshot, and has neither */
+	size_t rails;
+};
+
+static struct demands demands_of(const struct step_ports *ports)
+{
+	struct demands demands = { 0 };
+
+	EACH(node, ports->nodes) {
+		const struct offer *offer = node->offer;
+
+		if (offer->fabric == FABRIC_IB || offer->fabric == FABRIC_ROCE)
+			demands.fabric = link_layer_name(
+				offer->fabric == FABRIC_IB ? LINK_INFINIBAND : LINK_ROCE);
+		demands.adapter |= offer->adapter_needed && !offer->adapter;
+		demands.rails = MAX(demands.rails, (size_t)offer->min_rails);
+	}
+	return demands;
+}
+
+static struct finding refusal(enum finding_code code, const char *effect)
+{
+	return (struct finding){ .code = code, .effect = effect, .severity = SEVERITY_ERROR };
+}
+
+static struct findings enforce_min_rails(const struct rail_result *result, size_t needed)
+{
+	size_t shared = count_of(result->map.ports.nodes.at, result->selection.shared);
+	struct findings findings = { 0 };
+
+	if (shared >= needed)
+		return findings;
+
+	struct finding like =
+		refusal(FINDING_TOO_FEW_RAILS,
+			fmt("that leaves %zu rails, and min-rails is %zu", shared, needed));
+	findings = blame_lost_rails(result, like);
+	like.fact = "the nodes' ports are on different rails";
+	if (!findings.n)
+		PUSH(findings, like);
+	return findings;
+}
+
+struct findings enforce_rails(const struct rail_result *result)
+{
+	struct demands demands = demands_of(&result->map.ports);
+	enum rails_outcome outcome = result->selection.outcome;
+	const struct findings none = { 0 };
+
+	if (outcome == RAILS_OF_A_PLUGIN && demands.adapter)
+		return blame_missing_adapters(
+			result, refusal(FINDING_FABRIC_MISSING, "the profile needs one"));
+	if (outcome == RAILS_OF_A_PLUGIN || outcome == RAILS_NOT_WANTED ||
+	    outcome == RAILS_NO_PROVIDER)
+		return none;
+	if (outcome == RAILS_CHOSEN || outcome == RAILS_NONE_COMMON)
+		return enforce_min_rails(result, demands.rails);
+	/* Where the ports are unmatched, NCCL may still find its way over that fabric. */
+	if (demands.fabric && outcome != RAILS_UNMATCHED)
+		return blame_nodes_without_rails(
+			result, refusal(FINDING_FABRIC_MISSING,
+					fmt("the profile needs %s", demands.fabric)));
+	if (demands.rails)
+		return blame_nodes_without_rails(
+			result,
+			refusal(FINDING_TOO_FEW_RAILS, fmt("min-rails is %zu", demands.rails)));
+	return none;
+}

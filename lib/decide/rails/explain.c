@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decide/rails/explain.h"
+
+#include "decide/rails/blame.h"
+#include "decide/rails/even.h"
+
+static struct finding warning(enum finding_code code, const char *effect)
+{
+	return (struct finding){ .code = code, .effect = effect };
+}
+
+static bool all_by_list(const struct rail_result *result)
+{
+	EACH(node, result->map.ports.nodes)
+		if (!node->by_list)
+			return false;
+	return true;
+}
+
+static struct strings names_of(const struct step_node *node, const bool *flags)
+{
+	struct strings names = { 0 };
+
+	EACH(port, node->ports)
+		if (flags[port->id])
+			PUSH(names, offered_name(port->offered));
+	return names;
+}
+
+static void explain_narrowing(const struct rail_result *result, struct findings *findings)
+{
+	size_t kept = count_of(result->map.ports.nodes.at, result->selection.kept);
+	const char *effect = "using a single rail";
+
+	if (all_by_list(result))
+		effect = "NCCL can hang on those that NCCL_IB_HCA keeps";
+	else if (kept > 1)
+		effect = fmt("using only the %zu rails that are beside one on every node", kept);
+	effect = fmt("no route joins these rails, so %s", effect);
+	EACH(node, result->map.ports.nodes) {
+		struct strings beside = names_of(node, result->selection.beside);
+
+		FIND(findings, FINDING_GPUS_OFF_RAIL, node->offer->node,
+		     fmt("the step's GPUs are beside %s",
+			 beside.n ? strings_join(beside, ",") : "no rail"),
+		     effect);
+	}
+}
+
+/* Only evidence beside a success counts, so these ports stay. */
+static void explain_failed_writes(const struct rail_result *result, struct findings *findings)
+{
+	EACH(node, result->map.ports.nodes)
+		EACH(port, node->ports) {
+			struct port_proof proof = proof_of(&result->traffic, port);
+
+			if (!proof.cause || !result->selection.kept[port->id])
+				continue;
+			if (!result->traffic.anything_passed) {
+				FIND(findings, FINDING_RAILS_UNPROVEN, NULL,
+				     "no RDMA write passed between any two nodes",
+				     "the test itself may be wrong, so the rails are used as they are");
+				return;
+			}
+			FIND(findings, FINDING_RAILS_UNPROVEN, node->offer->node,
+			     fmt("%s failed the handshake (%s)", offered_name(port->offered),
+				 proof.cause),
+			     "there is no telling whose fault that is, so it is used");
+		}
+}
+
+static bool shares_a_gpus_switch(const struct step_node *node, const struct step_port *port)
+{
+	EACH(other, node->ports)
+		if (other != port && gpus_within(port->offered, DISTANCE_SWITCHES) &
+					     gpus_within(other->offered, DISTANCE_SWITCHES))
+			return true;
+	return false;
+}
+
+/* On one fabric, a port too many does no harm. Among isolated rails, it leads somewhere else. */
+static void explain_doubts(const struct rail_result *result, struct findings *findings)
+{
+	const char *effect = "all are used, as NCCL would";
+
+	EACH(node, result->map.ports.nodes) {
+		size_t gpus = node->ports.at->offered->to_gpus.n;
+		struct strings front_end = { 0 };
+		struct strings crowded = { 0 };
+
+		if (node->by_list || node->offer->ports_named || !result->health.isolated)
+			continue;
+		EACH(port, node->ports) {
+			if (result->roles.of[port->id].doubtful && result->selection.kept[port->id])
+				PUSH(front_end, offered_name(port->offered));
+			if (shares_a_gpus_switch(node, port))
+				PUSH(crowded, offered_name(port->offered));
+		}
+		if (front_end.n)
+			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
+			     fmt("%s may be the front end and no rail",
+				 strings_join(front_end, ",")),
+			     effect);
+		else if (node->ports.n > gpus && !divides_evenly(node->ports.n, gpus) &&
+			 count_of(node, result->selection.shared) > gpus)
+			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
+			     fmt("%zu ports look like rails for %s, and one%s may be storage",
+				 node->ports.n, text_counted(gpus, "GPU"),
+				 crowded.n ? fmt(" of %s", strings_join(crowded, ",")) : ""),
+			     effect);
+	}
+}
+
+static struct findings explain_chosen(const struct rail_result *result)
+{
+	size_t kept = count_of(result->map.ports.nodes.at, result->selection.kept);
+	struct findings findings = blame_lost_rails(
+		result,
+		all_by_list(result) ?
+			warning(FINDING_RAILS_UNEQUAL,
+				"NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL") :
+			warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
+							  kept, rails_present(result))));
+
+	/* A port that has been named for its fault is not named again for being on the list. */
+	if (!findings.n)
+		findings = audit_lists(result);
+	if (result->selection.narrowed)
+		explain_narrowing(result, &findings);
+	explain_failed_writes(result, &findings);
+	explain_doubts(result, &findings);
+	findings_append(&findings, compare_rails(result));
+	return findings;
+}
+
+static bool has_open_port(const struct step_node *node)
+{
+	EACH(port, node->ports)
+		if (!port->offered->fault)
+			return true;
+	return false;
+}
+
+/* Where EFA or Slingshot is the only fabric in the step, the nodes without it are the odd ones. */
+static struct findings explain_tcp(const struct rail_result *result)
+{
+	struct finding like =
+		warning(FINDING_TCP_FALLBACK, "the whole step sends its data over TCP");
+	struct findings findings = blame_missing_adapters(result, like);
+
+	EACH(node, result->map.ports.nodes)
+		if (has_open_port(node))
+			findings.n = 0;
+	return findings.n ? findings : blame_nodes_without_rails(result, like);
+}
+
+struct findings explain_rails(const struct rail_result *result)
+{
+	switch (result->selection.outcome) {
+	case RAILS_CHOSEN:
+		return explain_chosen(result);
+	case RAILS_OF_A_PLUGIN:
+		return blame_missing_adapters(result,
+					      warning(FINDING_FABRIC_MISSING,
+						      "the net plugin of NCCL_NET may fail there"));
+	case RAILS_NO_PROVIDER:
+		return blame_nodes_without_rails(
+			result,
+			warning(FINDING_PROVIDER_MISSING,
+				"NCCL is left to choose, and uses TCP unless the job brings one"));
+	case RAILS_UNMATCHED:
+		return blame_nodes_without_rails(
+			result,
+			warning(FINDING_RAILS_UNMATCHED, "NCCL is left to choose its own ports"));
+	case RAILS_NONE_COMMON:
+		return blame_lost_rails(
+			result, warning(FINDING_RAILS_UNMATCHED,
+					"no rail works on every node, so NCCL is left to choose"));
+	case RAILS_LACKING:
+	case RAILS_ISLANDS:
+		return explain_tcp(result);
+	default:
+		return (struct findings){ 0 };
+	}
+}
+
+struct findings explain_replaced(const struct rail_result *failed, const struct rail_result *result)
+{
+	const struct step_node *first = result->map.ports.nodes.at;
+	const char *effect =
+		fmt("using %s at %d Gb/s instead",
+		    text_counted(count_of(first, result->selection.kept),
+				 fmt("%s port", link_layer_name(result->roles.link_layer))),
+		    first->ports.at->offered->rate);
+	struct findings findings = { 0 };
+
+	EACH(node, failed->map.ports.nodes) {
+		struct strings names = names_of(node, failed->selection.shared);
+
+		FIND(&findings, FINDING_RAIL_DROPPED, node->offer->node,
+		     fmt("no RDMA traffic passes over %s", strings_join(names, ",")), effect,
+		     "run \"snccl check\", or list these ports under \"exclude-hcas\"");
+	}
+	return findings;
+}

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The first stage, on the node: each port's place, and what the node alone can tell about it. */
+#include <sys/param.h>
+
+#include "decide/offer.h"
+#include "nccl/filter.h"
+#include "nccl/pkey.h"
+
+#define NVIDIA 0x10de
+#define FIRST_BLACKWELL 0x2900 /* PCI device ID */
+#define NVSWITCH_LINK_RATE 100
+
+struct ports {
+	VEC(const struct port *);
+};
+
+static bool matches_port(struct strings patterns, const struct port *port)
+{
+	return patterns.n && (strings_match(patterns, port->device) ||
+			      strings_match(patterns, port_name(port->device, port->number)));
+}
+
+static bool has_address(const struct port *port, struct address within)
+{
+	EACH(gid, port->gids)
+		if (address_routable(gid->address) &&
+		    (!within.family || address_within(gid->address, within)))
+			return true;
+	return false;
+}
+
+static bool policy_names(const struct policy *policy, const struct port *port)
+{
+	return (!policy->hcas.n || matches_port(policy->hcas, port)) &&
+	       !matches_port(policy->exclude_hcas, port);
+}
+
+/* A port with no address at all may be a rail that has lost it. */
+static bool off_network(const struct policy *policy, const struct port *port)
+{
+	return has_address(port, (struct address){ 0 }) && !has_address(port, policy->rdma_network);
+}
+
+static bool fabric_admits(enum fabric fabric, const struct port *port)
+{
+	return fabric == FABRIC_AUTO ||
+	       (fabric == FABRIC_IB) == (port->link_layer == LINK_INFINIBAND);
+}
+
+/* A switchdev representor is ACTIVE, but has no GID to send from. */
+static bool can_carry_data(const struct port *port)
+{
+	return port->link_layer != LINK_OTHER && device_name_valid(port->device) &&
+	       !(port->link_layer == LINK_ROCE && port_usable(port) && !port->gids.n);
+}
+
+static size_t infiniband_ports_of_card(const struct inventory *inventory, const struct port *port)
+{
+	size_t count = 0;
+
+	EACH(other, inventory->ports)
+		count += other->link_layer == LINK_INFINIBAND &&
+			 pci_same_card(&other->pci, &port->pci);
+	return count;
+}
+
+/*
+ * An HGX B200 or B300 board has a ConnectX-7 whose active InfiniBand ports lead only to the board's
+ * NVSwitches. Root can read that in the card's VPD. Anyone can see a slow card with more ports than
+ * any InfiniBand adapter has, away from the Blackwell GPUs.
+ */
+static bool leads_to_nvswitches(const struct inventory *inventory, const struct port *port)
+{
+	bool blackwell = false;
+	bool near = false;
+
+	EACH(gpu, inventory->gpus) {
+		blackwell |=
+			gpu->pci.id >> 16 == NVIDIA && (gpu->pci.id & 0xffff) >= FIRST_BLACKWELL;
+		near |= pci_distance(&gpu->pci, &port->pci) <= DISTANCE_SWITCHES;
+	}
+	return port->switch_management ||
+	       (blackwell && !near && port->link_layer == LINK_INFINIBAND &&
+		port->rate <= NVSWITCH_LINK_RATE && !*port->physical_function &&
+		infiniband_ports_of_card(inventory, port) == 4);
+}
+
+/* The filter is that of /etc/nccl.conf, within which detection goes on. */
+static enum exclusion exclusion_of(const struct offer_input *input, const struct filter *filter,
+				   enum fabric fabric, const struct port *port)
+{
+	if (!filter_admits(filter, port->device, port->number) ||
+	    !policy_names(input->policy, port))
+		return EXCLUDED_BY_NAME;
+	if (leads_to_nvswitches(input->inventory, port))
+		return EXCLUDED_AS_NVSWITCH;
+	if (off_network(input->policy, port))
+		return EXCLUDED_BY_NETWORK;
+	return fabric_admits(fabric, port) ? NOT_EXCLUDED : EXCLUDED_BY_FABRIC;
+}
+
+static const char *card_of(const struct port *port)
+{
+	return *port->physical_function ? port->physical_function : port->pci.address;
+}
+
+static int fitness(const struct port *port)
+{
+	return 2 * port_usable(port) + has_address(port, (struct address){ 0 });
+}
+
+/*
+ * NCCL merges a card with its own virtual functions, and fails. So they are one rail: the fittest
+ * of them, and on a tie the card itself, which comes first in PCI order.
+ */
+static bool has_fitter_sibling(struct ports ports, const struct port *port)
+{
+	bool with_card = false;
+	bool fitter = false;
+
+	EACH(each, ports) {
+		const struct port *other = *each;
+
+		if (!*card_of(port) || !text_equal(card_of(other), card_of(port)) ||
+		    other->number != port->number)
+			continue;
+		with_card |= !*other->physical_function;
+		if (*other->physical_function || *port->physical_function)
+			fitter |= fitness(other) > fitness(port) ||
+				  (fitness(other) == fitness(port) && other < port);
+	}
+	return with_card && fitter;
+}
+
+static bool is_front_end(const struct offer_input *input, const char *name)
+{
+	const struct interface *interface = inventory_interface(input->inventory, name);
+
+	if (!interface)
+		return false;
+	EACH(address, interface->addresses)
+		if (address_same_host(*address, input->slurm_address))
+			return true;
+	return interface->default_route;
+}
+
+/* A RoCE port also has GIDs for the VLANs and the bond above it. */
+static bool carries_front_end(const struct offer_input *input, const struct port *port)
+{
+	EACH(gid, port->gids)
+		if (is_front_end(input, gid->interface))
+			return true;
+	return is_front_end(input, port->interface);
+}
+
+static bool on_front_end_card(struct ports front_end, const struct port *port)
+{
+	EACH(other, front_end)
+		if (*other == port ||
+		    (port->link_layer == LINK_ROCE && (*other)->link_layer == LINK_ROCE &&
+		     pci_same_card(&(*other)->pci, &port->pci)))
+			return true;
+	return false;
+}
+
+static enum port_fault fault_of(const struct policy *policy, const struct port *port)
+{
+	if (port->access == ACCESS_HUNG)
+		return FAULT_HUNG;
+	if (port->state != PORT_ACTIVE)
+		return port->state == PORT_DOWN ? FAULT_DOWN : FAULT_INIT;
+	if (port->access != ACCESS_OK)
+		return port->access == ACCESS_DENIED ? FAULT_DENIED : FAULT_NO_PROVIDER;
+	if (port->rate < policy->min_rate)
+		return FAULT_BELOW_MIN_RATE;
+	if (policy->pkey && port->link_layer == LINK_INFINIBAND &&
+	    nccl_pkey_index(port, policy->pkey) < 0)
+		return FAULT_NO_PKEY;
+	return FAULT_NONE;
+}
+
+static bool has_version(const struct port *port, int version)
+{
+	EACH(gid, port->gids)
+		if (gid->version == version)
+			return true;
+	return false;
+}
+
+int roce_version_of(const struct policy *policy, const struct given *given, const struct port *port)
+{
+	if (has_version(port, nccl_roce_version(given->gid)))
+		return nccl_roce_version(given->gid);
+	if (policy->roce_version)
+		return policy->roce_version;
+	return has_version(port, 2) ? 2 : 1;
+}
+
+static void offer_gids(const struct offer_input *input, const struct port *port,
+		       struct offered_port *offered)
+{
+	struct address network = input->policy->rdma_network;
+	int version = roce_version_of(input->policy, &input->given, port);
+	const struct gid_variables *given = &input->given.gid;
+	const struct gid *preferred = given->index || given->family || given->range ?
+					      port_gid(port, nccl_gid_index(port, *given)) :
+					      NULL;
+
+	/* A given GID that cannot work is left for the review to report. */
+	if (preferred && !address_routable(preferred->address))
+		preferred = NULL;
+	offered->gid_given = preferred != NULL;
+	EACH(gid, port->gids)
+		if (gid->version == version && address_routable(gid->address) &&
+		    (!network.family || address_within(gid->address, network)) &&
+		    offered->gids.n < OFFER_MAX_GIDS) {
+			PUSH(offered->gids, (struct offered_gid){ gid->index, gid->address });
+			if (preferred && address_same_host(preferred->address, gid->address)) {
+				struct offered_gid first = offered->gids.at[0];
+
+				offered->gids.at[0] = *LAST(offered->gids);
+				*LAST(offered->gids) = first;
+			}
+		}
+}
+
+static struct offered_port describe(const struct offer_input *input, const struct port *port)
+{
+	struct offered_port offered = {
+		.device = port->device,
+		.number = port->number,
+		.pci = port->pci.address,
+		.driver = port->driver,
+		.link_layer = port->link_layer,
+		.fault = fault_of(input->policy, port),
+		.rate = port->rate,
+		.mtu = port->mtu,
+		.forced_class = port->forced_class,
+		.front_end = carries_front_end(input, port),
+		.pkeys = { port->pkeys.at, MIN(port->pkeys.n, OFFER_MAX_PKEYS) },
+	};
+
+	EACH(gpu, input->inventory->gpus)
+		if (offered.to_gpus.n < OFFER_MAX_GPUS)
+			PUSH(offered.to_gpus, pci_distance(&gpu->pci, &port->pci));
+	return offered;
+}
+
+/* Multi-plane cards show many ports that never have a link. Past the limit, those go first. */
+static struct ports offered_ports(const struct inventory *inventory)
+{
+	struct ports ports = { 0 };
+
+	EACH(port, inventory->ports)
+		if (can_carry_data(port))
+			PUSH(ports, port);
+	if (ports.n > OFFER_MAX_PORTS)
+		KEEP(port, ports, (*port)->state != PORT_DOWN);
+	ports.n = MIN(ports.n, OFFER_MAX_PORTS);
+	return ports;
+}
+
+void offer_ports(const struct offer_input *input, struct offer *offer)
+{
+	const struct given_list *list = &input->given.hcas;
+	struct filter listed = filter_parse(list->value ? list->value : "", FILTER_MAX_HCAS);
+	struct filter narrowing = list->narrows ? listed : filter_parse("", FILTER_MAX_HCAS);
+	struct ports ports = offered_ports(input->inventory);
+	struct ports admitted = { 0 };
+	struct ports front_end = { 0 };
+
+	offer->ports_given = list->value && !list->narrows;
+	EACH(port, ports) {
+		PUSH(offer->ports, describe(input, *port));
+		LAST(offer->ports)->exclusion =
+			exclusion_of(input, &narrowing, offer->fabric, *port);
+		if (!LAST(offer->ports)->exclusion)
+			PUSH(admitted, *port);
+		if (LAST(offer->ports)->front_end)
+			PUSH(front_end, *port);
+	}
+	EACH(offered, offer->ports) {
+		const struct port *port = ports.at[offered - offer->ports.at];
+
+		if (!offered->exclusion && has_fitter_sibling(admitted, port))
+			offered->exclusion = EXCLUDED_AS_SIBLING;
+		offered->front_end_card = on_front_end_card(front_end, port);
+		offered->listed =
+			offer->ports_given && filter_admits(&listed, port->device, port->number);
+		if (!offered->exclusion || offered->listed)
+			offer_gids(input, port, offered);
+	}
+}

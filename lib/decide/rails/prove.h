@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The stage that has the rails tested by the handshake. */
+#pragma once
+
+#include "decide/rails/verify.h"
+#include "fabric/handshake.h"
+
+/* What the handshake showed. Zeroed, none was run. */
+struct traffic {
+	struct port_proof *ports; /* by port ID */
+	bool *broken;		  /* by port ID: its rail failed as a whole */
+	size_t *island;		  /* by node */
+	size_t islands;
+	bool anything_passed;
+	enum evidence connected;
+};
+
+/* Every port that has no fault so far takes part. */
+struct tested_nodes ports_to_test(const struct rail_map *map, const struct paths *paths);
+
+struct traffic traffic_of(const struct step_ports *all, struct tested_nodes tested,
+			  const struct proof *proof);
+
+static inline struct port_proof proof_of(const struct traffic *traffic,
+					 const struct step_port *port)
+{
+	return traffic->ports ? traffic->ports[port->id] : (struct port_proof){ 0 };
+}

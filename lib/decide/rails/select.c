@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decide/rails/select.h"
+
+#include "decide/rails/even.h"
+
+/* Numbers of nodes. */
+struct tally {
+	size_t plugin;
+	size_t tcp;
+	size_t with_rails;
+	size_t peerless;
+	size_t without_provider;
+	size_t with_open_ports; /* rails or not, NCCL would use them if it were left alone */
+	size_t with_faults;	/* other than a port without a link */
+	size_t hiding;
+};
+
+static bool has_fault(const struct step_node *node, enum port_fault lowest, enum port_fault highest)
+{
+	EACH(port, node->ports)
+		if (port->offered->fault >= lowest && port->offered->fault <= highest)
+			return true;
+	return false;
+}
+
+static struct tally count_nodes(const struct roles *roles, const struct health *health)
+{
+	struct tally tally = { 0 };
+
+	EACH(node, roles->compute.nodes) {
+		const struct step_node *admitted = &roles->admitted.nodes.at[node->number];
+		bool works = health->working[node->number];
+
+		tally.plugin += node->offer->fabric == FABRIC_EXTERNAL;
+		tally.tcp += node->offer->fabric == FABRIC_TCP;
+		tally.with_rails += works;
+		tally.peerless += health->peerless[node->number];
+		tally.without_provider +=
+			!works && has_fault(node, FAULT_NO_PROVIDER, FAULT_NO_PROVIDER);
+		tally.with_open_ports += has_fault(admitted, FAULT_NONE, FAULT_NONE);
+		tally.with_faults += has_fault(node, FAULT_INIT, FAULT_NO_PKEY);
+		tally.hiding += node_hides(node, EXCLUDED_BY_NAME) ||
+				node_hides(node, EXCLUDED_BY_NETWORK) ||
+				node_hides(node, EXCLUDED_AS_NVSWITCH);
+	}
+	return tally;
+}
+
+/* NCCL hangs if only some nodes have rails, so one node without any decides for all. */
+static enum rails_outcome outcome_of(const struct roles *roles, const struct health *health,
+				     const struct traffic *traffic)
+{
+	struct tally tally = count_nodes(roles, health);
+	size_t nodes = roles->compute.nodes.n;
+
+	if (tally.plugin == nodes)
+		return RAILS_OF_A_PLUGIN;
+	if (tally.tcp == nodes)
+		return RAILS_NOT_WANTED;
+	if (tally.without_provider == nodes)
+		return RAILS_NO_PROVIDER;
+	if (traffic->islands > 1)
+		return RAILS_ISLANDS;
+	if (tally.with_rails == nodes)
+		return RAILS_CHOSEN;
+	if (!tally.with_rails && tally.with_open_ports == nodes &&
+	    (!tally.peerless || tally.peerless == nodes))
+		return RAILS_UNMATCHED;
+	if (tally.with_open_ports || tally.with_faults || tally.plugin)
+		return RAILS_LACKING;
+	return tally.hiding ? RAILS_ALL_EXCLUDED : RAILS_ABSENT;
+}
+
+static bool same_order(const struct rail_map *map, const bool *kept, const struct step_node *node)
+{
+	const struct step_port *other = map->ports.nodes.at->ports.at;
+
+	EACH(port, node->ports) {
+		if (!kept[port->id])
+			continue;
+		while (!kept[other->id])
+			other++;
+		if (map->rail[port->id] != map->rail[other++->id])
+			return false;
+	}
+	return true;
+}
+
+struct selection select_rails(const struct roles *roles, const struct rail_map *map,
+			      const struct health *health, const struct traffic *traffic)
+{
+	const bool *none = NEW_N(bool, map->ports.ids);
+	struct selection selection = {
+		outcome_of(roles, health, traffic), none, none, none, false, false
+	};
+
+	if (selection.outcome != RAILS_CHOSEN)
+		return selection;
+	selection.beside = ports_beside_step_gpus(map);
+	selection.shared = selection.kept = even_out(map, health, selection.beside);
+	if (!count_of(map->ports.nodes.at, selection.shared))
+		selection.outcome = RAILS_NONE_COMMON;
+	if (selection.outcome != RAILS_CHOSEN || !health->isolated)
+		return selection;
+
+	const bool *narrowed = narrow_to_gpus(map, selection.shared, selection.beside);
+	selection.narrowed = narrowed != NULL;
+	selection.kept = narrowed ? narrowed : selection.shared;
+	EACH(node, map->ports.nodes)
+		selection.crossed |= !same_order(map, selection.kept, node);
+	return selection;
+}

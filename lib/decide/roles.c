@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decide/roles.h"
+
+#include <string.h>
+
+#include "decide/rails/blame.h"
+#include "decide/rails/rails.h"
+#include "util/hostlist.h"
+#include "util/table.h"
+
+#define EXPLAINED_ROWS 48
+
+struct node_roles roles_alone(const struct offer *offer)
+{
+	struct rails *rails = rails_open((struct voters){ { &offer, 1 } });
+
+	rails_advance(rails);
+	return rails_close(rails).roles.at[0];
+}
+
+const char *role_name(enum port_role role)
+{
+	static const char *const names[] = {
+		[ROLE_EXCLUDED] = "excluded",	  [ROLE_COMPUTE] = "compute",
+		[ROLE_FRONT_END] = "front-end",	  [ROLE_STORAGE] = "storage",
+		[ROLE_MANAGEMENT] = "management", [ROLE_UNUSED] = "unused",
+	};
+
+	return names[role];
+}
+
+const char *nearest_gpus(const struct offered_port *port)
+{
+	static const char *const places[] = {
+		[DISTANCE_SWITCH] = "PCI switch",
+		[DISTANCE_SWITCHES] = "PCI switches",
+		[DISTANCE_HOST_BRIDGE] = "host bridge",
+		[DISTANCE_NUMA] = "NUMA node",
+	};
+
+	for (size_t distance = 0; distance < COUNT(places); distance++) {
+		struct strings gpus = { 0 };
+
+		for (size_t gpu = 0; gpu < port->to_gpus.n; gpu++)
+			if (port->to_gpus.at[gpu] == distance)
+				PUSH(gpus, fmt("%zu", gpu));
+		if (gpus.n)
+			return fmt("the %s of GPU %s", places[distance], strings_join(gpus, ","));
+	}
+	return "no GPU";
+}
+
+static const char *fate_of(const struct port_fate *port)
+{
+	if (port->used)
+		return port->proven == EVIDENCE_YES ? "used, proven" : "used, not proven";
+	return port->role == ROLE_COMPUTE && port->fault ? fault_words(port->fault) : "not used";
+}
+
+struct row {
+	const char *port;
+	const char *rest;
+	struct strings nodes;
+};
+
+static int by_port(const void *left, const void *right)
+{
+	const struct row *a = left;
+	const struct row *b = right;
+	int order = strverscmp(a->port, b->port);
+
+	if (!order)
+		order = ORDER(b->nodes.n, a->nodes.n);
+	return order ? order : strverscmp(a->nodes.at[0], b->nodes.at[0]);
+}
+
+void roles_explain(struct step_roles roles, const char *indent, FILE *out)
+{
+	VEC(struct row) rows = { 0 };
+	struct index seen = { 0 };
+	struct table table = { 0 };
+
+	EACH(node, roles)
+		EACH(port, node->ports) {
+			struct row row = { offered_name(port->port),
+					   fmt("%s\t%s\tnear %s\t%s", role_name(port->role),
+					       fate_of(port), nearest_gpus(port->port),
+					       port->reason),
+					   .nodes.n = 0 };
+			size_t number = index_of_text(&seen, fmt("%s\t%s", row.port, row.rest));
+
+			if (number == rows.n)
+				PUSH(rows, row);
+			PUSH(rows.at[number].nodes, node->node);
+		}
+	SORT(rows, by_port);
+	EACH(row, rows)
+		if (row - rows.at < EXPLAINED_ROWS)
+			table_row(&table, "%s%s\t%s", row->port,
+				  row->nodes.n == roles.n ?
+					  "" :
+					  fmt(" on %s", hostlist_brief(row->nodes)),
+				  row->rest);
+	if (rows.n > EXPLAINED_ROWS)
+		table_row(&table, "and %zu more", rows.n - EXPLAINED_ROWS);
+	table_print(&table, indent, out);
+}
