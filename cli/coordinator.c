@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "handoff/lifeline.h"
 
 static enum exit_code run(int argc, char **argv)
 {
@@ -12,7 +13,8 @@ static enum exit_code run(int argc, char **argv)
 	const char *colon = contact ? strchr(contact, ':') : NULL;
 	struct srun_options srun = { strings_have(words, "--strict"),
 				     strings_have(words, "--with-report"),
-				     strings_have(words, "--has-policy") };
+				     strings_have(words, "--has-policy"),
+				     getenv(SRUN_PLACE_VARIABLE) };
 
 	if (!colon || strlen(colon + 1) != TOKEN_LENGTH || !coordinator_run(colon + 1, srun))
 		return cli_error("only the plugin starts a coordinator");

@@ -95,6 +95,33 @@ static int listen_in_range(unsigned int start, uint32_t nodes, int *port)
 	return fd;
 }
 
+static bool spawn_coordinator(const struct arguments *arguments, bool report, int listener,
+			      const char *contact)
+{
+	const char *argv[6] = { "snccl", "coordinator" };
+	const char **next = argv + 2;
+	const char *job = getenv("SLURM_JOB_ID");
+	const char *node = getenv("SLURMD_NODENAME");
+	char *script = NULL;
+
+	if (arguments->strict)
+		*next++ = "--strict";
+	if (report)
+		*next++ = "--with-report";
+	if (access(arguments->config, F_OK) == 0)
+		*next = "--has-policy";
+	if (job && node && asprintf(&script, SRUN_PLACE_VARIABLE "=%s/%s", job, node) < 0)
+		return false;
+	srun = getpid();
+	last_words_ms = SRUN_WAITS_MS(report);
+
+	const char *const environment[] = { contact, script, NULL };
+	bool started = helper_start(&coordinator,
+				    &(struct launch){ argv, environment, { listener }, 1, NULL });
+	free(script);
+	return started;
+}
+
 void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes)
 {
 	struct {
@@ -102,7 +129,7 @@ void coordinator_start(const struct arguments *arguments, bool report, uint32_t 
 		uint16_t start;
 	} random;
 	char token[TOKEN_LENGTH + 1];
-	char *variable;
+	char *contact;
 	int port;
 
 	if (getrandom(&random, sizeof(random), 0) != sizeof(random))
@@ -115,23 +142,10 @@ void coordinator_start(const struct arguments *arguments, bool report, uint32_t 
 		setenv(COORDINATOR_VARIABLE, NO_PORT_TO_SPARE, 1);
 		return;
 	}
-	if (asprintf(&variable, COORDINATOR_VARIABLE "=%d:%s", port, token) > 0) {
-		const char *argv[6] = { "snccl", "coordinator" };
-		const char *const environment[] = { variable, NULL };
-		const char **next = argv + 2;
-
-		if (arguments->strict)
-			*next++ = "--strict";
-		if (report)
-			*next++ = "--with-report";
-		if (access(arguments->config, F_OK) == 0)
-			*next = "--has-policy";
-		srun = getpid();
-		last_words_ms = SRUN_WAITS_MS(report);
-		if (helper_start(&coordinator,
-				 &(struct launch){ argv, environment, { listener }, 1, NULL }))
-			setenv(COORDINATOR_VARIABLE, strchr(variable, '=') + 1, 1);
-		free(variable);
+	if (asprintf(&contact, COORDINATOR_VARIABLE "=%d:%s", port, token) > 0) {
+		if (spawn_coordinator(arguments, report, listener, contact))
+			setenv(COORDINATOR_VARIABLE, strchr(contact, '=') + 1, 1);
+		free(contact);
 	}
 	close(listener);
 }

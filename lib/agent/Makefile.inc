@@ -1,7 +1,6 @@
 libsnccl_a_SOURCES += \
 	lib/agent/agent.c lib/agent/agent.h \
 	lib/agent/decide.c \
-	lib/agent/handover.c lib/agent/handover.h \
 	lib/agent/handshake.c lib/agent/handshake.h \
 	lib/agent/inherit.c lib/agent/inherit.h \
 	lib/agent/job_agreement.c \

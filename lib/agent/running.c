@@ -4,15 +4,14 @@
  * what the other nodes say. Without one, it writes to the stderr that its first task has lent it.
  */
 #include <string.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
-#include "agent/handover.h"
 #include "handoff/lifeline.h"
 #include "log/fault_teller.h"
 #include "log/tell.h"
+#include "proto/handover.h"
 #include "util/clock.h"
 
 /* Not at once, as the slurmstepd of the step before may still be on its way out. */
@@ -22,9 +21,13 @@
  */
 #define FAREWELL_MS 400
 
+/* How long a script's end waits for the last words of steps that were still running. */
+#define STEPS_END_MS 1200
+
 struct run {
 	struct agent *agent;
-	struct handover handover;
+	struct handover handover; /* in a script */
+	int script;		  /* in a step, the connection to that; else -1 */
 	struct fault_teller teller;
 	struct arena choice_memory; /* holds a choice that a step has passed on */
 	int64_t sample_at;
@@ -152,8 +155,10 @@ static void hear_steps(struct run *run)
 	if (choice && !agent->node.inventory)
 		agent_probe(agent);
 	mem_use(outer);
+
+	bool taken_over = handover_count(&run->handover, CALLER_AGENT);
 	choice = choice && agent_has(agent, choice) ? choice : NULL;
-	if (choice || run->handover.steps) {
+	if (choice || taken_over) {
 		sample(run);
 		watcher_free(agent->watcher);
 		agent->watcher = NULL;
@@ -163,7 +168,7 @@ static void hear_steps(struct run *run)
 		run->choice_memory = memory;
 		agent->choice = choice;
 	}
-	if (!agent->watcher && !run->handover.steps && agent_watches(agent))
+	if (!agent->watcher && !taken_over && agent_watches(agent))
 		agent->watcher = watcher_start("", &agent->node, agent->choice);
 }
 
@@ -194,9 +199,14 @@ static void take_turn(struct run *run)
 
 	struct pollfd polled[] = { session_polled(&run->agent->session),
 				   { .fd = FD_LIFELINE, .events = POLLIN },
-				   { .fd = run->handover.poller, .events = POLLIN } };
+				   { .fd = run->handover.poller, .events = POLLIN },
+				   { .fd = run->script, .events = POLLIN } };
 	poll(polled, COUNT(polled), clock_left(next_alarm(run)));
 	hear_coordinator(run, polled[0].revents);
+	if (polled[3].revents) {
+		run->hurried |= handover_script_ended(run->script);
+		run->script = run->hurried ? run->script : -1;
+	}
 	if (polled[2].revents)
 		hear_steps(run);
 	else if (polled[1].revents)
@@ -254,27 +264,31 @@ static void say_last_words(struct run *run)
 	fault_teller_finish(&run->teller);
 }
 
-static struct handover meet_script_or_steps(const struct agent *agent)
+static void meet_script_or_steps(struct run *run)
 {
+	const struct agent *agent = run->agent;
 	const struct job *job = &agent->job;
-	bool busy = agent_watches(agent) || agent->reports;
+	const char *script = fmt("%s/%s", job->options.job, job->options.node);
 
-	if (!job->options.step && busy && agent->policy.mode != MODE_OFF)
-		return handover_open(job);
-	if (job->role == ROLE_JOB_AGREEMENT && agent->choice)
-		handover_pass_choice(job, agent->choice);
-	else if (agent->watcher || agent->measurement)
-		handover_take_over(job);
-	return (struct handover){ .poller = -1 };
+	if (!job->options.step) {
+		if (agent->policy.mode != MODE_OFF && (agent_watches(agent) || agent->reports))
+			run->handover = handover_open(script);
+	} else if (job->role == ROLE_JOB_AGREEMENT && agent->choice) {
+		handover_pass_choice(script, agent->choice);
+	} else if (agent->watcher || agent->measurement) {
+		run->script = handover_call(script, CALLER_AGENT);
+	}
 }
 
 void agent_attend(struct agent *agent)
 {
-	struct run run = { agent, meet_script_or_steps(agent), .teller.options = &agent->options,
+	struct run run = { agent, .handover.poller = -1, .script = -1,
+			   .teller.options = &agent->options,
 			   .sample_at = clock_ms() +
 					(agent->measurement ? FIRST_SAMPLE_MS : WATCH_EVERY_MS) };
 	struct arena scratch = { 0 };
 
+	meet_script_or_steps(&run);
 	mem_use(&scratch);
 	hear_coordinator(&run, 0);
 	while (!run.over && !run.hurried) {
@@ -282,7 +296,12 @@ void agent_attend(struct agent *agent)
 		mem_free(&scratch);
 	}
 	mem_use(NULL);
+
+	int64_t deadline = clock_ms() + STEPS_END_MS;
 	say_last_words(&run);
+	handover_end(&run.handover, deadline);
+	if (run.script >= 0)
+		close(run.script);
 	session_close(&agent->session, SESSION_STEP_OVER);
 	/* slurmstepd waits for every copy of a task's stderr to close. */
 	dup2(STDIN_FILENO, STDERR_FILENO);

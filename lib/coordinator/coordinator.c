@@ -51,8 +51,8 @@ static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 /* Last words wait for srun's end, or they could land amid the tasks' output. */
 static bool has_work(const struct coordinator *coordinator)
 {
-	return coordinator->phase != PHASE_OVER || expects_greetings(coordinator) ||
-	       coordinator->connected || coordinator->teller.options || report_is_due(coordinator);
+	return expects_greetings(coordinator) || coordinator->connected ||
+	       coordinator->teller.options || report_is_due(coordinator);
 }
 
 /* An agent greets before its step can end, so only those that have are waited for. */
@@ -86,6 +86,10 @@ bool coordinator_run(const char *token, struct srun_options srun)
 	ignore_signals_for_tasks();
 	if (!server_open(&coordinator.server))
 		return false;
+	while (!coordinator.server.step_over && coordinator.phase != PHASE_OVER)
+		take_turn(&coordinator, NEVER);
+	if (srun.script)
+		server_end_with_script(&coordinator.server, srun.script);
 	while (!coordinator.server.step_over && has_work(&coordinator))
 		take_turn(&coordinator, NEVER);
 	gather_the_rest(&coordinator);

@@ -51,6 +51,7 @@ struct srun_options {
 	bool strict;
 	bool report; /* --nccl-report was given */
 	bool has_policy_file;
+	const char *script; /* "JOB/NODE" if srun runs on a node of a job; else NULL */
 };
 
 struct coordinator {

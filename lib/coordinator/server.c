@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "proto/handover.h"
 #include "proto/hello.h"
 #include "util/clock.h"
 
@@ -20,6 +21,7 @@
 
 static char lifeline_mark;
 static char listener_mark;
+static char script_mark;
 
 static bool poll_for(const struct server *server, int operation, int fd, uint32_t events,
 		     void *mark)
@@ -46,6 +48,12 @@ bool server_open(struct server *server)
 	return poll_for(server, EPOLL_CTL_ADD, FD_LIFELINE, EPOLLRDHUP | EPOLLONESHOT,
 			&lifeline_mark) &&
 	       poll_for(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, &listener_mark);
+}
+
+void server_end_with_script(struct server *server, const char *script)
+{
+	server->script = handover_call(script, CALLER_COORDINATOR);
+	poll_for(server, EPOLL_CTL_ADD, server->script, EPOLLIN | EPOLLONESHOT, &script_mark);
 }
 
 /* Its memory goes only once no event of this round can point to it. */
@@ -142,6 +150,8 @@ static void serve_event(struct server *server, const struct epoll_event *event)
 
 	if (event->data.ptr == &lifeline_mark) {
 		server->step_over = true;
+	} else if (event->data.ptr == &script_mark) {
+		server->step_over |= handover_script_ended(server->script);
 	} else if (event->data.ptr == &listener_mark) {
 		accept_some(server);
 	} else if (connection->link.fd >= 0) {

@@ -30,11 +30,15 @@ struct server {
 	int listener;
 	struct connections unauthenticated; /* oldest first */
 	struct connections dropped;
+	int script; /* the connection to the agent of the script that started srun */
 	bool step_over;
 };
 
 /* The caller has filled in the first four members. */
 bool server_open(struct server *server);
+
+/* If that script runs on this node, its end will count as the step's. See handover.h. */
+void server_end_with_script(struct server *server, const char *script);
 
 /* Serves whatever happens next, or returns at the deadline. False if nothing happened. */
 bool server_serve(struct server *server, int64_t deadline);

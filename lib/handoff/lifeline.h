@@ -20,6 +20,9 @@ ssize_t lifeline_receive(int lifeline, void *bytes, size_t size, int *lent);
 /* What COORDINATOR_VARIABLE holds if srun has left its last ports to the job. */
 #define NO_PORT_TO_SPARE "no-port"
 
+/* For the coordinator: "JOB/NODE", if srun runs on a node of a job. */
+#define SRUN_PLACE_VARIABLE "SNCCL_SRUN_PLACE"
+
 /* A traffic report gets longer, as reading a sick card's counters takes 2 s. */
 #define NODE_WAITS_MS(for_report) ((for_report) ? 4000 : 1500)
 #define SRUN_WAITS_MS(for_report) ((for_report) ? 5000 : 2500)

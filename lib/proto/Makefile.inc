@@ -3,6 +3,7 @@ libsnccl_a_SOURCES += \
 	lib/proto/codec.c lib/proto/codec.h \
 	lib/proto/finding_lines.c lib/proto/finding_lines.h \
 	lib/proto/findings.c lib/proto/findings.h \
+	lib/proto/handover.c lib/proto/handover.h \
 	lib/proto/handshake.c lib/proto/handshake.h \
 	lib/proto/hello.c lib/proto/hello.h \
 	lib/proto/job_agreement.c lib/proto/job_agreement.h \

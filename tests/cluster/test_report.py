@@ -152,7 +152,7 @@ def test_every_kind_of_step_reports_but_not_those_nested_in_it(start):
         srun -N1 -n1 -wn1 --nccl-report srun --overlap -N1 -n1 -wn1 true
         srun true""")
     assert re.findall(r"report of step (\S+) on (\S+),", step.output) == [
-        ("1.0", "n1"), ("1.1", "n[2-3]"), ("1.2", "n1")]
+        ("1.1", "n1"), ("1.2", "n[2-3]"), ("1.3", "n1")]
     assert step.findings == []
     for options in (["--nccl-report", "-N1", "true", ":", "-N2", "true"],
                     ["-N1", "true", ":", "-N1", "true", ":", "--nccl-report", "-N1", "true"]):
@@ -167,7 +167,7 @@ def test_sbatch_salloc_and_the_policy_switch_it_on(start):
         assert (step.status, step.findings) == (0, [])
         return re.findall(r"report of step \d+\.(\w+) on (\S+),", step.output)
 
-    for run in [cluster.salloc]:
+    for run in cluster.sbatch, cluster.salloc:
         assert [nodes for _, nodes in reported(run("srun true", "--nccl-report"))] == ["n[1-2]"]
     assert reported(cluster.sbatch("true", "-N1", "-wn1", "--nccl-report")) == [("batch", "n1")]
     cluster.set_policy("[site]\nreport = on")

@@ -77,13 +77,28 @@ def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
                                 (3, f"srun {hold_step}", n1),
                                 (3, HOLD, n1), (3, f"srun -N1 -n1 -wn2 {hold_step}", n2),
                                 (3, f"srun -N2 -n2 -wn2,n3 {hold_step}", n2)]:
-        cluster.write("job.sh", f"#!/bin/sh\neval \"$(snccl env)\"\n{script}\nexit 3\n")
+        cluster.write("job.sh", f"#!/bin/sh\n{script}\nexit 3\n")
         running = cluster.spawn("sbatch", "--parsable", *cluster.whole(), f"-N{nodes}", "job.sh")
         hold(cluster, running, node.name)
         flap(cluster, node)
         step = cluster.wait_job(int(release(cluster, running).output))
         assert (step.status, step.findings) == (3, ["link-flapped"]), script
         assert f"--exclude={node.name} " in step.output
+
+
+def test_a_script_that_ends_waits_for_the_last_words_of_its_steps(start):
+    """Under proctrack/cgroup nothing could be said later. Here srun and its tasks live on."""
+    cluster = start(ib_nodes(2, rails=2))
+    n2 = cluster.nodes[1]
+    cluster.write("task.sh", f"trap '' TERM; {HOLD}")
+    cluster.write("job.sh", "#!/bin/sh\nsetsid srun sh task.sh &\n"
+                            "until [ -e end ]; do sleep .02; done")
+    running = hold(cluster, cluster.spawn("sbatch", *cluster.whole(), "job.sh"), "n1", "n2")
+    cluster.sysfs[n2].count(n2.port("mlx5_0"), symbol_error=5000)
+    cluster.write("end", "")
+    wait_for("the job to end", lambda: "RUNNING" not in cluster.sh("squeue --format=%T"))
+    assert cluster.path("slurm-1.out").read_text().count("[link-errors]") == 1
+    release(cluster, running)
 
 
 def test_an_observer_only_logs_and_a_site_can_switch_it_off(start):

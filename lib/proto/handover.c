@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "proto/handover.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "proto/packet.h"
+#include "util/clock.h"
+
+#define LONGEST_MESSAGE 65536
+
+/* Time for srun to write out what an agent has just said on a task's stderr. */
+#define RELAY_MS 50
+
+/* In an epoll event, the listener has the number after the callers'. */
+#define LISTENER HANDOVER_CALLERS
+
+/* A caller's one message is such a word, or a packet with a choice. */
+static const char *const words[] = {
+	[CALLER_AGENT] = "agent", [CALLER_COORDINATOR] = "coordinator"
+};
+
+/* The name is abstract, so that it needs no folder and goes when the script's agent does. */
+static int socket_for(const char *script, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "snccl-script/%s", script);
+	return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* Any user of the node can bind an abstract name, or connect to one. */
+static bool is_own_user(int fd)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == getuid();
+}
+
+static void poll_for(const struct handover *handover, int fd, uint32_t number)
+{
+	epoll_ctl(handover->poller, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){ .events = EPOLLIN, .data.u32 = number });
+}
+
+struct handover handover_open(const char *script)
+{
+	struct sockaddr_un address;
+	struct handover handover = { .poller = -1, .listener = socket_for(script, &address) };
+
+	if (bind(handover.listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+	    listen(handover.listener, HANDOVER_CALLERS) == 0) {
+		handover.poller = epoll_create1(EPOLL_CLOEXEC);
+		poll_for(&handover, handover.listener, LISTENER);
+	}
+	return handover;
+}
+
+static void accept_caller(struct handover *handover)
+{
+	int fd = accept4(handover->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	uint32_t number = 0;
+
+	while (number < HANDOVER_CALLERS && handover->callers[number].kind != CALLER_NONE)
+		number++;
+	if (fd < 0) {
+		close(handover->listener); /* It would be readable again at once. */
+	} else if (number == HANDOVER_CALLERS || !is_own_user(fd)) {
+		close(fd);
+	} else {
+		handover->callers[number].kind = CALLER_NEW;
+		handover->callers[number].fd = fd;
+		poll_for(handover, fd, number);
+	}
+}
+
+static const struct choice *hear_caller(struct handover *handover, uint32_t number)
+{
+	char *message = NEW_N(char, LONGEST_MESSAGE + 1);
+	struct packet *packet = NEW(struct packet);
+
+	recv(handover->callers[number].fd, message, LONGEST_MESSAGE, 0);
+	for (enum caller kind = CALLER_AGENT; kind < COUNT(words); kind++)
+		if (text_equal(message, words[kind])) {
+			handover->callers[number].kind = kind;
+			handover->taken_over |= kind == CALLER_AGENT;
+			return NULL;
+		}
+	close(handover->callers[number].fd);
+	handover->callers[number].kind = CALLER_NONE;
+	return packet_decode(message, NULL, packet) && packet->type == PACKET_CHOICE ?
+		       &packet->choice :
+		       NULL;
+}
+
+const struct choice *handover_serve(struct handover *handover)
+{
+	struct epoll_event event;
+
+	if (epoll_wait(handover->poller, &event, 1, 0) != 1)
+		return NULL;
+	if (event.data.u32 != LISTENER)
+		return hear_caller(handover, event.data.u32);
+	accept_caller(handover);
+	return NULL;
+}
+
+size_t handover_count(const struct handover *handover, enum caller kind)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < HANDOVER_CALLERS; i++)
+		count += handover->callers[i].kind == kind;
+	return count;
+}
+
+void handover_end(struct handover *handover, int64_t deadline)
+{
+	struct pollfd polled = { .fd = handover->poller, .events = POLLIN };
+	bool agents = handover_count(handover, CALLER_AGENT);
+
+	for (size_t i = 0; i < HANDOVER_CALLERS; i++)
+		if (handover->callers[i].kind != CALLER_NONE)
+			send(handover->callers[i].fd, "", 1, MSG_NOSIGNAL);
+	while (handover_count(handover, CALLER_NONE) < HANDOVER_CALLERS && clock_left(deadline) &&
+	       poll(&polled, 1, clock_left(deadline)) > 0)
+		handover_serve(handover);
+	if (agents)
+		poll(NULL, 0, RELAY_MS);
+}
+
+static int call(const char *script, const char *message)
+{
+	struct sockaddr_un address;
+	int fd = socket_for(script, &address);
+
+	if (fd < 0 || (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+		       is_own_user(fd) && send(fd, message, strlen(message), MSG_NOSIGNAL) > 0))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+int handover_call(const char *script, enum caller kind)
+{
+	return call(script, words[kind]);
+}
+
+bool handover_script_ended(int fd)
+{
+	char byte;
+
+	return recv(fd, &byte, 1, 0) > 0;
+}
+
+void handover_pass_choice(const char *script, const struct choice *choice)
+{
+	int fd = call(script, packet_encode((struct packet){ PACKET_CHOICE, .choice = *choice }));
+
+	if (fd >= 0)
+		close(fd);
+}

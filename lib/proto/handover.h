@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The local socket of a script's agent, on which the helpers of the script's steps call.
+ *
+ * A script and its steps use the same links of a node, and write to the same file. So that nothing
+ * is told twice, a step's agent takes over from the script's for as long as it stays connected.
+ *
+ * When a script ends, as at a time limit, Slurm kills its sruns and their coordinators at once. So
+ * the script's agent first asks all callers for their last words, and waits for them.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "model/choice.h"
+
+/* Further callers are turned away, and a fault may then be told twice. */
+#define HANDOVER_CALLERS 256
+
+enum caller {
+	CALLER_NONE,
+	CALLER_NEW, /* it has not said what it is */
+	CALLER_AGENT,
+	CALLER_COORDINATOR,
+};
+
+/* The script's side. */
+struct handover {
+	int poller; /* readable when there is something to serve; -1 if the name was taken */
+	int listener;
+	struct {
+		enum caller kind;
+		int fd;
+	} callers[HANDOVER_CALLERS];
+	bool taken_over; /* at any time so far */
+};
+
+/* A script is named "JOB/NODE". */
+struct handover handover_open(const char *script);
+
+/* Serves one event. Returns the choice, if that is what came, and else NULL. */
+const struct choice *handover_serve(struct handover *handover);
+
+size_t handover_count(const struct handover *handover, enum caller kind);
+
+/* Asks the callers to end, and waits until they have. */
+void handover_end(struct handover *handover, int64_t deadline);
+
+/* A caller's side. Returns the connection, or -1 if that script does not run on this node. */
+int handover_call(const char *script, enum caller kind);
+
+/* For a connection that is readable: whether the script has ended, and not just its agent. */
+bool handover_script_ended(int fd);
+
+/* From the step that makes the job's agreement, which the script's agent takes no part in. */
+void handover_pass_choice(const char *script, const struct choice *choice);
