@@ -12,7 +12,10 @@ struct handshake {
 	struct port_tests record;
 	int pkey;
 	enum handshake_step step;
-	size_t first_test; /* of the present pass */
+
+	/* The present pass, whose memory is freed when the next begins. */
+	struct arena pass;
+	size_t first_test;
 	struct test_end *ends;
 	struct indexes *ends_of; /* by node, in the order of its queue pairs */
 };
@@ -36,7 +39,7 @@ struct handshake *handshake_open(struct tested_nodes nodes, bool test_between_ra
 	handshake->record = (struct port_tests){ .nodes = nodes,
 						 .between_rails = test_between_rails,
 						 .infiniband = true,
-						 .far_peers = NEW_N(struct indexes, nodes.n) };
+						 .far_peers = NEW_N(struct far_peers, nodes.n) };
 	for (size_t node = 0; node < nodes.n; node++)
 		EACH(port, nodes.at[node].ports)
 			add_port(&handshake->record, node, port);
@@ -54,10 +57,15 @@ static bool begin_pass(struct handshake *handshake)
 {
 	struct port_tests *record = &handshake->record;
 
+	mem_free(&handshake->pass);
 	handshake->first_test = record->tests.n;
 	port_tests_plan(record);
 
 	size_t ends = 2 * (record->tests.n - handshake->first_test);
+	if (!ends)
+		return false;
+
+	struct arena *outer = mem_use(&handshake->pass);
 	handshake->ends = NEW_N(struct test_end, ends);
 	handshake->ends_of = NEW_N(struct indexes, record->nodes.n);
 	for (size_t end = 0; end < ends; end++) {
@@ -65,7 +73,8 @@ static bool begin_pass(struct handshake *handshake)
 
 		PUSH(*own, end);
 	}
-	return ends > 0;
+	mem_use(outer);
+	return true;
 }
 
 /*

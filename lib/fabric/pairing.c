@@ -12,9 +12,8 @@
 /* One dead port takes two passes. Only scattered islands in a large step take them all. */
 #define MOST_PASSES 5
 
-/* A node meets so many neighbours on each side, and so many others. */
+/* A node meets so many neighbours on each side, besides its far peers. */
 #define NEIGHBOURS 3
-#define MOST_FAR_PEERS 4
 
 /* Every group is tried against so many of the largest on its rail. */
 #define LEADING_GROUPS 3
@@ -34,6 +33,7 @@ struct rota {
 struct planner {
 	struct port_tests *record;
 	struct port_groups study;
+	struct pair_tests planned;
 	size_t *queue_pairs; /* by node, in this pass */
 	struct index group_pairs;
 	VEC(int) tries;	    /* by pair of groups, in this pass */
@@ -55,14 +55,12 @@ static bool can_test(const struct planner *planner, size_t port)
 
 static bool add_test(struct planner *planner, size_t a, size_t b)
 {
-	struct port_tests *record = planner->record;
-
 	if (node_of(planner, a) == node_of(planner, b) || !can_test(planner, a) ||
 	    !can_test(planner, b))
 		return false;
 	planner->queue_pairs[node_of(planner, a)]++;
 	planner->queue_pairs[node_of(planner, b)]++;
-	PUSH(record->tests, (struct pair_test){ { a, b }, .hasty = !record->passes });
+	PUSH(planner->planned, (struct pair_test){ { a, b }, .hasty = !planner->record->passes });
 	return true;
 }
 
@@ -145,15 +143,17 @@ static void retest_neighbours(struct planner *planner, struct indexes ports)
 
 static bool has_met(const struct planner *planner, size_t node, size_t other)
 {
-	EACH(peer, planner->record->far_peers[node])
-		if (*peer == other)
+	const struct far_peers *peers = &planner->record->far_peers[node];
+
+	for (size_t i = 0; i < peers->n; i++)
+		if (peers->at[i] == other)
 			return true;
 	return false;
 }
 
 static bool retest_far(struct planner *planner, size_t a, size_t b)
 {
-	struct indexes *peers = planner->record->far_peers;
+	struct far_peers *peers = planner->record->far_peers;
 	size_t node = node_of(planner, a);
 	size_t other = node_of(planner, b);
 
@@ -161,8 +161,8 @@ static bool retest_far(struct planner *planner, size_t a, size_t b)
 		return add_retest(planner, a, b);
 	if (MAX(peers[node].n, peers[other].n) == MOST_FAR_PEERS || !add_retest(planner, a, b))
 		return false;
-	PUSH(peers[node], other);
-	PUSH(peers[other], node);
+	peers[node].at[peers[node].n++] = other;
+	peers[other].at[peers[other].n++] = node;
 	return true;
 }
 
@@ -301,11 +301,17 @@ static void plan_retests(struct planner *planner)
 
 void port_tests_plan(struct port_tests *record)
 {
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
 	struct planner planner = { record, .queue_pairs = NEW_N(size_t, record->nodes.n) };
 
 	if (!record->passes)
 		plan_first_pass(&planner);
 	else if (record->passes < MOST_PASSES)
 		plan_retests(&planner);
+	mem_use(outer);
+	EACH(test, planner.planned)
+		PUSH(record->tests, *test);
+	mem_free(&scratch);
 	record->passes++;
 }

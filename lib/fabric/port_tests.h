@@ -5,6 +5,14 @@
 #include "fabric/blame.h"
 #include "fabric/handshake.h"
 
+#define MOST_FAR_PEERS 4
+
+/* The nodes that one has met besides its neighbours. */
+struct far_peers {
+	size_t at[MOST_FAR_PEERS];
+	size_t n;
+};
+
 struct test_port {
 	size_t node;
 	const struct tested_port *tested;
@@ -21,7 +29,7 @@ struct port_tests {
 	bool infiniband;
 	struct pair_tests tests;
 	int passes;
-	struct indexes *far_peers; /* by node: those that it has met besides its neighbours */
+	struct far_peers *far_peers; /* by node */
 };
 
 /* How one rail has fallen into groups. */

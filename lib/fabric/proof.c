@@ -5,6 +5,7 @@
 struct prover {
 	const struct port_tests *record;
 	struct port_groups study;
+	enum evidence *by_group; /* on the rail at hand */
 	struct proof proof;
 };
 
@@ -106,20 +107,20 @@ static const char *cause_of(const struct prover *prover, size_t port)
 	return cause ? cause : NO_ACKNOWLEDGEMENT;
 }
 
-static void judge_rail(struct prover *prover, const struct rail_groups *rail,
-		       enum evidence *by_group)
+static void judge_rail(struct prover *prover, size_t number)
 {
+	const struct rail_groups *rail = &prover->study.rails[number];
 	const struct blame *blame = &prover->study.blame;
 	bool broken = is_broken(prover, rail);
 
-	PUSH(prover->proof.rail_broken, broken);
+	prover->proof.rail_broken.at[number] = broken;
 	EACH(group, rail->rivals)
-		by_group[*group] = judge_group(prover, *group, rail->proven);
+		prover->by_group[*group] = judge_group(prover, *group, rail->proven);
 	EACH(port, rail->ports) {
 		size_t group = blame->group_of[*port];
 		struct port_proof *proof = proof_of(prover, *port);
 
-		proof->works = by_group[group];
+		proof->works = prover->by_group[group];
 		if (proof->works == EVIDENCE_NO ||
 		    (group_has_passed(blame, group) ? broken : has_failed(prover, *port)))
 			proof->cause = cause_of(prover, *port);
@@ -167,20 +168,31 @@ static enum evidence judge_crossings(const struct prover *prover)
 	return EVIDENCE_UNKNOWN;
 }
 
-struct proof port_tests_prove(const struct port_tests *record)
+static struct proof empty_proof(const struct port_tests *record)
 {
-	struct prover prover = { record,
-				 port_groups_study(record),
-				 { .nodes = NEW_N(struct node_proof, record->nodes.n) } };
-	enum evidence *by_group = NEW_N(enum evidence, prover.study.blame.groups.n);
+	struct proof proof = { .nodes = NEW_N(struct node_proof, record->nodes.n) };
 
 	for (size_t node = 0; node < record->nodes.n; node++)
-		prover.proof.nodes[node].ports =
-			NEW_N(struct port_proof, record->nodes.at[node].ports.n);
+		proof.nodes[node].ports = NEW_N(struct port_proof, record->nodes.at[node].ports.n);
+	while (proof.rail_broken.n < record->rails.n)
+		PUSH(proof.rail_broken, false);
+	return proof;
+}
+
+struct proof port_tests_prove(const struct port_tests *record)
+{
+	struct prover prover = { record, .proof = empty_proof(record) };
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
+
+	prover.study = port_groups_study(record);
+	prover.by_group = NEW_N(enum evidence, prover.study.blame.groups.n);
 	find_islands(&prover);
 	for (size_t rail = 0; rail < record->rails.n; rail++)
-		judge_rail(&prover, &prover.study.rails[rail], by_group);
+		judge_rail(&prover, rail);
 	judge_refusals(&prover);
 	prover.proof.rails_connected = judge_crossings(&prover);
+	mem_use(outer);
+	mem_free(&scratch);
 	return prover.proof;
 }
