@@ -172,6 +172,7 @@ void trials_begin(struct trials *trials, const struct question *question)
 				     reachable(trials, port_gid(port, gid->index),
 					       question->route_targets));
 	}
+	responder_begin(trials->responder, &question->handshake);
 	trials->answer_by =
 		MIN(trials->answer_by, clock_ms() + (question->trials.n ? FIRST_ANSWER_MS : 0));
 }
@@ -242,11 +243,13 @@ bool trials_serve(struct trials *trials, const struct pollfd *polled, struct ans
 		if (dial->fd >= 0)
 			serve_dial(trials, dial, polled[1 + (dial - trials->dials.at)].revents,
 				   now);
+	responder_serve(trials->responder, &trials->answer.handshake);
 	if (responder_busy(trials->responder) || trials->answer_by == NEVER ||
 	    (now < trials->answer_by && is_dialling(trials)))
 		return false;
 	*answer = trials->answer;
 	trials->answer.routes.n = 0;
+	trials->answer.handshake = (struct handshake_answer){ 0 };
 	trials->answer_by = NEVER;
 	return true;
 }
