@@ -75,6 +75,7 @@ static const char *const without_header[][2] = {
 	{ "slurmstepd: error: Detected 1 oom_kill event in StepId=5.0.", "task-killed" },
 	{ "RuntimeError: NCCL Error 2: unhandled system error", "nccl-error" },
 	{ "n1: Test NCCL failure common.cu:9 'internal error'", "nccl-error" },
+	{ "RuntimeError: No route to host", "rendezvous" },
 	{ "Traceback (most recent call last):", "traceback" },
 };
 /* clang-format on */
@@ -174,4 +175,31 @@ TEST(a_bridge_among_the_interfaces_for_tcp_is_named)
 
 	assert_contains(findings(report), "warning n1 virtual-interface");
 	assert_contains(report.findings.at[0].fact, "virbr0");
+}
+
+TEST(the_source_file_tells_what_a_call_to_cuda_was_for)
+{
+	const char *failure = " NCCL WARN Cuda failure 1 'invalid argument'\n";
+
+	ck_assert_str_eq(findings(REPORT("n1:1:1 [0] transport/nvls.cc:9", failure)),
+			 "error n1 nvlink");
+	ck_assert_str_eq(findings(REPORT("n1:1:1 [0] transport/shm.cc:9", failure)),
+			 "error n1 shared-memory");
+	ck_assert_str_eq(findings(REPORT("n1:1:1 [0] enqueue.cc:9", failure)),
+			 "error n1 gpu-error");
+}
+
+TEST(what_healthy_jobs_print_on_the_way_is_no_failure)
+{
+	struct log_report report = REPORT(
+		"[W socket.cpp:1] [c10d] The client socket cannot be initialized to connect to [n1]:29500 (errno: 97)\n"
+		"[W socket.cpp:1] [c10d] The hostname of the client socket cannot be retrieved. err=-3\n"
+		"Mean Absolute Error: 0.25\n",
+		info("n1", "NET/Plugin: Failed to find ncclNetPlugin symbol (>= v5)."),
+		info("n1",
+		     "NET/IB : Using [0]={[0] mlx5_2:1/RoCE, [1] mlx5_3:1/RoCE} [RO]; OOB eth0:10.0.0.1<0>"),
+		info("n1", "misc/socket.cc:47 -> 3"));
+
+	ck_assert_str_eq(findings(report), "");
+	ck_assert_str_eq(report.facts.at[2].value, "mlx5_[2-3] (RoCE)");
 }

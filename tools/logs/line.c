@@ -84,7 +84,8 @@ static unsigned int source_file(const char *start, const char *mark)
 		enum source source;
 	} files[] = { { "transport/nvls.", FROM_NVLS },
 		      { "transport/p2p.", FROM_P2P },
-		      { "transport/shm.", FROM_SHM } };
+		      { "transport/shm.", FROM_SHM },
+		      { "include/alloc.", FROM_ALLOC } };
 
 	for (size_t i = 0; i < COUNT(files); i++)
 		if (memmem(start, mark - start, files[i].file, strlen(files[i].file)))

@@ -96,7 +96,7 @@ static void note_rank(struct logs *logs, struct process *process, const char *te
 
 	long ranks = strtol(end + strlen(" nranks "), &end, 10);
 	if (rank < 0 || rank >= ranks || ranks < 2 || ranks > MAX_RANKS ||
-	    !(text_after(end, " cudaDev ") || text_after(end, " nNodes ") ||
+	    !(!*end || text_after(end, " cudaDev ") || text_after(end, " nNodes ") ||
 	      text_after(end, " - ")))
 		return;
 	if (ranks > process->ranks) {
@@ -120,6 +120,10 @@ static void note_rank(struct logs *logs, struct process *process, const char *te
 static bool ports_are_whole(const char *list)
 {
 	struct strings ports = text_split(fmt("[0]%s", list), " ");
+
+	/* Some releases group the ports that they merge: "={[0] mlx5_0:1/IB, [1] mlx5_1:1/IB}". */
+	if (strchr(list, '{'))
+		return fnmatch("*}?( )?([[]RO[]])", list, FNM_EXTMATCH) == 0;
 
 	KEEP(port, ports, !text_equal(*port, "[RO]"));
 	EACH(port, ports)

@@ -21,13 +21,13 @@ static const struct sighting *timeout_of(const struct rank *rank)
 	return NULL;
 }
 
-/* The table of signatures has the most telling first. */
-static const struct sighting *own_error(const struct rank *rank)
+/* What it said before the timeout. The table of signatures has the most telling first. */
+static const struct sighting *own_error(const struct rank *rank, struct file_line timeout)
 {
 	const struct sighting *best = NULL;
 
 	EACH(symptom, rank->symptoms)
-		if (symptom->signature->code != FINDING_PEER_GONE &&
+		if ((symptom->line.file != timeout.file || symptom->line.number < timeout.number) &&
 		    (!best || symptom->signature < best->signature))
 			best = symptom;
 	return best;
@@ -75,7 +75,7 @@ static void blame_silent(const struct job *job, struct numbers silent,
 	    (!job->sized && waited < 2))
 		return;
 
-	const struct sighting *own = own_error(&job->ranks.at[silent.at[0]]);
+	const struct sighting *own = own_error(&job->ranks.at[silent.at[0]], timeout->line);
 	struct finding finding = explained(FINDING_STUCK_RANK, NULL);
 	finding.fact =
 		fmt("%s did not time out, so the %s that did waited for %s: %s",

@@ -39,6 +39,7 @@ enum source {
 	FROM_NVLS = 1 << 5,
 	FROM_P2P = 1 << 6,
 	FROM_SHM = 1 << 7,
+	FROM_ALLOC = 1 << 8,
 };
 
 struct signature {

@@ -69,9 +69,9 @@ static const char *remedy_for(struct sighting reason, const char *usual)
 /* Such a reason shows that the host was meant to use RDMA, so an excerpt may be of a larger job. */
 static bool unintended(struct sighting reason)
 {
-	return text_equal(reason.name, "NCCL_IB_HCA") ||
-	       (reason.signature->fault && !(reason.source & FROM_INFO)) ||
-	       reason.signature->clue == CLUE_NO_PLUGIN;
+	if (!reason.signature->fault)
+		return text_equal(reason.name, "NCCL_IB_HCA");
+	return !(reason.source & FROM_INFO) || reason.signature->clue == CLUE_NO_PLUGIN;
 }
 
 void explain_tcp(const struct job *job, struct findings *found)
