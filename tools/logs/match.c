@@ -11,32 +11,33 @@
 struct wording {
 	const struct signature *signature;
 	const char *pattern;
+	bool anchored;
 };
 
 struct wordings {
 	VEC(struct wording);
+	unsigned int sources; /* of any of them */
 };
 
 /* A search for each of several hundred wordings in turn would take minutes for a gigabyte. */
 struct matcher {
-	struct wordings anchored;
 	struct wordings *by_start[UCHAR_MAX + 1][UCHAR_MAX + 1]; /* their first two characters */
+	struct wordings *catch_alls;
 };
 
-static void add_wording(struct matcher *matcher, struct wording wording)
+static void add_wording(struct matcher *matcher, const struct signature *signature,
+			const char *text)
 {
+	struct wording wording = { signature, text + (*text == '^'), *text == '^' };
 	const unsigned char *start = (const unsigned char *)wording.pattern;
+	struct wordings **list = strcspn(wording.pattern, "*%") < 2 ?
+					 &matcher->catch_alls :
+					 &matcher->by_start[start[0]][start[1]];
 
-	if (*start == '^') {
-		wording.pattern++;
-		PUSH(matcher->anchored, wording);
-		return;
-	}
-
-	struct wordings **list = &matcher->by_start[start[0]][start[1]];
 	if (!*list)
 		*list = NEW(struct wordings);
 	PUSH(**list, wording);
+	(*list)->sources |= signature->sources;
 }
 
 const struct matcher *matcher_new(void)
@@ -45,7 +46,7 @@ const struct matcher *matcher_new(void)
 
 	for (const struct signature *signature = signatures; signature->wordings; signature++)
 		for (char *rest = text_copy(signature->wordings); rest;)
-			add_wording(matcher, (struct wording){ signature, strsep(&rest, "|") });
+			add_wording(matcher, signature, strsep(&rest, "|"));
 	return matcher;
 }
 
@@ -70,22 +71,23 @@ static bool fits(const char *pattern, const char *text, struct match *match)
 	return true;
 }
 
-static bool try_each(struct wordings wordings, unsigned int source, const char *text,
-		     struct matches *matches)
+static bool try_each(const struct wordings *wordings, unsigned int source, const char *text,
+		     bool at_start, struct matches *matches)
 {
 	bool any = false;
 
-	EACH(wording, wordings) {
+	EACH(wording, *wordings) {
 		const struct signature *signature = wording->signature;
+		struct match *best = &matches->of[signature->fault ? CLUE_NONE : signature->clue];
 		struct match match = { signature, "", 0 };
 
-		if (!(signature->sources & source) || !fits(wording->pattern, text, &match))
+		if (!(signature->sources & source) || (wording->anchored && !at_start) ||
+		    (best->signature && best->signature <= signature))
 			continue;
-
-		struct match *best = &matches->of[signature->fault ? CLUE_NONE : signature->clue];
-		if (!best->signature || signature < best->signature)
+		if (fits(wording->pattern, text, &match)) {
 			*best = match;
-		any = true;
+			any = true;
+		}
 	}
 	return any;
 }
@@ -95,13 +97,13 @@ bool matcher_find(const struct matcher *matcher, unsigned int source, const char
 {
 	*matches = (struct matches){ 0 };
 
-	bool any = try_each(matcher->anchored, source, message, matches);
+	bool any = try_each(matcher->catch_alls, source, message, true, matches);
 	for (const char *at = message; *at; at++) {
 		const struct wordings *wordings =
 			matcher->by_start[(unsigned char)at[0]][(unsigned char)at[1]];
 
-		if (wordings)
-			any |= try_each(*wordings, source, at, matches);
+		if (wordings && wordings->sources & source)
+			any |= try_each(wordings, source, at, at == message, matches);
 	}
 	return any;
 }

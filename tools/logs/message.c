@@ -169,7 +169,18 @@ static bool repeats(const struct sighting *seen, struct match match, const char 
 	       worded_alike(seen->line.text, text);
 }
 
-static void note(struct process *process, struct match match, const struct log_message *message)
+static const char *kept(struct logs *logs, const char *text, size_t length)
+{
+	char copy[MAX_KEPT_TEXT + 1] = "";
+
+	strncat(copy, text, length < MAX_KEPT_TEXT ? length : MAX_KEPT_TEXT);
+
+	size_t number = index_of_text(&logs->texts, copy);
+	return logs->texts.keys.at[number].bytes;
+}
+
+static void note(struct logs *logs, struct process *process, struct match match,
+		 const struct log_message *message)
 {
 	const struct signature *signature = match.signature;
 	const char *text = message->line.text;
@@ -189,14 +200,19 @@ static void note(struct process *process, struct match match, const struct log_m
 	if (others == MAX_VALUES || (name_length && process->seen.n >= MAX_SIGHTINGS))
 		return;
 
-	struct sighting sighting = { .name = name_length ? text_slice(text, name_length) : NULL,
-				     .value = text_slice(match.value, match.length),
+	struct sighting sighting = { .name = name_length ? kept(logs, text, name_length) : NULL,
+				     .value = kept(logs, match.value, match.length),
 				     .line = message->line,
 				     .signature = signature,
 				     .count = 1,
 				     .source = message->source };
-	sighting.line.text = text_slice(text, strnlen(text, MAX_KEPT_TEXT));
+	sighting.line.text = kept(logs, text, MAX_KEPT_TEXT);
+
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
 	sighting.form = form_of(signature, sighting.value);
+	mem_use(outer);
+	mem_free(&scratch);
 	PUSH(process->seen, sighting);
 }
 
@@ -224,7 +240,7 @@ void logs_take_message(struct logs *logs, const struct log_message *message)
 		if (!match->signature || !usable(*match, message))
 			continue;
 		if (match->signature->clue != CLUE_RANK)
-			note(process, *match, message);
+			note(logs, process, *match, message);
 		else if (message->host)
 			note_rank(logs, process, match->value);
 	}

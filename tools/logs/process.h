@@ -69,6 +69,7 @@ struct logs {
 	struct processes unnamed; /* by rank + 1; NULL where there is none yet */
 	size_t last_named;	  /* how many processes there were after the last with a host */
 	struct index ids;
+	struct index texts; /* which ranks repeat, and so share */
 	size_t messages;
 	size_t last_error;  /* the number of the line after "Last error:" */
 	size_t last_prefix; /* the length of what stood before those words */

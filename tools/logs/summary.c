@@ -133,7 +133,7 @@ struct strings logs_next_hosts(struct findings findings, size_t *next)
 	struct strings hosts = { 0 };
 
 	for (; *next < findings.n && findings.at[*next].code == first->code &&
-	       findings.at[*next].line.text == first->line.text &&
+	       text_equal(findings.at[*next].line.text, first->line.text) &&
 	       text_equal(findings.at[*next].fact, first->fact);
 	     ++*next)
 		if (findings.at[*next].node)
