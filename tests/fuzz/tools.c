@@ -9,12 +9,12 @@
 static void run_lint(const char *text, size_t size)
 {
 	struct lint_input input = { "file", text, size, LINT_DETECT, PROFILES, false };
-	struct remarks remarks = { 0 };
+	struct findings findings = { 0 };
 	const char *error;
 
-	if (lint(&input, &remarks, &error))
-		EACH(remark, remarks)
-			MUST(remark->line <= size + 1 && *remark->problem && *remark->code);
+	if (lint(&input, &findings, &error))
+		EACH(finding, findings)
+			MUST(finding->line.number <= size + 1 && *finding->fact);
 }
 
 static void sow_lint(void)
