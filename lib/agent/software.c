@@ -38,7 +38,7 @@ static bool has_net_plugin(const char *name, const char *prefix, const char *lib
 	       (!strchr(name, '/') && probe_library(fmt("%s-%s.so", prefix, name), library_path));
 }
 
-struct strings software_net_plugins(struct strings wanted, const char *library_path)
+static struct strings installed_net_plugins(struct strings wanted, const char *library_path)
 {
 	struct strings found = { 0 };
 
@@ -80,7 +80,7 @@ void software_find_net_plugins(const struct node *node, const char *library_path
 
 	if (path)
 		library_path = variable_whole(path);
-	offer->net_plugins = software_net_plugins(offer->wanted_net_plugins, library_path);
+	offer->net_plugins = installed_net_plugins(offer->wanted_net_plugins, library_path);
 	if (!node->alone &&
 	    (!offer->wanted_net_plugins.n || variable_value(variables, "NCCL_NET_PLUGIN")))
 		offer->loaded_net_plugin = loaded_net_plugin(variables, offer->amd, library_path);

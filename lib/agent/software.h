@@ -7,9 +7,6 @@
 /* Replaces each wildcard in a "prepend" value by the folders that match it here. */
 void software_expand_folders(struct policy *policy);
 
-/* Those of the values for NCCL_NET_PLUGIN that NCCL would find. The path may be NULL. */
-struct strings software_net_plugins(struct strings wanted, const char *library_path);
-
 /*
  * Fills in the offer's net_plugins and loaded_net_plugin. It looks for files, and loads none. The
  * path is the job's LD_LIBRARY_PATH, and may be NULL.

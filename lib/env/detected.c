@@ -19,7 +19,10 @@ static void claim(struct detection *detection, const char *name, const char *val
 	PUSH(detection->settings, (struct setting){ name, value, reason, LAYER_DETECTED, false });
 }
 
-/* A port with only link-local GIDs: the first of the RoCE version, as version 1 has no class. */
+/*
+ * The agreement names no GID for a port that has only link-local ones. It then takes the first of
+ * the wanted RoCE version, since index 0 is version 1, whose packets carry no traffic class.
+ */
 static int wanted_gid(const struct detection *detection, size_t i)
 {
 	int version =
@@ -83,7 +86,7 @@ static bool steer_by_range(struct detection *detection, struct gid_variables var
 	return true;
 }
 
-/* An index differs between nodes and ports, and moves when addresses change: the last resort. */
+/* An index is the last resort, as it differs between nodes and moves when addresses change. */
 static void steer_gids(struct detection *detection)
 {
 	const struct policy *policy = detection->node->policy;
@@ -111,7 +114,7 @@ static void steer_gids(struct detection *detection)
 		variables.family = address_family_name(6);
 		claim(detection, "NCCL_IB_ADDR_FAMILY", variables.family, "the rails use IPv6");
 	}
-	/* An index would silently overrule a given range or family. */
+	/* An index would silently overrule a range or family that someone has set. */
 	if (detection->given.gid.range || detection->given.gid.family)
 		index = NULL;
 	if (!selects_agreed_gids(detection, variables) &&
@@ -138,8 +141,7 @@ static void claim_pkey(struct detection *detection, int pkey, const char *origin
 		      "the pkey is at different indexes on this node's ports");
 }
 
-/* The list that it replaces may say which rail and plane each port is on, and NCCL pairs by that.
- */
+/* The list in /etc/nccl.conf may give each port's rail and plane, by which NCCL pairs ports. */
 static const char *hca_list(const struct detection *detection)
 {
 	const char *replaced = detection->given.hcas.narrows ? detection->given.hcas.value : "";
@@ -184,7 +186,7 @@ static void claim_rails(struct detection *detection)
 	detection->facts->value[FACT_HCAS] = choice_ports(choice);
 	claim(detection, "NCCL_IB_HCA", hca_list(detection), choice->rails_reason);
 	claim_routing(detection);
-	/* Queue pairs that the GPU drives skip sysfs, and would not share the rest's queue. */
+	/* Queue pairs that the GPU drives skip sysfs, and would otherwise use another class. */
 	if (choice->class_forced)
 		claim(detection, "NCCL_IB_TC", fmt("%d", choice->forced_class),
 		      "the class that sysfs forces on the rails");
@@ -210,13 +212,13 @@ static void claim_interfaces(struct detection *detection)
 		choice->subnet.family == 4 ? address_cidr(choice->subnet) : NULL;
 	if (choice->master.family)
 		detection->facts->value[FACT_MASTER_ADDR] = address_host(choice->master);
-	/* Only NCCL can be told a family. */
+	/* Gloo and the others cannot be told a family, and would take the unproven IPv4 address. */
 	if (!choice->needs_family) {
 		detection->facts->value[FACT_IFNAME] = best;
 		detection->facts->value[FACT_IFNAMES] = all;
 		claim(detection, "GLOO_SOCKET_IFNAME", best, choice->network_reason);
 	}
-	/* A family could change which interface a given list selects. */
+	/* A family could change which interface the user's list selects. */
 	if (given->value && !given->narrows)
 		return;
 	claim(detection, "NCCL_SOCKET_IFNAME", fmt("=%s", all), choice->network_reason);

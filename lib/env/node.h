@@ -51,7 +51,8 @@ struct review node_review(const struct node *node, const struct choice *choice,
 			  struct variables variables);
 
 void review_filters(const struct node *node, const struct choice *choice,
-		    struct variables variables, struct findings *findings);
+		    struct variables variables, const struct nccl_usage *usage,
+		    struct findings *findings);
 void review_rails(const struct node *node, const struct choice *choice, struct variables variables,
 		  struct findings *findings);
 void review_graph(const struct node *node, struct variables variables, struct findings *findings);

@@ -109,7 +109,7 @@ static void review_hardware(const struct node *node, const struct choice *choice
 	struct nccl_usage usage = nccl_usage(node->inventory, variables);
 
 	review->rails = (int)usage.ports.n;
-	review_filters(node, choice, variables, &review->findings);
+	review_filters(node, choice, variables, &usage, &review->findings);
 	review_comm_id(node, variables, &usage, &review->findings);
 	if (choice && choice->ports.n && !node->alone) {
 		review_rails(node, choice, variables, &review->findings);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Judges a given NCCL_IB_HCA or NCCL_SOCKET_IFNAME against what the node really has. */
+/* Judges a user's or a site's NCCL_IB_HCA and NCCL_SOCKET_IFNAME against what the node really has.
+ */
 #include <string.h>
 
 #include "env/node.h"
@@ -96,7 +97,7 @@ static bool leads_nowhere(const struct interface *interface)
 	return !address || !address_routable(*address);
 }
 
-/* A "^" list lets in the unnamed, such as a container bridge after the first match. */
+/* A "^" list admits all that it does not name, such as a container bridge after the first match. */
 static bool slips_in(const struct filter *filter, const struct interface *first,
 		     const struct interface *interface)
 {
@@ -110,13 +111,14 @@ static bool slips_in(const struct filter *filter, const struct interface *first,
 }
 
 static void review_interfaces(const struct node *node, const struct choice *choice,
-			      const struct given *given, struct findings *findings)
+			      const char *value, const struct nccl_usage *usage,
+			      struct findings *findings)
 {
 	struct list list = { node->name, "NCCL_SOCKET_IFNAME", "interface",
 			     "NCCL will fail to start",
-			     .filter =
-				     filter_parse(given->interfaces.value, FILTER_MAX_INTERFACES) };
-	const struct interface *first = given_interface(node->inventory, given);
+			     .filter = filter_parse(value, FILTER_MAX_INTERFACES) };
+	const struct interface *first =
+		usage->interfaces.n ? usage->interfaces.at[0].interface : NULL;
 	bool data_over_tcp = choice && text_equal(transport_name(choice->transport), "tcp");
 	struct strings dead_ends = { 0 };
 
@@ -135,13 +137,13 @@ static void review_interfaces(const struct node *node, const struct choice *choi
 	if (dead_ends.n && !node->alone)
 		FIND(findings, FINDING_VALUE_HARMFUL, node->name,
 		     fmt("NCCL_SOCKET_IFNAME=%s admits %s, which does not lead to the other nodes",
-			 given->interfaces.value, strings_join(dead_ends, ",")),
+			 value, strings_join(dead_ends, ",")),
 		     "NCCL will hang or fail", "unset it, and snccl chooses");
 	if (!node->alone && data_over_tcp && !list.filter.negated)
 		review_prefixes(&list, findings);
 }
 
-/* It is often left over from debugging. Those who mean it have a profile to say so. */
+/* NCCL_IB_DISABLE=1 is often left over from debugging. Whoever wants TCP has a profile for it. */
 static void review_disabled(const struct node *node, const struct variable *disabled,
 			    struct findings *findings)
 {
@@ -175,7 +177,8 @@ static void review_gloo(const struct node *node, const struct variable *variable
 }
 
 void review_filters(const struct node *node, const struct choice *choice,
-		    struct variables variables, struct findings *findings)
+		    struct variables variables, const struct nccl_usage *usage,
+		    struct findings *findings)
 {
 	struct given given = node_given(node);
 	bool verbs = given.fabric == FABRIC_AUTO && !node->alone;
@@ -185,6 +188,6 @@ void review_filters(const struct node *node, const struct choice *choice,
 	if (given.fabric == FABRIC_TCP && !node->alone)
 		review_disabled(node, variable_named(variables, "NCCL_IB_DISABLE"), findings);
 	if (given.interfaces.value && !given.interfaces.narrows)
-		review_interfaces(node, choice, &given, findings);
+		review_interfaces(node, choice, given.interfaces.value, usage, findings);
 	review_gloo(node, variable_named(variables, "GLOO_SOCKET_IFNAME"), findings);
 }

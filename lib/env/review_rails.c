@@ -32,7 +32,8 @@ static void review_gids(const struct rails *rails, struct findings *findings)
 
 	EACH(chosen, rails->choice->ports) {
 		const struct port *port = port_of(rails, chosen);
-		const struct gid *gid = port_gid(port, nccl_gid_index(port, variables));
+		const struct gid *gid =
+			port_gid(port, nccl_port_usage(port, rails->variables).gid_index);
 		const struct gid *agreed = port_gid(port, chosen->gid_index);
 
 		if (!port->gids.n || (gid && (!agreed || gid == agreed)))

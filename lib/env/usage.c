@@ -72,23 +72,33 @@ static void use_ports(const struct inventory *inventory, struct variables variab
 	}
 }
 
-/* Each with its first address of the family, or of any family for 0. */
+/* NULL if the interface has no address of that family. */
+static const struct address *first_address(const struct interface *interface, int family)
+{
+	EACH(address, interface->addresses)
+		if (address->family == family)
+			return address;
+	return NULL;
+}
+
+/* NCCL goes through getifaddrs(), which lists all IPv4 addresses first. Family 0 admits both. */
 static struct used_interfaces match_names(const struct inventory *inventory, const char *list,
-					  int family)
+					  int only_family)
 {
 	struct filter filter = filter_parse(list, FILTER_MAX_INTERFACES);
 	struct used_interfaces found = { 0 };
 
-	EACH(interface, inventory->interfaces) {
-		if (!interface->carrier || !filter_admits(&filter, interface->name, ANY_PORT))
-			continue;
-		EACH(address, interface->addresses)
-			if ((!family || address->family == family) &&
-			    found.n < FILTER_MAX_INTERFACES) {
+	for (int family = 4; family <= 6; family += 2)
+		EACH(interface, inventory->interfaces) {
+			const struct address *address = first_address(interface, family);
+			bool due = only_family ? family == only_family :
+						 family == 4 || !first_address(interface, 4);
+
+			if (address && due && interface->carrier &&
+			    found.n < FILTER_MAX_INTERFACES &&
+			    filter_admits(&filter, interface->name, ANY_PORT))
 				PUSH(found, (struct used_interface){ interface, address });
-				break;
-			}
-	}
+		}
 	return found;
 }
 

@@ -37,7 +37,7 @@ struct nccl_usage {
 
 	/* The interface of the bootstrap. Its members are NULL if NCCL finds none, and fails. */
 	struct used_interface bootstrap;
-	/* Those that carry the data if it goes over TCP, in kernel order. */
+	/* Those that carry the data if it goes over TCP, in NCCL's order. */
 	struct used_interfaces interfaces;
 };
 

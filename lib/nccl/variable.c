@@ -165,15 +165,12 @@ bool variable_advise(const char *name, const char *value, struct advice *advice)
 
 	if (!*value)
 		return false;
-	if (variable_advise_name(name, advice)) {
-		advice->level = advice->severity >= SEVERITY_WARNING;
+	if (variable_advise_name(name, advice))
 		return true;
-	}
 	/* A policy's value is not known until its facts are filled in. */
 	if (!variable || strstr(value, "${") ||
 	    (!variable_misread(variable, value, advice) && !variable_trap(variable, value, advice)))
 		return false;
-	advice->level = advice->severity >= SEVERITY_WARNING;
 	if (!advice->remedy)
 		advice->remedy = advice->better_value ?
 					 fmt("set %s=%s", name, advice->better_value) :

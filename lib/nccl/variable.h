@@ -19,7 +19,6 @@ struct advice {
 	const char *better_value; /* NULL if the value is right, or there is no telling */
 	const char *remedy;	  /* "for DSCP 26, set NCCL_IB_TC=104" */
 	const char *better_name;  /* likewise */
-	bool level;		  /* whether it is harmful: prefer variable_harmful() */
 };
 
 /* Judges a variable without knowing the hardware. False if there is nothing to say. */

@@ -149,7 +149,7 @@ static bool bad_word(const struct known_variable *variable, const char *value,
 }
 
 /* The first word of a list that is not among the words, or NULL. */
-static const char *stranger(const char *list, const char *words)
+static const char *unknown_word(const char *list, const char *words)
 {
 	for (char *rest = text_copy(list + (*list == '^')); rest;) {
 		const char *word = strsep(&rest, ",");
@@ -175,7 +175,7 @@ static const char *mended(const char *value, const char *word, const char *words
 static bool bad_words(const struct known_variable *variable, const char *value,
 		      struct advice *advice)
 {
-	const char *word = stranger(value, variable->words);
+	const char *word = unknown_word(value, variable->words);
 
 	if (!word)
 		return false;
@@ -193,7 +193,7 @@ static bool bad_tuning(const struct known_variable *variable, const char *value,
 		char *list = strsep(&rest, ";");
 		const char *collective = strchr(list, ':') ? strsep(&list, ":") : NULL;
 		const char *words = COLLECTIVES;
-		const char *word = collective ? stranger(collective, words) : NULL;
+		const char *word = collective ? unknown_word(collective, words) : NULL;
 
 		if (!collective && *list && list != first)
 			return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
@@ -201,7 +201,7 @@ static bool bad_tuning(const struct known_variable *variable, const char *value,
 					.remedy = "separate the words with commas");
 		if (!word) {
 			words = variable->words;
-			word = stranger(list, words);
+			word = unknown_word(list, words);
 		}
 		if (!word)
 			continue;

@@ -42,10 +42,10 @@ const struct claim *claims_winner(struct claims claims, enum key key)
 	return winner;
 }
 
-/* Whether a claim has its way: as the winner, or as a part of the winning list. */
+/* Whether a claim takes effect, as the winner or as a part of the winning list. */
 static bool holds(const struct claim *claim, const struct claim *winner)
 {
-	/* A pin closes a list that adds up to the user, but not to the site's other sections. */
+	/* Once such a list is pinned, the user's profiles cannot add to it. The site still can. */
 	if (key_adds_up(claim->rule->key))
 		return claim->layer != LAYER_NAMED_PROFILE || !layer_is_pin(winner->layer);
 	if (key_is_list(claim->rule->key))
@@ -88,7 +88,7 @@ static void set(struct settings *settings, const struct claim *claim, const char
 					  .prepend = claim->rule->said.prepend });
 }
 
-/* A default that the user names too must not prepend its folders twice. */
+/* A profile that is both a default and named by the user must not prepend its folders twice. */
 static bool repeats_prepend(struct claims claims, const struct claim *claim)
 {
 	for (const struct claim *other = claims.at; claim->rule->said.prepend && other < claim;

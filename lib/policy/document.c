@@ -13,7 +13,7 @@ struct reader {
 	int line;
 	bool names_plugin;
 	struct section *section; /* NULL before the first header and under a broken one */
-	bool excused;		 /* an error already says why lines are left out */
+	bool explained;		 /* an error already says why lines are left out */
 };
 
 void document_report(struct policy_document *document, struct site_problem problem)
@@ -67,7 +67,7 @@ static bool continues(const struct section *header, const struct section *earlie
 static void leave_section(struct reader *reader)
 {
 	reader->section = NULL;
-	reader->excused = true;
+	reader->explained = true;
 }
 
 static void read_header(struct reader *reader, const char *line)
@@ -148,10 +148,10 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 		read_header(reader, line);
 	} else if (reader->section) {
 		read_rule(reader, line);
-	} else if (!reader->excused) {
+	} else if (!reader->explained) {
 		REFUSE(reader,
 		       "lines before the first section are left out; put [site] above them");
-		reader->excused = true;
+		reader->explained = true;
 	}
 }
 

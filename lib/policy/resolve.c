@@ -10,7 +10,7 @@
 #define MOST_NAMES 64 /* in one list of profiles */
 
 /* A list of profiles, looked up. */
-struct choice {
+struct profile_list {
 	struct sections profiles;
 	struct section *fabric; /* the one of them that sets "fabric", or NULL */
 	bool none;
@@ -45,83 +45,85 @@ static struct claims claims_of_sections(const struct site *site, const struct po
 	return claims;
 }
 
-/* An empty menu allows all. */
-static bool allows(struct strings menu, const char *name)
+/* An empty allow-profiles allows all. */
+static bool allows(struct strings allowed, const char *name)
 {
-	EACH(pattern, menu)
+	EACH(pattern, allowed)
 		if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
 			return true;
-	return !menu.n;
+	return !allowed.n;
 }
 
-static const char *refusal(const struct site *site, const char *name, struct strings menu)
+static const char *refusal(const struct site *site, const char *name, struct strings allowed)
 {
 	struct strings valid = site_profile_names(site);
 
-	KEEP(other, valid, allows(menu, *other));
+	KEEP(other, valid, allows(allowed, *other));
 	PUSH(valid, NO_PROFILE);
 	if (!profile_find(site, name))
 		return profile_unknown(name, valid);
 	return fmt("profile %s is not allowed here; choose from %s", name, profile_menu(valid));
 }
 
-static void drop_fabric(struct choice *choice)
+static void drop_fabric(struct profile_list *list)
 {
-	KEEP(profile, choice->profiles, *profile != choice->fabric);
-	choice->fabric = NULL;
+	KEEP(profile, list->profiles, *profile != list->fabric);
+	list->fabric = NULL;
 }
 
-static void choose_one(const struct site *site, struct section *profile, struct choice *choice)
+static void choose_one(const struct site *site, struct section *profile, struct profile_list *list)
 {
 	if (profile_fabric(site, profile)) {
-		drop_fabric(choice);
-		choice->fabric = profile;
+		drop_fabric(list);
+		list->fabric = profile;
 	}
-	KEEP(other, choice->profiles, *other != profile);
-	PUSH(choice->profiles, profile);
+	KEEP(other, list->profiles, *other != profile);
+	PUSH(list->profiles, profile);
 }
 
-static struct choice choose(const struct site *site, struct strings names, struct strings menu)
+static struct profile_list choose(const struct site *site, struct strings names,
+				  struct strings allowed)
 {
-	struct choice choice = { 0 };
+	struct profile_list list = { 0 };
 
 	if (names.n > MOST_NAMES)
-		return (struct choice){ .error = fmt("more than the limit of %d profiles are named",
-						     MOST_NAMES) };
+		return (struct profile_list){
+			.error = fmt("more than the limit of %d profiles are named", MOST_NAMES)
+		};
 	EACH(name, names) {
 		struct section *profile = profile_find(site, *name);
 
 		if (strcasecmp(*name, NO_PROFILE) == 0)
-			choice.none = true;
-		else if (profile && allows(menu, *name))
-			choose_one(site, profile, &choice);
-		else if (!choice.error)
-			choice.error = refusal(site, *name, menu);
+			list.none = true;
+		else if (profile && allows(allowed, *name))
+			choose_one(site, profile, &list);
+		else if (!list.error)
+			list.error = refusal(site, *name, allowed);
 	}
-	if (choice.none && choice.profiles.n)
-		return (struct choice){
+	if (list.none && list.profiles.n)
+		return (struct profile_list){
 			.none = true,
 			.error = fmt("\"" NO_PROFILE
 				     "\" turns all profiles off, so it cannot go with %s",
-				     choice.profiles.at[0]->name),
+				     list.profiles.at[0]->name),
 		};
-	return choice;
+	return list;
 }
 
-static struct choice choose_defaults(const struct site *site, const struct policy_query *query,
-				     struct claims sections)
+static struct profile_list choose_defaults(const struct site *site,
+					   const struct policy_query *query, struct claims sections)
 {
 	const struct claim *line = claims_winner(sections, KEY_PROFILE);
 	struct strings names =
 		line ? claims_items(sections, KEY_PROFILE) :
 		       line_items(query->default_profiles ? query->default_profiles : "auto");
-	struct choice choice = choose(site, names, (struct strings){ 0 });
+	struct profile_list list = choose(site, names, (struct strings){ 0 });
 
-	if (choice.error)
-		choice.error = fmt(
+	if (list.error)
+		list.error = fmt(
 			"%s: %s",
-			line ? rule_source(line->rule) : "plugstack.conf's default=", choice.error);
-	return choice;
+			line ? rule_source(line->rule) : "plugstack.conf's default=", list.error);
+	return list;
 }
 
 static struct sections lineage_of(const struct site *site, struct sections profiles)
@@ -134,9 +136,9 @@ static struct sections lineage_of(const struct site *site, struct sections profi
 }
 
 static struct claims with_profiles(const struct site *site, struct claims others,
-				   const struct choice *choice, enum layer layer)
+				   const struct profile_list *list, enum layer layer)
 {
-	struct sections lineage = lineage_of(site, choice->profiles);
+	struct sections lineage = lineage_of(site, list->profiles);
 	struct claims claims = { 0 };
 
 	EACH(claim, others)
@@ -148,7 +150,8 @@ static struct claims with_profiles(const struct site *site, struct claims others
 
 /* Whether the default's fabric profile gives way, to the user's or for a job on one node. */
 static bool gives_way(const struct site *site, const struct policy_query *query,
-		      const struct choice *defaults, const struct choice *named, struct claims all)
+		      const struct profile_list *defaults, const struct profile_list *named,
+		      struct claims all)
 {
 	if (!defaults->fabric)
 		return false;
@@ -164,11 +167,11 @@ static bool gives_way(const struct site *site, const struct policy_query *query,
  * hold, unless the profile in its place pins the same. Those of the other defaults beat all.
  */
 static struct claims stack(const struct site *site, struct claims sections,
-			   const struct choice *defaults, const struct choice *named,
+			   const struct profile_list *defaults, const struct profile_list *named,
 			   struct section *displaced)
 {
 	struct sections lineage = { 0 };
-	struct choice kept = { 0 };
+	struct profile_list kept = { 0 };
 	struct claims claims = with_profiles(site, sections, &kept, LAYER_DEFAULT_PROFILE);
 
 	EACH(profile, defaults->profiles)
@@ -181,9 +184,9 @@ static struct claims stack(const struct site *site, struct claims sections,
 	return with_profiles(site, claims, &kept, LAYER_DEFAULT_PROFILE);
 }
 
-static const char *first_trouble(const struct site *site, const struct choice *choice)
+static const char *first_trouble(const struct site *site, const struct profile_list *list)
 {
-	struct sections lineage = lineage_of(site, choice->profiles);
+	struct sections lineage = lineage_of(site, list->profiles);
 
 	EACH(profile, lineage)
 		if ((*profile)->trouble)
@@ -191,8 +194,8 @@ static const char *first_trouble(const struct site *site, const struct choice *c
 	return NULL;
 }
 
-static enum policy_outcome outcome_of(const struct site *site, const struct choice *defaults,
-				      const struct choice *named, const char **error)
+static enum policy_outcome outcome_of(const struct site *site, const struct profile_list *defaults,
+				      const struct profile_list *named, const char **error)
 {
 	if (named->error) {
 		*error = named->error;
@@ -208,7 +211,8 @@ static enum policy_outcome outcome_of(const struct site *site, const struct choi
 	return POLICY_BAD_DEFAULT;
 }
 
-static struct strings names_in_force(const struct choice *defaults, const struct choice *named)
+static struct strings names_in_force(const struct profile_list *defaults,
+				     const struct profile_list *named)
 {
 	struct strings names = { 0 };
 
@@ -225,14 +229,15 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 				 struct policy *policy, const char **error)
 {
 	struct claims sections = claims_of_sections(site, query);
-	struct choice defaults = choose_defaults(site, query, sections);
+	struct profile_list defaults = choose_defaults(site, query, sections);
 
-	/* The mode and the menu are settled before the user has a say. */
-	struct claims given = with_profiles(site, sections, &defaults, LAYER_DEFAULT_PROFILE);
-	const struct claim *mode = claims_winner(given, KEY_MODE);
-	struct choice named =
+	/* The user's profiles can change neither the mode nor allow-profiles. */
+	struct claims without_user =
+		with_profiles(site, sections, &defaults, LAYER_DEFAULT_PROFILE);
+	const struct claim *mode = claims_winner(without_user, KEY_MODE);
+	struct profile_list named =
 		choose(site, line_items(query->named_profiles ? query->named_profiles : ""),
-		       claims_items(given, KEY_ALLOW_PROFILES));
+		       claims_items(without_user, KEY_ALLOW_PROFILES));
 	enum policy_outcome outcome = outcome_of(site, &defaults, &named, error);
 
 	*policy = (struct policy){
@@ -241,8 +246,8 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 		.opted_out = named.none || (defaults.none && !named.profiles.n),
 	};
 	if (policy->opted_out) {
-		KEEP(claim, given, layer_is_pin(claim->layer));
-		claims_settle(given, policy);
+		KEEP(claim, without_user, layer_is_pin(claim->layer));
+		claims_settle(without_user, policy);
 		PUSH(policy->profiles, NO_PROFILE);
 		return outcome;
 	}

@@ -14,6 +14,7 @@ def test_a_configless_cluster_hands_out_the_plugin_but_not_the_policy(start):
 
     without = cluster.srun()
     assert (without.value("NCCL_IB_HCA"), without.value("NCCL_IB_TC")) == (hcas(0, 1), None)
+    assert "n[1-2]" in without.finding("policy-missing")
 
     cluster.set_policy(POLICY)
     for step in cluster.srun(), cluster.sbatch(f"srun {STATE}/dump"):

@@ -73,6 +73,7 @@ static const char *const scripts[][2] = {
 	{ "mpirun --mca mca_base_env_list 'NCCL_DEBUG=INFO;NCCL_IB_TC=26' a", "1 dscp-as-class|mpirun --mca mca_base_env_list 'NCCL_DEBUG=INFO;NCCL_IB_TC=104' a" },
 	{ "cat <<E | sbatch\nNCCL_IB_TC=26 a\nE\n", "2 dscp-as-class|NCCL_IB_TC=104 a" },
 	{ "cat >$JOB <<E\n#!/bin/bash\nNCCL_IB_TC=26 a\nE\n", "3 dscp-as-class|NCCL_IB_TC=104 a" },
+	{ "bash <<'E'\necho \"a \\\" b\"\nx=\\$(NCCL_IB_TC=26 a)\nE\n", "3 dscp-as-class|x=\\$(NCCL_IB_TC=104 a)" },
 	{ "cat >.deepspeed_env <<E\nNCCL_IB_TC=26\nE\n", "2 dscp-as-class|NCCL_IB_TC=104" },
 	{ "o=$(cat <<E\n-x NCCL_IB_TC=26\nE\n)", "2 dscp-as-class|-x NCCL_IB_TC=104" },
 	{ "echo 'export NCCL_IB_TC=26' >>env.sh", "1 dscp-as-class|echo 'export NCCL_IB_TC=104' >>env.sh" },

@@ -89,3 +89,16 @@ TEST(the_bootstrap_follows_the_comm_id_and_then_the_list)
 			 "eth0");
 	ck_assert_ptr_null(usage_with("NCCL_COMM_ID=[fd00::1]:99").bootstrap.interface);
 }
+
+TEST(an_interface_with_ipv4_comes_before_an_earlier_one_without)
+{
+	plain_nodes(1);
+	add_link(N(1), "ib0", 100, "fe80::1/64");
+	add_link(N(1), "ib1", 100, "fd00::1/64 10.9.0.1/16");
+
+	struct nccl_usage usage = usage_with("");
+	ck_assert_uint_eq(usage.interfaces.n, 2);
+	ck_assert_str_eq(address_host(*usage.bootstrap.address), "10.9.0.1");
+	ck_assert_str_eq(usage_with("NCCL_SOCKET_FAMILY=AF_INET6").bootstrap.interface->name,
+			 "ib0");
+}

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "nccl/variable_table.h"
-#include "tools/lint/script.h"
+#include "tools/lint/word.h"
 
 #define GPU_OPTIONS "--gres*gpu*|gpu:*|--gpus*|-G*|--exclusive*|--nccl-profile*|--tres-per*gpu*"
 #define OPT_OUTS "--nccl-profile=none|--gres=none|--gpus=0"

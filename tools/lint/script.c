@@ -1,81 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the assignments of a job script, wherever a shell or a launcher takes them. */
-#include "tools/lint/script.h"
-
 #include <string.h>
 
-#include "tools/lint/scope.h"
-
-/* Of scripts within scripts, as in srun bash -c "...". */
-#define MAX_DEPTH 4
+#include "tools/lint/piece.h"
 
 #define KEYWORDS "if|then|elif|else|while|until|do|time|!|{"
 #define DECLARERS "export|declare|typeset|local|readonly"
 #define ASSIGNERS DECLARERS "|env|alias"
 #define NO_LAUNCHERS "echo|printf|grep|egrep|sed|awk|test|[[]|[[][[]|:|unset|make|cmake"
 #define MESSAGE_FUNCTIONS "log|log_*|logger|die|fail|warn|warning|error|info|msg|usage"
-#define SHELLS "sbatch|bash|sh|dash|ksh|zsh|ssh|pdsh|eval"
-#define SCRIPT_FILES "*.sh|*.bash|*.sbatch|*.slurm|.bashrc|.profile|.bash_profile"
-#define VARIABLE_FILES ".deepspeed_env|*.env"
-#define CONF_FILES "[nr]ccl.conf|.[nr]ccl.conf"
-
-/* A part of the file that is read as shell text of its own. */
-struct piece {
-	struct span span;
-	int depth;
-	bool escaped; /* an outer shell takes the backslash off \" and \$ */
-	bool options; /* it holds a launcher's options or variables, and no commands */
-};
-
-struct script {
-	struct lint_review *review;
-	VEC(struct piece) pieces; /* the file itself first */
-	struct index queued;	  /* where each of them starts */
-	struct piece piece;	  /* the one being read */
-	struct scope scope;
-	bool past_directives;
-};
-
-static bool mentions_variables(const char *text)
-{
-	static const char *const marks[] = { "CCL_", "NCL",	 "GLOO_", "FI_",
-					     "UCX_", "NVSHMEM_", "CUDA_" };
-
-	for (size_t i = 0; i < COUNT(marks); i++)
-		if (strstr(text, marks[i]))
-			return true;
-	return false;
-}
-
-/* A substitution within a quoted string is found both from outside the string and from inside. */
-static void queue(struct script *script, struct piece piece)
-{
-	piece.depth = script->piece.depth + 1;
-	if (piece.depth <= MAX_DEPTH && piece.span.start < piece.span.end &&
-	    index_of(&script->queued, &piece.span, sizeof(piece.span)) == script->pieces.n - 1)
-		PUSH(script->pieces, piece);
-}
-
-/* Queues what is between a word's quotes. False if that is nothing of interest. */
-static bool queue_quoted(struct script *script, const struct word *word, bool options)
-{
-	const char *text = script->review->text;
-	size_t open = word->span.start;
-
-	while (open < word->span.end && !strchr("\"'", text[open]) &&
-	       !text_after(text + open, "$("))
-		open++;
-
-	const char *close = memrchr(text + open, text[open], word->span.end - open);
-	if (!close || text[open] == '$' || !mentions_variables(word->text))
-		return false;
-	/* A quote that is itself escaped ends before its backslash. */
-	close -= open > word->span.start && text[open - 1] == '\\' && close[-1] == '\\';
-	queue(script, (struct piece){ { open + 1, close - text },
-				      .escaped = text[open] == '"',
-				      .options = options });
-	return true;
-}
 
 static bool looks_like_options(const char *text)
 {
@@ -87,64 +20,6 @@ static bool looks_like_options(const char *text)
 		return false;
 	return strpbrk(text, " \n") && (*text == '-' || text_after(text, "export ") ||
 					strstr(text, " -x ") || strstr(text, " --e"));
-}
-
-/* Whether a command names a file or a program of this kind. */
-static bool names(const struct shell_command *command, const char *patterns)
-{
-	EACH(word, command->words)
-		if (word_is(word->text, patterns))
-			return true;
-	return false;
-}
-
-/* As in "cat <<END | sbatch". */
-static bool piped_to_shell(const struct script *script, const struct shell_command *command)
-{
-	const char *rest = script->review->text + LAST(command->words)->span.end;
-
-	rest += strspn(rest, " \t");
-	if (*rest++ != '|')
-		return false;
-	rest += strspn(rest, " \t");
-	return word_is(text_slice(rest, strcspn(rest, " \t\n)")), SHELLS);
-}
-
-/* The file that a here-document goes to, the command that reads it or its start tells its kind. */
-static void take_document(struct script *script, const struct shell_command *command)
-{
-	struct span span = command->document;
-	const char *start = script->review->text + span.start;
-
-	if (span.end <= span.start)
-		return;
-	start += strspn(start, " \t\n");
-
-	const char *line = text_slice(start, strcspn(start, "\n"));
-	bool is_script = text_after(line, "#SBATCH") || text_after(line, "export ") ||
-			 (text_after(line, "#!") && strstr(line, "sh"));
-	if (names(command, CONF_FILES))
-		review_conf(script->review, span, false);
-	else if (is_script || names(command, SHELLS "|" SCRIPT_FILES) ||
-		 piped_to_shell(script, command))
-		queue(script, (struct piece){ span, .escaped = true });
-	else if (names(command, VARIABLE_FILES) || *line == '-')
-		queue(script, (struct piece){ span, .options = true });
-}
-
-/* echo "export NCCL_DEBUG=INFO" >> env.sh */
-static void take_echo(struct script *script, const struct shell_command *command)
-{
-	const struct word *file = LAST(command->words);
-
-	if (!file->redirected ||
-	    !word_is(file->text, SCRIPT_FILES "|" VARIABLE_FILES "|" CONF_FILES))
-		return;
-	EACH(word, command->words)
-		if (!word->redirected && !strchr(word->text, '\\') &&
-		    !(strpbrk(word->text, " \n") && queue_quoted(script, word, true)) &&
-		    is_assignment(word->text))
-			review_word(script->review, word, word->text);
 }
 
 /* The list in --export=LIST, or the assignment in -xNAME=VALUE and --env=NAME=VALUE; or NULL. */
@@ -169,9 +44,10 @@ static void take_gathered(struct script *script, const struct word *word)
 		return;
 	if (is_export_list(value) && *value != '-')
 		review_export_list(script->review, word, value);
-	else if (!queue_quoted(script, word, true) && !strpbrk(value, "(`"))
-		queue(script, (struct piece){ { word->span.end - strlen(value), word->span.end },
-					      .options = true });
+	else if (!piece_queue_quoted(script, word, true) && !strpbrk(value, "(`"))
+		piece_queue(script,
+			    (struct piece){ { word->span.end - strlen(value), word->span.end },
+					    .options = true });
 }
 
 /* NAME=VALUE or NAME+=VALUE */
@@ -242,9 +118,9 @@ static void take_argument(struct script *script, const char *program, const char
 	const char *text = word->text;
 	const char *value = option_value(text);
 
-	if ((is_shell_text(program, before, word) && queue_quoted(script, word, false)) ||
+	if ((is_shell_text(program, before, word) && piece_queue_quoted(script, word, false)) ||
 	    word->redirected ||
-	    (is_option_text(program, before, text) && queue_quoted(script, word, true)))
+	    (is_option_text(program, before, text) && piece_queue_quoted(script, word, true)))
 		return;
 	scope_see(&script->scope, program, before, text);
 	if (text_after(text, "--export=") || (value && is_export_list(value)))
@@ -320,10 +196,13 @@ static void take_command(struct script *script, const struct shell_command *comm
 	const struct word *word = command->words.at, *end = word + command->words.n;
 
 	script->past_directives = true;
-	take_document(script, command);
+	piece_take_document(script, command);
 	EACH(span, command->substitutions)
-		queue(script,
-		      (struct piece){ *span, .escaped = script->review->text[span->end] == '`' });
+		piece_queue(
+			script,
+			(struct piece){ *span, .escaped = script->review->text[span->end] == '`' ?
+								  "$`" :
+								  NULL });
 	while (word < end && word_is(word->text, KEYWORDS))
 		word++;
 
@@ -333,7 +212,7 @@ static void take_command(struct script *script, const struct shell_command *comm
 	for (; word < program && !review_full(script->review); word++)
 		take_assignment(script, word, program < end || script->piece.options, false);
 	if (program < end && word_is(program->text, "echo|printf"))
-		take_echo(script, command);
+		piece_take_echo(script, command);
 	else if (program < end && !word_is(program->text, NO_LAUNCHERS "|" MESSAGE_FUNCTIONS))
 		take_arguments(script, program, end - program);
 }
@@ -347,7 +226,7 @@ static void take_piece(struct script *script)
 	struct shell_command command;
 
 	for (char *at = text; script->piece.escaped && (at = strchr(at, '\\')) && at[1]; at += 2)
-		if (strchr("\"$`", at[1]))
+		if (strchr(script->piece.escaped, at[1]))
 			*at = SHELL_FILLER;
 	while (!review_full(review) && shell_next(&shell, &command))
 		if (command.words.n)

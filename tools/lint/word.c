@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Judges the assignments of a script, and mends them in the script's own spelling. */
+#include "tools/lint/word.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "nccl/variable_table.h"
-#include "tools/lint/script.h"
 
 #define LONGEST_PATTERN 32
 
