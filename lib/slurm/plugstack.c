@@ -132,10 +132,11 @@ static void read_plugstack_conf(struct reader *reader, const char *path)
 
 		if (words.n < 2 || reader->plugstack.found)
 			continue;
-		if (strcasecmp(words.at[0], "include") != 0) {
+		if (!strcasecmp(words.at[0], "required") || !strcasecmp(words.at[0], "optional")) {
 			if (text_after(basename(words.at[1]), "spank_snccl"))
 				take_arguments(&reader->plugstack, words);
-		} else if (!glob(beside(path, words.at[1]), 0, NULL, &files)) {
+		} else if (!strcasecmp(words.at[0], "include") &&
+			   !glob(beside(path, words.at[1]), 0, NULL, &files)) {
 			for (size_t i = 0; i < files.gl_pathc; i++)
 				read_plugstack_conf(reader, text_copy(files.gl_pathv[i]));
 			globfree(&files);

@@ -20,7 +20,8 @@ TEST(the_plugins_line_is_found_through_both_kinds_of_include)
 	test_file("big.conf", "MpiDefault=none plugstackconfig = \"spank/main.conf\"\n");
 	test_file("spank/main.conf", "# required spank_snccl.so config=/no\ninclude *.conf\n"
 				     "include d/*.conf\nrequired spank_snccl.so config=/second\n");
-	test_file("spank/d/1.conf", "required spank_pyxis.so config=/pyxis\n");
+	test_file("spank/d/1.conf",
+		  "required spank_pyxis.so config=/pyxis\nrequierd spank_snccl.so\n");
 	test_file("spank/d/2.conf", "optional\t/lib/spank_snccl.so default=ib,torch config=/a#b");
 
 	struct plugstack plugstack = plugstack_read(conf);
