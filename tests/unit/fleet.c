@@ -202,6 +202,7 @@ static const struct {
 } wrappings[] = {
 	{ "", "", NOON + 60 },
 	{ "\xef\xbb\xbf", "\r\n\r\n", NOON + 60 },
+	{ " \rJan  5 12:00:00 login snccl: ", "\r \r", NOON },
 	{ "<12>Jan  5 12:00:00 snccl: ", "\n", NOON },
 	{ "Jan 05 12:00:00 login snccl[105]: ", "\n", NOON },
 	{ "Jan 05 12:00:00.412345 login snccl[105]: ", "\n", NOON },

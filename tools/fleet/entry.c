@@ -55,19 +55,29 @@ static bool has_tag(struct span header)
 
 static struct span *member_of(struct entry *entry, struct span key)
 {
-	return span_is(key, "job")	 ? &entry->job :
-	       span_is(key, "step")	 ? &entry->step :
-	       span_is(key, "event")	 ? &entry->event :
-	       span_is(key, "time")	 ? &entry->written :
-	       span_is(key, "user")	 ? &entry->user :
-	       span_is(key, "outcome")	 ? &entry->outcome :
-	       span_is(key, "choice")	 ? &entry->choice :
-	       span_is(key, "findings")	 ? &entry->findings :
-	       span_is(key, "ms")	 ? &entry->ms :
-	       span_is(key, "rails")	 ? &entry->rails :
-	       span_is(key, "overrides") ? &entry->overrides :
-	       span_is(key, "faults")	 ? &entry->faults :
-					   NULL;
+	if (span_is(key, "job"))
+		return &entry->job;
+	if (span_is(key, "step"))
+		return &entry->step;
+	if (span_is(key, "event"))
+		return &entry->event;
+	if (span_is(key, "time"))
+		return &entry->written;
+	if (span_is(key, "user"))
+		return &entry->user;
+	if (span_is(key, "outcome"))
+		return &entry->outcome;
+	if (span_is(key, "choice"))
+		return &entry->choice;
+	if (span_is(key, "findings"))
+		return &entry->findings;
+	if (span_is(key, "rails"))
+		return &entry->rails;
+	if (span_is(key, "overrides"))
+		return &entry->overrides;
+	if (span_is(key, "faults"))
+		return &entry->faults;
+	return NULL;
 }
 
 /* The step's host list comes last, and is not needed, so syslog may have cut it. */

@@ -21,7 +21,6 @@ struct entry {
 	struct span outcome;
 	struct span choice;
 	struct span findings;
-	struct span ms;
 	struct span rails;
 	struct span overrides;
 	struct span faults;

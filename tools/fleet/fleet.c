@@ -4,13 +4,9 @@
  * step and each fault is noted as one number that starts with the job's. Sorted, the numbers of a
  * job stand together, and equal ones are repeats.
  */
-#include <errno.h>
-
 #include "tools/fleet/causes.h"
+#include "tools/fleet/lines.h"
 #include "util/hash.h"
-
-/* Nothing that is needed comes later in a line. */
-#define BUFFER_SIZE ((size_t)256 * 1024)
 
 /* The lower half of a step's note: a hash that tells the job's steps apart, then these bits. */
 #define CLASS_MASK 7U
@@ -136,28 +132,12 @@ static bool note_causes(struct fleet *fleet, const struct entry *entry)
 			causes_overrides(&fleet->causes, entry->user, entry->overrides));
 }
 
-/* A crash leaves NULs in a log, and so does UTF-16. */
-static size_t without_nuls(char *line, size_t length)
+static void take_line(void *context, char *line, size_t length)
 {
-	size_t kept = 0;
-
-	if (!memchr(line, '\0', length))
-		return length;
-	for (size_t i = 0; i < length; i++)
-		if (line[i])
-			line[kept++] = line[i];
-	return kept;
-}
-
-static void take_line(struct fleet *fleet, char *line, size_t length)
-{
+	struct fleet *fleet = context;
 	struct entry entry;
-
-	length = without_nuls(line, length);
-	if (!length || (length == 1 && *line == '\r'))
-		return;
-
 	enum line_kind kind = entry_read(line, length, fleet->now, &entry);
+
 	if (kind == LINE_READ && !note_causes(fleet, &entry))
 		kind = LINE_BROKEN;
 	fleet->summary.lines[kind]++;
@@ -168,58 +148,9 @@ static void take_line(struct fleet *fleet, char *line, size_t length)
 		note_step(fleet, &entry);
 }
 
-static bool is_compressed(const char *start, size_t length)
-{
-	static const char *const magic[] = { "\x1f\x8b", "BZh9",
-					     "\xfd"
-					     "7zXZ",
-					     "\x28\xb5\x2f\xfd" };
-
-	for (size_t i = 0; i < COUNT(magic); i++)
-		if (length >= strlen(magic[i]) && memcmp(start, magic[i], strlen(magic[i])) == 0)
-			return true;
-	return false;
-}
-
-/* Takes the whole lines, and moves the rest to the front. A line that fills the buffer is cut. */
-static size_t take_lines(struct fleet *fleet, char *buffer, size_t held, bool *skipping)
-{
-	char *start = buffer;
-	char *end = buffer + held;
-
-	for (char *stop; (stop = memchr(start, '\n', end - start)); start = stop + 1) {
-		if (!*skipping)
-			take_line(fleet, start, stop - start);
-		*skipping = false;
-	}
-	held = *skipping ? 0 : without_nuls(start, end - start);
-	if (held == BUFFER_SIZE) {
-		take_line(fleet, start, held);
-		*skipping = true;
-		return 0;
-	}
-	memmove(buffer, start, held);
-	return held;
-}
-
 bool fleet_read(struct fleet *fleet, const char *name, FILE *in, const char **error)
 {
-	char *buffer = mem_checked(malloc(BUFFER_SIZE));
-	size_t got = fread(buffer, 1, BUFFER_SIZE, in);
-	bool compressed = is_compressed(buffer, got);
-	bool skipping = false;
-	size_t held = 0;
-
-	for (; got && !compressed; got = fread(buffer + held, 1, BUFFER_SIZE - held, in))
-		held = take_lines(fleet, buffer, held + got, &skipping);
-
-	int cause = errno;
-	take_line(fleet, buffer, held);
-	free(buffer);
-	if (compressed)
-		return failure(error, "%s is compressed; unpack it into a pipe, as with zcat -f",
-			       name);
-	return !ferror(in) || failure(error, "%s: %s", name, strerror(cause));
+	return lines_read(name, in, take_line, fleet, error);
 }
 
 struct fleet *fleet_new(int64_t now)
