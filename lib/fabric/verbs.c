@@ -19,9 +19,9 @@
 
 #define PSN_MASK 0xffffff
 
-/* An empty poll takes some 50 ns, and a write a few microseconds. */
-#define POLLS_BEFORE_SLEEP 4000
-#define SLEEP_US 100
+/* A card answers in a few microseconds. After this many, the CPU is left to the other ports. */
+#define SPIN_US 200
+#define LONGEST_SLEEP_US 2000
 
 struct verbs_port {
 	struct verbs_settings settings;
@@ -329,20 +329,29 @@ bool verbs_qp_write(struct verbs_qp *qp, size_t bytes, const char **error)
 	return !code || call_failed(error, "ibv_post_send", abs(code));
 }
 
+static int64_t clock_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 /* The last poll comes after the deadline, so a thread that was kept waiting misses nothing. */
 enum evidence verbs_qp_wait(struct verbs_qp *qp, int64_t deadline, const char **error)
 {
 	struct ibv_wc completion;
 	int count = 0;
 
-	for (size_t polls = 0; !count; polls++) {
-		bool late = clock_ms() >= deadline;
+	for (int64_t start = clock_us(); !count;) {
+		int64_t now = clock_us();
+		bool late = now / 1000 >= deadline;
 
 		count = ibv_poll_cq(qp->completions, 1, &completion);
 		if (!count && late)
 			return EVIDENCE_UNKNOWN;
-		if (!count && polls >= POLLS_BEFORE_SLEEP)
-			usleep(SLEEP_US);
+		if (!count && now - start > SPIN_US)
+			usleep((useconds_t)MIN((now - start) / 16, LONGEST_SLEEP_US));
 	}
 	if (count > 0 && completion.status == IBV_WC_SUCCESS)
 		return EVIDENCE_YES;

@@ -203,7 +203,8 @@ static const struct {
 	{ ".aaa|a.aa", "-+++|+-++: connected", 4 },
 	{ "abc|.bc", "?++|?++: isolated, rail 0 broken", 4 },
 	{ "a.a|a.a", "+?+|+?+: connected, rail 1 broken", 4 },
-	{ "bcad|efag", "??+?|??+?: rail 0 broken, rail 1 broken, rail 3 broken", 4 },
+	{ "bcdae|fghai", "???+?|???+?: rail 0 broken, rail 1 broken, rail 2 broken, rail 4 broken",
+	  4 },
 	{ "aa|..", "??|??: nothing passed", 4 },
 	/* Cables in the wrong network. */
 	{ "aa|ab|ab|aa|aa", "++|+-|+-|++|++: connected", 4 },
