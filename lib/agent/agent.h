@@ -4,6 +4,7 @@
 
 #include "agent/session.h"
 #include "env/node.h"
+#include "model/role.h"
 #include "slurm/job.h"
 
 struct agent {
@@ -32,6 +33,7 @@ struct outcome {
 	bool coordinated; /* the coordinator tells the user and syslog, so this node need not */
 	bool own_news;	  /* this node speaks, even if it is not the first */
 	bool fail;
+	struct step_roles roles; /* where this node decided alone */
 };
 
 /* agent.c. Returns when the step is over. */

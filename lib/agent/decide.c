@@ -10,6 +10,7 @@
 #include "decide/agreement.h"
 #include "handoff/listen.h"
 #include "nccl/variable.h"
+#include "probe/open_devices.h"
 #include "probe/probe.h"
 #include "util/file.h"
 #include "util/hash.h"
@@ -56,14 +57,17 @@ static int find_master_port(const struct agent *agent)
 	return 0;
 }
 
-static struct offer make_offer(struct agent *agent)
+static struct offer make_offer(struct agent *agent, bool has_peers)
 {
+	/* The handshake uses the devices that the probe opens, and trials_close() closes them. */
+	if (has_peers && !agent->policy.no_handshake)
+		open_devices_keep();
 	agent_probe(agent);
 
 	struct offer_input input = { agent->node.inventory,    &agent->policy,
 				     node_given(&agent->node), agent->job.gpus,
 				     agent->job.gpu_indexes,   agent->session.own_address,
-				     .handshake = true };
+				     .handshake = has_peers };
 	struct offer offer = offer_make(&input);
 	software_find_net_plugins(&agent->node, job_variable(&agent->job, "LD_LIBRARY_PATH"),
 				  &offer);
@@ -100,11 +104,10 @@ static struct choice *keep(struct choice choice)
 
 struct outcome agent_decide_alone(struct agent *agent)
 {
-	struct offer offer = make_offer(agent);
+	struct offer offer = make_offer(agent, false);
+	struct decision decision = agreement_assume((struct offers){ { &offer, 1 } });
 
-	return (struct outcome){
-		.choice = agreement_assume((struct offers){ { &offer, 1 } }).choices
-	};
+	return (struct outcome){ decision.choices, .roles = decision.roles };
 }
 
 /* A healthy node's review is a few words, unless the user wants everything explained. */
@@ -173,7 +176,7 @@ static void put_forward(struct agent *agent)
 
 	*packet = (struct packet){ .type = PACKET_OFFER, .options = agent->options };
 	if (!agent->options.abstain) {
-		packet->offer = make_offer(agent);
+		packet->offer = make_offer(agent, true);
 		agent->session.trials = trials_open(&agent->node, &packet->offer);
 	}
 	packet->review = review_to_send(agent, NULL);

@@ -69,6 +69,8 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 					     judged :
 					     share_untold(reviews, judged),
 				     reviews));
+	if (!observing)
+		tell(lines_of_roles(options, launch->decision.roles));
 	answer_nodes(
 		coordinator, agreed && !coordinator->refused ? PACKET_GO : PACKET_STOP, reviews,
 		share_agreement_text(reviews, agreed ? launch->decision.choices : NULL, judged));

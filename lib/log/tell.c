@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "decide/compare.h"
+#include "decide/roles.h"
 #include "proto/finding_lines.h"
 #include "report/report.h"
 #include "util/hostlist.h"
@@ -47,6 +48,16 @@ struct strings lines_of_launch(const struct step_options *options, struct findin
 				       *options->profiles ? options->profiles : "none")));
 	reviews_explain(reviews, "snccl:   ", text_open(&text));
 	return joined(lines, text_split(text_close(&text), "\n"));
+}
+
+struct strings lines_of_roles(const struct step_options *options, struct step_roles roles)
+{
+	struct text text;
+
+	if (!options->explain)
+		return (struct strings){ 0 };
+	roles_explain(roles, "snccl:   ", text_open(&text));
+	return text_split(text_close(&text), "\n");
 }
 
 struct strings lines_of_report(struct traffic_reports reports, struct findings findings)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/review.h"
+#include "model/role.h"
 #include "model/step_options.h"
 #include "report/traffic_report.h"
 
@@ -16,6 +17,10 @@ struct strings lines_of_findings(const struct step_options *options, struct find
 /* The same, followed by the table of --nccl-explain if the options ask for it. */
 struct strings lines_of_launch(const struct step_options *options, struct findings findings,
 			       struct reviews reviews);
+
+/* The rest of --nccl-explain: each port's role, and whether it was proven. None without the option.
+ */
+struct strings lines_of_roles(const struct step_options *options, struct step_roles roles);
 
 /* A traffic report, followed by the findings and by those that it gives rise to. */
 struct strings lines_of_report(struct traffic_reports reports, struct findings findings);

@@ -10,8 +10,14 @@
 #define RAILS 8
 #define PATIENCE_MS 60000
 
-/* The real coordinator, and simulated agents. Routed rails have a subnet for each leaf switch. */
-void crowd_agree(const char *snccl, int nodes, bool routed);
+enum wiring {
+	WIRING_ISOLATED,
+	WIRING_ROUTED, /* with a subnet for each leaf switch */
+	WIRING_INFINIBAND,
+};
+
+/* The real coordinator, and simulated agents. */
+void crowd_agree(const char *snccl, int nodes, enum wiring wiring, bool handshake);
 
 /* The real code for connection attempts at both ends, with all nodes dialling the first at once. */
 void crowd_dial(int nodes);

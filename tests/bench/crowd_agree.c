@@ -13,6 +13,7 @@
 #include "proto/link.h"
 #include "proto/packet.h"
 #include "tests/bench/crowd.h"
+#include "util/file.h"
 
 #define TOKEN "0123456789abcdef0123456789abcdeffedcba9876543210fedcba9876543210"
 #define NODES_PER_LEAF 32
@@ -22,14 +23,17 @@ struct agent {
 	int number;
 	struct link link;
 	bool welcomed;
+	uint8_t rail_of_qp[HANDSHAKE_MAX_QPS];
 };
 
 struct crowd {
 	int nodes;
-	bool routed;
+	enum wiring wiring;
+	bool handshake;
 	int port;
 	int poller;
 	int waiting;
+	int rounds;
 };
 
 /* As srun does it: the lifeline, the listener and the token, under the usual limit on files. */
@@ -69,7 +73,7 @@ static pid_t start_coordinator(const char *snccl, int *port)
 /* Network 0 carries Slurm, and the others are the rails. */
 static struct address address_on(const struct crowd *crowd, int network, int node)
 {
-	bool leaves = crowd->routed && network;
+	bool leaves = crowd->wiring == WIRING_ROUTED && network;
 	int host = leaves ? node / NODES_PER_LEAF * 64 + node % NODES_PER_LEAF + 1 : node + 1;
 
 	return (struct address){ 4, leaves ? 26 : 16, { 10, network, host >> 8, host & 255 } };
@@ -77,7 +81,11 @@ static struct address address_on(const struct crowd *crowd, int network, int nod
 
 static struct offer offer_of(const struct crowd *crowd, int node)
 {
-	struct offer offer = { .gpus = RAILS, .gpu_driver = "550.90.07", .trial_port = 40000 };
+	struct offer offer = { .gpus = RAILS,
+			       .gpu_driver = "550.90.07",
+			       .trial_port = 40000,
+			       .step_gpus = (1 << RAILS) - 1,
+			       .handshake = crowd->handshake };
 
 	PUSH(offer.interfaces,
 	     (struct offered_interface){ "eth0", address_on(crowd, 0, node), 25000, 1500,
@@ -93,7 +101,17 @@ static struct offer offer_of(const struct crowd *crowd, int node)
 		     (struct offered_port){ fmt("mlx5_%d", rail), 1, fmt("0000:%d4:00.0", rail + 1),
 					    "mlx5_core", LINK_ROCE, .rate = 400, .mtu = 4096,
 					    .forced_class = NO_CLASS });
-		PUSH(LAST(offer.ports)->gids, (struct offered_gid){ 3, address });
+
+		struct offered_port *port = LAST(offer.ports);
+		for (int gpu = 0; gpu < RAILS; gpu++)
+			PUSH(port->to_gpus, gpu == rail		? DISTANCE_SWITCH :
+					    gpu / 4 == rail / 4 ? DISTANCE_NUMA :
+								  DISTANCE_BEYOND);
+		PUSH(port->pkeys, 0xffff);
+		if (crowd->wiring == WIRING_INFINIBAND)
+			port->link_layer = LINK_INFINIBAND;
+		else
+			PUSH(port->gids, (struct offered_gid){ 3, address });
 	}
 	return offer;
 }
@@ -134,22 +152,56 @@ static void put_forward(const struct crowd *crowd, struct agent *agent)
 	mem_free(&scratch);
 }
 
-static struct answer answer_to(const struct crowd *crowd, int node, struct question question)
+/* Each number has as many digits as a real card's. The last byte of the PSN tells the rail. */
+static struct qp_address qp_on(int node, int rail, size_t number)
 {
-	struct answer answer = { 0 };
+	return (struct qp_address){ 0x100000 + (int)number,
+				    0xabcd00 + rail,
+				    node + 1,
+				    4096,
+				    { 0xfe80000000000000,
+				      0x0c42a10300000000 + (uint64_t)node * RAILS + rail },
+				    0x7f1234560000,
+				    0x1ff0ab };
+}
+
+static struct handshake_answer shake_hands(const struct crowd *crowd, struct agent *agent,
+					   struct handshake_question question)
+{
+	struct handshake_answer answer = { .step = question.step };
+
+	for (size_t i = 0; i < question.wanted.n; i++) {
+		agent->rail_of_qp[i] = question.wanted.at[i].offered;
+		PUSH(answer.addresses, qp_on(agent->number, agent->rail_of_qp[i], i));
+		PUSH(answer.results, (struct qp_result){ .worked = EVIDENCE_YES });
+	}
+	for (size_t i = 0; i < question.peers.n; i++) {
+		bool passes = crowd->wiring != WIRING_ISOLATED ||
+			      (question.peers.at[i].psn & 255) == agent->rail_of_qp[i];
+
+		PUSH(answer.results, (struct qp_result){ passes ? EVIDENCE_YES : EVIDENCE_NO,
+							 passes ? NULL : NO_ACKNOWLEDGEMENT });
+	}
+	return answer;
+}
+
+static struct answer answer_to(const struct crowd *crowd, struct agent *agent,
+			       struct question question)
+{
+	struct answer answer = { .handshake = shake_hands(crowd, agent, question.handshake) };
 
 	for (int rail = 0; question.route_targets.n && rail < RAILS; rail++) {
 		PUSH(answer.routes, 0);
 		EACH(target, question.route_targets)
-			if (crowd->routed ||
-			    address_within(*target, address_on(crowd, 1 + rail, node)))
+			if (crowd->wiring == WIRING_ROUTED ||
+			    address_within(*target, address_on(crowd, 1 + rail, agent->number)))
 				*LAST(answer.routes) |= 1ULL
 							<< (target - question.route_targets.at);
 	}
 	EACH(trial, question.trials)
 		PUSH(answer.trials, (struct trial_result){ trial->network,
 							   { ATTEMPT_OK, ATTEMPT_OK },
-							   .wrong_exit = NULL });
+							   .full_size = trial->full_size });
 	return answer;
 }
 
@@ -164,18 +216,17 @@ static void take(struct crowd *crowd, struct agent *agent, char *line)
 	}
 	require(packet_decode(line, NULL, &packet) && packet.type != PACKET_STOP, "agree");
 	if (packet.type == PACKET_QUESTION) {
-		struct answer answer = answer_to(crowd, agent->number, packet.question);
+		struct answer answer = answer_to(crowd, agent, packet.question);
 
 		say(agent, packet_encode((struct packet){ PACKET_ANSWER, packet.round,
 							  .answer = answer }));
 	} else if (packet.type == PACKET_CHOICE) {
 		require(packet.choice.ports.n == RAILS && packet.choice.interfaces.n &&
-				packet.choice.isolated != crowd->routed,
+				packet.choice.isolated == (crowd->wiring == WIRING_ISOLATED),
 			"get all rails and an interface");
 		say(agent, packet_encode((struct packet){ PACKET_REVIEW, .round = packet.round }));
 	} else {
-		say(agent, packet_encode((struct packet){ .type = PACKET_END }));
-		link_close(&agent->link);
+		crowd->rounds = packet.round + 1;
 		crowd->waiting--;
 	}
 }
@@ -199,14 +250,28 @@ static void serve_next(struct crowd *crowd)
 	mem_free(&scratch);
 }
 
+/* The coordinator's resident memory while the tasks run, once it has gone to sleep. */
+static long resting_kib(pid_t coordinator)
+{
+	const char *status = "";
+	const char *error;
+
+	for (int naps = 0; !strstr(status, "State:\tS"); naps++) {
+		require(naps < PATIENCE_MS / 10 && usleep(10000) == 0, "see the coordinator rest");
+		status = file_read(fmt("/proc/%d/status", coordinator), 65536, NULL, &error);
+		require(status && strstr(status, "VmRSS:"), "read the coordinator's status");
+	}
+	return strtol(strstr(status, "VmRSS:") + strlen("VmRSS:"), NULL, 10);
+}
+
 static double seconds(struct timeval time)
 {
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void crowd_agree(const char *snccl, int nodes, bool routed)
+void crowd_agree(const char *snccl, int nodes, enum wiring wiring, bool handshake)
 {
-	struct crowd crowd = { nodes, routed, .waiting = nodes };
+	struct crowd crowd = { nodes, wiring, handshake, .waiting = nodes };
 	pid_t coordinator = start_coordinator(snccl, &crowd.port);
 	struct agent *agents = NEW_N(struct agent, nodes);
 	struct rusage usage;
@@ -222,7 +287,12 @@ void crowd_agree(const char *snccl, int nodes, bool routed)
 		put_forward(&crowd, &agents[i]);
 	while (crowd.waiting)
 		serve_next(&crowd);
+
+	long resting = resting_kib(coordinator);
+	for (int i = 0; i < nodes; i++)
+		say(&agents[i], packet_encode((struct packet){ .type = PACKET_END }));
 	require(wait4(coordinator, &status, 0, &usage) == coordinator && !status, "end cleanly");
-	printf("{\"cpu_seconds\": %f, \"peak_kib\": %ld}\n",
-	       seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss);
+	printf("{\"cpu_seconds\": %f, \"peak_kib\": %ld, \"resting_kib\": %ld, \"rounds\": %d}\n",
+	       seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss, resting,
+	       crowd.rounds);
 }
