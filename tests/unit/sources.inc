@@ -1,6 +1,7 @@
 tests_unit_run_SOURCES += \
 	tests/unit/agreement_properties.c \
 	tests/unit/check_blame.c \
+	tests/unit/check_local.c \
 	tests/unit/check_parts.c \
 	tests/unit/cluster.c tests/unit/cluster.h \
 	tests/unit/cluster_launch.c \

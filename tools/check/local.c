@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/local.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "agent/user_settings.h"
+#include "decide/rails/classify.h"
 #include "decide/rails/ports.h"
 #include "decide/roles.h"
 #include "env/plan.h"
@@ -24,94 +24,127 @@ bool local_policy(const struct site *site, struct policy_query query, struct pol
 	return !policy->opted_out || failure(error, "profile \"none\" chooses no rails to check");
 }
 
-static bool chosen(const struct choice *choice, const struct offered_port *port)
+/* A node's ports under one policy. */
+struct node_rails {
+	struct local *local;
+	const struct offer *offer;
+	struct node_roles roles; /* without those that the policy or a list leaves out */
+	size_t certain;		 /* the rails that have a link, or are known to have had one */
+	uint64_t served;	 /* the GPUs that have a rail on their PCI switch */
+};
+
+static const char *name_of(const struct port_fate *fate)
 {
-	EACH(each, choice->ports)
-		if (each->number == port->number && text_equal(each->device, port->device))
-			return true;
-	return false;
+	return port_name(fate->port->device, fate->port->number);
 }
 
-/* The functions of one card differ only after the dot. */
-static bool card_works(const struct offer *offer, const struct offered_port *port)
+static bool fails_policy(const struct port_fate *fate)
 {
-	EACH(other, offer->ports)
-		if (other->fault == FAULT_NONE &&
-		    strncmp(other->pci, port->pci, strcspn(port->pci, ".") + 1) == 0)
-			return true;
-	return false;
+	return fate->port->fault == FAULT_BELOW_MIN_RATE || fate->port->fault == FAULT_NO_PKEY;
 }
 
-/* Without peers to compare with, a spare port must not get a healthy node drained. */
-static bool needs_link(const struct node *node, const struct offer *offer,
-		       const struct offered_port *port)
+/* A port that was never cabled has no address and has lost no link. */
+static bool is_certain(const struct node_rails *rails, const struct port_fate *fate)
 {
-	return node->policy->hcas.n || offer->ports_given ||
-	       (gpus_within(port, DISTANCE_SWITCHES) && !card_works(offer, port));
+	const struct offered_port *port = fate->port;
+
+	if (fate->role == ROLE_COMPUTE && (port->fault != FAULT_DOWN || port->gids.n ||
+					   strings_have(rails->local->lost_link, name_of(fate))))
+		return true;
+	return fate->used ||
+	       (port->fault && (rails->offer->ports_named ||
+				strings_have(rails->local->known_rails, name_of(fate))));
+}
+
+/*
+ * Without peers to compare with, a port that is out is a rail if the others are not a full set.
+ * Some sites cable only every second GPU's card, so a place beside a GPU drains no node by itself.
+ */
+static bool is_rail(const struct node_rails *rails, const struct port_fate *fate)
+{
+	const struct host_query *query = &rails->local->query;
+	uint64_t gpus = gpus_within(fate->port, DISTANCE_SWITCHES);
+	bool too_few = rails->certain && !divides_evenly(rails->certain, query->inventory->gpus.n);
+
+	if (is_certain(rails, fate))
+		return true;
+	if (fails_policy(fate))
+		return gpus & ~rails->served || (too_few && !rails->served);
+	if (fate->role == ROLE_COMPUTE && too_few)
+		return true;
+	return !query->for_all_jobs &&
+	       (rails->offer->ports_given || (fate->role == ROLE_COMPUTE && gpus));
+}
+
+static struct node_rails study(struct local *local, const struct offer *offer)
+{
+	struct node_rails rails = { local, offer, .roles = roles_alone(offer) };
+
+	KEEP(fate, rails.roles.ports,
+	     offer->ports_given ? fate->port->listed :
+				  fate->role != ROLE_EXCLUDED && fate->role != ROLE_MANAGEMENT);
+	EACH(fate, rails.roles.ports)
+		if (is_certain(&rails, fate)) {
+			rails.certain++;
+			rails.served |= gpus_within(fate->port, DISTANCE_SWITCHES);
+		}
+	return rails;
+}
+
+static void add_rail(struct local *local, const struct port_fate *fate)
+{
+	const struct inventory *inventory = local->query.inventory;
+	const struct port *port = inventory_port(inventory, fate->port->device, fate->port->number);
+
+	if (fails_policy(fate))
+		FIND(&local->findings, FINDING_RAIL_DROPPED, inventory->node,
+		     fmt("%s %s", name_of(fate),
+			 fate->port->fault == FAULT_NO_PKEY ? "lacks the policy's pkey" :
+							      "is below min-rate"),
+		     .severity = SEVERITY_ERROR, .devices = one_string(name_of(fate)));
+	EACH(each, local->query.ports)
+		if (*each == port)
+			return;
+	PUSH(local->query.ports, port);
 }
 
 /* The agreement keeps quiet about one node, which needs no network. A larger job would not. */
-static void judge_demands(struct local *local, const struct node *node, const struct offer *offer,
-			  const struct choice *choice)
+static void judge_count(struct local *local, const struct offer *offer, size_t working)
 {
-	const struct policy *policy = node->policy;
-	size_t rails = choice->ports.n;
-
-	EACH(port, offer->ports) {
-		const char *name = port_name(port->device, port->number);
-
-		if (offer->ports_given ? !port->listed : port->exclusion)
-			continue;
-		if (port->fault == FAULT_BELOW_MIN_RATE || port->fault == FAULT_NO_PKEY)
-			FIND(&local->findings, FINDING_RAIL_DROPPED, node->name,
-			     fmt("%s %s", name,
-				 port->fault == FAULT_NO_PKEY ? "lacks the policy's pkey" :
-								"is below min-rate"),
-			     .severity = SEVERITY_ERROR, .devices = one_string(name));
-		/* Whether these work for a job is unknown, or the host checks' to say. */
-		rails += local->query.for_all_jobs &&
-			 (port->fault == FAULT_HUNG || port->fault == FAULT_DENIED ||
-			  port->fault == FAULT_NO_PROVIDER);
-	}
-	if (rails < (size_t)policy->min_rails)
-		FIND(&local->findings, FINDING_TOO_FEW_RAILS, node->name,
-		     fmt("%zu rails work, and min-rails is %d", rails, policy->min_rails),
+	if (working < (size_t)offer->min_rails)
+		FIND(&local->findings, FINDING_TOO_FEW_RAILS, local->query.inventory->node,
+		     fmt("%zu rails work, and min-rails is %d", working, offer->min_rails),
 		     .severity = SEVERITY_ERROR);
-	else if (!rails && offer->fabric != FABRIC_AUTO)
-		FIND(&local->findings, FINDING_FABRIC_MISSING, node->name,
+	else if (!working && offer->fabric != FABRIC_AUTO)
+		FIND(&local->findings, FINDING_FABRIC_MISSING, local->query.inventory->node,
 		     "no rail of the profile's fabric works", .severity = SEVERITY_ERROR);
 }
 
-static void add_rail(struct host_query *query, const struct port *port)
-{
-	EACH(each, query->ports)
-		if (*each == port)
-			return;
-	PUSH(query->ports, port);
-}
-
-static void find_rails(struct local *local, const struct node *node, const struct choice *choice)
+static void find_rails(struct local *local, const struct node *node)
 {
 	struct offer offer = offer_make(&(struct offer_input){
 		node->inventory, node->policy, node_given(node), .gpu_indexes = UINT64_MAX });
+	size_t working = 0;
 
 	if (offer.fabric == FABRIC_TCP || offer.fabric == FABRIC_EXTERNAL)
 		return;
-	judge_demands(local, node, &offer, choice);
-	struct node_roles roles = roles_alone(&offer);
-	EACH(fate, roles.ports) {
-		const struct offered_port *port = fate->port;
-		const char *name = port_name(port->device, port->number);
 
-		if (fate->role == ROLE_EXCLUDED || fate->role == ROLE_MANAGEMENT)
-			continue;
-		if (port->fault == FAULT_DOWN && !needs_link(node, &offer, port) &&
-		    !strings_have(local->cabled, name))
-			strings_add_once(&local->spare, name);
-		else if (fate->role == ROLE_COMPUTE || chosen(choice, port))
-			add_rail(&local->query,
-				 inventory_port(node->inventory, port->device, port->number));
+	struct node_rails rails = study(local, &offer);
+	EACH(fate, rails.roles.ports) {
+		enum port_fault fault = fate->port->fault;
+		/* That a device does not serve this process says little about a job. */
+		bool unknown =
+			fault == FAULT_HUNG || fault == FAULT_DENIED || fault == FAULT_NO_PROVIDER;
+
+		if (is_rail(&rails, fate)) {
+			add_rail(local, fate);
+			working += !fault || (unknown && local->query.for_all_jobs);
+		} else if (fault == FAULT_DOWN &&
+			   (!rails.served || gpus_within(fate->port, DISTANCE_SWITCHES))) {
+			strings_add_once(&local->spare, name_of(fate));
+		}
 	}
+	judge_count(local, &offer, working);
 }
 
 struct findings local_add_rails(struct local *local, const struct policy *policy,
@@ -137,7 +170,7 @@ struct findings local_add_rails(struct local *local, const struct policy *policy
 		query->library_path = path ? variable_whole(path) :
 					     environment_get(environment, "LD_LIBRARY_PATH");
 	}
-	find_rails(local, &node, &plan.decision.choices[0]);
+	find_rails(local, &node);
 	return plan.findings;
 }
 

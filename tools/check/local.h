@@ -6,11 +6,12 @@
 #include "policy/site.h"
 #include "tools/check/result.h"
 
-/* Only the host query's inventory and for_all_jobs need be set at first. */
+/* The caller sets the query's inventory and for_all_jobs, and what it knows of the past. */
 struct local {
 	struct host_query query;
-	struct strings cabled; /* the ports that are known to have worked as rails: "mlx5_0:1" */
-	struct strings spare;  /* those that are down, and may never have been cabled */
+	struct strings known_rails; /* ports that have been rails before: "mlx5_0:1" */
+	struct strings lost_link;   /* ports that are down, and have counted a lost link */
+	struct strings spare;	    /* those that are down, and may never have been cabled */
 	struct findings findings;
 };
 

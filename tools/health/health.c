@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/health/health.h"
 
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -55,6 +56,20 @@ static struct plugstack find_plugstack(struct run *run)
 	return plugstack;
 }
 
+/* A reboot ends the history and the counts, and then only the drain's reason still names the port.
+ */
+static void recall(const struct run *run, struct local *local)
+{
+	const char *reason = run->rows.n && drain_is_ours(run->rows.at) ? run->rows.at->reason : "";
+
+	local->lost_link = links_lost(local->query.inventory);
+	EACH(rail, run->history.rails)
+		PUSH(local->known_rails, port_name(rail->device, rail->number));
+	EACH(port, local->query.inventory->ports)
+		if (strstr(reason, fmt(" %s", port_name(port->device, port->number))))
+			PUSH(local->known_rails, port_name(port->device, port->number));
+}
+
 /* The node must serve the jobs of each of its partitions. Nobody's environment has a say. */
 static bool find_rails(struct run *run, struct plugstack plugstack, struct local *local,
 		       const char **error)
@@ -66,8 +81,7 @@ static bool find_rails(struct run *run, struct plugstack plugstack, struct local
 
 	if (errors.n)
 		return failure(error, "%s", errors.at[0]);
-	EACH(rail, run->history.rails)
-		PUSH(local->cabled, port_name(rail->device, rail->number));
+	recall(run, local);
 	if (!partitions.n)
 		PUSH(partitions, NULL);
 	EACH(partition, partitions) {
