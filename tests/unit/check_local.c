@@ -22,11 +22,9 @@ static struct pci place(size_t slot, int device, bool flat)
  * A letter for each InfiniBand card, of which the first eight are beside the GPUs: A is active, s
  * is slow, h hangs, and the rest are down. Of those, l has lost a link and k has been a rail.
  */
-static const char *sick_ports(const char *cards, bool flat, bool for_all_jobs, struct policy policy)
+static struct inventory inventory_of(const char *cards, bool flat)
 {
 	struct inventory inventory = { "n1", .gpu_driver = "", .external_fabric = "" };
-	struct local local = { .query = { &inventory, .for_all_jobs = for_all_jobs } };
-	struct strings sick = { 0 };
 
 	for (int i = 0; i < GPUS; i++)
 		PUSH(inventory.gpus, (struct gpu){ i, .pci = place(i, 0, flat) });
@@ -40,10 +38,20 @@ static const char *sick_ports(const char *cards, bool flat, bool for_all_jobs, s
 				    .access = cards[i] == 'h' ? ACCESS_HUNG : ACCESS_OK,
 				    .rate = up * (cards[i] == 's' ? 100 : 400),
 				    .forced_class = NO_CLASS });
+	}
+	return inventory;
+}
+
+static const char *sick_ports(const char *cards, bool flat, bool for_all_jobs, struct policy policy)
+{
+	struct inventory inventory = inventory_of(cards, flat);
+	struct local local = { .query = { &inventory, .for_all_jobs = for_all_jobs } };
+	struct strings sick = { 0 };
+
+	for (size_t i = 0; cards[i]; i++)
 		if (strchr("lk", cards[i]))
 			PUSH(*(cards[i] == 'l' ? &local.lost_link : &local.known_rails),
 			     fmt("ib%zu:1", i));
-	}
 	local_add_rails(&local, &policy, (const char *[]){ NULL });
 	EACH(port, local.query.ports)
 		if ((*port)->state == PORT_DOWN && (*port)->access == ACCESS_OK)
@@ -78,6 +86,26 @@ static const struct {
 	{ "AAAAAAAh", .flat = true, .policy.min_rails = 8, .for_health = "",
 	  .for_check = "7 rails work, and min-rails is 8" },
 };
+
+TEST_LOOP(a_roce_port_without_an_address_is_sick_only_if_it_was_a_rail, 2)
+{
+	struct inventory inventory = inventory_of("AAAA", false);
+	struct local local = { .query = { &inventory, .for_all_jobs = true } };
+
+	EACH(port, inventory.ports) {
+		const char *address = port == LAST(inventory.ports) ?
+					      "fe80::1/64" :
+					      fmt("10.%td.0.1/24", port - inventory.ports.at);
+
+		port->link_layer = LINK_ROCE;
+		PUSH(port->gids, (struct gid){ 1, 2, test_address(address), "" });
+	}
+	if (_i)
+		PUSH(local.known_rails, "ib3:1");
+	local_add_rails(&local, &(struct policy){ 0 }, (const char *[]){ NULL });
+	ck_assert_pstr_eq(local.findings.n ? local.findings.at->fact : NULL,
+			  _i ? "ib3:1 has lost its IP address" : NULL);
+}
 
 TEST_LOOP(only_a_port_that_must_be_a_rail_makes_a_node_sick, COUNT(nodes))
 {

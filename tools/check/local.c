@@ -43,6 +43,13 @@ static bool fails_policy(const struct port_fate *fate)
 	return fate->port->fault == FAULT_BELOW_MIN_RATE || fate->port->fault == FAULT_NO_PKEY;
 }
 
+/* The host checks pass such a port, as its link is up and it has link-local GIDs. */
+static bool lost_its_address(const struct local *local, const struct port_fate *fate)
+{
+	return fate->port->link_layer == LINK_ROCE && !fate->port->fault && !fate->port->gids.n &&
+	       !fate->used && strings_have(local->known_rails, name_of(fate));
+}
+
 /* A port that was never cabled has no address and has lost no link. */
 static bool is_certain(const struct node_rails *rails, const struct port_fate *fate)
 {
@@ -91,17 +98,22 @@ static struct node_rails study(struct local *local, const struct offer *offer)
 	return rails;
 }
 
+static void drop_rail(struct local *local, const struct port_fate *fate, const char *why)
+{
+	FIND(&local->findings, FINDING_RAIL_DROPPED, local->query.inventory->node,
+	     fmt("%s %s", name_of(fate), why), .severity = SEVERITY_ERROR,
+	     .devices = one_string(name_of(fate)));
+}
+
 static void add_rail(struct local *local, const struct port_fate *fate)
 {
 	const struct inventory *inventory = local->query.inventory;
 	const struct port *port = inventory_port(inventory, fate->port->device, fate->port->number);
 
 	if (fails_policy(fate))
-		FIND(&local->findings, FINDING_RAIL_DROPPED, inventory->node,
-		     fmt("%s %s", name_of(fate),
-			 fate->port->fault == FAULT_NO_PKEY ? "lacks the policy's pkey" :
-							      "is below min-rate"),
-		     .severity = SEVERITY_ERROR, .devices = one_string(name_of(fate)));
+		drop_rail(local, fate,
+			  fate->port->fault == FAULT_NO_PKEY ? "lacks the policy's pkey" :
+							       "is below min-rate");
 	EACH(each, local->query.ports)
 		if (*each == port)
 			return;
@@ -136,7 +148,9 @@ static void find_rails(struct local *local, const struct node *node)
 		bool unknown =
 			fault == FAULT_HUNG || fault == FAULT_DENIED || fault == FAULT_NO_PROVIDER;
 
-		if (is_rail(&rails, fate)) {
+		if (lost_its_address(local, fate)) {
+			drop_rail(local, fate, "has lost its IP address");
+		} else if (is_rail(&rails, fate)) {
 			add_rail(local, fate);
 			working += !fault || (unknown && local->query.for_all_jobs);
 		} else if (fault == FAULT_DOWN &&
