@@ -203,3 +203,11 @@ TEST(what_healthy_jobs_print_on_the_way_is_no_failure)
 	ck_assert_str_eq(findings(report), "");
 	ck_assert_str_eq(report.facts.at[2].value, "mlx5_[2-3] (RoCE)");
 }
+
+TEST(the_last_error_is_found_whatever_ends_the_lines)
+{
+	ck_assert_str_eq(findings(REPORT("[rank1]: Last error:\r[rank1]: The sprocket fell off\r")),
+			 "warning  other-warning");
+	ck_assert_str_eq(findings(REPORT("{\"log\": \"Last error:\\nThe sprocket fell off\\n\"}")),
+			 "warning  other-warning");
+}

@@ -209,13 +209,14 @@ static void take_other(struct logs *logs, char *text, struct file_line line)
 	if (logs->crashed)
 		message.source |= FROM_CRASHED;
 	/* Where NCCL had no warning to repeat, only the launcher's prefix follows the heading. */
-	if (line.number == logs->last_error && !heading && strlen(text) > logs->last_prefix) {
+	if (line.number <= logs->last_error && !heading && strlen(text) > logs->last_prefix) {
 		message.source |= FROM_WARN;
 		text += logs->last_prefix && text[logs->last_prefix - 1] == ' ' ?
 				logs->last_prefix :
 				0;
 	}
 	take_text(logs, message, text);
+	logs->last_error = 0;
 	if (heading && text_equal(heading, "Last error:")) {
 		logs->last_error = line.number + 1;
 		logs->last_prefix = heading - text;
@@ -232,6 +233,7 @@ void logs_take_line(struct logs *logs, char *line, const char *file, size_t numb
 		return;
 	}
 
+	logs->last_error = 0;
 	message.host = name_in(logs, &header, true);
 	/* The program's own line may lack its end, and a traceback must not be missed. */
 	if (header.start - line > LONGEST_PREFIX) {

@@ -71,7 +71,7 @@ struct logs {
 	struct index ids;
 	struct index texts; /* which ranks repeat, and so share */
 	size_t messages;
-	size_t last_error;  /* the number of the line after "Last error:" */
+	size_t last_error;  /* just after "Last error:", the number of the next line; else 0 */
 	size_t last_prefix; /* the length of what stood before those words */
 	bool crashed;	    /* a traceback has begun */
 	bool torn;	    /* a message ran into another */

@@ -77,10 +77,10 @@ static void blame_silent(const struct job *job, struct numbers silent,
 
 	const struct sighting *own = own_error(&job->ranks.at[silent.at[0]], timeout->line);
 	struct finding finding = explained(FINDING_STUCK_RANK, NULL);
-	finding.fact =
-		fmt("%s did not time out, so the %s that did waited for %s: %s",
-		    called(job, silent), text_counted(waited, "rank"), silent.n > 1 ? "them" : "it",
-		    own ? "it failed first" : "stuck, dead, or not making the same call");
+	finding.fact = fmt("%s did not time out%s, so the %s that did waited for %s: %s",
+			   called(job, silent), job->sized ? "" : " (if the log is complete)",
+			   text_counted(waited, "rank"), silent.n > 1 ? "them" : "it",
+			   own ? "it failed first" : "stuck, dead, or not making the same call");
 	blame(job, silent, own ? own : timeout, finding, found);
 }
 

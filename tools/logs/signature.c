@@ -410,7 +410,7 @@ const struct signature signatures[] = {
 	{ INFO, "^group.cc:* -> |^enqueue.cc:* -> |^bootstrap.cc:* -> |^proxy.cc:* -> *Thread]", FAULT(NCCL_ERROR) },
 	{ FROM_CRASHED, "Error: |Exception: |Error$|KeyboardInterrupt|what():", FAULT(TRACEBACK) },
 	{ OTHER, "Traceback (most recent call last)|terminate called after throwing|Fatal Python error", FAULT(TRACEBACK), .fact = "the log has a traceback" },
-	{ OTHER, "DUE TO TIME LIMIT", FAULT(TRACEBACK), .fact = "the job reached its time limit",
+	{ OTHER, "DUE TO TIME LIMIT", FAULT(TASK_KILLED), .mild = true, .fact = "the job reached its time limit",
 		.remedy = "if it hung, the last lines of each rank show where" },
 	{ OTHER, "srun: error: *task|(exitcode: |exited with non-zero status|exited on signal ", FAULT(TRACEBACK), .fact = "the launcher saw a task fail",
 		.remedy = "read that task's last output" },
