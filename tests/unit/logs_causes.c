@@ -192,8 +192,8 @@ TEST(the_source_file_tells_what_a_call_to_cuda_was_for)
 TEST(what_healthy_jobs_print_on_the_way_is_no_failure)
 {
 	struct log_report report = REPORT(
-		"[W socket.cpp:1] [c10d] The client socket cannot be initialized to connect to [n1]:29500 (errno: 97)\n"
-		"[W socket.cpp:1] [c10d] The hostname of the client socket cannot be retrieved. err=-3\n"
+		"[W socket.cpp:1] [c10d] The client socket cannot be initialized to connect to [n1]:29500 (errno: 97)\n",
+		"[W socket.cpp:1] [c10d] The hostname of the client socket cannot be retrieved. err=-3\n",
 		"Mean Absolute Error: 0.25\n",
 		info("n1", "NET/Plugin: Failed to find ncclNetPlugin symbol (>= v5)."),
 		info("n1",

@@ -168,3 +168,13 @@ TEST(lines_that_lost_their_ends_in_a_paste_are_all_read)
 
 	assert_contains(findings(report), "transport-mismatch");
 }
+
+TEST(a_program_that_never_ends_its_own_lines_adds_no_host)
+{
+	struct strings lines = { 0 };
+
+	for (int i = 0; i < 40; i++)
+		PUSH(lines,
+		     fmt("%s%s", i % 4 ? "" : "loss 2.5", info("n1", "Connected all rings")));
+	ck_assert_str_eq(hostlist_fold(REPORT(strings_join(lines, "")).hosts), "n1");
+}

@@ -36,8 +36,10 @@ static void add_clue(struct host *host, struct sighting sighting)
 
 	if (signature->value && sighting.form != FORM_WHOLE)
 		return;
-	if (signature->value || signature->fact)
-		sighting.value = signature->value ? signature->value : signature->fact;
+	if (signature->value)
+		sighting.value = signature->value;
+	if (signature->fact)
+		sighting.value = signature->fact;
 	if (signature->clue == CLUE_SETTING)
 		sighting = as_setting(sighting);
 	EACH(known, *all)

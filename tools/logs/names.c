@@ -31,9 +31,9 @@ static bool likelier(const struct host_name *a, const struct host_name *b)
 static void compare(struct real_names *real, const struct host_name *a, const struct host_name *b)
 {
 	const struct host_name *common = likelier(a, b) ? a : b, *rare = common == a ? b : a;
+	bool fewer = rare->lines <= FEW_LINES || rare->lines * 2 <= common->lines;
 
-	if (rare->lines * RARE_FACTOR > common->lines &&
-	    (rare->lines > FEW_LINES || !shares_process(rare, common)))
+	if (rare->lines * RARE_FACTOR > common->lines && !(fewer && shares_process(rare, common)))
 		return;
 	if (likelier(common, real->of[rare->number]))
 		real->of[rare->number] = common;
