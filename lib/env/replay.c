@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "env/replay.h"
 
-static struct offer offer_of(const struct node *node)
+struct offer replay_offer(const struct node *node)
 {
 	const struct inventory *inventory = node->inventory;
 	struct offer_input input = {
@@ -78,7 +78,7 @@ struct decision replay_agreement(const struct node *nodes, size_t count)
 	struct offers offers = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		PUSH(offers, offer_of(&nodes[i]));
+		PUSH(offers, replay_offer(&nodes[i]));
 
 	struct agreement *agreement = agreement_open(offers);
 	while (agreement_advance(agreement) == AGREEMENT_ASKS)

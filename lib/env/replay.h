@@ -5,6 +5,9 @@
 #include "decide/agreement.h"
 #include "env/node.h"
 
+/* What the node offers in the step that saved its inventory. */
+struct offer replay_offer(const struct node *node);
+
 /*
  * Each node answers from its saved routes, or without any as if it had only on-link ones. No
  * traffic is sent, so a connection succeeds wherever a route leads.

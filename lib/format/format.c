@@ -35,6 +35,18 @@ struct reviews document_reviews(const struct document *document)
 		       reviews;
 }
 
+struct step_roles document_roles(const struct document *document)
+{
+	struct step_roles shown = { 0 };
+
+	EACH(node, document->plan->decision.roles)
+		if (node->ports.n &&
+		    (document->shown == document->node_count ||
+		     text_equal(node->node, document->nodes[document->shown].name)))
+			PUSH(shown, *node);
+	return shown;
+}
+
 const char *document_title(const struct document *document)
 {
 	struct reviews reviews = document_reviews(document);

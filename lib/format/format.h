@@ -23,6 +23,8 @@ const struct format *format_named(const char *name);
 struct strings format_names(void);
 
 struct reviews document_reviews(const struct document *document);
+/* Of the nodes that are shown, where they have ports and a say in the rails. */
+struct step_roles document_roles(const struct document *document);
 const char *document_title(const struct document *document);
 
 struct strings write_table(const struct document *document, FILE *out);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A plan as JSON. */
 #include "decide/compare.h"
+#include "decide/roles.h"
 #include "format/format.h"
 #include "format/json_value.h"
 #include "util/hostlist.h"
@@ -35,9 +36,24 @@ static json_t *findings_value(struct findings findings)
 	return array;
 }
 
+static json_t *roles_value(const struct node_roles *node)
+{
+	json_t *array = json_array();
+
+	EACH(port, node->ports)
+		json_array_append_new(
+			array,
+			json_pack("{so ss so sb}", "port",
+				  json_text(port_name(port->port->device, port->port->number)),
+				  "role", role_name(port->role), "reason", json_text(port->reason),
+				  "used", port->used));
+	return array;
+}
+
 static json_t *nodes_value(const struct document *document)
 {
 	struct reviews reviews = document_reviews(document);
+	struct step_roles roles = document_roles(document);
 	json_t *object = json_object();
 
 	EACH(review, reviews) {
@@ -49,8 +65,12 @@ static json_t *nodes_value(const struct document *document)
 			json_object_set_new(environment, text_printable(variable->name),
 					    json_text(variable->value));
 		json_object_set_new(value, "environment", environment);
+		json_object_set_new(value, "roles", json_array());
 		json_object_set_new(object, text_printable(review->node), value);
 	}
+	EACH(node, roles)
+		json_object_set_new(json_object_get(object, text_printable(node->node)), "roles",
+				    roles_value(node));
 	return object;
 }
 

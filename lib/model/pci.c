@@ -16,7 +16,8 @@ bool pci_same_card(const struct pci *a, const struct pci *b)
 	return *a->address && strncmp(a->address, b->address, strlen(a->address) - 1) == 0;
 }
 
-size_t pci_shared_bridges(const struct pci *a, const struct pci *b)
+/* From the root port down. */
+static size_t shared_bridges(const struct pci *a, const struct pci *b)
 {
 	size_t count = 0;
 
@@ -24,18 +25,6 @@ size_t pci_shared_bridges(const struct pci *a, const struct pci *b)
 	       text_equal(a->bridges.at[count], b->bridges.at[count]))
 		count++;
 	return count;
-}
-
-bool pci_beside(const struct pci *a, const struct pci *b)
-{
-	return pci_shared_bridges(a, b) > 0;
-}
-
-/* The first bridge is a root port, and the second a switch's upstream port. */
-bool pci_share_switch(const struct pci *a, const struct pci *b)
-{
-	return a->bridges.n > 1 && b->bridges.n > 1 &&
-	       text_equal(a->bridges.at[1], b->bridges.at[1]);
 }
 
 /*
@@ -52,7 +41,7 @@ static bool passes_further_switch(const struct pci *pci, size_t shared)
 
 enum distance pci_distance(const struct pci *a, const struct pci *b)
 {
-	size_t shared = pci_shared_bridges(a, b);
+	size_t shared = shared_bridges(a, b);
 	bool further = passes_further_switch(a, shared) || passes_further_switch(b, shared);
 
 	/* The first bridge is a root port, unless a virtual machine shows a switch as only that. */

@@ -10,15 +10,6 @@ bool pci_address_valid(const char *text);
 /* Whether the two are functions of one card. In a virtual machine, cards may show apart. */
 bool pci_same_card(const struct pci *a, const struct pci *b);
 
-/* How many bridges, from the root port down, are above both. The more, the closer they are. */
-size_t pci_shared_bridges(const struct pci *a, const struct pci *b);
-
-/* Whether the two are below one bridge. A virtual machine may show a switch as only that. */
-bool pci_beside(const struct pci *a, const struct pci *b);
-
-/* Whether traffic between the two stays below one PCI switch, and so off the CPU. */
-bool pci_share_switch(const struct pci *a, const struct pci *b);
-
 /* How far apart two devices are, as NCCL ranks it. */
 enum distance {
 	DISTANCE_SWITCH,      /* PIX: one PCI switch joins them */

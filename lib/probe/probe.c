@@ -12,7 +12,6 @@
 #include "probe/netdev.h"
 #include "probe/rdma.h"
 #include "probe/route.h"
-#include "probe/routing_dump.h"
 #include "probe/sysfs.h"
 #include "probe/timed_call.h"
 #include "util/clock.h"
@@ -148,12 +147,12 @@ static struct address slurm_address(void)
 	return address;
 }
 
-void probe_for_replay(struct inventory *inventory)
+void probe_add_step(struct inventory *inventory)
 {
 	const char *gpus = getenv("SLURM_STEP_GPUS");
 
-	inventory->routing = routing_dump();
-	if (inventory->routing.gap != ROUTING_NO_ANSWER)
+	/* Without interfaces, the kernel's network lock may be stuck, and a lookup would wait. */
+	if (inventory->interfaces.n)
 		inventory->slurm_address = slurm_address();
 	if (gpus)
 		inventory_set_step_gpus(inventory, gpus);

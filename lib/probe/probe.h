@@ -16,8 +16,8 @@ struct inventory probe_node(const char *node);
  */
 struct inventory probe_tree(const char *root, const char *node);
 
-/* Adds what a replay needs: the routes, and what the environment tells of the step around us. */
-void probe_for_replay(struct inventory *inventory);
+/* Adds the Slurm address and the GPUs of the step that this process runs in, if there is one. */
+void probe_add_step(struct inventory *inventory);
 
 /* Slurm's name for this node if it is known, else the short host name. */
 const char *probe_node_name(void);

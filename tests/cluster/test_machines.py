@@ -34,6 +34,11 @@ def test_on_grace_a_gpu_keeps_the_rails_of_its_socket(start):
     assert ports["mlx5_2"]["host_bridge"] == "pci0010:00"
     assert ports["mlx5_bond_0"]["interface"] == "bond0"
     assert ports["mlx5_bond_0"]["members"] == ["bond0m0", "bond0m1"]
+    assert ports["mlx5_2"]["distances"] == ["beyond", "numa"]
+    assert ports["mlx5_2"]["role"] == "compute" != ports["mlx5_bond_0"]["role"]
+    shown = [line.split() for line in cluster.run("snccl", "show", on="n1").output.splitlines()]
+    assert ["PORT", "GPU1", "GPU0", "ROLE", "REASON"] in shown
+    assert ["mlx5_2:1", "SYS", "NODE", "compute", *ports["mlx5_2"]["reason"].split()] in shown
     assert cluster.srun("--gres=gpu:1").value("NCCL_IB_HCA") == hcas(2, 3)
 
 

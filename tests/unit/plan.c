@@ -170,6 +170,23 @@ TEST_LOOP(one_file_says_where_nodes_differ_and_picks_no_side, COUNT(one_file_for
 	assert_list(differing, "");
 }
 
+TEST(a_plan_gives_each_ports_role_with_its_reason)
+{
+	const char *port = NULL;
+	const char *role = NULL;
+	const char *reason = NULL;
+
+	ib_nodes(2);
+	json_t *plan = json_loads(for_all("json"), 0, NULL);
+	json_unpack(plan, "{s{s{s[{ss ss ss}]}}}", "nodes", "n2", "roles", "port", &port, "role",
+		    &role, "reason", &reason);
+	ck_assert_pstr_eq(port, "mlx5_0:1");
+	ck_assert_pstr_eq(role, "compute");
+	ck_assert(reason && *reason);
+	assert_contains(for_all("table"), reason);
+	json_decref(plan);
+}
+
 TEST(the_table_gives_each_values_source_and_what_it_overrode)
 {
 	roce_nodes(2);

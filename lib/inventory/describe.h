@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* An inventory with what follows from it: each port's role, and its distance to each GPU. */
+#pragma once
+
+#include <jansson.h>
+
+#include "model/role.h"
+
+/* As tables, for people. */
+void inventory_describe(const struct inventory *inventory, struct node_roles roles);
+
+/* As a saved inventory, with further fields that the reader passes over. */
+json_t *inventory_described(const struct inventory *inventory, struct node_roles roles);
