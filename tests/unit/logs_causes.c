@@ -211,3 +211,32 @@ TEST(the_last_error_is_found_whatever_ends_the_lines)
 	ck_assert_str_eq(findings(REPORT("{\"log\": \"Last error:\\nThe sprocket fell off\\n\"}")),
 			 "warning  other-warning");
 }
+
+TEST(a_card_of_another_make_is_named_when_rdma_fails)
+{
+	struct log_report report = REPORT(
+		info("n1",
+		     "NET/IB : Using [0]mlx5_0:1/RoCE [1]irdma0:1/RoCE ; OOB eth0:10.0.0.1<0>"),
+		warn("n1", "NET/IB : Got completion with error 12, opcode 0"));
+
+	assert_contains(report.findings.at[0].fact, "mlx5 and irdma cards");
+}
+
+TEST(two_versions_without_a_host_explain_a_failure)
+{
+	const char *versions = "NCCL version 2.19.3+cuda12.3\nNCCL version 2.20.5+cuda12.4\n";
+
+	ck_assert_str_eq(findings(REPORT(versions)), "");
+	assert_contains(
+		findings(REPORT(versions, warn("n1", "Message truncated : received 8 bytes"))),
+		"error  version-mismatch");
+}
+
+TEST(one_hosts_lines_of_a_large_job_are_judged_as_crossing_hosts)
+{
+	ck_assert_str_eq(
+		findings(
+			REPORT(info("n1", "comm 0x1 rank 0 nranks 16 cudaDev 0 - Init COMPLETE"),
+			       info("n1", "NET/IB : GPU Direct RDMA Disabled for HCA 0 'mlx5_0'"))),
+		"warning n1 no-gpudirect");
+}

@@ -207,8 +207,26 @@ static void find_virtual_interfaces(const struct job *job, struct findings *foun
 	}
 }
 
+/* Older releases and tracebacks give the version without a host. Two matter if the job failed. */
+static void compare_unnamed_versions(const struct job *job, struct findings *found)
+{
+	struct sighting versions = host_version(job->unnamed);
+	struct sightings seen = job->unnamed->clues[CLUE_VERSION];
+
+	/* PyTorch has printed 2.11.4 as 21.1.4. */
+	EACH(version, seen)
+		if (!text_after(version->value, "2."))
+			return;
+	if (seen.n > 1 && groups_by(job->hosts, host_version).n < 2 &&
+	    (job_symptom(job, FINDING_GARBLED_BOOTSTRAP) ||
+	     job_symptom(job, FINDING_CALL_MISMATCH) || job_symptom(job, FINDING_NCCL_ERROR)))
+		add_for_group(found, explained(FINDING_VERSION_MISMATCH, versions.value),
+			      (struct group){ .sighting = *LAST(seen) });
+}
+
 void compare_hosts(const struct job *job, struct findings *found)
 {
+	compare_unnamed_versions(job, found);
 	if (job_crosses_hosts(job)) {
 		compare_networks(job, found);
 		compare_bootstrap(job, found);

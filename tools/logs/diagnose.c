@@ -76,9 +76,9 @@ bool job_crosses_hosts(const struct job *job)
 				return true;
 	if (job_shows(job, CLUE_CHANNEL) || job_shows(job, CLUE_GID))
 		return true;
-	/* An excerpt may show only the host that could not reach another. */
-	return !job_shows(job, CLUE_NODES) &&
-	       (job->hosts.n > 1 || job_symptom(job, FINDING_UNREACHABLE));
+	/* An excerpt may show only one host of several. */
+	return !job_shows(job, CLUE_NODES) && (job->hosts.n > 1 || job->ranks.n > USUAL_GPUS ||
+					       job_symptom(job, FINDING_UNREACHABLE));
 }
 
 static struct sighting left_init_unfinished(const struct host *host)

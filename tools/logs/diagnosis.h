@@ -4,6 +4,9 @@
 
 #include "tools/logs/host.h"
 
+/* Few hosts have more. */
+#define USUAL_GPUS 8
+
 enum cause_role {
 	ROLE_CAUSE,
 	ROLE_EFFECT, /* only a note once an error explains the failure */

@@ -5,9 +5,6 @@
  */
 #include "tools/logs/diagnosis.h"
 
-/* A host's worth. With more, the log more likely lacks their lines. */
-#define MAX_CULPRITS 8
-
 struct numbers {
 	VEC(size_t);
 };
@@ -55,6 +52,7 @@ static void blame(const struct job *job, struct numbers ranks, const struct sigh
 	add_for_group(found, finding, group);
 }
 
+/* With more silent ranks than that, the log more likely lacks their lines. */
 static bool on_one_host(const struct job *job, struct numbers ranks)
 {
 	const struct host *host = job->ranks.at[ranks.at[0]].host;
@@ -62,7 +60,7 @@ static bool on_one_host(const struct job *job, struct numbers ranks)
 	EACH(rank, ranks)
 		if (job->ranks.at[*rank].host != host)
 			return false;
-	return ranks.n == 1 || (host && ranks.n <= MAX_CULPRITS);
+	return ranks.n == 1 || (host && ranks.n <= USUAL_GPUS);
 }
 
 static void blame_silent(const struct job *job, struct numbers silent,

@@ -125,6 +125,9 @@ const struct signature signatures[] = {
 		.remedy = "remove NCCL_NET_FORCE_MERGE and NCCL_NET_MERGE_LEVEL, or set NCCL_IB_MERGE_NICS=0" },
 	{ WARN, "is being ignored because|^User asked for a m|^Invalid NCCL_|greater than the maximum allowed|is too big. Limiting|is invalid for family|^Ignoring SHM locality", FAULT(BAD_SETTING),
 		.fact = "NCCL ignored or changed the value of a variable" },
+	{ QUOTED, "NCCL/NET (shim) mismatch", FAULT(BAD_SETTING),
+		.fact = "a variable differs from what Google's net plugin recommends or enforces",
+		.remedy = "source the plugin's own script of settings (nccl-env-profile.sh or set_nccl_env.sh), and do not override them" },
 	{ QUOTED, "NET/OFI NCCL_PROTO was set to", FAULT(BAD_SETTING),
 		.fact = "NCCL_PROTO allows LL or LL128 on a fabric that does not keep them in order, which can corrupt data",
 		.remedy = "remove NCCL_PROTO, or set it to Simple" },
@@ -190,6 +193,9 @@ const struct signature signatures[] = {
 	/* TCP. */
 	{ QUOTED, "failed : Too many open files|failed: Too many open files|: Too many open files (|Thread creation failed|"
 		"Call to pthread_create failed|Failed to malloc |Too many connections (", FAULT(RESOURCE_LIMIT) },
+	{ QUOTED, "Accept failed*Interrupted system call|Call to * failed : Interrupted system call", FAULT(OTHER_WARNING),
+		.fact = "a signal interrupted one of NCCL's system calls, which it does not try again",
+		.remedy = "keep profilers and timers from sending signals while NCCL connects, or use a newer NCCL" },
 	{ QUOTED, "UDS: *failed|UDS: Socket creation error|ncclProxyClient*failed|ncclProxyCallBlockingUDS", FAULT(NCCL_ERROR),
 		.fact = "the ranks of one host could not pass GPU memory over a Unix socket, as when one had ended or they are in different network namespaces",
 		.remedy = "look for that rank's own error; run a host's ranks in one container, or set NCCL_CUMEM_ENABLE=0" },
@@ -284,6 +290,7 @@ const struct signature signatures[] = {
 		.remedy = "set FI_EFA_FORK_SAFE=1, or use Linux 5.15 or later" },
 	{ QUOTED, "NET/OFI Couldn't open |NET/OFI Couldn't create |NET/OFI Couldn't enable |NET/OFI Couldn't allocate endpoint|NET/OFI Creating new endpoint|NET/OFI Initializing a new domain", FAULT(LIBFABRIC_ERROR),
 		.fact = "the libfabric plugin could not open the fabric's device" },
+	{ QUOTED, "NET/OFI Request *RC: 265.|NET/OFI Request *err: 265,", FAULT(CALL_MISMATCH) },
 	{ QUOTED, "NET/OFI *completed with error", FAULT(LIBFABRIC_ERROR),
 		.fact = "a transfer over libfabric failed",
 		.remedy = "look for the peer's own error, and run with FI_LOG_LEVEL=warn; on EFA, the security group must allow all traffic from and to itself" },
@@ -391,7 +398,7 @@ const struct signature signatures[] = {
 	{ OTHER, "watchdog got stuck for|Heartbeat monitor timed out", FAULT(NCCL_ERROR),
 		.fact = "PyTorch's watchdog was stuck in a call to CUDA or NCCL",
 		.remedy = "look for a GPU error in dmesg, and for a rank that holds Python's lock" },
-	{ WARN, "^RMA/Socket|requires GDRCopy|client reregistration|async *communication established|^MSCCL|^NPKIT_|^No NVML", FAULT(MINOR_WARNING) },
+	{ WARN, "^RMA/Socket|requires GDRCopy|client reregistration|async *communication established|^MSCCL|^NPKIT_|^No NVML|^cuMem support requires", FAULT(MINOR_WARNING) },
 	{ WARN, "^[Service thread] |^[Proxy Service|^HINT: |^NET/IB: Got CQE with error|^Proxy Call to rank|^commReclaim|^commDestroySync|is in abort state|"
 		"communicator encountered a fatal error|Attempt to use communicator before|^Exception raised from", FAULT(NCCL_ERROR) },
 	{ WARN, "^%", FAULT(OTHER_WARNING) },

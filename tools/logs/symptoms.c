@@ -72,9 +72,33 @@ static const char *gids_in(const char *line)
 		   address_host(local), address_host(remote));
 }
 
+/* NCCL takes every active port, also that of a card which is only meant for management. */
+static const char *mixed_cards(const struct job *job, const char *line)
+{
+	struct strings makes =
+		text_split("mlx5 mlx4 bnxt_re irdma i40iw qedr ionic hfi1 usnic", " ");
+
+	if (!strstr(line, "ibv_") && !strstr(line, "Got completion"))
+		return NULL;
+	EACH(host, job->hosts) {
+		const char *ports = host_clue(*host, CLUE_PORTS).value;
+		struct strings present = { 0 };
+
+		EACH(make, makes)
+			if (ports && strstr(ports, *make))
+				PUSH(present, *make);
+		if (present.n > 1)
+			return fmt(
+				"NCCL uses %s cards together, so list only one kind in NCCL_IB_HCA",
+				strings_join(present, " and "));
+	}
+	return NULL;
+}
+
 static const char *details_of(const struct job *job, const char *line)
 {
-	const char *all[] = { peer_in(job, line), kind_of_address(line), gids_in(line) };
+	const char *all[] = { peer_in(job, line), kind_of_address(line), gids_in(line),
+			      mixed_cards(job, line) };
 	struct strings details = { 0 };
 
 	for (size_t i = 0; i < COUNT(all); i++)
