@@ -172,6 +172,23 @@ static const char *first_named(const struct filter *filter, const char *patterns
 	return NULL;
 }
 
+/* A site may name its devices as it likes, so these are only suspect. */
+static bool name_trap(const char *value, struct advice *advice)
+{
+	static const char *const wrong_case[] = { "MLX", "Mlx", "ETH", "Eth", "IB0", "BOND" };
+
+	if (strchr(value, '#'))
+		return conclude(advice, SEVERITY_UNKNOWN, FINDING_BAD_LIST,
+				"has a #, which is read as part of a name",
+				.remedy = "give the comment a line of its own");
+	for (size_t i = 0; i < COUNT(wrong_case); i++)
+		if (strstr(value, wrong_case[i]))
+			return conclude(advice, SEVERITY_UNKNOWN, FINDING_BAD_LIST,
+					"has a name in capitals, and case counts",
+					.remedy = "spell the names as \"snccl show\" lists them");
+	return false;
+}
+
 static bool hca_trap(const char *value, struct advice *advice)
 {
 	struct filter filter = filter_parse(value, FILTER_MAX_HCAS);
@@ -225,6 +242,7 @@ bool variable_trap(const struct known_variable *variable, const char *value, str
 	if (variable->kind == VALUE_CLASS)
 		return class_trap(variable, value, advice);
 	if (variable->kind == VALUE_HCAS)
-		return hca_trap(value, advice);
-	return variable->kind == VALUE_INTERFACES && interface_trap(value, advice);
+		return name_trap(value, advice) || hca_trap(value, advice);
+	return variable->kind == VALUE_INTERFACES &&
+	       (name_trap(value, advice) || interface_trap(value, advice));
 }

@@ -50,7 +50,7 @@ static const struct fault {
 	{ HCAS, "*:|*:0|*:*:*|*:*[a-z]*", "names no port; write DEVICE or DEVICE:PORT, with ports from 1", CURE_NONE },
 	{ HCAS, "@(ib|eth|bond|hsn)[0-9*[]*|en[ops][0-9*[]*|+([0-9]).+([0-9]).*", "is an interface or an address, and this key takes RDMA devices", CURE_NONE },
 	{ NETWORKS, "mlx[45]_@(+([0-9])|[*]|bond_*)?(:*)|bnxt_re*|ionic_*|irdma*|rocep*", "is an RDMA device, and this key takes interfaces", CURE_NONE },
-	{ VARIABLES, "@(nccl|Nccl|rccl|gloo|ucx|fi|torch|nvshmem)[_*]*|[NR]CCL_*[a-z]*", "is not in capitals, and case counts", CURE_UPPER_CASE },
+	{ VARIABLES, "@(nccl|Nccl|rccl|gloo|ucx|fi|torch|nvshmem|master|cuda|ld)[_*]*|[NR]CCL_*[a-z]*", "is not in capitals, and case counts", CURE_UPPER_CASE },
 	{ PLUGINS, "*[*?[]*", "is no file's name, as patterns are not expanded here", CURE_NONE },
 	{ PLUGINS, "+([A-Z0-9_.-])", "is in capitals, and case counts", CURE_LOWER_CASE },
 	/* clang-format on */

@@ -48,6 +48,8 @@ static const struct {
 	{ "NCCL_IB_HCA==^a", "bad-list", "NCCL_IB_HCA=^=a", SEVERITY_ERROR },
 	{ "NCCL_IB_HCA=mlx5_*", "bad-list", "NCCL_IB_HCA=mlx5_", SEVERITY_ERROR },
 	{ "NCCL_IB_HCA=mlx5_1:1", "loose-filter", "NCCL_IB_HCA==mlx5_1:1", SEVERITY_NOTE },
+	{ "NCCL_IB_HCA=MLX5_0", "bad-list", NULL, SEVERITY_UNKNOWN },
+	{ "NCCL_SOCKET_IFNAME=eth0#fast", "bad-list", NULL, SEVERITY_UNKNOWN },
 	{ "NCCL_IB_HCA=ib0", "wrong-device", NULL, SEVERITY_UNKNOWN },
 	{ "NCCL_SOCKET_IFNAME=eth,^lo", "bad-list", NULL, SEVERITY_ERROR },
 	{ "NCCL_SOCKET_IFNAME=a,b,c,d,e,f,g,h,i,j,k,m,n,o,p,q,r", "bad-list", NULL, SEVERITY_WARNING },
