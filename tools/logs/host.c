@@ -47,7 +47,7 @@ static void add_clue(struct host *host, struct sighting sighting)
 			known->count += sighting.count;
 			return;
 		}
-	if (all->n < (sighting.name ? MAX_SIGHTINGS : MAX_PROCESSES_OF_HOST))
+	if (all->n < MAX_SIGHTINGS)
 		PUSH(*all, sighting);
 }
 
