@@ -40,8 +40,8 @@ static struct fault_groups group_faults(struct findings findings)
 
 /*
  * A node is to blame if the step would have been well without it. Settings that differ between
- * nodes may be the user's doing. So may a fault of all nodes that names no port, such as a profile
- * for another fabric.
+ * nodes may be the user's doing. What all nodes have alike is their switch's fault, or that of a
+ * profile for another fabric, unless it is the port of a step's only node.
  */
 static bool is_blamed(const struct fault_group *group, const char *nodelist)
 {
@@ -52,8 +52,9 @@ static bool is_blamed(const struct fault_group *group, const char *nodelist)
 	if (!finding_kinds[code].excludable || code == FINDING_NODE_OFF ||
 	    code == FINDING_VALUE_MISMATCH)
 		return false;
-	return group->first->devices.n || !nodelist || !hostlist_expand(nodelist, &all, &error) ||
-	       group->nodes.n < all.n;
+	if (!nodelist || !hostlist_expand(nodelist, &all, &error))
+		return true;
+	return group->nodes.n < all.n || (all.n == 1 && group->first->devices.n);
 }
 
 static void add_group(json_t *faults, const struct fault_group *group, bool blamed)

@@ -154,6 +154,7 @@ TEST(no_node_is_blamed_for_a_switch_or_for_the_users_choice)
 {
 	log_faults("1", fault(FINDING_SWITCH_SUSPECTED, "n[1-3]", "mlx5_3"));
 	log_step(step_on("2", "0", 0), fault(FINDING_FABRIC_MISSING, "n[1-4]", ""));
+	log_step(step_on("6", "0", 7), fault(FINDING_RAIL_DROPPED, "n[1-4]", "mlx5_1"));
 	log_step(step_on("3", "0", 8), fault(FINDING_VALUE_MISMATCH, "n1", ""));
 	log_step(step_on("4", "0", 8), fault(FINDING_VALUE_HARMFUL, "n1", ""));
 	log_step(step_on("5", "0", 8), fault(FINDING_NODE_SILENT, "n4", ""));
@@ -183,8 +184,8 @@ TEST(thousands_of_nodes_survive_a_relay_that_cuts_lines)
 
 	for (int i = 1; i < 8000; i += 2)
 		PUSH(odd, fmt("n%d", i));
-	step.nodelist = hostlist_fold(odd);
-	log_step(step, fault(FINDING_RAIL_DROPPED, step.nodelist, "mlx5_5"));
+	step.nodelist = fmt("%s,n8002", hostlist_fold(odd));
+	log_step(step, fault(FINDING_RAIL_DROPPED, hostlist_fold(odd), "mlx5_5"));
 	EACH(line, log_lines)
 		*line = fmt("%.1024s", *line);
 

@@ -120,6 +120,9 @@ static bool note_causes(struct fleet *fleet, const struct entry *entry)
 	struct span faults = entry->faults;
 	int64_t lost = rails_lost(entry);
 
+	/* With verbs switched off no rails are counted, but ports that stay idle draw a warning. */
+	if (!lost && entry->overrides.n > strlen("{}") && class_of(entry) == STEP_TCP)
+		lost = has_finding(entry, "value-harmful");
 	for (struct span fault; span_next_item(&faults, &fault);) {
 		struct cause *cause = causes_fault(&fleet->causes, fault);
 
