@@ -114,15 +114,21 @@ static bool note_hit(struct fleet *fleet, const struct entry *entry, struct caus
 	return cause != NULL;
 }
 
+/* No rails are counted then. NCCL_IB_DISABLE draws a warning only where it leaves ports idle. */
+static bool switched_verbs_off(const struct entry *entry)
+{
+	return class_of(entry) == STEP_TCP &&
+	       (has_finding(entry, "value-harmful") || span_member(entry->overrides, "NCCL_NET").n);
+}
+
 /* A user's values cost rails if more were lost than the step's faults account for. */
 static bool note_causes(struct fleet *fleet, const struct entry *entry)
 {
 	struct span faults = entry->faults;
 	int64_t lost = rails_lost(entry);
 
-	/* With verbs switched off no rails are counted, but ports that stay idle draw a warning. */
-	if (!lost && entry->overrides.n > strlen("{}") && class_of(entry) == STEP_TCP)
-		lost = has_finding(entry, "value-harmful");
+	if (!lost && entry->overrides.n > strlen("{}"))
+		lost = switched_verbs_off(entry);
 	for (struct span fault; span_next_item(&faults, &fault);) {
 		struct cause *cause = causes_fault(&fleet->causes, fault);
 
