@@ -57,7 +57,9 @@ class Scene:
         return self.chance.choice(self.cluster.nodes)
 
     def port(self, fate: str) -> tuple[Node, Port]:
-        node = self.node()
+        """On a node that has no other fault of a port, so that none undoes another."""
+        node = self.chance.choice([node for node in self.cluster.nodes
+                                   if node.name not in self.unwell])
         port = self.chance.choice(node.ports)
         self.story.append(f"{node.name}'s {port.device} {fate}")
         self.unwell.add(node.name)
