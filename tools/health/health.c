@@ -56,8 +56,7 @@ static struct plugstack find_plugstack(struct run *run)
 	return plugstack;
 }
 
-/* A reboot ends the history and the counts, and then only the drain's reason still names the port.
- */
+/* After a reboot, only the drain's reason still says that a port was a rail. */
 static void recall(const struct run *run, struct local *local)
 {
 	const char *reason = run->rows.n && drain_is_ours(run->rows.at) ? run->rows.at->reason : "";
@@ -117,8 +116,7 @@ static bool examine(struct run *run, const char **error)
 	struct local local = { .query = { &inventory, .for_all_jobs = true } };
 	struct flap_rule rule = { run->now, run->options.settle, run->options.drain };
 
-	/* Slurm runs one health check on all nodes, and the policy's demands are not meant for
-	 * these. */
+	/* Slurm runs one health check on all nodes, but the policy is for those with GPUs. */
 	if (!inventory.gpus.n && !plugstack.all_steps) {
 		PUSH(run->result->peers, (struct check_peer){ .name = run->node });
 		unknown(run, FINDING_NOT_TESTED, "it has no GPU", "snccl serves no step there");

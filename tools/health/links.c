@@ -109,13 +109,13 @@ static bool names(struct strings patterns, const struct known_rail *rail)
 	       strings_match(patterns, port_name(rail->device, rail->number));
 }
 
-/* udev may have renamed it since. */
+/* udev renames devices, and a driver that is reloaded numbers them afresh. */
 static bool is_present(const struct inventory *inventory, const struct known_rail *rail)
 {
 	EACH(port, inventory->ports)
 		if (port->number == rail->number &&
-		    (text_equal(port->device, rail->device) ||
-		     (*rail->pci && text_equal(port->pci.address, rail->pci))))
+		    (*rail->pci ? text_equal(port->pci.address, rail->pci) :
+				  text_equal(port->device, rail->device)))
 			return true;
 	return false;
 }
