@@ -73,8 +73,7 @@ static enum exit_code run(int argc, char **argv)
 		return cli_error("\"snccl health\" takes no argument such as \"%s\"", argv[optind]);
 	options.settle = (int)settle;
 
-	/* Slurm drains a node whose Prolog or Epilog fails, with no limit and never to resume it.
-	 */
+	/* Slurm drains a node whose Prolog or Epilog fails, with no limit and for good. */
 	enum exit_code code = check(options, json);
 	bool failure_drains = strings_have(text_split("prolog_slurmd epilog_slurmd", " "),
 					   getenv("SLURM_SCRIPT_CONTEXT"));

@@ -45,8 +45,7 @@ static bool rdma_join(struct path *path, const char *contact, uint64_t ticket, c
 	return verbs_qp_connect(((struct rdma *)path)->qp, &peer, error);
 }
 
-/* The card would repeat a lost packet only after seconds. A further write makes it do so at once.
- */
+/* The card would repeat a lost packet after seconds. A further write has it do so at once. */
 static bool complete(struct rdma *rdma, int *flying, const char **error)
 {
 	for (int waited = 0; waited < PATH_PATIENCE_MS; waited += NUDGE_MS) {
