@@ -69,16 +69,13 @@ static int count_visible(spank_t spank)
 	return 0;
 }
 
-/* A task that has GPUs to itself takes the first. Tasks that share theirs take them in turn. */
-int gpu_of_task(spank_t spank, const struct step *step)
+/* Tasks that see the same GPUs take them in turn. Under --gpus-per-task=1, each takes its only one.
+ */
+int gpu_of_task(spank_t spank)
 {
 	int visible = count_visible(spank);
-	uint32_t tasks = 1;
 	int local_rank = 0;
 
 	spank_get_item(spank, S_TASK_ID, &local_rank);
-	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks);
-	if (!visible)
-		return local_rank;
-	return visible * (int64_t)tasks <= step->gpus ? 0 : local_rank % visible;
+	return visible ? local_rank % visible : local_rank;
 }

@@ -60,7 +60,7 @@ struct result {
 
 struct result result_read(int fd);
 struct task_view result_check_needs(spank_t spank, struct result result);
-void result_export(spank_t spank, const struct step *step, struct result result, bool rdma_usable);
+void result_export(spank_t spank, struct result result, bool rdma_usable);
 void exports_undo(spank_t spank);
 
 /* script.c: if the result asks for the job's agreement, makes it and returns the new result */
@@ -72,4 +72,4 @@ void caller_forget(spank_t spank);
 
 /* gpus.c */
 int gpus_on_node(void);
-int gpu_of_task(spank_t spank, const struct step *step);
+int gpu_of_task(spank_t spank);

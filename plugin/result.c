@@ -131,6 +131,14 @@ static void prepend(spank_t spank, FILE *record, const char *name, const char *f
 	}
 }
 
+static void set_gpu(spank_t spank, FILE *record, const char *name)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%d", gpu_of_task(spank));
+	set(spank, record, name, number, 0);
+}
+
 static void assign(spank_t spank, FILE *record, int op, const char *name, const char *value)
 {
 	const char *old = job_variable(spank, name);
@@ -139,17 +147,18 @@ static void assign(spank_t spank, FILE *record, int op, const char *name, const 
 		set(spank, record, name, value, 0);
 	else if (op == OP_COPY && *value)
 		set(spank, record, name, job_variable(spank, value + 1), 0);
+	else if (op == OP_GPU)
+		set_gpu(spank, record, name);
 	else if (op == OP_PREPEND)
 		prepend(spank, record, name, value);
 	else if (op == OP_KEEP && (!old || strcmp(old, value) != 0))
 		spank_setenv(spank, name, value, 1);
 }
 
-void result_export(spank_t spank, const struct step *step, struct result result, bool rdma_usable)
+void result_export(spank_t spank, struct result result, bool rdma_usable)
 {
 	char *exported = NULL;
 	size_t size = 0;
-	char gpu[16];
 	FILE *record = open_memstream(&exported, &size);
 
 	if (!record)
@@ -161,9 +170,6 @@ void result_export(spank_t spank, const struct step *step, struct result result,
 
 		if (*line == OP_UNSET)
 			spank_unsetenv(spank, line + 1);
-		else if (name && *line == OP_GPU &&
-			 snprintf(gpu, sizeof(gpu), "%d", gpu_of_task(spank, step)) > 0)
-			set(spank, record, name, gpu, 0);
 		else if (name)
 			assign(spank, record,
 			       *line == OP_SET_IF_RDMA && rdma_usable ? OP_SET : *line, name,

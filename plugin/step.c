@@ -43,11 +43,11 @@ static bool is_heterogeneous(spank_t spank)
 	return all && strcmp(all, own) != 0;
 }
 
-static bool leads_heterogeneous_job(spank_t spank)
+static bool is_own_job(spank_t spank, const char *variable)
 {
-	const char *leader = job_variable(spank, "SLURM_JOB_ID_HET_GROUP_0");
+	const char *id = job_variable(spank, variable);
 
-	return leader && strtoul(leader, NULL, 10) == number_item(spank, S_JOB_ID);
+	return id && strtoul(id, NULL, 10) == number_item(spank, S_JOB_ID);
 }
 
 /* Returns a file of NUL-terminated strings, in which the first of two for one name counts. */
@@ -139,13 +139,17 @@ static bool is_served(spank_t spank, const struct arguments *arguments,
 {
 	return arguments->all_steps || options->profiles || step->gpus ||
 	       job_variable(spank, TOOL_VARIABLE) ||
-	       (step->script ? leads_heterogeneous_job(spank) : is_heterogeneous(spank));
+	       (step->script ? is_own_job(spank, "SLURM_JOB_ID_HET_GROUP_0") :
+			       is_heterogeneous(spank));
 }
 
+/* Slurm tells a plugin ranks within a component. SLURM_JOB_ID is that of the step's first. */
 static bool runs_rank_zero(spank_t spank)
 {
 	uint32_t local_rank;
 
+	if (is_heterogeneous(spank) && !is_own_job(spank, "SLURM_JOB_ID"))
+		return false;
 	return spank_get_item(spank, S_JOB_GLOBAL_TO_LOCAL_ID, (uint32_t)0, &local_rank) ==
 	       ESPANK_SUCCESS;
 }

@@ -89,7 +89,7 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 	}
 	if (fail)
 		_exit(1);
-	result_export(spank, step, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
+	result_export(spank, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
 }
 
 /* What one step was told must not reach the steps that its tasks start. */
@@ -130,13 +130,13 @@ void task_prepare(spank_t spank, const struct arguments *arguments, const struct
 		  const struct step *step)
 {
 	const char *why = why_nothing(arguments, step);
-	uint32_t rank = 0;
+	const char *rank = job_variable(spank, "SLURM_PROCID");
+	bool explains = options->explain && (step->script || !rank || strcmp(rank, "0") == 0);
 	int local_rank = 0;
 
-	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
 	spank_get_item(spank, S_TASK_ID, &local_rank);
 	clear_environment(spank, step);
-	if (why && options->explain && rank == 0)
+	if (why && explains)
 		dprintf(STDERR_FILENO, "snccl: %s\n", why);
 	if (arguments->mode != PLUGIN_ON)
 		return;

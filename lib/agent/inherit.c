@@ -83,6 +83,8 @@ struct outcome agent_inherit(struct agent *agent)
 		choice->net_plugin = NULL; /* this step has another profile */
 	agent_probe(agent);
 	if (agent_has(agent, choice)) {
+		/* Slurm's list would hold only one component of a heterogeneous job. */
+		agent->job.in_job = job_place_in(&agent->job, agreement->nodelist);
 		outcome.choice = choice;
 		outcome.findings = gone_down(agent, choice);
 	} else {

@@ -32,6 +32,12 @@ static bool names_hardware(const struct variable *variable)
 	return false;
 }
 
+static bool is_stated(const struct variable *variable)
+{
+	return variable->winner->layer != LAYER_DETECTED &&
+	       text_equal(variable->winner->value, variable->value);
+}
+
 static void describe_hardware(const struct inventory *inventory, struct variables variables,
 			      struct contribution *contribution)
 {
@@ -43,7 +49,8 @@ static void describe_hardware(const struct inventory *inventory, struct variable
 	EACH(variable, variables)
 		if (result_sets(variable) && names_hardware(variable))
 			PUSH(contribution->hardware,
-			     (struct named_value){ variable->name, variable->value });
+			     (struct named_value){ variable->name, variable->value,
+						   is_stated(variable) });
 }
 
 struct contribution agent_contribution(struct agent *agent, const struct choice *choice)
@@ -64,6 +71,7 @@ struct contribution agent_contribution(struct agent *agent, const struct choice 
 static const char *signed_text(const struct agent *agent, struct job_agreement agreement)
 {
 	agreement.run = agent->job.run;
+	agreement.nodelist = agent->job.in_step.nodelist;
 	agreement.profiles = strings_join(agent->policy.profiles, ",");
 	return job_agreement_encode(agreement);
 }
@@ -91,7 +99,7 @@ static void report_failure(const struct agent *agent, const char *fact, struct s
 
 void agent_serve_script(const struct agent *agent, bool agree, struct step_result *result)
 {
-	result->script = fmt("%s %s %s", agent->job.run, agent->node.name,
+	result->script = fmt("%s/%s/%s", agent->job.run, agent->node.name,
 			     strings_join(agent->policy.profiles, ","));
 	result->agree = agree;
 	/* The task uses the rest of this result only if it gets no other. */

@@ -271,7 +271,7 @@ static void meet_script_or_steps(struct run *run)
 	const char *script = fmt("%s/%s", job->options.job, job->options.node);
 
 	if (!job->options.step) {
-		if (agent->policy.mode != MODE_OFF && (agent_watches(agent) || agent->reports))
+		if (agent->policy.mode != MODE_OFF)
 			run->handover = handover_open(script);
 	} else if (job->role == ROLE_JOB_AGREEMENT && agent->choice) {
 		handover_pass_choice(script, agent->choice);

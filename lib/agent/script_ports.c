@@ -9,6 +9,7 @@
 #include "agent/inherit.h"
 #include "decide/portable.h"
 #include "handoff/handoff.h"
+#include "handoff/record.h"
 
 static const char *const names[] = PORT_VARIABLES;
 
@@ -26,6 +27,19 @@ struct selection {
 static const char *exported_by_script(const struct agent *agent, const char *name)
 {
 	return job_variable(&agent->job, fmt(CALLER_PREFIX "%s", name));
+}
+
+/* Whether the script has exported or unset the variable, as far as the step can tell. */
+static bool script_changed(const struct agent *agent, const char *name)
+{
+	const char *record = job_variable(&agent->job, RECORD_VARIABLE);
+	const char *value = exported_by_script(agent, name);
+	struct record_entry entry;
+
+	while (record && record_next(&record, &entry))
+		if (text_equal(entry.name, name))
+			return !value || record_undo(&entry, value);
+	return record ? value : job_variable(&agent->job, name);
 }
 
 /* Where the script has no value, NCCL reads its files, which are taken to be as on this node. */
@@ -130,9 +144,8 @@ static struct variables follow_blindly(const struct agent *agent, struct variabl
 {
 	struct selection script = scripts_selection(agent);
 
-	/* The script's value is snccl's own if the step's environment has been cleared of it. */
 	for (size_t i = 0; i < COUNT(names); i++)
-		if (exported_by_script(agent, names[i]) && !job_variable(&agent->job, names[i]))
+		if (!script_changed(agent, names[i]))
 			script.value[i] = variable_value(variables, names[i]);
 	report_adopted(adopt(script, &variables), findings);
 	return variables;
@@ -147,11 +160,20 @@ static bool gives_every_node(const struct job_agreement *agreement, struct selec
 	return true;
 }
 
-static bool is_as_given(const struct job_agreement *agreement, const struct agent *agent)
+/* Whether the script still selects its ports as the agreement has left it to. */
+static bool is_as_given(const struct agent *agent, const struct job_agreement *agreement,
+			struct variables variables)
 {
 	const struct named_value *given = named_value_in(agreement->portable, names[HCA]);
 
-	return given && !given->value && !exported_by_script(agent, names[HCA]);
+	for (size_t i = 0; i < COUNT(names); i++) {
+		const char *value =
+			i == HCA && given ? given->value : variable_value(variables, names[i]);
+
+		if (!text_equal(exported_by_script(agent, names[i]), value))
+			return false;
+	}
+	return true;
 }
 
 static struct variables follow(const struct agent *agent, const struct job_agreement *agreement,
@@ -167,15 +189,17 @@ static struct variables follow(const struct agent *agent, const struct job_agree
 
 	struct strings own = selected(own_selection(variables), here->ports);
 	size_t count = selected(script, there->ports).n;
+	bool as_given = is_as_given(agent, agreement, variables);
 
 	if (own.n == count &&
-	    text_equal(strings_join(own, ","), strings_join(selected(script, here->ports), ",")))
+	    (as_given ||
+	     text_equal(strings_join(own, ","), strings_join(selected(script, here->ports), ","))))
 		return variables;
 	if (gives_every_node(agreement, script, count)) {
 		struct strings changes = adopt(script, &variables);
 
-		/* The job has been told that no list fits all nodes. */
-		if (changes.n > 1 || !is_as_given(agreement, agent))
+		/* Otherwise the job has been told that no list fits all its nodes. */
+		if (!as_given)
 			report_adopted(changes, findings);
 	} else if (own.n != count) {
 		FIND(findings, FINDING_PORTS_SPLIT, agent->node.name,

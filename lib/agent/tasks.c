@@ -66,9 +66,8 @@ static struct findings untold(const struct agent *agent, struct findings finding
 	bool tell_all = agent->options.explain || job_variable(&agent->job, TOOL_VARIABLE);
 	const struct job_agreement *agreement =
 		findings.n && !tell_all ? agent_job_agreement(agent) : NULL;
-	struct told told = told_parse(agreement ? agreement->told : NULL);
 
-	return told_filter(&told, findings);
+	return told_filter(agreement ? agreement->told : NULL, findings);
 }
 
 static void tell_user(struct agent *agent, const struct outcome *outcome, struct findings judged,
@@ -80,9 +79,12 @@ static void tell_user(struct agent *agent, const struct outcome *outcome, struct
 
 	/* Each node of a partial step judges alone, and the coordinator folds what they find. */
 	if (job->role == ROLE_PARTIAL_STEP && job->in_step.nodes > 1 && !is_provisional(outcome)) {
-		KEEP(finding, judged, first || finding->node);
-		agent_notify(agent, judged);
-		judged.n = 0;
+		struct findings own = { 0 };
+
+		findings_append(&own, judged);
+		KEEP(finding, own, finding->node);
+		agent_notify(agent, own);
+		KEEP(finding, judged, first && !finding->node);
 	}
 	if (!first && !(outcome->own_news && judged.n))
 		return;

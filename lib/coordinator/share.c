@@ -3,6 +3,7 @@
 
 #include "decide/portable.h"
 #include "finding/told.h"
+#include "proto/handover.h"
 #include "proto/job_agreement.h"
 
 const char *share_reporter(struct reviews reviews)
@@ -30,11 +31,13 @@ struct findings share_findings(struct reviews reviews)
 	return findings;
 }
 
-struct findings share_untold(struct reviews reviews, struct findings judged)
+struct findings share_untold(struct reviews reviews, struct findings judged, const char *script)
 {
-	struct told told = told_parse(judged.n ? told_before(reviews) : NULL);
+	struct findings news = told_filter(judged.n ? told_before(reviews) : NULL, judged);
 
-	return told_filter(&told, judged);
+	if (!news.n || !script)
+		return news;
+	return told_filter(handover_swap_told(script, told_text(NULL, news)), news);
 }
 
 /* The first of the errors, in few words. */

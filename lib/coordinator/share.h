@@ -11,8 +11,11 @@ const char *share_reporter(struct reviews reviews);
 /* What the job's agreement has to add to the findings of a step that agreed. */
 struct findings share_findings(struct reviews reviews);
 
-/* The findings, without those that the job has been told already. */
-struct findings share_untold(struct reviews reviews, struct findings judged);
+/*
+ * The findings, without those that the job has been told already: by its agreement, or by an
+ * earlier step of the script, which is named as in handover.h and may be NULL.
+ */
+struct findings share_untold(struct reviews reviews, struct findings judged, const char *script);
 
 /*
  * The job's agreement, for the node that reports it. NULL in any other step, and where the nodes

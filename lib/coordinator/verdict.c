@@ -67,7 +67,8 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 		tell(lines_of_launch(options,
 				     options->explain || options->for_check ?
 					     judged :
-					     share_untold(reviews, judged),
+					     share_untold(reviews, judged,
+							  agreed ? coordinator->srun.script : NULL),
 				     reviews));
 	if (!observing)
 		tell(lines_of_roles(options, launch->decision.roles));

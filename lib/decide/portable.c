@@ -118,7 +118,8 @@ static const char *common_list(struct own_values values, const char *name)
 	return NULL;
 }
 
-static void report_left_out(struct own_values values, const char *name, struct findings *findings)
+static void report_difference(struct own_values values, const char *name, bool left_out,
+			      struct findings *findings)
 {
 	const char *first = values.at->value;
 
@@ -127,8 +128,37 @@ static void report_left_out(struct own_values values, const char *name, struct f
 			FIND(findings, FINDING_NAMES_DIFFER, own->review->node,
 			     fmt("%s is %s, not %s", name, own->value ? own->value : "unset",
 				 first ? first : "unset"),
-			     "no one value fits every node, and launchers such as mpirun copy the "
-			     "script's, so the script is not given it");
+			     left_out ?
+				     "no one value fits every node, and launchers such as mpirun copy the script's, so the script is not given it" :
+				     "the script has the policy's value for its own node, which is wrong there if a launcher copies it");
+}
+
+/* NULL unless the policy spells the variable out for the node that runs the script. */
+static const char *stated_for_script(struct reviews reviews, const char *name)
+{
+	EACH(review, reviews) {
+		const struct named_value *own = named_value_in(review->contribution.hardware, name);
+
+		if (review->contribution.reports)
+			return own && own->stated ? own->value : NULL;
+	}
+	return NULL;
+}
+
+static const char *portable_value(struct reviews reviews, const struct named_value *variable,
+				  struct findings *findings)
+{
+	struct own_values values = values_of(reviews, variable->name);
+
+	if (all_equal(values))
+		return values.n ? values.at->value : variable->value;
+
+	const char *value = common_list(values, variable->name);
+	if (value)
+		return value;
+	value = stated_for_script(reviews, variable->name);
+	report_difference(values, variable->name, !value, findings);
+	return value;
 }
 
 struct named_values portable_values(struct reviews reviews, struct findings *findings)
@@ -137,16 +167,11 @@ struct named_values portable_values(struct reviews reviews, struct findings *fin
 	struct index seen = { 0 };
 
 	EACH(review, reviews)
-		EACH(variable, review->contribution.hardware) {
-			if (index_of_text(&seen, variable->name) < portable.n)
-				continue;
-
-			struct own_values values = values_of(reviews, variable->name);
-			const char *value = values.n ? values.at->value : variable->value;
-
-			if (!all_equal(values) && !(value = common_list(values, variable->name)))
-				report_left_out(values, variable->name, findings);
-			PUSH(portable, (struct named_value){ variable->name, value });
-		}
+		EACH(variable, review->contribution.hardware)
+			if (index_of_text(&seen, variable->name) == portable.n)
+				PUSH(portable,
+				     (struct named_value){ .name = variable->name,
+							   .value = portable_value(
+								   reviews, variable, findings) });
 	return portable;
 }

@@ -8,8 +8,8 @@
 #include "model/review.h"
 
 /*
- * For each variable that names hardware and differs between the nodes: a list that selects on each
- * node just what its own value does, or else no value, and a finding that says so.
+ * The script's value of each variable that names hardware. Where the nodes differ, it is a list
+ * that selects on each node just what its own value does. If there is none, a finding says so.
  */
 struct named_values portable_values(struct reviews reviews, struct findings *findings);
 

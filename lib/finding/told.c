@@ -6,9 +6,13 @@
 
 #include "util/hash.h"
 #include "util/hostlist.h"
+#include "util/index.h"
 
-/* Every later step of the job carries the text in its environment. */
-#define MAX_TEXT 8192
+/* "HASH NODE" for each finding, or only "HASH" if it names no node. */
+struct told {
+	struct index keys;
+	size_t count; /* the keys after these were added by looking them up */
+};
 
 static const char *hash_of(const struct finding *finding)
 {
@@ -37,15 +41,15 @@ const char *told_text(const char *earlier, struct findings findings)
 	for (size_t i = 0; i < hashes.n; i++) {
 		const char *entry = fmt("%s=%s;", hashes.at[i], hostlist_fold(nodes.at[i]));
 
-		if (!strstr(text, entry) && strlen(text) + strlen(entry) <= MAX_TEXT)
+		if (!strstr(text, entry) && strlen(text) + strlen(entry) <= TOLD_MAX_TEXT)
 			text = fmt("%s%s", text, entry);
 	}
 	return text;
 }
 
-struct told told_parse(const char *text)
+static struct told parse(const char *text)
 {
-	struct strings entries = text_split(text && strlen(text) <= MAX_TEXT ? text : "", ";");
+	struct strings entries = text_split(text && strlen(text) <= TOLD_MAX_TEXT ? text : "", ";");
 	struct strings nodes = {
 		0
 	}; /* of all entries, so that one limit holds for them together */
@@ -82,12 +86,13 @@ static bool was_told(struct told *told, const struct finding *finding)
 	       (finding->node && has_key(told, fmt("%s %s", hash, finding->node)));
 }
 
-struct findings told_filter(struct told *told, struct findings findings)
+struct findings told_filter(const char *text, struct findings findings)
 {
+	struct told told = parse(text);
 	struct findings news = { 0 };
 
 	EACH(finding, findings)
-		if (!told->count || finding->severity == SEVERITY_ERROR || !was_told(told, finding))
+		if (!told.count || finding->severity == SEVERITY_ERROR || !was_told(&told, finding))
 			PUSH(news, *finding);
 	return news;
 }

@@ -6,19 +6,15 @@
 #pragma once
 
 #include "finding/finding.h"
-#include "util/index.h"
 
-/* Zeroed, it is empty. */
-struct told {
-	struct index keys;
-	size_t count; /* the keys after these were added by looking them up */
-};
+/* Every later step of the job carries the text in its environment. */
+#define TOLD_MAX_TEXT 8192
 
 /* Adds findings to the text, which may be NULL. What does not fit will be told again. */
 const char *told_text(const char *earlier, struct findings findings);
 
-/* The text may be NULL. Reading ends where it is damaged. */
-struct told told_parse(const char *text);
-
-/* Leaves out what has been told of the same node, or of no node. An error is never left out. */
-struct findings told_filter(struct told *told, struct findings findings);
+/*
+ * Leaves out what has been told of the same node, or of no node. An error is never left out. The
+ * text may be NULL, and counts up to where it is damaged.
+ */
+struct findings told_filter(const char *text, struct findings findings);

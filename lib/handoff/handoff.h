@@ -20,7 +20,7 @@
 /* The job's agreement, for its later steps. */
 #define AGREEMENT_VARIABLE "SLURM_NCCL_AGREEMENT"
 
-/* "RUN NODE PROFILES", in the script of a job on several nodes and so in the steps that it starts.
+/* "RUN/NODE/PROFILES", in the script of a job on several nodes and so in the steps that it starts.
  */
 #define SCRIPT_VARIABLE "SLURM_SNCCL_SCRIPT"
 

@@ -7,6 +7,7 @@
 struct named_value {
 	const char *name;
 	const char *value; /* NULL if the variable is left out */
+	bool stated;	   /* the policy spells it out, so it is never left out */
 };
 
 struct named_values {

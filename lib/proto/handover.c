@@ -16,10 +16,15 @@
 /* Time for srun to write out what an agent has just said on a task's stderr. */
 #define RELAY_MS 50
 
+/* How long a launch waits for the script's agent, before it risks telling something twice. */
+#define ANSWER_MS 200
+
+#define TOLD_WORD "told "
+
 /* In an epoll event, the listener has the number after the callers'. */
 #define LISTENER HANDOVER_CALLERS
 
-/* A caller's one message is such a word, or a packet with a choice. */
+/* A caller's one message is such a word, news after TOLD_WORD, or a packet with a choice. */
 static const char *const words[] = {
 	[CALLER_AGENT] = "agent", [CALLER_COORDINATOR] = "coordinator"
 };
@@ -78,6 +83,15 @@ static void accept_caller(struct handover *handover)
 	}
 }
 
+static void swap_told(struct handover *handover, int fd, const char *news)
+{
+	size_t length = strlen(handover->told);
+
+	send(fd, handover->told, length + 1, MSG_NOSIGNAL);
+	if (!strstr(handover->told, news) && length + strlen(news) <= TOLD_MAX_TEXT)
+		memcpy(handover->told + length, news, strlen(news) + 1);
+}
+
 static const struct choice *hear_caller(struct handover *handover, uint32_t number)
 {
 	char *message = NEW_N(char, LONGEST_MESSAGE + 1);
@@ -90,6 +104,8 @@ static const struct choice *hear_caller(struct handover *handover, uint32_t numb
 			handover->taken_over |= kind == CALLER_AGENT;
 			return NULL;
 		}
+	if (text_after(message, TOLD_WORD))
+		swap_told(handover, handover->callers[number].fd, text_after(message, TOLD_WORD));
 	close(handover->callers[number].fd);
 	handover->callers[number].kind = CALLER_NONE;
 	return packet_decode(message, NULL, packet) && packet->type == PACKET_CHOICE ?
@@ -163,4 +179,17 @@ void handover_pass_choice(const char *script, const struct choice *choice)
 
 	if (fd >= 0)
 		close(fd);
+}
+
+const char *handover_swap_told(const char *script, const char *news)
+{
+	struct pollfd answer = { .fd = call(script, fmt(TOLD_WORD "%s", news)), .events = POLLIN };
+	char *told = NEW_N(char, TOLD_MAX_TEXT + 1);
+
+	if (answer.fd < 0)
+		return NULL;
+	if (poll(&answer, 1, ANSWER_MS) > 0)
+		recv(answer.fd, told, TOLD_MAX_TEXT, 0);
+	close(answer.fd);
+	return told;
 }

@@ -12,6 +12,7 @@
 
 #include <stdint.h>
 
+#include "finding/told.h"
 #include "model/choice.h"
 
 /* Further callers are turned away, and a fault may then be told twice. */
@@ -32,7 +33,8 @@ struct handover {
 		enum caller kind;
 		int fd;
 	} callers[HANDOVER_CALLERS];
-	bool taken_over; /* at any time so far */
+	bool taken_over;	      /* at any time so far */
+	char told[TOLD_MAX_TEXT + 1]; /* what the script's steps have told the user */
 };
 
 /* A script is named "JOB/NODE". */
@@ -54,3 +56,6 @@ bool handover_script_ended(int fd);
 
 /* From the step that makes the job's agreement, which the script's agent takes no part in. */
 void handover_pass_choice(const char *script, const struct choice *choice);
+
+/* Adds to what the script's steps have told, and returns what they had told before, or NULL. */
+const char *handover_swap_told(const char *script, const char *news);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/job_agreement.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "proto/agreement.h"
@@ -9,13 +10,12 @@
 #include "util/index.h"
 
 #define MAX_NAMES 1024
-#define TAB '~'
-#define ESCAPE '^'
 
 static void code_named_value(struct codec *codec, struct named_value *named)
 {
 	code_text(codec, &named->name);
 	code_optional_text(codec, &named->value);
+	code_bool(codec, &named->stated);
 }
 
 void code_contribution(struct codec *codec, struct contribution *contribution)
@@ -40,6 +40,7 @@ static void code_agreement(struct codec *codec, struct job_agreement *agreement)
 
 	code_int(codec, &version, PROTOCOL_VERSION, PROTOCOL_VERSION);
 	code_optional_text(codec, &agreement->run);
+	code_optional_text(codec, &agreement->nodelist);
 	code_optional_text(codec, &agreement->profiles);
 	code_optional_text(codec, &agreement->refusal);
 	code_optional_text(codec, &agreement->told);
@@ -47,28 +48,45 @@ static void code_agreement(struct codec *codec, struct job_agreement *agreement)
 	CODE_VEC(codec, agreement->portable, MAX_NAMES, code_named_value);
 }
 
-/* It travels inside a message, as printable text, which the codec's tabs are not. */
-static const char *without_tabs(const char *line)
-{
-	char *text = NEW_N(char, 2 * strlen(line) + 1);
+/*
+ * Every script has the variable, and some copy their environment with "env | xargs" or into a
+ * shell line. So its text is one word that needs no quotes: the codec's spaces, tabs and quotes
+ * become other signs, and any further byte that a shell would notice becomes "%XX".
+ */
+static const char codec_signs[] = " \t'";
+static const char safe_signs[] = "+_@";
 
-	for (char *out = text; *line; line++) {
-		if (*line == ESCAPE || *line == TAB)
-			*out++ = ESCAPE;
-		*out++ = (char)(*line == '\t' ? TAB : *line);
+static const char *as_one_word(const char *line)
+{
+	struct text text;
+	FILE *out = text_open(&text);
+
+	for (; *line; line++) {
+		const char *sign = strchr(codec_signs, *line);
+
+		if (sign)
+			putc(safe_signs[sign - codec_signs], out);
+		else if (isalnum((unsigned char)*line) || strchr(".,:/=-", *line))
+			putc(*line, out);
+		else
+			fprintf(out, "%%%02x", (unsigned char)*line);
 	}
-	return text;
+	return text_close(&text);
 }
 
-static char *with_tabs(const char *text)
+static char *as_line(const char *word)
 {
-	char *line = NEW_N(char, strlen(text) + 1);
+	char *line = NEW_N(char, strlen(word) + 1);
 
-	for (char *out = line; *text; text++) {
-		if (*text == ESCAPE && text[1])
-			*out++ = *++text;
-		else
-			*out++ = (char)(*text == TAB ? '\t' : *text);
+	for (char *out = line; *word; word++) {
+		const char *sign = strchr(safe_signs, *word);
+
+		if (*word == '%' && word[1] && word[2]) {
+			*out++ = (char)strtol((char[]){ word[1], word[2], '\0' }, NULL, 16);
+			word += 2;
+		} else {
+			*out++ = (char)(sign ? codec_signs[sign - safe_signs] : *word);
+		}
 	}
 	return line;
 }
@@ -109,7 +127,7 @@ const char *job_agreement_encode(struct job_agreement agreement)
 	codec_write(&codec);
 	code_agreement(&codec, &folded);
 
-	const char *text = without_tabs(codec_written(&codec));
+	const char *text = as_one_word(codec_written(&codec));
 	return strlen(text) <= JOB_AGREEMENT_MAX_SIZE ? text : NULL;
 }
 
@@ -118,7 +136,7 @@ bool job_agreement_decode(const char *text, struct job_agreement *agreement)
 	struct codec codec;
 
 	*agreement = (struct job_agreement){ 0 };
-	codec_read(&codec, with_tabs(text));
+	codec_read(&codec, as_line(text));
 	code_agreement(&codec, agreement);
 	return codec_read_all(&codec);
 }

@@ -140,12 +140,19 @@ static const char *run_of(const struct job *job, const char *component)
 static void find_script(struct job *job)
 {
 	const char *text = job->options.step ? job_variable(job, SCRIPT_VARIABLE) : NULL;
-	struct strings words = text_split(text ? text : "", " ");
+	struct strings words = text_split(text ? text : "", "/");
 
 	if (words.n < 2 || !text_equal(words.at[0], job->run))
 		return;
 	job->script_node = words.at[1];
 	job->script_profiles = words.n > 2 ? words.at[2] : "";
+}
+
+struct place job_place_in(const struct job *job, const char *nodelist)
+{
+	const char *first;
+
+	return place_in(nodelist, job->options.node, &first);
 }
 
 static bool holds(const struct place *place, const char *node)

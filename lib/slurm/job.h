@@ -63,6 +63,9 @@ struct job {
 /* The environment is a block of NUL-terminated strings. */
 struct job job_describe(const struct agent_options *options, const char *environment, size_t size);
 
+/* The list may be NULL. */
+struct place job_place_in(const struct job *job, const char *nodelist);
+
 /* Whether the step agrees through srun's coordinator. */
 bool job_is_coordinated(const struct job *job);
 

@@ -46,6 +46,10 @@ def test_without_the_devices_a_task_keeps_nccls_own_interface_or_fails(start):
     assert refused.status != 0 and not refused.tasks
     assert set(refused.findings) == {"devices-hidden"}
 
+    contain(cluster, "hide=/dev/infiniband/uverbs[0-5]")
+    some = cluster.srun(DSCP26)
+    assert some.exported >= SOCKET_VARIABLES and "only some" in some.finding("devices-hidden")
+
 
 def test_without_verbs_libraries_the_data_is_not_sent_over_a_slower_interface(start):
     nodes = roce_nodes(2)

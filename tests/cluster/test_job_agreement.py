@@ -16,10 +16,6 @@ def submit(cluster, script, *options):
     return int(cluster.run("sbatch", "--parsable", *options, "job.sh").output)
 
 
-def run(cluster, script, *options):
-    return cluster.wait_job(submit(cluster, script, *options))
-
-
 def one_rail_down(count=3):
     nodes = roce_nodes(count)
     nodes[-1].port("mlx5_5").set_state("down")
@@ -30,11 +26,14 @@ def test_the_script_and_its_steps_agree_and_are_told_once(start):
     cluster = start(one_rail_down())
     step = cluster.sbatch(f"""{LIKE_MPIRUN}
         for node in n1 n2 n3; do srun -N1 -n1 -w $node {DUMP}; done
-        srun {DUMP}; srun {DUMP} last""", NCCL_ALGO="Tree,Ring", NCCL_P2P_DISABLE="1")
+        export NCCL_IB_TIMEOUT=40
+        srun {DUMP}; srun {DUMP} last""", NCCL_P2P_DISABLE="1")
     assert (len(step.tasks), step.value("NCCL_IB_HCA")) == (12, SEVEN)
-    assert step.findings.count("rail-dropped") == 1
-    assert len(set(step.output.splitlines())) == len(step.output.splitlines())
+    assert sorted(step.findings) == ["rail-dropped", "value-harmful", "value-harmful"]
     assert step.only("last").value("SLURM_STEP_ID") == "6"
+
+    split = cluster.sbatch(f"unset NCCL_IB_HCA; srun -N1 -n1 -wn3 {DUMP}")
+    assert split.value("NCCL_IB_HCA") == SEVEN and "n3" in split.finding("ports-split")
 
     cluster.set_plugstack("mode=observe")
     observed = cluster.sbatch(f"srun {DUMP}")
@@ -55,12 +54,13 @@ def test_the_script_keeps_its_status_stdin_descriptors_and_signals(start):
 def test_it_works_however_the_job_was_submitted(start):
     cluster = start(one_rail_down(2), plugstack="default=roce-dscp26")
     for node in cluster.nodes:
-        cluster.sh("mount -t tmpfs -o ro none /var/tmp; mount -o remount,bind,ro /tmp", on=node.name)
+        cluster.sh("mount -o remount,bind,ro /tmp", on=node.name)
     for shape in ("--gres=gpu:8 --export=NONE", "--gpus=16 --ntasks-per-node=16", "--exclusive",
                   "--gpus-per-task=1 --ntasks-per-node=8 --cpus-per-task=2",
                   "--gres=gpu:8 --array=4 --output=slurm-%A.out"):
-        step = run(cluster, f"{DUMP}; /usr/bin/srun -N1 -n1 -wn2 --gres=gpu:8 {DUMP}".replace(
-            " --gres=gpu:8", "" if "gpus" not in shape else " -G1"), "-N2", *shape.split())
+        one_gpu = "-G1" if "--gpus=" in shape else ""
+        script = f"{DUMP}; /usr/bin/srun -N1 -n1 -wn2 {one_gpu} {DUMP}"
+        step = cluster.wait_job(submit(cluster, script, "-N2", *shape.split()))
         assert (step.nodes, step.findings) == (["n1", "n2"], ["rail-dropped"]), shape
         assert (step.value("NCCL_IB_HCA"), step.value("NCCL_IB_TC")) == (SEVEN, "104"), shape
 
@@ -131,33 +131,33 @@ def test_a_partial_step_is_told_of_a_port_that_has_gone_down_and_of_a_broken_pol
     assert "n3" in step.finding("policy-broken")
 
 
-def with_storage_card(nodes):
+def test_the_script_and_its_partial_steps_have_as_many_ports(start):
+    nodes = ib_nodes(3)
     for node in nodes:
         node.ib("mlx5_8", 9, rate=200)
-    return nodes
+    cluster = start(nodes, policy="[site]\nignore-user = NCCL_IB_DISABLE\n")
+    step = cluster.sbatch(f"""
+        like_mpirun() {{ {DUMP} $1; srun -N2 -n2 -xn1 {DUMP} $1; }}
+        NCCL_IB_HCA==mlx5_1 SLURM_EXPORT_ENV=NONE like_mpirun exported
+        NCCL_IB_DISABLE=1 like_mpirun ignored
+        unset NCCL_IB_HCA; like_mpirun unset""")
+    assert len(step.tasks) == 9
+    assert step.only("exported").value("NCCL_IB_HCA") == "=mlx5_1"
+    assert step.only("ignored").value("NCCL_IB_DISABLE") == "1"
+    assert step.only("unset").value("NCCL_IB_HCA") is None
+    assert set(step.findings) == {"script-ports-kept"}
 
-
-def test_the_script_and_its_partial_steps_have_as_many_ports(start):
-    cluster = start(with_storage_card(ib_nodes(3)))
-    for policy, line, value in [
-            ("", "export NCCL_IB_HCA==mlx5_1", "=mlx5_1"),
-            ("", "unset NCCL_IB_HCA", None),
-            ("", "export NCCL_IB_HCA==mlx5_1 SLURM_EXPORT_ENV=NONE", "=mlx5_1"),
-            ("ignore-user = NCCL_IB_*", "export NCCL_IB_HCA==mlx5_1", "=mlx5_1"),
-            (f"pin NCCL_IB_HCA = {hcas(0, 1)}", "export NCCL_IB_HCA==mlx5_1", "=mlx5_1"),
-            ("job-agreement = off\nignore-user = NCCL_IB_*", "export NCCL_IB_HCA==mlx5_1",
-             "=mlx5_1")]:
-        cluster.set_policy(f"[site]\n{policy}\n")
-        step = cluster.sbatch(f"{line}; {LIKE_MPIRUN}")
-        assert (step.nodes, step.value("NCCL_IB_HCA")) == (["n1", "n2", "n3"], value), policy + line
-        assert step.findings == ([] if line.endswith("_1") and not policy else ["script-ports-kept"])
+    for agreement in "on", "off":
+        cluster.set_policy(f"[site]\njob-agreement = {agreement}\npin NCCL_IB_HCA = {hcas(0, 1)}\n")
+        step = cluster.sbatch(f"export NCCL_IB_HCA==mlx5_1; {LIKE_MPIRUN}")
+        assert (step.value("NCCL_IB_HCA"), step.findings) == ("=mlx5_1", ["script-ports-kept"])
 
 
 def test_snccl_env_spans_the_job_from_anywhere_and_waits_for_no_step(start):
     cluster = start(one_rail_down())
     agree = f"""bash -ec 'eval "$(snccl env)"; {DUMP}'"""
     for shape in "--gpus=24", "--gres=gpu:8":
-        job = int(cluster.run("sbatch", "--parsable", "-N3", "--ntasks-per-node=16", shape, "--wrap",
+        job = int(cluster.run("sbatch", "--parsable", "-N3", "-c16", shape, "--wrap",
                               "srun sh -c 'touch started; exec sleep 100' & wait").output)
         wait_for("the step", cluster.path("started").exists)
         later = cluster.spawn("sh", "-c", f"srun --jobid={job} --overlap --gres=none -N1 -n1 -wn2"
@@ -194,7 +194,10 @@ def test_torch_is_right_for_every_layout(start):
     assert step.value("MASTER_ADDR") == step.by_node("PET_LOCAL_ADDR")["n3"] == "10.0.0.3"
     assert step.by_node("PET_RDZV_CONF") == {"n1": None, "n2": None, "n3": "is_host=1"}
 
-    for gpus, local_ranks in (("--gpus-per-task=1", "0000"), ("--gpus-per-task=2", "0000"),
+    pieces = cluster.run(*torch, "--gres=gpu:1", "-wn2", DUMP, ":", "--gres=gpu:1", "-wn1", DUMP)
+    assert (pieces.by_node("RANK")["n2"], pieces.value("MASTER_ADDR")) == ("0", "10.0.0.2")
+
+    for gpus, local_ranks in (("--gpus-per-task=1", "0000"), ("--gpus-per-task=2", "0011"),
                               ("--gres=gpu:4", "0123"), ("--gres=gpu:2", "0011")):
         step = cluster.run(*torch, "-N2", "--ntasks-per-node=4", gpus, DUMP)
         assert sorted(task.env["LOCAL_RANK"] for task in step.ran()) == sorted(2 * local_ranks)

@@ -48,8 +48,8 @@ def test_tasks_inherit_no_token_descriptor_or_signal_state(start):
     assert not [name for name in added if name.startswith("SLURM")]
 
 
-def test_one_agent_a_node_runs_as_the_user_and_the_coordinator_ends_early(start):
-    cluster = start(ib_nodes(2))
+def test_one_agent_a_node_runs_as_the_user_and_unless_they_watch_the_coordinator_ends_early(start):
+    cluster = start(ib_nodes(2), policy="[site]\nwatch = off\n")
     cluster.write("wait", "#!/bin/sh\necho up; until [ -e go ]; do sleep 0.05; done")
     running = cluster.spawn_srun("--ntasks-per-node=4", command=["./wait"])
     wait_for("the tasks", lambda: running.output.count("up") == 8)

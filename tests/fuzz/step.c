@@ -254,7 +254,7 @@ static void run_shared(const char *text, size_t size)
 	(void)size;
 	if (!job_agreement_decode(text, &agreement))
 		return;
-	told_parse(agreement.told);
+	told_filter(agreement.told, (struct findings){ 0 });
 
 	const struct node_group *group = job_agreement_group(&agreement, "n1");
 	if (group)

@@ -12,14 +12,14 @@
 #define SCRIPT_OF "SLURM_SNCCL_SCRIPT="
 #define COMPONENT_OF "SLURM_HET_SIZE=2 SLURM_JOB_PARTITION_HET_GROUP_1=a SLURM_JOB_ID_HET_GROUP_1="
 
-/* Node n2's view of a step of job 7. Spaces part the variables, and "|" stands for a space. */
+/* Node n2's view of a step of job 7. Spaces part the variables. */
 static struct job job_of(const char *step, const char *variables)
 {
 	struct agent_options options = { .node = "n2", .job = "7", .step = step, .tasks = "4" };
 	char *block = text_copy(variables);
 
-	for (char *at = block; (at = strpbrk(at, " |")); at++)
-		*at = *at == '|' ? ' ' : '\0';
+	for (char *at = block; (at = strchr(at, ' '));)
+		*at++ = '\0';
 	return job_describe(&options, block, strlen(variables) + 1);
 }
 
@@ -46,9 +46,9 @@ static const struct {
 	{ BATCH, "n2", "n[2-4]", "SNCCL_TOOL=env", ROLE_SCRIPT },
 	{ "0", "n[3-4]", "n[1-4]", "SNCCL_TOOL=env", ROLE_PARTIAL_STEP },
 	{ "0", "n[1-4]", "n[1-4]", "SNCCL_TOOL=env", ROLE_JOB_AGREEMENT },
-	{ "0", "n[1-3]", "n[1-4]", SCRIPT_OF "7.0|n4|auto", ROLE_PARTIAL_STEP },
-	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "7.0|n4|auto", ROLE_OWN_STEP },
-	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "6.0|n4|auto", ROLE_PARTIAL_STEP },
+	{ "0", "n[1-3]", "n[1-4]", SCRIPT_OF "7.0/n4/auto", ROLE_PARTIAL_STEP },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "7.0/n4/auto", ROLE_OWN_STEP },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "6.0/n4/auto", ROLE_PARTIAL_STEP },
 	{ "0", "n[1-999999999]", "n[1-4]", "", ROLE_PARTIAL_STEP },
 	{ "0", "n1,\tn2", "n[1-2]", "", ROLE_PARTIAL_STEP },
 };

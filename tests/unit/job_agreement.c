@@ -17,7 +17,7 @@ static struct review node_with(const char *node, const char *devices, const char
 	review.contribution.reports = text_equal(node, "n1");
 	review.contribution.ports = review.contribution.interfaces = text_split(devices, " ");
 	if (value)
-		PUSH(review.contribution.hardware, (struct named_value){ name, value });
+		PUSH(review.contribution.hardware, (struct named_value){ name, value, false });
 	return review;
 }
 
@@ -77,6 +77,18 @@ TEST(a_script_on_a_node_without_gpus_gets_the_others_ports)
 			 "=a:1");
 }
 
+TEST(a_script_keeps_the_value_that_the_policy_spells_out_for_its_node)
+{
+	struct review nodes[] = { node_with("n1", "a:1 b:1", "NCCL_IB_HCA", "=a"),
+				  node_with("n2", "a:1 b:1", "NCCL_IB_HCA", "=b") };
+	struct findings findings = { 0 };
+
+	nodes[0].contribution.hardware.at->stated = true;
+	ck_assert_str_eq(portable_values((struct reviews){ { nodes, 2 } }, &findings).at->value,
+			 "=a");
+	assert_contains(findings.at->effect, "copies");
+}
+
 static struct findings port_down(const char *node, const char *fact)
 {
 	struct findings findings = { 0 };
@@ -87,17 +99,16 @@ static struct findings port_down(const char *node, const char *fact)
 
 TEST(only_the_same_warning_about_the_same_node_counts_as_told)
 {
-	struct told told = told_parse(told_text(told_text(NULL, port_down("n1", "a is down")),
-						port_down(NULL, "b is down")));
+	const char *told = told_text(told_text(NULL, port_down("n1", "a is down")),
+				     port_down(NULL, "b is down"));
 	struct findings error = port_down("n1", "a is down");
 
 	error.at->severity = SEVERITY_ERROR;
-	ck_assert_uint_eq(told_filter(&told, port_down("n1", "a is down")).n, 0);
-	ck_assert_uint_eq(told_filter(&told, port_down(NULL, "b is down")).n, 0);
-	ck_assert_uint_eq(told_filter(&told, port_down("n1", "c is down")).n, 1);
-	ck_assert_uint_eq(told_filter(&told, error).n, 1);
-	for (int again = 0; again < 2; again++)
-		ck_assert_uint_eq(told_filter(&told, port_down("n2", "a is down")).n, 1);
+	ck_assert_uint_eq(told_filter(told, port_down("n1", "a is down")).n, 0);
+	ck_assert_uint_eq(told_filter(told, port_down(NULL, "b is down")).n, 0);
+	ck_assert_uint_eq(told_filter(told, port_down("n1", "c is down")).n, 1);
+	ck_assert_uint_eq(told_filter(told, error).n, 1);
+	ck_assert_uint_eq(told_filter(told, port_down("n2", "a is down")).n, 1);
 }
 
 TEST(what_has_been_told_stays_small)
@@ -123,7 +134,7 @@ static const char *agreement_of(size_t count, size_t kinds)
 
 		PUSH(reviews, node_with(fmt("n%zu", i), fmt("%s:1", device), "", NULL));
 		PUSH(choices[i].ports, (struct chosen_port){ .device = device, .number = 1 });
-		choices[i].rails_reason = "a ~ and a ^ are text";
+		choices[i].rails_reason = "it's 100% _text_ + @ [$x]";
 	}
 	return share_agreement_text(reviews, choices, port_down("n7", "a is down"));
 }
@@ -133,13 +144,14 @@ TEST(the_agreement_of_a_large_job_fits_in_a_variable)
 	const char *text = agreement_of(4096, 2);
 	struct job_agreement agreement;
 
+	ck_assert_ptr_null(strpbrk(text, " \t'\"$[]()*?;~"));
 	ck_assert(job_agreement_decode(text, &agreement));
 	ck_assert(job_agreement_decode(job_agreement_encode(agreement), &agreement));
 	ck_assert_uint_eq(agreement.groups.n, 2);
 
 	const struct node_group *group = job_agreement_group(&agreement, "n4095");
 	ck_assert_str_eq(choice_ports(&group->choice), "mlx5_1:1");
-	ck_assert_str_eq(group->choice.rails_reason, "a ~ and a ^ are text");
+	ck_assert_str_eq(group->choice.rails_reason, "it's 100% _text_ + @ [$x]");
 	ck_assert_ptr_null(job_agreement_group(&agreement, "n4096"));
 	assert_contains(agreement.told, "=n7;");
 
