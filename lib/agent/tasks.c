@@ -90,6 +90,10 @@ static void tell_user(struct agent *agent, const struct outcome *outcome, struct
 		return;
 	result->say =
 		lines_of_launch(&agent->options, judged, (struct reviews){ { &agent->review, 1 } });
+
+	struct strings roles = lines_of_roles(&agent->options, outcome->roles);
+	EACH(line, roles)
+		PUSH(result->say, *line);
 	if (why && agent->options.explain && !result->fail)
 		PUSH(result->say, fmt("snccl: nothing is detected for this step: %s", why));
 }

@@ -27,7 +27,7 @@ def test_the_script_and_its_steps_agree_and_are_told_once(start):
     step = cluster.sbatch(f"""{LIKE_MPIRUN}
         for node in n1 n2 n3; do srun -N1 -n1 -w $node {DUMP}; done
         export NCCL_IB_TIMEOUT=40
-        srun {DUMP}; srun {DUMP} last""", NCCL_P2P_DISABLE="1")
+        srun {DUMP}; srun {DUMP} last""", NCCL_NET_GDR_LEVEL="NVL")
     assert (len(step.tasks), step.value("NCCL_IB_HCA")) == (12, SEVEN)
     assert sorted(step.findings) == ["rail-dropped", "value-harmful", "value-harmful"]
     assert step.only("last").value("SLURM_STEP_ID") == "6"
