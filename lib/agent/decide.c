@@ -76,7 +76,8 @@ static struct offer make_offer(struct agent *agent, bool has_peers)
 	bool wanted = agent->job.role == ROLE_JOB_AGREEMENT;
 	EACH(setting, agent->policy.settings)
 		wanted |= facts_mention(setting->value, FACT_MASTER_PORT);
-	if (wanted && offer.rank_zero)
+	/* Under --het-group no node may know that it has rank 0, and the first then stands in. */
+	if (wanted && (offer.rank_zero || agent->job.in_step.rank == 0))
 		offer.master_port = find_master_port(agent);
 	return offer;
 }

@@ -120,20 +120,29 @@ bool launch_take(struct coordinator *coordinator, struct peer *peer, const struc
 	return true;
 }
 
-static void begin_round(struct coordinator *coordinator, enum phase phase)
+static struct packet question_for(const struct coordinator *coordinator, size_t node)
 {
 	const struct launch *launch = &coordinator->launch;
 
+	if (coordinator->phase == PHASE_REVIEWS)
+		return (struct packet){ PACKET_CHOICE, .choice = launch->decision.choices[node] };
+	return (struct packet){ PACKET_QUESTION,
+				.question = agreement_question(launch->agreement, node) };
+}
+
+static void begin_round(struct coordinator *coordinator, enum phase phase)
+{
+	struct arena scratch = { 0 };
+	struct arena *outer = mem_use(&scratch);
+
 	coordinator->phase = phase;
 	roster_next_round(&coordinator->roster);
-	for (size_t node = 0; node < coordinator->peers.n; node++)
+	for (size_t node = 0; node < coordinator->peers.n; node++) {
 		peer_send(coordinator, &coordinator->peers.at[node],
-			  phase == PHASE_ANSWERS ?
-				  (struct packet){ PACKET_QUESTION,
-						   .question = agreement_question(launch->agreement,
-										  node) } :
-				  (struct packet){ PACKET_CHOICE,
-						   .choice = launch->decision.choices[node] });
+			  question_for(coordinator, node));
+		mem_free(&scratch);
+	}
+	mem_use(outer);
 }
 
 static void decide(struct coordinator *coordinator)
