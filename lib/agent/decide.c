@@ -106,7 +106,7 @@ static struct choice *keep(struct choice choice)
 struct outcome agent_decide_alone(struct agent *agent)
 {
 	struct offer offer = make_offer(agent, false);
-	struct decision decision = agreement_assume((struct offers){ { &offer, 1 } });
+	struct decision decision = agreement_alone(&offer);
 
 	return (struct outcome){ decision.choices, .roles = decision.roles };
 }

@@ -27,6 +27,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/ports.c lib/decide/rails/ports.h \
 	lib/decide/rails/prove.c lib/decide/rails/prove.h \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
+	lib/decide/rails/role_rules.c lib/decide/rails/role_rules.h \
 	lib/decide/rails/routes.c lib/decide/rails/routes.h \
 	lib/decide/rails/select.c lib/decide/rails/select.h \
 	lib/decide/rails/stages.c lib/decide/rails/stages.h \

@@ -149,39 +149,11 @@ struct decision agreement_close(struct agreement *agreement)
 	return decision;
 }
 
-static uint64_t on_link(struct address address, struct addresses targets)
+struct decision agreement_alone(const struct offer *offer)
 {
-	uint64_t bits = 0;
+	struct agreement *agreement =
+		agreement_open((struct offers){ { (struct offer *)offer, 1 } });
 
-	for (size_t i = 0; i < targets.n; i++)
-		bits |= (uint64_t)address_within(targets.at[i], address) << i;
-	return bits;
-}
-
-static struct answer assumed_answer(const struct offer *offer, struct question question)
-{
-	struct answer answer = { 0 };
-
-	EACH(port, offer->ports)
-		EACH(gid, port->gids)
-			PUSH(answer.routes, on_link(gid->address, question.route_targets));
-	EACH(trial, question.trials)
-		PUSH(answer.trials, (struct trial_result){ trial->network,
-							   { ATTEMPT_OK, ATTEMPT_OK },
-							   .full_size = trial->full_size });
-	return answer;
-}
-
-struct decision agreement_assume(struct offers offers)
-{
-	struct agreement *agreement = agreement_open(offers);
-
-	while (agreement_advance(agreement) == AGREEMENT_ASKS)
-		for (size_t node = 0; node < offers.n; node++) {
-			struct answer answer = assumed_answer(&offers.at[node],
-							      agreement_question(agreement, node));
-
-			agreement_answer(agreement, node, &answer);
-		}
+	agreement_advance(agreement);
 	return agreement_close(agreement);
 }

@@ -32,5 +32,5 @@ struct question agreement_question(const struct agreement *agreement, size_t nod
 void agreement_answer(struct agreement *agreement, size_t node, const struct answer *answer);
 struct decision agreement_close(struct agreement *agreement);
 
-/* Decides with nobody to ask: there are only on-link routes, and every attempt succeeds. */
-struct decision agreement_assume(struct offers offers);
+/* For a step of one node, which has nobody to ask about. */
+struct decision agreement_alone(const struct offer *offer);

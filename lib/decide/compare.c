@@ -19,15 +19,14 @@ static const struct reviewed_variable *variable_of(const struct review *review, 
 	return NULL;
 }
 
-static struct strings names_in(struct reviews reviews, bool only_local)
+static struct strings names_in(struct reviews reviews)
 {
 	struct index seen = { 0 };
 	struct strings names = { 0 };
 
 	EACH(review, reviews)
 		EACH(variable, review->variables)
-			if ((variable->local || !only_local) &&
-			    index_of_text(&seen, variable->name) == names.n)
+			if (index_of_text(&seen, variable->name) == names.n)
 				PUSH(names, variable->name);
 	return names;
 }
@@ -39,7 +38,7 @@ static const char *shown(const struct reviewed_variable *variable)
 
 void reviews_compare(struct reviews reviews, struct findings *findings)
 {
-	struct strings names = names_in(reviews, false);
+	struct strings names = names_in(reviews);
 
 	EACH(review, reviews)
 		findings_append(findings, review->findings);
@@ -62,27 +61,6 @@ void reviews_compare(struct reviews reviews, struct findings *findings)
 			PUSH(pkeys, (struct vote){ review->node, review->pkeys });
 	report_minority(pkeys, "the pkey that NCCL will use", FINDING_PKEY_UNUSABLE,
 			"nodes in different partitions cannot talk", findings);
-}
-
-void reviews_compare_names(struct reviews reviews, struct findings *findings)
-{
-	struct strings names = names_in(reviews, true);
-
-	EACH(name, names) {
-		const char *first = shown(variable_of(reviews.at, *name));
-
-		EACH(review, reviews) {
-			const char *own = shown(variable_of(review, *name));
-
-			if (review->votes && !text_equal(own, first))
-				FIND(findings, FINDING_NAMES_DIFFER, review->node,
-				     fmt("%s is %s, not %s", *name, own, first),
-				     fmt(text_after(*name, "OMPI_") ?
-						 "mpirun copies the value of %s to all nodes, and will fail" :
-						 "DeepSpeed, vLLM and \"mpirun -x\" would copy the value of %s to it",
-					 reviews.at->node));
-		}
-	}
 }
 
 static int by_name_then_count(const void *left, const void *right)

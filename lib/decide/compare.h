@@ -7,9 +7,6 @@
 /* Adds each node's own findings, and reports variables that must match and do not. */
 void reviews_compare(struct reviews reviews, struct findings *findings);
 
-/* For values that a launcher will copy from the first node to the others. */
-void reviews_compare_names(struct reviews reviews, struct findings *findings);
-
 /* One value of one variable, and the nodes that get it for the same reason. */
 struct shared_value {
 	struct reviewed_variable variable;

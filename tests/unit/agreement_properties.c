@@ -5,7 +5,7 @@
 #include "tests/unit/cluster.h"
 
 #define BATCHES 4
-#define SEEDS 400
+#define SEEDS 600
 #define STORAGE_SLOT 16
 
 enum wiring {
@@ -48,6 +48,9 @@ static void add_rails(struct host *host, enum wiring wiring, int rails, int rate
 	}
 }
 
+/* The nodes that were given a fault on a rail, and so are the only ones that may be blamed. */
+static struct strings faulty;
+
 static void break_something(struct host *host, int rails)
 {
 	struct port *port = port_named(host, fmt("mlx5_%d", roll(rails)));
@@ -55,9 +58,12 @@ static void break_something(struct host *host, int rails)
 	bool shows = host->number == 2 && (cluster.hosts.n > 2 || !host->flat);
 	int how = roll(8);
 
-	if (!port || how == 0)
+	if (!port || how == 0) {
 		PUSH(host->walled, roll(4) ? "stor0" : "eth0");
-	else if (how == 1)
+		return;
+	}
+	PUSH(faulty, host->inventory.node);
+	if (how == 1)
 		port->state = port->rate ? PORT_INIT : PORT_DOWN;
 	else if (how == 2)
 		port->access = ACCESS_DENIED;
@@ -79,6 +85,7 @@ static void generate(int seed)
 	mem_free(&scratch);
 	mem_use(&scratch);
 	state[0] = state[1] = state[2] = (unsigned short)seed;
+	faulty = (struct strings){ 0 };
 	cluster = (struct cluster){ .config = roll(4) ? "" : "[site]\nexclude-hcas = spare" };
 
 	enum wiring wiring = roll(WIRINGS);
@@ -140,6 +147,14 @@ static const char *story(struct step step, int seed)
 
 static void check_ports(struct step step, const struct host *host, int seed)
 {
+	if (!faulty.n)
+		assert_holds(choice_on(step, host)->ports.n == host->inventory.gpus.n ||
+				     strstr(step.said, "[gpus-off-rail]"),
+			     step, seed);
+	if (!choice_on(step, host)->ports.n)
+		assert_holds(strstr(step.said, "[tcp-fallback]") ||
+				     strstr(step.said, "[rails-unmatched]"),
+			     step, seed);
 	EACH(chosen, choice_on(step, host)->ports) {
 		const struct port *port = inventory_port(&host->inventory, chosen->device, 1);
 
@@ -163,16 +178,62 @@ TEST_LOOP(all_nodes_get_equally_many_ports_that_work_and_are_admitted_rails, BAT
 	}
 }
 
-TEST_LOOP(a_step_that_loses_a_rail_always_says_so, BATCHES)
+static bool blames_rails(const struct finding *finding)
+{
+	return finding->code == FINDING_RAIL_DROPPED || finding->code == FINDING_TCP_FALLBACK ||
+	       finding->code == FINDING_RAILS_UNMATCHED || finding->code == FINDING_RAIL_SLOW;
+}
+
+TEST_LOOP(a_step_that_loses_a_rail_names_a_faulty_node_and_no_other, BATCHES)
 {
 	for (int seed = _i; seed < SEEDS; seed += BATCHES) {
 		generate(seed);
+		EACH(host, cluster.hosts)
+			host->step_gpus = UINT64_MAX;
 
 		struct step step = launch();
 		bool whole = choice_on(step, N(1))->ports.n == N(1)->inventory.gpus.n;
-		assert_holds(whole || strstr(step.said, "rail") ||
-				     strstr(step.said, "[tcp-fallback]"),
-			     step, seed);
+		bool named = false;
+		EACH(finding, step.plan.findings)
+			if (blames_rails(finding)) {
+				assert_holds(strings_have(faulty, finding->node), step, seed);
+				named = true;
+			}
+		assert_holds(whole || named, step, seed);
+	}
+}
+
+static bool is_cut(const struct host *host, const char *device)
+{
+	EACH(cable, host->cables)
+		if (text_equal(cable->device, device))
+			return true;
+	return false;
+}
+
+/* Any ports may be dead, up to all of them. A finding with a remedy of its own excludes nobody. */
+TEST_LOOP(no_healthy_node_is_blamed_and_no_dead_port_exported_without_a_warning, BATCHES)
+{
+	for (int seed = _i; seed < SEEDS; seed += BATCHES) {
+		generate(seed);
+		cluster.handshake = true;
+		for (int dead = 1 << roll(6); dead; dead--) {
+			struct host *host = N(1 + roll((int)cluster.hosts.n));
+
+			plug_into(host, fmt("mlx5_%d", roll((int)host->inventory.gpus.n)), NULL);
+			PUSH(faulty, host->inventory.node);
+		}
+
+		struct step step = launch();
+		EACH(finding, step.plan.findings)
+			if (blames_rails(finding) && !finding->remedy &&
+			    finding->code != FINDING_RAILS_UNMATCHED)
+				assert_holds(strings_have(faulty, finding->node), step, seed);
+		EACH(host, cluster.hosts)
+			EACH(port, choice_on(step, host)->ports)
+				assert_holds(!is_cut(host, port->device) ||
+						     strstr(step.said, "[rails-unproven]"),
+					     step, seed);
 	}
 }
 

@@ -87,6 +87,7 @@ struct port *add_ib(struct host *host, const char *device, int slot, int rate)
 			     .physical_function = "",
 			     .driver = "mlx5_core",
 			     .firmware = "",
+			     .interface = "",
 			     .device_file = "",
 			     .link_layer = LINK_INFINIBAND,
 			     .state = PORT_ACTIVE,
@@ -126,6 +127,21 @@ struct port *add_roce(struct host *host, const char *device, int slot, int rate,
 	add_link(host, interface, rate, addresses);
 	give_gids(port, interface, addresses);
 	return port;
+}
+
+struct port *add_front_end(struct host *host, const char *device, int slot, int rate)
+{
+	struct port *port = add_ib(host, device, slot, rate);
+
+	port->link_layer = LINK_ROCE;
+	give_gids(port, "eth0", address_in(host, "10.0"));
+	add_route(host, "eth0", "0.0.0.0/0");
+	return port;
+}
+
+void plug_into(struct host *host, const char *device, const char *fabric)
+{
+	PUSH(host->cables, (struct cable){ device, fabric });
 }
 
 void add_ib_rails(struct host *host, int count, int rate)

@@ -16,6 +16,11 @@ struct route {
 	struct address to;
 };
 
+struct cable {
+	const char *device;
+	const char *fabric; /* NULL if it passes nothing */
+};
+
 struct host {
 	int number;
 	struct inventory inventory;
@@ -25,10 +30,14 @@ struct host {
 	struct strings net_plugins;
 	VEC(struct route) routes; /* other than those on a link */
 	struct strings walled;	  /* interfaces that drop all TCP */
+	struct strings narrow;	  /* interfaces whose switch port drops full-size frames */
 	struct strings deaf;	  /* interfaces that drop only new connections */
-	int model;		  /* nodes of different models have no PCI address in common */
-	bool flat;		  /* no PCI bridges, as in a virtual machine */
-	int filled[64];		  /* devices in each slot */
+	VEC(struct cable) cables; /* of the ports that are not on the one common fabric */
+	bool no_queue_pairs;
+	VEC(struct qp_address) queue_pairs;
+	int model;	/* nodes of different models have no PCI address in common */
+	bool flat;	/* no PCI bridges, as in a virtual machine */
+	int filled[64]; /* devices in each slot */
 };
 
 struct cluster {
@@ -37,6 +46,7 @@ struct cluster {
 	const char *profile; /* --nccl-profile */
 	const char *default_profile;
 	const char *partition;
+	bool handshake; /* the nodes can send RDMA traffic, unlike those of "snccl plan" */
 };
 
 extern struct cluster cluster;
@@ -69,6 +79,16 @@ struct interface *link_named(struct host *host, const char *name);
 void take_down(struct host *host, const char *device);
 void pull_card(struct host *host, const char *device);
 void readdress(struct host *host, const char *device, const char *addresses);
+
+/* The port stays active. A fabric of NULL passes nothing. */
+void plug_into(struct host *host, const char *device, const char *fabric);
+
+/* Makes the port the one under eth0, and so under Slurm and the default route. */
+struct port *add_front_end(struct host *host, const char *device, int slot, int rate);
+
+/* cluster_wire.c: what an agent would answer. */
+struct handshake_answer shake_hands(struct host *host, const struct offer *offer,
+				    const struct handshake_question *question);
 
 /* On every node: "NAME=value". */
 void set_in(enum layer layer, const char *assignment);

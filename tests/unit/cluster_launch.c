@@ -44,11 +44,13 @@ static enum attempt attempt(const struct host *from, const struct trial *trial,
 	const struct interface *entry = holder_of(to, trial->address[peer]);
 	const char *exit = exit_to(from, trial->address[peer], NULL);
 
-	return exit && entry->hardware && !strings_have(from->walled, exit) &&
-			       !strings_have(to->walled, entry->name) &&
-			       !strings_have(to->deaf, entry->name) ?
-		       ATTEMPT_OK :
-		       ATTEMPT_PENDING;
+	if (!exit || !entry->hardware || strings_have(from->walled, exit) ||
+	    strings_have(to->walled, entry->name) || strings_have(to->deaf, entry->name))
+		return ATTEMPT_PENDING;
+	return trial->full_size && (strings_have(from->narrow, exit) ||
+				    strings_have(to->narrow, entry->name)) ?
+		       ATTEMPT_SMALL_ONLY :
+		       ATTEMPT_OK;
 }
 
 static struct trial_result try_network(const struct host *host, const struct trial *trial)
@@ -82,8 +84,9 @@ static uint64_t reachable(const struct host *host, const struct gid *gid, struct
 
 static void ask(const struct offer *offer, struct question question, struct answer *answer)
 {
-	const struct host *host = N(offer->trial_port);
+	struct host *host = N(offer->trial_port);
 
+	answer->handshake = shake_hands(host, offer, &question.handshake);
 	answer->routes.n = 0;
 	EACH(offered, offer->ports) {
 		const struct port *port =
@@ -159,7 +162,7 @@ static struct offer offer_of(const struct node *node, const struct host *host)
 	uint64_t gpus = host->step_gpus & (((uint64_t)1 << host->inventory.gpus.n) - 1);
 	struct offer offer = offer_make(&(struct offer_input){
 		node->inventory, node->policy, node_given(node), __builtin_popcountll(gpus), gpus,
-		host->slurm_address, .handshake = false });
+		host->slurm_address, .handshake = cluster.handshake });
 
 	offer.trial_port = host->number;
 	offer.net_plugins = host->net_plugins;

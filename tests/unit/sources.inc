@@ -5,6 +5,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/check_parts.c \
 	tests/unit/cluster.c tests/unit/cluster.h \
 	tests/unit/cluster_launch.c \
+	tests/unit/cluster_wire.c \
 	tests/unit/finding.c \
 	tests/unit/fleet.c \
 	tests/unit/full_size.c \
@@ -37,9 +38,11 @@ tests_unit_run_SOURCES += \
 	tests/unit/proto.c \
 	tests/unit/rails.c \
 	tests/unit/rails_given.c \
+	tests/unit/rails_proven.c \
 	tests/unit/rails_roce.c \
 	tests/unit/report.c \
 	tests/unit/report_read.c \
+	tests/unit/roles.c \
 	tests/unit/roster.c \
 	tests/unit/step_settings.c \
 	tests/unit/tell.c \

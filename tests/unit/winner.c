@@ -23,7 +23,7 @@ TEST_LOOP(each_layer_beats_all_below_it, LAYER_NODES_PIN + 1)
 	EACH(host, cluster.hosts)
 		EACH(port, host->inventory.ports)
 			port->forced_class = LAYER_DETECTED;
-	cluster = (struct cluster){ cluster.hosts, "", "named", "usual", "main" };
+	cluster = (struct cluster){ cluster.hosts, "", "named", "usual", "main", false };
 	for (int layer = LAYER_NAMED_PROFILE; layer >= LAYER_DEFAULT_PROFILE; layer--) {
 		cluster.config = fmt("%s%s", cluster.config, sections[layer]);
 		if (pins[layer] && pins[layer] <= _i)

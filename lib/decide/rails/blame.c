@@ -139,7 +139,7 @@ static const char *why_no_ports(const struct rail_result *result, const struct s
 			   link_layer_name(admitted->ports.at->offered->link_layer),
 			   link_layer_name(usual));
 	if (admitted->ports.n)
-		return "no port is up and leads to the other nodes";
+		return "none of the RDMA ports is a rail like the other nodes'";
 	if (node->by_list && node->offer->ports.n)
 		return "NCCL_IB_HCA admits none of the ports";
 	if (node_hides(node, EXCLUDED_BY_NAME) || node_hides(node, EXCLUDED_BY_NETWORK))

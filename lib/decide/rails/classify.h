@@ -2,14 +2,7 @@
 /* The stage that gives each port its role. */
 #pragma once
 
-#include "decide/rails/routes.h"
-#include "model/role.h"
-
-struct verdict {
-	enum port_role role;
-	const char *reason;
-	bool doubtful; /* it counts as a rail, but may as well be the front end */
-};
+#include "decide/rails/role_rules.h"
 
 struct roles {
 	struct verdict *of; /* by port ID; zeroed for a port that was not admitted */
@@ -19,6 +12,3 @@ struct roles {
 };
 
 struct roles classify(const struct step_ports *admitted, const struct routes *routes);
-
-/* Machines are built with as many rails for each GPU, or as many GPUs for each rail. */
-bool divides_evenly(size_t rails, size_t gpus);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/rails/explain.h"
 
+#include <sys/param.h>
+
 #include "decide/rails/blame.h"
 #include "decide/rails/even.h"
 
@@ -78,17 +80,20 @@ static bool shares_a_gpus_switch(const struct step_node *node, const struct step
 	return false;
 }
 
-/* On one fabric, a port too many does no harm. Among isolated rails, it leads somewhere else. */
 static void explain_doubts(const struct rail_result *result, struct findings *findings)
 {
 	const char *effect = "all are used, as NCCL would";
+	size_t gpus = 0;
 
+	/* A GPU that fell off the bus does not make its rail one too many. */
+	EACH(node, result->map.ports.nodes)
+		gpus = MAX(gpus, node->ports.at->offered->to_gpus.n);
 	EACH(node, result->map.ports.nodes) {
-		size_t gpus = node->ports.at->offered->to_gpus.n;
+		size_t shared = count_of(node, result->selection.shared);
 		struct strings front_end = { 0 };
 		struct strings crowded = { 0 };
 
-		if (node->by_list || node->offer->ports_named || !result->health.isolated)
+		if (node->by_list || node->offer->ports_named)
 			continue;
 		EACH(port, node->ports) {
 			if (result->roles.of[port->id].doubtful && result->selection.kept[port->id])
@@ -96,30 +101,34 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 			if (shares_a_gpus_switch(node, port))
 				PUSH(crowded, offered_name(port->offered));
 		}
-		if (front_end.n)
+		if (front_end.n && result->health.isolated)
 			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
 			     fmt("%s may be the front end and no rail",
 				 strings_join(front_end, ",")),
 			     effect);
-		else if (node->ports.n > gpus && !divides_evenly(node->ports.n, gpus) &&
-			 count_of(node, result->selection.shared) > gpus)
+		else if (shared > gpus && shared == node->ports.n && !divides_evenly(shared, gpus))
 			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
 			     fmt("%zu ports look like rails for %s, and one%s may be storage",
-				 node->ports.n, text_counted(gpus, "GPU"),
+				 shared, text_counted(gpus, "GPU"),
 				 crowded.n ? fmt(" of %s", strings_join(crowded, ",")) : ""),
 			     effect);
 	}
 }
 
+/* No variable of snccl's can take a rail off a user's list. */
+static struct findings explain_lost(const struct rail_result *result, struct finding like)
+{
+	if (all_by_list(result))
+		like = warning(FINDING_RAILS_UNEQUAL,
+			       "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL");
+	return blame_lost_rails(result, like);
+}
+
 static struct findings explain_chosen(const struct rail_result *result)
 {
 	size_t kept = count_of(result->map.ports.nodes.at, result->selection.kept);
-	struct findings findings = blame_lost_rails(
-		result,
-		all_by_list(result) ?
-			warning(FINDING_RAILS_UNEQUAL,
-				"NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL") :
-			warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
+	struct findings findings = explain_lost(
+		result, warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
 							  kept, rails_present(result))));
 
 	/* A port that has been named for its fault is not named again for being on the list. */
@@ -173,7 +182,7 @@ struct findings explain_rails(const struct rail_result *result)
 			result,
 			warning(FINDING_RAILS_UNMATCHED, "NCCL is left to choose its own ports"));
 	case RAILS_NONE_COMMON:
-		return blame_lost_rails(
+		return explain_lost(
 			result, warning(FINDING_RAILS_UNMATCHED,
 					"no rail works on every node, so NCCL is left to choose"));
 	case RAILS_LACKING:

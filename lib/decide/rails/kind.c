@@ -9,22 +9,30 @@
 #include <sys/param.h>
 
 #define FRONT_END_DISCOUNT 3
-
-/* Ports with only link-local GIDs count unless most nodes have a better port as near the GPUs. */
-static bool could_be_a_rail(const struct layout *layout, const struct slot *slot)
-{
-	if (slot->state != SLOT_LINK_LOCAL)
-		return slot->state == SLOT_LIVE;
-	EACH(other, layout->slots)
-		if (other->state == SLOT_LIVE && other->present * 2 > layout->nodes.n &&
-		    (other->switch_gpus || !slot->switch_gpus))
-			return false;
-	return true;
-}
+#define MANY_GPUS 4
 
 static bool alike(const struct slot *a, const struct slot *b)
 {
 	return same_hardware(a->port, b->port) && a->rate == b->rate && a->state == b->state;
+}
+
+/*
+ * Ports with only link-local GIDs are mostly spares. They count if there is one for each of many
+ * GPUs, or if no port with an address is as near the GPUs on most nodes.
+ */
+static bool could_be_a_rail(const struct layout *layout, const struct slot *slot)
+{
+	bool rival = false;
+	size_t count = 0;
+
+	if (slot->state != SLOT_LINK_LOCAL)
+		return slot->state == SLOT_LIVE;
+	EACH(other, layout->slots) {
+		count += alike(slot, other);
+		rival |= other->state == SLOT_LIVE && other->present * 2 > layout->nodes.n &&
+			 (other->switch_gpus || !slot->switch_gpus);
+	}
+	return !rival || count >= MAX(layout->gpus, MANY_GPUS);
 }
 
 static struct kind kind_of(const struct layout *layout, const struct slot *example)

@@ -66,16 +66,33 @@ static size_t add_port(struct model *model, const struct routes *routes,
 	return number;
 }
 
-static enum slot_state state_of(const struct slot *slot, const struct tally *tally, size_t nodes)
+/* Whether the ports like this one are meant to have no address, so that one here is a stray. */
+static bool among_link_local(const struct model *model, const struct slot *slot)
 {
+	bool some = false;
+
+	EACH(other, model->layout.slots) {
+		if (!same_hardware(other->port, slot->port) || other->rate != slot->rate)
+			continue;
+		if (model->tallies.at[other - model->layout.slots.at].leading)
+			return false;
+		some |= !other->addressed;
+	}
+	return some && slot->addressed < slot->present;
+}
+
+static enum slot_state state_of(const struct model *model, const struct slot *slot, size_t nodes)
+{
+	const struct tally *tally = &model->tallies.at[slot - model->layout.slots.at];
+
 	if (!tally->sound)
 		return SLOT_DOWN;
+	if (among_link_local(model, slot))
+		return SLOT_LINK_LOCAL;
 	/* Of two nodes, one with an address and one without, either may be the odd one out. */
 	if (tally->leading || (nodes == 2 && slot->present == 2 && slot->addressed == 1))
 		return SLOT_LIVE;
-	if (slot->addressed > 1)
-		return SLOT_UNROUTED;
-	return slot->addressed ? SLOT_LONE : SLOT_LINK_LOCAL;
+	return slot->addressed > 1 ? SLOT_UNROUTED : SLOT_LONE;
 }
 
 static struct layout finish(const struct model *model, size_t nodes)
@@ -83,7 +100,7 @@ static struct layout finish(const struct model *model, size_t nodes)
 	EACH(slot, model->layout.slots) {
 		const struct tally *tally = &model->tallies.at[slot - model->layout.slots.at];
 
-		slot->state = state_of(slot, tally, nodes);
+		slot->state = state_of(model, slot, nodes);
 		slot->switch_gpus = gpus_within(slot->port, DISTANCE_SWITCHES);
 		slot->front_end = tally->front_end * 2 > slot->present;
 		slot->front_end_card = tally->front_end_card * 2 > slot->present;

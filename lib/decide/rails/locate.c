@@ -67,20 +67,17 @@ static size_t infiniband_ports_of_card(const struct inventory *inventory, const 
 /*
  * An HGX B200 or B300 board has a ConnectX-7 whose active InfiniBand ports lead only to the board's
  * NVSwitches. Root can read that in the card's VPD. Anyone can see a slow card with more ports than
- * any InfiniBand adapter has, away from the Blackwell GPUs.
+ * any InfiniBand adapter has, in a machine with Blackwell GPUs.
  */
 static bool leads_to_nvswitches(const struct inventory *inventory, const struct port *port)
 {
 	bool blackwell = false;
-	bool near = false;
 
-	EACH(gpu, inventory->gpus) {
+	EACH(gpu, inventory->gpus)
 		blackwell |=
 			gpu->pci.id >> 16 == NVIDIA && (gpu->pci.id & 0xffff) >= FIRST_BLACKWELL;
-		near |= pci_distance(&gpu->pci, &port->pci) <= DISTANCE_SWITCHES;
-	}
 	return port->switch_management ||
-	       (blackwell && !near && port->link_layer == LINK_INFINIBAND &&
+	       (blackwell && port->link_layer == LINK_INFINIBAND &&
 		port->rate <= NVSWITCH_LINK_RATE && !*port->physical_function &&
 		infiniband_ports_of_card(inventory, port) == 4);
 }

@@ -116,6 +116,77 @@ static bool built_alike(const struct rail_map *map)
 	return true;
 }
 
+/* The rail that a PCI place or a subnet has on the nodes with a full set, if it has only one. */
+struct landmarks {
+	struct index keys;
+	VEC(int) rails;
+};
+
+static void note(struct landmarks *landmarks, const void *key, size_t size, int rail)
+{
+	size_t number = index_of(&landmarks->keys, key, size);
+
+	if (number == landmarks->rails.n)
+		PUSH(landmarks->rails, rail);
+	else if (landmarks->rails.at[number] != rail)
+		landmarks->rails.at[number] = NO_RAIL;
+}
+
+static int rail_at(const struct landmarks *landmarks, const void *key, size_t size)
+{
+	size_t number = index_find(&landmarks->keys, key, size);
+
+	return number < landmarks->rails.n ? landmarks->rails.at[number] : NO_RAIL;
+}
+
+/*
+ * A node that lacks a card would have all later ports on the wrong rails. So it skips rails where
+ * a port's place or subnet shows that it belongs further on.
+ */
+static void match_short_node(struct rail_map *map, const struct landmarks *landmarks,
+			     const struct step_node *node)
+{
+	int rail = 0;
+
+	EACH(port, node->ports) {
+		struct pci_place place = pci_place_of(node, port);
+		int shown = rail_at(landmarks, &place, sizeof(place));
+		int last = map->rails - 1 - (int)(LAST(node->ports) - port);
+
+		if (shown == NO_RAIL && map->gid[port->id]) {
+			struct address subnet = address_subnet(map->gid[port->id]->address);
+
+			shown = rail_at(landmarks, &subnet, sizeof(subnet));
+		}
+		rail = MAX(rail, MIN(shown, last));
+		map->rail[port->id] = rail++;
+	}
+}
+
+static void match_by_order(struct rail_map *map)
+{
+	struct landmarks landmarks = { 0 };
+
+	EACH(node, map->ports.nodes)
+		map->rails = MAX(map->rails, (int)node->ports.n);
+	EACH(node, map->ports.nodes)
+		for (int rail = 0; (int)node->ports.n == map->rails && rail < map->rails; rail++) {
+			const struct step_port *port = &node->ports.at[rail];
+			struct pci_place place = pci_place_of(node, port);
+
+			map->rail[port->id] = rail;
+			note(&landmarks, &place, sizeof(place), rail);
+			if (map->gid[port->id]) {
+				struct address subnet = address_subnet(map->gid[port->id]->address);
+
+				note(&landmarks, &subnet, sizeof(subnet), rail);
+			}
+		}
+	EACH(node, map->ports.nodes)
+		if ((int)node->ports.n < map->rails)
+			match_short_node(map, &landmarks, node);
+}
+
 struct rail_map match_ports(const struct step_ports *rails, const struct gids *gids)
 {
 	struct rail_map map = unmatched(rails, gids, MATCHED_BY_SUBNET);
@@ -128,12 +199,7 @@ struct rail_map match_ports(const struct step_ports *rails, const struct gids *g
 	match_by_place(&map);
 	if (built_alike(&map))
 		return map;
-
 	map = unmatched(rails, gids, MATCHED_BY_PCI_ORDER);
-	EACH(node, rails->nodes) {
-		EACH(port, node->ports)
-			map.rail[port->id] = (int)(port - node->ports.at);
-		map.rails = MAX(map.rails, (int)node->ports.n);
-	}
+	match_by_order(&map);
 	return map;
 }

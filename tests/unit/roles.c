@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which ports are rails on the kinds of machine that people buy, and which are for something else.
+ */
+#include "decide/roles.h"
+
+#include "tests/unit/cluster.h"
+
+#define B200 0x10de2901
+
+static const char *role_of(struct step step, const char *device)
+{
+	EACH(port, step.plan.decision.roles.at->ports)
+		if (text_equal(port->port->device, device))
+			return fmt("%s: %s", role_name(port->role), port->reason);
+	return "none";
+}
+
+TEST(a_slow_card_beside_a_gpu_does_not_shut_out_a_fast_one_on_a_root_port)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_roce(host, "mlx5_0", 1, 25, address_in(host, "10.5"));
+		add_ib(host, "mlx5_1", 9, 400);
+	}
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, "1");
+	assert_contains(role_of(step, "mlx5_0"), "storage: the rails are InfiniBand at 400 Gb/s");
+}
+
+TEST(a_rail_for_each_gpu_outweighs_a_few_faster_cards_on_root_ports)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_ib_rails(host, 8, 100);
+		for (int i = 8; i < 11; i++)
+			add_ib(host, fmt("mlx5_%d", i), i, 400);
+	}
+	assert_ports(launch(), ALL_RAILS);
+}
+
+static void fast_front_end_and_storage(bool storage)
+{
+	roce_nodes(3);
+	EACH(host, cluster.hosts) {
+		add_front_end(host, "mlx5_8", 0, 400);
+		if (storage)
+			add_roce(host, "mlx5_9", 4, 400, address_in(host, "10.5"));
+	}
+}
+
+TEST(cards_as_fast_as_routed_rails_are_told_by_their_routes)
+{
+	fast_front_end_and_storage(true);
+	EACH(host, cluster.hosts)
+		for (int rail = 0; rail < 8; rail++)
+			add_route(host, fmt("rdma%d", rail), "10.96.0.0/11");
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, ALL_RAILS);
+	assert_value(step, "NCCL_CROSS_NIC", "unset");
+	ck_assert_str_eq(role_of(step, "mlx5_8"),
+			 "front-end: it carries Slurm or the default route");
+	ck_assert_str_eq(role_of(step, "mlx5_9"), "storage: no route joins it to the rails");
+}
+
+TEST_LOOP(a_dead_leaf_does_not_move_the_job_onto_the_front_end, 2)
+{
+	fast_front_end_and_storage(false);
+	if (_i)
+		route_all_rails();
+	assert_ports(launch(), ALL_RAILS);
+	EACH(host, cluster.hosts)
+		take_down(host, "mlx5_0");
+	assert_ports(launch(), "1,2,3,4,5,6,7");
+}
+
+TEST(storage_that_looks_just_like_an_isolated_rail_is_used_with_a_warning)
+{
+	fast_front_end_and_storage(true);
+
+	struct step step = launch();
+	assert_ports(step, "0,1,2,3,4,9,5,6,7");
+	assert_said(step,
+		    "9 ports look like rails for 8 GPUs, and one of mlx5_4,mlx5_9 may be storage");
+	cluster.config = "[site]\nhcas = mlx5_[0-7]";
+	assert_silent(launch());
+}
+
+TEST_LOOP(a_rail_that_also_carries_slurm_stays_a_rail, 4)
+{
+	(_i & 1 ? virtual_nodes : plain_nodes)(2);
+	EACH(host, cluster.hosts) {
+		if (_i & 2) {
+			add_ib_rails(host, 8, 400);
+			port_named(host, "mlx5_0")->interface = "eth0";
+			continue;
+		}
+		add_front_end(host, "mlx5_0", 0, 400);
+		for (int rail = 1; rail < 8; rail++)
+			add_roce(host, fmt("mlx5_%d", rail), rail, 400,
+				 address_in(host, fmt("10.10%d", rail)));
+	}
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, ALL_RAILS);
+}
+
+TEST(of_two_like_cards_the_one_under_slurm_is_in_doubt)
+{
+	virtual_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_front_end(host, "mlx5_0", 0, 100);
+		add_roce(host, "mlx5_1", 1, 100, address_in(host, "10.100"));
+	}
+
+	struct step step = launch();
+	assert_ports(step, "0,1");
+	assert_said(step, "mlx5_0 may be the front end and no rail");
+}
+
+TEST_LOOP(rails_that_are_out_on_every_node_do_not_promote_storage_without_a_word, 2)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_roce(host, "mlx5_8", 9, 100, address_in(host, "10.5"));
+		add_roce(host, "mlx5_0", 0, 400, fmt("10.100.%d.1/24", host->number));
+		if (!_i)
+			continue;
+		add_roce(host, "mlx5_1", 1, 400, address_in(host, "10.101"));
+		take_down(host, "mlx5_0");
+		take_down(host, "mlx5_1");
+	}
+
+	struct step step = launch();
+	assert_ports(step, "unset");
+	assert_said(step, "[rails-unmatched]");
+}
+
+/* No port shares a switch with a GPU. Each socket has two GPUs and two rails. */
+static void grace_nodes(bool roce)
+{
+	for (int count = 2; count; count--) {
+		struct host *host = add_host(4, 0, true);
+
+		for (int i = 0; i < 4; i++) {
+			const char *device = fmt("mlx5_%d", i);
+
+			host->inventory.gpus.at[i].pci.numa = i / 2;
+			(roce ? add_roce(host, device, i, 400,
+					 address_in(host, fmt("10.10%d", i))) :
+				add_ib(host, device, i, 400))
+				->pci.numa = i / 2;
+		}
+	}
+}
+
+TEST(on_grace_a_small_job_keeps_the_rails_of_its_socket)
+{
+	grace_nodes(false);
+	take_down(N(2), "mlx5_0");
+	take_down(N(2), "mlx5_1");
+	N(1)->step_gpus = 1;
+	N(2)->step_gpus = 4;
+	assert_ports(launch(), "0,1 | 2,3");
+}
+
+TEST_LOOP(on_grace_both_ports_of_a_fast_front_end_card_are_no_rails, 2)
+{
+	grace_nodes(_i);
+	EACH(host, cluster.hosts)
+		for (int card = 8; card < 10; card++) {
+			const char *address =
+				add_front_end(host, fmt("front%d", card), card, 400)->pci.address;
+
+			add_roce(host, fmt("store%d", card), card, 400,
+				 address_in(host, fmt("10.%d", card)))
+				->pci.address = fmt("%.11s1", address);
+		}
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, "0,1,2,3");
+}
+
+TEST(a_port_on_a_root_port_is_a_rail_for_a_socket_that_has_no_other)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts) {
+		EACH(gpu, host->inventory.gpus)
+			gpu->pci.numa = gpu->index / 4;
+		add_ib(host, "mlx5_0", 0, 400);
+		add_ib(host, "mlx5_1", 8, 400);
+		add_ib(host, "mlx5_2", 9, 400)->pci.numa = 1;
+	}
+	assert_ports(launch(), "0,2");
+}
+
+static void nvswitch_nodes(uint32_t gpu_id)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts) {
+		EACH(gpu, host->inventory.gpus)
+			gpu->pci.id = gpu_id;
+		for (int function = 0; function < 4; function++) {
+			const char *device = fmt("mlx5_%d", function);
+
+			add_ib(host, device, 8, 100)->pci.address = fmt("0000:08:00.%d", function);
+			plug_into(host, device, host->inventory.node);
+		}
+	}
+}
+
+TEST(the_nvswitch_ports_of_a_blackwell_board_are_no_rails)
+{
+	nvswitch_nodes(B200);
+	assert_silent(launch());
+	assert_value(launch(), "NCCL_NET", "Socket");
+	EACH(host, cluster.hosts)
+		add_roce(host, "mlx5_4", 9, 200, address_in(host, "10.100"));
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, "4");
+	assert_contains(role_of(step, "mlx5_0"), "management");
+}
+
+TEST(on_a_board_that_no_node_can_tell_the_handshake_finds_them_out)
+{
+	nvswitch_nodes(0);
+	EACH(host, cluster.hosts)
+		add_roce(host, "mlx5_4", 9, 200, address_in(host, "10.100"));
+	cluster.handshake = true;
+	assert_ports(launch(), "4");
+}
+
+TEST(the_dead_planes_of_multi_plane_cards_do_not_crowd_out_the_live_ones)
+{
+	plain_nodes(2);
+	EACH(host, cluster.hosts)
+		for (int i = 0; i < 144; i++) {
+			add_ib(host, fmt("mlx5_%d", i), i / 18, 200);
+			if (i % 6)
+				take_down(host, fmt("mlx5_%d", i));
+		}
+
+	struct step step = launch();
+	assert_silent(step);
+	ck_assert_uint_eq(step.plan.decision.choices->ports.n, 24);
+}
+
+TEST(the_explanation_has_one_row_for_a_port_that_is_alike_on_all_nodes)
+{
+	struct text text;
+
+	ib_nodes(3);
+	take_down(N(2), "mlx5_1");
+	cluster.handshake = true;
+	roles_explain(launch().plan.decision.roles, "", text_open(&text));
+
+	struct strings words = text_split(text_close(&text), " \n");
+	assert_contains(
+		strings_join(words, " "),
+		"mlx5_0 compute used, proven near the PCI switch of GPU 0 it shares a PCI switch with a GPU "
+		"mlx5_1 on n[1,3] compute not used");
+	assert_contains(strings_join(words, " "), "mlx5_1 on n2 compute is down");
+}
