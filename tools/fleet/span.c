@@ -85,6 +85,9 @@ bool span_next_member(struct span *object, struct span *key, struct span *value)
 
 bool span_closed(struct span rest)
 {
+	if (!rest.n)
+		return false;
+
 	const char *end = rest.at + rest.n;
 	const char *at = skip_any(rest.at, end, ' ');
 
