@@ -18,6 +18,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/enforce.c \
 	lib/decide/rails/even.c lib/decide/rails/even.h \
 	lib/decide/rails/explain.c lib/decide/rails/explain.h \
+	lib/decide/rails/fault.c lib/decide/rails/fault.h \
 	lib/decide/rails/give.c lib/decide/rails/give.h \
 	lib/decide/rails/kind.c lib/decide/rails/kind.h \
 	lib/decide/rails/layout.c lib/decide/rails/layout.h \

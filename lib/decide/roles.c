@@ -3,9 +3,11 @@
 
 #include <string.h>
 
-#include "decide/rails/blame.h"
+#include "decide/rails/fault.h"
+#include "decide/rails/ports.h"
 #include "decide/rails/rails.h"
 #include "util/hostlist.h"
+#include "util/index.h"
 #include "util/table.h"
 
 #define EXPLAINED_ROWS 48

@@ -4,46 +4,8 @@
 #include <sys/param.h>
 
 #include "decide/rails/even.h"
+#include "decide/rails/fault.h"
 #include "util/hostlist.h"
-
-/* clang-format off */
-static const struct {
-	const char *one;
-	const char *several;
-	const char *remedy; /* for when every node has the fault, so that none can be left out */
-} faults[] = {
-	[FAULT_DOWN] = { "is down", "are down", "have the ports repaired" },
-	[FAULT_INIT] = { "waits for the subnet manager", "wait for the subnet manager",
-		"have the subnet manager started" },
-	[FAULT_DENIED] = { "does not open for this user", "do not open for this user",
-		"have /dev/infiniband/uverbs* opened to all users" },
-	[FAULT_NO_PROVIDER] = { "has no verbs provider", "have no verbs provider",
-		"have ibverbs-providers, or the maker's provider, installed" },
-	[FAULT_HUNG] = { "does not answer", "do not answer", NULL },
-	[FAULT_BELOW_MIN_RATE] = { "is below min-rate", "are below min-rate",
-		"have the links checked, or min-rate lowered" },
-	[FAULT_NO_PKEY] = { "lacks the policy's pkey", "lack the policy's pkey",
-		"check the policy's pkey and the subnet manager's partitions" },
-	[FAULT_SLOW] = { "runs at only", "run at only", NULL },
-	[FAULT_NO_ADDRESS] = { "has no usable IP address", "have no usable IP address",
-		"check the ports' addresses with \"snccl show\"" },
-	[FAULT_SAME_ADDRESS] = { "has the same IP address as another node",
-		"have the same IP addresses as another node",
-		"check the ports' addresses with \"snccl show\"" },
-	[FAULT_NO_ROUTE] = { "has no route to the other nodes' ports",
-		"have no route to the other nodes' ports",
-		"check the ports' addresses and routes, or name the rails with \"hcas\"" },
-	[FAULT_DEAD] = { "is active but passes no RDMA traffic", "are active but pass no RDMA traffic",
-		"run \"snccl check\", and have the cables, VLANs and partitions checked" },
-	[FAULT_NO_PEER] = { "leads to no other node", "lead to no other node",
-		"check the ports' addresses and routes, or name the rails with \"hcas\"" },
-};
-/* clang-format on */
-
-const char *fault_words(enum port_fault fault)
-{
-	return fault == FAULT_SLOW ? "is too slow" : faults[fault].one;
-}
 
 /* What is wrong on one node. */
 struct blame {
@@ -62,7 +24,7 @@ static struct blame blame_ports(const struct rail_result *result, const struct s
 {
 	struct blame blame = { .node = node };
 
-	for (size_t fault = FAULT_DOWN; fault < COUNT(faults); fault++) {
+	for (size_t fault = FAULT_DOWN; fault < PORT_FAULTS; fault++) {
 		struct strings names = { 0 };
 		const char *cause = NULL;
 		int rate = 0;
@@ -83,14 +45,15 @@ static struct blame blame_ports(const struct rail_result *result, const struct s
 								     "";
 		PUSH(blame.facts,
 		     fmt("%s %s%s", strings_join(names, ","),
-			 names.n > 1 ? faults[fault].several : faults[fault].one, detail));
+			 names.n > 1 ? fault_texts[fault].several : fault_texts[fault].one,
+			 detail));
 	}
 	return blame;
 }
 
 static const char *remedy_for_all(const struct rail_result *result, enum finding_code code)
 {
-	size_t counts[COUNT(faults)] = { 0 };
+	size_t counts[PORT_FAULTS] = { 0 };
 	enum port_fault commonest = FAULT_NONE;
 
 	EACH(node, result->map.ports.nodes)
@@ -100,7 +63,8 @@ static const char *remedy_for_all(const struct rail_result *result, enum finding
 			if (fault && ++counts[fault] > counts[commonest])
 				commonest = fault;
 		}
-	return faults[commonest].remedy ? faults[commonest].remedy : finding_kinds[code].remedy;
+	return fault_texts[commonest].remedy ? fault_texts[commonest].remedy :
+					       finding_kinds[code].remedy;
 }
 
 /* Leaving out every node is no remedy. */

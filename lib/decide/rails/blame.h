@@ -17,6 +17,3 @@ struct findings blame_missing_adapters(const struct rail_result *result, struct 
 
 /* How many rails each node would use if all worked. */
 size_t rails_present(const struct rail_result *result);
-
-/* "is down" */
-const char *fault_words(enum port_fault fault);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "decide/rails/fault.h"
+
 struct verdict *verdict_on(struct model_roles model, const struct slot *slot)
 {
 	return &model.verdicts[slot - model.layout->slots.at];
@@ -29,9 +31,7 @@ struct verdict as_no_rail(const struct slot *slot, const char *reason)
 		return (struct verdict){ ROLE_FRONT_END, "it carries Slurm or the default route",
 					 false };
 	if (slot->state == SLOT_DOWN)
-		return (struct verdict){ ROLE_UNUSED,
-					 slot->rate ? "it is below min-rate, or lacks the pkey" :
-						      "it has no link",
+		return (struct verdict){ ROLE_UNUSED, fmt("it %s", fault_words(slot->port->fault)),
 					 false };
 	if (slot->state == SLOT_LINK_LOCAL)
 		return (struct verdict){ ROLE_UNUSED, "it has no IP address", false };
