@@ -4,6 +4,7 @@
  * what the other nodes say. Without one, it writes to the stderr that its first task has lent it.
  */
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,6 +14,9 @@
 #include "log/tell.h"
 #include "proto/handover.h"
 #include "util/clock.h"
+
+/* A step that is over by then is spared the packet. */
+#define ANNOUNCE_MS 250
 
 /* Not at once, as the slurmstepd of the step before may still be on its way out. */
 #define FIRST_SAMPLE_MS 1000
@@ -30,6 +34,7 @@ struct run {
 	int script;		  /* in a step, the connection to that; else -1 */
 	struct fault_teller teller;
 	struct arena choice_memory; /* holds a choice that a step has passed on */
+	int64_t announce_at;
 	int64_t sample_at;
 	bool started; /* the first task has been heard from, and stderr is the user's */
 	bool failed;
@@ -75,6 +80,28 @@ static void pass_on_notices(struct run *run)
 	else
 		tell(lines_of_findings(&run->agent->options, agent->notices));
 	agent->notices = (struct findings){ 0 };
+}
+
+static const char *interface_to_srun(const struct agent *agent)
+{
+	EACH(interface, agent->node.inventory->interfaces)
+		EACH(address, interface->addresses)
+			if (address_same_host(*address, agent->session.own_address))
+				return interface->name;
+	return NULL;
+}
+
+/* From then on, the coordinator tells the user if this node stops answering. */
+static void announce_watching(struct run *run)
+{
+	struct agent *agent = run->agent;
+	const char *interface = agent->watcher ? interface_to_srun(agent) : NULL;
+
+	if (interface)
+		session_send(&agent->session,
+			     (struct packet){ PACKET_WATCHING, .options = agent->options,
+					      .interface = interface });
+	run->announce_at = NEVER;
 }
 
 static void sample(struct run *run)
@@ -189,7 +216,9 @@ static int64_t next_alarm(const struct run *run)
 {
 	if (awaits_welcome(run))
 		return run->agent->session.deadline;
-	return run->agent->watcher || run->agent->measurement ? run->sample_at : NEVER;
+	return run->agent->watcher || run->agent->measurement ?
+		       MIN(run->announce_at, run->sample_at) :
+		       NEVER;
 }
 
 static void take_turn(struct run *run)
@@ -211,7 +240,11 @@ static void take_turn(struct run *run)
 		hear_steps(run);
 	else if (polled[1].revents)
 		hear_plugin(run);
-	if (clock_left(next_alarm(run)) || awaits_welcome(run))
+	if (awaits_welcome(run))
+		return;
+	if (!clock_left(run->announce_at))
+		announce_watching(run);
+	if (clock_left(run->sample_at))
 		return;
 	sample(run);
 	if (run->agent->measurement)
@@ -282,8 +315,11 @@ static void meet_script_or_steps(struct run *run)
 
 void agent_attend(struct agent *agent)
 {
-	struct run run = { agent, .handover.poller = -1, .script = -1,
+	struct run run = { agent,
+			   .handover.poller = -1,
+			   .script = -1,
 			   .teller.options = &agent->options,
+			   .announce_at = clock_ms() + ANNOUNCE_MS,
 			   .sample_at = clock_ms() +
 					(agent->measurement ? FIRST_SAMPLE_MS : WATCH_EVERY_MS) };
 	struct arena scratch = { 0 };

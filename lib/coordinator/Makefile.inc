@@ -6,4 +6,5 @@ libsnccl_a_SOURCES += \
 	lib/coordinator/running.c \
 	lib/coordinator/server.c lib/coordinator/server.h \
 	lib/coordinator/share.c lib/coordinator/share.h \
+	lib/coordinator/unreachable.c \
 	lib/coordinator/verdict.c

@@ -26,7 +26,7 @@ static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 	bool launching = coordinator->phase != PHASE_OVER;
 	struct arena *outer = mem_use(&coordinator->arena);
 
-	deadline = MIN(deadline, MIN(coordinator->notices_due, coordinator->faults_due));
+	deadline = MIN(deadline, running_next_alarm(coordinator));
 	if (launching && !coordinator->server.step_over)
 		deadline = MIN(deadline,
 			       MIN(coordinator->launch.deadline, coordinator->launch.stop_at));
@@ -52,7 +52,7 @@ static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 static bool has_work(const struct coordinator *coordinator)
 {
 	return expects_greetings(coordinator) || coordinator->connected ||
-	       coordinator->teller.options || report_is_due(coordinator);
+	       coordinator->teller.history.entries.n || report_is_due(coordinator);
 }
 
 /* An agent greets before its step can end, so only those that have are waited for. */
@@ -81,6 +81,7 @@ bool coordinator_run(const char *token, struct srun_options srun)
 		.launch = { .deadline = NEVER, .stop_at = NEVER },
 		.notices_due = NEVER,
 		.faults_due = NEVER,
+		.look_due = NEVER,
 	};
 
 	ignore_signals_for_tasks();

@@ -21,6 +21,8 @@ struct peer {
 	enum node_mode mode;
 	bool reports; /* it has promised a traffic report */
 	bool ended;
+	const char *interface; /* by which it reaches srun; NULL unless it watches its links */
+	bool unreachable;      /* the user has been told so */
 	const struct traffic_report *report;
 };
 
@@ -77,6 +79,7 @@ struct coordinator {
 	struct finding_set told;
 	struct fault_teller teller;
 	int64_t faults_due;
+	int64_t look_due; /* for unreachable nodes */
 };
 
 /* coordinator.c. Returns when there is nothing more to hear or to tell. */
@@ -102,8 +105,13 @@ void verdict_stop(struct coordinator *coordinator, struct findings findings);
 
 /* running.c: what the agents say while their tasks run */
 void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
+int64_t running_next_alarm(const struct coordinator *coordinator);
 void running_tell(struct coordinator *coordinator);
 void running_finish(struct coordinator *coordinator);
+
+/* unreachable.c */
+void unreachable_begin(struct coordinator *coordinator, const struct peer *peer);
+void unreachable_look(struct coordinator *coordinator);
 
 /* report.c */
 bool report_is_due(const struct coordinator *coordinator);

@@ -72,6 +72,7 @@ static bool take(struct coordinator *coordinator, struct peer *peer, const struc
 	case PACKET_REVIEW:
 		/* It may have crossed a STOP. */
 		return !launch_awaits(coordinator, peer) || launch_take(coordinator, peer, packet);
+	case PACKET_WATCHING:
 	case PACKET_NOTICE:
 	case PACKET_FAULTS:
 	case PACKET_REPORT:

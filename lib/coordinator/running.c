@@ -34,9 +34,15 @@ void running_take(struct coordinator *coordinator, struct peer *peer, const stru
 {
 	struct fault_teller *teller = &coordinator->teller;
 
-	if (packet->faults.n && !teller->options)
+	if ((packet->faults.n || packet->type == PACKET_WATCHING) && !teller->options)
 		teller->options = &lasting(peer, packet)->options;
-	if (packet->type == PACKET_NOTICE) {
+	if (packet->type == PACKET_WATCHING) {
+		struct arena *outer = mem_use(NULL);
+
+		peer->interface = text_copy(packet->interface);
+		mem_use(outer);
+		unreachable_begin(coordinator, peer);
+	} else if (packet->type == PACKET_NOTICE) {
 		take_notices(coordinator, lasting(peer, packet));
 	} else if (packet->type == PACKET_REPORT) {
 		peer->report = &lasting(peer, packet)->report;
@@ -65,6 +71,11 @@ static void tell_notices(struct coordinator *coordinator)
 	coordinator->notices_due = NEVER;
 }
 
+int64_t running_next_alarm(const struct coordinator *coordinator)
+{
+	return MIN(coordinator->look_due, MIN(coordinator->notices_due, coordinator->faults_due));
+}
+
 void running_tell(struct coordinator *coordinator)
 {
 	if (!clock_left(coordinator->notices_due))
@@ -73,6 +84,8 @@ void running_tell(struct coordinator *coordinator)
 		fault_teller_tell_news(&coordinator->teller);
 		coordinator->faults_due = NEVER;
 	}
+	if (!clock_left(coordinator->look_due))
+		unreachable_look(coordinator);
 }
 
 void running_finish(struct coordinator *coordinator)

@@ -19,7 +19,7 @@ struct logged_step logged_step_of(const struct step_options *options)
 				     .for_script = options->for_script };
 }
 
-static void tell_faults(const struct fault_teller *teller, struct findings findings)
+void fault_teller_tell(const struct fault_teller *teller, struct findings findings)
 {
 	if (!findings.n)
 		return;
@@ -33,11 +33,11 @@ static void tell_faults(const struct fault_teller *teller, struct findings findi
 
 void fault_teller_tell_news(struct fault_teller *teller)
 {
-	tell_faults(teller, history_take_news(&teller->history));
+	fault_teller_tell(teller, history_take_news(&teller->history));
 }
 
 void fault_teller_finish(struct fault_teller *teller)
 {
-	tell_faults(teller, teller->failed ? history_explain_failure(&teller->history) :
-					     history_take_news(&teller->history));
+	fault_teller_tell(teller, teller->failed ? history_explain_failure(&teller->history) :
+						   history_take_news(&teller->history));
 }

@@ -13,6 +13,7 @@ struct fault_teller {
 	bool failed; /* some node's tasks did not end well */
 };
 
+void fault_teller_tell(const struct fault_teller *teller, struct findings findings);
 void fault_teller_tell_news(struct fault_teller *teller);
 
 /* At the step's end. Links that only had errors are told only if it failed. */

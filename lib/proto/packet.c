@@ -65,6 +65,10 @@ static void code_packet(struct codec *codec, struct packet *packet)
 	case PACKET_REVIEW:
 		code_review(codec, &packet->review);
 		break;
+	case PACKET_WATCHING:
+		code_options(codec, &packet->options);
+		code_name(codec, &packet->interface);
+		break;
 	case PACKET_NOTICE:
 		code_options(codec, &packet->options);
 		code_findings(codec, &packet->review.findings);

@@ -11,8 +11,8 @@
  *
  * Whatever came of that, and even if it took no part, an agent may then stay while its tasks run:
  *
- *     agent        NOTICE or FAULTS...          [REPORT]  END
- *     coordinator                       [HURRY]
+ *     agent        [WATCHING]  NOTICE or FAULTS...          [REPORT]  END
+ *     coordinator                                   [HURRY]
  */
 #pragma once
 
@@ -30,6 +30,7 @@ enum packet_type {
 	PACKET_REVIEW,
 	PACKET_GO,
 	PACKET_STOP,
+	PACKET_WATCHING,
 	PACKET_NOTICE,
 	PACKET_FAULTS,
 	PACKET_HURRY, /* srun is ending, although this node's tasks may not have */
@@ -40,7 +41,7 @@ enum packet_type {
 struct packet {
 	enum packet_type type;
 	int round;		      /* of the agreement */
-	struct step_options options;  /* OFFER, NOTICE, and with any fault */
+	struct step_options options;  /* OFFER, WATCHING, NOTICE, and with any fault */
 	struct offer offer;	      /* OFFER, unless it abstains */
 	struct review review;	      /* OFFER: of the policy's values; REVIEW; NOTICE */
 	struct question question;     /* QUESTION */
@@ -48,6 +49,7 @@ struct packet {
 	struct choice choice;	      /* CHOICE */
 	const char *shared;	      /* GO and STOP; may be NULL */
 	bool failed;		      /* STOP: no task may start; END: a task failed */
+	const char *interface;	      /* WATCHING: the one by which the node reaches srun */
 	struct faults faults;	      /* FAULTS: the new ones; END: all */
 	struct traffic_report report; /* REPORT */
 };

@@ -9,4 +9,5 @@ libsnccl_a_SOURCES += \
 	lib/util/node_counter.c lib/util/node_counter.h \
 	lib/util/table.c lib/util/table.h \
 	lib/util/text.c lib/util/text.h \
+	lib/util/timestamp.c lib/util/timestamp.h \
 	lib/util/vec.c lib/util/vec.h

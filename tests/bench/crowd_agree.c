@@ -19,6 +19,8 @@
 #define NODES_PER_LEAF 32
 #define USUAL_SOFT_LIMIT 1024
 
+static const struct step_options options = { .job = "1", .step = "0", .profiles = "auto" };
+
 struct agent {
 	int number;
 	struct link link;
@@ -144,10 +146,9 @@ static void put_forward(const struct crowd *crowd, struct agent *agent)
 	struct arena scratch = { 0 };
 	struct arena *outer = mem_use(&scratch);
 
-	say(agent, packet_encode((struct packet){
-			   .type = PACKET_OFFER,
-			   .options = { .job = "1", .step = "0", .profiles = "auto" },
-			   .offer = offer_of(crowd, agent->number) }));
+	say(agent, packet_encode((struct packet){ .type = PACKET_OFFER,
+						  .options = options,
+						  .offer = offer_of(crowd, agent->number) }));
 	mem_use(outer);
 	mem_free(&scratch);
 }
@@ -226,6 +227,8 @@ static void take(struct crowd *crowd, struct agent *agent, char *line)
 			"get all rails and an interface");
 		say(agent, packet_encode((struct packet){ PACKET_REVIEW, .round = packet.round }));
 	} else {
+		say(agent, packet_encode((struct packet){ PACKET_WATCHING, .options = options,
+							  .interface = "eth0" }));
 		crowd->rounds = packet.round + 1;
 		crowd->waiting--;
 	}

@@ -29,20 +29,27 @@ def flap(cluster, node, name="mlx5_1"):
 
 
 def logged_faults(cluster):
-    return [line for line in cluster.syslog.lines if "link-" in line]
+    return [line for line in cluster.syslog.lines if '"event":"fault"' in line]
 
 
 def test_a_hanging_step_is_told_once_and_holds_no_port(start):
+    """n2 loses the interface by which it would have said so."""
     cluster = start(ib_nodes(3, rails=2))
-    n3 = cluster.nodes[2]
+    _, n2, n3 = cluster.nodes
     running = hold(cluster, cluster.spawn_srun(command=["sh", "-c", HOLD]), "n1", "n2", "n3")
     assert "snccl" not in cluster.sh("ss -Hltnp")
+    wait_for("the probes", lambda: 3 == sum(
+        "snccl" in line and "keepalive" in line for line in cluster.sh("ss -Htnop").splitlines()))
     cluster.set_port(n3, n3.port("mlx5_1"), "down")
-    wait_for("the warning", lambda: "[link-down]" in running.output, 15)
+    cluster.sh("nft 'table inet wall { chain in { type filter hook input priority 0; drop; }; }'",
+               on=n2.name)
+    wait_for("the warnings", lambda: running.output.count("snccl:") == 2, 15)
+    cluster.sh("nft flush ruleset", on=n2.name)
     step = release(cluster, running)
-    assert (step.status, step.findings) == (0, ["link-down"])
+    assert (step.status, sorted(step.findings)) == (0, ["link-down", "node-unreachable"])
     assert "n3: mlx5_1 went down" in step.output and "--exclude=n3 " in step.output
-    assert len(logged_faults(cluster)) == 1
+    assert "n2: eth0 has not answered" in step.output and "--exclude=n2 " in step.output
+    assert len(logged_faults(cluster)) == 2
 
 
 def test_errors_are_told_only_if_some_task_fails_or_is_cancelled(start):

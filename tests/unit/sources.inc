@@ -44,6 +44,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/report_read.c \
 	tests/unit/roles.c \
 	tests/unit/roster.c \
+	tests/unit/spawn.c \
 	tests/unit/step_settings.c \
 	tests/unit/tell.c \
 	tests/unit/test.h \

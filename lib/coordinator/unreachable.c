@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A node that loses the interface by which it reaches srun cannot say so, and neither can one that
+ * has crashed. The kernel's keepalive probes show it, and wake no process on either side.
+ */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "coordinator/coordinator.h"
+#include "util/clock.h"
+#include "util/timestamp.h"
+
+/* The count includes a probe that has just left. After four minutes the kernel gives up. */
+#define IDLE_SECONDS 4
+#define PROBE_EVERY_SECONDS 2
+#define PROBES_TO_TELL 4
+#define PROBES_TO_GIVE_UP 127
+
+/* With this, a loss is told after 6 to 13 s. */
+#define LOOK_EVERY_MS 3000
+
+static void set_option(int fd, int level, int option, int value)
+{
+	setsockopt(fd, level, option, &value, sizeof(value));
+}
+
+void unreachable_begin(struct coordinator *coordinator, const struct peer *peer)
+{
+	int fd = peer->connection->link.fd;
+
+	set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, IDLE_SECONDS);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_EVERY_SECONDS);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, PROBES_TO_GIVE_UP);
+	set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+	if (coordinator->look_due == NEVER)
+		coordinator->look_due = clock_ms() + LOOK_EVERY_MS;
+}
+
+static struct tcp_info info_of(const struct peer *peer)
+{
+	struct tcp_info info = { 0 };
+	socklen_t size = sizeof(info);
+
+	if (peer->connection && peer->interface)
+		getsockopt(peer->connection->link.fd, IPPROTO_TCP, TCP_INFO, &info, &size);
+	return info;
+}
+
+static struct finding finding_for(const struct peer *peer, const char *since)
+{
+	struct finding finding = {
+		FINDING_NODE_UNREACHABLE, peer->name,
+		fmt("%s has not answered srun since about %s", peer->interface, since),
+		.effect = "its link or the node itself is down, and NCCL may hang or fail"
+	};
+
+	PUSH(finding.devices, peer->interface);
+	return finding;
+}
+
+/* Where hardly any node answers, srun's own host may be the one that is cut off. */
+static bool is_own_fault(const struct coordinator *coordinator, size_t silent)
+{
+	return silent == coordinator->connected ||
+	       (silent + 1 == coordinator->connected && coordinator->teller.history.entries.n);
+}
+
+/*
+ * Nodes that were cut off together were probed at different times. So it speaks when some node has
+ * missed enough probes, and then names all that have missed at least one.
+ */
+void unreachable_look(struct coordinator *coordinator)
+{
+	VEC(struct peer *) silent = { 0 };
+	struct findings findings = { 0 };
+	time_t since = 0;
+
+	coordinator->look_due = clock_ms() + LOOK_EVERY_MS;
+	EACH(peer, coordinator->peers) {
+		struct tcp_info info = info_of(peer);
+
+		if (info.tcpi_probes > 1)
+			PUSH(silent, peer);
+		if (info.tcpi_probes >= PROBES_TO_TELL && !peer->unreachable)
+			since = time(NULL) - info.tcpi_last_ack_recv / 1000;
+	}
+	if (!since || is_own_fault(coordinator, silent.n))
+		return;
+	EACH(peer, silent) {
+		if (!(*peer)->unreachable)
+			PUSH(findings, finding_for(*peer, timestamp_text(since)));
+		(*peer)->unreachable = true;
+	}
+	fault_teller_tell(&coordinator->teller, findings);
+}
