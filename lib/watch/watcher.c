@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "watch/watcher.h"
 
+#include <stdatomic.h>
+
 #include "probe/timed_call.h"
 #include "util/clock.h"
 #include "watch/track.h"
@@ -8,58 +10,109 @@
 /* Errors are told only when the step has failed, so they are read just often enough for a rate. */
 #define ERRORS_EVERY_MS 60000
 
-/* Each link is read by a call of its own, so that one stuck card hides no other. */
+/* One thread reads all links in turn. If it takes longer than this, others share its work. */
+#define ALONE_MS 20
+
+enum progress {
+	IDLE,
+	ASKED,
+	READING, /* a card that stays so is not asked again */
+	ANSWERED,
+};
+
 struct watched_link {
 	struct link_track track;
 	const struct watched_link *port; /* of an interface: the watched port that it runs on */
-	struct arena call_memory;
-	struct timed_call *call; /* NULL unless a reading is under way */
+	_Atomic enum progress progress;	 /* says which thread may touch the next two */
 	bool errors_too;
 	struct link_reading reading;
+};
+
+struct reader {
+	struct arena arena;
+	struct timed_call *call; /* NULL while it is not running */
 };
 
 struct watcher {
 	struct arena arena; /* holds the watcher itself too */
 	VEC(struct watched_link) links;
-	struct faults faults; /* with room for every link */
+	VEC(struct reader) readers; /* as many, since every card may be stuck */
+	struct faults faults;	    /* with room for every link */
 	int64_t errors_read_at;
 };
 
-static void read_link(void *data)
+static void read_asked_links(void *data)
 {
-	struct watched_link *link = data;
+	struct watcher *watcher = data;
 
-	link->reading = link_read(&link->track.files, link->errors_too);
-}
-
-/* A card that has not answered the last call gets no further one. */
-static void ask_all(struct watcher *watcher, bool errors_too)
-{
 	EACH(link, watcher->links) {
-		if (link->call)
-			continue;
+		enum progress asked = ASKED;
 
-		struct arena *outer = mem_use(&link->call_memory);
-		link->errors_too = errors_too;
-		link->call = timed_call_start(read_link, NULL, link);
-		mem_use(outer);
+		if (!atomic_compare_exchange_strong(&link->progress, &asked, READING))
+			continue;
+		link->reading = link_read(&link->track.files, link->errors_too);
+		link->progress = ANSWERED;
 	}
 }
 
-/* Returns whether every card has answered. */
-static bool collect_all(struct watcher *watcher, int64_t now, int64_t deadline)
+/* NULL if all are running. */
+static struct timed_call *start_reader(struct watcher *watcher)
+{
+	EACH(reader, watcher->readers) {
+		if (reader->call)
+			continue;
+
+		struct arena *outer = mem_use(&reader->arena);
+		reader->call = timed_call_start(read_asked_links, NULL, watcher);
+		mem_use(outer);
+		return reader->call;
+	}
+	return NULL;
+}
+
+/* Returns whether all have ended. */
+static bool await_readers(struct watcher *watcher, int64_t deadline)
 {
 	bool all = true;
 
-	EACH(link, watcher->links) {
-		if (link->call && timed_call_wait(link->call, deadline)) {
-			track_add(&link->track, &link->reading, now, time(NULL));
-			link->call = NULL;
-			mem_free(&link->call_memory);
+	EACH(reader, watcher->readers) {
+		if (reader->call && timed_call_wait(reader->call, deadline)) {
+			reader->call = NULL;
+			mem_free(&reader->arena);
 		}
-		all &= !link->call;
+		all &= !reader->call;
 	}
 	return all;
+}
+
+/* In the end each link has a reader to itself, so that one stuck card hides no other. */
+static void ask_all(struct watcher *watcher, bool errors_too)
+{
+	EACH(link, watcher->links)
+		if (link->progress == IDLE) {
+			link->errors_too = errors_too;
+			link->progress = ASKED;
+		}
+
+	struct timed_call *first = start_reader(watcher);
+	if (first && timed_call_wait(first, clock_ms() + ALONE_MS))
+		return;
+
+	size_t waiting = 0;
+	EACH(link, watcher->links)
+		waiting += link->progress == ASKED;
+	while (waiting--)
+		start_reader(watcher);
+}
+
+static void collect_all(struct watcher *watcher, int64_t now, int64_t deadline)
+{
+	await_readers(watcher, deadline);
+	EACH(link, watcher->links)
+		if (link->progress == ANSWERED) {
+			track_add(&link->track, &link->reading, now, time(NULL));
+			link->progress = IDLE;
+		}
 }
 
 /* The first reading, and any that came late, are collected before the next is asked for. */
@@ -120,6 +173,8 @@ struct watcher *watcher_start(const char *root, const struct node *node,
 	struct watcher *watcher = NEW(struct watcher);
 
 	add_links(watcher, root, node, choice);
+	watcher->readers.n = watcher->links.n;
+	watcher->readers.at = vec_of(watcher->readers.n, sizeof(struct reader));
 	watcher->faults.at = vec_of(watcher->links.n, sizeof(struct fault));
 	mem_use(outer);
 	watcher->arena = arena;
@@ -166,7 +221,7 @@ struct faults watcher_finish(struct watcher *watcher, int64_t now)
 
 void watcher_free(struct watcher *watcher)
 {
-	if (!watcher || !collect_all(watcher, clock_ms(), clock_ms()))
+	if (!watcher || !await_readers(watcher, clock_ms()))
 		return;
 
 	struct arena arena = watcher->arena;

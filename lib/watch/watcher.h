@@ -16,8 +16,8 @@
 struct watcher;
 
 /*
- * Begins the first reading, and does not wait for it. NULL if there is nothing to watch, as when
- * the node has no inventory. The choice may be NULL. The root is as in sysfs.h.
+ * Begins the first reading, and waits for it only briefly. NULL if there is nothing to watch, as
+ * when the node has no inventory. The choice may be NULL. The root is as in sysfs.h.
  */
 struct watcher *watcher_start(const char *root, const struct node *node,
 			      const struct choice *choice);

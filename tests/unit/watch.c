@@ -231,6 +231,16 @@ TEST(a_stuck_card_keeps_one_thread_and_hides_no_other)
 	ck_assert_str_eq(finish(), "mlx5_1 down 1");
 }
 
+TEST(a_card_that_is_stuck_from_the_start_leaves_the_others_their_first_reading)
+{
+	make_node(LINK_INFINIBAND);
+	unlink(fmt("%s/sys/class/infiniband/mlx5_0/ports/1/counters/link_downed", test_folder()));
+	tree_hang("sys/class/infiniband/mlx5_0/ports/1/counters/link_downed");
+	start();
+	set("mlx5_1", "counters/link_downed=1");
+	ck_assert_str_eq(finish(), "mlx5_1 flap 1");
+}
+
 static struct fault_history history;
 
 static struct faults one(struct fault fault)
