@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "util/hostlist.h"
+#include "util/timestamp.h"
 
 /* So many nodes that lose a link of the same name within this time point to their switch. */
 #define SWITCH_NODES 3
@@ -61,22 +61,10 @@ void history_add_last(struct fault_history *history, const char *node, struct fa
 	add(history, node, faults, false);
 }
 
-/* In local time, and as Slurm writes it, so that it can be found in the job's other logs. */
-static const char *time_text(uint64_t seconds)
-{
-	char text[64];
-	struct tm local;
-
-	if (!localtime_r(&(time_t){ (time_t)seconds }, &local) ||
-	    !strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &local))
-		return "an unknown time";
-	return text_copy(text);
-}
-
 static struct verdict verdict_of(const struct node_fault *entry)
 {
 	const struct fault *fault = &entry->fault;
-	const char *time = time_text(fault->time);
+	const char *time = timestamp_text((int64_t)fault->time);
 	struct verdict verdict = { entry, .news = !entry->told && fault->kind >= LINK_FAULT_FLAP };
 
 	if (fault->kind == LINK_FAULT_VANISHED) {
@@ -124,7 +112,8 @@ static bool lost_together(const struct fault *first, const struct fault *later)
 
 static void blame_switch(struct verdict *verdicts, size_t count)
 {
-	const char *happened = fmt("went down at %s", time_text(verdicts->entry->fault.time));
+	const char *happened =
+		fmt("went down at %s", timestamp_text((int64_t)verdicts->entry->fault.time));
 	bool news = false;
 
 	for (size_t i = 0; i < count; i++)

@@ -45,7 +45,8 @@ def watch(bench: Bench) -> Iterator[Figure]:
     assert told, "the flapping port was never told of"
     yield Figure("Watching 8 rails, as a share of one core", 100 * seconds / SAMPLE_SECONDS, "%",
                  0.05, f"{seconds * 1000:.2f} ms a sample")
-    yield Figure(f"The watcher's growth over {samples:,} samples", growth, "KiB", 256)
+    # The C library keeps the stacks of a few threads. Five bytes a sample would exceed this.
+    yield Figure(f"The watcher's growth over {samples:,} samples", growth, "KiB", 512)
 
 
 def step_line(job: int) -> str:

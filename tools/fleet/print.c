@@ -5,6 +5,7 @@
 #include "format/json_value.h"
 #include "tools/fleet/fleet.h"
 #include "util/table.h"
+#include "util/timestamp.h"
 
 #define MOST_ROWS 20
 #define LONGEST_CELL 60
@@ -24,23 +25,9 @@ static const struct {
 			    "user", "setting" },
 };
 
-/* NULL if it is unknown. */
-static const char *time_text(int64_t seconds)
-{
-	char text[64];
-	struct tm local;
-
-	if (!seconds || !localtime_r(&(time_t){ seconds }, &local))
-		return NULL;
-	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S%z", &local);
-	return text_copy(text);
-}
-
 static const char *short_time(int64_t seconds)
 {
-	const char *text = time_text(seconds);
-
-	return text ? text_slice(text, strlen(text) - strlen("+0100")) : "-";
+	return seconds ? timestamp_text(seconds) : "-";
 }
 
 static const char *cell(const char *text)
@@ -112,9 +99,16 @@ void fleet_print(const struct fleet_summary *summary, FILE *out)
 		summary->lines[LINE_FOREIGN]);
 }
 
+/* A program cannot know the local zone, so it gets the offset too. */
 static json_t *json_time(int64_t seconds)
 {
-	return json_text(time_text(seconds));
+	char text[64];
+	struct tm local;
+
+	if (!seconds || !localtime_r(&(time_t){ seconds }, &local))
+		return json_null();
+	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S%z", &local);
+	return json_string(text);
 }
 
 static json_t *json_tally(const struct tally *tally)
