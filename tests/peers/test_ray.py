@@ -11,14 +11,14 @@ from rig import roce_nodes
 RAY = Path(os.environ["RAY_FOLDER"])
 
 SCRIPT = f"""
-export PATH={RAY}/bin:$PATH RAY_USAGE_STATS_ENABLED=0 RAY_TMPDIR=/dev/shm
+export PATH={RAY}/bin:$PATH RAY_USAGE_STATS_ENABLED=0 RAY_TMPDIR=/dev/shm PYTHONUNBUFFERED=1
 nodes=($(scontrol show hostnames "$SLURM_JOB_NODELIST"))
 address=$(getent hosts "${{nodes[0]}}" | cut -d' ' -f1)
 small="--num-cpus=1 --num-gpus=0 --object-store-memory=80000000 --block"
 
 srun -N1 -n1 -w "${{nodes[0]}}" ray start --head --node-ip-address="$address" --port=6379 \\
-    --include-dashboard=false $small &
-until (: </dev/tcp/$address/6379) 2>/dev/null; do sleep 0.2; done
+    --include-dashboard=false $small >head.log &
+until grep -qs "Ray runtime started" head.log; do sleep 0.2; done
 for node in "${{nodes[@]:1}}"; do
     srun -N1 -n1 -w "$node" ray start --address="$address:6379" $small &
 done
