@@ -159,7 +159,6 @@ static enum exit_code run(int argc, char **argv)
 		EXPLAIN = 1,
 		JOB,
 		JSON,
-		REPORT,
 		FOR_SCRIPT
 	};
 	static const struct option table[] = {
@@ -168,7 +167,6 @@ static enum exit_code run(int argc, char **argv)
 		{ "jobid", required_argument, NULL, JOB },
 		{ "explain", no_argument, NULL, EXPLAIN },
 		{ "json", no_argument, NULL, JSON },
-		{ "report", no_argument, NULL, REPORT },
 		{ "for-script", required_argument, NULL, FOR_SCRIPT },
 		{ 0 },
 	};
@@ -177,10 +175,6 @@ static enum exit_code run(int argc, char **argv)
 	long number;
 
 	for (int option; (option = getopt_long(argc, argv, "p:", table, NULL)) != -1;) {
-		if (option == REPORT) {
-			env_step_report();
-			return EXIT_FINE;
-		}
 		if (option == 'p') {
 			request.profiles = optarg;
 		} else if (option == JOB) {

@@ -16,8 +16,6 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-/* A TaskProlog may print too, so the report is set apart. */
-#define REPORT_MARK "snccl-env-report"
 #define MAX_REPORT ((size_t)16 << 20)
 
 #define CANCEL_MS 2000
@@ -31,16 +29,6 @@ struct attempt {
 	struct strings ours;   /* the lines on its stderr that are snccl's */
 	struct strings others; /* which the user sees only if the step has failed */
 };
-
-void env_step_report(void)
-{
-	if (!getenv(DROPPED_VARIABLE) || !text_equal(getenv("SLURM_LOCALID"), "0"))
-		return;
-	printf("%c%s%c", '\0', REPORT_MARK, '\0');
-	for (char **variable = environ; *variable; variable++)
-		printf("%s%c", *variable, '\0');
-	printf("%c\n", '\0');
-}
 
 /* A script's PATH may lack srun, as under --export=NONE, or hold some wrapper of that name. */
 static const char *srun_program(const struct env_request *request)
@@ -64,9 +52,7 @@ static struct strings srun_words(const struct env_request *request, enum step_gp
 		PUSH(options, fmt("--nccl-profile=%s", request->profiles));
 	if (request->explain)
 		PUSH(options, "--nccl-explain");
-	PUSH(options, SNCCL_PROGRAM);
-	PUSH(options, "env");
-	PUSH(options, "--report");
+	PUSH(options, "/bin/true");
 
 	struct strings arguments = whole_job_arguments((const char *const *)environ, gpus, options);
 	PUSH(words, srun_program(request));
@@ -172,8 +158,7 @@ static struct strings read_report(int output)
 	const char *error;
 	size_t size;
 	const char *bytes = file_read(fmt("/proc/self/fd/%d", output), MAX_REPORT, &size, &error);
-	const char *at =
-		bytes ? memmem(bytes, size, "\0" REPORT_MARK, sizeof(REPORT_MARK) + 1) : NULL;
+	const char *at = bytes ? memmem(bytes, size, REPORT_MARK, sizeof(REPORT_MARK)) : NULL;
 
 	if (!at)
 		return environment;

@@ -19,6 +19,3 @@ struct env_request {
 /* Gives that task's environment, ending in a NULL. It is empty if the plugin served no task. */
 bool env_step_run(const struct env_request *request, struct strings *environment,
 		  const char **error);
-
-/* What each task of the step does. */
-void env_step_report(void);

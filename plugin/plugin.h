@@ -65,6 +65,7 @@ void exports_undo(spank_t spank);
 
 /* script.c: if the result asks for the job's agreement, makes it and returns the new result */
 struct result script_agree(spank_t spank, const struct arguments *arguments, struct result result);
+void script_report(spank_t spank); /* in a task of the step that makes it */
 
 /* caller.c: in srun, sbatch and salloc; and in each task, which must not pass that on */
 void caller_describe(void);

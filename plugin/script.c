@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "handoff/record.h"
 #include "paths.h"
 #include "plugin/plugin.h"
 
@@ -55,4 +56,19 @@ struct result script_agree(spank_t spank, const struct arguments *arguments, str
 		return agreed.start ? agreed : result;
 	}
 	return result;
+}
+
+/* The plugin does this itself, so that the step's tasks need load no more than "true". */
+void script_report(spank_t spank)
+{
+	const char *const *environment = NULL;
+	FILE *out = fdopen(dup(STDOUT_FILENO), "w");
+
+	if (!out)
+		return;
+	spank_get_item(spank, S_JOB_ENV, &environment);
+	fwrite(REPORT_MARK, 1, sizeof(REPORT_MARK), out);
+	environment_write(environment, out);
+	fwrite("\0\n", 1, 2, out);
+	fclose(out);
 }

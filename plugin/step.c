@@ -58,12 +58,12 @@ static int save_job_environment(spank_t spank, const struct step *step)
 	FILE *out = fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
 
 	spank_get_item(spank, S_JOB_ENV, &environment);
-	if (out && step->gpus)
+	if (!out)
+		return fd;
+	if (step->gpus)
 		fprintf(out, "SLURM_GPUS_ON_NODE=%d%c", step->gpus, '\0');
-	for (; out && environment && *environment; environment++)
-		fwrite(*environment, 1, strlen(*environment) + 1, out);
-	if (out)
-		fclose(out);
+	environment_write(environment, out);
+	fclose(out);
 	return fd;
 }
 

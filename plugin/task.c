@@ -12,7 +12,7 @@
 #include "plugin/plugin.h"
 #include "util/clock.h"
 
-#define HANDOVER_MS 1000
+#define ANSWER_MS 1000
 
 /*
  * The task still has slurmstepd's handlers, which would swallow scancel's SIGTERM and then run the
@@ -53,8 +53,7 @@ static struct result await_result(spank_t spank, const struct arguments *argumen
 	return result;
 }
 
-/* The coordinator says it once for all nodes. Where there is none, the agent sends back the words.
- */
+/* The agent has the coordinator tell the user, or else sends back the words to print. */
 static void tell_agent(const struct step *step, const struct task_view *view)
 {
 	struct pollfd agent = { .fd = step->agent.lifeline, .events = POLLIN };
@@ -65,7 +64,7 @@ static void tell_agent(const struct step *step, const struct task_view *view)
 
 	if (!view->trouble)
 		return;
-	if (sent && poll(&agent, 1, HANDOVER_MS) > 0)
+	if (sent && poll(&agent, 1, ANSWER_MS) > 0)
 		recv(agent.fd, words, sizeof(words) - 1, MSG_DONTWAIT);
 	dprintf(STDERR_FILENO, "%s", words);
 }
@@ -74,6 +73,7 @@ static void tell_agent(const struct step *step, const struct task_view *view)
 static void obey(spank_t spank, const struct step *step, struct result result, bool speaker)
 {
 	struct task_view view = result_check_needs(spank, result);
+	bool reports = false;
 	bool fail = false;
 
 	EACH_RECORD(record, result)
@@ -84,12 +84,15 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 			slurm_info("%s", record + 1);
 		if (*record == OP_WATCH && speaker)
 			tell_agent(step, &view);
+		reports |= *record == OP_REPORT && speaker;
 		fail |= *record == OP_FAIL || (*record == OP_FATAL_TROUBLE &&
 					       view.trouble & strtoul(record + 1, NULL, 10));
 	}
 	if (fail)
 		_exit(1);
 	result_export(spank, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
+	if (reports)
+		script_report(spank);
 }
 
 /* What one step was told must not reach the steps that its tasks start. */
@@ -103,7 +106,7 @@ static void clear_environment(spank_t spank, const struct step *step)
 	exports_undo(spank);
 }
 
-/* NULL if the agent has the say. */
+/* Why the step gets nothing. NULL if that is for the agent to decide. */
 static const char *why_nothing(const struct arguments *arguments, const struct step *step)
 {
 	if (arguments->mode == PLUGIN_OFF)

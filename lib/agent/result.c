@@ -129,8 +129,10 @@ static void put_job(FILE *out, const struct step_result *result)
 		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->agreement));
 	else if (result->script || result->reports)
 		put(out, OP_UNSET, AGREEMENT_VARIABLE);
-	if (result->reports)
-		put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
+	if (!result->reports)
+		return;
+	put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
+	put(out, OP_REPORT, "");
 }
 
 void result_leave(const struct step_result *result)

@@ -4,25 +4,16 @@
  * the others in a partial step. NCCL pairs ports by index, so both must have the same number. snccl
  * cannot reach the former, so it is the partial step that gives way, even against a pin.
  */
-#include <string.h>
-
 #include "agent/inherit.h"
 #include "decide/portable.h"
+#include "env/usage.h"
 #include "handoff/handoff.h"
 #include "handoff/record.h"
 
+#define HCA "NCCL_IB_HCA"
+#define REASON "as many ports as the job's script has"
+
 static const char *const names[] = PORT_VARIABLES;
-
-enum {
-	HCA,
-	DISABLE,
-	NET,
-};
-
-/* The values of those variables, NULL where one is unset. */
-struct selection {
-	const char *value[COUNT(names)];
-};
 
 static const char *exported_by_script(const struct agent *agent, const char *name)
 {
@@ -43,42 +34,37 @@ static bool script_changed(const struct agent *agent, const char *name)
 }
 
 /* Where the script has no value, NCCL reads its files, which are taken to be as on this node. */
-static struct selection scripts_selection(const struct agent *agent)
+static const char *scripts_value(const struct agent *agent, const char *name)
 {
-	struct selection selection = { 0 };
+	const char *exported = exported_by_script(agent, name);
+	const struct setting *line = NULL;
 
+	EACH(setting, agent->node.outside)
+		if (setting->layer != LAYER_USER_ENVIRONMENT && text_equal(setting->name, name) &&
+		    (!line || setting->layer >= line->layer))
+			line = setting;
+	return exported || !line ? exported : line->value;
+}
+
+/* The step's variables, but with the script's values of those that select ports. */
+static struct variables like_script(const struct agent *agent, struct variables variables,
+				    bool only_changed)
+{
 	for (size_t i = 0; i < COUNT(names); i++) {
-		const struct setting *line = NULL;
+		const char *value = scripts_value(agent, names[i]);
 
-		EACH(setting, agent->node.outside)
-			if (setting->layer != LAYER_USER_ENVIRONMENT &&
-			    text_equal(setting->name, names[i]) &&
-			    (!line || setting->layer >= line->layer))
-				line = setting;
-		selection.value[i] = exported_by_script(agent, names[i]);
-		if (!selection.value[i] && line)
-			selection.value[i] = line->value;
+		if (!text_equal(value, variable_value(variables, names[i])) &&
+		    (!only_changed || script_changed(agent, names[i])))
+			result_override(&variables, names[i], value, REASON);
 	}
-	return selection;
+	return variables;
 }
 
-static struct selection own_selection(struct variables variables)
+static struct strings selected(struct variables variables, const struct node_group *group)
 {
-	struct selection selection = { 0 };
-
-	for (size_t i = 0; i < COUNT(names); i++)
-		selection.value[i] = variable_value(variables, names[i]);
-	return selection;
-}
-
-static struct strings selected(struct selection selection, struct strings ports)
-{
-	const char *disable = selection.value[DISABLE];
-	const char *net = selection.value[NET];
-
-	if ((disable && strtol(disable, NULL, 0)) || (net && strcasecmp(net, "Socket") == 0))
+	if (nccl_fabric(NULL, variables) != FABRIC_AUTO)
 		return (struct strings){ 0 };
-	return ports_admitted(ports, selection.value[HCA]);
+	return ports_admitted(group->ports, variable_value(variables, HCA));
 }
 
 /* A step that has a profile or a value of its own is meant to differ from the script. */
@@ -109,106 +95,103 @@ static bool loss_is_fatal(const struct agent *agent, struct variables variables)
 	return false;
 }
 
-static const char *in_words(const char *name, const char *value)
+/* What the script has where that differs from the step's own: "NCCL_NET=Socket and no NCCL_IB_HCA".
+ */
+static const char *differences(struct variables script, struct variables own)
 {
-	return value ? fmt("%s=%s", name, value) : fmt("no %s", name);
-}
-
-/* Returns what the script has where that differs from what the step had. */
-static struct strings adopt(struct selection script, struct variables *variables)
-{
-	struct strings changes = { 0 };
+	struct strings words = { 0 };
 
 	for (size_t i = 0; i < COUNT(names); i++) {
-		if (text_equal(script.value[i], variable_value(*variables, names[i])))
-			continue;
-		result_override(variables, names[i], script.value[i], "as in the job's script");
-		PUSH(changes, in_words(names[i], script.value[i]));
+		const char *value = variable_value(script, names[i]);
+
+		if (!text_equal(value, variable_value(own, names[i])))
+			PUSH(words, value ? fmt("%s=%s", names[i], value) : fmt("no %s", names[i]));
 	}
-	return changes;
+	return strings_join(words, " and ");
 }
 
-static void report_adopted(struct strings changes, struct findings *findings)
+static void report_following(const char *has, struct findings *findings)
 {
-	if (changes.n)
-		FIND(findings, FINDING_SCRIPT_PORTS_KEPT, NULL,
-		     fmt("the job's script has %s", strings_join(changes, " and ")),
-		     "this step does the same, in place of what snccl would set, so that it has as "
-		     "many ports as the ranks that the script starts itself");
-}
-
-/* The other nodes' ports are unknown, so the step follows whatever the script itself has changed.
- */
-static struct variables follow_blindly(const struct agent *agent, struct variables variables,
-				       struct findings *findings)
-{
-	struct selection script = scripts_selection(agent);
-
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (!script_changed(agent, names[i]))
-			script.value[i] = variable_value(variables, names[i]);
-	report_adopted(adopt(script, &variables), findings);
-	return variables;
-}
-
-static bool gives_every_node(const struct job_agreement *agreement, struct selection selection,
-			     size_t count)
-{
-	EACH(group, agreement->groups)
-		if (group->choice.rails_reason && selected(selection, group->ports).n != count)
-			return false;
-	return true;
+	if (*has)
+		FIND(findings, FINDING_SCRIPT_PORTS_KEPT, NULL, fmt("the job's script has %s", has),
+		     "this step follows it, in place of what snccl would set, so as to have as many "
+		     "ports as the ranks that the script starts itself");
 }
 
 /* Whether the script still selects its ports as the agreement has left it to. */
 static bool is_as_given(const struct agent *agent, const struct job_agreement *agreement,
 			struct variables variables)
 {
-	const struct named_value *given = named_value_in(agreement->portable, names[HCA]);
-
 	for (size_t i = 0; i < COUNT(names); i++) {
-		const char *value =
-			i == HCA && given ? given->value : variable_value(variables, names[i]);
+		const struct named_value *given = named_value_in(agreement->portable, names[i]);
 
-		if (!text_equal(exported_by_script(agent, names[i]), value))
+		if (!text_equal(exported_by_script(agent, names[i]),
+				given ? given->value : variable_value(variables, names[i])))
 			return false;
 	}
 	return true;
 }
 
+static bool gives_every_node(const struct job_agreement *agreement, struct variables variables,
+			     size_t count)
+{
+	EACH(group, agreement->groups)
+		if (group->choice.rails_reason && selected(variables, group).n != count)
+			return false;
+	return true;
+}
+
+/* The list for the same rails under this node's names. NULL if some port is on no agreed rail. */
+static const char *translated(struct strings ports, const struct choice *there,
+			      const struct choice *here)
+{
+	struct strings own = { 0 };
+
+	for (size_t i = 0; i < there->ports.n && i < here->ports.n; i++)
+		if (strings_have(ports,
+				 port_name(there->ports.at[i].device, there->ports.at[i].number)))
+			PUSH(own, port_name(here->ports.at[i].device, here->ports.at[i].number));
+	return own.n && own.n == ports.n ? fmt("=%s", strings_join(own, ",")) : NULL;
+}
+
 static struct variables follow(const struct agent *agent, const struct job_agreement *agreement,
-			       struct variables variables, struct findings *findings)
+			       struct variables own, struct findings *findings)
 {
 	const struct node_group *here = job_agreement_group(agreement, agent->node.name);
 	const struct node_group *there = job_agreement_group(agreement, agent->job.script_node);
-	struct selection script = scripts_selection(agent);
 
 	/* A node without GPUs has no say on rails, and runs no rank that uses them. */
 	if (!here || !there || !here->choice.rails_reason || !there->choice.rails_reason)
-		return variables;
+		return own;
 
-	struct strings own = selected(own_selection(variables), here->ports);
-	size_t count = selected(script, there->ports).n;
-	bool as_given = is_as_given(agent, agreement, variables);
+	struct variables script = like_script(agent, own, false);
+	struct strings wanted = selected(script, there);
+	struct strings has = selected(own, here);
+	bool as_given = is_as_given(agent, agreement, own);
 
-	if (own.n == count &&
+	if (has.n == wanted.n &&
 	    (as_given ||
-	     text_equal(strings_join(own, ","), strings_join(selected(script, here->ports), ","))))
-		return variables;
-	if (gives_every_node(agreement, script, count)) {
-		struct strings changes = adopt(script, &variables);
-
-		/* Otherwise the job has been told that no list fits all its nodes. */
-		if (!as_given)
-			report_adopted(changes, findings);
-	} else if (own.n != count) {
-		FIND(findings, FINDING_PORTS_SPLIT, agent->node.name,
-		     fmt("this step has %s, and the script, with %s, has %zu",
-			 text_counted(own.n, "port"), in_words(names[HCA], script.value[HCA]),
-			 count),
-		     "if the script starts ranks itself, as mpirun does, NCCL may hang or fail");
+	     text_equal(strings_join(has, ","), strings_join(selected(script, here), ","))))
+		return own;
+	if (gives_every_node(agreement, script, wanted.n)) {
+		/* If it is as given, the job has been told that no list fits all its nodes. */
+		report_following(as_given ? "" : differences(script, own), findings);
+		return script;
 	}
-	return variables;
+	if (has.n == wanted.n)
+		return own;
+
+	const char *list = translated(wanted, &there->choice, &here->choice);
+	if (list) {
+		report_following(text_counted(wanted.n, "port"), findings);
+		result_override(&script, HCA, list, REASON);
+		return script;
+	}
+	FIND(findings, FINDING_PORTS_SPLIT, agent->node.name,
+	     fmt("this step has %s, and the job's script has %zu", text_counted(has.n, "port"),
+		 wanted.n),
+	     "if the script starts ranks itself, as mpirun does, NCCL may hang or fail");
+	return own;
 }
 
 struct variables agent_follow_script(const struct agent *agent, struct variables variables,
@@ -223,6 +206,11 @@ struct variables agent_follow_script(const struct agent *agent, struct variables
 	const struct job_agreement *agreement = agent_job_agreement(agent);
 	if (differs_on_purpose(agent, agreement) || loss_is_fatal(agent, variables))
 		return variables;
-	return agreement && agreement->groups.n ? follow(agent, agreement, variables, findings) :
-						  follow_blindly(agent, variables, findings);
+	if (agreement && agreement->groups.n)
+		return follow(agent, agreement, variables, findings);
+
+	/* The other nodes' ports are unknown, so it follows whatever the script has changed. */
+	struct variables script = like_script(agent, variables, true);
+	report_following(differences(script, variables), findings);
+	return script;
 }

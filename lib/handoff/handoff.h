@@ -20,13 +20,12 @@
 /* The job's agreement, for its later steps. */
 #define AGREEMENT_VARIABLE "SLURM_NCCL_AGREEMENT"
 
-/* "RUN/NODE/PROFILES", in the script of a job on several nodes and so in the steps that it starts.
- */
+/* "RUN/NODE/PROFILES", in the script of a job on several nodes, and so in its steps. */
 #define SCRIPT_VARIABLE "SLURM_SNCCL_SCRIPT"
 
 /*
- * From an srun that such a script runs to the agents. The first says that it has looked, and the
- * second prefixes a copy of each of the variables that select ports, if the script has it.
+ * An srun in such a script sets the first, and copies each variable that selects ports to a name
+ * with the second before it. So the agents see the script's values even under --export=NONE.
  */
 #define CALLER_VARIABLE "SLURM_SNCCL_CALLER"
 #define CALLER_PREFIX CALLER_VARIABLE "_"
@@ -41,9 +40,11 @@
 /* From "snccl env" to its step: the GPUs that the script has, of which the step may get fewer. */
 #define SCRIPT_GPUS_VARIABLE "SNCCL_SCRIPT_GPUS"
 
-/* Set on the node that reports to "snccl env": the names that it must unset, with commas between.
- */
+/* In the report to "snccl env": the names that it must unset, with commas between. */
 #define DROPPED_VARIABLE "SNCCL_DROPPED"
+
+/* That report is a task's environment. A TaskProlog may print too, so this comes first. */
+#define REPORT_MARK "\0snccl-env-report"
 
 /* Slurm's name for an option that it passes on in the environment. */
 #define PASSED_ON(option) "SLURM_SPANK__SLURM_SPANK_OPTION_snccl_" option
@@ -75,6 +76,7 @@ enum result_op {
 	OP_LOG = 'l',	      /* a line for slurmd's log */
 	OP_FAIL = 'x',
 	OP_AGREE = 'a',	       /* make the job's agreement first; the text is for SCRIPT_VARIABLE */
+	OP_REPORT = 'R',       /* the node's first task is to print its environment */
 	OP_NEED_DEVICE = 'd',  /* a path that must open */
 	OP_NEED_VERBS = 'v',   /* tab-separated patterns, of which one must match a file */
 	OP_NEED_MEMLOCK = 'L', /* bytes */

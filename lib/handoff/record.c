@@ -47,3 +47,9 @@ const char *environment_get(const char *const *environment, const char *name)
 			return *environment + length + 1;
 	return NULL;
 }
+
+void environment_write(const char *const *environment, FILE *out)
+{
+	for (; environment && *environment; environment++)
+		fwrite(*environment, 1, strlen(*environment) + 1, out);
+}

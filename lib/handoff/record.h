@@ -29,3 +29,6 @@ const char *record_undo(const struct record_entry *entry, const char *value);
 
 /* The value of a variable in an array like environ, or NULL. */
 const char *environment_get(const char *const *environment, const char *name);
+
+/* Writes each variable of such an array, which may be NULL, with a NUL after it. */
+void environment_write(const char *const *environment, FILE *out);

@@ -130,11 +130,12 @@ static void find_gpus(struct job *job)
 
 static const char *run_of(const struct job *job, const char *component)
 {
+	const char *restart = job_variable(job, "SLURM_RESTART_COUNT");
 	const char *leader = component ? job_variable(job, "SLURM_JOB_ID_HET_GROUP_0") : NULL;
 
 	if (component && !leader)
 		leader = job_variable(job, "SLURM_JOB_ID_PACK_GROUP_0");
-	return fmt("%s.%s", leader ? leader : job->options.job, job->restart);
+	return fmt("%s.%s", leader ? leader : job->options.job, restart ? restart : "0");
 }
 
 static void find_script(struct job *job)
@@ -199,7 +200,6 @@ struct job job_describe(const struct agent_options *options, const char *environ
 {
 	struct job job = { .options = *options,
 			   .environment = users_environment(environment, size) };
-	const char *restart = job_variable(&job, "SLURM_RESTART_COUNT");
 	const char *component = own_component(&job);
 	const char *first_of_step = NULL;
 	const char *first_of_job = NULL;
@@ -209,7 +209,6 @@ struct job job_describe(const struct agent_options *options, const char *environ
 			 options->node, &first_of_step);
 	job.in_job = place_in_job(&job, &first_of_job);
 	job.one_node = job.in_step.nodes == 1 && job.in_job.nodes == 1 && !component;
-	job.restart = restart ? restart : "0";
 	job.run = run_of(&job, component);
 	find_script(&job);
 	job.role = role_of(&job, first_of_job);

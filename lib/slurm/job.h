@@ -55,7 +55,6 @@ struct job {
 	const char *script_node;     /* NULL unless a script of this run has started the step */
 	const char *script_profiles; /* with commas between */
 	const char *partition;
-	const char *restart;
 	int gpus;
 	uint64_t gpu_indexes;
 };

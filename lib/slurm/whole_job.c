@@ -48,6 +48,14 @@ static bool has_any(const char *const *environment, const char *patterns)
 	return false;
 }
 
+/* Slurm 22.05's srun still uses the older word. */
+static const char *component_id(const char *const *environment, int number)
+{
+	const char *id = environment_get(environment, fmt("SLURM_JOB_ID_HET_GROUP_%d", number));
+
+	return id ? id : environment_get(environment, fmt("SLURM_JOB_ID_PACK_GROUP_%d", number));
+}
+
 /* A job that was submitted from a heterogeneous one inherits the variables, but is in none. */
 static int count_components(const char *const *environment)
 {
@@ -56,8 +64,7 @@ static int count_components(const char *const *environment)
 	int count = 0;
 
 	for (; count < MAX_COMPONENTS; count++) {
-		const char *id =
-			environment_get(environment, fmt("SLURM_JOB_ID_HET_GROUP_%d", count));
+		const char *id = component_id(environment, count);
 
 		if (!id)
 			break;

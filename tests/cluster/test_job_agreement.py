@@ -153,6 +153,17 @@ def test_the_script_and_its_partial_steps_have_as_many_ports(start):
         assert (step.value("NCCL_IB_HCA"), step.findings) == ("=mlx5_1", ["script-ports-kept"])
 
 
+def test_where_nodes_have_other_names_for_their_ports(start):
+    nodes = plain_nodes(3)
+    for node in nodes:
+        for rail in range(2):
+            node.ib(f"ibp{rail}s0" if node.name == "n2" else f"mlx5_{rail}", rail)
+    step = start(nodes).sbatch(f"{DUMP} given; export NCCL_IB_HCA==mlx5_1; {LIKE_MPIRUN}")
+    assert step.only("given").value("NCCL_IB_HCA") == "=mlx5_0:1,mlx5_1:1,ibp0s0:1,ibp1s0:1"
+    assert step.only("").by_node("NCCL_IB_HCA") == {
+        "n1": "=mlx5_1", "n2": "=ibp1s0:1", "n3": "=mlx5_1"}
+
+
 def test_snccl_env_spans_the_job_from_anywhere_and_waits_for_no_step(start):
     cluster = start(one_rail_down())
     agree = f"""bash -ec 'eval "$(snccl env)"; {DUMP}'"""
