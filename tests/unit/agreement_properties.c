@@ -22,7 +22,7 @@ static unsigned short state[3];
 
 static int roll(int sides)
 {
-	return (int)(nrand48(state) % sides);
+	return (int)(erand48(state) * sides);
 }
 
 static const char *rail_address(const struct host *host, enum wiring wiring, int rail)
