@@ -56,7 +56,7 @@ bool nccl_text_names_plugin(const char *text)
 {
 	static const char shuts_out[] = "nccl_net=socket|nccl_net_plugin=none";
 	static const char libfabric[] =
-		"^fi_|env_fi_|libfabric|ofi_nccl|nccl_ofi|ofi-nccl|ofi-rccl|nccl-ofi|nccl_net=ofi|"
+		"^fi_|^cxi_|disable_rdzv_get|env_fi_|libfabric|ofi_nccl|nccl_ofi|ofi-nccl|ofi-rccl|nccl-ofi|nccl_net=ofi|"
 		"/amazon/efa|ifname=hsn|ifname==hsn|profile=efa|profile=slingshot|extends=efa|"
 		"extends=slingshot|fabric=external";
 	static const char others[] =

@@ -238,6 +238,19 @@ TEST(a_line_that_snccl_makes_needless_is_a_note_except_in_the_system_file)
 	ck_assert_uint_eq(findings_on("job.sh", "export NCCL_SOCKET_IFNAME=$IF", false).n, 0);
 }
 
+TEST(a_forced_value_is_seen_behind_a_default_and_an_unknown_path)
+{
+	const char *script =
+		"export NCCL_ALGO=${NCCL_ALGO:-Ring}\nexport NCCL_GRAPH_FILE=$HOME/a.xml\n";
+	struct findings findings = findings_on("job.sh", script, false);
+
+	ck_assert_uint_eq(findings.n, 2);
+	EACH(finding, findings)
+		ck_assert_int_eq(finding->code, FINDING_FORCED_TUNING);
+	ck_assert_str_eq(
+		verdict("job.sh", "NCCL_version=2\n./log \"NCCL_version is $NCCL_version\"\n"), "");
+}
+
 TEST(a_misspelt_variable_that_nothing_uses_is_a_note)
 {
 	struct findings findings = findings_on("a.sh", "NCCL_SOCKET_IFNAM=ib0\nNCCL_RUNS=3", false);

@@ -77,6 +77,12 @@ static const char *const without_header[][2] = {
 	{ "n1: Test NCCL failure common.cu:9 'internal error'", "nccl-error" },
 	{ "RuntimeError: No route to host", "rendezvous" },
 	{ "Traceback (most recent call last):", "traceback" },
+	{ "torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ", "traceback" },
+	{ "MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD", "traceback" },
+	{ "[E ProcessGroupNCCL.cpp:1] Some NCCL operations have failed or timed out.", "nccl-error" },
+	{ "# Out of bounds values : 4 FAILED", "nccl-error" },
+	{ "[n1:1:2] *** Process received signal ***", "task-killed" },
+	{ "RuntimeError: [1] is setting up NCCL communicator and retreiving ncclUniqueId from [0]", "ranks-missing" },
 };
 /* clang-format on */
 
@@ -97,6 +103,25 @@ TEST(every_signature_can_be_found_and_explained)
 		if (signature->fault)
 			ck_assert_ptr_nonnull(explained(signature->code, NULL).remedy);
 	}
+}
+
+TEST(a_topology_file_that_is_absent_matters_only_if_someone_named_it)
+{
+	const char *network = info("n1", "Using network IB");
+	const char *named = "Could not open XML topology file /etc/pci.xml : No such file";
+	const char *usual = "Could not open XML topology file "
+			    "/var/run/nvidia-topologyd/virtualTopology.xml : No such file";
+
+	assert_contains(findings(REPORT(network, info("n1", named))), "topology-file");
+	ck_assert_str_eq(findings(REPORT(network, info("n1", usual))), "");
+}
+
+TEST(an_error_of_sharps_own_library_is_seen)
+{
+	assert_contains(
+		findings(REPORT(
+			"[n1:1:2 unique id 7] ERROR Job error in sharp_get_job_data_len.\n")),
+		"sharp");
 }
 
 TEST(a_traceback_is_quoted_by_its_exception)

@@ -86,7 +86,7 @@ void piece_take_document(struct script *script, const struct shell_command *comm
 			 (text_after(line, "#!") && strstr(line, "sh"));
 	if (names(command, CONF_FILES))
 		review_conf(script->review, span, false);
-	else if (is_script || names(command, SHELLS "|" SCRIPT_FILES) ||
+	else if (is_script || names(command, SHELLS "|read|" SCRIPT_FILES) ||
 		 piped_to_shell(script, command))
 		piece_queue(script, (struct piece){ span, .escaped = "$`" });
 	else if (names(command, VARIABLE_FILES) || *line == '-')

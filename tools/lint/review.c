@@ -74,6 +74,10 @@ static const char *quoted(struct assignment assignment)
 struct lint_objection *review_assignment(struct lint_review *review, struct assignment assignment,
 					 struct advice *advice)
 {
+	/* Any graph file is suspect, also one whose path is not known. */
+	if (!assignment.value && text_equal(assignment.name, "NCCL_GRAPH_FILE"))
+		assignment.value = "...";
+
 	bool advised = assignment.value ?
 			       variable_advise(assignment.name, assignment.value, advice) :
 			       variable_advise_name(assignment.name, advice);

@@ -40,8 +40,9 @@ void scope_see(struct scope *scope, const char *program, const char *before, con
 	for (const char *at = word; *at; at += *at != '\0') {
 		size_t length = variable_name_length(at);
 		bool expanded = at > word && strchr("${#!(", at[-1]);
+		bool prose = strchr(word, ' ') && strpbrk(text_slice(at, length), LOWER_CASE);
 
-		if (length && !expanded)
+		if (length && !expanded && !prose)
 			scope_pass_on(scope, at);
 		at += length;
 	}
@@ -108,6 +109,8 @@ static void review_shell_assignment(struct scope *scope, struct lint_review *rev
 	bool passed_on = scope->exports_all || use->passed_on;
 
 	if (!passed_on && (use->read || strpbrk(name, LOWER_CASE)))
+		return;
+	if (!use->passed_on && use->read && !variable_known(name))
 		return;
 	if (!passed_on && !variable_known(name)) {
 		note_if_misspelt(review, word, name);

@@ -50,6 +50,11 @@ static const char *name_of(const char *assignment)
 /* "{{" is a template's, which is filled in before the shell sees it. */
 static const char *fixed_value(const char *value)
 {
+	/* ${NAME:-DEFAULT} is as a rule its default. */
+	if (fnmatch("${+([A-Za-z0-9_]):[-=]+([!$`{}])}", value, FNM_EXTMATCH) == 0) {
+		value = strchr(value, ':') + 2;
+		return text_slice(value, strlen(value) - 1);
+	}
 	return strpbrk(value, "$`") || strstr(value, "{{") ? NULL : value;
 }
 

@@ -229,6 +229,12 @@ void logs_take_line(struct logs *logs, char *line, const char *file, size_t numb
 	struct header header, next = { 0 };
 
 	if (!find_header(line, &header)) {
+		/* Watchdogs fire together, so their lines are often joined. */
+		for (char *end; (end = strstr(line, "before timing out.")); line = end + 1) {
+			end += strlen("before timing out");
+			*end = '\0';
+			take_other(logs, line, message.line);
+		}
 		take_other(logs, line, message.line);
 		return;
 	}

@@ -237,7 +237,7 @@ void logs_take_message(struct logs *logs, const struct log_message *message)
 	process->lines++;
 	process->last = logs->messages++;
 	for (const struct match *match = matches.of; match < matches.of + CLUE_COUNT; match++) {
-		if (!match->signature || !usable(*match, message))
+		if (!match->signature || match->signature->harmless || !usable(*match, message))
 			continue;
 		if (match->signature->clue != CLUE_RANK)
 			note(logs, process, *match, message);

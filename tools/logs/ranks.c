@@ -69,8 +69,7 @@ static void blame_silent(const struct job *job, struct numbers silent,
 	size_t waited = job->ranks.n - silent.n;
 
 	/* An excerpt with one rank's lines says nothing of the ranks below it. */
-	if (!on_one_host(job, silent) || waited < silent.n + (silent.n > 1) ||
-	    (!job->sized && waited < 2))
+	if (!on_one_host(job, silent) || waited < silent.n || (!job->sized && waited < 2))
 		return;
 
 	const struct sighting *own = own_error(&job->ranks.at[silent.at[0]], timeout->line);

@@ -59,8 +59,9 @@ struct signature {
 	const char *fact;     /* NULL for the meaning of the code */
 	const char *remedy;   /* NULL for that of the code */
 	const char *suspects; /* variables that can cause it; NULL for those of the code */
-	bool mild;	      /* only a warning, whatever the code is */
-	bool passing;	      /* the program tries again, and may succeed */
+	bool harmless; /* no fault, and it keeps later rows from taking the message for one */
+	bool mild;     /* only a warning, whatever the code is */
+	bool passing;  /* the program tries again, and may succeed */
 };
 
 /* It ends in one without wordings. */

@@ -222,6 +222,9 @@ void explain_symptoms(const struct job *job, struct findings *found)
 	SORT(kinds, by_signature);
 	EACH(kind, kinds) {
 		strings_sort(&kind->group.hosts);
+		if (kind->group.sighting.signature->code == FINDING_NO_INTERFACE &&
+		    job_symptom(job, FINDING_COMM_ID))
+			continue;
 		if (!already_said(*found, &kind->group.sighting))
 			explain(job, kind->group, &more);
 	}
