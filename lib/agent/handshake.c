@@ -2,6 +2,7 @@
 #include "agent/handshake.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "fabric/verbs.h"
 #include "probe/open_devices.h"
@@ -12,11 +13,14 @@
 #define WRITE_BYTES 4096
 
 /*
- * The first pass writes once. A retest writes again whenever the wait, which doubles, is over, and
- * so gives up after half a second.
+ * A write is polled for after pauses that double. The first pass gives up after 4 ms, a thousand
+ * times what a card needs. A retest goes on for half a second, and writes again before each of its
+ * further pauses, which has a lost packet repeated.
  */
-#define FIRST_WAIT_MS 8
-#define WRITES_IN_RETEST 6
+#define FIRST_PAUSE_US 60
+#define HASTY_PAUSES 6
+#define PATIENT_PAUSES 13
+#define MOST_WRITES (1 + PATIENT_PAUSES - HASTY_PAUSES)
 
 /* A RoCE port takes a whole second to miss its peer. Only a retest waits for that. */
 #define HASTY_PATIENCE_MS 250
@@ -30,7 +34,7 @@ struct connection {
 	struct verbs_qp *qp;
 	struct qp_address address;
 	struct qp_address peer;
-	int writes;
+	int pauses;
 	struct qp_result result;
 	struct timed_call *call; /* NULL until it is told to write */
 };
@@ -109,32 +113,36 @@ static void prepare_port(void *data)
 		if (!port->verbs)
 			continue;
 		connection->qp =
-			verbs_qp_open(port->verbs, WRITES_IN_RETEST, &connection->address, &error);
+			verbs_qp_open(port->verbs, MOST_WRITES, &connection->address, &error);
 		if (!connection->qp)
 			connection->result = failed_to_open(error);
 		PUSH(port->connections, connection);
 	}
 }
 
+static struct qp_result try_connection(const struct connection *connection)
+{
+	struct verbs_qp *qp = connection->qp;
+	const char *error = NO_ACKNOWLEDGEMENT;
+	enum evidence wrote = EVIDENCE_UNKNOWN;
+
+	if (!verbs_qp_connect(qp, &connection->peer, &error))
+		return failed_to_write(error);
+	for (int i = 0; wrote == EVIDENCE_UNKNOWN && i < connection->pauses; i++) {
+		if ((!i || i >= HASTY_PAUSES) && !verbs_qp_write(qp, WRITE_BYTES, &error))
+			return failed_to_write(error);
+		usleep(FIRST_PAUSE_US << i);
+		wrote = verbs_qp_wait(qp, 0, &error);
+	}
+	return wrote == EVIDENCE_YES ? (struct qp_result){ EVIDENCE_YES, NULL } :
+				       (struct qp_result){ EVIDENCE_NO, error };
+}
+
 static void connect_and_write(void *data)
 {
 	struct connection *connection = data;
-	enum evidence wrote = EVIDENCE_UNKNOWN;
-	const char *error = NO_ACKNOWLEDGEMENT;
-	bool posted = verbs_qp_connect(connection->qp, &connection->peer, &error);
 
-	for (int i = 0; posted && wrote == EVIDENCE_UNKNOWN && i < connection->writes; i++) {
-		posted = verbs_qp_write(connection->qp, WRITE_BYTES, &error);
-		if (posted)
-			wrote = verbs_qp_wait(connection->qp, clock_ms() + (FIRST_WAIT_MS << i),
-					      &error);
-	}
-	if (!posted)
-		connection->result = failed_to_write(error);
-	else if (wrote == EVIDENCE_YES)
-		connection->result = (struct qp_result){ EVIDENCE_YES, NULL };
-	else
-		connection->result = (struct qp_result){ EVIDENCE_NO, error };
+	connection->result = try_connection(connection);
 }
 
 /* It waits for as long as the driver takes, so that even a late one gets its objects back. */
@@ -270,7 +278,7 @@ static void begin_writing(struct responder *responder, const struct handshake_qu
 		    connection->call || !question->peers.at[i].number)
 			continue;
 		connection->peer = question->peers.at[i];
-		connection->writes = question->patient ? WRITES_IN_RETEST : 1;
+		connection->pauses = question->patient ? PATIENT_PAUSES : HASTY_PAUSES;
 		connection->call = timed_call_start(connect_and_write, NULL, connection);
 	}
 }

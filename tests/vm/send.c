@@ -7,6 +7,7 @@
  * They meet through files in their working folder, which they must share.
  */
 #include <err.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -44,15 +45,24 @@ static const char *swap(const char *text)
 	return text;
 }
 
-static void send_on(const struct endpoint *endpoint, const struct usage *usage, long bytes)
+static bool join(struct path *path, const char **error)
+{
+	uint64_t ticket = 0;
+
+	if (path->renew && !path->renew(path, &ticket, error))
+		return false;
+	ticket = strtoull(swap(fmt("%" PRIu64, ticket)), NULL, 10);
+	return path->join(path, swap(path->contact), ticket, error);
+}
+
+static void send_on(const struct endpoint *endpoint, long bytes)
 {
 	const char *error = endpoint->error;
 	struct path *path = NULL;
 
 	if (!error)
-		path = endpoint->rdma ? rdma_open(endpoint, usage, &error) :
-					tcp_open(endpoint, &error);
-	if (!path || !path->join(path, swap(path->card), 0, 0, &error))
+		path = endpoint->rdma ? rdma_open(endpoint, &error) : tcp_open(endpoint, &error);
+	if (!path || !join(path, &error))
 		errx(1, "%s: %s", endpoint->name, error);
 	swap("joined");
 	if (!path->send(path, (uint64_t)bytes, &error))
@@ -72,6 +82,6 @@ int main(int argc, char **argv)
 	struct usage usage = usage_here(&inventory);
 	EACH(endpoint, usage.endpoints)
 		if (endpoint->data)
-			send_on(endpoint, &usage, bytes);
+			send_on(endpoint, bytes);
 	return 0;
 }

@@ -6,7 +6,6 @@
  */
 #include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/netlink.h>
 #include <rdma/bnxt_re-abi.h>
 #include <rdma/efa-abi.h>
@@ -27,24 +26,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "facts.h"
+
 #define DEVICE_FOLDER "/dev/infiniband/"
 #define FIRMWARE_TIMEOUT_SECONDS 60
 #define MTU_4096 5
-
-/* The rig writes each value that only the kernel would know in a file of its own. */
-long rig_fact(const char *owner, const char *name)
-{
-	char path[256];
-	char text[32] = "";
-
-	snprintf(path, sizeof(path), "/sys/fake/%s/%s", owner, name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return 0;
-	ssize_t length = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	return length > 0 ? strtol(text, NULL, 10) : 0;
-}
 
 static struct ib_uverbs_attr *attribute(struct ib_uverbs_ioctl_hdr *call, int id)
 {
@@ -67,7 +53,7 @@ static void answer(struct ib_uverbs_ioctl_hdr *call, int id, const void *value, 
 }
 
 /* The least that each provider needs to hear from its driver. */
-static void answer_provider(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
+static void answer_provider(const struct facts *facts, struct ib_uverbs_ioctl_hdr *call)
 {
 	struct bnxt_re_uctx_resp bnxt = { .pg_size = getpagesize() };
 	struct efa_ibv_alloc_ucontext_resp efa = {
@@ -78,7 +64,7 @@ static void answer_provider(const char *uverbs, struct ib_uverbs_ioctl_hdr *call
 		.qp_tab_size = 1 << 17,
 		.bf_reg_size = 512,
 		.cache_line_size = 64,
-		.num_ports = rig_fact(uverbs, "ports"),
+		.num_ports = fact(facts, "ports"),
 		.cqe_version = 1,
 		.log_uar_size = 12,
 		.num_uars_per_page = 1,
@@ -95,39 +81,39 @@ static void answer_provider(const char *uverbs, struct ib_uverbs_ioctl_hdr *call
 
 static int get_context(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 {
+	struct facts facts = facts_of(uverbs, 0);
 	uint32_t vectors = 1;
 	uint64_t core_support = 0;
 
-	if (rig_fact(uverbs, "hung"))
+	if (fact(&facts, "hung"))
 		sleep(FIRMWARE_TIMEOUT_SECONDS);
 	answer(call, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors, sizeof(vectors));
 	answer(call, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, &core_support, sizeof(core_support));
-	answer_provider(uverbs, call);
+	answer_provider(&facts, call);
 	return 0;
 }
 
 static int query_port(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 {
 	const struct ib_uverbs_attr *number = attribute(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
-	char owner[160];
+	struct facts facts = facts_of(uverbs, number ? (int)number->data : 0);
 
-	if (!number || number->data < 1 || (long)number->data > rig_fact(uverbs, "ports"))
+	if (!fact(&facts, "state"))
 		return EINVAL;
-	snprintf(owner, sizeof(owner), "%s/%d", uverbs, (int)number->data);
 
 	struct ib_uverbs_query_port_resp_ex port = { 0 };
 	port.legacy_resp = (struct ib_uverbs_query_port_resp){
-		.state = rig_fact(owner, "state"),
-		.phys_state = rig_fact(owner, "phys_state"),
-		.link_layer = rig_fact(owner, "link_layer"),
-		.lid = rig_fact(owner, "lid"),
-		.sm_lid = rig_fact(owner, "lid") != 0,
-		.active_speed = rig_fact(owner, "speed"),
-		.active_width = rig_fact(owner, "width"),
+		.state = fact(&facts, "state"),
+		.phys_state = fact(&facts, "phys_state"),
+		.link_layer = fact(&facts, "link_layer"),
+		.lid = fact(&facts, "lid"),
+		.sm_lid = fact(&facts, "lid") != 0,
+		.active_speed = fact(&facts, "speed"),
+		.active_width = fact(&facts, "width"),
 		.max_mtu = MTU_4096,
-		.active_mtu = rig_fact(owner, "mtu"),
-		.gid_tbl_len = rig_fact(owner, "gids"),
-		.pkey_tbl_len = rig_fact(owner, "pkeys"),
+		.active_mtu = fact(&facts, "mtu"),
+		.gid_tbl_len = fact(&facts, "gids"),
+		.pkey_tbl_len = fact(&facts, "pkeys"),
 	};
 	answer(call, UVERBS_ATTR_QUERY_PORT_RESP, &port, sizeof(port));
 	return 0;
@@ -142,14 +128,15 @@ static int query_device(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 	if ((command->data & IB_USER_VERBS_CMD_COMMAND_MASK) != IB_USER_VERBS_CMD_QUERY_DEVICE)
 		return EOPNOTSUPP;
 
+	struct facts facts = facts_of(uverbs, 0);
 	struct ib_uverbs_ex_query_device_resp device = { .response_length = sizeof(device) };
 	device.base = (struct ib_uverbs_query_device_resp){
-		.node_guid = htobe64(rig_fact(uverbs, "guid")),
-		.sys_image_guid = htobe64(rig_fact(uverbs, "guid")),
-		.vendor_id = rig_fact(uverbs, "vendor"),
-		.vendor_part_id = rig_fact(uverbs, "part"),
-		.fw_ver = rig_fact(uverbs, "firmware"),
-		.phys_port_cnt = rig_fact(uverbs, "ports"),
+		.node_guid = htobe64(fact(&facts, "guid")),
+		.sys_image_guid = htobe64(fact(&facts, "guid")),
+		.vendor_id = fact(&facts, "vendor"),
+		.vendor_part_id = fact(&facts, "part"),
+		.fw_ver = fact(&facts, "firmware"),
+		.phys_port_cnt = fact(&facts, "ports"),
 		.max_qp = 1 << 17,
 	};
 	answer(call, UVERBS_ATTR_CORE_OUT, &device, sizeof(device));
@@ -218,7 +205,8 @@ int getrlimit(__rlimit_resource_t resource, struct rlimit *rlimits)
 	if (prlimit(0, resource, NULL, rlimits) < 0)
 		return -1;
 	if (resource == RLIMIT_MEMLOCK) {
-		long kib = rig_fact(".", "memlock_kib");
+		struct facts facts = facts_of("node", 0);
+		long kib = fact(&facts, "memlock_kib");
 		rlim_t meant = kib ? (rlim_t)kib * 1024 : RLIM_INFINITY;
 
 		if (rlimits->rlim_cur == rlimits->rlim_max)

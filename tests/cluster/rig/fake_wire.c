@@ -17,6 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "facts.h"
+
 #undef ibv_reg_mr
 
 #define OBJECTS "/run/rig/wire/objects"
@@ -28,8 +30,6 @@
 /* This file is in every process, and so does not link libibverbs, which few of them need. */
 #define FROM_VERBS(function) \
 	((__typeof__(function) *)dlvsym(RTLD_DEFAULT, #function, "IBVERBS_1.1"))
-
-long rig_fact(const char *owner, const char *name);
 
 /* What a queue pair's file holds, once it is ready to receive. */
 struct connection {
@@ -71,18 +71,11 @@ static double seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static long port_fact(const struct queue_pair *pair, const char *name)
-{
-	char owner[160];
-
-	snprintf(owner, sizeof(owner), "%s/%d", pair->qp.context->device->dev_name, pair->port);
-	return rig_fact(owner, name);
-}
-
 /* Plays the fault that the rig has given the device for a call. Returns an errno. */
 static int fault(struct ibv_context *context, const char *call)
 {
-	long code = rig_fact(context->device->dev_name, call);
+	struct facts facts = facts_of(context->device->dev_name, 0);
+	long code = fact(&facts, call);
 
 	if (code < 0)
 		sleep(HANG_SECONDS);
@@ -200,18 +193,19 @@ static void log_connection(const struct queue_pair *pair)
 
 static int get_ready_to_receive(struct queue_pair *pair, const struct ibv_qp_attr *attr)
 {
+	struct facts facts = facts_of(pair->qp.context->device->dev_name, pair->port);
 	struct connection *own = &pair->own;
 
 	if (fault(pair->qp.context, "connect_fault"))
 		return errno;
-	own->fabric = port_fact(pair, "fabric");
-	own->largest_packet = port_fact(pair, "largest_packet");
-	own->lid = port_fact(pair, "lid");
+	own->fabric = fact(&facts, "fabric");
+	own->largest_packet = fact(&facts, "largest_packet");
+	own->lid = fact(&facts, "lid");
 	own->path = attr->ah_attr;
 	own->peer = attr->dest_qp_num;
 	own->first_psn = attr->rq_psn;
 	pair->mtu = 128 << attr->path_mtu;
-	pair->gbps = port_fact(pair, "gbps");
+	pair->gbps = fact(&facts, "gbps");
 	if (FROM_VERBS(ibv_query_gid)(pair->qp.context, pair->port, own->path.grh.sgid_index,
 				      &own->gid))
 		return EINVAL;

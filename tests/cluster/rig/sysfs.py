@@ -44,7 +44,7 @@ class Sysfs:
         for folder in ("../driver", "../infiniband", "devices/system", "fs", "class/infiniband"):
             self.files(folder)
         self.files("class/infiniband_verbs", abi_version=6)
-        self.files("fake", memlock_kib=node.memlock_kib or 0)
+        self.facts("node", 0, memlock_kib=node.memlock_kib or 0)
         self.add_wire()
         self.add_pci(40, BMC_DISPLAY)
         for index in range(node.gpus):
@@ -73,6 +73,11 @@ class Sysfs:
             # A reader must never find the file empty, so it is cut only after the write.
             with open(os.open(f"{path}/{name}", os.O_WRONLY | os.O_CREAT, 0o666), "wb", 0) as file:
                 file.truncate(file.write(f"{value}\n".encode()))
+
+    def facts(self, owner: str, port: int, **values: object) -> None:
+        """For facts.h to read."""
+        lines = "\n".join(f"{name}={value}" for name, value in values.items())
+        self.files("fake", **{f"{owner}-{port}": lines})
 
     def symlink(self, name: str, target: str) -> None:
         folder = os.path.dirname(name)
@@ -174,10 +179,6 @@ class Sysfs:
         self.symlink(f"{uverbs}/device", pci)
         self.symlink(f"class/infiniband/{port.device}", device)
         self.symlink(f"class/infiniband_verbs/uverbs{index}", uverbs)
-        major, minor, patch = map(int, port.firmware.split("."))
-        self.files(f"fake/uverbs{index}", guid=guid, hung=int(port.hung), vendor=port.model.vendor,
-                   part=port.model.device, firmware=major << 32 | minor << 16 | patch,
-                   ports=sum(other.device == port.device for other in self.node.ports))
         # It is /dev/zero, because providers map their doorbells from this file.
         file = self.root / f"infiniband/uverbs{index}"
         os.mknod(file, stat.S_IFCHR, os.makedev(1, 5))
@@ -222,14 +223,18 @@ class Sysfs:
                    rate=f"{rate} Gb/sec ({lanes})", sm_lid=hex(layer == 1),
                    link_layer=("Unknown", "InfiniBand", "Ethernet")[layer])
         index = self.node.devices().index(self.node.port(port.device))
-        self.files(f"fake/uverbs{index}/{port.number}", state=state[0], phys_state=physical[0],
+        self.facts(f"uverbs{index}", port.number, state=state[0], phys_state=physical[0],
                    link_layer=layer, lid=lid, width=width, speed=speed, gids=GID_TABLE_SIZE,
                    pkeys=len(port.pkeys), mtu=3 if port.link and port.link.mtu < 4200 else 5,
                    fabric=zlib.crc32(port.fabric.encode()) if port.state == "active" else 0,
                    largest_packet=port.largest_packet, gbps=port.carries)
         if port.number == 1:
-            self.files(f"fake/uverbs{index}", create_fault=port.create_fault,
-                       connect_fault=port.connect_fault)
+            major, minor, patch = map(int, port.firmware.split("."))
+            self.facts(f"uverbs{index}", 0, guid=self.node.guid(port), hung=int(port.hung),
+                       vendor=port.model.vendor, part=port.model.device,
+                       firmware=major << 32 | minor << 16 | patch,
+                       ports=sum(other.device == port.device for other in self.node.ports),
+                       create_fault=port.create_fault, connect_fault=port.connect_fault)
 
     def add_link(self, link: Link) -> None:
         pci = next((self.functions[p.device] for p in self.node.ports if p.link is link), None)
