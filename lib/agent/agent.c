@@ -122,12 +122,22 @@ static void log_step(const struct agent *agent, const struct choice *choice, boo
 	syslog_step(&step, review.findings);
 }
 
+/* Without an agreement NCCL still uses the node's links. A script's agent is told of them later. */
+static void start_watching(struct agent *agent)
+{
+	bool step = agent->job.role == ROLE_OWN_STEP || agent->job.role == ROLE_PARTIAL_STEP;
+
+	if (step && !agent->node.inventory && !agent->policy.opted_out)
+		agent_probe(agent);
+	agent->watcher = watcher_start("", &agent->node, agent->choice);
+}
+
 /* What happens to the counters and the links from here on is the step's. */
 static void release_tasks(struct agent *agent, const struct choice *choice)
 {
 	agent->choice = choice;
 	if (agent_watches(agent))
-		agent->watcher = watcher_start("", &agent->node, choice);
+		start_watching(agent);
 	if (agent->reports)
 		agent_measure(agent);
 	result_release();

@@ -79,6 +79,12 @@ def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
     step = release(cluster, running)
     assert (step.status, step.findings) == (3, ["link-flapped"])
 
+    cluster.set_plugstack(None, on=["head"])
+    running = hold(cluster, cluster.spawn_srun(command=FAILS), "n1", "n2", "n3")
+    flap(cluster, n2)
+    assert sorted(release(cluster, running).findings) == ["link-flapped", "no-coordinator"]
+    cluster.set_plugstack()
+
     hold_step = f"sh -c '{HOLD}'"
     for nodes, script, node in [(1, HOLD, n1), (1, f"srun {hold_step}", n1),
                                 (3, f"srun {hold_step}", n1),
