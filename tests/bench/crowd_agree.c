@@ -256,15 +256,17 @@ static void serve_next(struct crowd *crowd)
 /* The coordinator's resident memory while the tasks run, once it has gone to sleep. */
 static long resting_kib(pid_t coordinator)
 {
-	const char *status = "";
-	const char *error;
+	for (int naps = 0;; naps++) {
+		const char *error;
 
-	for (int naps = 0; !strstr(status, "State:\tS"); naps++) {
 		require(naps < PATIENCE_MS / 10 && usleep(10000) == 0, "see the coordinator rest");
-		status = file_read(fmt("/proc/%d/status", coordinator), 65536, NULL, &error);
-		require(status && strstr(status, "VmRSS:"), "read the coordinator's status");
+
+		const char *status =
+			file_read(fmt("/proc/%d/status", coordinator), 65536, NULL, &error);
+		const char *resident = status ? strstr(status, "VmRSS:") : NULL;
+		if (resident && strstr(status, "State:\tS"))
+			return strtol(resident + strlen("VmRSS:"), NULL, 10);
 	}
-	return strtol(strstr(status, "VmRSS:") + strlen("VmRSS:"), NULL, 10);
 }
 
 static double seconds(struct timeval time)

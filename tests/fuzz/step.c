@@ -10,6 +10,7 @@
 #include "log/tell.h"
 #include "proto/hello.h"
 #include "proto/job_agreement.h"
+#include "proto/packet.h"
 #include "report/report.h"
 #include "slurm/job.h"
 #include "tests/fuzz/fuzz.h"
@@ -104,9 +105,9 @@ static struct offers offers_of(struct inventories cluster)
 	struct offers offers = { 0 };
 
 	EACH(inventory, cluster)
-		PUSH(offers, offer_make(&(struct offer_input){ inventory, &usual_policy,
-							       .gpus = (int)inventory->gpus.n,
-							       .gpu_indexes = UINT64_MAX }));
+		PUSH(offers, offer_make(&(struct offer_input){
+				     inventory, &usual_policy, .gpus = (int)inventory->gpus.n,
+				     .gpu_indexes = UINT64_MAX, .handshake = true }));
 	return offers;
 }
 
@@ -139,9 +140,11 @@ static void sow_packet(void)
 		seed(packet_encode((struct packet){ PACKET_REVIEW, .review = review }));
 	}
 	seed(packet_encode((struct packet){ PACKET_GO, .shared = "all" }));
+	seed(packet_encode(
+		(struct packet){ PACKET_WATCHING, .options = step_options, .interface = "eth0" }));
 	seed(packet_encode((struct packet){
 		PACKET_END, .options = step_options,
-		.faults = { { &(struct fault){ "mlx5_0", FAULT_FLAP, .count = 2 }, 1 } } }));
+		.faults = { { &(struct fault){ "mlx5_0", LINK_FAULT_FLAP, .count = 2 }, 1 } } }));
 }
 
 struct script {
@@ -168,11 +171,22 @@ static struct script script_of(const char *text)
 
 static struct answer answer_to(struct question question, enum attempt attempt)
 {
-	struct answer answer = { 0 };
+	struct answer answer = { .handshake.step = question.handshake.step };
+	enum evidence wrote = attempt == ATTEMPT_OK ? EVIDENCE_YES : EVIDENCE_NO;
 
+	EACH(wanted, question.handshake.wanted) {
+		PUSH(answer.handshake.results, (struct qp_result){ .worked = EVIDENCE_YES });
+		PUSH(answer.handshake.addresses,
+		     (struct qp_address){ 1 + wanted->offered, .mtu = 4096 });
+	}
+	EACH(peer, question.handshake.peers)
+		PUSH(answer.handshake.results,
+		     (struct qp_result){ wrote,
+					 wrote == EVIDENCE_YES ? NULL : NO_ACKNOWLEDGEMENT });
 	EACH(trial, question.trials)
 		PUSH(answer.trials,
-		     (struct trial_result){ trial->network, { attempt, attempt }, NULL });
+		     (struct trial_result){
+			     trial->network, { attempt, attempt }, NULL, trial->full_size });
 	return answer;
 }
 
@@ -221,6 +235,19 @@ static void run_agreement(const char *text, size_t size)
 	}
 }
 
+/* All that the first node tries fails, so that there are retests. */
+static const char *answer_line(struct agreement *agreement, const struct offer *offer, size_t node)
+{
+	struct answer answer =
+		answer_to(agreement_question(agreement, node), node ? ATTEMPT_OK : ATTEMPT_FAILED);
+
+	EACH(port, offer->ports)
+		EACH(gid, port->gids)
+			PUSH(answer.routes, UINT64_MAX);
+	agreement_answer(agreement, node, &answer);
+	return packet_encode((struct packet){ PACKET_ANSWER, .answer = answer });
+}
+
 static void sow_agreement(void)
 {
 	EACH(cluster, examples) {
@@ -232,17 +259,9 @@ static void sow_agreement(void)
 			PUSH(lines, offer_line(*offer));
 		seed(strings_join(lines, "\n"));
 		seed(fmt("%s\n%s", lines.at[0], *LAST(lines)));
-		agreement_advance(agreement);
-		for (size_t node = 0; node < offers.n; node++) {
-			struct answer answer = answer_to(agreement_question(agreement, node),
-							 node ? ATTEMPT_OK : ATTEMPT_FAILED);
-
-			EACH(port, offers.at[node].ports)
-				EACH(gid, port->gids)
-					PUSH(answer.routes, UINT64_MAX);
-			PUSH(lines,
-			     packet_encode((struct packet){ PACKET_ANSWER, .answer = answer }));
-		}
+		while (agreement_advance(agreement) == AGREEMENT_ASKS)
+			for (size_t node = 0; node < offers.n; node++)
+				PUSH(lines, answer_line(agreement, &offers.at[node], node));
 		seed(strings_join(lines, "\n"));
 	}
 }
