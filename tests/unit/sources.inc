@@ -18,6 +18,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/inventory.c \
 	tests/unit/job.c \
 	tests/unit/job_agreement.c \
+	tests/unit/launch.c \
 	tests/unit/link.c \
 	tests/unit/lint.c \
 	tests/unit/logs.c tests/unit/logs.h \
