@@ -31,7 +31,9 @@ static const char *table_of_codes(void)
 			fprintf(out, "\n## %s\n\n| Code | Meaning | Remedy |\n|---|---|---|\n",
 				titles[kind->source]);
 		fprintf(out, "| `%s` | %s | %s%s |\n", kind->name, in_markdown(kind->meaning),
-			kind->excludable ? "`--exclude=` the nodes, or " : "",
+			!kind->excludable ? "" :
+			kind->remedy	  ? "`--exclude=` the nodes, or " :
+					    "`--exclude=` the nodes",
 			kind->remedy ? in_markdown(kind->remedy) : "");
 	}
 	return text_close(&text);

@@ -245,8 +245,8 @@ TEST(a_forced_value_is_seen_behind_a_default_and_an_unknown_path)
 	struct findings findings = findings_on("job.sh", script, false);
 
 	ck_assert_uint_eq(findings.n, 2);
-	EACH(finding, findings)
-		ck_assert_int_eq(finding->code, FINDING_FORCED_TUNING);
+	ck_assert_int_eq(findings.at[0].code, FINDING_FORCED_TUNING);
+	ck_assert_int_eq(findings.at[1].code, FINDING_NOT_PORTABLE);
 	ck_assert_str_eq(
 		verdict("job.sh", "NCCL_version=2\n./log \"NCCL_version is $NCCL_version\"\n"), "");
 }
