@@ -2,6 +2,8 @@
 dist_doc_DATA = $(srcdir)/*.md
 pagesdir = $(docdir)/docs
 dist_pages_DATA = $(srcdir)/docs/*.md
+machinesdir = $(pagesdir)/machines
+dist_machines_DATA = $(srcdir)/docs/machines/*.json
 
 completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = conf/completions/snccl

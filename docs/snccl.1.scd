@@ -14,7 +14,8 @@ snccl - show, plan and check the NCCL network settings of Slurm jobs
 The plugin *spank_snccl*(8) gives each GPU job the NCCL variables that work on
 all of its nodes. This program shows what the plugin sees and what it would
 choose, tests the result with real traffic, and finds mistakes in job scripts
-and in NCCL's logs. No command needs root.
+and in NCCL's logs. It also finds the nodes that hurt jobs, and drains sick ones.
+Only *health* needs root.
 
 Every command takes *--help*, and *--json* to print its result as JSON.
 
@@ -23,17 +24,17 @@ Every command takes *--help*, and *--json* to print its result as JSON.
 ## show [--json] [INVENTORY...]
 
 Shows this node's RDMA ports, interfaces and GPUs, or those of saved
-inventories.
+inventories. It gives each port's distance to each GPU, and its role as far as
+the node alone can tell.
 
 *--json*
-	Print an inventory, which *plan* reads.
+	Print an inventory with the routes, which *plan* reads.
 
 ## plan [OPTION...] [INVENTORY...]
 
 Decides for saved inventories as a step on those nodes would, with no Slurm or
-hardware, and explains each variable. It assumes that there are only on-link
-routes, and that every connection succeeds. With no inventory, it gives the
-policy's values alone.
+hardware, and explains each variable. It follows the saved routes, but sends no
+traffic. With no inventory, it gives the policy's values alone.
 
 *-p*, *--profile* _NAMES_
 	Profiles, as for srun's *--nccl-profile*.
@@ -46,6 +47,10 @@ policy's values alone.
 
 *--partition* _NAME_
 	Apply that partition's section of the policy.
+
+*--gpus* [_NODES_=]_LIST_
+	The step's GPUs, as 0,4-7 or all, in place of those of the step that saved
+	the inventory. It may be repeated, and the later one wins.
 
 *--clean*
 	Leave out your environment and this machine's nccl.conf files.
@@ -62,14 +67,20 @@ policy's values alone.
 
 ## env [OPTION...]
 
-Inside a job, agrees over all its nodes and prints the first node's settings as
-shell exports. A batch script gets only the policy's values from the plugin, so
-use this before launchers other than srun, such as mpirun, Ray or ssh. Later
-steps on some of the job's nodes inherit the agreement, each node with its own
-names. If it fails, the output is *false*, so that *eval* fails too.
+Agrees over all nodes of the job, and prints the settings as shell exports. A
+batch script starts with such an agreement, so use this under plain salloc, or to
+agree again. Later steps on some of the job's nodes inherit it, each node with
+its own names. If it fails, the output is *false*, so that *eval* fails too.
+
+It waits for no running step. If Slurm cannot give it the job's GPUs at once, it
+counts all of each node's GPUs.
 
 *-p*, *--profile* _NAMES_
 	Profiles, in place of the job's.
+
+*--jobid* _JOB_
+	Agree for this job, from outside it. Of a heterogeneous job, that covers one
+	component.
 
 *--explain*
 	Print each variable with its reason, on standard error.
@@ -81,23 +92,57 @@ names. If it fails, the output is *false*, so that *eval* fails too.
 
 Starts a step with the settings that a job would get, checks each host, and
 sends real traffic over every rail. It names what is faulty, and ends with the
-nodes to exclude. Inside an allocation it takes all of that allocation's nodes.
-Options that are not its own go to *srun*(1).
+nodes to exclude. Inside an allocation, or with srun's --jobid, it takes all of
+that job's nodes. Options that are not its own go to *srun*(1).
 
 *--nccl-tests* _PATH_
 	Then run this all_reduce_perf on the same nodes, and report its bus
 	bandwidth.
 
 *--local*
-	Check only this host, with no job and no traffic, as a node health check.
-	The policy says which ports are its rails.
+	Check only this host, with no job and no traffic. The policy says which
+	ports are its rails.
 
 *--config* _FILE_, *--nccl-profile* _NAMES_, *--partition* _NAME_
 	With *--local*: the policy file, the profiles and the partition's section to
-	apply.
+	apply. The first two default to those in plugstack.conf.
 
 *--json*
 	Print every node's results.
+
+## health [--drain] [--settle=SECONDS] [--json]
+
+Checks this node's rails, for HealthCheckProgram, an Epilog or NHC, and notices
+those that flapped or vanished since its last run. It finds the plugin's
+arguments, the policy and the node's partitions by itself.
+
+Slurm drains a node for good if its Prolog or Epilog fails. So there the status
+is 0 in place of 2, and always 0 with *--drain*.
+
+*--drain*
+	Drain a sick node, and resume it once it is well again. It touches no drain
+	but its own, and drains only a small share of any partition. It does nothing
+	if the policy is broken or the controller is silent.
+
+*--settle*=_SECONDS_
+	How long a node must be well before it is resumed. The default is 600.
+	Without *--drain*, the status stays 1 for that long.
+
+*--json*
+	Print the result as *check* does, with the action taken.
+
+## fleet [--json | --prometheus] [FILE...]
+
+Reads snccl's lines in syslog. Ranks nodes and ports by the jobs that they hurt,
+counts the steps that ran on all rails, on fewer and on TCP, and names the users
+whose settings cost them rails. The status is 1 if a node is to blame. A _FILE_
+of -, or none in a pipe, is standard input.
+
+*--json*
+	Print all rows, where a table shows 20.
+
+*--prometheus*
+	Print metrics for node_exporter's textfile collector.
 
 ## profiles [OPTION...] [NAME]
 
@@ -128,8 +173,9 @@ input.
 ## logs [--json] FILE...
 
 Reads the output of a job that ran with NCCL_DEBUG=INFO. Shows what each host
-used, which hosts differ, and the likely cause of each failure. All files count
-as one job. A _FILE_ of -, or none in a pipe, is standard input.
+used, which hosts differ, and the likely cause of each failure. The files are
+read as one log, and jobs in it are told apart. A _FILE_ of -, or none in a pipe,
+is standard input.
 
 *--json*
 	Print the same as JSON.
@@ -161,6 +207,9 @@ _DATADIR/snccl/profiles/_
 _DATADIR/snccl/examples/_
 	Inventories of made-up clusters, to try *plan* on.
 
+/run/snccl-health/
+	What *health* has seen since the boot. Removing it is harmless.
+
 _DOCDIR/_
 	The manual, with the formats and the lists of codes.
 
@@ -177,7 +226,6 @@ In a batch script, stop on a faulty fabric, and then start mpirun:
 
 ```
 snccl check || exit
-eval "$(snccl env)"
 mpirun ./train
 ```
 
@@ -186,6 +234,12 @@ Find out why a job was slow:
 ```
 snccl lint job.sh
 snccl logs slurm-1234.out
+```
+
+Find the nodes that hurt yesterday's jobs:
+
+```
+journalctl -t snccl --since yesterday | snccl fleet
 ```
 
 # SEE ALSO

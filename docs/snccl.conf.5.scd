@@ -16,6 +16,9 @@ may be absent. The files in the folder are read after the main one, in the byte
 order of their names. The plugin takes another path from *config=* in
 plugstack.conf, and *snccl*(1) from *--config* or *SNCCL_CONFIG*.
 
+Slurm does not hand these files out, even in a configless cluster. Copy them to
+every node and submit host, or keep them on a shared file system.
+
 ```
 [site]
 dscp = 26                  # NCCL_IB_TC = 104
@@ -115,6 +118,21 @@ shell, and must match the whole name.
 	*observe* only logs what would be set. No section can raise the *mode=* of
 	plugstack.conf.
 
+## Features
+
+*handshake* = *on* | *off*
+	Whether each rail must carry an RDMA write at launch. The default is *on*.
+
+*job-agreement* = *on* | *off*
+	Whether a job's nodes agree before its script starts, which takes a step
+	number. The default is *on*.
+
+*watch* = *on* | *off*
+	Whether the links are watched while the tasks run. The default is *on*.
+
+*report* = *on* | *off*
+	Whether every step acts as with *--nccl-report*. The default is *off*.
+
 ## The network
 
 *fabric* = *auto* | *ib* | *roce* | *tcp* | *external*
@@ -168,7 +186,7 @@ shell, and must match the whole name.
 # FACTS
 
 A variable's value may hold these. If one has no value, the variable is left
-out. ${rank} and ${local_rank} must be the whole value.
+out. ${rank}, ${local_rank} and ${local_gpu} must be the whole value.
 
 [[ ${ifname}, ${ifnames}, ${address}
 :[ The chosen interface, all of them, and this node's address. The names have no
@@ -180,7 +198,9 @@ out. ${rank} and ${local_rank} must be the whole value.
 |  ${gid_index}, ${tc}
 :  The agreed GID's index, and the final NCCL_IB_TC
 |  ${master_addr}, ${master_port}
-:  The first node's address, and a free port there
+:  The address of rank 0's node, and a free port there
+|  ${is_master}
+:  1 on that node, and no value elsewhere
 |  ${job}, ${step}
 :  Slurm's numbers
 |  ${node}, ${node_rank}, ${nodes}
@@ -191,6 +211,8 @@ out. ${rank} and ${local_rank} must be the whole value.
 :  The same on this node
 |  ${gpus}
 :  The step's GPUs on this node
+|  ${local_gpu}
+:  0 if the task has GPUs to itself, else its local rank modulo the GPUs
 
 # WHO WINS
 
@@ -220,7 +242,13 @@ Keys follow the same order, with these rules:
   another fabric, the default stays too.
 - A default's pin beats a named profile's pin, unless that profile replaced it.
 - *none* leaves only *mode* and the pins. To keep *ignore-user*, pin it.
-- A job on one node skips a default whose fabric is *external*.
+- A job on one node skips a default whose fabric is *external*. A step on one
+  node gets no profile's unpinned NCCL_NET that names such a plugin.
+- A script's partial steps follow its NCCL_IB_HCA, NCCL_IB_DISABLE and NCCL_NET,
+  even against a pin or *ignore-user*, so that all ranks have the same ports.
+
+NCCL_IB_HCA and NCCL_SOCKET_IFNAME in /etc/nccl.conf narrow the candidates, and
+detection goes on within them.
 
 # ERRORS
 

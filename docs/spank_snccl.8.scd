@@ -14,8 +14,10 @@ In plugstack.conf:
 # DESCRIPTION
 
 Before a step's tasks start, each node says which RDMA ports and interfaces it
-has, srun picks those that work for all, and each node turns that choice into
-variables such as NCCL_IB_HCA and NCCL_SOCKET_IFNAME.
+has, and tests them with a little traffic. srun picks those that work for all, and
+each node turns that choice into variables such as NCCL_IB_HCA and
+NCCL_SOCKET_IFNAME. If one of those links fails while the tasks run, the user is
+told.
 
 These _detected_ values go to all nodes of a step or to none. _Policy_ values,
 from profiles and *snccl.conf*(5), do not depend on other nodes and are exported
@@ -23,8 +25,8 @@ either way. A user's own value stays, unless the policy pins or ignores it.
 
 A one-node job decides alone. In a larger job, each step of two or more nodes
 agrees afresh. A batch script, a one-node step, and a step on all nodes but the
-first are parts of something larger, such as mpirun, and get only policy values.
-For those there is *snccl env*.
+first are parts of something larger, such as mpirun. They use the job's
+agreement, which an extra step named snccl-env makes before the script starts.
 
 # SWITCHING IT ON
 
@@ -40,6 +42,9 @@ Otherwise plugstack.conf is beside slurm.conf, unless *PlugStackConfig* says
 otherwise. Put the line after that of pyxis. If *PluginDir* does not include the
 plugin's folder, give its full path, which is under FILES. A firewall must let
 the nodes reach srun's host on *SrunPortRange*, and each other on any TCP port.
+
+Configless Slurm hands out plugstack.conf, but neither the files that it includes
+nor the policy file.
 
 This build loads only into Slurm SLURMRELEASE. While a *required* plugin is
 missing or built for another release, Slurm runs no job on that host. So rebuild
@@ -62,7 +67,7 @@ it for each new release, and delete the line before you remove it.
 
 *steps=*gpu|all
 	With *gpu*, the default, a step without GPUs is left alone unless it names a
-	profile or is heterogeneous.
+	profile, is heterogeneous, or has whole nodes with GPUs.
 
 *timeout=*_SECONDS_
 	How long a step waits for its slowest node, from 1 to 86400. The default is
@@ -84,10 +89,10 @@ An option of sbatch or salloc holds for the job's steps.
 	but pins.
 
 *--nccl-explain*
-	Print each variable with its reason.
+	Print each variable and port with its reason, or why the step gets nothing.
 
 *--nccl-report*
-	For srun only. When the step ends, print the bytes that each rail, priority
+	When a step ends, print the bytes that each rail, priority
 	and interface sent, and warn if a rail stayed idle or the data took another
 	way than planned. The counters are per port, so they include other jobs'
 	traffic.
@@ -107,15 +112,21 @@ disallowed profile is refused, at submission where the submit host can tell. If
 the policy is broken or the nodes cannot agree, every node gets policy values
 only, unless *strict* is given. The plugin never drains a node.
 
-Each step that it serves leaves one JSON line in syslog, tagged snccl. admins.md
-describes that line, and each kind of failure.
+Each step that it serves leaves a JSON line in syslog, tagged snccl, and so does
+each fault during the run. *snccl fleet* sums them up.
 
 # PROCESSES
 
 The plugin links only libc, and parses no file or network message. slurmstepd
 starts one *snccl agent* for each step, as the job's user. srun starts one
-*snccl coordinator* for a step of several nodes. Neither outlives its step, and
+*snccl coordinator* for a step of several nodes, or for a report. Neither outlives its step, and
 nothing is kept on disk.
+
+# ENVIRONMENT
+
+SNCCL_EXPORTED, SLURM_NCCL_AGREEMENT and SLURM_SNCCL\_\* are the plugin's own. With
+them, later steps tell snccl's values from the user's, and find the job's
+agreement.
 
 # FILES
 
@@ -129,7 +140,8 @@ _SYSCONFDIR/slurm/snccl.conf_
 	The default policy file.
 
 _DOCDIR/_
-	The manual. findings.md lists the codes, and packages.md covers upgrades.
+	The manual. findings.md lists the codes, and admins.md covers failures and
+	upgrades.
 
 # SEE ALSO
 

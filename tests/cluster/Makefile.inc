@@ -1,5 +1,5 @@
 EXTRA_DIST += dev setup.cfg .clang-format .clang-tidy .ci/install-packages .ci/run \
-	tests/conftest.py docs/testing.md \
+	tests/conftest.py \
 	$(srcdir)/tests/cluster/*.py $(srcdir)/tests/cluster/*.c \
 	$(srcdir)/tests/cluster/rig/*.py $(srcdir)/tests/cluster/rig/*.[ch] \
 	$(srcdir)/tests/install/*.py

@@ -10,5 +10,5 @@ tests_fuzz_fuzz_SOURCES = \
 tests_fuzz_fuzz_CPPFLAGS = $(AM_CPPFLAGS) -DTOP_SOURCE_FOLDER='"$(abs_srcdir)"'
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 CLEANFILES += tests/fuzz/fuzz
-EXTRA_DIST += SECURITY.md docs/limits.md tests/fuzz/run tests/fuzz/limits \
+EXTRA_DIST += tests/fuzz/run tests/fuzz/limits \
 	tests/fuzz/sanitized-cluster tests/fuzz/faulty.c tests/fuzz/test_reports.py

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The man pages and the bash completion keep in step with the program's own help."""
+"""The manual and the bash completion keep in step with the program."""
 
 import re
 import shlex
@@ -10,6 +10,7 @@ from rig import plain_nodes
 
 TOP = Path(__file__).resolve().parents[2]
 OPTION = r"--[a-z][a-z-]*"
+PAGES = [*TOP.glob("*.md"), *TOP.glob("docs/*.md")]
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_completion_offers_profiles_also_in_lists_and_from_the_policy(complete, 
 def test_completion_offers_files_and_runs_nothing_from_their_names(complete, tmp_path):
     (tmp_path / "job $(touch ran).sh").touch()
     assert complete("snccl lint jo") == complete("snccl plan -c jo") == {"job $(touch ran).sh"}
-    assert complete("snccl plan --node ") == set()
+    assert complete("snccl plan --node ") == complete("snccl health --settle=") == set()
     assert not (tmp_path / "ran").exists()
 
 
@@ -99,3 +100,36 @@ def test_the_installed_man_pages_name_the_installed_files(sh, prefix):
     paths = [re.sub(r"\\[&]?", "", path) for path in re.findall(rf"\\fI({prefix}/.*?)\\fR", pages)]
     assert any(path.endswith("/spank_snccl.so") for path in paths)
     assert [path for path in paths if "/etc" not in path and not Path(path).exists()] == []
+
+
+def anchors_in(page):
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    links = [(page, name, anchor) for page in PAGES
+             for name, anchor in re.findall(r"\]\((?!https:)([^#)]*)#?([^)]*)\)", page.read_text())]
+    assert len(links) > len(PAGES)
+    for page, name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), f"{page.name} links to {name}"
+        assert not anchor or anchor in anchors_in(target), f"{page.name} links to {name}#{anchor}"
+
+
+def test_the_worked_machines_print_what_the_manual_shows(sh, prefix):
+    examples = re.findall(r"^\$ (snccl plan .*?)\n(.*?)^```", (TOP / "docs/choice.md").read_text(),
+                          re.MULTILINE | re.DOTALL)
+    machines = prefix / "share/doc/snccl/docs/machines"
+    assert {command.split()[-1] for command, _ in examples} == {
+        file.name for file in machines.iterdir()}
+    for command, shown in examples:
+        printed = sh(f"{prefix}/bin/{command} || [ $? = 1 ]", machines)
+        assert set(shown.splitlines()) <= set(printed.splitlines()), printed
+
+
+def test_snccl_conf_5_describes_every_fact(sh, prefix):
+    refusal = sh(f"printf '[site]\\nA = ${{nonsense}}' | {prefix}/bin/snccl lint - || :")
+    page = (TOP / "docs/snccl.conf.5.scd").read_text()
+    fact = r"\$\{\w+\}"
+    assert set(re.findall(fact, page)) == set(re.findall(fact, refusal.split("the facts are")[1]))

@@ -26,7 +26,7 @@ def only_in_the_throw_away_root():
 @pytest.fixture
 def switch_on():
     """The manual's one step."""
-    step = re.search(r"^echo .* > /etc/slurm/.*", (TOP / "docs/packages.md").read_text(), re.M)[0]
+    step = re.search(r"^echo .* > /etc/slurm/.*", (TOP / "docs/admins.md").read_text(), re.M)[0]
     assert step in (TOP / "docs/spank_snccl.8.scd").read_text()
     return step
 

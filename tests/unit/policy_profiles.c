@@ -41,7 +41,7 @@ TEST(the_shipped_profiles_are_installed_described_and_documented)
 		strings_add_once(profile.fabric ? &fabrics : &add_ons, *name);
 		ck_assert_str_ne(profile.description, "");
 		assert_contains(source_text("conf/Makefile.inc"), fmt("/%s.conf", *name));
-		assert_contains(source_text("docs/profiles.md"), fmt("| `%s` |", *name));
+		assert_contains(source_text("docs/admins.md"), fmt("| `%s` |", *name));
 	}
 	assert_list(fabrics, FABRICS);
 	assert_list(add_ons, ADD_ONS);

@@ -180,7 +180,8 @@ TEST(a_thousand_nodes_fold_into_the_manuals_example)
 
 	const char *text =
 		fmt("%s\n%s", strings_join(report_lines(reports), "\n"), warnings(reports.at[6]));
-	assert_contains(file_read(test_source("docs/report.md"), 1 << 20, NULL, &error), text);
+	assert_contains(file_read(test_source("docs/troubleshooting.md"), 1 << 20, NULL, &error),
+			text);
 }
 
 TEST(nodes_that_all_have_other_names_still_fit_a_screen)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A private Slurm cluster of made-up GPU nodes. It needs root. See docs/testing.md.
+"""A private Slurm cluster of made-up GPU nodes. It needs root. See docs/hacking.md.
 
     with Cluster(roce_nodes(3), prefix=Path("/usr/local")) as cluster:
         print(cluster.srun("--nccl-profile=roce-dscp26").value("NCCL_IB_HCA"))
