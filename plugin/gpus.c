@@ -69,8 +69,7 @@ static int count_visible(spank_t spank)
 	return 0;
 }
 
-/* Tasks that see the same GPUs take them in turn. Under --gpus-per-task=1, each takes its only one.
- */
+/* Tasks that see the same GPUs take them in turn. Under --gpus-per-task=1, each sees only one. */
 int gpu_of_task(spank_t spank)
 {
 	int visible = count_visible(spank);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Makes the job's agreement, from the task that is about to become the job's script. The agent
- * cannot: it is outside the job's cgroup, and srun runs whatever the user's environment tells it
- * to.
+ * must not: it is outside the job's cgroup, and the user's environment can make srun run anything.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -67,7 +67,7 @@ static int save_job_environment(spank_t spank, const struct step *step)
 	return fd;
 }
 
-/* It takes no user's word for anything: each option is one argument, and the agent checks them. */
+/* The agent's. Each value is one argument, so a user's text can never become an option. */
 struct command_line {
 	const char *words[32];
 	int count;
@@ -143,7 +143,7 @@ static bool is_served(spank_t spank, const struct arguments *arguments,
 			       is_heterogeneous(spank));
 }
 
-/* Slurm tells a plugin ranks within a component. SLURM_JOB_ID is that of the step's first. */
+/* Slurm tells a plugin ranks within a component. SLURM_JOB_ID names the job's first. */
 static bool runs_rank_zero(spank_t spank)
 {
 	uint32_t local_rank;
@@ -180,10 +180,10 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 
 	bool served = is_served(spank, arguments, options, step);
 	step->part = served ? STEP_SERVED : STEP_LEFT_ALONE;
-	step->reports = !script && job_variable(spank, REPORT_VARIABLE);
+	step->reports = (served || !script) && job_variable(spank, REPORT_VARIABLE);
 
-	bool excuses = !served && !script && must_greet(spank);
-	if (!served && !excuses && !step->reports)
+	bool greets = !served && !script && must_greet(spank);
+	if (!served && !greets && !step->reports)
 		return;
 
 	step->deadline = clock_ms() + arguments->timeout_ms;
@@ -201,7 +201,7 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add_flag(&line, "--explain", options->explain);
 	add_flag(&line, "--observe", arguments->mode == PLUGIN_OBSERVE);
 	add_flag(&line, "--strict", arguments->strict);
-	add_flag(&line, "--left-alone", excuses);
-	add_flag(&line, "--only-report", !served && !excuses);
+	add_flag(&line, "--left-alone", greets);
+	add_flag(&line, "--only-report", !served && !greets);
 	start_agent(spank, &line, step);
 }

@@ -95,8 +95,7 @@ static bool loss_is_fatal(const struct agent *agent, struct variables variables)
 	return false;
 }
 
-/* What the script has where that differs from the step's own: "NCCL_NET=Socket and no NCCL_IB_HCA".
- */
+/* Where the script differs from the step: "NCCL_NET=Socket and no NCCL_IB_HCA". */
 static const char *differences(struct variables script, struct variables own)
 {
 	struct strings words = { 0 };

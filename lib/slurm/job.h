@@ -36,8 +36,7 @@ enum role {
 	ROLE_LEFT_ALONE,    /* it has no GPUs, and gets nothing */
 	ROLE_SINGLE_NODE,   /* nothing will cross the network, so the node decides alone */
 	ROLE_OWN_STEP,	    /* a step on several nodes, which agree afresh */
-	ROLE_JOB_AGREEMENT, /* the step in which all nodes of the job, even one, agree for the rest
-			     */
+	ROLE_JOB_AGREEMENT, /* the step in which the job's nodes agree for the next two */
 	ROLE_SCRIPT,	    /* the batch script or interactive shell of a job on several nodes */
 	ROLE_PARTIAL_STEP,  /* a part of something larger, as under mpirun or Ray */
 };

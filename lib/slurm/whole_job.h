@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The srun command for a step on every node of the caller's job, beside whatever else runs in it.
- */
+/* The srun command for a step on every node of the caller's job, beside its other steps. */
 #pragma once
 
 #include "util/text.h"

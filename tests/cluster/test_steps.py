@@ -137,7 +137,8 @@ def test_the_components_of_a_heterogeneous_job_agree_together_or_apart(start):
     step = cluster.sbatch(f"""
         srun --het-group=0,1 {DUMP} both
         srun --het-group=0 {DUMP} first
-        srun --het-group=1 -N1 -n1 -wn3 {DUMP} part""", "-N2", "-wn1,n2", ":", "-N2", "--gres=gpu:8")
+        srun --het-group=1 -N1 -n1 -wn3 {DUMP} part
+        """, "-N2", "-wn1,n2", ":", "-N2", "--gres=gpu:8")
     assert_agreed(step.only("both"), "n1 n2 n3 n4")
     assert step.only("first").value("NCCL_IB_HCA") == EIGHT
     assert_agreed(step.only("part"), "n3")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Open MPI's mpirun from a batch script with no snccl line, over its own TCP transport and over UCX."""
+"""Open MPI's mpirun from a script with no snccl line, over its own TCP transport and UCX."""
 
 from peers import PYTHON, awkward_nodes, carriers, client, right_sums, sums
 from rig import DUMP, plain_nodes, roce_nodes

@@ -3,13 +3,12 @@
 
 import os
 import sys
+from importlib import import_module
 
-import ray
-from ray.util.placement_group import placement_group
-from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
+ray = import_module("ray")
+strategies = import_module("ray.util.scheduling_strategies")
 
 
-@ray.remote
 def settings() -> str:
     names = "SLURMD_NODENAME", "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME"
     return " ".join(os.environ.get(name, "unset") for name in names)
@@ -17,7 +16,7 @@ def settings() -> str:
 
 nodes = int(sys.argv[2])
 ray.init(address=sys.argv[1])
-group = placement_group([{"CPU": 1}] * nodes, strategy="STRICT_SPREAD")
+group = ray.util.placement_group([{"CPU": 1}] * nodes, strategy="STRICT_SPREAD")
 for bundle in range(nodes):
-    place = PlacementGroupSchedulingStrategy(group, bundle)
-    print("worker", ray.get(settings.options(scheduling_strategy=place).remote()))
+    place = strategies.PlacementGroupSchedulingStrategy(group, bundle)
+    print("worker", ray.get(ray.remote(settings).options(scheduling_strategy=place).remote()))
