@@ -12,7 +12,7 @@
 %bcond_without check
 
 Name:           snccl
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{slurm_release}%{?dist}
 Summary:        Slurm plugin that gives GPU jobs the right NCCL network settings
 License:        GPL-2.0-or-later
@@ -83,5 +83,12 @@ fi
 %{_mandir}/man8/spank_snccl.8*
 
 %changelog
+* Tue Dec 29 2026 snccl maintainers <snccl@example.org> - 0.2.0-1
+- Test each rail with an RDMA write at launch.
+- Choose rails by topology and role.
+- Agree for the whole job before its script starts. This takes step number 0.
+- Watch a job's links while it runs.
+- Add snccl fleet and snccl health.
+
 * Fri Dec 25 2026 snccl maintainers <snccl@example.org> - 0.1.0-1
 - First release.

@@ -79,8 +79,7 @@ counts all of each node's GPUs.
 	Profiles, in place of the job's.
 
 *--jobid* _JOB_
-	Agree for this job, from outside it. Of a heterogeneous job, that covers one
-	component.
+	Agree for this job, from outside it. It must not be heterogeneous.
 
 *--explain*
 	Print each variable with its reason, on standard error.

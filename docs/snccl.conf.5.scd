@@ -212,7 +212,7 @@ out. ${rank}, ${local_rank} and ${local_gpu} must be the whole value.
 |  ${gpus}
 :  The step's GPUs on this node
 |  ${local_gpu}
-:  0 if the task has GPUs to itself, else its local rank modulo the GPUs
+:  The task's local rank, modulo the number of GPUs that it sees
 
 # WHO WINS
 
