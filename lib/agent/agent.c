@@ -95,9 +95,8 @@ static bool wants_report(const struct agent *agent)
 {
 	const struct job *job = &agent->job;
 
-	return agent->policy.mode == MODE_ON && job->role != ROLE_JOB_AGREEMENT &&
-	       (job_variable(job, REPORT_VARIABLE) ||
-		(agent->policy.report && !job_variable(job, TOOL_VARIABLE)));
+	return agent->policy.mode == MODE_ON && !job_variable(job, TOOL_VARIABLE) &&
+	       (agent->policy.report || job_variable(job, REPORT_VARIABLE));
 }
 
 static struct outcome find_outcome(struct agent *agent)

@@ -21,8 +21,7 @@
 /* Not at once, as the slurmstepd of the step before may still be on its way out. */
 #define FIRST_SAMPLE_MS 1000
 
-/* How long the step's end waits for the coordinator's welcome, and for it to take the last words.
- */
+/* How long the step's end waits for the coordinator to answer, and to take the last words. */
 #define FAREWELL_MS 400
 
 /* How long a script's end waits for the last words of steps that were still running. */

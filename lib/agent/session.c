@@ -14,8 +14,12 @@
 /* Firewalls forget a connection that is silent for days. */
 #define KEEPALIVE_SECONDS 120
 
-/* How long an observer may hold up the end of a short step to finish its agreement. */
-#define OBSERVER_OVERTIME_MS 500
+/*
+ * How long an observer may hold up the end of a short step to finish its agreement. It waits longer
+ * once all nodes are known to take part, as the retest of a dead port takes a second or so.
+ */
+#define OVERTIME_FOR_OFFERS_MS 500
+#define OVERTIME_MS 2000
 
 /* The coordinator gives up before the agents, and they before the tasks, each by this much. */
 static int margin(int64_t deadline)
@@ -155,11 +159,13 @@ bool session_take(struct session *session, struct packet *packet)
 	return false;
 }
 
-static void note_step_over(struct session *session)
+static int64_t deadline_of(const struct session *session)
 {
-	session->step_over = true;
-	session->deadline =
-		session->observing ? MIN(session->deadline, clock_ms() + OBSERVER_OVERTIME_MS) : 0;
+	int overtime = session->round ? OVERTIME_MS : OVERTIME_FOR_OFFERS_MS;
+
+	if (!session->step_ended)
+		return session->deadline;
+	return session->observing ? MIN(session->deadline, session->step_ended + overtime) : 0;
 }
 
 /* Serves the connection and the trials once. Returns what happened on the connection. */
@@ -167,9 +173,9 @@ static int wait_once(struct session *session)
 {
 	struct pollfd polled[2 + TRIALS_MAX_POLLED] = {
 		session_polled(session),
-		{ .fd = session->step_over ? -1 : FD_LIFELINE, .events = POLLRDHUP },
+		{ .fd = session->step_ended ? -1 : FD_LIFELINE, .events = POLLRDHUP },
 	};
-	int64_t deadline = session->deadline;
+	int64_t deadline = deadline_of(session);
 	size_t count =
 		2 + (session->trials ? trials_wanted(session->trials, polled + 2, &deadline) : 0);
 	struct packet answer = { .type = PACKET_ANSWER };
@@ -179,8 +185,8 @@ static int wait_once(struct session *session)
 	if (session->trials && trials_serve(session->trials, polled + 2, &answer.answer))
 		session_send(session, answer);
 	if (polled[1].revents)
-		note_step_over(session);
-	if (session->step_over && !clock_left(session->deadline)) {
+		session->step_ended = clock_ms();
+	if (session->step_ended && !clock_left(deadline_of(session))) {
 		/* Without this word, the coordinator would take the agent for dead. */
 		session_send(session, (struct packet){ .type = PACKET_END });
 		session_close(session, SESSION_STEP_OVER);

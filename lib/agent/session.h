@@ -26,8 +26,8 @@ struct session {
 	struct link link;
 	const char *token;
 	int64_t deadline;
-	bool observing; /* it may finish its agreement, even if the tasks are quicker */
-	bool step_over;
+	bool observing;	    /* it may finish its agreement, even if the tasks are quicker */
+	int64_t step_ended; /* when; 0 while it runs */
 	bool welcomed;
 	int round;
 	struct address own_address; /* this node's end of the connection */

@@ -69,6 +69,10 @@ static void gather_the_rest(struct coordinator *coordinator)
 		}
 		peer_send(coordinator, peer, (struct packet){ .type = PACKET_HURRY });
 	}
+	/* What the observers had found so far is still worth its line in syslog. */
+	if (coordinator->phase != PHASE_OVER && coordinator->modes[NODE_OBSERVE] &&
+	    !coordinator->modes[NODE_ON])
+		verdict_stop(coordinator, (struct findings){ 0 });
 	while (clock_left(deadline) && coordinator->connected)
 		take_turn(coordinator, deadline);
 }

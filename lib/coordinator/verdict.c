@@ -98,9 +98,14 @@ static struct findings troubles_of(const struct coordinator *coordinator)
 	enum node_mode expected = coordinator->modes[NODE_ON] ? NODE_ON : NODE_OBSERVE;
 	struct findings troubles = coordinator->launch.troubles;
 
+	/* An observer's tasks do not wait, so they may simply have finished. */
 	EACH(node, coordinator->launch.cancelled)
-		FIND(&troubles, FINDING_AGENT_LOST, *node,
-		     "its tasks were ended before they could start");
+		if (expected == NODE_ON)
+			FIND(&troubles, FINDING_AGENT_LOST, *node,
+			     "its tasks were ended before they could start");
+	if (expected == NODE_OBSERVE && coordinator->launch.cancelled.n)
+		FIND(&troubles, FINDING_NODE_SILENT, NULL,
+		     "the step ended before the agreement did");
 	EACH(peer, coordinator->peers)
 		if (peer->greeted && peer->mode != expected)
 			FIND(&troubles, FINDING_NODE_OFF, peer->name, facts[peer->mode]);
@@ -110,9 +115,8 @@ static struct findings troubles_of(const struct coordinator *coordinator)
 /* No node wanted an agreement, or the step was cancelled while they waited for it. */
 static bool concerns_nobody(const struct coordinator *coordinator)
 {
-	size_t wanting = coordinator->modes[NODE_ON] + coordinator->modes[NODE_OBSERVE];
-
-	return coordinator->launch.cancelled.n == wanting;
+	return !coordinator->modes[NODE_OBSERVE] &&
+	       coordinator->launch.cancelled.n == coordinator->modes[NODE_ON];
 }
 
 void verdict_stop(struct coordinator *coordinator, struct findings findings)

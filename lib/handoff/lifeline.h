@@ -24,7 +24,7 @@ ssize_t lifeline_receive(int lifeline, void *bytes, size_t size, int *lent);
 #define SRUN_PLACE_VARIABLE "SNCCL_SRUN_PLACE"
 
 /* A traffic report gets longer, as reading a sick card's counters takes 2 s. */
-#define NODE_WAITS_MS(for_report) ((for_report) ? 4000 : 1500)
+#define NODE_WAITS_MS(for_report) ((for_report) ? 4000 : 2500)
 #define SRUN_WAITS_MS(for_report) ((for_report) ? 5000 : 2500)
 
 /*

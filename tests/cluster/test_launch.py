@@ -4,6 +4,8 @@
 import time
 
 from rig import DUMP, roce_nodes, wait_for
+from rig.hardware import CUT
+from rig.wire import rewire
 from support import DSCP26, assert_policy_only, uneven_nodes, wait_connected
 
 
@@ -37,6 +39,17 @@ def test_components_that_name_different_profiles_are_told_which_holds(start):
     assert '"tcp" for none' in step.finding("profiles-differ")
     assert (step.value("NCCL_IB_TC"), step.value("NCCL_IB_DISABLE")) == ("104", None)
     assert run(DSCP26, DSCP26).findings == []
+
+
+def test_an_observer_logs_a_step_that_ends_before_its_agreement(start):
+    cluster = start(roce_nodes(3, rails=2), plugstack="mode=observe")
+    rewire(cluster, cluster.nodes[2], cluster.nodes[2].port("mlx5_1"), fabric=CUT)
+    assert cluster.srun().output == ""
+    cluster.set_plugstack(None, on=["n2"])
+    assert cluster.srun().output == ""
+    wait_for("both lines", lambda: len(cluster.records()) == 2)
+    assert [record["findings"] for record in cluster.records()] == [
+        ["rail-dropped"], ["node-silent"]]
 
 
 def test_a_cancelled_launch_blames_no_agent(start):
