@@ -10,8 +10,7 @@ struct reviewed_variable {
 	const char *value;
 	const char *source;   /* "FILE:LINE", or the rule */
 	const char *overrode; /* "" if it had no rival */
-	bool local;	/* it names this node's hardware, so it is wrong on a node that differs */
-	bool overrides; /* the user's value beat detection or policy */
+	bool overrides;	      /* the user's value beat detection or policy */
 };
 
 struct review {

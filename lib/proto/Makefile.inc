@@ -1,6 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/proto/agreement.c lib/proto/agreement.h \
 	lib/proto/codec.c lib/proto/codec.h \
+	lib/proto/faults.c lib/proto/faults.h \
 	lib/proto/finding_lines.c lib/proto/finding_lines.h \
 	lib/proto/findings.c lib/proto/findings.h \
 	lib/proto/handover.c lib/proto/handover.h \
@@ -9,4 +10,5 @@ libsnccl_a_SOURCES += \
 	lib/proto/job_agreement.c lib/proto/job_agreement.h \
 	lib/proto/link.c lib/proto/link.h \
 	lib/proto/packet.c lib/proto/packet.h \
-	lib/proto/roster.c lib/proto/roster.h
+	lib/proto/roster.c lib/proto/roster.h \
+	lib/proto/traffic_report.c lib/proto/traffic_report.h

@@ -19,8 +19,8 @@
 #include "model/review.h"
 #include "model/step_options.h"
 #include "proto/agreement.h"
-#include "report/traffic_report.h"
-#include "watch/fault.h"
+#include "proto/faults.h"
+#include "proto/traffic_report.h"
 
 enum packet_type {
 	PACKET_OFFER,

@@ -5,7 +5,6 @@
 #include "env/node.h"
 #include "probe/counters.h"
 #include "probe/other_steps.h"
-#include "proto/codec.h"
 
 #define NO_DSCP (-1)
 
@@ -61,6 +60,3 @@ struct traffic_input {
 
 /* Leaves the step, the seconds and the other steps for the caller to fill in. */
 struct traffic_report traffic_report_make(const struct traffic_input *input);
-
-/* The node's name does not travel: the receiver fills it in. */
-void code_traffic_report(struct codec *codec, struct traffic_report *report);

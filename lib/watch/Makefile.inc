@@ -1,5 +1,5 @@
 libsnccl_a_SOURCES += \
-	lib/watch/fault.c lib/watch/fault.h \
+	lib/watch/fault.h \
 	lib/watch/history.c lib/watch/history.h \
 	lib/watch/reading.c lib/watch/reading.h \
 	lib/watch/track.c lib/watch/track.h \

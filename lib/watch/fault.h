@@ -2,7 +2,6 @@
 /* What has gone wrong with one of a node's links since a step began. */
 #pragma once
 
-#include "proto/codec.h"
 #include "watch/reading.h"
 
 /* In rising order of gravity. */
@@ -26,5 +25,3 @@ struct fault {
 struct faults {
 	VEC(struct fault);
 };
-
-void code_faults(struct codec *codec, struct faults *faults);

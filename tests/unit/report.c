@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "proto/traffic_report.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "watch/fault.h"
+#include "proto/faults.h"
 
 #define MAX_FAULTS 256
 

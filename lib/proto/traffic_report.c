@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "proto/traffic_report.h"
+
 #include <limits.h>
 
 #include "proto/findings.h"
-#include "report/traffic_report.h"
 
 #define MAX_TALLIES 512
 

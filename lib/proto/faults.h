@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The faults of a node's links, in messages. */
+#pragma once
+
+#include "proto/codec.h"
+#include "watch/fault.h"
+
+void code_faults(struct codec *codec, struct faults *faults);
