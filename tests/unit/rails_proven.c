@@ -144,6 +144,36 @@ TEST(a_users_list_stays_with_a_warning)
 	ck_assert_int_eq(step.plan.decision.choices->rails_present, 8);
 }
 
+TEST(a_users_list_is_not_undone_by_falling_to_tcp)
+{
+	ib_nodes(3);
+	plug_into(N(3), "mlx5_1", NULL);
+	user_sets("NCCL_IB_HCA==mlx5_1");
+
+	struct step step = launch_with_handshake();
+	assert_value(step, "NCCL_NET", "unset");
+	assert_said(step, "NCCL_IB_HCA stays as it is, so NCCL will fail or hang; --exclude=n3");
+}
+
+TEST_LOOP(a_triangle_with_a_cable_out_falls_to_tcp, 2)
+{
+	virtual_nodes(3);
+	EACH(host, cluster.hosts)
+		for (int i = 0; i < 2; i++)
+			add_roce(host, fmt("mlx5_%d", i), 0, 200,
+				 fmt("192.168.%d.%d/24", (host->number + i) % 3, host->number));
+	if (_i) {
+		plug_into(N(1), "mlx5_1", NULL);
+	} else {
+		take_down(N(1), "mlx5_1");
+		take_down(N(2), "mlx5_0");
+	}
+
+	struct step step = launch_with_handshake();
+	assert_value(step, "NCCL_NET", "Socket");
+	assert_said(step, "--exclude=n[1-2] avoids this [tcp-fallback]");
+}
+
 TEST_LOOP(a_network_that_loses_full_size_segments_gives_way_once_the_data_goes_over_tcp, 2)
 {
 	(_i ? ib_nodes : plain_nodes)(3);

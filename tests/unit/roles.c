@@ -75,6 +75,9 @@ TEST_LOOP(a_dead_leaf_does_not_move_the_job_onto_the_front_end, 2)
 	EACH(host, cluster.hosts)
 		take_down(host, "mlx5_0");
 	assert_ports(launch(), "1,2,3,4,5,6,7");
+	assert_said(
+		launch(),
+		"n[1-3]: mlx5_0 is down; using 7 of 8 rails on every node; have the ports repaired");
 }
 
 TEST(storage_that_looks_just_like_an_isolated_rail_is_used_with_a_warning)
@@ -138,6 +141,43 @@ TEST_LOOP(rails_that_are_out_on_every_node_do_not_promote_storage_without_a_word
 	struct step step = launch();
 	assert_ports(step, "unset");
 	assert_said(step, "[rails-unmatched]");
+}
+
+TEST(rails_that_are_down_on_one_socket_everywhere_do_not_promote_its_storage_port)
+{
+	ib_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_ib(host, "mlx5_8", 9, 400)->pci.numa = 1;
+		for (int i = 4; i < 8; i++) {
+			host->inventory.gpus.at[i].pci.numa = 1;
+			port_named(host, fmt("mlx5_%d", i))->pci.numa = 1;
+			take_down(host, fmt("mlx5_%d", i));
+		}
+	}
+	assert_ports(launch(), "0,1,2,3");
+}
+
+TEST(an_infiniband_card_that_is_down_everywhere_is_missed_if_only_the_front_end_is_left)
+{
+	virtual_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_front_end(host, "mlx5_0", 0, 100);
+		add_ib(host, "mlx5_1", 1, 400);
+		take_down(host, "mlx5_1");
+	}
+	assert_said(launch(), "n[1-2]: mlx5_1 is down; NCCL is left to choose");
+}
+
+TEST(a_site_that_cables_every_other_rail_hears_nothing_of_the_rest)
+{
+	ib_nodes(2);
+	EACH(host, cluster.hosts)
+		for (int rail = 1; rail < 8; rail += 2)
+			take_down(host, fmt("mlx5_%d", rail));
+	assert_silent(launch());
+	EACH(host, cluster.hosts)
+		take_down(host, "mlx5_6");
+	assert_said(launch(), "using 3 of 8 rails");
 }
 
 /* No port shares a switch with a GPU. Each socket has two GPUs and two rails. */

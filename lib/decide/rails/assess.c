@@ -68,7 +68,8 @@ struct health assess(const struct rail_map *map, const struct paths *paths,
 							 paths->fault[port->id];
 		}
 
-		int pace = best_pace(node, health.fault);
+		/* In a mesh, even a slow cable is the only way to one node. */
+		int pace = paths->mesh ? 0 : best_pace(node, health.fault);
 		EACH(port, node->ports) {
 			if (!health.fault[port->id] && port->offered->rate < pace)
 				health.fault[port->id] = FAULT_SLOW;

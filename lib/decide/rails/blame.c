@@ -146,7 +146,9 @@ struct findings blame_nodes_without_rails(const struct rail_result *result, stru
 	struct blames blames = { 0 };
 	size_t victims = 0;
 
-	if (result->selection.outcome == RAILS_ISLANDS)
+	if (result->selection.outcome == RAILS_MESH_BROKEN)
+		return blame_lost_rails(result, like);
+	if (result->traffic.islands > 1)
 		return findings_from(result, blame_islands(result), like);
 	EACH(node, result->map.ports.nodes) {
 		if (result->health.working[node->number])
@@ -167,6 +169,8 @@ struct rail {
 	size_t unlinked;
 	const struct offered_port *example; /* one that works, or would with a peer */
 	bool works;
+	bool missed; /* it has an address, or the rails with a link are an odd number for the GPUs
+		      */
 };
 
 static struct rail *survey_of(const struct rail_result *result)
@@ -184,13 +188,25 @@ static struct rail *survey_of(const struct rail_result *result)
 			if (!rail->example && (!fault || fault >= FAULT_NO_ROUTE))
 				rail->example = port->offered;
 		}
+	EACH(node, result->map.ports.nodes) {
+		size_t linked = 0;
+
+		EACH(port, node->ports)
+			linked += rails[result->map.rail[port->id]].unlinked <
+				  result->map.ports.nodes.n;
+		EACH(port, node->ports)
+			rails[result->map.rail[port->id]].missed |=
+				port->offered->gids.n ||
+				(!divides_evenly(linked, port->offered->to_gpus.n) &&
+				 divides_evenly(node->ports.n, port->offered->to_gpus.n));
+	}
 	return rails;
 }
 
-/* A rail without a link on any node may never have been cabled. */
+/* A rail without a link on any node was never cabled, if it has no address and is not missed. */
 static bool is_cabled(const struct rail_result *result, const struct rail *rail)
 {
-	return rail->unlinked < result->map.ports.nodes.n;
+	return rail->unlinked < result->map.ports.nodes.n || rail->missed;
 }
 
 size_t rails_present(const struct rail_result *result)

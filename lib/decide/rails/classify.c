@@ -6,7 +6,6 @@
  */
 #include "decide/rails/classify.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 static bool is_out(const struct slot *slot)
@@ -14,40 +13,51 @@ static bool is_out(const struct slot *slot)
 	return slot->state != SLOT_LIVE && slot->state != SLOT_LINK_LOCAL && !slot->front_end_card;
 }
 
-/* The cards that are out and are like this one. A card's first function ends in ".0". */
-static size_t cards_out_like(const struct layout *layout, const struct slot *slot)
+/* The cards that are out and are like this one. */
+struct cards {
+	size_t count;
+	uint64_t switch_gpus;
+};
+
+static struct cards cards_out_like(const struct layout *layout, const struct slot *slot)
 {
-	size_t cards = 0;
+	struct cards cards = { 0 };
 
-	EACH(other, layout->slots) {
-		const char *function = strrchr(other->port->pci, '.');
-
-		cards += is_out(other) && same_hardware(slot->port, other->port) &&
-			 !slot->switch_gpus == !other->switch_gpus && other->port->number == 1 &&
-			 text_equal(function, ".0");
-	}
+	EACH(other, layout->slots)
+		if (is_out(other) && is_first_of_card(other) &&
+		    same_hardware(slot->port, other->port) &&
+		    !slot->switch_gpus == !other->switch_gpus) {
+			cards.count++;
+			cards.switch_gpus |= other->switch_gpus;
+		}
 	return cards;
 }
 
-/* A model whose rails are all out must not promote what is left. */
+/* A model whose rails are all out must not promote the best kind that is left. */
 static bool is_rail_that_is_out(const struct layout *layout, const struct slot *slot,
 				const struct kind *left, const struct kind *usual)
 {
 	bool usual_layer = slot->port->link_layer == usual->example->port->link_layer;
 
-	if (!is_out(slot) || left->switch_gpus)
+	if (!is_out(slot))
 		return false;
 	if (!left->example)
 		return usual_layer;
 
-	size_t cards = cards_out_like(layout, slot);
-	if (left->front_end && cards >= MAX(layout->gpus, 2))
+	struct cards cards = cards_out_like(layout, slot);
+	bool more = cards.count > left->slots;
+	/* A port that is left on a GPU's switch is a rail, unless that switch has one of these too.
+	 */
+	if (left->switch_gpus & ~cards.switch_gpus)
+		return false;
+	if (left->switch_gpus)
+		return more && cards.count >= layout->gpus;
+	if (left->front_end && (is_down_fabric_port(slot) || cards.count >= MAX(layout->gpus, 2)))
 		return true;
-	if (slot->switch_gpus && slot->addressed >= slot->linked &&
-	    cards * slot->rate > left->slots * left->example->rate)
-		return true;
-	return cards > left->slots &&
-	       (slot->switch_gpus || (usual_layer && left->example->rate < usual->example->rate));
+	if (!slot->switch_gpus)
+		return more && usual_layer && left->example->rate < usual->example->rate;
+	return more || (slot->addressed >= slot->linked &&
+			cards.count * slot->rate > left->slots * left->example->rate);
 }
 
 static struct model_roles with_rails_out(const struct layout *layout, const struct slot *example)

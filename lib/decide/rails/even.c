@@ -42,22 +42,33 @@ static enum distance beside_within(const struct step_node *node)
 	return within;
 }
 
-bool *ports_beside_step_gpus(const struct rail_map *map)
+static uint64_t gpus_with_a_rail_within(const struct step_node *node, enum distance distance)
+{
+	uint64_t gpus = 0;
+
+	EACH(port, node->ports)
+		gpus |= gpus_within(port->offered, distance);
+	return gpus;
+}
+
+/* On connected rails, a GPU with none on its switch still gains by one on its NUMA node. */
+bool *ports_beside_step_gpus(const struct rail_map *map, bool isolated)
 {
 	bool *beside = NEW_N(bool, map->ports.ids);
 
 	EACH(node, map->ports.nodes) {
-		enum distance within = beside_within(node);
-		uint64_t on_one_switch = 0;
+		enum distance farthest = beside_within(node);
+		uint64_t gpus = farthest == DISTANCE_BEYOND ? 0 : node->offer->step_gpus;
 
-		EACH(port, node->ports)
-			on_one_switch |= gpus_within(port->offered, DISTANCE_SWITCH);
-		EACH(port, node->ports) {
-			uint64_t gpus = gpus_within(port->offered, DISTANCE_SWITCH) |
-					(gpus_within(port->offered, within) & ~on_one_switch);
-
-			beside[port->id] =
-				within != DISTANCE_BEYOND && gpus & node->offer->step_gpus;
+		for (enum distance distance = DISTANCE_SWITCH;
+		     gpus && distance <= (isolated ? farthest : DISTANCE_NUMA); distance++) {
+			/* To NCCL, a host bridge is no nearer than the rest of its NUMA node. */
+			if (distance == DISTANCE_HOST_BRIDGE)
+				continue;
+			EACH(port, node->ports)
+				beside[port->id] |=
+					(gpus_within(port->offered, distance) & gpus) != 0;
+			gpus &= ~gpus_with_a_rail_within(node, distance);
 		}
 	}
 	return beside;

@@ -7,7 +7,7 @@
 /* Each of these gives a flag for each port ID. */
 
 /* The rails that are nearest to one of the step's GPUs, where the topology makes a difference. */
-bool *ports_beside_step_gpus(const struct rail_map *map);
+bool *ports_beside_step_gpus(const struct rail_map *map, bool isolated);
 
 /* The most ports that every node can have, and that reach each other. */
 bool *even_out(const struct rail_map *map, const struct health *health, const bool *beside);

@@ -84,12 +84,16 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 {
 	const char *effect = "all are used, as NCCL would";
 	size_t gpus = 0;
+	size_t fewest = SIZE_MAX;
+	size_t most = 0;
 
-	/* A GPU that fell off the bus does not make its rail one too many. */
-	EACH(node, result->map.ports.nodes)
-		gpus = MAX(gpus, node->ports.at->offered->to_gpus.n);
+	/* Neither a GPU nor a card that fell off the bus makes the count odd. */
 	EACH(node, result->map.ports.nodes) {
-		size_t shared = count_of(node, result->selection.shared);
+		gpus = MAX(gpus, node->ports.at->offered->to_gpus.n);
+		fewest = MIN(fewest, node->ports.n);
+		most = MAX(most, node->ports.n);
+	}
+	EACH(node, result->map.ports.nodes) {
 		struct strings front_end = { 0 };
 		struct strings crowded = { 0 };
 
@@ -106,10 +110,11 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 			     fmt("%s may be the front end and no rail",
 				 strings_join(front_end, ",")),
 			     effect);
-		else if (shared > gpus && shared == node->ports.n && !divides_evenly(shared, gpus))
+		else if (fewest > gpus && !divides_evenly(most, gpus) &&
+			 !divides_evenly(fewest, gpus))
 			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
 			     fmt("%zu ports look like rails for %s, and one%s may be storage",
-				 shared, text_counted(gpus, "GPU"),
+				 node->ports.n, text_counted(gpus, "GPU"),
 				 crowded.n ? fmt(" of %s", strings_join(crowded, ",")) : ""),
 			     effect);
 	}
@@ -185,7 +190,12 @@ struct findings explain_rails(const struct rail_result *result)
 		return explain_lost(
 			result, warning(FINDING_RAILS_UNMATCHED,
 					"no rail works on every node, so NCCL is left to choose"));
+	case RAILS_LIST_FAILS:
+		return blame_nodes_without_rails(
+			result, warning(FINDING_RAIL_DROPPED,
+					"NCCL_IB_HCA stays as it is, so NCCL will fail or hang"));
 	case RAILS_LACKING:
+	case RAILS_MESH_BROKEN:
 	case RAILS_ISLANDS:
 		return explain_tcp(result);
 	default:

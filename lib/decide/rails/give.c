@@ -17,6 +17,9 @@ static const struct {
 	[RAILS_NONE_COMMON] = { TRANSPORT_UNKNOWN, "no rail works on every node" },
 	[RAILS_LACKING] = { TRANSPORT_FORCED_TCP, "a node has no working rail" },
 	[RAILS_ISLANDS] = { TRANSPORT_FORCED_TCP, "the rails do not join all nodes" },
+	[RAILS_MESH_BROKEN] = { TRANSPORT_FORCED_TCP, "a cable between two nodes is out" },
+	[RAILS_LIST_FAILS] = { TRANSPORT_UNKNOWN,
+			       "the ports of NCCL_IB_HCA do not join all nodes" },
 };
 
 enum transport transport_of(enum rails_outcome outcome)

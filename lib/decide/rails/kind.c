@@ -50,6 +50,15 @@ static struct kind kind_of(const struct layout *layout, const struct slot *examp
 		kind.worth += (double)slot->present * MAX(slot->rate, 1) *
 			      (discounted ? 1 : FRONT_END_DISCOUNT);
 	}
+	/* A dead leaf must not make the front end worth more than the rails that are left. */
+	size_t counted = kind.slots;
+	EACH(slot, layout->slots)
+		if (!kind.front_end && counted < layout->gpus && is_down_fabric_port(slot) &&
+		    same_hardware(slot->port, example->port) &&
+		    !slot->switch_gpus == !kind.switch_gpus) {
+			counted++;
+			kind.worth += (double)slot->present * example->rate * FRONT_END_DISCOUNT;
+		}
 	if (layout->gpus)
 		kind.worth *= 1 + __builtin_popcountll(kind.switch_gpus) / (double)layout->gpus;
 	return kind;

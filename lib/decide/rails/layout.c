@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/rails/layout.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* Where every node is different, as with random PCI domains, comparing all would be quadratic. */
 #define MODELS_COMPARED 16
+
+bool is_first_of_card(const struct slot *slot)
+{
+	return slot->port->number == 1 && text_equal(strrchr(slot->port->pci, '.'), ".0");
+}
 
 /* What is counted about a slot while the nodes are laid over each other. */
 struct tally {

@@ -43,6 +43,17 @@ struct layouts {
 
 struct layouts layouts_of(const struct step_ports *ports, const struct routes *routes);
 
+/* A card's first port, as against a second one that few sites cable. */
+bool is_first_of_card(const struct slot *slot);
+
+/* It is down on every node, but it is InfiniBand or has an address, and so was meant to work. */
+static inline bool is_down_fabric_port(const struct slot *slot)
+{
+	return slot->state == SLOT_DOWN && !slot->rate && !slot->front_end_card &&
+	       (slot->addressed ||
+		(slot->port->link_layer == LINK_INFINIBAND && is_first_of_card(slot)));
+}
+
 static inline bool same_hardware(const struct offered_port *a, const struct offered_port *b)
 {
 	return a->link_layer == b->link_layer && text_equal(a->driver, b->driver);

@@ -70,6 +70,9 @@ struct model_roles by_distance(struct model_roles before)
 	EACH(slot, model.layout->slots)
 		if (is_rail(before, slot) && slot->switch_gpus)
 			local_gpus |= gpus_within(slot->port, DISTANCE_NUMA);
+	EACH(slot, model.layout->slots)
+		if (local_gpus && is_down_fabric_port(slot) && slot->switch_gpus)
+			local_gpus |= gpus_within(slot->port, DISTANCE_NUMA);
 	EACH(slot, model.layout->slots) {
 		if (!is_rail(before, slot) || !local_gpus)
 			continue;
@@ -232,6 +235,15 @@ struct model_roles by_front_end(struct model_roles before)
 	return model;
 }
 
+static bool could_be_missed(struct model_roles model, const struct kind *kind,
+			    const struct slot *slot)
+{
+	return !is_rail(model, slot) && slot->state != SLOT_LIVE &&
+	       slot->state != SLOT_LINK_LOCAL && !slot->front_end_card &&
+	       same_hardware(slot->port, kind->example->port) &&
+	       (!slot->rate || slot->rate == kind->example->rate);
+}
+
 /* A port that works nowhere is a rail if a GPU's switch has no other, or the rest are too few. */
 struct model_roles with_missed_rails(struct model_roles before, const struct kind *kind)
 {
@@ -239,21 +251,25 @@ struct model_roles with_missed_rails(struct model_roles before, const struct kin
 	struct model_roles model = copy_of(before);
 	uint64_t served = 0;
 	size_t rails = 0;
+	size_t addressed = 0;
 
 	EACH(slot, layout->slots)
 		if (is_rail(before, slot)) {
 			served |= slot->switch_gpus;
 			rails += slot->present * 2 >= layout->nodes.n;
 		}
+	EACH(slot, layout->slots)
+		addressed += could_be_missed(before, kind, slot) && slot->addressed &&
+			     !served == !slot->switch_gpus;
+
+	bool uneven = !divides_evenly(rails, layout->gpus);
+	bool completed = rails + addressed == layout->gpus;
 	EACH(slot, layout->slots) {
-		if (is_rail(before, slot) || slot->state == SLOT_LIVE ||
-		    slot->state == SLOT_LINK_LOCAL || slot->front_end_card ||
-		    !same_hardware(slot->port, kind->example->port) ||
-		    (slot->rate && slot->rate != kind->example->rate))
+		if (!could_be_missed(before, kind, slot) || !served != !slot->switch_gpus)
 			continue;
-		if (served && slot->switch_gpus & ~served)
-			*verdict_on(model, slot) = as_rail("it shares a PCI switch with a GPU");
-		else if (!served && !divides_evenly(rails, layout->gpus))
+		if (slot->switch_gpus & ~served)
+			*verdict_on(model, slot) = as_rail("it is a GPU's nearest port");
+		else if (slot->addressed ? uneven || completed : uneven && !served && !addressed)
 			*verdict_on(model, slot) =
 				as_rail("without it, the rails are too few for the GPUs");
 	}

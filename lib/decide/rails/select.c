@@ -8,6 +8,8 @@ struct tally {
 	size_t plugin;
 	size_t tcp;
 	size_t with_rails;
+	size_t by_list;
+	size_t with_port_out;
 	size_t peerless;
 	size_t without_provider;
 	size_t with_open_ports; /* rails or not, NCCL would use them if it were left alone */
@@ -23,6 +25,14 @@ static bool has_fault(const struct step_node *node, enum port_fault lowest, enum
 	return false;
 }
 
+static bool has_cable_out(const struct step_node *node, const struct health *health)
+{
+	EACH(port, node->ports)
+		if (port->offered->gids.n && health->fault[port->id])
+			return true;
+	return false;
+}
+
 static struct tally count_nodes(const struct roles *roles, const struct health *health)
 {
 	struct tally tally = { 0 };
@@ -33,7 +43,9 @@ static struct tally count_nodes(const struct roles *roles, const struct health *
 
 		tally.plugin += node->offer->fabric == FABRIC_EXTERNAL;
 		tally.tcp += node->offer->fabric == FABRIC_TCP;
+		tally.by_list += node->by_list;
 		tally.with_rails += works;
+		tally.with_port_out += has_cable_out(node, health);
 		tally.peerless += health->peerless[node->number];
 		tally.without_provider +=
 			!works && has_fault(node, FAULT_NO_PROVIDER, FAULT_NO_PROVIDER);
@@ -59,8 +71,13 @@ static enum rails_outcome outcome_of(const struct roles *roles, const struct hea
 		return RAILS_NOT_WANTED;
 	if (tally.without_provider == nodes)
 		return RAILS_NO_PROVIDER;
+	if (traffic->ports && tally.by_list == nodes &&
+	    (traffic->islands > 1 || tally.with_rails < nodes))
+		return RAILS_LIST_FAILS;
 	if (traffic->islands > 1)
 		return RAILS_ISLANDS;
+	if (health->mesh && tally.with_rails == nodes && tally.with_port_out)
+		return RAILS_MESH_BROKEN;
 	if (tally.with_rails == nodes)
 		return RAILS_CHOSEN;
 	if (!tally.with_rails && tally.with_open_ports == nodes &&
@@ -96,7 +113,7 @@ struct selection select_rails(const struct roles *roles, const struct rail_map *
 
 	if (selection.outcome != RAILS_CHOSEN)
 		return selection;
-	selection.beside = ports_beside_step_gpus(map);
+	selection.beside = ports_beside_step_gpus(map, health->isolated);
 	selection.shared = selection.kept = even_out(map, health, selection.beside);
 	if (!count_of(map->ports.nodes.at, selection.shared))
 		selection.outcome = RAILS_NONE_COMMON;

@@ -16,6 +16,9 @@ enum rails_outcome {
 	RAILS_NONE_COMMON,  /* isolated rails, of which none works on every node */
 	RAILS_LACKING,	    /* a node has no working rail */
 	RAILS_ISLANDS,	    /* groups of nodes reach only each other */
+	RAILS_MESH_BROKEN,  /* a cable of a mesh is out, so two nodes have no path */
+	RAILS_LIST_FAILS,   /* the ports of the users' list failed the handshake, and it stays as it
+			       is */
 };
 
 struct selection {

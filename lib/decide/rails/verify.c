@@ -33,15 +33,14 @@ static const struct address *source_of(const struct rail_map *map, const enum po
 								 NULL;
 }
 
-static struct addresses sources_of(const struct rail_map *map, const enum port_fault *faults,
-				   const struct step_node *node)
+static struct addresses addresses_of(const struct rail_map *map, const struct step_node *node)
 {
-	struct addresses sources = { 0 };
+	struct addresses addresses = { 0 };
 
 	EACH(port, node->ports)
-		if (source_of(map, faults, port))
-			PUSH(sources, *source_of(map, faults, port));
-	return sources;
+		if (map->gid[port->id])
+			PUSH(addresses, map->gid[port->id]->address);
+	return addresses;
 }
 
 static bool share_a_subnet(struct addresses own, struct addresses others)
@@ -53,8 +52,9 @@ static bool share_a_subnet(struct addresses own, struct addresses others)
 	return false;
 }
 
-/* Small clusters with no switch have three or more nodes, and a subnet for each cable. */
-static bool cabled_as_mesh(const struct rail_map *map, const enum port_fault *faults)
+/* Small clusters with no switch have three or more nodes, and a subnet for each cable, up or down.
+ */
+static bool cabled_as_mesh(const struct rail_map *map)
 {
 	struct addresses sources[LARGEST_MESH];
 	struct node_counter subnets = { 0 };
@@ -62,7 +62,7 @@ static bool cabled_as_mesh(const struct rail_map *map, const enum port_fault *fa
 	if (map->ports.nodes.n < 3 || map->ports.nodes.n > LARGEST_MESH)
 		return false;
 	EACH(node, map->ports.nodes) {
-		sources[node->number] = sources_of(map, faults, node);
+		sources[node->number] = addresses_of(map, node);
 		if (sources[node->number].n != sources[0].n)
 			return false;
 		EACH(source, sources[node->number])
@@ -74,13 +74,6 @@ static bool cabled_as_mesh(const struct rail_map *map, const enum port_fault *fa
 	EACH(count, subnets.counts)
 		if (count->nodes != 2)
 			return false;
-
-	/* Three switched rails, each down on another node, look the same but for those ports. */
-	EACH(node, map->ports.nodes)
-		EACH(port, node->ports)
-			if (faults[port->id] && map->gid[port->id] &&
-			    nodes_in_subnet(&subnets, map->gid[port->id]->address))
-				return false;
 	return true;
 }
 
@@ -143,7 +136,7 @@ struct paths verify_routes(const struct rail_map *map, const struct gids *gids,
 {
 	struct paths paths = { .fault = own_faults(map, gids) };
 
-	paths.mesh = cabled_as_mesh(map, paths.fault);
+	paths.mesh = cabled_as_mesh(map);
 	if (paths.mesh)
 		return paths;
 	paths.fault = with_missing_routes(map, routes, paths.fault);
