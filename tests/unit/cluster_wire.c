@@ -16,10 +16,10 @@ static const char *fabric_of(struct qp_address address)
 static struct qp_result write_between(struct qp_address own, struct qp_address peer)
 {
 	if (!own.number || !peer.number)
-		return (struct qp_result){ EVIDENCE_UNKNOWN, "untried" };
+		return (struct qp_result){ .worked = EVIDENCE_UNKNOWN, .cause = "untried" };
 	if (fabric_of(own) && text_equal(fabric_of(own), fabric_of(peer)))
-		return (struct qp_result){ EVIDENCE_YES, NULL };
-	return (struct qp_result){ EVIDENCE_NO, "lost" };
+		return (struct qp_result){ .worked = EVIDENCE_YES };
+	return (struct qp_result){ .worked = EVIDENCE_NO, .cause = "lost" };
 }
 
 struct handshake_answer shake_hands(struct host *host, const struct offer *offer,
@@ -38,8 +38,9 @@ struct handshake_answer shake_hands(struct host *host, const struct offer *offer
 		PUSH(host->queue_pairs, address);
 		PUSH(answer.addresses, address);
 		PUSH(answer.results, address.number ?
-					     (struct qp_result){ EVIDENCE_YES, NULL } :
-					     (struct qp_result){ EVIDENCE_UNKNOWN, "no memory" });
+					     (struct qp_result){ .worked = EVIDENCE_YES } :
+					     (struct qp_result){ .worked = EVIDENCE_UNKNOWN,
+								 .cause = "no memory" });
 	}
 	for (size_t i = 0; i < question->peers.n; i++)
 		PUSH(answer.results, write_between(host->queue_pairs.at[i], question->peers.at[i]));

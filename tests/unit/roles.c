@@ -168,6 +168,20 @@ TEST(an_infiniband_card_that_is_down_everywhere_is_missed_if_only_the_front_end_
 	assert_said(launch(), "n[1-2]: mlx5_1 is down; NCCL is left to choose");
 }
 
+TEST(a_bonded_rail_that_has_lost_a_member_is_slow)
+{
+	roce_nodes(2);
+	EACH(host, cluster.hosts)
+		EACH(port, host->inventory.ports) {
+			port->interface = port->gids.at->interface;
+			port->members = text_split("a b", " ");
+			port->rate = 200;
+		}
+	assert_silent(launch());
+	link_named(N(2), "rdma3")->speed = 200000;
+	assert_said(launch(), "n2: mlx5_3 runs at only 200 Gb/s; using 7 of 8");
+}
+
 TEST(a_site_that_cables_every_other_rail_hears_nothing_of_the_rest)
 {
 	ib_nodes(2);
@@ -304,7 +318,7 @@ TEST(the_explanation_has_one_row_for_a_port_that_is_alike_on_all_nodes)
 	struct strings words = text_split(text_close(&text), " \n");
 	assert_contains(
 		strings_join(words, " "),
-		"mlx5_0 compute used, proven near the PCI switch of GPU 0 it shares a PCI switch with a GPU "
+		"mlx5_0 compute used, proven near the PCI switch of GPU 0 it is a GPU's nearest port "
 		"mlx5_1 on n[1,3] compute not used");
 	assert_contains(strings_join(words, " "), "mlx5_1 on n2 compute is down");
 }

@@ -221,6 +221,20 @@ static void offer_gids(const struct offer_input *input, const struct port *port,
 		}
 }
 
+/* A device over a whole bond reports one member's rate, and stays active when it loses the other.
+ */
+static int rate_of(const struct inventory *inventory, const struct port *port)
+{
+	const struct interface *bond = inventory_interface(inventory, port->interface);
+
+	if (!port->rate || !port->members.n || !bond || bond->speed < 1000)
+		return port->rate;
+	EACH(other, inventory->ports)
+		if (other != port && text_equal(other->interface, port->interface))
+			return port->rate;
+	return bond->speed / 1000;
+}
+
 static struct offered_port describe(const struct offer_input *input, const struct port *port)
 {
 	struct offered_port offered = {
@@ -230,7 +244,7 @@ static struct offered_port describe(const struct offer_input *input, const struc
 		.driver = port->driver,
 		.link_layer = port->link_layer,
 		.fault = fault_of(input->policy, port),
-		.rate = port->rate,
+		.rate = rate_of(input->inventory, port),
 		.mtu = port->mtu,
 		.forced_class = port->forced_class,
 		.front_end = carries_front_end(input, port),

@@ -77,7 +77,7 @@ struct model_roles by_distance(struct model_roles before)
 		if (!is_rail(before, slot) || !local_gpus)
 			continue;
 		if (slot->switch_gpus)
-			*verdict_on(model, slot) = as_rail("it shares a PCI switch with a GPU");
+			*verdict_on(model, slot) = as_rail("it is a GPU's nearest port");
 		else if (gpus_within(slot->port, DISTANCE_NUMA) & ~local_gpus)
 			*verdict_on(model, slot) =
 				as_rail("it is the nearest on a GPU's NUMA node");
@@ -244,13 +244,14 @@ static bool could_be_missed(struct model_roles model, const struct kind *kind,
 	       (!slot->rate || slot->rate == kind->example->rate);
 }
 
-/* A port that works nowhere is a rail if a GPU's switch has no other, or the rest are too few. */
+/* A port that works nowhere is a rail if a GPU's switch has no other, or it completes the set. */
 struct model_roles with_missed_rails(struct model_roles before, const struct kind *kind)
 {
 	const struct layout *layout = before.layout;
 	struct model_roles model = copy_of(before);
 	uint64_t served = 0;
 	size_t rails = 0;
+	size_t candidates = 0;
 	size_t addressed = 0;
 
 	EACH(slot, layout->slots)
@@ -259,17 +260,22 @@ struct model_roles with_missed_rails(struct model_roles before, const struct kin
 			rails += slot->present * 2 >= layout->nodes.n;
 		}
 	EACH(slot, layout->slots)
-		addressed += could_be_missed(before, kind, slot) && slot->addressed &&
-			     !served == !slot->switch_gpus;
+		if (could_be_missed(before, kind, slot) && !served == !slot->switch_gpus) {
+			candidates++;
+			addressed += slot->addressed > 0;
+		}
 
-	bool uneven = !divides_evenly(rails, layout->gpus);
-	bool completed = rails + addressed == layout->gpus;
+	/* Where some have an address, the others were never cabled. */
+	size_t missed = addressed ? addressed : candidates;
+	bool completes = divides_evenly(rails, layout->gpus) ?
+				 addressed && rails + addressed == layout->gpus :
+				 divides_evenly(rails + missed, layout->gpus);
 	EACH(slot, layout->slots) {
 		if (!could_be_missed(before, kind, slot) || !served != !slot->switch_gpus)
 			continue;
 		if (slot->switch_gpus & ~served)
 			*verdict_on(model, slot) = as_rail("it is a GPU's nearest port");
-		else if (slot->addressed ? uneven || completed : uneven && !served && !addressed)
+		else if (completes && (slot->addressed || !addressed))
 			*verdict_on(model, slot) =
 				as_rail("without it, the rails are too few for the GPUs");
 	}
