@@ -180,8 +180,9 @@ static struct handshake_answer shake_hands(const struct crowd *crowd, struct age
 		bool passes = crowd->wiring != WIRING_ISOLATED ||
 			      (question.peers.at[i].psn & 255) == agent->rail_of_qp[i];
 
-		PUSH(answer.results, (struct qp_result){ passes ? EVIDENCE_YES : EVIDENCE_NO,
-							 passes ? NULL : NO_ACKNOWLEDGEMENT });
+		PUSH(answer.results,
+		     (struct qp_result){ .worked = passes ? EVIDENCE_YES : EVIDENCE_NO,
+					 .cause = passes ? NULL : NO_ACKNOWLEDGEMENT });
 	}
 	return answer;
 }
