@@ -65,23 +65,18 @@ struct responder {
 	bool patient; /* a call that has not returned by then is taken to hang */
 };
 
-static const struct qp_result no_answer = { EVIDENCE_UNKNOWN, "its driver gives no answer" };
-
-/* The tasks may have other limits and rights than the agent, so these errors blame no port. */
-static struct qp_result failed_to_write(const char *error)
+/*
+ * The tasks may have other limits and rights than the agent, so those errors blame no port. Some
+ * drivers say EFAULT for memory that they may not lock. A peer that does not resolve may be at
+ * fault as well as this port.
+ */
+static struct qp_result failed_call(const char *error)
 {
-	bool limited = errno == ENOMEM || errno == EAGAIN || errno == EMFILE || errno == ENFILE ||
-		       errno == EPERM || errno == EACCES;
+	bool limited = errno == ENOMEM || errno == EFAULT || errno == EAGAIN || errno == EMFILE ||
+		       errno == ENFILE || errno == EPERM || errno == EACCES;
 
-	return (struct qp_result){ limited ? EVIDENCE_UNKNOWN : EVIDENCE_NO, error };
-}
-
-/* Providers give many different errors for a lack of memory, so only these few blame the device. */
-static struct qp_result failed_to_open(const char *error)
-{
-	bool broken = errno == EIO || errno == EREMOTEIO || errno == ENODEV || errno == ETIMEDOUT;
-
-	return (struct qp_result){ broken ? EVIDENCE_NO : EVIDENCE_UNKNOWN, error };
+	return (struct qp_result){ limited ? EVIDENCE_UNKNOWN : EVIDENCE_NO, error,
+				   errno != ETIMEDOUT && errno != EHOSTUNREACH };
 }
 
 static bool has_returned(struct timed_call *call)
@@ -100,12 +95,12 @@ static bool close_if_idle(struct connection *connection)
 static void prepare_port(void *data)
 {
 	struct open_port *port = data;
-	struct qp_result opened = { EVIDENCE_YES, NULL };
+	struct qp_result opened = { .worked = EVIDENCE_YES };
 	const char *error = NULL;
 
 	KEEP(connection, port->connections, !close_if_idle(*connection));
 	if (!port->verbs && !(port->verbs = verbs_port_open(port->settings, WRITE_BYTES, &error)))
-		opened = failed_to_open(error);
+		opened = failed_call(error);
 	EACH(item, port->to_make) {
 		struct connection *connection = *item;
 
@@ -115,7 +110,7 @@ static void prepare_port(void *data)
 		connection->qp =
 			verbs_qp_open(port->verbs, MOST_WRITES, &connection->address, &error);
 		if (!connection->qp)
-			connection->result = failed_to_open(error);
+			connection->result = failed_call(error);
 		PUSH(port->connections, connection);
 	}
 }
@@ -127,15 +122,15 @@ static struct qp_result try_connection(const struct connection *connection)
 	enum evidence wrote = EVIDENCE_UNKNOWN;
 
 	if (!verbs_qp_connect(qp, &connection->peer, &error))
-		return failed_to_write(error);
+		return failed_call(error);
 	for (int i = 0; wrote == EVIDENCE_UNKNOWN && i < connection->pauses; i++) {
 		if ((!i || i >= HASTY_PAUSES) && !verbs_qp_write(qp, WRITE_BYTES, &error))
-			return failed_to_write(error);
+			return failed_call(error);
 		usleep(FIRST_PAUSE_US << i);
 		wrote = verbs_qp_wait(qp, 0, &error);
 	}
-	return wrote == EVIDENCE_YES ? (struct qp_result){ EVIDENCE_YES, NULL } :
-				       (struct qp_result){ EVIDENCE_NO, error };
+	return wrote == EVIDENCE_YES ? (struct qp_result){ .worked = EVIDENCE_YES } :
+				       (struct qp_result){ EVIDENCE_NO, error, false };
 }
 
 static void connect_and_write(void *data)
@@ -320,7 +315,7 @@ static void add_result(const struct responder *responder, struct connection *con
 
 	if (call && !done && responder->patient)
 		connection->port->hung = true;
-	PUSH(answer->results, done ? connection->result : no_answer);
+	PUSH(answer->results, done ? connection->result : (struct qp_result){ 0 });
 	if (responder->step == HANDSHAKE_PREPARE)
 		PUSH(answer->addresses, done ? connection->address : (struct qp_address){ 0 });
 }

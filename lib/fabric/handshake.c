@@ -140,6 +140,13 @@ struct handshake_question handshake_question(const struct handshake *handshake, 
 	return question;
 }
 
+static struct qp_result copy_of(struct qp_result result)
+{
+	if (result.cause)
+		result.cause = text_copy(result.cause);
+	return result;
+}
+
 /* A port stays in the test as long as it makes any of its queue pairs. */
 static void take_addresses(struct handshake *handshake, struct indexes ends,
 			   const struct handshake_answer *answer)
@@ -148,8 +155,7 @@ static void take_addresses(struct handshake *handshake, struct indexes ends,
 		struct test_port *port = port_at(handshake, ends.at[i]);
 
 		port->untestable = true;
-		if (answer->results.at[i].worked == EVIDENCE_NO && answer->results.at[i].cause)
-			port->refusal = text_copy(answer->results.at[i].cause);
+		port->unopened = copy_of(answer->results.at[i]);
 	}
 	for (size_t i = 0; i < ends.n; i++) {
 		struct test_port *port = port_at(handshake, ends.at[i]);
@@ -158,7 +164,7 @@ static void take_addresses(struct handshake *handshake, struct indexes ends,
 			continue;
 		handshake->ends[ends.at[i]].address = answer->addresses.at[i];
 		port->untestable = false;
-		port->refusal = NULL;
+		port->unopened = (struct qp_result){ 0 };
 	}
 }
 
@@ -170,7 +176,7 @@ static void take_write(struct handshake *handshake, size_t end, struct qp_result
 		return;
 	handshake->ends[end].wrote = result.worked;
 	if (is_retest(handshake) && result.worked == EVIDENCE_NO)
-		port->cause = result.cause ? text_copy(result.cause) : NO_ACKNOWLEDGEMENT;
+		port->failure = copy_of(result);
 	if (is_retest(handshake) && result.worked == EVIDENCE_UNKNOWN)
 		port->untestable = true;
 }

@@ -28,7 +28,7 @@ struct tested_nodes {
 
 /*
  * Yes: it carried a write, and is joined to the rest of its rail (or of its island).
- * No: it failed more than once against ports that are proven.
+ * No: it failed more than once against proven ports, or its own device refused the test.
  * Unknown, with a cause: it failed, and there is no telling whose fault that is.
  * Unknown, without one: it could not be tested.
  */
@@ -54,6 +54,9 @@ struct proof {
 	 * so it cannot be used although none of its ports is to blame.
 	 */
 	VEC(bool) rail_broken;
+
+	/* By rail number. Two thirds of the working rails reach each other, and not this one. */
+	VEC(bool) rail_apart;
 };
 
 struct handshake;

@@ -21,6 +21,9 @@
 /* Where no group of a rail is proven, so many of them try another rail. */
 #define CROSSING_GROUPS 4
 
+/* Between two nodes where nothing has passed, so many ports of each all meet. */
+#define MOST_PORTS_PAIRED ((size_t)8)
+
 /* The search for two ports that may meet is cut short, which keeps a pass linear. */
 #define MOST_CANDIDATES 16
 
@@ -87,8 +90,14 @@ static void plan_first_pass(struct planner *planner)
 		if (rail->n)
 			PUSH(rails, *rail);
 	}
-	for (size_t i = 0; planner->record->between_rails && rails.n > 1 && i < rails.n; i++)
+	if (!planner->record->between_rails || rails.n < 2)
+		return;
+	for (size_t i = 0; i < rails.n; i++)
 		cross_once(planner, rails.at[i], rails.at[(i + 1) % rails.n]);
+
+	/* On InfiniBand no retest follows, and two storage ports would cut the ring of rails. */
+	for (size_t i = 0; planner->record->infiniband && i < pairs_on_ring(rails.n, 2); i++)
+		cross_once(planner, rails.at[i], rails.at[(i + 2) % rails.n]);
 }
 
 static int *tries_between(struct planner *planner, size_t group, size_t other)
@@ -258,6 +267,26 @@ static void retest_rail(struct planner *planner, const struct rail_groups *rail)
 		retest_across_rails(planner, rail);
 }
 
+/* Two nodes may be joined by a single cable, between cards in different slots. */
+static void retest_every_pair(struct planner *planner)
+{
+	const struct port_tests *record = planner->record;
+	size_t first = record->nodes.at[0].ports.n;
+
+	for (size_t a = 0; a < first; a++)
+		for (size_t b = first; b < record->ports.n; b++)
+			add_test(planner, a, b);
+}
+
+static bool should_try_every_pair(const struct planner *planner)
+{
+	const struct port_tests *record = planner->record;
+
+	return record->passes == 1 && record->nodes.n == 2 && record->between_rails &&
+	       record->ports.n <= 2 * MOST_PORTS_PAIRED &&
+	       !group_has_passed(&planner->study.blame, 0);
+}
+
 static bool every_rail_is_whole(const struct planner *planner)
 {
 	for (size_t i = 0; i < planner->record->rails.n; i++) {
@@ -293,6 +322,10 @@ static void plan_retests(struct planner *planner)
 	planner->study = port_groups_study(planner->record);
 	if (accept_isolation(planner))
 		return;
+	if (should_try_every_pair(planner)) {
+		retest_every_pair(planner);
+		return;
+	}
 	planner->meets_passed = NEW_N(int, planner->study.blame.groups.n);
 	planner->rotas = NEW_N(struct rota, planner->study.blame.groups.n);
 	for (size_t rail = 0; rail < planner->record->rails.n; rail++)

@@ -16,9 +16,9 @@ struct far_peers {
 struct test_port {
 	size_t node;
 	const struct tested_port *tested;
-	bool untestable;     /* it made no queue pair, or its driver hangs */
-	const char *refusal; /* why it made none, if that is the device's doing */
-	const char *cause;   /* of its last failure in a retest */
+	bool untestable;	   /* it made no queue pair, or its driver hangs */
+	struct qp_result unopened; /* why it made none */
+	struct qp_result failure;  /* its last one in a retest */
 };
 
 struct port_tests {

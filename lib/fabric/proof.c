@@ -49,17 +49,39 @@ static void find_islands(struct prover *prover)
 	proof->anything_passed = proof->islands > 0;
 }
 
-/* A failure towards another rail says little, unless the port has no peer on its own. */
+static bool was_refused(const struct prover *prover, size_t port)
+{
+	return prover->record->ports.at[port].failure.refused;
+}
+
+/*
+ * Whether a port that passed nothing may be at fault. A failure towards another rail says little,
+ * unless the port has no peer on its own rail. Nor does one where only the peer's device refused.
+ */
 static bool has_failed(const struct prover *prover, size_t port)
 {
 	const struct port_tests *record = prover->record;
 	const struct blame *blame = &prover->study.blame;
 	bool alone = record->rails.at[record->ports.at[port].tested->rail].n == 1;
 
-	EACH(failure, blame->groups.at[blame->group_of[port]].failures)
-		if (alone || !test_crosses_rails(record, &record->tests.at[*failure]))
+	EACH(failure, blame->groups.at[blame->group_of[port]].failures) {
+		const struct pair_test *test = &record->tests.at[*failure];
+		size_t peer = test->end[test->end[0] == port];
+
+		if ((alone || !test_crosses_rails(record, test)) &&
+		    (was_refused(prover, port) || !was_refused(prover, peer)))
 			return true;
+	}
 	return false;
+}
+
+/* Whether every port of the rail was refused, so that none of them stands out. */
+static bool all_refused(const struct prover *prover, const struct rail_groups *rail)
+{
+	EACH(port, rail->ports)
+		if (!was_refused(prover, *port))
+			return false;
+	return true;
 }
 
 static bool is_broken(const struct prover *prover, const struct rail_groups *rail)
@@ -71,9 +93,10 @@ static bool is_broken(const struct prover *prover, const struct rail_groups *rai
 	if (group_has_passed(blame, rail->rivals.at[0]))
 		return blame_apart(blame, rail->rivals.at[0], rail->rivals.at[1]);
 	EACH(port, rail->ports)
-		if (prover->record->ports.at[*port].cause && has_failed(prover, *port))
+		if (prover->record->ports.at[*port].failure.worked == EVIDENCE_NO &&
+		    !was_refused(prover, *port) && has_failed(prover, *port))
 			return true;
-	return false;
+	return all_refused(prover, rail);
 }
 
 /* What holds for all ports of a group. Among islands, no group can speak for the whole rail. */
@@ -100,7 +123,7 @@ static struct port_proof *proof_of(const struct prover *prover, size_t number)
 static const char *cause_of(const struct prover *prover, size_t port)
 {
 	const struct blame *blame = &prover->study.blame;
-	const char *cause = prover->record->ports.at[port].cause;
+	const char *cause = prover->record->ports.at[port].failure.cause;
 
 	if (group_has_passed(blame, blame->group_of[port]))
 		return "its RDMA writes reach only a part of the rail";
@@ -112,6 +135,7 @@ static void judge_rail(struct prover *prover, size_t number)
 	const struct rail_groups *rail = &prover->study.rails[number];
 	const struct blame *blame = &prover->study.blame;
 	bool broken = is_broken(prover, rail);
+	bool refusals_count = prover->proof.islands == 1 && !all_refused(prover, rail);
 
 	prover->proof.rail_broken.at[number] = broken;
 	EACH(group, rail->rivals)
@@ -121,51 +145,60 @@ static void judge_rail(struct prover *prover, size_t number)
 		struct port_proof *proof = proof_of(prover, *port);
 
 		proof->works = prover->by_group[group];
+		if (refusals_count && !group_has_passed(blame, group) && was_refused(prover, *port))
+			proof->works = EVIDENCE_NO;
 		if (proof->works == EVIDENCE_NO ||
 		    (group_has_passed(blame, group) ? broken : has_failed(prover, *port)))
 			proof->cause = cause_of(prover, *port);
 	}
 }
 
-/* A device that refuses a queue pair is at fault only if another one on its node has worked. */
-static void judge_refusals(struct prover *prover)
+/* That a device made no queue pair counts only if another one on its node has worked. */
+static void judge_unopened(struct prover *prover)
 {
 	for (size_t number = 0; number < prover->record->ports.n; number++) {
 		const struct test_port *port = &prover->record->ports.at[number];
 		struct port_proof *proof = proof_of(prover, number);
 
-		if (port->refusal && proof->works == EVIDENCE_UNKNOWN &&
+		if (port->unopened.cause && proof->works == EVIDENCE_UNKNOWN &&
 		    prover->proof.nodes[port->node].island != NO_ISLAND)
-			*proof = (struct port_proof){ EVIDENCE_NO, port->refusal };
+			*proof = (struct port_proof){ port->unopened.worked, port->unopened.cause };
 	}
 }
 
-static enum evidence judge_crossings(const struct prover *prover)
+static void judge_crossings(struct prover *prover)
 {
 	const struct blame *blame = &prover->study.blame;
-	bool *proven = NEW_N(bool, blame->groups.n);
-	size_t rails = 0;
-	size_t groups = 0;
+	const struct rail_groups *rails = prover->study.rails;
+	size_t *rails_in = NEW_N(size_t, blame->groups.n);
+	bool *apart_from_widest = NEW_N(bool, blame->groups.n);
+	size_t widest = 0; /* the group that is proven on the most rails */
+	size_t working = 0;
 
 	for (size_t rail = 0; rail < prover->record->rails.n; rail++) {
-		size_t group = prover->study.rails[rail].proven;
-
-		if (group == NO_GROUP)
+		if (rails[rail].proven == NO_GROUP)
 			continue;
-		rails++;
-		groups += !proven[group];
-		proven[group] = true;
+		working++;
+		if (++rails_in[rails[rail].proven] > rails_in[widest])
+			widest = rails[rail].proven;
 	}
-	if (rails > 1 && groups == 1)
-		return EVIDENCE_YES;
+	if (working > 1 && rails_in[widest] == working)
+		prover->proof.rails_connected = EVIDENCE_YES;
 	EACH(test, prover->record->tests) {
 		size_t a = blame->group_of[test->end[0]];
 		size_t b = blame->group_of[test->end[1]];
 
-		if (test->passed == EVIDENCE_NO && !test->hasty && a != b && proven[a] && proven[b])
-			return EVIDENCE_NO;
+		if (test->passed != EVIDENCE_NO || test->hasty || a == b || !rails_in[a] ||
+		    !rails_in[b])
+			continue;
+		prover->proof.rails_connected = EVIDENCE_NO;
+		apart_from_widest[a] |= b == widest;
+		apart_from_widest[b] |= a == widest;
 	}
-	return EVIDENCE_UNKNOWN;
+	for (size_t rail = 0; rail < prover->record->rails.n; rail++)
+		prover->proof.rail_apart.at[rail] = rails[rail].proven != NO_GROUP &&
+						    apart_from_widest[rails[rail].proven] &&
+						    rails_in[widest] * 3 >= working * 2;
 }
 
 static struct proof empty_proof(const struct port_tests *record)
@@ -174,8 +207,10 @@ static struct proof empty_proof(const struct port_tests *record)
 
 	for (size_t node = 0; node < record->nodes.n; node++)
 		proof.nodes[node].ports = NEW_N(struct port_proof, record->nodes.at[node].ports.n);
-	while (proof.rail_broken.n < record->rails.n)
+	while (proof.rail_broken.n < record->rails.n) {
 		PUSH(proof.rail_broken, false);
+		PUSH(proof.rail_apart, false);
+	}
 	return proof;
 }
 
@@ -190,8 +225,8 @@ struct proof port_tests_prove(const struct port_tests *record)
 	find_islands(&prover);
 	for (size_t rail = 0; rail < record->rails.n; rail++)
 		judge_rail(&prover, rail);
-	judge_refusals(&prover);
-	prover.proof.rails_connected = judge_crossings(&prover);
+	judge_unopened(&prover);
+	judge_crossings(&prover);
 	mem_use(outer);
 	mem_free(&scratch);
 	return prover.proof;

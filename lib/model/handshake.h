@@ -50,7 +50,8 @@ struct handshake_question {
 /* Unknown is for what says nothing about the port: a hung driver, or a limit on the process. */
 struct qp_result {
 	enum evidence worked;
-	const char *cause; /* NULL if it worked */
+	const char *cause; /* NULL if it worked, or if the driver gave no answer */
+	bool refused;	   /* by the node's own kernel or card, whatever the peer did */
 };
 
 /* Zeroed, it says nothing. Each list has an item for each queue pair that was wanted. */

@@ -31,6 +31,7 @@ static void code_result(struct codec *codec, struct qp_result *result)
 {
 	CODE_ENUM(codec, &result->worked, EVIDENCE_NO);
 	code_optional_text(codec, &result->cause);
+	code_bool(codec, &result->refused);
 }
 
 void code_handshake_question(struct codec *codec, struct handshake_question *question)

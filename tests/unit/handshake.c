@@ -19,6 +19,7 @@
 #define NO_MEMORY '?'
 #define REFUSES '!'
 #define HANGS '~'
+#define NO_ROUTE '#'
 
 /* A picture has a row for each node, with a character for each rail. */
 struct run {
@@ -56,12 +57,12 @@ static struct handshake_answer prepare(struct run *run, size_t node,
 
 	EACH(wanted, question.wanted) {
 		char port = cable(run, node, wanted->offered);
-		struct qp_result result = { EVIDENCE_YES, NULL };
+		struct qp_result result = { .worked = EVIDENCE_YES };
 
 		if (port == NO_MEMORY || port == REFUSES)
 			result = (struct qp_result){ port == REFUSES ? EVIDENCE_NO :
 								       EVIDENCE_UNKNOWN,
-						     "no queue pair" };
+						     "no queue pair", true };
 		PUSH(answer.results, result);
 		PUSH(answer.addresses, (struct qp_address){ .number = !result.cause,
 							    .lid = wanted->offered,
@@ -78,10 +79,12 @@ static struct qp_result write_to(const struct run *run, struct qp_address own,
 	char port = cable(run, own.gid[0], own.lid);
 
 	if (port == HANGS || !own.number || !peer.number)
-		return (struct qp_result){ EVIDENCE_UNKNOWN, "untried" };
+		return (struct qp_result){ 0 };
+	if (port == NO_ROUTE)
+		return (struct qp_result){ EVIDENCE_NO, "no route", true };
 	if (port != CUT && port == cable(run, peer.gid[0], peer.lid) && own.gid[0] > peer.gid[0])
-		return (struct qp_result){ EVIDENCE_YES, NULL };
-	return (struct qp_result){ EVIDENCE_NO, "lost" };
+		return (struct qp_result){ .worked = EVIDENCE_YES };
+	return (struct qp_result){ EVIDENCE_NO, "lost", false };
 }
 
 static void answer_all(struct run *run, struct handshake *handshake,
@@ -136,14 +139,14 @@ static struct run shake(const char *picture)
 	return shake_with(rows_of(picture), LINK_INFINIBAND, true);
 }
 
-/* '+' is proven, '-' dead, '?' failed with nobody to blame, and '_' untested. */
+/* '+' is proven, '-' dead, '*' failed with nobody to blame, and '_' untested. */
 static char *marks_of(const struct run *run, size_t node)
 {
 	char *marks = text_copy(run->picture.at[node]);
 	const struct port_proof *proof = run->proof.nodes[node].ports;
 
 	EACH(port, run->nodes.at[node].ports) {
-		marks[port->rail] = (proof->cause ? "?+-" : "_+-")[proof->works];
+		marks[port->rail] = (proof->cause ? "*+-" : "_+-")[proof->works];
 		ck_assert(proof->works != EVIDENCE_NO || proof->cause);
 		proof++;
 	}
@@ -162,9 +165,12 @@ static const char *summary(const struct run *run)
 		PUSH(notes, "nothing passed");
 	if (run->proof.rails_connected)
 		PUSH(notes, run->proof.rails_connected == EVIDENCE_YES ? "connected" : "isolated");
-	for (size_t rail = 0; rail < run->proof.rail_broken.n; rail++)
+	for (size_t rail = 0; rail < run->proof.rail_broken.n; rail++) {
 		if (run->proof.rail_broken.at[rail])
 			PUSH(notes, fmt("rail %zu broken", rail));
+		if (run->proof.rail_apart.at[rail])
+			PUSH(notes, fmt("rail %zu apart", rail));
+	}
 	if (run->proof.islands > 1) {
 		char *islands = NEW_N(char, run->nodes.n + 1);
 
@@ -188,6 +194,7 @@ static const struct {
 	{ "aaa|a a|aa ", "+++|+ +|++ : connected", 2 },
 	{ "aaa|aa |aa ", "+++|++ |++ : connected", 2 },
 	{ "aaa", "___: nothing passed", 0 },
+	{ "asaasaa|asaasaa", "+++++++|+++++++: isolated, rail 1 apart, rail 4 apart", 2 },
 	/* Dead ports. */
 	{ "aaa|aaa|a.a|aaa", "+++|+++|+-+|+++: connected", 4 },
 	{ ".aa|aaa|aaa", "-++|+++|+++: connected", 4 },
@@ -197,30 +204,35 @@ static const struct {
 	{ "aa|..|aa", "++|--|++: connected", 4 },
 	{ "aa|..|aa|..", "++|--|++|--: connected", 6 },
 	{ "aaa|aa.|aa.", "+++|++-|++-: connected", 4 },
-	{ "aa.|aa |aa ", "++?|++ |++ : connected, rail 2 broken", 4 },
+	{ "aa.|aa |aa ", "++*|++ |++ : connected, rail 2 broken", 4 },
 	/* Two nodes. */
 	{ "aaa|.aa", "+++|-++: connected", 4 },
 	{ ".aaa|a.aa", "-+++|+-++: connected", 4 },
-	{ "abc|.bc", "?++|?++: isolated, rail 0 broken", 4 },
-	{ "a.a|a.a", "+?+|+?+: connected, rail 1 broken", 4 },
-	{ "bcdae|fghai", "???+?|???+?: rail 0 broken, rail 1 broken, rail 2 broken, rail 4 broken",
+	{ "abc|.bc", "*++|*++: isolated, rail 0 broken", 4 },
+	{ "a.a|a.a", "+*+|+*+: connected, rail 1 broken", 4 },
+	{ "bcdae|fghai", "***+*|***+*: rail 0 broken, rail 1 broken, rail 2 broken, rail 4 broken",
 	  4 },
-	{ "aa|..", "??|??: nothing passed", 4 },
+	{ "aa|..", "**|**: nothing passed", 4 },
+	{ "bcade|fghia", "**+*-|**-*+: connected, rail 0 broken, rail 1 broken, rail 3 broken", 4 },
+	{ "bacde|fghia", "*+**-|*-**+: connected, rail 0 broken, rail 2 broken, rail 3 broken", 4 },
+	{ "abc|#bc", "_++|-++: isolated", 4 },
+	{ "#bc|#bc", "*++|*++: isolated, rail 0 broken", 4 },
+	{ "aa|##", "__|**: nothing passed", 4 },
 	/* Cables in the wrong network. */
 	{ "aa|ab|ab|aa|aa", "++|+-|+-|++|++: connected", 4 },
-	{ "aab|aab|aab|aaa|aaa", "++?|++?|++?|++?|++?: connected, rail 2 broken", 4 },
-	{ "ab|ab|ac|ac", "+?|+?|+?|+?: rail 1 broken", 4 },
+	{ "aab|aab|aab|aaa|aaa", "++*|++*|++*|++*|++*: connected, rail 2 broken", 4 },
+	{ "ab|ab|ac|ac", "+*|+*|+*|+*: rail 1 broken", 4 },
 	{ "abc|acb|abc", "+++|+--|+++: isolated", 4 },
 	/* Islands. */
 	{ "aa|aa|bb|bb", "++|++|++|++: islands 0011", 4 },
 	{ "a|b|a|b", "+|+|+|+: islands 0101", 4 },
 	{ "a|a|b|a|a|b", "+|+|+|+|+|+: islands 001001", 4 },
 	{ "a|b|c|a|b|c", "+|+|+|+|+|+: islands 012012", 6 },
-	{ "..|..|..", "??|??|??: nothing passed", 4 },
+	{ "..|..|..", "**|**|**: nothing passed", 4 },
 	/* What says nothing about a cable. */
 	{ "aa|??|aa", "++|__|++: connected", 4 },
 	{ "aa|aa|??|aa|aa|??", "++|++|__|++|++|__: connected", 4 },
-	{ "abc|a?c", "+_+|+_+: isolated", 4 },
+	{ "abc|a?c", "+_+|+*+: isolated", 4 },
 	{ "aa|a~|aa", "++|+_|++: connected", 4 },
 	{ "??|??", "__|__: nothing passed", 2 },
 	{ "aa|!!|aa", "++|__|++: connected", 4 },
@@ -247,7 +259,7 @@ TEST(on_a_switchless_mesh_only_the_ends_of_each_cable_meet)
 {
 	struct run run = shake_with(rows_of("ab |a .| bc"), LINK_ROCE, false);
 
-	ck_assert_str_eq(summary(&run), "++ |+ ?| +?: rail 2 broken");
+	ck_assert_str_eq(summary(&run), "++ |+ *| +*: rail 2 broken");
 }
 
 TEST(a_healthy_node_meets_two_others_however_large_the_step)
@@ -260,7 +272,7 @@ TEST(a_healthy_node_meets_two_others_however_large_the_step)
 	struct run run = shake_with(picture, LINK_INFINIBAND, true);
 	ck_assert_int_eq(run.round_trips, 2);
 	ck_assert_uint_eq(run.most_peers, 2);
-	ck_assert_uint_eq(run.queue_pairs, (picture.n + 1) * 2 * MOST_RAILS);
+	ck_assert_uint_eq(run.queue_pairs, (picture.n + 2) * 2 * MOST_RAILS);
 }
 
 TEST(every_port_behind_a_dead_switch_is_found_in_one_retest)
@@ -341,12 +353,13 @@ static const char *fair_marks(const struct run *run, size_t node, int rail)
 	case ABSENT:
 		return " ";
 	case NO_MEMORY:
+		return "*_";
 	case HANGS:
 		return "_";
 	case CUT:
-		return clear ? "-" : healthy + dead > 1 ? "-?" : "-?_";
+		return clear ? "-" : healthy + dead > 1 ? "-*" : "-*_";
 	default:
-		return clear ? "+" : "+?_";
+		return clear ? "+" : "+*_";
 	}
 }
 
