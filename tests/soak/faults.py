@@ -159,10 +159,9 @@ def link_lost(scene: Scene) -> Iterator[None]:
 def device_hung(scene: Scene) -> Iterator[None]:
     node, port = scene.port("hangs")
     scene.dead_ports.add(port.device)
-    folder = f"fake/uverbs{node.devices().index(port)}"
-    scene.cluster.sysfs[node].files(folder, hung=1)
+    rewire(scene.cluster, node, port, hung=True)
     yield
-    scene.cluster.sysfs[node].files(folder, hung=0)
+    rewire(scene.cluster, node, port, hung=False)
 
 
 def device_denied(scene: Scene) -> Iterator[None]:

@@ -92,6 +92,22 @@ TEST(storage_that_looks_just_like_an_isolated_rail_is_used_with_a_warning)
 	assert_silent(launch());
 }
 
+TEST(infiniband_storage_that_looks_like_a_rail_is_found_out_by_the_handshake)
+{
+	ib_nodes(3);
+	EACH(host, cluster.hosts) {
+		add_ib(host, "mlx5_8", 4, 400);
+		plug_into(host, "mlx5_8", "storage");
+	}
+	cluster.handshake = true;
+
+	struct step step = launch();
+	assert_silent(step);
+	assert_ports(step, ALL_RAILS);
+	assert_value(step, "NCCL_CROSS_NIC", "unset");
+	ck_assert_str_eq(role_of(step, "mlx5_8"), "storage: its fabric is not the rails'");
+}
+
 TEST_LOOP(a_rail_that_also_carries_slurm_stays_a_rail, 4)
 {
 	(_i & 1 ? virtual_nodes : plain_nodes)(2);

@@ -143,7 +143,7 @@ static struct verdict why_not_admitted(const struct step_node *node,
 				       const struct offered_port *port)
 {
 	static const char *const reasons[] = {
-		[NOT_EXCLUDED] = "it reached no other node in the handshake",
+		[NOT_EXCLUDED] = "the handshake showed that it is no rail",
 		[EXCLUDED_BY_NAME] = "hcas, exclude-hcas or nccl.conf leaves it out",
 		[EXCLUDED_BY_NETWORK] = "its addresses are outside rdma-network",
 		[EXCLUDED_BY_FABRIC] = "the profile names another fabric",
@@ -170,6 +170,10 @@ struct step_roles roles_of(const struct step_ports *all, const struct rail_resul
 			struct verdict verdict = result->roles.of[port->id];
 			bool rail = verdict.role == ROLE_COMPUTE;
 
+			if (!verdict.reason && result->traffic.apart &&
+			    result->traffic.apart[port->id])
+				verdict = (struct verdict){ ROLE_STORAGE,
+							    "its fabric is not the rails'", false };
 			if (!verdict.reason)
 				verdict = why_not_admitted(
 					&result->map.ports.nodes.at[node->number], port->offered);

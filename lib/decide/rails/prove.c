@@ -33,6 +33,7 @@ struct traffic traffic_of(const struct step_ports *all, struct tested_nodes test
 	struct traffic traffic = {
 		.ports = NEW_N(struct port_proof, all->ids),
 		.broken = NEW_N(bool, all->ids),
+		.apart = NEW_N(bool, all->ids),
 		.island = NEW_N(size_t, all->nodes.n),
 		.islands = proof->islands,
 		.anything_passed = proof->anything_passed,
@@ -47,6 +48,8 @@ struct traffic traffic_of(const struct step_ports *all, struct tested_nodes test
 			size_t id = node->ports.at[port->offered].id;
 
 			traffic.ports[id] = proof->nodes[node->number].ports[port - own->ports.at];
+			traffic.apart[id] = (size_t)port->rail < proof->rail_apart.n &&
+					    proof->rail_apart.at[port->rail];
 			traffic.broken[id] = (size_t)port->rail < proof->rail_broken.n &&
 					     proof->rail_broken.at[port->rail];
 		}

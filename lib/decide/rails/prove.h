@@ -9,7 +9,8 @@
 struct traffic {
 	struct port_proof *ports; /* by port ID */
 	bool *broken;		  /* by port ID: its rail failed as a whole */
-	size_t *island;		  /* by node */
+	bool *apart; /* by port ID: its rail works, but not with the fabric that most rails share */
+	size_t *island; /* by node */
 	size_t islands;
 	bool anything_passed;
 	enum evidence connected;

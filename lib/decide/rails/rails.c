@@ -67,6 +67,32 @@ static bool reached_nobody(const struct rail_result *result)
 	return false;
 }
 
+/*
+ * Storage can look just like a rail, until traffic shows that it has a fabric of its own. Returns a
+ * flag for each other port, if the rails make a full set without it. Else NULL.
+ */
+static const bool *without_storage(const struct rail_map *map, const struct traffic *traffic)
+{
+	const struct step_node *first = map->ports.nodes.at;
+	size_t gpus = first->ports.at->offered->to_gpus.n;
+	bool *storage = NEW_N(bool, map->rails);
+	bool *others = NEW_N(bool, map->ports.ids);
+	size_t rest = map->rails;
+
+	EACH(node, map->ports.nodes)
+		EACH(port, node->ports)
+			if (traffic->apart[port->id] && !node->by_list &&
+			    !storage[map->rail[port->id]]) {
+				storage[map->rail[port->id]] = true;
+				rest--;
+			}
+	if (divides_evenly(map->rails, gpus) || !divides_evenly(rest, gpus))
+		return NULL;
+	for (size_t id = 0; id < map->ports.ids; id++)
+		others[id] = map->rail[id] < 0 || !storage[map->rail[id]];
+	return others;
+}
+
 static void end_handshake(struct rails *rails)
 {
 	struct candidate *last = LAST(rails->candidates);
@@ -74,6 +100,14 @@ static void end_handshake(struct rails *rails)
 	struct traffic traffic = traffic_of(&rails->all, last->tested, &proof);
 
 	rails->handshake = NULL;
+
+	const bool *others = without_storage(&last->survey.map, &traffic);
+	if (others) {
+		struct step_ports admitted = ports_where(&last->survey.roles.admitted, others);
+
+		last->survey = survey_rails(&admitted, &rails->routes);
+		traffic.connected = EVIDENCE_YES;
+	}
 	last->result = settle_rails(&last->survey, &traffic);
 	if (!reached_nobody(&last->result) || rails->candidates.n == KINDS_TRIED)
 		return;
