@@ -17,8 +17,8 @@
 #define PROBES_TO_TELL 4
 #define PROBES_TO_GIVE_UP 127
 
-/* With this, a loss is told after 6 to 13 s. */
-#define LOOK_EVERY_MS 3000
+/* With this, a loss is told after 6 to 12 s. */
+#define LOOK_EVERY_MS 2000
 
 static void set_option(int fd, int level, int option, int value)
 {

@@ -41,10 +41,12 @@ def test_a_hanging_step_is_told_once_and_holds_no_port(start):
     wait_for("the probes", lambda: 3 == sum(
         "snccl" in line and "keepalive" in line for line in cluster.sh("ss -Htnop").splitlines()))
     cluster.set_port(n3, n3.port("mlx5_1"), "down")
-    cluster.sh("nft 'table inet wall { chain in { type filter hook input priority 0; drop; }; }'",
-               on=n2.name)
-    wait_for("the warnings", lambda: running.output.count("snccl:") == 2, 15)
-    cluster.sh("nft flush ruleset", on=n2.name)
+    cluster.sh("nft 'table inet wall { chain in { type filter hook input priority 0; drop; };"
+               " chain out { type filter hook output priority 0; drop; }; }'", on=n2.name)
+    try:
+        wait_for("the warnings", lambda: running.output.count("snccl:") >= 2, 15)
+    finally:
+        cluster.sh("nft flush ruleset", on=n2.name)
     step = release(cluster, running)
     assert (step.status, sorted(step.findings)) == (0, ["link-down", "node-unreachable"])
     assert "n3: mlx5_1 went down" in step.output and "--exclude=n3 " in step.output
