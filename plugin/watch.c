@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugin/watch.h"
 
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "handoff/lifeline.h"
@@ -34,6 +36,8 @@ void watch_task_ended(spank_t spank, struct step *step)
 		return;
 	spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
 	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks);
+	if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL))
+		lifeline_send(step->agent.lifeline, TASK_CANCELLED, -1);
 	if (status)
 		lifeline_send(step->agent.lifeline, TASK_FAILED, -1);
 	if (++step->tasks_ended >= tasks)

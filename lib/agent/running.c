@@ -37,6 +37,7 @@ struct run {
 	int64_t sample_at;
 	bool started; /* the first task has been heard from, and stderr is the user's */
 	bool failed;
+	bool cancelled;
 	bool over;
 	bool hurried;
 };
@@ -154,6 +155,7 @@ static void hear_plugin(struct run *run)
 	}
 	run->started |= size == 1 && said.event == TASK_STARTS;
 	run->failed |= size == 1 && said.event == TASK_FAILED;
+	run->cancelled |= size == 1 && said.event == TASK_CANCELLED;
 	run->over |= size <= 0;
 }
 
@@ -194,8 +196,11 @@ static void hear_steps(struct run *run)
 		run->choice_memory = memory;
 		agent->choice = choice;
 	}
-	if (!agent->watcher && !taken_over && agent_watches(agent))
+	if (!agent->watcher && !taken_over && agent_watches(agent)) {
 		agent->watcher = watcher_start("", &agent->node, agent->choice);
+		if (run->handover.taken_over)
+			watcher_take_links_as_found(agent->watcher);
+	}
 }
 
 /* With nothing more to say, it lets the coordinator end. */
@@ -248,7 +253,7 @@ static void take_turn(struct run *run)
 	sample(run);
 	if (run->agent->measurement)
 		agent_note_other_steps(run->agent);
-	run->sample_at = clock_ms() + WATCH_EVERY_MS;
+	run->sample_at = clock_ms() + watcher_pause_ms(run->agent->watcher);
 }
 
 /* Until the coordinator has answered the greeting, and all that was sent has left. */
@@ -293,6 +298,9 @@ static void say_last_words(struct run *run)
 		tell(lines_of_report(reports, (struct findings){ 0 }));
 	history_add_last(&run->teller.history, agent->node.name, end.faults);
 	run->teller.failed = end.failed;
+	/* When its job is cancelled, srun stops relaying what the tasks' stderr still holds. */
+	if ((run->cancelled || run->hurried) && run->script >= 0)
+		run->teller.script = &run->script;
 	fault_teller_finish(&run->teller);
 }
 
@@ -319,8 +327,7 @@ void agent_attend(struct agent *agent)
 			   .script = -1,
 			   .teller.options = &agent->options,
 			   .announce_at = clock_ms() + ANNOUNCE_MS,
-			   .sample_at = clock_ms() +
-					(agent->measurement ? FIRST_SAMPLE_MS : WATCH_EVERY_MS) };
+			   .sample_at = clock_ms() + FIRST_SAMPLE_MS };
 	struct arena scratch = { 0 };
 
 	meet_script_or_steps(&run);

@@ -64,7 +64,13 @@ static const char *source_of(const struct variable *variable)
 /* Detection gives way to a list or a transport of the user's, and so leaves no rival to compare. */
 static bool user_overrides(const struct variable *variable)
 {
-	static const char *steering[] = { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_NET" };
+	static const char *steering[] = { "NCCL_IB_HCA",
+					  "NCCL_SOCKET_IFNAME",
+					  "NCCL_NET",
+					  "NCCL_IB_GID_INDEX",
+					  "NCCL_IB_ADDR_RANGE",
+					  "NCCL_IB_ADDR_FAMILY",
+					  "NCCL_IB_ROCE_VERSION_NUM" };
 
 	if (!variable->winner || !layer_is_user(variable->winner->layer))
 		return false;

@@ -9,8 +9,9 @@
 
 /* Each is a message of one byte. The only other message is a task_view. */
 enum task_event {
-	TASK_STARTS = 's', /* the node's first, which lends the agent its stderr with this */
-	TASK_FAILED = 'f', /* one has exited with an error, or was killed */
+	TASK_STARTS = 's',    /* the node's first, which lends the agent its stderr with this */
+	TASK_FAILED = 'f',    /* one has exited with an error, or was killed */
+	TASK_CANCELLED = 'c', /* a task died of a signal that scancel sends */
 };
 
 /* It never waits. Lent is a descriptor, or -1 for none. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "log/tell.h"
+#include "proto/handover.h"
 
 struct logged_step logged_step_of(const struct step_options *options)
 {
@@ -25,9 +26,10 @@ void fault_teller_tell(const struct fault_teller *teller, struct findings findin
 		return;
 
 	struct logged_step step = logged_step_of(teller->options);
-	if (!step.observing)
-		tell(lines_of_findings(teller->options,
-				       findings_judged(findings, NULL, &teller->options->quiet)));
+	struct strings lines = lines_of_findings(
+		teller->options, findings_judged(findings, NULL, &teller->options->quiet));
+	if (!step.observing && !(teller->script && handover_say(*teller->script, lines)))
+		tell(lines);
 	syslog_faults(&step, findings);
 }
 
@@ -38,6 +40,17 @@ void fault_teller_tell_news(struct fault_teller *teller)
 
 void fault_teller_finish(struct fault_teller *teller)
 {
-	fault_teller_tell(teller, teller->failed ? history_explain_failure(&teller->history) :
-						   history_take_news(&teller->history));
+	struct findings all = history_explain_failure(&teller->history);
+
+	if (teller->failed) {
+		fault_teller_tell(teller, all);
+		return;
+	}
+	fault_teller_tell_news(teller);
+	KEEP(finding, all, finding->code == FINDING_LINK_ERRORS);
+	if (all.n) {
+		struct logged_step step = logged_step_of(teller->options);
+
+		syslog_faults(&step, all);
+	}
 }

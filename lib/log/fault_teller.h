@@ -10,13 +10,14 @@
 struct fault_teller {
 	const struct step_options *options; /* set it before the first fault is added */
 	struct fault_history history;
-	bool failed; /* some node's tasks did not end well */
+	bool failed;	   /* some node's tasks did not end well */
+	const int *script; /* if set, the script's agent prints what the user is told */
 };
 
 void fault_teller_tell(const struct fault_teller *teller, struct findings findings);
 void fault_teller_tell_news(struct fault_teller *teller);
 
-/* At the step's end. Links that only had errors are told only if it failed. */
+/* At the step's end. Of links that only had errors, the user is told only if it failed. */
 void fault_teller_finish(struct fault_teller *teller);
 
 /* The step as syslog names it. Looking up the user may be slow, so keep no task waiting for it. */

@@ -20,11 +20,15 @@
 #define ANSWER_MS 200
 
 #define TOLD_WORD "told "
+#define SAY_WORD "say "
 
 /* In an epoll event, the listener has the number after the callers'. */
 #define LISTENER HANDOVER_CALLERS
 
-/* A caller's one message is such a word, news after TOLD_WORD, or a packet with a choice. */
+/*
+ * A caller's first message is such a word, news after TOLD_WORD, or a packet with a choice. Lines
+ * after SAY_WORD may follow the word.
+ */
 static const char *const words[] = {
 	[CALLER_AGENT] = "agent", [CALLER_COORDINATOR] = "coordinator"
 };
@@ -104,6 +108,10 @@ static const struct choice *hear_caller(struct handover *handover, uint32_t numb
 			handover->taken_over |= kind == CALLER_AGENT;
 			return NULL;
 		}
+	if (text_after(message, SAY_WORD)) {
+		dprintf(STDERR_FILENO, "%s\n", text_printable(text_after(message, SAY_WORD)));
+		return NULL;
+	}
 	if (text_after(message, TOLD_WORD))
 		swap_told(handover, handover->callers[number].fd, text_after(message, TOLD_WORD));
 	close(handover->callers[number].fd);
@@ -164,6 +172,17 @@ static int call(const char *script, const char *message)
 int handover_call(const char *script, enum caller kind)
 {
 	return call(script, words[kind]);
+}
+
+bool handover_say(int fd, struct strings lines)
+{
+	EACH(line, lines) {
+		const char *message = fmt(SAY_WORD "%s", *line);
+
+		if (send(fd, message, strlen(message), MSG_NOSIGNAL) < 0)
+			return false;
+	}
+	return true;
 }
 
 bool handover_script_ended(int fd)

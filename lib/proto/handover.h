@@ -51,6 +51,9 @@ void handover_end(struct handover *handover, int64_t deadline);
 /* A caller's side. Returns the connection, or -1 if that script does not run on this node. */
 int handover_call(const char *script, enum caller kind);
 
+/* Has the script's agent print the lines on its own stderr. False if it is gone. */
+bool handover_say(int fd, struct strings lines);
+
 /* For a connection that is readable: whether the script has ended, and not just its agent. */
 bool handover_script_ended(int fd);
 

@@ -11,9 +11,6 @@
 
 #define LONGEST_VALUE 32
 
-/* InfiniBand gives link_downed eight bits, and it stays at its top until it is reset. */
-#define LINK_DOWNED_TOP 255
-
 /*
  * These are the limits of NVSentinel's NIC health monitor. It takes the one for symbol errors from
  * the bit error rate of 1e-12 that the InfiniBand specification allows.

@@ -26,6 +26,9 @@ enum link_counter {
 	COUNTER_COUNT,
 };
 
+/* link_downed has eight bits, and stops at its top. */
+#define LINK_DOWNED_TOP 255
+
 #define FIRST_ERROR_COUNTER COUNTER_SYMBOL_ERRORS
 
 /* To grow by more than the limit within the window is a fault. */

@@ -10,6 +10,8 @@
 /* Errors are told only when the step has failed, so they are read just often enough for a rate. */
 #define ERRORS_EVERY_MS 60000
 
+#define UNCOUNTED_EVERY_MS 1000
+
 /* One thread reads all links in turn. If it takes longer than this, others share its work. */
 #define ALONE_MS 20
 
@@ -186,6 +188,24 @@ struct watcher *watcher_start(const char *root, const struct node *node,
 	watcher->errors_read_at = clock_ms();
 	ask_all(watcher, true);
 	return watcher;
+}
+
+void watcher_take_links_as_found(struct watcher *watcher)
+{
+	if (watcher)
+		EACH(link, watcher->links)
+			link->track.known.state = LINK_STATE_UNKNOWN;
+}
+
+/* A port whose counter has stopped shows a flap only to one who looks while it is down. */
+int watcher_pause_ms(const struct watcher *watcher)
+{
+	if (watcher)
+		EACH(link, watcher->links)
+			if (link->track.known.counts[COUNTER_LINK_DOWNED] == LINK_DOWNED_TOP &&
+			    link->track.known.counts[COUNTER_CARRIER_DOWN] == UNKNOWN_COUNT)
+				return UNCOUNTED_EVERY_MS;
+	return WATCH_EVERY_MS;
 }
 
 /* A port and the interface on it have one cable, which is named once. */

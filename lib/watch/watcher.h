@@ -22,8 +22,14 @@ struct watcher;
 struct watcher *watcher_start(const char *root, const struct node *node,
 			      const struct choice *choice);
 
+/* Call it right after the start, if a link that is down already is no news. It accepts NULL. */
+void watcher_take_links_as_found(struct watcher *watcher);
+
+/* How long to wait before the next sample: WATCH_EVERY_MS at most. It accepts NULL. */
+int watcher_pause_ms(const struct watcher *watcher);
+
 /*
- * Call this every WATCH_EVERY_MS, with clock_ms(). It returns the links whose loss is news, which
+ * Call this after each pause, with clock_ms(). It returns the links whose loss is news, which
  * is nearly always none.
  */
 struct faults watcher_sample(struct watcher *watcher, int64_t now);

@@ -65,6 +65,7 @@ def test_errors_are_told_only_if_some_task_fails_or_is_cancelled(start):
         return running
 
     assert release(cluster, with_errors("true", 5000)).output == ""
+    wait_for("the line in syslog", lambda: logged_faults(cluster))
     assert "snccl" not in release(cluster, with_errors("exit 3", 0)).output
     step = release(cluster, with_errors("[ $SLURMD_NODENAME = n2 ] || exit 3", 5000))
     assert step.status == 3 and "n2: mlx5_0" in step.finding("link-errors")
@@ -99,6 +100,17 @@ def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
         step = cluster.wait_job(int(release(cluster, running).output))
         assert (step.status, step.findings) == (3, ["link-flapped"]), script
         assert f"--exclude={node.name} " in step.output
+
+
+def test_a_script_does_not_take_what_its_step_told_for_news_of_its_own(start):
+    cluster = start(ib_nodes(3, rails=2))
+    cluster.write("job.sh", f"#!/bin/sh\nsrun sh -c '{HOLD}'\nexit 3\n")
+    running = cluster.spawn("sbatch", "--parsable", *cluster.whole(), "job.sh")
+    hold(cluster, running, "n1", "n2", "n3")
+    for node in cluster.nodes:
+        cluster.set_port(node, node.port("mlx5_1"), "down")
+    step = cluster.wait_job(int(release(cluster, running).output))
+    assert step.findings == ["switch-suspected"]
 
 
 def test_a_script_that_ends_waits_for_the_last_words_of_its_steps(start):

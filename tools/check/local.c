@@ -71,7 +71,10 @@ static bool is_rail(const struct node_rails *rails, const struct port_fate *fate
 {
 	const struct host_query *query = &rails->local->query;
 	uint64_t gpus = gpus_within(fate->port, DISTANCE_SWITCHES);
-	bool too_few = rails->certain && !divides_evenly(rails->certain, query->inventory->gpus.n);
+	size_t all_gpus = query->inventory->gpus.n;
+	/* With no rail left, only a card for every GPU shows that the node was built for them. */
+	bool too_few = rails->certain ? !divides_evenly(rails->certain, all_gpus) :
+					gpus && all_gpus > 2 && rails->roles.ports.n >= all_gpus;
 
 	if (is_certain(rails, fate))
 		return true;

@@ -128,6 +128,17 @@ static struct span unescaped(char *text, size_t length)
 	return (struct span){ text, kept };
 }
 
+/* The journal writes a message that is not printable UTF-8 as an array of bytes. In place. */
+static struct span from_bytes(char *text, size_t length)
+{
+	struct span rest = { text, length };
+	size_t kept = 0;
+
+	for (struct span byte; span_next_item(&rest, &byte);)
+		text[kept++] = (char)span_number(byte);
+	return (struct span){ text, kept };
+}
+
 static bool is_any(struct span key, const char *journal, const char *other, const char *third)
 {
 	return span_is(key, journal) || span_is(key, other) || span_is(key, third);
@@ -154,7 +165,9 @@ static enum line_kind read_record(char *line, size_t length, int64_t now, struct
 			envelope.header = value;
 		}
 	}
-	if (message.n)
+	if (message.n > 1 && *message.at == '[' && message.at[-1] != '"')
+		message = from_bytes(line + (message.at - line), message.n);
+	else if (message.n)
 		message = unescaped(line + (message.at - line), message.n);
 	return read_message(message, envelope, now, entry);
 }
