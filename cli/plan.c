@@ -168,9 +168,10 @@ static bool describe_nodes(const struct site *site, struct request *request,
 				   &nodes[i], error))
 			return false;
 		if (!request->clean)
-			nodes[i].outside =
-				i ? nodes[0].outside :
-				    outside_settings(nodes[0].policy, (const char *const *)environ);
+			nodes[i].user_settings =
+				i ? nodes[0].user_settings :
+				    user_settings_read(nodes[0].policy,
+						       (const char *const *)environ);
 		if (inventories.n) {
 			nodes[i].facts.value[FACT_NODE_RANK] = fmt("%zu", i);
 			nodes[i].facts.value[FACT_NODES] = fmt("%zu", inventories.n);

@@ -68,7 +68,7 @@ static void describe_node(struct agent *agent)
 	agent->node = (struct node){
 		.name = job->options.node,
 		.policy = &agent->policy,
-		.outside = outside_settings(&agent->policy, job->environment.at),
+		.user_settings = user_settings_read(&agent->policy, job->environment.at),
 		.facts = job_facts(job, false),
 		.alone = job->in_step.nodes == 1 && !job_inherits(job),
 		.one_node_step = job->one_node || (job->in_step.nodes == 1 && !for_script),

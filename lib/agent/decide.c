@@ -64,9 +64,9 @@ static struct offer make_offer(struct agent *agent, bool has_peers)
 		open_devices_keep();
 	agent_probe(agent);
 
-	struct offer_input input = { agent->node.inventory,    &agent->policy,
-				     node_given(&agent->node), agent->job.gpus,
-				     agent->job.gpu_indexes,   agent->session.own_address,
+	struct offer_input input = { agent->node.inventory,	   &agent->policy,
+				     node_overrides(&agent->node), agent->job.gpus,
+				     agent->job.gpu_indexes,	   agent->session.own_address,
 				     .handshake = has_peers };
 	struct offer offer = offer_make(&input);
 	software_find_net_plugins(&agent->node, job_variable(&agent->job, "LD_LIBRARY_PATH"),

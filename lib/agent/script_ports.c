@@ -39,7 +39,7 @@ static const char *scripts_value(const struct agent *agent, const char *name)
 	const char *exported = exported_by_script(agent, name);
 	const struct setting *line = NULL;
 
-	EACH(setting, agent->node.outside)
+	EACH(setting, agent->node.user_settings)
 		if (setting->layer != LAYER_USER_ENVIRONMENT && text_equal(setting->name, name) &&
 		    (!line || setting->layer >= line->layer))
 			line = setting;

@@ -95,9 +95,10 @@ static struct settings from_files(struct strings homes)
 	return rccl;
 }
 
-struct settings outside_settings(const struct policy *policy, const char *const *environment)
+struct settings user_settings_read(const struct policy *policy, const char *const *environment)
 {
-	struct node node = { .policy = policy, .outside = from_environment(policy, environment) };
+	struct node node = { .policy = policy,
+			     .user_settings = from_environment(policy, environment) };
 	const char *named = node_value(&node, "NCCL_CONF_FILE");
 	struct settings lines =
 		from_files(named ? (struct strings){ 0 } : home_folders(environment));
@@ -105,9 +106,9 @@ struct settings outside_settings(const struct policy *policy, const char *const 
 	if (named)
 		nccl_conf_read(from_working_folder(named, environment), LAYER_USER_FILE, &lines);
 	EACH(line, lines)
-		if (is_of_interest(policy, line->name, node.outside.n))
-			PUSH(node.outside, *line);
-	return node.outside;
+		if (is_of_interest(policy, line->name, node.user_settings.n))
+			PUSH(node.user_settings, *line);
+	return node.user_settings;
 }
 
 int user_graph_gpus(const struct node *node, const char *const *environment)

@@ -5,7 +5,7 @@
 #include "env/node.h"
 
 /* Takes from the environment only what NCCL and its relatives read, or the policy mentions. */
-struct settings outside_settings(const struct policy *policy, const char *const *environment);
+struct settings user_settings_read(const struct policy *policy, const char *const *environment);
 
 /* The GPUs a node in the file that NCCL_GRAPH_FILE names; 0 if there is none, or none to read. */
 int user_graph_gpus(const struct node *node, const char *const *environment);

@@ -3,8 +3,8 @@
 
 static enum fabric fabric_of(const struct offer_input *input)
 {
-	if (input->given.fabric != FABRIC_AUTO)
-		return input->given.fabric;
+	if (input->overrides.fabric != FABRIC_AUTO)
+		return input->overrides.fabric;
 	if (input->policy->fabric == FABRIC_AUTO && *input->inventory->external_fabric)
 		return FABRIC_EXTERNAL;
 	return input->policy->fabric;

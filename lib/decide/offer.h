@@ -6,15 +6,15 @@
 #include "nccl/gid.h"
 
 /* One of NCCL's two lists, as the user, the policy or /etc/nccl.conf set it. */
-struct given_list {
+struct override_list {
 	const char *value; /* NULL if nobody did */
 	bool narrows;	   /* detection goes on within it, instead of giving way to it */
 };
 
 /* Variables that outrank detection. The agreement takes them as given. */
-struct given {
-	struct given_list hcas;
-	struct given_list interfaces;
+struct overrides {
+	struct override_list hcas;
+	struct override_list interfaces;
 	const char *socket_family;
 	struct gid_variables gid;
 	/* What NCCL_IB_DISABLE and NCCL_NET leave: FABRIC_AUTO if they allow verbs. */
@@ -24,7 +24,7 @@ struct given {
 struct offer_input {
 	const struct inventory *inventory;
 	const struct policy *policy;
-	struct given given;
+	struct overrides overrides;
 	int gpus;		      /* how many the step has here */
 	uint64_t gpu_indexes;	      /* which, as a bit for each of Slurm's numbers */
 	struct address slurm_address; /* the node's end of Slurm's traffic; family 0 if unknown */
@@ -41,9 +41,9 @@ void offer_interfaces(const struct offer_input *input, struct offer *offer);
 const struct address *interface_address(const struct interface *interface, int family);
 
 /* The interface that a given NCCL_SOCKET_IFNAME gives NCCL's bootstrap, or NULL. */
-const struct interface *given_interface(const struct inventory *inventory,
-					const struct given *given);
+const struct interface *overriding_interface(const struct inventory *inventory,
+					     const struct overrides *overrides);
 
 /* RoCE v2, unless a variable or the policy says otherwise, or the port has nothing else. */
-int roce_version_of(const struct policy *policy, const struct given *given,
+int roce_version_of(const struct policy *policy, const struct overrides *overrides,
 		    const struct port *port);

@@ -19,15 +19,15 @@ const struct address *interface_address(const struct interface *interface, int f
 }
 
 /* NCCL takes the first match from getifaddrs(), which lists all IPv4 addresses first. */
-const struct interface *given_interface(const struct inventory *inventory,
-					const struct given *given)
+const struct interface *overriding_interface(const struct inventory *inventory,
+					     const struct overrides *overrides)
 {
-	int only = address_family_named(given->socket_family);
+	int only = address_family_named(overrides->socket_family);
 
-	if (!given->interfaces.value || given->interfaces.narrows)
+	if (!overrides->interfaces.value || overrides->interfaces.narrows)
 		return NULL;
 
-	struct filter filter = filter_parse(given->interfaces.value, FILTER_MAX_INTERFACES);
+	struct filter filter = filter_parse(overrides->interfaces.value, FILTER_MAX_INTERFACES);
 	for (int family = 4; family <= 6; family += 2)
 		EACH(interface, inventory->interfaces)
 			if ((!only || only == family) && interface->carrier &&
@@ -71,27 +71,28 @@ static void offer_interface(const struct offer_input *input, const struct interf
 	if (!address || !address_routable(*address) || text_equal(interface->name, "lo") ||
 	    !device_name_valid(interface->name))
 		return;
-	if (!offer->interface_given) {
+	if (!offer->interface_overridden) {
 		if (policy->interfaces.n)
 			preference = 1 + place_in(policy->interfaces, interface->name, *address);
 		if ((policy->interfaces.n && !preference) ||
 		    place_in(policy->exclude_interfaces, interface->name, *address) >= 0)
 			return;
 	}
-	PUSH(offer->interfaces, (struct offered_interface){
-					.name = interface->name,
-					.address = *address,
-					.speed = interface->speed,
-					.mtu = interface->mtu,
-					.preference = preference,
-					.arrival = (int)offer->interfaces.n,
-					.carrier = interface->carrier,
-					.hardware = interface->hardware,
-					.default_route = interface->default_route,
-					.slurm = carries_slurm(input, interface, address->family),
-					.further = offer->interface_given && offer->interfaces.n,
-					.has_ipv4 = interface_address(interface, 4) != NULL,
-				});
+	PUSH(offer->interfaces,
+	     (struct offered_interface){
+		     .name = interface->name,
+		     .address = *address,
+		     .speed = interface->speed,
+		     .mtu = interface->mtu,
+		     .preference = preference,
+		     .arrival = (int)offer->interfaces.n,
+		     .carrier = interface->carrier,
+		     .hardware = interface->hardware,
+		     .default_route = interface->default_route,
+		     .slurm = carries_slurm(input, interface, address->family),
+		     .further = offer->interface_overridden && offer->interfaces.n,
+		     .has_ipv4 = interface_address(interface, 4) != NULL,
+	     });
 }
 
 /* Best first, so that within one subnet the k-th of each node belong together. */
@@ -117,7 +118,8 @@ static int by_merit(const void *left, const void *right)
 static void offer_further_matches(const struct offer_input *input, const struct interface *first,
 				  struct offer *offer)
 {
-	struct filter filter = filter_parse(input->given.interfaces.value, FILTER_MAX_INTERFACES);
+	struct filter filter =
+		filter_parse(input->overrides.interfaces.value, FILTER_MAX_INTERFACES);
 	int family = offer->interfaces.at->address.family;
 
 	EACH(interface, input->inventory->interfaces)
@@ -130,12 +132,12 @@ static void offer_further_matches(const struct offer_input *input, const struct 
 
 void offer_interfaces(const struct offer_input *input, struct offer *offer)
 {
-	const struct given *given = &input->given;
-	const struct interface *selected = given_interface(input->inventory, given);
-	int only = address_family_named(given->socket_family);
+	const struct overrides *overrides = &input->overrides;
+	const struct interface *selected = overriding_interface(input->inventory, overrides);
+	int only = address_family_named(overrides->socket_family);
 
 	if (selected) {
-		offer->interface_given = true;
+		offer->interface_overridden = true;
 		offer_interface(input, selected, only, offer);
 		if (offer->interfaces.n) {
 			offer_further_matches(input, selected, offer);
@@ -144,9 +146,10 @@ void offer_interfaces(const struct offer_input *input, struct offer *offer)
 	}
 
 	/* The review reports a given list that selects nothing usable; Gloo still needs one. */
-	offer->interface_given = false;
-	struct filter filter = filter_parse(
-		given->interfaces.narrows ? given->interfaces.value : "", FILTER_MAX_INTERFACES);
+	offer->interface_overridden = false;
+	struct filter filter =
+		filter_parse(overrides->interfaces.narrows ? overrides->interfaces.value : "",
+			     FILTER_MAX_INTERFACES);
 	EACH(interface, input->inventory->interfaces)
 		for (int family = 4; family <= 6; family += 2)
 			if ((!only || only == family) &&

@@ -7,7 +7,7 @@
 struct detection {
 	const struct node *node;
 	const struct choice *choice;
-	struct given given;
+	struct overrides overrides;
 	VEC(const struct port *) ports; /* one for each of the choice's */
 	struct settings settings;
 	struct facts *facts;
@@ -25,8 +25,8 @@ static void claim(struct detection *detection, const char *name, const char *val
  */
 static int wanted_gid(const struct detection *detection, size_t i)
 {
-	int version =
-		roce_version_of(detection->node->policy, &detection->given, detection->ports.at[i]);
+	int version = roce_version_of(detection->node->policy, &detection->overrides,
+				      detection->ports.at[i]);
 
 	if (detection->choice->ports.at[i].gid_index != NO_GID)
 		return detection->choice->ports.at[i].gid_index;
@@ -90,7 +90,7 @@ static bool steer_by_range(struct detection *detection, struct gid_variables var
 static void steer_gids(struct detection *detection)
 {
 	const struct policy *policy = detection->node->policy;
-	struct gid_variables variables = detection->given.gid;
+	struct gid_variables variables = detection->overrides.gid;
 	struct address range = detection->choice->gid_range;
 	const char *index =
 		common_gid(detection) == NO_GID ? NULL : fmt("%d", common_gid(detection));
@@ -115,7 +115,7 @@ static void steer_gids(struct detection *detection)
 		claim(detection, "NCCL_IB_ADDR_FAMILY", variables.family, "the rails use IPv6");
 	}
 	/* An index would silently overrule a range or family that someone has set. */
-	if (detection->given.gid.range || detection->given.gid.family)
+	if (detection->overrides.gid.range || detection->overrides.gid.family)
 		index = NULL;
 	if (!selects_agreed_gids(detection, variables) &&
 	    !steer_by_range(detection, variables, range) &&
@@ -144,7 +144,8 @@ static void claim_pkey(struct detection *detection, int pkey, const char *origin
 /* The list in /etc/nccl.conf may give each port's rail and plane, by which NCCL pairs ports. */
 static const char *hca_list(const struct detection *detection)
 {
-	const char *replaced = detection->given.hcas.narrows ? detection->given.hcas.value : "";
+	const char *replaced =
+		detection->overrides.hcas.narrows ? detection->overrides.hcas.value : "";
 	struct filter filter = filter_parse(replaced, FILTER_MAX_HCAS);
 	struct strings items = { 0 };
 
@@ -201,7 +202,7 @@ static void claim_rails(struct detection *detection)
 static void claim_interfaces(struct detection *detection)
 {
 	const struct choice *choice = detection->choice;
-	const struct given_list *given = &detection->given.interfaces;
+	const struct override_list *overrides = &detection->overrides.interfaces;
 	const char *best = choice->interfaces.at[0];
 	const char *all = strings_join(choice->interfaces, ",");
 	const struct address *address = interface_address(
@@ -219,7 +220,7 @@ static void claim_interfaces(struct detection *detection)
 		claim(detection, "GLOO_SOCKET_IFNAME", best, choice->network_reason);
 	}
 	/* A family could change which interface the user's list selects. */
-	if (given->value && !given->narrows)
+	if (overrides->value && !overrides->narrows)
 		return;
 	claim(detection, "NCCL_SOCKET_IFNAME", fmt("=%s", all), choice->network_reason);
 	claim(detection, "NCCL_SOCKET_FAMILY", address_family_name(choice->family),
@@ -229,7 +230,7 @@ static void claim_interfaces(struct detection *detection)
 struct settings detected_settings(const struct node *node, const struct choice *choice,
 				  struct facts *facts)
 {
-	struct detection detection = { node, choice, node_given(node), .facts = facts };
+	struct detection detection = { node, choice, node_overrides(node), .facts = facts };
 
 	claim_rails(&detection);
 	if (choice->transport == TRANSPORT_FORCED_TCP) {

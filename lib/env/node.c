@@ -22,7 +22,7 @@ static struct variables settle(const struct node *node, struct settings claims, 
 		if ((!names.n || strings_have(names, setting->name)) &&
 		    !forces_absent_net(node, setting))
 			PUSH(claims, *setting);
-	EACH(setting, node->outside)
+	EACH(setting, node->user_settings)
 		if (!names.n || strings_have(names, setting->name))
 			PUSH(claims, *setting);
 	return variables_settle(claims, node->policy->ignore_user, facts);
@@ -43,26 +43,26 @@ struct variables node_variables_named(const struct node *node, struct strings na
 	return settle(node, (struct settings){ 0 }, node->facts, names);
 }
 
-static struct given_list list_override(struct variables variables, const char *name)
+static struct override_list list_override(struct variables variables, const char *name)
 {
 	const char *value = variable_value(variables, name);
 
 	/* NCCL passes over a list of interfaces that is one character long. */
 	if (value && !value[1] && text_equal(name, "NCCL_SOCKET_IFNAME"))
 		value = NULL;
-	return (struct given_list){
+	return (struct override_list){
 		value, value && setting_narrows(variable_named(variables, name)->winner)
 	};
 }
 
-struct given node_given(const struct node *node)
+struct overrides node_overrides(const struct node *node)
 {
 	struct variables variables = NODE_VARIABLES(
 		node, "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_SOCKET_FAMILY",
 		"NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_FAMILY", "NCCL_IB_ADDR_RANGE",
 		"NCCL_IB_ROCE_VERSION_NUM", "NCCL_NET", "NCCL_NET_PLUGIN", "NCCL_IB_DISABLE");
 
-	return (struct given){
+	return (struct overrides){
 		.hcas = list_override(variables, "NCCL_IB_HCA"),
 		.interfaces = list_override(variables, "NCCL_SOCKET_IFNAME"),
 		.socket_family = variable_value(variables, "NCCL_SOCKET_FAMILY"),

@@ -13,7 +13,7 @@
 struct node {
 	const char *name;
 	const struct policy *policy;
-	struct settings outside;	   /* the user's environment, and the nccl.conf files */
+	struct settings user_settings;	   /* the user's environment, and the nccl.conf files */
 	struct facts facts;		   /* those about the step; detection adds the rest */
 	const struct inventory *inventory; /* NULL where nothing is detected */
 	bool alone;			   /* in its job, so nothing will cross the network */
@@ -23,7 +23,7 @@ struct node {
 };
 
 /* The variables that outrank detection. */
-struct given node_given(const struct node *node);
+struct overrides node_overrides(const struct node *node);
 
 /* With no choice, these are the policy values only. */
 struct variables node_variables(const struct node *node, const struct choice *choice);

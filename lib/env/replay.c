@@ -7,7 +7,7 @@ struct offer replay_offer(const struct node *node)
 	struct offer_input input = {
 		.inventory = inventory,
 		.policy = node->policy,
-		.given = node_given(node),
+		.overrides = node_overrides(node),
 		.gpus = (int)inventory_step_gpu_count(inventory),
 		.gpu_indexes = inventory->step_gpus.n ? 0 : UINT64_MAX,
 		.slurm_address = inventory->slurm_address,

@@ -180,14 +180,15 @@ void review_filters(const struct node *node, const struct choice *choice,
 		    struct variables variables, const struct nccl_usage *usage,
 		    struct findings *findings)
 {
-	struct given given = node_given(node);
-	bool verbs = given.fabric == FABRIC_AUTO && !node->alone;
+	struct overrides overrides = node_overrides(node);
+	bool verbs = overrides.fabric == FABRIC_AUTO && !node->alone;
 
-	if (given.hcas.value && !given.hcas.narrows && verbs && (!choice || choice->rails_reason))
-		review_hcas(node, choice, given.hcas.value, findings);
-	if (given.fabric == FABRIC_TCP && !node->alone)
+	if (overrides.hcas.value && !overrides.hcas.narrows && verbs &&
+	    (!choice || choice->rails_reason))
+		review_hcas(node, choice, overrides.hcas.value, findings);
+	if (overrides.fabric == FABRIC_TCP && !node->alone)
 		review_disabled(node, variable_named(variables, "NCCL_IB_DISABLE"), findings);
-	if (given.interfaces.value && !given.interfaces.narrows)
-		review_interfaces(node, choice, given.interfaces.value, usage, findings);
+	if (overrides.interfaces.value && !overrides.interfaces.narrows)
+		review_interfaces(node, choice, overrides.interfaces.value, usage, findings);
 	review_gloo(node, variable_named(variables, "GLOO_SOCKET_IFNAME"), findings);
 }

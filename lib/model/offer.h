@@ -62,7 +62,7 @@ struct offered_port {
 	bool front_end_card;  /* it does, or another Ethernet port of its card does */
 	VEC(uint8_t) to_gpus; /* an enum distance for each of the node's GPUs, in PCI order */
 	VEC(int) pkeys;	      /* the start of its table */
-	bool gid_given;	      /* the first of its GIDs is the one that given variables select */
+	bool gid_overridden;  /* the first of its GIDs is the one that given variables select */
 	VEC(struct offered_gid) gids; /* routable, of the RoCE version in use, and admitted */
 };
 
@@ -96,11 +96,11 @@ struct offer {
 	int min_rails;
 	bool pkey_named;		/* the policy chooses the partition */
 	bool ports_named;		/* the policy's hcas says which ports are rails */
-	bool ports_given;		/* NCCL_IB_HCA outranks detection */
+	bool ports_overridden;		/* NCCL_IB_HCA outranks detection */
 	bool handshake;			/* it will take part in one */
 	VEC(struct offered_port) ports; /* in PCI order */
 
-	bool interface_given; /* NCCL_SOCKET_IFNAME outranks detection, and selects these */
+	bool interface_overridden; /* NCCL_SOCKET_IFNAME outranks detection, and selects these */
 	VEC(struct offered_interface) interfaces;
 	int trial_port;	 /* where its agent listens for other nodes' connection attempts */
 	bool rank_zero;	 /* the step's first task runs here */

@@ -43,7 +43,7 @@ static void code_port(struct codec *codec, struct offered_port *port)
 	code_bool(codec, &port->front_end_card);
 	CODE_VEC(codec, port->to_gpus, OFFER_MAX_GPUS, code_distance);
 	CODE_VEC(codec, port->pkeys, OFFER_MAX_PKEYS, code_pkey);
-	code_bool(codec, &port->gid_given);
+	code_bool(codec, &port->gid_overridden);
 	CODE_VEC(codec, port->gids, OFFER_MAX_GIDS, code_gid);
 }
 
@@ -74,12 +74,12 @@ void code_offer(struct codec *codec, struct offer *offer)
 	code_bool(codec, &offer->adapter_needed);
 	CODE_ENUM(codec, &offer->wiring, RAILS_CONNECTED);
 	code_int(codec, &offer->min_rails, 0, INT_MAX);
-	code_bool(codec, &offer->ports_given);
+	code_bool(codec, &offer->ports_overridden);
 	code_bool(codec, &offer->ports_named);
 	code_bool(codec, &offer->pkey_named);
 	code_bool(codec, &offer->handshake);
 	CODE_VEC(codec, offer->ports, OFFER_MAX_PORTS, code_port);
-	code_bool(codec, &offer->interface_given);
+	code_bool(codec, &offer->interface_overridden);
 	CODE_VEC(codec, offer->interfaces, OFFER_MAX_INTERFACES, code_interface);
 	code_int(codec, &offer->trial_port, 0, MAX_TCP_PORT);
 	code_bool(codec, &offer->rank_zero);

@@ -47,7 +47,7 @@ extern struct examples examples;
 extern struct policy usual_policy;
 
 struct node *nodes_of(struct inventories inventories, const struct policy *policy,
-		      struct settings outside);
+		      struct settings user_settings);
 
 /* Decides for the nodes, and writes the plan in every format. */
 void plan_fully(const struct node *nodes, size_t count);

@@ -100,14 +100,14 @@ void seed_files(const char *pattern)
 }
 
 struct node *nodes_of(struct inventories inventories, const struct policy *policy,
-		      struct settings outside)
+		      struct settings user_settings)
 {
 	struct node *nodes = NEW_N(struct node, inventories.n);
 
 	for (size_t i = 0; i < inventories.n; i++)
 		nodes[i] = (struct node){ .name = inventories.at[i].node,
 					  .policy = policy,
-					  .outside = outside,
+					  .user_settings = outside,
 					  .inventory = &inventories.at[i],
 					  .alone = inventories.n == 1,
 					  .memlock = inventories.at[i].memlock };

@@ -12,7 +12,7 @@
 #include "util/hostlist.h"
 
 /* Two nodes show every rule that these inputs reach, and leave time for more inputs. */
-static void plan_example(size_t pick, const struct policy *policy, struct settings outside)
+static void plan_example(size_t pick, const struct policy *policy, struct settings user_settings)
 {
 	struct inventories cluster = examples.at[pick % examples.n];
 

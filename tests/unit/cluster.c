@@ -230,7 +230,7 @@ void set_in(enum layer layer, const char *assignment)
 	size_t length = strcspn(assignment, "=");
 
 	EACH(host, cluster.hosts)
-		PUSH(host->outside,
+		PUSH(host->user_settings,
 		     (struct setting){ text_slice(assignment, length), assignment + length + 1,
 				       sources[layer], layer, false });
 }

@@ -26,7 +26,7 @@ struct host {
 	struct inventory inventory;
 	uint64_t step_gpus; /* a bit for each; all by default */
 	struct address slurm_address;
-	struct settings outside;
+	struct settings user_settings;
 	struct strings net_plugins;
 	VEC(struct route) routes; /* other than those on a link */
 	struct strings walled;	  /* interfaces that drop all TCP */

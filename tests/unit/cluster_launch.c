@@ -143,12 +143,9 @@ static struct decision agree(struct offers offers, struct step *step)
 static struct node node_of(const struct site *site, const struct host *host)
 {
 	struct policy *policy = NEW(struct policy);
-	struct node node = { host->inventory.node,
-			     policy,
-			     host->outside,
-			     .inventory = &host->inventory,
-			     .alone = cluster.hosts.n == 1,
-			     .memlock = host->inventory.memlock };
+	struct node node = { host->inventory.node,	    policy,
+			     host->user_settings,	    .inventory = &host->inventory,
+			     .alone = cluster.hosts.n == 1, .memlock = host->inventory.memlock };
 
 	*policy = resolve_site(site, (struct policy_query){ node.name, cluster.partition,
 							    cluster.default_profile,
@@ -161,8 +158,8 @@ static struct offer offer_of(const struct node *node, const struct host *host)
 {
 	uint64_t gpus = host->step_gpus & (((uint64_t)1 << host->inventory.gpus.n) - 1);
 	struct offer offer = offer_make(&(struct offer_input){
-		node->inventory, node->policy, node_given(node), __builtin_popcountll(gpus), gpus,
-		host->slurm_address, .handshake = cluster.handshake });
+		node->inventory, node->policy, node_overrides(node), __builtin_popcountll(gpus),
+		gpus, host->slurm_address, .handshake = cluster.handshake });
 
 	offer.trial_port = host->number;
 	offer.net_plugins = host->net_plugins;

@@ -185,7 +185,8 @@ TEST(a_damaged_record_ends_where_the_damage_starts)
 /* Leaves out what this machine's own files say. */
 static const char *claims_of(const struct policy *policy, const char *variables)
 {
-	struct settings settings = outside_settings(policy, job_of("0", variables).environment.at);
+	struct settings settings =
+		user_settings_read(policy, job_of("0", variables).environment.at);
 	struct strings claims = { 0 };
 
 	EACH(setting, settings)

@@ -31,7 +31,8 @@ static void add_interface(const char *name)
 
 static void set_variable(const char *name, const char *value)
 {
-	PUSH(node.outside, (struct setting){ name, value, "", LAYER_USER_ENVIRONMENT, false });
+	PUSH(node.user_settings,
+	     (struct setting){ name, value, "", LAYER_USER_ENVIRONMENT, false });
 }
 
 /* From "eth0=100;eth1=5". Each has received 7 bytes. */

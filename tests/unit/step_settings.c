@@ -97,7 +97,7 @@ TEST(a_graph_for_more_gpus_is_named_with_its_source)
 	const char *environment[] = { fmt("NCCL_CONF_FILE=%s", conf), fmt("PWD=%s", test_folder()),
 				      NULL };
 	struct policy policy = { 0 };
-	struct node node = { "n1", &policy, outside_settings(&policy, environment),
+	struct node node = { "n1", &policy, user_settings_read(&policy, environment),
 			     .facts.value[FACT_GPUS] = "1" };
 
 	test_file("rings.xml", "<channel><gpu dev=\"0\"/><gpu dev=\"1\"/></channel>");
@@ -111,7 +111,8 @@ static struct offer offer_with(const char *name, const char *assignment, const c
 {
 	const char *environment[] = { assignment, NULL };
 	struct policy policy = { 0 };
-	struct node node = { name, &policy, .outside = outside_settings(&policy, environment) };
+	struct node node = { name, &policy,
+			     .user_settings = user_settings_read(&policy, environment) };
 	struct offer offer = { .node = name };
 
 	software_find_net_plugins(&node, library_path, &offer);
@@ -156,7 +157,8 @@ TEST(the_users_file_is_found_through_home)
 	test_file(".nccl.conf", "NCCL_IB_TC=104\n");
 	test_file(".rccl.conf", "NCCL_IB_TC=104\n");
 
-	struct node node = { .policy = &policy, .outside = outside_settings(&policy, environment) };
+	struct node node = { .policy = &policy,
+			     .user_settings = user_settings_read(&policy, environment) };
 	ck_assert_pstr_eq(node_value(&node, "NCCL_IB_TC"), "104");
 }
 

@@ -31,7 +31,8 @@ static void set_interface(const char *name, const char *files)
 
 static void set_variable(const char *name, const char *value)
 {
-	PUSH(this_node.outside, (struct setting){ name, value, "", LAYER_USER_ENVIRONMENT, false });
+	PUSH(this_node.user_settings,
+	     (struct setting){ name, value, "", LAYER_USER_ENVIRONMENT, false });
 }
 
 static void add_interface(const char *name)

@@ -155,7 +155,7 @@ TEST_LOOP(a_users_value_stays_and_is_judged_against_the_hardware, COUNT(own_valu
 	user_sets(own_values[_i].value);
 
 	struct step step = launch();
-	assert_value(step, N(1)->outside.at->name, N(1)->outside.at->value);
+	assert_value(step, N(1)->user_settings.at->name, N(1)->user_settings.at->value);
 	if (*own_values[_i].said)
 		assert_said(step, own_values[_i].said);
 	else

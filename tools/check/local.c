@@ -83,7 +83,7 @@ static bool is_rail(const struct node_rails *rails, const struct port_fate *fate
 	if (fate->role == ROLE_COMPUTE && too_few)
 		return true;
 	return !query->for_all_jobs &&
-	       (rails->offer->ports_given || (fate->role == ROLE_COMPUTE && gpus));
+	       (rails->offer->ports_overridden || (fate->role == ROLE_COMPUTE && gpus));
 }
 
 static struct node_rails study(struct local *local, const struct offer *offer)
@@ -91,8 +91,9 @@ static struct node_rails study(struct local *local, const struct offer *offer)
 	struct node_rails rails = { local, offer, .roles = roles_alone(offer) };
 
 	KEEP(fate, rails.roles.ports,
-	     offer->ports_given ? fate->port->listed :
-				  fate->role != ROLE_EXCLUDED && fate->role != ROLE_MANAGEMENT);
+	     offer->ports_overridden ?
+		     fate->port->listed :
+		     fate->role != ROLE_EXCLUDED && fate->role != ROLE_MANAGEMENT);
 	EACH(fate, rails.roles.ports)
 		if (is_certain(&rails, fate)) {
 			rails.certain++;
@@ -138,7 +139,7 @@ static void judge_count(struct local *local, const struct offer *offer, size_t w
 static void find_rails(struct local *local, const struct node *node)
 {
 	struct offer offer = offer_make(&(struct offer_input){
-		node->inventory, node->policy, node_given(node), .gpu_indexes = UINT64_MAX });
+		node->inventory, node->policy, node_overrides(node), .gpu_indexes = UINT64_MAX });
 	size_t working = 0;
 
 	if (offer.fabric == FABRIC_TCP || offer.fabric == FABRIC_EXTERNAL)
@@ -171,12 +172,12 @@ struct findings local_add_rails(struct local *local, const struct policy *policy
 	struct node node = {
 		.name = query->inventory->node,
 		.policy = policy,
-		.outside = outside_settings(policy, environment),
+		.user_settings = user_settings_read(policy, environment),
 		.inventory = query->inventory,
 		.memlock = MEMLOCK_UNLIMITED, /* the host checks judge that */
 	};
 
-	KEEP(setting, node.outside, !query->for_all_jobs || !layer_is_user(setting->layer));
+	KEEP(setting, node.user_settings, !query->for_all_jobs || !layer_is_user(setting->layer));
 
 	struct plan plan = plan_make(&node, 1);
 	const char *class = variable_value(plan.variables[0], "NCCL_IB_TC");

@@ -98,7 +98,8 @@ struct usage usage_here(const struct inventory *inventory)
 	struct policy none = { 0 };
 	struct node node = { .policy = &none,
 			     .inventory = inventory,
-			     .outside = outside_settings(&none, (const char *const *)environ) };
+			     .user_settings =
+				     user_settings_read(&none, (const char *const *)environ) };
 
 	return usage_make(inventory, node_variables(&node, NULL));
 }

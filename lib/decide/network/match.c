@@ -15,7 +15,7 @@ enum grouping {
 	BY_NAME,
 	BY_SLURM,
 	BY_DEFAULT_ROUTE,
-	BY_GIVEN,
+	BY_OVERRIDE,
 	BY_POLICY, /* one entry of "interfaces" names them all */
 	GROUPINGS,
 };
@@ -96,8 +96,8 @@ static bool key_of(const struct networks *networks, struct addressing *addressin
 		return interface->slurm;
 	case BY_DEFAULT_ROUTE:
 		return interface->default_route;
-	case BY_GIVEN:
-		return seen->offer->interface_given && !interface->further;
+	case BY_OVERRIDE:
+		return seen->offer->interface_overridden && !interface->further;
 	default:
 		key->place = (uint8_t)interface->preference;
 		return interface->preference && !is_served(networks, interface->preference);
@@ -109,7 +109,7 @@ static const char *label_of(const struct key *key)
 	static const char *const labels[] = {
 		[BY_SLURM] = "Slurm's network",
 		[BY_DEFAULT_ROUTE] = "the default route's network",
-		[BY_GIVEN] = "the network of NCCL_SOCKET_IFNAME",
+		[BY_OVERRIDE] = "the network of NCCL_SOCKET_IFNAME",
 		[BY_POLICY] = "the network of the policy's interfaces",
 	};
 

@@ -48,7 +48,7 @@ static bool in_the_running(const struct network *network)
 	return !network->absent && !network->failed && !network->further;
 }
 
-static bool used_as_given(const struct networks *networks, const struct network *network)
+static bool used_by_override(const struct networks *networks, const struct network *network)
 {
 	return networks->over_tcp && network->further && !network->absent && !network->failed;
 }
@@ -110,7 +110,7 @@ bool networks_choose(struct networks *networks)
 		if ((*network)->unproven)
 			return false;
 	EACH(network, networks->all)
-		if (used_as_given(networks, network) && network->unproven)
+		if (used_by_override(networks, network) && network->unproven)
 			return false;
 	return true;
 }
@@ -124,7 +124,8 @@ bool networks_ask(struct networks *networks, bool all)
 	bool added = false;
 
 	EACH(network, networks->all) {
-		bool wanted = (all && in_the_running(network)) || used_as_given(networks, network);
+		bool wanted =
+			(all && in_the_running(network)) || used_by_override(networks, network);
 
 		EACH(chosen, networks->chosen)
 			wanted |= *chosen == network ||

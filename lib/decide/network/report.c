@@ -248,7 +248,7 @@ static void report_no_network(const struct networks *networks, struct findings *
 	bool given = false;
 
 	EACH(offer, networks->offers) {
-		given |= offer->interface_given;
+		given |= offer->interface_overridden;
 		if (!offer->interfaces.n)
 			FIND(&blamed, FINDING_NO_NETWORK, offer->node,
 			     "no interface is admitted and has an address");
@@ -259,7 +259,7 @@ static void report_no_network(const struct networks *networks, struct findings *
 	for (size_t i = 0, explained = blamed.n; i < networks->offers.n && !explained; i++) {
 		const struct offer *offer = &networks->offers.at[i];
 
-		if (offer->interface_given)
+		if (offer->interface_overridden)
 			FIND(&blamed, FINDING_NO_NETWORK, offer->node,
 			     fmt("%s does not reach the other nodes", offer->interfaces.at->name));
 	}

@@ -166,7 +166,7 @@ static bool variables_select_ipv6(const struct step_ports *rails)
 {
 	EACH(node, rails->nodes)
 		EACH(port, node->ports)
-			if (port->offered->gids.n && (!port->offered->gid_given ||
+			if (port->offered->gids.n && (!port->offered->gid_overridden ||
 						      port->offered->gids.at->address.family != 6))
 				return false;
 	return true;

@@ -184,10 +184,11 @@ static bool has_version(const struct port *port, int version)
 	return false;
 }
 
-int roce_version_of(const struct policy *policy, const struct given *given, const struct port *port)
+int roce_version_of(const struct policy *policy, const struct overrides *overrides,
+		    const struct port *port)
 {
-	if (has_version(port, nccl_roce_version(given->gid)))
-		return nccl_roce_version(given->gid);
+	if (has_version(port, nccl_roce_version(overrides->gid)))
+		return nccl_roce_version(overrides->gid);
 	if (policy->roce_version)
 		return policy->roce_version;
 	return has_version(port, 2) ? 2 : 1;
@@ -197,16 +198,16 @@ static void offer_gids(const struct offer_input *input, const struct port *port,
 		       struct offered_port *offered)
 {
 	struct address network = input->policy->rdma_network;
-	int version = roce_version_of(input->policy, &input->given, port);
-	const struct gid_variables *given = &input->given.gid;
-	const struct gid *preferred = given->index || given->family || given->range ?
-					      port_gid(port, nccl_gid_index(port, *given)) :
+	int version = roce_version_of(input->policy, &input->overrides, port);
+	const struct gid_variables *overrides = &input->overrides.gid;
+	const struct gid *preferred = overrides->index || overrides->family || overrides->range ?
+					      port_gid(port, nccl_gid_index(port, *overrides)) :
 					      NULL;
 
 	/* A given GID that cannot work is left for the review to report. */
 	if (preferred && !address_routable(preferred->address))
 		preferred = NULL;
-	offered->gid_given = preferred != NULL;
+	offered->gid_overridden = preferred != NULL;
 	EACH(gid, port->gids)
 		if (gid->version == version && address_routable(gid->address) &&
 		    (!network.family || address_within(gid->address, network)) &&
@@ -273,14 +274,14 @@ static struct ports offered_ports(const struct inventory *inventory)
 
 void offer_ports(const struct offer_input *input, struct offer *offer)
 {
-	const struct given_list *list = &input->given.hcas;
+	const struct override_list *list = &input->overrides.hcas;
 	struct filter listed = filter_parse(list->value ? list->value : "", FILTER_MAX_HCAS);
 	struct filter narrowing = list->narrows ? listed : filter_parse("", FILTER_MAX_HCAS);
 	struct ports ports = offered_ports(input->inventory);
 	struct ports admitted = { 0 };
 	struct ports front_end = { 0 };
 
-	offer->ports_given = list->value && !list->narrows;
+	offer->ports_overridden = list->value && !list->narrows;
 	EACH(port, ports) {
 		PUSH(offer->ports, describe(input, *port));
 		LAST(offer->ports)->exclusion =
@@ -296,8 +297,8 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 		if (!offered->exclusion && has_fitter_sibling(admitted, port))
 			offered->exclusion = EXCLUDED_AS_SIBLING;
 		offered->front_end_card = on_front_end_card(front_end, port);
-		offered->listed =
-			offer->ports_given && filter_admits(&listed, port->device, port->number);
+		offered->listed = offer->ports_overridden &&
+				  filter_admits(&listed, port->device, port->number);
 		if (!offered->exclusion || offered->listed)
 			offer_gids(input, port, offered);
 	}

@@ -41,13 +41,13 @@ struct step_ports admitted_ports(const struct step_ports *all, bool with_lists)
 
 	EACH(node, all->nodes)
 		EACH(port, node->ports)
-			admitted[port->id] = with_lists && node->offer->ports_given ?
+			admitted[port->id] = with_lists && node->offer->ports_overridden ?
 						     port->offered->listed :
 						     !port->offered->exclusion;
 
 	struct step_ports ports = ports_where(all, admitted);
 	EACH(node, ports.nodes)
-		node->by_list = with_lists && node->offer->ports_given;
+		node->by_list = with_lists && node->offer->ports_overridden;
 	return ports;
 }
 
