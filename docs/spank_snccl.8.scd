@@ -60,7 +60,8 @@ it for each new release, and delete the line before you remove it.
 	The policy file, which may be absent. _PATH_.d/\*.conf is read after it.
 
 *mode=*on|observe|off
-	*observe* logs what would happen, and never exports, prints, delays or fails.
+	*observe* logs what would happen, and never exports, prints, fails or keeps a
+	task from starting.
 	*off* only accepts the options. The other nodes of a step would wait for a
 	node that is off here, so switch off single nodes in the policy file. That
 	file can lower the mode, but not raise it. The default is *on*.
