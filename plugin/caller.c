@@ -69,7 +69,8 @@ static bool has_whole_nodes(void)
 	if (request.names_gpus)
 		return false;
 	if (allocates)
-		return request.exclusive || getenv("SALLOC_EXCLUSIVE");
+		return request.exclusive || getenv("SALLOC_EXCLUSIVE") ||
+		       (spank_context() == S_CTX_LOCAL && getenv("SLURM_EXCLUSIVE"));
 	return getenv("SLURM_JOB_GPUS") || getenv(WHOLE_NODES_VARIABLE);
 }
 
@@ -85,10 +86,11 @@ void caller_describe(void)
 {
 	static const char *const names[] = PORT_VARIABLES;
 	bool in_script = spank_context() == S_CTX_LOCAL && getenv(SCRIPT_VARIABLE);
+	const char *node = getenv("SLURMD_NODENAME");
 	char copy[64];
 
 	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes() ? "1" : NULL);
-	set_or_unset(CALLER_VARIABLE, in_script ? "1" : NULL);
+	set_or_unset(CALLER_VARIABLE, in_script ? (node ? node : "1") : NULL);
 	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
 		snprintf(copy, sizeof(copy), CALLER_PREFIX "%s", names[i]);
 		set_or_unset(copy, in_script ? getenv(names[i]) : NULL);

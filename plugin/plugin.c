@@ -125,7 +125,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 			spank_setenv(spank, REPORT_VARIABLE, "1", 1);
 		step_start(spank, &arguments, &options, &step);
 	}
-	if (spank_context() == S_CTX_LOCAL && arguments.mode == PLUGIN_ON)
+	if (!spank_remote(spank) && arguments.mode == PLUGIN_ON)
 		submit_compare_profiles(options.profiles);
 	/* For a heterogeneous step, local_user_init is too late: it reaches only one component. */
 	if (spank_context() == S_CTX_LOCAL && ++components == 2)

@@ -53,8 +53,8 @@ void submit_compare_profiles(const char *profiles)
 
 	if (earlier && (!profiles || strcmp(earlier, profiles) != 0))
 		fprintf(stderr,
-			"snccl: warning: the step's components name different profiles; the last one holds "
-			"for all of them, and \"%s\" for none; give --nccl-profile once, and let the "
+			"snccl: warning: the components name different profiles, \"%s\" among them; only "
+			"one holds, for all of them; give --nccl-profile once, and let the "
 			"policy set apart partitions or nodes [profiles-differ]\n",
 			earlier);
 	free(earlier);

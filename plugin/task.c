@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "plugin/plugin.h"
@@ -18,19 +19,36 @@
  * The task still has slurmstepd's handlers, which would swallow scancel's SIGTERM and then run the
  * program. exec() is about to reset them anyway. Returns the signals that were blocked.
  */
-static sigset_t admit_signals(void)
+static sigset_t admit_signals(const sigset_t *held)
 {
 	struct sigaction action;
 	sigset_t blocked;
-	sigset_t none;
 
 	for (int number = 1; number < NSIG; number++)
 		if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
 		    action.sa_handler != SIG_DFL)
 			signal(number, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, &blocked);
+	sigprocmask(SIG_SETMASK, held, &blocked);
 	return blocked;
+}
+
+/* The script would have set its traps by now, so it gets these once it has had time to. */
+static void pass_on_later(const sigset_t *held)
+{
+	pid_t script = getpid();
+
+	for (int number; (number = sigtimedwait(held, NULL, &(struct timespec){ 0 })) > 0;) {
+		pid_t child = fork();
+
+		if (child == 0 && fork() == 0) {
+			sleep(1);
+			kill(script, number);
+		}
+		if (child == 0)
+			_exit(0);
+		if (child > 0)
+			waitpid(child, NULL, 0);
+	}
 }
 
 static struct result await_result(spank_t spank, const struct arguments *arguments,
@@ -38,13 +56,22 @@ static struct result await_result(spank_t spank, const struct arguments *argumen
 {
 	struct pollfd ready = { .fd = step->ready, .events = POLLIN };
 	pid_t parent = getppid();
-	sigset_t blocked = admit_signals();
+	sigset_t held;
+
+	sigemptyset(&held);
+	if (step->script) {
+		sigaddset(&held, SIGUSR1);
+		sigaddset(&held, SIGUSR2);
+	}
+
+	sigset_t blocked = admit_signals(&held);
 
 	while (step->ready >= 0 && poll(&ready, 1, clock_left(step->deadline)) < 0 &&
 	       errno == EINTR)
 		continue;
 
 	struct result result = script_agree(spank, arguments, result_read(step->result));
+	pass_on_later(&held);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 
 	/* slurmstepd was killed, and nothing would ever end this task. */

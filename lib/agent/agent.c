@@ -59,6 +59,39 @@ static void load_policy(struct agent *agent, const char *profiles_folder)
 	}
 }
 
+static bool policy_mentions(const struct policy *policy, enum fact fact)
+{
+	EACH(setting, policy->settings)
+		if (facts_mention(setting->value, fact))
+			return true;
+	return false;
+}
+
+/*
+ * A launcher's daemons are one a node, and have the job's profile. Any other step whose tasks are
+ * given ranks has a rank 0 of its own, so the job's master is not its master.
+ */
+static void find_own_ranks(struct agent *agent)
+{
+	struct job *job = &agent->job;
+	const struct job_agreement *agreement = agent_job_agreement(agent);
+	bool agreed = agreement && agreement->groups.n;
+	bool one_a_node = text_equal(job_variable(job, "SLURM_STEP_NUM_TASKS"),
+				     fmt("%zu", job->in_step.nodes));
+	bool jobs_profile = agreement && text_equal(agreement->profiles,
+						    strings_join(agent->policy.profiles, ","));
+
+	if (job->role != ROLE_PARTIAL_STEP || job->in_step.rank == job->in_step.nodes ||
+	    !policy_mentions(&agent->policy, FACT_RANK))
+		return;
+	if (job->in_step.nodes == 1 && agreed)
+		job->own_ranks = !one_a_node;
+	else if (job->in_step.nodes == 1 && !jobs_profile)
+		job->role = ROLE_SINGLE_NODE;
+	else if (job->in_step.nodes > 1 && (!one_a_node || !jobs_profile))
+		job->role = ROLE_OWN_STEP;
+}
+
 static void describe_node(struct agent *agent)
 {
 	const struct job *job = &agent->job;
@@ -171,6 +204,7 @@ static enum node_mode run_served(struct agent *agent, const char *profiles_folde
 	}
 	if (agent->policy.mode == MODE_OFF)
 		return NODE_OFF;
+	find_own_ranks(agent);
 	describe_node(agent);
 	serve(agent);
 	return NODE_APART;

@@ -74,6 +74,11 @@ struct outcome agent_inherit(struct agent *agent)
 		     fmt("the job's agreement was refused for %s", agreement->refusal),
 		     "this step would live on it, so it does not start",
 		     .severity = SEVERITY_ERROR);
+	else if (agreement && agreement->refusal)
+		FIND(&outcome.findings, FINDING_JOB_REFUSED, NULL,
+		     "the job's agreement was refused, and this step's profile has none",
+		     "it gets only the policy's values, and no ports or interface",
+		     "agree first, with eval \"$(snccl env --profile NAME)\"");
 	if (!group)
 		return outcome;
 

@@ -172,6 +172,10 @@ static struct variables follow(const struct agent *agent, const struct job_agree
 	    (as_given ||
 	     text_equal(strings_join(has, ","), strings_join(selected(script, here), ","))))
 		return own;
+	/* The script has changed nothing, and in a job of three nodes this cannot be mpirun's step.
+	 */
+	if (as_given && agent->job.in_step.nodes == 1 && agent->job.in_job.nodes > 2)
+		return own;
 	if (gives_every_node(agreement, script, wanted.n)) {
 		/* If it is as given, the job has been told that no list fits all its nodes. */
 		report_following(as_given ? "" : differences(script, own), findings);

@@ -33,11 +33,27 @@ static unsigned int fatal_trouble(const struct policy *policy)
 	       (policy->fail.has[FINDING_MEMLOCK_LOW] ? TROUBLE_MEMLOCK : 0);
 }
 
+/* A step that holds all its ranks on this node is its own master. */
+static const struct choice *with_own_master(const struct agent *agent, const struct choice *choice)
+{
+	const struct address *address = interface_address(
+		inventory_interface(agent->node.inventory, choice->interfaces.at[0]),
+		choice->family);
+	struct choice *own = NEW(struct choice);
+
+	*own = *choice;
+	own->master = address ? *address : (struct address){ 0 };
+	own->master_node = 0;
+	return own;
+}
+
 struct variables agent_variables(struct agent *agent, const struct choice *choice)
 {
 	const struct job *job = &agent->job;
-	bool whole_job = choice && job_inherits(job);
+	bool whole_job = choice && job_inherits(job) && !job->own_ranks;
 
+	if (job->own_ranks && choice && choice->interfaces.n)
+		choice = with_own_master(agent, choice);
 	agent->node.facts = job_facts(job, whole_job);
 	if (choice)
 		job_number_node(job, whole_job, choice->master_node, &agent->node.facts);

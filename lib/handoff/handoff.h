@@ -24,8 +24,9 @@
 #define SCRIPT_VARIABLE "SLURM_SNCCL_SCRIPT"
 
 /*
- * An srun in such a script sets the first, and copies each variable that selects ports to a name
- * with the second before it. So the agents see the script's values even under --export=NONE.
+ * An srun in such a script sets the first to its own node, and copies each variable that selects
+ * ports to a name with the second before it. So the agents see the script's values even under
+ * --export=NONE.
  */
 #define CALLER_VARIABLE "SLURM_SNCCL_CALLER"
 #define CALLER_PREFIX CALLER_VARIABLE "_"

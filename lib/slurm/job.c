@@ -191,8 +191,9 @@ static enum role role_of(const struct job *job, const char *first_of_job)
 		return ROLE_OWN_STEP;
 
 	/* Open MPI starts its daemons on all nodes but the one that runs mpirun. */
-	const char *launcher =
-		holds(&job->in_job, job->script_node) ? job->script_node : first_of_job;
+	const char *launcher = job_variable(job, CALLER_VARIABLE);
+	if (!holds(&job->in_job, launcher))
+		launcher = holds(&job->in_job, job->script_node) ? job->script_node : first_of_job;
 	return holds(&job->in_step, launcher) ? ROLE_OWN_STEP : ROLE_PARTIAL_STEP;
 }
 

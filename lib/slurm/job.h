@@ -49,6 +49,7 @@ struct job {
 	struct place in_job;
 	bool one_node;	/* the whole job has no other */
 	bool rank_zero; /* rank 0 runs here: the step's, or in the job's agreement the script's */
+	bool own_ranks; /* a partial step on one node that holds all its ranks */
 	bool starts_at_first_node; /* the step's first node is the job's */
 	const char *run; /* "JOB.RESTART"; the components of a heterogeneous job have the same */
 	const char *script_node;     /* NULL unless a script of this run has started the step */

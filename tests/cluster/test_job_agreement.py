@@ -107,7 +107,12 @@ def test_if_the_agreement_fails_or_is_cancelled(start):
     assert not cluster.wait_job(job).tasks
 
     cluster.set_plugstack("timeout=1", on=["n1", "n3"])
-    step = cluster.sbatch(DUMP, DSCP26)
+    script = f"trap 'echo trapped' USR1; sleep 1.5 & wait; {DUMP}"
+    job = submit(cluster, script, *cluster.whole(), DSCP26)
+    helper_on(cluster, "n3")
+    cluster.sh(f"scancel --batch --signal=USR1 {job}")
+    step = cluster.wait_job(job)
+    assert "trapped" in step.output
     assert_policy_only(step, "n1")
     assert "n2" in step.finding("node-silent")
 
@@ -164,6 +169,18 @@ def test_where_nodes_have_other_names_for_their_ports(start):
         "n1": "=mlx5_1", "n2": "=ibp1s0:1", "n3": "=mlx5_1"}
 
 
+def test_where_no_list_fits_all_nodes_a_step_on_one_node_keeps_its_own(start):
+    nodes = plain_nodes(3)
+    for node in nodes:
+        rail, storage = ("mlx5_1", "mlx5_0") if node.name == "n2" else ("mlx5_0", "mlx5_1")
+        node.ib(rail, 0)
+        node.ib(storage, 9, rate=100)
+    step = start(nodes).sbatch(f"{DUMP} script; srun -N1 -n1 -wn2 {DUMP} step")
+    assert "names-differ" in step.findings
+    assert step.only("script").value("NCCL_IB_HCA") is None
+    assert step.only("step").value("NCCL_IB_HCA") == "=mlx5_1:1"
+
+
 def test_snccl_env_spans_the_job_from_anywhere_and_waits_for_no_step(start):
     cluster = start(one_rail_down())
     agree = f"""bash -ec 'eval "$(snccl env)"; {DUMP}'"""
@@ -207,6 +224,11 @@ def test_torch_is_right_for_every_layout(start):
 
     pieces = cluster.run(*torch, "--gres=gpu:1", "-wn2", DUMP, ":", "--gres=gpu:1", "-wn1", DUMP)
     assert (pieces.by_node("RANK")["n2"], pieces.value("MASTER_ADDR")) == ("0", "10.0.0.2")
+
+    parts = cluster.sbatch(f"""srun --nccl-profile=torch -O -N1 -n4 -wn2 {DUMP} one
+        srun --nccl-profile=torch -N2 -n2 -xn1 {DUMP} two""")
+    assert parts.only("one").value("MASTER_ADDR") == "10.0.0.2"
+    assert parts.only("two").value("MASTER_ADDR") == "10.0.0.2"
 
     for gpus, local_ranks in (("--gpus-per-task=1", "0000"), ("--gpus-per-task=2", "0011"),
                               ("--gres=gpu:4", "0123"), ("--gres=gpu:2", "0011")):

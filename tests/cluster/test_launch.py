@@ -36,7 +36,7 @@ def test_components_that_name_different_profiles_are_told_which_holds(start):
         return cluster.run("srun", *one, first, DUMP, ":", *one, second, DUMP)
 
     step = run("--nccl-profile=tcp", DSCP26)
-    assert '"tcp" for none' in step.finding("profiles-differ")
+    assert '"tcp" among them' in step.finding("profiles-differ")
     assert (step.value("NCCL_IB_TC"), step.value("NCCL_IB_DISABLE")) == ("104", None)
     assert run(DSCP26, DSCP26).findings == []
 

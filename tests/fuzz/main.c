@@ -107,7 +107,7 @@ struct node *nodes_of(struct inventories inventories, const struct policy *polic
 	for (size_t i = 0; i < inventories.n; i++)
 		nodes[i] = (struct node){ .name = inventories.at[i].node,
 					  .policy = policy,
-					  .user_settings = outside,
+					  .user_settings = user_settings,
 					  .inventory = &inventories.at[i],
 					  .alone = inventories.n == 1,
 					  .memlock = inventories.at[i].memlock };

@@ -18,7 +18,7 @@ static void plan_example(size_t pick, const struct policy *policy, struct settin
 
 	cluster.at += cluster.n - 2;
 	cluster.n = 2;
-	plan_fully(nodes_of(cluster, policy, outside), cluster.n);
+	plan_fully(nodes_of(cluster, policy, user_settings), cluster.n);
 }
 
 /* The last comment is also what the user gave to --nccl-profile. */
