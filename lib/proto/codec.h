@@ -37,11 +37,11 @@ void code_text(struct codec *codec, const char **text); /* it arrives printable 
 void code_optional_text(struct codec *codec, const char **text);
 void code_name(struct codec *codec, const char **name); /* of a device or interface */
 
-#define CODE_ENUM(codec, value, last)                   \
-	do {                                            \
-		int number_ = (int)*(value);            \
-		code_int((codec), &number_, 0, (last)); \
-		*(value) = number_;                     \
+#define CODE_ENUM(codec, value, last)                               \
+	do {                                                        \
+		int number_ = (codec)->reading ? 0 : (int)*(value); \
+		code_int((codec), &number_, 0, (last));             \
+		*(value) = number_;                                 \
 	} while (0)
 
 /* A writer leaves out what is past the limit. */

@@ -2,11 +2,9 @@
 """From real steps, through syslog, to the admin's summary."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 
 from rig import DUMP, ib_nodes
 from rig.layout import USER
@@ -15,8 +13,6 @@ ALERTS = Path(__file__).parents[2] / "conf/examples/prometheus-alerts.yml"
 
 
 def promtool(*arguments, text=""):
-    if not shutil.which("promtool"):
-        pytest.skip("promtool is missing; Debian has it in the package prometheus")
     done = subprocess.run(["promtool", *arguments], input=text, text=True, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

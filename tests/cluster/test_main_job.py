@@ -148,7 +148,9 @@ def test_many_nodes_agree_and_are_named_in_one_line(start):
     assert step.findings == ["rail-dropped"] and "n[7-9,31]" in step.output
 
 
-def test_the_demo_shows_the_job_before_and_after(prefix):
+def test_the_demo_shows_each_fault_and_ends_with_the_fleets_summary(prefix):
     text = subprocess.check_output([sys.executable, Path(__file__).with_name("demo.py"), prefix],
                                    text=True)
-    assert (text.count(EIGHT), text.count(SEVEN), text.count("[rail-dropped]")) == (3, 3, 1)
+    assert (text.count(EIGHT), text.count(SEVEN), text.count("[rail-dropped]")) == (3, 3, 2)
+    assert "passes no RDMA traffic" in text
+    assert text.index("[link-") < text.index("snccl fleet")

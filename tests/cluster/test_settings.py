@@ -26,6 +26,6 @@ def test_settings_are_judged_against_the_step_and_its_gpus(start):
     assert cluster.srun(*amd).value("NCCL_IB_HCA") == hcas(1)
 
     cluster.set_policy("[profile ofi]\nNCCL_NET = AWS Libfabric\n")
-    job = cluster.sbatch(f'test "$NCCL_NET"; srun -N1 -n1 {STATE}/dump', *nvidia,
-                         "--nccl-profile=ofi")
+    job = cluster.sbatch(f'test "$NCCL_NET"; srun -N1 -n1 --nccl-profile=ofi,debug {STATE}/dump',
+                         *nvidia, "--nccl-profile=ofi")
     assert job.value("NCCL_NET") is None

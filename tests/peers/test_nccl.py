@@ -191,6 +191,8 @@ def test_ignore_user_keeps_nccl_from_the_line_in_the_users_file(many):
     many.set_policy("[site]\nignore-user = NCCL_SOCKET_IFNAME\n")
     many.write(".nccl.conf", "NCCL_SOCKET_IFNAME==eth1\n")
     assert picked_names(many, ask(many))["n1"] == "fast0"
-    # The script of a two-node job gets no detected value to put in its place.
     program = f"{PYTHON} nccl_address.py {NCCL}/lib/libnccl.so.2 {DUMP}"
+    assert picked_names(many, many.sbatch(program)) == {"n1": "fast0"}
+    # Without the job's agreement, a script gets no detected value to put in its place.
+    many.set_policy("[site]\nignore-user = NCCL_SOCKET_IFNAME\njob-agreement = off\n")
     assert picked_names(many, many.sbatch(program)) == {"n1": "eth10"}

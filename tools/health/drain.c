@@ -31,13 +31,18 @@ const char *drain_reason(struct findings errors)
 				  more ? "; and more" : "", finding_kinds[errors.at->code].name));
 }
 
-bool drain_is_ours(const struct slurm_node *node)
+static bool is_our_reason(const char *reason)
 {
-	const char *rest = node->reason ? text_after(node->reason, REASON_PREFIX) : NULL;
+	const char *rest = reason ? text_after(reason, REASON_PREFIX) : NULL;
 	const char *code = rest ? strrchr(rest, '[') : NULL;
 
-	return code && code[strlen(code) - 1] == ']' && strings_have(node->state, "drain") &&
+	return code && code[strlen(code) - 1] == ']' &&
 	       finding_by_name(text_slice(code + 1, strlen(code) - 2)) != FINDING_COUNT;
+}
+
+bool drain_is_ours(const struct slurm_node *node)
+{
+	return is_our_reason(node->reason) && strings_have(node->state, "drain");
 }
 
 /* Why the node is somebody else's to manage just now, or NULL. */
@@ -45,7 +50,8 @@ static const char *taken(const struct slurm_node *node)
 {
 	struct strings states = text_split("down fail future reboot* power*", " ");
 
-	if (!drain_is_ours(node) && (node->reason || strings_have(node->state, "drain")))
+	/* Slurm 24.11 keeps the reason of a drain that has been lifted. */
+	if (!is_our_reason(node->reason) && (node->reason || strings_have(node->state, "drain")))
 		return fmt("left alone: its reason is not snccl's (%s)",
 			   node->reason ? node->reason : "none");
 	EACH(state, node->state)

@@ -261,11 +261,11 @@ struct model_roles with_missed_rails(struct model_roles before, const struct kin
 		}
 	EACH(slot, layout->slots)
 		if (could_be_missed(before, kind, slot) && !served == !slot->switch_gpus) {
-			candidates++;
+			candidates += is_first_of_card(slot);
 			addressed += slot->addressed > 0;
 		}
 
-	/* Where some have an address, the others were never cabled. */
+	/* Where some have an address, the others were never cabled. Nor are most second ports. */
 	size_t missed = addressed ? addressed : candidates;
 	bool completes = divides_evenly(rails, layout->gpus) ?
 				 addressed && rails + addressed == layout->gpus :
@@ -275,7 +275,7 @@ struct model_roles with_missed_rails(struct model_roles before, const struct kin
 			continue;
 		if (slot->switch_gpus & ~served)
 			*verdict_on(model, slot) = as_rail("it is a GPU's nearest port");
-		else if (completes && (slot->addressed || !addressed))
+		else if (completes && (addressed ? slot->addressed : is_first_of_card(slot)))
 			*verdict_on(model, slot) =
 				as_rail("without it, the rails are too few for the GPUs");
 	}
