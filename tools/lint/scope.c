@@ -37,10 +37,12 @@ static bool escapes(const char *program, const char *before, const char *word)
 
 void scope_see(struct scope *scope, const char *program, const char *before, const char *word)
 {
+	bool has_spaces = strchr(word, ' ');
+
 	for (const char *at = word; *at; at += *at != '\0') {
 		size_t length = variable_name_length(at);
 		bool expanded = at > word && strchr("${#!(", at[-1]);
-		bool prose = strchr(word, ' ') && strpbrk(text_slice(at, length), LOWER_CASE);
+		bool prose = length && has_spaces && strpbrk(text_slice(at, length), LOWER_CASE);
 
 		if (length && !expanded && !prose)
 			scope_pass_on(scope, at);
