@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 import tempfile
 import time
@@ -71,13 +70,13 @@ def fleet(bench: Bench) -> Iterator[Figure]:
         log.writelines(map(step_line, range(1, LINES + 1)))
         log.flush()
         began = time.monotonic()
-        child = subprocess.Popen([bench.snccl, "fleet", "--json", log.name], stdout=output)
-        _, _, usage = os.wait4(child.pid, 0)
+        # A child's peak starts at its parent's size, so its parent must be smaller than Python.
+        kib, user, system = map(float, subprocess.run(
+            ["time", "--quiet", "--format=%M %U %S", bench.snccl, "fleet", "--json", log.name],
+            stdout=output, stderr=subprocess.PIPE).stderr.split())
         took = time.monotonic() - began
-        child.wait()
         output.seek(0)
         summary = json.load(output)
     assert summary["jobs"] == sum(node["jobs"] for node in summary["nodes"]) == LINES
-    yield Figure(f"`snccl fleet` on {LINES:,} lines", took, "s", 5,
-                 f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU")
-    yield Figure("Its memory", usage.ru_maxrss / 1024, "MiB", 100)
+    yield Figure(f"`snccl fleet` on {LINES:,} lines", took, "s", 5, f"{user + system:.2f} s of CPU")
+    yield Figure("Its memory", kib / 1024, "MiB", 100)
