@@ -86,7 +86,8 @@ def test_a_refusal_stops_the_partial_steps_but_not_the_script(start):
         srun --nccl-profile=ib {DUMP} own""", DSCP26)
     assert_policy_only(step.only("script"), "n1")
     assert "both refused" in step.output and not step.only("refused").tasks
-    assert step.findings == ["fabric-missing"] + ["job-refused"] * 3
+    assert step.findings == ["fabric-missing"] + ["job-refused"] * 4
+    assert step.output.count("this step's profile has none") == 1
     assert (step.only("part").nodes, step.only("own").value("NCCL_IB_HCA")) == (["n2"], EIGHT)
 
 
