@@ -10,37 +10,12 @@ static enum fabric fabric_of(const struct offer_input *input)
 	return input->policy->fabric;
 }
 
-static bool is_numbered(uint64_t indexes, long number)
-{
-	return number >= 0 && number < OFFER_MAX_GPUS && indexes >> number & 1;
-}
-
-/*
- * Slurm numbers GPUs in PCI order under AutoDetect, and otherwise by device file. Where the two
- * readings pick different GPUs, there is no telling which the step has.
- */
-static uint64_t step_gpus(const struct offer_input *input)
-{
-	uint64_t gpus = 0;
-
-	EACH(gpu, input->inventory->gpus) {
-		long place = gpu - input->inventory->gpus.at;
-
-		if (is_numbered(input->gpu_indexes, gpu->index) !=
-		    is_numbered(input->gpu_indexes, place))
-			return 0;
-		if (is_numbered(input->gpu_indexes, place))
-			gpus |= (uint64_t)1 << place;
-	}
-	return gpus;
-}
-
 struct offer offer_make(const struct offer_input *input)
 {
 	struct offer offer = {
 		.node = input->inventory->node,
 		.gpus = input->gpus,
-		.step_gpus = step_gpus(input),
+		.step_gpus = inventory_numbered_gpus(input->inventory, input->gpu_indexes),
 		.gpu_driver = input->inventory->gpu_driver,
 		.fabric = fabric_of(input),
 		.adapter = *input->inventory->external_fabric ? input->inventory->external_fabric :

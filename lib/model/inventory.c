@@ -72,6 +72,26 @@ size_t inventory_step_gpu_count(const struct inventory *inventory)
 	return inventory->step_gpus.n ? inventory->step_gpus.n : inventory->gpus.n;
 }
 
+bool gpu_set_has(uint64_t set, long number)
+{
+	return number >= 0 && number < 64 && set >> number & 1;
+}
+
+uint64_t inventory_numbered_gpus(const struct inventory *inventory, uint64_t numbers)
+{
+	uint64_t gpus = 0;
+
+	EACH(gpu, inventory->gpus) {
+		long place = gpu - inventory->gpus.at;
+
+		if (gpu_set_has(numbers, gpu->index) != gpu_set_has(numbers, place))
+			return 0;
+		if (gpu_set_has(numbers, place))
+			gpus |= (uint64_t)1 << place;
+	}
+	return gpus;
+}
+
 /* With arp_ignore from 3 to 7, the kernel still answers for the addresses of other interfaces. */
 bool interface_answers_own_arp(const struct interface *interface)
 {

@@ -115,6 +115,16 @@ const struct gid *port_gid(const struct port *port, int index);
 bool inventory_set_step_gpus(struct inventory *inventory, const char *list);
 size_t inventory_step_gpu_count(const struct inventory *inventory);
 
+/* Whether a set of GPUs, with a bit for each, holds this number. */
+bool gpu_set_has(uint64_t set, long number);
+
+/*
+ * The GPUs that Slurm means by these numbers, as a set in PCI order. Slurm numbers GPUs in PCI
+ * order under AutoDetect, and otherwise by device file. Where the two readings pick different GPUs,
+ * there is no telling which are meant, and the set is empty.
+ */
+uint64_t inventory_numbered_gpus(const struct inventory *inventory, uint64_t numbers);
+
 /* Whether it answers ARP only for its own addresses, though others are in its subnet. */
 bool interface_answers_own_arp(const struct interface *interface);
 

@@ -152,34 +152,22 @@ static struct rail_tally tally_rail(const struct traffic_input *input, size_t nu
 	return rail;
 }
 
-static bool is_numbered(uint64_t indexes, long number)
-{
-	return number >= 0 && number < 64 && indexes >> number & 1;
-}
-
-/*
- * Slurm numbers GPUs in PCI order under AutoDetect, and otherwise by device file. Where the two
- * readings pick different GPUs, there is no telling which the step has.
- */
 static bool serves_step_gpu(const struct traffic_input *input, const struct nccl_usage *usage,
 			    const struct port *port)
 {
 	const struct inventory *inventory = input->node->inventory;
-	bool some_known = false;
+	uint64_t step_gpus = inventory_numbered_gpus(inventory, input->gpu_indexes);
 
 	EACH(gpu, inventory->gpus) {
-		bool nearest = is_numbered(input->gpu_indexes, gpu->index);
+		bool nearest = gpu_set_has(step_gpus, gpu - inventory->gpus.at);
 
-		if (nearest != is_numbered(input->gpu_indexes, gpu - inventory->gpus.at))
-			return true;
-		some_known |= nearest;
 		EACH(other, usage->ports)
 			nearest &= pci_distance(&gpu->pci, &port->pci) <=
 				   pci_distance(&gpu->pci, &other->port->pci);
 		if (nearest)
 			return true;
 	}
-	return !some_known;
+	return !step_gpus;
 }
 
 /* Of the ports that its variables leave it, NCCL sends on the fastest that are nearest to a GPU. */
