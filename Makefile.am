@@ -4,15 +4,15 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) -I$(srcdir)/lib \
 	$(VERBS_CFLAGS) $(LIBNL_CFLAGS) $(JANSSON_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2
 AM_CFLAGS = $(WARNINGS) -std=c11 -pthread
-LDADD = libtools.a libsnccl.a $(VERBS_LIBS) $(LIBNL_LIBS) $(JANSSON_LIBS) $(DL_LIBS)
+LDADD = libprograms.a libsnccl.a $(VERBS_LIBS) $(LIBNL_LIBS) $(JANSSON_LIBS) $(DL_LIBS)
 
 ARFLAGS = cr
 
 bin_PROGRAMS = snccl
-noinst_LIBRARIES = libsnccl.a libtools.a
+noinst_LIBRARIES = libsnccl.a libprograms.a
 check_PROGRAMS = tests/unit/run
 libsnccl_a_SOURCES =
-libtools_a_SOURCES =
+libprograms_a_SOURCES =
 snccl_SOURCES =
 tests_unit_run_SOURCES =
 EXTRA_PROGRAMS =
@@ -27,31 +27,25 @@ paths.h: Makefile
 		SNCCL_PROFILES '$(pkgdatadir)/profiles' \
 		SNCCL_CONFIG '$(sysconfdir)/slurm/snccl.conf' > $@
 
-include lib/agent/Makefile.inc
-include lib/coordinator/Makefile.inc
-include lib/decide/Makefile.inc
-include lib/env/Makefile.inc
-include lib/fabric/Makefile.inc
-include lib/finding/Makefile.inc
-include lib/format/Makefile.inc
-include lib/handoff/Makefile.inc
-include lib/host/Makefile.inc
-include lib/inventory/Makefile.inc
-include lib/log/Makefile.inc
+include lib/util/Makefile.inc
 include lib/model/Makefile.inc
 include lib/nccl/Makefile.inc
 include lib/policy/Makefile.inc
-include lib/probe/Makefile.inc
-include lib/proto/Makefile.inc
-include lib/report/Makefile.inc
 include lib/slurm/Makefile.inc
-include lib/util/Makefile.inc
+include lib/probe/Makefile.inc
+include lib/decide/Makefile.inc
 include lib/watch/Makefile.inc
+include lib/proto/Makefile.inc
+include lib/output/Makefile.inc
+include agent/Makefile.inc
+include coordinator/Makefile.inc
 include tools/check/Makefile.inc
 include tools/fleet/Makefile.inc
 include tools/health/Makefile.inc
+include tools/inventory/Makefile.inc
 include tools/lint/Makefile.inc
 include tools/logs/Makefile.inc
+include tools/plan/Makefile.inc
 include cli/Makefile.inc
 include plugin/Makefile.inc
 include conf/Makefile.inc

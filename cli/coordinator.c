@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "handoff/lifeline.h"
+#include "slurm/handoff/lifeline.h"
 
 static enum exit_code run(int argc, char **argv)
 {

@@ -5,12 +5,12 @@
 
 #include "cli/cli.h"
 #include "cli/env_step.h"
-#include "finding/finding.h"
-#include "format/json_value.h"
-#include "handoff/record.h"
+#include "model/finding.h"
 #include "model/setting.h"
 #include "proto/job_agreement.h"
+#include "slurm/handoff/exported.h"
 #include "util/clock.h"
+#include "util/json_value.h"
 
 /* Beyond the plugin's timeout, for Slurm to start and end the step. */
 #define LAUNCH_MS 10000

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "handoff/handoff.h"
+#include "slurm/handoff/handoff.h"
 #include "util/text.h"
 
 #define PROFILE_VARIABLE PASSED_ON("nccl_profile")

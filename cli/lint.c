@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "cli/cli.h"
-#include "format/json_value.h"
 #include "paths.h"
 #include "util/file.h"
+#include "util/json_value.h"
 
 static const char help[] =
 	"Usage: snccl lint [--json] [--type TYPE] FILE...\n"

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "format/json_value.h"
 #include "util/hostlist.h"
+#include "util/json_value.h"
 #include "util/table.h"
 
 #define MAX_ROWS_PER_TOPIC 8

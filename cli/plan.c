@@ -2,13 +2,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/software.h"
-#include "agent/user_settings.h"
 #include "cli/cli.h"
-#include "format/format.h"
-#include "inventory/saved.h"
 #include "paths.h"
 #include "policy/site.h"
+#include "probe/software.h"
+#include "probe/user_settings.h"
+#include "tools/inventory/routing.h"
+#include "tools/inventory/saved.h"
+#include "tools/plan/format.h"
 #include "util/hostlist.h"
 #include "util/index.h"
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "format/json_value.h"
 #include "paths.h"
 #include "policy/site.h"
+#include "util/json_value.h"
 #include "util/table.h"
 
 static const char help[] =

@@ -3,13 +3,14 @@
 
 #include "cli/cli.h"
 #include "decide/roles.h"
-#include "env/replay.h"
-#include "inventory/describe.h"
-#include "inventory/saved.h"
 #include "paths.h"
 #include "policy/site.h"
 #include "probe/probe.h"
-#include "probe/routing_dump.h"
+#include "tools/inventory/describe.h"
+#include "tools/inventory/routing.h"
+#include "tools/inventory/routing_dump.h"
+#include "tools/inventory/saved.h"
+#include "tools/plan/replay.h"
 
 static const char help[] =
 	"Usage: snccl show [--json] [INVENTORY...]\n"

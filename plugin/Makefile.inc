@@ -1,8 +1,22 @@
 # Linked as a program with -shared, which spares the build libtool. Slurm resolves spank_*().
 slurmplugindir = $(libdir)/slurm
 slurmplugin_PROGRAMS = spank_snccl.so
-spank_snccl_so_SOURCES = $(handoff_sources)
-include plugin/sources.inc
+spank_snccl_so_SOURCES = \
+	lib/slurm/handoff/exported.c \
+	lib/slurm/handoff/lifeline.c \
+	lib/slurm/handoff/listen.c \
+	plugin/arguments.c plugin/arguments.h \
+	plugin/caller.c \
+	plugin/cgroup.c \
+	plugin/gpus.c \
+	plugin/plugin.c plugin/plugin.h \
+	plugin/result.c \
+	plugin/script.c \
+	plugin/spawn.c plugin/spawn.h \
+	plugin/step.c \
+	plugin/submit.c plugin/submit.h \
+	plugin/task.c \
+	plugin/watch.c plugin/watch.h
 spank_snccl_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
 spank_snccl_so_CFLAGS = $(WARNINGS) -std=c11 -fPIC
 spank_snccl_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/plugin/exports.map

@@ -11,9 +11,9 @@
 
 #include <slurm/spank.h>
 
-#include "handoff/handoff.h"
 #include "plugin/arguments.h"
 #include "plugin/spawn.h"
+#include "slurm/handoff/handoff.h"
 
 /* From the command line. */
 struct options {

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "handoff/record.h"
 #include "plugin/plugin.h"
+#include "slurm/handoff/exported.h"
 
 /* Without PATH, as under --export=NONE, shells search these. They would not once it is set. */
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -12,9 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "handoff/record.h"
 #include "paths.h"
 #include "plugin/plugin.h"
+#include "slurm/handoff/exported.h"
 
 /* The helper keeps to the timeout by itself. It must not read the script's stdin. */
 static void run_helper(spank_t spank, int timeout_ms, int output)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "handoff/handoff.h"
+#include "slurm/handoff/handoff.h"
 
 /* A running helper, as the process that started it knows it. */
 struct helper {

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "handoff/record.h"
 #include "plugin/plugin.h"
+#include "slurm/handoff/exported.h"
 #include "util/clock.h"
 
 /* From slurm.h, which changes more between releases than these do. */

@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "handoff/lifeline.h"
-#include "handoff/listen.h"
 #include "paths.h"
 #include "plugin/submit.h"
+#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/listen.h"
 
 /* To launch, srun takes one port for messages and one for output, for each so many nodes. */
 #define NODES_PER_PORT 48

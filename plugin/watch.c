@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "handoff/lifeline.h"
+#include "slurm/handoff/lifeline.h"
 
 static bool has_words(const struct step *step)
 {

@@ -1,6 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/decide/agreement.c lib/decide/agreement.h \
 	lib/decide/compare.c lib/decide/compare.h \
+	lib/decide/minority.c lib/decide/minority.h \
 	lib/decide/net_plugin.c lib/decide/net_plugin.h \
 	lib/decide/network/match.c \
 	lib/decide/network/networks.h \
@@ -9,6 +10,12 @@ libsnccl_a_SOURCES += \
 	lib/decide/offer.c lib/decide/offer.h \
 	lib/decide/offer_interfaces.c \
 	lib/decide/portable.c lib/decide/portable.h \
+	lib/decide/prove/blame.c lib/decide/prove/blame.h \
+	lib/decide/prove/handshake.c lib/decide/prove/handshake.h \
+	lib/decide/prove/pairing.c \
+	lib/decide/prove/port_groups.c \
+	lib/decide/prove/port_tests.h \
+	lib/decide/prove/proof.c \
 	lib/decide/rails/address.c lib/decide/rails/address.h \
 	lib/decide/rails/assess.c lib/decide/rails/assess.h \
 	lib/decide/rails/audit.c \
@@ -33,4 +40,11 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/select.c lib/decide/rails/select.h \
 	lib/decide/rails/stages.c lib/decide/rails/stages.h \
 	lib/decide/rails/verify.c lib/decide/rails/verify.h \
-	lib/decide/roles.c lib/decide/roles.h
+	lib/decide/roles.c lib/decide/roles.h \
+	lib/decide/variables/detected.c \
+	lib/decide/variables/overrides.c \
+	lib/decide/variables/review.c \
+	lib/decide/variables/review_filters.c \
+	lib/decide/variables/review_rails.c \
+	lib/decide/variables/review_step.c \
+	lib/decide/variables/variables.h

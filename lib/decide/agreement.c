@@ -3,10 +3,10 @@
 
 #include <string.h>
 
+#include "decide/minority.h"
 #include "decide/net_plugin.h"
 #include "decide/network/networks.h"
 #include "decide/rails/rails.h"
-#include "finding/minority.h"
 
 #define NO_VOTE SIZE_MAX
 

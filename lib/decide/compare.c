@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "finding/minority.h"
+#include "decide/minority.h"
 #include "nccl/variable.h"
 #include "util/hostlist.h"
 #include "util/index.h"

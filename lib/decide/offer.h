@@ -37,9 +37,6 @@ struct offer offer_make(const struct offer_input *input);
 void offer_ports(const struct offer_input *input, struct offer *offer);
 void offer_interfaces(const struct offer_input *input, struct offer *offer);
 
-/* The address that NCCL would use on an interface, or NULL. Family 0 prefers IPv4. */
-const struct address *interface_address(const struct interface *interface, int family);
-
 /* The interface that a given NCCL_SOCKET_IFNAME gives NCCL's bootstrap, or NULL. */
 const struct interface *overriding_interface(const struct inventory *inventory,
 					     const struct overrides *overrides);

@@ -7,17 +7,6 @@
 #include "decide/offer.h"
 #include "nccl/filter.h"
 
-const struct address *interface_address(const struct interface *interface, int family)
-{
-	const struct address *found = NULL;
-
-	EACH(address, interface->addresses)
-		if ((!family || address->family == family) &&
-		    (!found || address->family < found->family))
-			found = address;
-	return found;
-}
-
 /* NCCL takes the first match from getifaddrs(), which lists all IPv4 addresses first. */
 const struct interface *overriding_interface(const struct inventory *inventory,
 					     const struct overrides *overrides)

@@ -1,16 +1,33 @@
 libsnccl_a_SOURCES += \
 	lib/model/choice.c lib/model/choice.h \
+	lib/model/codes.c lib/model/codes.h \
+	lib/model/codes/all.def \
+	lib/model/codes/check.def \
+	lib/model/codes/choice.def \
+	lib/model/codes/job.def \
+	lib/model/codes/lint.def \
+	lib/model/codes/logs.def \
+	lib/model/codes/settings.def \
+	lib/model/codes/step.def \
+	lib/model/codes/watch.def \
 	lib/model/contribution.h \
+	lib/model/counters.h \
 	lib/model/evidence.h \
 	lib/model/fact.c lib/model/fact.h \
+	lib/model/fault.h \
+	lib/model/finding.c lib/model/finding.h \
 	lib/model/handshake.h \
 	lib/model/inventory.c lib/model/inventory.h \
+	lib/model/message.c \
 	lib/model/offer.h \
 	lib/model/pci.c lib/model/pci.h \
 	lib/model/policy.h \
 	lib/model/question.h \
+	lib/model/reading.c lib/model/reading.h \
 	lib/model/review.h \
 	lib/model/role.h \
-	lib/model/routing.c lib/model/routing.h \
+	lib/model/routing.h \
 	lib/model/setting.c lib/model/setting.h \
-	lib/model/step_options.h
+	lib/model/step_options.h \
+	lib/model/told.c lib/model/told.h \
+	lib/model/traffic.h

@@ -6,6 +6,7 @@
 #include "util/text.h"
 
 #define NO_GID (-1)
+#define CHOICE_MAX_INTERFACES 16 /* NCCL reads no more */
 
 enum transport {
 	TRANSPORT_UNKNOWN, /* NCCL is left to choose its own ports */

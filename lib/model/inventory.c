@@ -134,3 +134,14 @@ bool device_name_valid(const char *name)
 		at++;
 	return !*at && at > name && at - name <= LONGEST_DEVICE_NAME;
 }
+
+const struct address *interface_address(const struct interface *interface, int family)
+{
+	const struct address *found = NULL;
+
+	EACH(address, interface->addresses)
+		if ((!family || address->family == family) &&
+		    (!found || address->family < found->family))
+			found = address;
+	return found;
+}

@@ -125,6 +125,9 @@ bool gpu_set_has(uint64_t set, long number);
  */
 uint64_t inventory_numbered_gpus(const struct inventory *inventory, uint64_t numbers);
 
+/* The address that NCCL would use on an interface, or NULL. Family 0 prefers IPv4. */
+const struct address *interface_address(const struct interface *interface, int family);
+
 /* Whether it answers ARP only for its own addresses, though others are in its subnet. */
 bool interface_answers_own_arp(const struct interface *interface);
 

@@ -2,7 +2,7 @@
 /* The policy in force for one step on one node: what lib/policy makes of the site's files. */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 #include "model/setting.h"
 #include "util/address.h"
 

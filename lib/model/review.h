@@ -2,8 +2,8 @@
 /* What a node says of its final variables, so that one place can compare, fold and print. */
 #pragma once
 
-#include "finding/finding.h"
 #include "model/contribution.h"
+#include "model/finding.h"
 
 struct reviewed_variable {
 	const char *name;

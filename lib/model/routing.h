@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A copy of a node's routing rules and tables, and the kernel's way of searching them. A step asks
- * the kernel itself, through probe/route.h; this gives "snccl plan" the same answers.
- */
+/* A copy of a node's routing rules and tables, as a saved inventory holds it. */
 #pragma once
 
 #include "util/address.h"
@@ -59,15 +56,3 @@ struct routing {
 	VEC(struct route_entry) routes;
 	enum routing_gap gap; /* why it is empty, if a copy was tried */
 };
-
-bool routing_known(const struct routing *routing);
-
-/* Like route_exit(), but with all the paths among which the kernel picks one by a hash. */
-struct strings routing_exits(const struct routing *routing, struct address to);
-
-/* Like route_through(). */
-bool routing_through(const struct routing *routing, const char *interface, struct address from,
-		     struct address to);
-
-/* Why nothing is known, as a clause for a message. */
-const char *routing_gap_text(enum routing_gap gap);

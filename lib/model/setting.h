@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One claim on one variable. lib/env/winner.c decides between them. */
+/* One claim on one variable. lib/nccl/winner.c decides between them. */
 #pragma once
 
 #include "util/text.h"

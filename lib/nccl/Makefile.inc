@@ -4,9 +4,12 @@ libsnccl_a_SOURCES += \
 	lib/nccl/gid.c lib/nccl/gid.h \
 	lib/nccl/graph.c lib/nccl/graph.h \
 	lib/nccl/net.c lib/nccl/net.h \
+	lib/nccl/node.c lib/nccl/node.h \
 	lib/nccl/pkey.c lib/nccl/pkey.h \
+	lib/nccl/usage.c lib/nccl/usage.h \
 	lib/nccl/variable.c lib/nccl/variable.h \
 	lib/nccl/variable_names.c \
 	lib/nccl/variable_table.c lib/nccl/variable_table.h \
 	lib/nccl/variable_trap.c \
-	lib/nccl/variable_value.c
+	lib/nccl/variable_value.c \
+	lib/nccl/winner.c lib/nccl/winner.h

@@ -2,7 +2,7 @@
 /* The one table of the variables that NCCL and its relatives read. */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 
 /*
  * What there is to say about one variable, from which each caller words its own finding.

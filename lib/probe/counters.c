@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "probe/dcb.h"
 #include "probe/netdev.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"

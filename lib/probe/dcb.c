@@ -102,10 +102,3 @@ struct dcb dcb_read(const char *interface)
 	dcb.device = inquiry->device;
 	return dcb;
 }
-
-int dcb_priority(const struct dcb *dcb, int dscp)
-{
-	bool known = dcb->trust == TRUST_DSCP && dscp >= 0 && dscp < DSCP_COUNT;
-
-	return known ? dcb->priorities[dscp] : NO_PRIORITY;
-}

@@ -1,80 +1,137 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/software.h"
 
+#include <glob.h>
+#include <libgen.h>
 #include <string.h>
-#include <sys/utsname.h>
 
-#include "model/pci.h"
 #include "probe/library.h"
-#include "probe/sysfs.h"
 
-static const char *const net_plugins[] = {
-	"libnccl-net.so", "libnccl-net-ofi.so", "libnccl-net-spcx.so",
-	"librccl-net.so", "librccl-anp.so",
-};
+#define MAX_NET_PLUGINS 14 /* that NCCL takes from its list */
 
-/* The folder has moved between releases of the peer-memory patches. */
-static const char *const peer_folders[] = { "sys/kernel/mm/memory_peers", "sys/kernel/memory_peers",
-					    "sys/memory_peers" };
-
-static struct strings bound_drivers(const char *root)
+static const char *expanded(const char *value)
 {
-	const char *folder = fmt("%s/sys/bus/pci/drivers", root);
-	struct strings drivers = sysfs_list(folder, "");
-	struct strings bound = { 0 };
+	struct strings items = text_split(value, ":");
+	struct strings folders = { 0 };
 
-	EACH(driver, drivers) {
-		struct strings entries = sysfs_list(fmt("%s/%s", folder, *driver), "");
+	EACH(item, items) {
+		struct strings found = strpbrk(*item, "*?[") ? probe_folders(*item) :
+							       (struct strings){ { item, 1 } };
 
-		KEEP(entry, entries, pci_address_valid(*entry));
-		if (entries.n)
-			PUSH(bound, *driver);
+		EACH(folder, found)
+			PUSH(folders, *folder);
 	}
-	return bound;
+	return strings_join(folders, ":");
 }
 
-static struct strings rdma_drivers(const char *root, const struct inventory *inventory)
+void software_expand_folders(struct policy *policy)
 {
-	struct strings drivers = { 0 };
-
-	EACH(port, inventory->ports) {
-		const char *version = sysfs_text(root, fmt("sys/module/%s/version", port->driver));
-
-		if (*port->driver)
-			strings_add_once(&drivers, text_trim(fmt("%s %s", port->driver, version)));
-	}
-	strings_sort(&drivers);
-	return drivers;
+	EACH(setting, policy->settings)
+		if (setting->prepend)
+			setting->value = expanded(setting->value);
 }
 
-static enum nvidia_module nvidia_module(const char *root)
+/* A name is that of a library, or a suffix to the name of the default one. */
+static bool has_net_plugin(const char *name, const char *prefix, const char *library_path)
 {
-	const char *banner = sysfs_text(root, "proc/driver/nvidia/version");
-
-	if (!*banner)
-		return NVIDIA_UNKNOWN;
-	return strstr(banner, "Open Kernel Module") ? NVIDIA_OPEN : NVIDIA_PROPRIETARY;
+	return probe_library(name, library_path) ||
+	       (!strchr(name, '/') && probe_library(fmt("%s-%s.so", prefix, name), library_path));
 }
 
-struct software software_read(const char *root, const struct inventory *inventory,
-			      const char *library_path)
+static struct strings installed_net_plugins(struct strings wanted, const char *library_path)
 {
-	struct utsname system = { 0 };
+	struct strings found = { 0 };
 
-	uname(&system);
-	struct software software = {
-		.kernel = text_copy(system.release),
-		.x86 = text_equal(system.machine, "x86_64"),
-		.modules = sysfs_list(fmt("%s/sys/module", root), ""),
-		.bound_drivers = bound_drivers(root),
-		.rdma_drivers = rdma_drivers(root, inventory),
-		.nvidia_module = nvidia_module(root),
-		.rocm = sysfs_text(root, "opt/rocm/.info/version"),
+	EACH(plugin, wanted)
+		if (text_equal(*plugin, "none") ||
+		    has_net_plugin(*plugin, "libnccl-net", library_path) ||
+		    has_net_plugin(*plugin, "librccl-net", library_path))
+			PUSH(found, *plugin);
+	return found;
+}
+
+/* NCCL takes the first plugin of its list that it finds, unless it is held to its own transports.
+ */
+static const char *loaded_net_plugin(struct variables variables, bool amd, const char *library_path)
+{
+	const struct variable *named = variable_named(variables, "NCCL_NET_PLUGIN");
+	const char *net = variable_value(variables, "NCCL_NET");
+	const char *prefix = amd ? "librccl-net" : "libnccl-net";
+
+	if (net && (strcasecmp(net, "IB") == 0 || strcasecmp(net, "Socket") == 0))
+		return NULL;
+	if (!named || !named->value)
+		return probe_library(fmt("%s.so", prefix), library_path) ? fmt("%s.so", prefix) :
+									   NULL;
+
+	struct strings names = text_split(named->value, ",");
+	for (size_t i = 0; i < MIN(names.n, MAX_NET_PLUGINS); i++)
+		if (has_net_plugin(names.at[i], prefix, library_path))
+			return text_printable(fmt("%.200s", names.at[i]));
+	return NULL;
+}
+
+void software_find_net_plugins(const struct node *node, const char *library_path,
+			       struct offer *offer)
+{
+	struct variables variables =
+		NODE_VARIABLES(node, "LD_LIBRARY_PATH", "NCCL_NET", "NCCL_NET_PLUGIN");
+	const struct variable *path = variable_named(variables, "LD_LIBRARY_PATH");
+
+	if (path)
+		library_path = variable_whole(path);
+	offer->net_plugins = installed_net_plugins(offer->wanted_net_plugins, library_path);
+	if (!node->alone &&
+	    (!offer->wanted_net_plugins.n || variable_value(variables, "NCCL_NET_PLUGIN")))
+		offer->loaded_net_plugin = loaded_net_plugin(variables, offer->amd, library_path);
+}
+
+static const char *provider_of(const char *driver)
+{
+	static const char *const providers[][2] = {
+		{ "mlx5", "mlx5" },   { "mlx4", "mlx4" },   { "bnxt", "bnxt_re" },
+		{ "ionic", "ionic" }, { "irdma", "irdma" }, { "ice", "irdma" },
+		{ "rxe", "rxe" },
 	};
-	for (size_t i = 0; i < COUNT(peer_folders) && !software.memory_peers.n; i++)
-		software.memory_peers = sysfs_list(fmt("%s/%s", root, peer_folders[i]), "");
-	for (size_t i = 0; i < COUNT(net_plugins); i++)
-		if (probe_library(net_plugins[i], library_path))
-			PUSH(software.net_plugins, net_plugins[i]);
-	return software;
+
+	for (size_t i = 0; i < COUNT(providers); i++)
+		if (text_after(driver, providers[i][0]))
+			return providers[i][1];
+	return "*";
+}
+
+/* The host's own place comes first, so a task outside any container looks no further. */
+static void add_file(struct strings *files, const char *own_folder, const char *name,
+		     const char *other_folders)
+{
+	struct strings folders = text_split(other_folders, " ");
+	struct strings patterns = { 0 };
+	glob_t matches;
+
+	PUSH(patterns, fmt("%s/%s", own_folder, name));
+	bool here = glob(patterns.at[0], GLOB_NOSORT, NULL, &matches) == 0;
+	globfree(&matches);
+	EACH(folder, folders)
+		PUSH(patterns, fmt("%s/%s", *folder, name));
+	if (here)
+		PUSH(*files, strings_join(patterns, "\t"));
+}
+
+struct strings software_verbs_files(const char *driver)
+{
+	static const char libraries[] =
+		"/usr/lib* /usr/lib/*-linux-gnu /usr/local/lib* /opt/*/lib*";
+	static const char settings[] = "/usr/local/etc /opt/*/etc";
+	const char *verbs = probe_library("libibverbs.so.1", NULL);
+	const char *provider = provider_of(driver);
+	struct strings files = { 0 };
+
+	if (!verbs)
+		return files;
+
+	const char *folder = dirname(text_copy(verbs));
+	add_file(&files, folder, "libibverbs.so.1", libraries);
+	add_file(&files, folder, fmt("libibverbs/lib%s-rdmav*.so", provider), libraries);
+	add_file(&files, "/etc", fmt("libibverbs.d/%s.driver", provider), settings);
+	return files;
 }

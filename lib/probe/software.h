@@ -1,26 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The drivers and libraries that a node has. No string is NULL: what is unknown is "". */
+/* What the policy names, and this node may or may not have installed. */
 #pragma once
 
-#include "model/inventory.h"
+#include "model/offer.h"
+#include "nccl/node.h"
 
-enum nvidia_module {
-	NVIDIA_UNKNOWN,
-	NVIDIA_OPEN,
-	NVIDIA_PROPRIETARY,
-};
+/* Replaces each wildcard in a "prepend" value by the folders that match it here. */
+void software_expand_folders(struct policy *policy);
 
-struct software {
-	const char *kernel;	      /* its release */
-	bool x86;		      /* Arm servers need the IOMMU that slows these */
-	struct strings modules;	      /* none if they cannot be listed */
-	struct strings bound_drivers; /* the PCI drivers that have a device */
-	struct strings rdma_drivers;  /* "mlx5_core 24.10-1.1.4", without a version if in-tree */
-	struct strings memory_peers;  /* GPU drivers that have registered with the RDMA core */
-	struct strings net_plugins;   /* the file names that the loader would find */
-	enum nvidia_module nvidia_module;
-	const char *rocm; /* its version */
-};
+/*
+ * Fills in the offer's net_plugins and loaded_net_plugin. It looks for files, and loads none. The
+ * path is the job's LD_LIBRARY_PATH, and may be NULL.
+ */
+void software_find_net_plugins(const struct node *node, const char *library_path,
+			       struct offer *offer);
 
-struct software software_read(const char *root, const struct inventory *inventory,
-			      const char *library_path);
+/*
+ * The files by which a task can tell whether its container has verbs for this driver. Each item is
+ * a tab-separated list of patterns, of which one must match. It holds only what the host itself has
+ * in a usual place, so an unusual installation raises no alarm.
+ */
+struct strings software_verbs_files(const char *driver);

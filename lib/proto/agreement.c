@@ -3,7 +3,6 @@
 
 #include <limits.h>
 
-#include "nccl/filter.h"
 #include "proto/handshake.h"
 
 #define MAX_NET_PLUGINS 32
@@ -131,7 +130,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 	code_pkey(codec, &choice->pkey);
 	code_optional_text(codec, &choice->net_plugin);
 	code_optional_text(codec, &choice->network_reason);
-	CODE_VEC(codec, choice->interfaces, FILTER_MAX_INTERFACES, code_name);
+	CODE_VEC(codec, choice->interfaces, CHOICE_MAX_INTERFACES, code_name);
 	code_int(codec, &choice->family, 0, 6);
 	code_bool(codec, &choice->needs_family);
 	code_address(codec, &choice->subnet);

@@ -2,7 +2,7 @@
 /* The faults of a node's links, in messages. */
 #pragma once
 
+#include "model/fault.h"
 #include "proto/codec.h"
-#include "watch/fault.h"
 
 void code_faults(struct codec *codec, struct faults *faults);

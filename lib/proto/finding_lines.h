@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 
 /* One line for each finding. */
 struct strings finding_lines(struct findings findings);

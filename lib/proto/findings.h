@@ -2,7 +2,7 @@
 /* Findings in messages. Their codes travel by name. */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 #include "proto/codec.h"
 
 /* The node's name does not travel, since the receiver knows who sent them. */

@@ -12,8 +12,8 @@
 
 #include <stdint.h>
 
-#include "finding/told.h"
 #include "model/choice.h"
+#include "model/told.h"
 
 /* Further callers are turned away, and a fault may then be told twice. */
 #define HANDOVER_CALLERS 256

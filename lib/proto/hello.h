@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "handoff/handoff.h"
+#include "slurm/handoff/handoff.h"
 #include "util/text.h"
 
 #define PROTOCOL_VERSION 4

@@ -1,5 +1,8 @@
 libsnccl_a_SOURCES += \
-	lib/slurm/child.c lib/slurm/child.h \
+	lib/slurm/handoff/exported.c lib/slurm/handoff/exported.h \
+	lib/slurm/handoff/handoff.h \
+	lib/slurm/handoff/lifeline.c lib/slurm/handoff/lifeline.h \
+	lib/slurm/handoff/listen.c lib/slurm/handoff/listen.h \
 	lib/slurm/job.c lib/slurm/job.h \
 	lib/slurm/plugstack.c lib/slurm/plugstack.h \
 	lib/slurm/whole_job.c lib/slurm/whole_job.h

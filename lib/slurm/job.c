@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "handoff/handoff.h"
-#include "handoff/record.h"
 #include "model/inventory.h"
+#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 #include "util/hostlist.h"
 
 #define MAX_COMPONENTS 128

@@ -8,8 +8,8 @@
 
 #include <limits.h>
 
-#include "handoff/handoff.h"
-#include "handoff/record.h"
+#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 
 #define MAX_COMPONENTS 128
 

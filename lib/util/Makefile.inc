@@ -1,10 +1,13 @@
 libsnccl_a_SOURCES += \
 	lib/util/address.c lib/util/address.h \
+	lib/util/child.c lib/util/child.h \
 	lib/util/clock.h \
+	lib/util/environment.h \
 	lib/util/file.c lib/util/file.h \
 	lib/util/hash.h \
 	lib/util/hostlist.c lib/util/hostlist.h \
 	lib/util/index.c lib/util/index.h \
+	lib/util/json_value.c lib/util/json_value.h \
 	lib/util/mem.c lib/util/mem.h \
 	lib/util/node_counter.c lib/util/node_counter.h \
 	lib/util/table.c lib/util/table.h \

@@ -5,10 +5,9 @@
  */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/fault.h"
+#include "model/finding.h"
 #include "util/index.h"
-#include "watch/fault.h"
-#include "watch/watcher.h"
 
 /* How long to wait after the first news, for the other nodes to take their next sample. */
 #define WATCH_GATHER_MS (WATCH_EVERY_MS + 1000)

@@ -2,7 +2,7 @@
 /* Turns the readings of one link, as they come, into its fault. It does no I/O. */
 #pragma once
 
-#include "watch/fault.h"
+#include "model/fault.h"
 
 /* The growth of an error counter in the window that is open now. */
 struct error_window {

@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "handoff/listen.h"
 #include "proto/hello.h"
 #include "proto/link.h"
 #include "proto/packet.h"
+#include "slurm/handoff/listen.h"
 #include "tests/bench/crowd.h"
 #include "util/file.h"
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/watcher.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
 #include "watch/history.h"

@@ -2,8 +2,8 @@
 /* One libFuzzer program holds all targets. A target parses its input, and then uses the result. */
 #pragma once
 
-#include "env/node.h"
-#include "inventory/saved.h"
+#include "decide/variables/variables.h"
+#include "tools/inventory/saved.h"
 
 struct target {
 	const char *name;

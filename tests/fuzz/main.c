@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "format/format.h"
 #include "policy/site.h"
 #include "tests/fuzz/fuzz.h"
+#include "tools/plan/format.h"
 #include "util/file.h"
 
 #define LARGEST_SEED ((size_t)1 << 20)

@@ -3,13 +3,13 @@
 #include <signal.h>
 #include <string.h>
 
-#include "host/rules.h"
 #include "proto/finding_lines.h"
-#include "slurm/child.h"
 #include "tests/unit/test.h"
+#include "tools/check/host/rules.h"
 #include "tools/check/nccl_tests.h"
 #include "tools/check/path.h"
 #include "tools/check/summary.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 

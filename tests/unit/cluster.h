@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "env/plan.h"
 #include "tests/unit/test.h"
+#include "tools/plan/plan.h"
 
 #define GPU_SLOTS 8 /* these are PCI switches that can hold a GPU; higher ones are root ports */
 

@@ -2,7 +2,7 @@
 /* The table of findings, its page in the manual, and how findings fold into messages. */
 #include <string.h>
 
-#include "finding/finding.h"
+#include "model/finding.h"
 #include "tests/unit/test.h"
 
 static const char *in_markdown(const char *text)

@@ -4,10 +4,10 @@
 
 #include <time.h>
 
-#include "format/json_value.h"
-#include "log/syslog_line.h"
+#include "output/syslog_line.h"
 #include "tests/unit/test.h"
 #include "util/hostlist.h"
+#include "util/json_value.h"
 
 #define NOON 1767614400 /* 2026-01-05T12:00:00 in UTC */
 

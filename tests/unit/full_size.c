@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The exchange of full-size segments, on loopback. The cluster tests lose some of them. */
-#include "fabric/full_size.h"
+#include "probe/full_size.h"
 
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "handoff/listen.h"
+#include "slurm/handoff/listen.h"
 #include "tests/unit/test.h"
 
 #define PATIENCE_MS 2000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The coordinator's side of the handshake, against a made-up fabric. */
-#include "fabric/handshake.h"
+#include "decide/prove/handshake.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The judging half of the host checks: a healthy node, one fault, and what is said. */
-#include "host/rules.h"
 #include "tests/unit/test.h"
+#include "tools/check/host/rules.h"
 
 struct node {
 	struct inventory inventory;

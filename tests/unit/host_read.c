@@ -7,9 +7,9 @@
 #include "probe/dcb.h"
 #include "probe/library.h"
 #include "probe/netlink.h"
-#include "probe/pcie.h"
-#include "probe/software.h"
 #include "tests/unit/tree.h"
+#include "tools/check/host/installed.h"
+#include "tools/check/host/pcie_path.h"
 
 /* An answer as the kernel's dcbnl_ieee_fill() lays it out, with PFC on priority 3. */
 static struct dcb decode(const char *driver, struct dcb_app app)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "inventory/saved.h"
+#include "tools/inventory/saved.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 #include "model/pci.h"
 #include "tests/unit/test.h"
+#include "tools/inventory/routing.h"
 #include "util/file.h"
 
 #define FIXTURE "tests/fixtures/0.1/inventories.json"

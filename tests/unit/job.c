@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "agent/user_settings.h"
-#include "handoff/record.h"
 #include "model/inventory.h"
+#include "probe/user_settings.h"
+#include "slurm/handoff/exported.h"
 #include "tests/unit/test.h"
 
 #define BATCH NULL

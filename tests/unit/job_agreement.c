@@ -5,7 +5,7 @@
 
 #include "coordinator/share.h"
 #include "decide/portable.h"
-#include "finding/told.h"
+#include "model/told.h"
 #include "tests/unit/test.h"
 
 /* A node that has these devices, and this value of one variable. */

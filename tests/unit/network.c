@@ -7,12 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "inventory/saved.h"
 #include "probe/dcb.h"
 #include "probe/probe.h"
 #include "probe/route.h"
-#include "probe/routing_dump.h"
 #include "tests/unit/tree.h"
+#include "tools/inventory/routing.h"
+#include "tools/inventory/routing_dump.h"
+#include "tools/inventory/saved.h"
 
 static bool put(const char *path, const char *text)
 {

@@ -3,10 +3,10 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "format/format.h"
-#include "inventory/saved.h"
 #include "tests/unit/cluster.h"
 #include "tests/unit/policy_help.h"
+#include "tools/inventory/saved.h"
+#include "tools/plan/format.h"
 
 #define HOSTILE "it's `id` $(id) \"$HOME\" \\n %s \xff\x1b[2J\nexit 3 # caf\xc3\xa9\\"
 

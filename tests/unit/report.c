@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From reports to warnings and the table. */
-#include "report/report.h"
+#include "watch/traffic.h"
 
 #include <string.h>
 
+#include "output/traffic_table.h"
 #include "proto/traffic_report.h"
 #include "tests/unit/test.h"
 #include "util/file.h"

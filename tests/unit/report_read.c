@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the kernel's counters to a node's report. */
-#include "report/traffic_report.h"
+#include "decide/variables/variables.h"
+#include "model/traffic.h"
+#include "probe/counters.h"
+#include "probe/other_steps.h"
 #include "tests/unit/tree.h"
+#include "watch/traffic.h"
 
 #define PORT "sys/class/infiniband/hca0/ports/1"
 
@@ -57,7 +61,8 @@ static struct counters reading(void)
 
 static struct traffic_report since(struct counters before)
 {
-	return traffic_report_make(&(struct traffic_input){ &node, NULL, 1, 1, before, reading() });
+	return traffic_report_make(&(struct traffic_input){
+		&node, NULL, node_variables(&node, NULL), 1, 1, before, reading() });
 }
 
 static const struct {
@@ -173,6 +178,7 @@ TEST(the_class_in_force_is_mapped_by_the_cards_own_table)
 		(struct dcb){ .trust = TRUST_DSCP, .priorities = { [26] = 5, [59] = 7 } };
 	ck_assert_int_eq(traffic_report_make(&input).rails.at[0].priority, NO_PRIORITY);
 	set_variable("NCCL_IB_TC", "106");
+	input.variables = node_variables(&node, NULL);
 	ck_assert_int_eq(traffic_report_make(&input).rails.at[0].priority, 5);
 	port->forced_class = 236;
 	ck_assert_int_eq(traffic_report_make(&input).rails.at[0].priority, 7);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Settings that cannot work with the step at hand. */
-#include "agent/software.h"
-#include "agent/user_settings.h"
 #include "decide/net_plugin.h"
 #include "nccl/graph.h"
+#include "probe/software.h"
+#include "probe/user_settings.h"
 #include "tests/unit/cluster.h"
 #include "tests/unit/policy_help.h"
 

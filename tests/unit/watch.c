@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/watcher.h"
 #include "proto/faults.h"
 #include "tests/unit/tree.h"
 #include "util/clock.h"

@@ -1,6 +1,13 @@
-libtools_a_SOURCES += \
+libprograms_a_SOURCES += \
 	tools/check/blame.c \
 	tools/check/grid.c tools/check/grid.h \
+	tools/check/host/checks.c tools/check/host/checks.h \
+	tools/check/host/installed.c tools/check/host/installed.h \
+	tools/check/host/pcie.c \
+	tools/check/host/pcie_path.c tools/check/host/pcie_path.h \
+	tools/check/host/rails.c \
+	tools/check/host/rules.h \
+	tools/check/host/software.c \
 	tools/check/json.c \
 	tools/check/judge_hosts.c \
 	tools/check/judge_traffic.c \

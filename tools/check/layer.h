@@ -2,7 +2,7 @@
 /* What the tests so far say about one layer. Planning and blame both start from it. */
 #pragma once
 
-#include "fabric/blame.h"
+#include "decide/prove/blame.h"
 #include "tools/check/survey.h"
 
 struct layer_node {

@@ -3,14 +3,14 @@
 
 #include <unistd.h>
 
-#include "agent/user_settings.h"
 #include "decide/rails/classify.h"
 #include "decide/rails/ports.h"
 #include "decide/roles.h"
-#include "env/plan.h"
-#include "handoff/record.h"
 #include "model/pci.h"
 #include "probe/probe.h"
+#include "probe/user_settings.h"
+#include "slurm/handoff/exported.h"
+#include "tools/plan/plan.h"
 
 bool local_policy(const struct site *site, struct policy_query query, struct policy *policy,
 		  const char **error)

@@ -2,7 +2,7 @@
 /* Checks this node alone. With no peer to compare with, its policy says which ports are rails. */
 #pragma once
 
-#include "env/node.h"
+#include "decide/variables/variables.h"
 #include "policy/site.h"
 #include "tools/check/result.h"
 

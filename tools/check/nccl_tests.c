@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "slurm/child.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 

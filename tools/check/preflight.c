@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#include "handoff/handoff.h"
 #include "proto/finding_lines.h"
 #include "proto/roster.h"
-#include "slurm/child.h"
+#include "slurm/handoff/handoff.h"
 #include "tools/check/summary.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "host/checks.h"
+#include "tools/check/host/checks.h"
 #include "tools/check/survey.h"
 #include "tools/check/usage.h"
 

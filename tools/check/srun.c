@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "handoff/handoff.h"
 #include "policy/section.h"
-#include "slurm/child.h"
+#include "slurm/handoff/handoff.h"
+#include "util/child.h"
 #include "util/hostlist.h"
 
 #define SQUEUE_PATIENCE_MS 20000

@@ -2,8 +2,8 @@
 /* What a check's findings come to, and how that is printed. */
 #pragma once
 
-#include "format/json_value.h"
 #include "tools/check/result.h"
+#include "util/json_value.h"
 
 /* Findings that differ only in their node. */
 struct finding_group {

@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "handoff/record.h"
 #include "probe/other_steps.h"
 #include "probe/probe.h"
+#include "slurm/handoff/exported.h"
 #include "tools/check/path.h"
 
 #define OPENING_SECONDS 60

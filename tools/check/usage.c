@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "agent/user_settings.h"
-#include "env/node.h"
+#include "decide/variables/variables.h"
+#include "probe/user_settings.h"
 
 /* NCCL's defaults. */
 #define ROUTABLE_GID_INDEX 1

@@ -2,8 +2,8 @@
 /* What NCCL would use on a node, in the form in which a check tests it and sends it on. */
 #pragma once
 
-#include "env/winner.h"
-#include "fabric/verbs.h"
+#include "nccl/winner.h"
+#include "probe/verbs.h"
 
 /* One node's end of a rail: an RDMA port, or an interface for TCP. */
 struct endpoint {

@@ -1,4 +1,4 @@
-libtools_a_SOURCES += \
+libprograms_a_SOURCES += \
 	tools/fleet/causes.c tools/fleet/causes.h \
 	tools/fleet/entry.c tools/fleet/entry.h \
 	tools/fleet/fleet.c tools/fleet/fleet.h \

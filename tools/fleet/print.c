@@ -2,8 +2,8 @@
 /* The summary for people, and the same as JSON. */
 #include <time.h>
 
-#include "format/json_value.h"
 #include "tools/fleet/fleet.h"
+#include "util/json_value.h"
 #include "util/table.h"
 #include "util/timestamp.h"
 

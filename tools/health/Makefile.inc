@@ -1,4 +1,4 @@
-libtools_a_SOURCES += \
+libprograms_a_SOURCES += \
 	tools/health/drain.c tools/health/drain.h \
 	tools/health/health.c tools/health/health.h \
 	tools/health/history.c tools/health/history.h \

@@ -2,7 +2,7 @@
 /* Drains and resumes this node. What was done, or why not, is returned as a sentence. */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 #include "tools/health/slurm.h"
 
 /* From a node's errors, of which there is at least one: "snccl health: FACT [CODE]". */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "watch/reading.h"
+#include "model/reading.h"
 
 #define HISTORY_FOLDER "/run/snccl-health"
 

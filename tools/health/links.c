@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/health/links.h"
 
+#include "probe/link_reading.h"
 #include "probe/probe.h"
 #include "probe/timed_call.h"
 #include "util/clock.h"

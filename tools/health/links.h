@@ -2,8 +2,8 @@
 /* What has become of the node's rails since the last health check. */
 #pragma once
 
-#include "host/checks.h"
 #include "model/policy.h"
+#include "tools/check/host/checks.h"
 #include "tools/health/history.h"
 
 /* One for each of the query's ports. Those that give no answer in time are unknown. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "slurm/child.h"
+#include "util/child.h"
 
 /* slurmd kills a health check after 60 s, and the longest run makes eight calls. */
 #define PATIENCE_MS 5000

@@ -1,4 +1,4 @@
-libtools_a_SOURCES += \
+libprograms_a_SOURCES += \
 	tools/lint/conf.c \
 	tools/lint/lint.c tools/lint/lint.h \
 	tools/lint/piece.c tools/lint/piece.h \

@@ -2,7 +2,7 @@
 /* Reviews job scripts, nccl.conf files and policy files. It runs nothing from them. */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 
 #define LINT_MAX_SIZE ((size_t)2 << 20)
 

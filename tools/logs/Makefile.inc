@@ -1,4 +1,4 @@
-libtools_a_SOURCES += \
+libprograms_a_SOURCES += \
 	tools/logs/compare.c \
 	tools/logs/diagnose.c \
 	tools/logs/diagnosis.h \

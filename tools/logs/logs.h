@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 
 struct logs;
 

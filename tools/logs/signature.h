@@ -2,7 +2,7 @@
 /* The table of the messages that tell something, and the search for them. */
 #pragma once
 
-#include "finding/finding.h"
+#include "model/finding.h"
 
 /* What a message shows of a process. Values are kept as the log words them. */
 enum clue {

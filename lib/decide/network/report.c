@@ -2,8 +2,8 @@
 /* Says what is wrong with the chosen IP network, and which nodes spoil a better one. */
 #include <sys/param.h>
 
+#include "decide/minority.h"
 #include "decide/network/networks.h"
-#include "finding/minority.h"
 #include "util/node_counter.h"
 
 struct link {

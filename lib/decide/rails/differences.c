@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/param.h>
 
+#include "decide/minority.h"
 #include "decide/rails/explain.h"
-#include "finding/minority.h"
 
 /* What a node's chosen ports have in common. */
 struct summary {

@@ -2,8 +2,8 @@
 /* The stage that has the rails tested by the handshake. */
 #pragma once
 
+#include "decide/prove/handshake.h"
 #include "decide/rails/verify.h"
-#include "fabric/handshake.h"
 
 /* What the handshake showed. Zeroed, none was run. */
 struct traffic {

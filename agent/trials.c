@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/trials.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/handshake.h"
+#include "probe/full_size.h"
+#include "probe/route.h"
+#include "proto/link.h"
+#include "slurm/handoff/listen.h"
+#include "util/clock.h"
+
+/* An attempt that is still open by now is likely to fail, so other networks should be started. */
+#define FIRST_ANSWER_MS 50
+
+/* When thousands dial the first node at once, SYNs get lost, and TCP would wait a whole second. */
+#define REDIAL_MS (TRIAL_PATIENCE_MS / 4)
+
+/* Time enough for TCP to repeat a segment that was lost by chance. */
+#define SEGMENT_PATIENCE_MS 750
+
+/* How often to look whether the handshake's threads are done. */
+#define HANDSHAKE_POLL_MS 1
+
+struct dial {
+	int fd; /* -1 once it has ended */
+	size_t result;
+	enum trial_peer peer;
+	struct address address;
+	int port;
+	int64_t redial_at;
+	int64_t give_up_at;
+	bool connected; /* and waiting for a full-size segment */
+	size_t received;
+};
+
+struct trials {
+	const struct inventory *inventory;
+	const struct offer *offer;
+	struct router *router;
+	struct responder *responder;
+	int listener;
+	VEC(struct dial) dials;
+	struct answer answer;
+	int64_t answer_by; /* NEVER while there is nothing new to say */
+};
+
+struct trials *trials_open(const struct node *node, struct offer *offer)
+{
+	struct trials *trials = NEW(struct trials);
+
+	*trials = (struct trials){ node->inventory,
+				   offer,
+				   router_open(),
+				   responder_open(node, offer),
+				   listen_on(&offer->trial_port),
+				   .answer_by = NEVER };
+	full_size_listen(trials->listener);
+	return trials;
+}
+
+static void hang_up(struct dial *dial)
+{
+	if (dial->fd < 0)
+		return;
+	reset_on_close(dial->fd);
+	close(dial->fd);
+	dial->fd = -1;
+}
+
+void trials_close(struct trials *trials)
+{
+	EACH(dial, trials->dials)
+		hang_up(dial);
+	if (trials->listener >= 0)
+		close(trials->listener);
+	router_close(trials->router);
+	responder_close(trials->responder);
+}
+
+static void end_dial(struct trials *trials, struct dial *dial, enum attempt attempt)
+{
+	hang_up(dial);
+	trials->answer.trials.at[dial->result].attempt[dial->peer] = attempt;
+	trials->answer_by = MIN(trials->answer_by, clock_ms() + FIRST_ANSWER_MS);
+}
+
+static void take_connection(struct trials *trials, struct dial *dial)
+{
+	if (!trials->answer.trials.at[dial->result].full_size) {
+		end_dial(trials, dial, ATTEMPT_OK);
+		return;
+	}
+	full_size_send(dial->fd);
+	dial->connected = true;
+	dial->redial_at = NEVER;
+	dial->give_up_at = clock_ms() + SEGMENT_PATIENCE_MS;
+}
+
+/* Like NCCL's, the socket is not bound, so it follows the routing table. */
+static void start_dial(struct trials *trials, struct dial *dial)
+{
+	struct sockaddr_in v4 = { .sin_family = AF_INET, .sin_port = htons(dial->port) };
+	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = htons(dial->port) };
+	bool is_v4 = dial->address.family == 4;
+
+	memcpy(&v4.sin_addr, dial->address.bytes, sizeof(v4.sin_addr));
+	memcpy(&v6.sin6_addr, dial->address.bytes, sizeof(v6.sin6_addr));
+	hang_up(dial);
+	dial->redial_at = clock_ms() + REDIAL_MS;
+	dial->fd =
+		socket(is_v4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (dial->fd >= 0 &&
+	    connect(dial->fd, is_v4 ? (struct sockaddr *)&v4 : (struct sockaddr *)&v6,
+		    is_v4 ? sizeof(v4) : sizeof(v6)) == 0)
+		take_connection(trials, dial);
+	else if (dial->fd < 0 || errno != EINPROGRESS)
+		end_dial(trials, dial, ATTEMPT_FAILED);
+}
+
+static void begin_trial(struct trials *trials, const struct trial *trial)
+{
+	PUSH(trials->answer.trials,
+	     (struct trial_result){ .network = trial->network, .full_size = trial->full_size });
+	for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
+		struct trial_result *result = LAST(trials->answer.trials);
+
+		if (!trial->address[peer].family) {
+			result->attempt[peer] = ATTEMPT_OK;
+			continue;
+		}
+
+		const char *exit = route_exit(trials->router, trial->address[peer]);
+		if (exit && !text_equal(exit, trial->interface))
+			result->wrong_exit = exit;
+		PUSH(trials->dials, (struct dial){ -1, trials->answer.trials.n - 1, peer,
+						   trial->address[peer], trial->port[peer],
+						   .give_up_at = clock_ms() + TRIAL_PATIENCE_MS });
+		start_dial(trials, LAST(trials->dials));
+	}
+}
+
+static uint64_t reachable(struct trials *trials, const struct gid *gid, struct addresses targets)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < targets.n; i++)
+		if (targets.at[i].family == gid->address.family &&
+		    (address_within(targets.at[i], gid->address) ||
+		     route_through(trials->router, gid->interface, gid->address, targets.at[i])))
+			bits |= (uint64_t)1 << i;
+	return bits;
+}
+
+void trials_begin(struct trials *trials, const struct question *question)
+{
+	EACH(trial, question->trials)
+		if (trials->answer.trials.n < MAX_TRIALS)
+			begin_trial(trials, trial);
+	EACH(offered, trials->offer->ports) {
+		const struct port *port =
+			inventory_port(trials->inventory, offered->device, offered->number);
+
+		EACH(gid, offered->gids)
+			if (question->route_targets.n)
+				PUSH(trials->answer.routes,
+				     reachable(trials, port_gid(port, gid->index),
+					       question->route_targets));
+	}
+	responder_begin(trials->responder, &question->handshake);
+	trials->answer_by =
+		MIN(trials->answer_by, clock_ms() + (question->trials.n ? FIRST_ANSWER_MS : 0));
+}
+
+static bool is_dialling(const struct trials *trials)
+{
+	EACH(dial, trials->dials)
+		if (dial->fd >= 0)
+			return true;
+	return false;
+}
+
+size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t *deadline)
+{
+	size_t count = 0;
+
+	polled[count++] = (struct pollfd){ .fd = trials->listener, .events = POLLIN };
+	EACH(dial, trials->dials) {
+		polled[count++] = (struct pollfd){ .fd = dial->fd,
+						   .events = dial->connected ? POLLIN : POLLOUT };
+		if (dial->fd >= 0)
+			*deadline = MIN(*deadline, MIN(dial->redial_at, dial->give_up_at));
+	}
+	if (responder_busy(trials->responder))
+		*deadline = MIN(*deadline, clock_ms() + HANDSHAKE_POLL_MS);
+	else if (trials->answer_by != NEVER)
+		*deadline = MIN(*deadline, is_dialling(trials) ? trials->answer_by : 0);
+	return count;
+}
+
+static void await_segment(struct trials *trials, struct dial *dial, int64_t now)
+{
+	if (full_size_receive(dial->fd, &dial->received))
+		end_dial(trials, dial, ATTEMPT_OK);
+	else if (now >= dial->give_up_at)
+		end_dial(trials, dial,
+			 full_size_lost(dial->fd, dial->received) ? ATTEMPT_SMALL_ONLY :
+								    ATTEMPT_OK);
+}
+
+static void serve_dial(struct trials *trials, struct dial *dial, bool ended, int64_t now)
+{
+	int error = 0;
+	socklen_t size = sizeof(error);
+
+	if (dial->connected) {
+		await_segment(trials, dial, now);
+	} else if (ended) {
+		getsockopt(dial->fd, SOL_SOCKET, SO_ERROR, &error, &size);
+		if (error)
+			end_dial(trials, dial, ATTEMPT_FAILED);
+		else
+			take_connection(trials, dial);
+	} else if (now >= dial->give_up_at) {
+		end_dial(trials, dial, ATTEMPT_FAILED);
+	} else if (now >= dial->redial_at) {
+		start_dial(trials, dial);
+	}
+}
+
+bool trials_serve(struct trials *trials, const struct pollfd *polled, struct answer *answer)
+{
+	int64_t now = clock_ms();
+
+	if (polled->revents)
+		full_size_answer(trials->listener);
+	EACH(dial, trials->dials)
+		if (dial->fd >= 0)
+			serve_dial(trials, dial, polled[1 + (dial - trials->dials.at)].revents,
+				   now);
+	responder_serve(trials->responder, &trials->answer.handshake);
+	if (responder_busy(trials->responder) || trials->answer_by == NEVER ||
+	    (now < trials->answer_by && is_dialling(trials)))
+		return false;
+	*answer = trials->answer;
+	trials->answer.routes.n = 0;
+	trials->answer.handshake = (struct handshake_answer){ 0 };
+	trials->answer_by = NEVER;
+	return true;
+}

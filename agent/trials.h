@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* An agent's answers to the coordinator's questions: routes, TCP connections and the handshake. */
+#pragma once
+
+#include <poll.h>
+
+#include "decide/variables/variables.h"
+#include "model/offer.h"
+#include "model/question.h"
+
+/* One listener, and the attempts. */
+#define TRIALS_MAX_POLLED (1 + MAX_TRIALS * TRIAL_PEERS)
+
+struct trials;
+
+/* Starts to listen for other nodes' attempts, and notes the port in the offer. */
+struct trials *trials_open(const struct node *node, struct offer *offer);
+
+/* Leaves no socket and no verbs object open. */
+void trials_close(struct trials *trials);
+
+void trials_begin(struct trials *trials, const struct question *question);
+
+/* Fills in what to poll for, and brings the deadline forward to when it must next be served. */
+size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t *deadline);
+
+/* Serves what poll() reported. True if there is an answer to send. */
+bool trials_serve(struct trials *trials, const struct pollfd *polled, struct answer *answer);

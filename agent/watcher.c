@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/watcher.h"
+
+#include <stdatomic.h>
+
+#include "probe/link_reading.h"
+#include "probe/timed_call.h"
+#include "util/clock.h"
+#include "watch/track.h"
+
+/* Errors are told only when the step has failed, so they are read just often enough for a rate. */
+#define ERRORS_EVERY_MS 60000
+
+#define UNCOUNTED_EVERY_MS 1000
+
+/* One thread reads all links in turn. If it takes longer than this, others share its work. */
+#define ALONE_MS 20
+
+enum progress {
+	IDLE,
+	ASKED,
+	READING, /* a card that stays so is not asked again */
+	ANSWERED,
+};
+
+struct watched_link {
+	struct link_track track;
+	const struct watched_link *port; /* of an interface: the watched port that it runs on */
+	_Atomic enum progress progress;	 /* says which thread may touch the next two */
+	bool errors_too;
+	struct link_reading reading;
+};
+
+struct reader {
+	struct arena arena;
+	struct timed_call *call; /* NULL while it is not running */
+};
+
+struct watcher {
+	struct arena arena; /* holds the watcher itself too */
+	VEC(struct watched_link) links;
+	VEC(struct reader) readers; /* as many, since every card may be stuck */
+	struct faults faults;	    /* with room for every link */
+	int64_t errors_read_at;
+};
+
+static void read_asked_links(void *data)
+{
+	struct watcher *watcher = data;
+
+	EACH(link, watcher->links) {
+		enum progress asked = ASKED;
+
+		if (!atomic_compare_exchange_strong(&link->progress, &asked, READING))
+			continue;
+		link->reading = link_read(&link->track.files, link->errors_too);
+		link->progress = ANSWERED;
+	}
+}
+
+/* NULL if all are running. */
+static struct timed_call *start_reader(struct watcher *watcher)
+{
+	EACH(reader, watcher->readers) {
+		if (reader->call)
+			continue;
+
+		struct arena *outer = mem_use(&reader->arena);
+		reader->call = timed_call_start(read_asked_links, NULL, watcher);
+		mem_use(outer);
+		return reader->call;
+	}
+	return NULL;
+}
+
+/* Returns whether all have ended. */
+static bool await_readers(struct watcher *watcher, int64_t deadline)
+{
+	bool all = true;
+
+	EACH(reader, watcher->readers) {
+		if (reader->call && timed_call_wait(reader->call, deadline)) {
+			reader->call = NULL;
+			mem_free(&reader->arena);
+		}
+		all &= !reader->call;
+	}
+	return all;
+}
+
+/* In the end each link has a reader to itself, so that one stuck card hides no other. */
+static void ask_all(struct watcher *watcher, bool errors_too)
+{
+	EACH(link, watcher->links)
+		if (link->progress == IDLE) {
+			link->errors_too = errors_too;
+			link->progress = ASKED;
+		}
+
+	struct timed_call *first = start_reader(watcher);
+	if (first && timed_call_wait(first, clock_ms() + ALONE_MS))
+		return;
+
+	size_t waiting = 0;
+	EACH(link, watcher->links)
+		waiting += link->progress == ASKED;
+	while (waiting--)
+		start_reader(watcher);
+}
+
+static void collect_all(struct watcher *watcher, int64_t now, int64_t deadline)
+{
+	await_readers(watcher, deadline);
+	EACH(link, watcher->links)
+		if (link->progress == ANSWERED) {
+			track_add(&link->track, &link->reading, now, time(NULL));
+			link->progress = IDLE;
+		}
+}
+
+/* The first reading, and any that came late, are collected before the next is asked for. */
+static void read_all(struct watcher *watcher, int64_t now, bool errors_too)
+{
+	int64_t start = clock_ms();
+
+	collect_all(watcher, now, start + WATCH_PATIENCE_MS / 2);
+	ask_all(watcher, errors_too);
+	collect_all(watcher, now, start + WATCH_PATIENCE_MS);
+}
+
+static void add_link(struct watcher *watcher, struct link_files files)
+{
+	files.name = text_copy(files.name);
+	PUSH(watcher->links, (struct watched_link){ .track = track_start(files) });
+}
+
+/* The ports and interfaces that the final variables leave to NCCL, whoever set them. */
+static void add_links(struct watcher *watcher, const char *root, const struct node *node,
+		      const struct choice *choice)
+{
+	struct arena scratch = { 0 };
+	struct arena *own = mem_use(&scratch);
+	struct nccl_usage usage = nccl_usage(node->inventory, node_variables(node, choice));
+
+	mem_use(own);
+	EACH(used, usage.ports)
+		if (used->port->access != ACCESS_HUNG)
+			add_link(watcher, link_files_of_port(root, used->port));
+	EACH(used, usage.interfaces)
+		if (usage.transport == TRANSPORT_TCP &&
+		    used->interface != usage.bootstrap.interface)
+			add_link(watcher, link_files_of_interface(root, used->interface->name));
+	if (usage.bootstrap.interface)
+		add_link(watcher, link_files_of_interface(root, usage.bootstrap.interface->name));
+	mem_free(&scratch);
+}
+
+static void find_ports_below(struct watcher *watcher)
+{
+	EACH(link, watcher->links)
+		EACH(port, watcher->links)
+			if (!link->track.files.port_folder && port->track.files.port_folder &&
+			    text_equal(link->track.files.interface_folder,
+				       port->track.files.interface_folder))
+				link->port = port;
+}
+
+struct watcher *watcher_start(const char *root, const struct node *node,
+			      const struct choice *choice)
+{
+	if (!node->inventory)
+		return NULL;
+
+	struct arena arena = { 0 };
+	struct arena *outer = mem_use(&arena);
+	struct watcher *watcher = NEW(struct watcher);
+
+	add_links(watcher, root, node, choice);
+	watcher->readers.n = watcher->links.n;
+	watcher->readers.at = vec_of(watcher->readers.n, sizeof(struct reader));
+	watcher->faults.at = vec_of(watcher->links.n, sizeof(struct fault));
+	mem_use(outer);
+	watcher->arena = arena;
+	if (!watcher->links.n) {
+		watcher_free(watcher);
+		return NULL;
+	}
+	find_ports_below(watcher);
+	watcher->errors_read_at = clock_ms();
+	ask_all(watcher, true);
+	return watcher;
+}
+
+void watcher_take_links_as_found(struct watcher *watcher)
+{
+	if (watcher)
+		EACH(link, watcher->links)
+			link->track.known.state = LINK_STATE_UNKNOWN;
+}
+
+/* A port whose counter has stopped shows a flap only to one who looks while it is down. */
+int watcher_pause_ms(const struct watcher *watcher)
+{
+	if (watcher)
+		EACH(link, watcher->links)
+			if (link->track.known.counts[COUNTER_LINK_DOWNED] == LINK_DOWNED_TOP &&
+			    link->track.known.counts[COUNTER_CARRIER_DOWN] == UNKNOWN_COUNT)
+				return UNCOUNTED_EVERY_MS;
+	return WATCH_EVERY_MS;
+}
+
+/* A port and the interface on it have one cable, which is named once. */
+static void add_fault(struct watcher *watcher, const struct watched_link *link)
+{
+	if (!link->port || link->port->track.fault.kind < LINK_FAULT_FLAP)
+		watcher->faults.at[watcher->faults.n++] = link->track.fault;
+}
+
+struct faults watcher_sample(struct watcher *watcher, int64_t now)
+{
+	bool errors_too = now - watcher->errors_read_at >= ERRORS_EVERY_MS;
+
+	if (errors_too)
+		watcher->errors_read_at = now;
+	read_all(watcher, now, errors_too);
+	watcher->faults.n = 0;
+	EACH(link, watcher->links)
+		if (track_take_news(&link->track, now))
+			add_fault(watcher, link);
+	return watcher->faults;
+}
+
+struct faults watcher_finish(struct watcher *watcher, int64_t now)
+{
+	read_all(watcher, now, true);
+	watcher->faults.n = 0;
+	EACH(link, watcher->links)
+		if (link->track.fault.kind != LINK_FAULT_NONE)
+			add_fault(watcher, link);
+	return watcher->faults;
+}
+
+void watcher_free(struct watcher *watcher)
+{
+	if (!watcher || !await_readers(watcher, clock_ms()))
+		return;
+
+	struct arena arena = watcher->arena;
+	mem_free(&arena);
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Watches the links that a step uses on one node. One thread at a time may call it. Its memory does
+ * not grow, and the faults that it returns are valid until the next call.
+ */
+#pragma once
+
+#include "decide/variables/variables.h"
+#include "model/fault.h"
+
+/* The longest that a call waits for cards that do not answer. */
+#define WATCH_PATIENCE_MS 500
+
+struct watcher;
+
+/*
+ * Begins the first reading, and waits for it only briefly. NULL if there is nothing to watch, as
+ * when the node has no inventory. The choice may be NULL. The root is as in sysfs.h.
+ */
+struct watcher *watcher_start(const char *root, const struct node *node,
+			      const struct choice *choice);
+
+/* Call it right after the start, if a link that is down already is no news. It accepts NULL. */
+void watcher_take_links_as_found(struct watcher *watcher);
+
+/* How long to wait before the next sample: WATCH_EVERY_MS at most. It accepts NULL. */
+int watcher_pause_ms(const struct watcher *watcher);
+
+/*
+ * Call this after each pause, with clock_ms(). It returns the links whose loss is news, which
+ * is nearly always none.
+ */
+struct faults watcher_sample(struct watcher *watcher, int64_t now);
+
+/* Takes a last full reading, and returns all that has gone wrong since the start. */
+struct faults watcher_finish(struct watcher *watcher, int64_t now);
+
+/* Does not wait. If a card has still not answered, the few kilobytes stay. It accepts NULL. */
+void watcher_free(struct watcher *watcher);

@@ -1,0 +1,10 @@
+libprograms_a_SOURCES += \
+	coordinator/coordinator.c coordinator/coordinator.h \
+	coordinator/launch.c \
+	coordinator/peers.c \
+	coordinator/report.c \
+	coordinator/running.c \
+	coordinator/server.c coordinator/server.h \
+	coordinator/share.c coordinator/share.h \
+	coordinator/unreachable.c \
+	coordinator/verdict.c

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The coordinator: one process for each step of several nodes, started by srun. It leads the
+ * agreement, and then gathers what the nodes have to say until the step ends.
+ */
+#pragma once
+
+#include "coordinator/server.h"
+#include "decide/agreement.h"
+#include "output/fault_teller.h"
+#include "proto/hello.h"
+#include "proto/packet.h"
+#include "proto/roster.h"
+
+/* A node of the step. */
+struct peer {
+	const char *name;
+	struct connection *connection; /* NULL unless its agent is connected */
+	bool greeted;
+	bool other_version;
+	enum node_mode mode;
+	bool reports; /* it has promised a traffic report */
+	bool ended;
+	const char *interface; /* by which it reaches srun; NULL unless it watches its links */
+	bool unreachable;      /* the user has been told so */
+	const struct traffic_report *report;
+};
+
+enum phase {
+	PHASE_OFFERS,
+	PHASE_ANSWERS,
+	PHASE_REVIEWS,
+	PHASE_OVER, /* with or without an agreement */
+};
+
+/* What is needed only until the tasks start. */
+struct launch {
+	int64_t started;
+	int64_t deadline;
+	int64_t stop_at; /* once the agreement is known to be lost */
+	struct findings troubles;
+	struct strings cancelled; /* the nodes whose tasks were ended as they waited */
+	struct strings without_policy_file;
+	struct step_options options; /* of all nodes together */
+	struct offers offers;
+	struct reviews reviews; /* one for each peer; its node is NULL until it has come */
+	struct agreement *agreement;
+	struct decision decision;
+};
+
+/* What the plugin in srun knows. */
+struct srun_options {
+	bool strict;
+	bool report; /* --nccl-report was given */
+	bool has_policy_file;
+	const char *script; /* "JOB/NODE" if srun runs on a node of a job; else NULL */
+};
+
+struct coordinator {
+	struct server server;
+	struct srun_options srun;
+
+	/* It learns the step's nodes from the first greeting. */
+	struct roster roster;
+	VEC(struct peer) peers;
+	size_t greeted;
+	size_t connected;
+	size_t modes[NODE_MODES];
+
+	/* The arena holds the launch. After that it is freed at every turn of the loop. */
+	struct arena arena;
+	enum phase phase;
+	struct launch launch;
+	bool refused;
+
+	struct findings notices; /* not yet told */
+	const struct step_options *notice_options;
+	int64_t notices_due;
+	struct finding_set told;
+	struct fault_teller teller;
+	int64_t faults_due;
+	int64_t look_due; /* for unreachable nodes */
+};
+
+/* coordinator.c. Returns when there is nothing more to hear or to tell. */
+bool coordinator_run(const char *token, struct srun_options srun);
+
+/* peers.c. The first two are the server's callbacks. */
+void peer_heard(void *owner, struct connection *connection, char *line);
+void peer_left(void *owner, struct connection *connection);
+void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet);
+void peer_dismiss(struct coordinator *coordinator, struct peer *peer);
+
+/* launch.c */
+void launch_open(struct coordinator *coordinator);
+void launch_greet(struct coordinator *coordinator, struct peer *peer, const struct hello *hello);
+bool launch_awaits(const struct coordinator *coordinator, const struct peer *peer);
+bool launch_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
+void launch_lose(struct coordinator *coordinator, struct peer *peer);
+void launch_advance(struct coordinator *coordinator);
+
+/* verdict.c. Each ends the launch. */
+void verdict_go(struct coordinator *coordinator);
+void verdict_stop(struct coordinator *coordinator, struct findings findings);
+
+/* running.c: what the agents say while their tasks run */
+void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
+int64_t running_next_alarm(const struct coordinator *coordinator);
+void running_tell(struct coordinator *coordinator);
+void running_finish(struct coordinator *coordinator);
+
+/* unreachable.c */
+void unreachable_begin(struct coordinator *coordinator, const struct peer *peer);
+void unreachable_look(struct coordinator *coordinator);
+
+/* report.c */
+bool report_is_due(const struct coordinator *coordinator);
+void report_tell(const struct coordinator *coordinator);

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "coordinator/share.h"
+
+#include "decide/portable.h"
+#include "model/told.h"
+#include "proto/handover.h"
+#include "proto/job_agreement.h"
+
+const char *share_reporter(struct reviews reviews)
+{
+	EACH(review, reviews)
+		if (review->contribution.reports)
+			return review->node;
+	return NULL;
+}
+
+static const char *told_before(struct reviews reviews)
+{
+	EACH(review, reviews)
+		if (review->contribution.told)
+			return review->contribution.told;
+	return NULL;
+}
+
+struct findings share_findings(struct reviews reviews)
+{
+	struct findings findings = { 0 };
+
+	if (share_reporter(reviews))
+		portable_values(reviews, &findings);
+	return findings;
+}
+
+struct findings share_untold(struct reviews reviews, struct findings judged, const char *script)
+{
+	struct findings news = told_filter(judged.n ? told_before(reviews) : NULL, judged);
+
+	if (!news.n || !script)
+		return news;
+	return told_filter(handover_swap_told(script, told_text(NULL, news)), news);
+}
+
+/* The first of the errors, in few words. */
+static const char *reason_of_refusal(struct findings judged)
+{
+	EACH(finding, judged)
+		if (finding->severity == SEVERITY_ERROR)
+			return fmt("%s%s%s (%s)", finding->node ? finding->node : "",
+				   finding->node ? ": " : "", finding->fact,
+				   finding_kinds[finding->code].name);
+	return NULL;
+}
+
+const char *share_agreement_text(struct reviews reviews, const struct choice *choices,
+				 struct findings judged)
+{
+	struct job_agreement agreement = { .refusal = reason_of_refusal(judged) };
+	struct findings reported_already = { 0 };
+
+	if (!share_reporter(reviews) || (!choices && !agreement.refusal))
+		return NULL;
+	if (agreement.refusal)
+		return job_agreement_encode(agreement);
+
+	agreement.told = told_text(told_before(reviews), judged);
+	agreement.portable = portable_values(reviews, &reported_already);
+	for (size_t i = 0; i < reviews.n; i++)
+		PUSH(agreement.groups,
+		     (struct node_group){ reviews.at[i].node, reviews.at[i].contribution.ports,
+					  choices[i] });
+	return job_agreement_encode(agreement);
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The end of the launch, either way: tells the user, then the nodes, then syslog. */
+#include "coordinator/coordinator.h"
+#include "coordinator/share.h"
+#include "decide/compare.h"
+#include "output/tell.h"
+#include "util/clock.h"
+
+/* Those that have come. */
+static struct reviews reviews_of(const struct launch *launch)
+{
+	struct reviews reviews = launch->reviews;
+
+	for (size_t node = 0; launch->decision.votes && node < reviews.n; node++)
+		reviews.at[node].votes = launch->decision.votes[node];
+	KEEP(review, reviews, review->node);
+	return reviews;
+}
+
+/* The job's agreement, if any, goes to the one node that reports it. */
+static void answer_nodes(struct coordinator *coordinator, enum packet_type type,
+			 struct reviews reviews, const char *shared)
+{
+	const char *reporter = share_reporter(reviews);
+
+	EACH(peer, coordinator->peers)
+		if (launch_awaits(coordinator, peer))
+			peer_send(coordinator, peer,
+				  (struct packet){ type, .failed = coordinator->refused,
+						   .shared = text_equal(peer->name, reporter) ?
+								     shared :
+								     NULL });
+	coordinator->phase = PHASE_OVER;
+}
+
+static const struct choice *a_voters_choice(const struct launch *launch)
+{
+	for (size_t node = 0; node < launch->offers.n; node++)
+		if (launch->decision.votes[node])
+			return &launch->decision.choices[node];
+	return NULL;
+}
+
+/* A site needs no policy file, but configless Slurm does not hand out one that it has. */
+static void find_missing_policies(const struct coordinator *coordinator, struct findings *findings)
+{
+	const struct launch *launch = &coordinator->launch;
+
+	if (coordinator->srun.has_policy_file || launch->options.has_policy_file)
+		EACH(node, launch->without_policy_file)
+			FIND(findings, FINDING_POLICY_MISSING, *node, "the policy file is absent",
+			     "the site's settings do not apply there");
+}
+
+static void conclude(struct coordinator *coordinator, bool agreed, struct findings findings,
+		     struct reviews reviews)
+{
+	const struct launch *launch = &coordinator->launch;
+	const struct step_options *options = &launch->options;
+	bool observing = !coordinator->modes[NODE_ON];
+
+	find_missing_policies(coordinator, &findings);
+
+	struct findings judged = findings_judged(findings, &options->fail, &options->quiet);
+	coordinator->refused = findings_fatal(judged);
+	if (!observing)
+		tell(lines_of_launch(options,
+				     options->explain || options->for_check ?
+					     judged :
+					     share_untold(reviews, judged,
+							  agreed ? coordinator->srun.script : NULL),
+				     reviews));
+	if (!observing)
+		tell(lines_of_roles(options, launch->decision.roles));
+	answer_nodes(
+		coordinator, agreed && !coordinator->refused ? PACKET_GO : PACKET_STOP, reviews,
+		share_agreement_text(reviews, agreed ? launch->decision.choices : NULL, judged));
+
+	struct logged_step step = logged_step_of(options);
+	step.nodelist = coordinator->roster.nodelist;
+	step.observing = observing;
+	step.refused = coordinator->refused;
+	step.choice = agreed ? a_voters_choice(launch) : NULL;
+	step.reviews = reviews;
+	step.milliseconds = clock_ms() - launch->started;
+	syslog_step(&step, findings);
+}
+
+/* Why there is no agreement, if the nodes' hardware is not the reason. */
+static struct findings troubles_of(const struct coordinator *coordinator)
+{
+	static const char *const facts[] = {
+		[NODE_OBSERVE] = "snccl only observes there",
+		[NODE_OFF] = "snccl is off there",
+		[NODE_APART] = "its profile is \"none\"",
+		[NODE_LEFT_ALONE] = "the step has no GPU there",
+	};
+	enum node_mode expected = coordinator->modes[NODE_ON] ? NODE_ON : NODE_OBSERVE;
+	struct findings troubles = coordinator->launch.troubles;
+
+	/* An observer's tasks do not wait, so they may simply have finished. */
+	EACH(node, coordinator->launch.cancelled)
+		if (expected == NODE_ON)
+			FIND(&troubles, FINDING_AGENT_LOST, *node,
+			     "its tasks were ended before they could start");
+	if (expected == NODE_OBSERVE && coordinator->launch.cancelled.n)
+		FIND(&troubles, FINDING_NODE_SILENT, NULL,
+		     "the step ended before the agreement did");
+	EACH(peer, coordinator->peers)
+		if (peer->greeted && peer->mode != expected)
+			FIND(&troubles, FINDING_NODE_OFF, peer->name, facts[peer->mode]);
+	return troubles;
+}
+
+/* No node wanted an agreement, or the step was cancelled while they waited for it. */
+static bool concerns_nobody(const struct coordinator *coordinator)
+{
+	return !coordinator->modes[NODE_OBSERVE] &&
+	       coordinator->launch.cancelled.n == coordinator->modes[NODE_ON];
+}
+
+void verdict_stop(struct coordinator *coordinator, struct findings findings)
+{
+	if (concerns_nobody(coordinator)) {
+		answer_nodes(coordinator, PACKET_STOP, (struct reviews){ 0 }, NULL);
+		return;
+	}
+
+	struct reviews reviews = reviews_of(&coordinator->launch);
+	struct findings troubles = troubles_of(coordinator);
+	EACH(trouble, troubles)
+		FIND(&findings, trouble->code, trouble->node, trouble->fact,
+		     coordinator->srun.strict ? STRICT_FAILS : POLICY_ONLY, trouble->remedy,
+		     error_if(coordinator->srun.strict));
+	EACH(review, reviews)
+		findings_append(&findings, review->findings);
+	/* Some reviews may be of choices that will now not be used. */
+	if (coordinator->phase == PHASE_REVIEWS)
+		reviews.n = 0;
+	conclude(coordinator, false, findings, reviews);
+}
+
+void verdict_go(struct coordinator *coordinator)
+{
+	struct reviews reviews = reviews_of(&coordinator->launch);
+	struct findings findings = coordinator->launch.decision.findings;
+
+	findings_append(&findings, share_findings(reviews));
+	reviews_compare(reviews, &findings);
+	conclude(coordinator, true, findings, reviews);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What snccl has to tell someone: the one type of diagnostic, for launches and for every tool.
+ * Rules collect findings and never change them afterwards. Only the caller prints them.
+ */
+#pragma once
+
+#include "model/codes.h"
+
+/* In rising order. A finding that names none is a warning. */
+enum severity {
+	SEVERITY_OK = -3, /* a check that passed */
+	SEVERITY_NOTE,
+	SEVERITY_UNKNOWN, /* it could not be checked, which is never the same as fine */
+	SEVERITY_WARNING,
+	SEVERITY_ERROR, /* in a launch, no task may start */
+};
+
+/* A line of a file that a tool has read. */
+struct file_line {
+	const char *file; /* NULL if there is no such line */
+	size_t number;	  /* 0 for the whole file */
+	const char *text; /* the line as it stands in a log, or as it should stand in a script */
+};
+
+struct finding {
+	enum finding_code code;
+	const char *node;   /* NULL if it is about the whole step */
+	const char *fact;   /* "mlx5_5 is down" */
+	const char *effect; /* "using 7 of 8 rails on every node"; may be NULL */
+	const char *remedy; /* may be NULL */
+	enum severity severity;
+	struct strings devices; /* the node's ports, interfaces or GPUs that are at fault */
+	struct file_line line;
+};
+
+struct findings {
+	VEC(struct finding);
+};
+
+/* Adds one: FIND(findings, code, node, fact[, effect[, remedy]]). */
+#define FIND(findings, ...) PUSH(*(findings), (struct finding){ .code = __VA_ARGS__ })
+
+static inline enum severity error_if(bool fatal)
+{
+	return fatal ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+void findings_append(struct findings *to, struct findings more);
+struct finding_set findings_codes(struct findings findings);
+
+/* Whether any of them is an error. */
+bool findings_fatal(struct findings findings);
+
+/*
+ * The findings as a site wants them: those under "fail" as errors, and without those under "quiet".
+ * An error is never left out. Either set may be NULL.
+ */
+struct findings findings_judged(struct findings findings, const struct finding_set *fail,
+				const struct finding_set *quiet);
+
+/* Findings that differ only in node and fact, as one message. */
+struct message {
+	enum finding_code code;
+	enum severity severity;
+	struct strings nodes;
+	const char *text; /* printable: "snccl: warning: NODES: FACT; EFFECT; REMEDY [CODE]" */
+};
+
+struct messages {
+	VEC(struct message);
+};
+
+/* A few readable lines, however many nodes are affected. */
+struct messages findings_fold(struct findings findings);

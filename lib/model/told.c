@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/told.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "util/hash.h"
+#include "util/hostlist.h"
+#include "util/index.h"
+
+/* "HASH NODE" for each finding, or only "HASH" if it names no node. */
+struct told {
+	struct index keys;
+	size_t count; /* the keys after these were added by looking them up */
+};
+
+static const char *hash_of(const struct finding *finding)
+{
+	const char *words = fmt("%s %s", finding_kinds[finding->code].name, finding->fact);
+
+	return fmt("%" PRIx32, hash_bytes(words, strlen(words)));
+}
+
+const char *told_text(const char *earlier, struct findings findings)
+{
+	const char *text = earlier ? earlier : "";
+	VEC(struct strings) nodes = { 0 };
+	struct strings hashes = { 0 };
+	struct index seen = { 0 };
+
+	EACH(finding, findings) {
+		size_t number = index_of_text(&seen, hash_of(finding));
+
+		if (number == hashes.n) {
+			PUSH(hashes, hash_of(finding));
+			PUSH(nodes, (struct strings){ 0 });
+		}
+		if (finding->node)
+			PUSH(nodes.at[number], finding->node);
+	}
+	for (size_t i = 0; i < hashes.n; i++) {
+		const char *entry = fmt("%s=%s;", hashes.at[i], hostlist_fold(nodes.at[i]));
+
+		if (!strstr(text, entry) && strlen(text) + strlen(entry) <= TOLD_MAX_TEXT)
+			text = fmt("%s%s", text, entry);
+	}
+	return text;
+}
+
+static struct told parse(const char *text)
+{
+	struct strings entries = text_split(text && strlen(text) <= TOLD_MAX_TEXT ? text : "", ";");
+	struct strings nodes = {
+		0
+	}; /* of all entries, so that one limit holds for them together */
+	struct told told = { 0 };
+
+	EACH(entry, entries) {
+		const char *equals = strchr(*entry, '=');
+		size_t first = nodes.n;
+		const char *error;
+
+		if (!equals || (equals[1] && !hostlist_expand(equals + 1, &nodes, &error)))
+			break;
+
+		const char *hash = text_slice(*entry, equals - *entry);
+		if (!equals[1])
+			index_of_text(&told.keys, hash);
+		for (size_t i = first; i < nodes.n; i++)
+			index_of_text(&told.keys, fmt("%s %s", hash, nodes.at[i]));
+	}
+	told.count = told.keys.keys.n;
+	return told;
+}
+
+static bool has_key(struct told *told, const char *key)
+{
+	return index_of_text(&told->keys, key) < told->count;
+}
+
+static bool was_told(struct told *told, const struct finding *finding)
+{
+	const char *hash = hash_of(finding);
+
+	return has_key(told, hash) ||
+	       (finding->node && has_key(told, fmt("%s %s", hash, finding->node)));
+}
+
+struct findings told_filter(const char *text, struct findings findings)
+{
+	struct told told = parse(text);
+	struct findings news = { 0 };
+
+	EACH(finding, findings)
+		if (!told.count || finding->severity == SEVERITY_ERROR || !was_told(&told, finding))
+			PUSH(news, *finding);
+	return news;
+}

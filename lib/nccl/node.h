@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One node of a step: all that its variables are made from, apart from the choice. */
+#pragma once
+
+#include "model/inventory.h"
+#include "model/policy.h"
+#include "nccl/winner.h"
+
+/* Below this, registering NCCL's buffers with the card fails. */
+#define MEMLOCK_NEEDED ((int64_t)1 << 30)
+
+struct node {
+	const char *name;
+	const struct policy *policy;
+	struct settings user_settings;	   /* the user's environment, and the nccl.conf files */
+	struct facts facts;		   /* those about the step; detection adds the rest */
+	const struct inventory *inventory; /* NULL where nothing is detected */
+	bool alone;			   /* in its job, so nothing will cross the network */
+	bool one_node_step;		   /* in its step, which is not a job's script */
+	int graph_gpus;			   /* that NCCL_GRAPH_FILE is for; 0 if unknown */
+	int64_t memlock;		   /* what its tasks will have, as far as is known */
+};
+
+/* Adds the claims of the policy and the user to those of detection, and settles them. */
+struct variables node_settle(const struct node *node, struct settings detected, struct facts facts);
+
+/* Only these variables, without detection, which is far less work than settling them all. */
+struct variables node_variables_named(const struct node *node, struct strings names);
+
+#define NODE_VARIABLES(node, ...)                                                 \
+	node_variables_named((node),                                              \
+			     (struct strings){ { (const char *[]){ __VA_ARGS__ }, \
+						 COUNT(((const char *[]){ __VA_ARGS__ })) } })
+
+/* One variable's value without detection; NULL if it is unset or empty. */
+static inline const char *node_value(const struct node *node, const char *name)
+{
+	return variable_value(NODE_VARIABLES(node, name), name);
+}

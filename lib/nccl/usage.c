@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nccl/usage.h"
+
+#include <string.h>
+
+#include "nccl/filter.h"
+#include "nccl/net.h"
+#include "nccl/pkey.h"
+
+static bool is_word(const char *value, const char *word)
+{
+	return value && strcasecmp(value, word) == 0;
+}
+
+/* NCCL prefers a net plugin to its own transports, and a node with such an adapter has one. */
+static bool plugin_drives_adapter(const struct inventory *inventory, struct variables variables)
+{
+	return inventory && *inventory->external_fabric && !variable_value(variables, "NCCL_NET") &&
+	       !is_word(variable_value(variables, "NCCL_NET_PLUGIN"), "none");
+}
+
+enum fabric nccl_fabric(const struct inventory *inventory, struct variables variables)
+{
+	const char *net = variable_value(variables, "NCCL_NET");
+
+	if (is_word(net, "Socket"))
+		return FABRIC_TCP;
+	if (nccl_net_is_external(net))
+		return FABRIC_EXTERNAL;
+	/* NCCL_IB_DISABLE switches off NCCL's own verbs transport, and no plugin. */
+	if (!variable_number(variables, "NCCL_IB_DISABLE", 0) || (net && !is_word(net, "IB")))
+		return FABRIC_AUTO;
+	return plugin_drives_adapter(inventory, variables) ? FABRIC_EXTERNAL : FABRIC_TCP;
+}
+
+struct gid_variables gid_variables_of(struct variables variables)
+{
+	return (struct gid_variables){
+		.index = variable_value(variables, "NCCL_IB_GID_INDEX"),
+		.family = variable_value(variables, "NCCL_IB_ADDR_FAMILY"),
+		.range = variable_value(variables, "NCCL_IB_ADDR_RANGE"),
+		.version = variable_value(variables, "NCCL_IB_ROCE_VERSION_NUM"),
+	};
+}
+
+struct used_port nccl_port_usage(const struct port *port, struct variables variables)
+{
+	struct used_port used = { port, NO_GID, variable_number(variables, "NCCL_IB_PKEY", 0) };
+	int key = variable_number(variables, "NCCL_IB_PKEY_VALUE", -1);
+
+	if (port->link_layer == LINK_ROCE)
+		used.gid_index = nccl_gid_index(port, gid_variables_of(variables));
+	else if (key >= 0)
+		used.pkey_index = nccl_pkey_index(port, key);
+	return used;
+}
+
+static void use_ports(const struct inventory *inventory, struct variables variables,
+		      struct nccl_usage *usage)
+{
+	const char *list = variable_value(variables, "NCCL_IB_HCA");
+	struct filter filter = filter_parse(list ? list : "", FILTER_MAX_HCAS);
+
+	EACH(port, inventory->ports) {
+		if (!filter_admits(&filter, port->device, port->number) ||
+		    usage->ports.n == FILTER_MAX_HCAS)
+			continue;
+		if (port_usable(port) || port->access == ACCESS_HUNG)
+			PUSH(usage->ports, nccl_port_usage(port, variables));
+		else if (filter.items.n && !filter.negated && port->link_layer != LINK_OTHER)
+			PUSH(usage->skipped, port);
+	}
+}
+
+/* NULL if the interface has no address of that family. */
+static const struct address *first_address(const struct interface *interface, int family)
+{
+	EACH(address, interface->addresses)
+		if (address->family == family)
+			return address;
+	return NULL;
+}
+
+/* NCCL goes through getifaddrs(), which lists all IPv4 addresses first. Family 0 admits both. */
+static struct used_interfaces match_names(const struct inventory *inventory, const char *list,
+					  int only_family)
+{
+	struct filter filter = filter_parse(list, FILTER_MAX_INTERFACES);
+	struct used_interfaces found = { 0 };
+
+	for (int family = 4; family <= 6; family += 2)
+		EACH(interface, inventory->interfaces) {
+			const struct address *address = first_address(interface, family);
+			bool due = only_family ? family == only_family :
+						 family == 4 || !first_address(interface, 4);
+
+			if (address && due && interface->carrier &&
+			    found.n < FILTER_MAX_INTERFACES &&
+			    filter_admits(&filter, interface->name, ANY_PORT))
+				PUSH(found, (struct used_interface){ interface, address });
+		}
+	return found;
+}
+
+static struct used_interface match_subnet(const struct inventory *inventory, struct address peer)
+{
+	EACH(interface, inventory->interfaces)
+		EACH(address, interface->addresses)
+			if (address_within(peer, *address))
+				return (struct used_interface){ interface, address };
+	return (struct used_interface){ 0 };
+}
+
+static void use_interfaces(const struct inventory *inventory, struct variables variables,
+			   struct nccl_usage *usage)
+{
+	static const char *const defaults[] = { "^docker,lo,virbr", "docker", "lo", "virbr" };
+	const char *list = variable_value(variables, "NCCL_SOCKET_IFNAME");
+	int family = address_family_named(variable_value(variables, "NCCL_SOCKET_FAMILY"));
+	bool listed = list && list[1]; /* NCCL passes over a list of one character. */
+	struct address root;
+	bool has_root = nccl_comm_id_address(variable_value(variables, "NCCL_COMM_ID"), &root);
+
+	/* With NCCL_COMM_ID, the bootstrap looks only for that subnet, whatever the list says. */
+	if (has_root)
+		usage->bootstrap = match_subnet(inventory, root);
+	usage->interfaces = match_names(inventory, listed ? list : "ib", family);
+	if (!listed && !usage->interfaces.n && usage->bootstrap.interface)
+		PUSH(usage->interfaces, usage->bootstrap);
+	for (size_t i = 0; i < COUNT(defaults) && !listed && !usage->interfaces.n; i++)
+		usage->interfaces = match_names(inventory, defaults[i], family);
+	if (!has_root && usage->interfaces.n)
+		usage->bootstrap = usage->interfaces.at[0];
+}
+
+/* Both fields of a queue pair are one byte wide, and -1 stands for the default. */
+static int byte_of(struct variables variables, const char *name)
+{
+	int number = variable_number(variables, name, -1);
+
+	return number == -1 ? 0 : number & 0xff;
+}
+
+struct nccl_usage nccl_usage(const struct inventory *inventory, struct variables variables)
+{
+	enum fabric fabric = nccl_fabric(inventory, variables);
+	struct nccl_usage usage = {
+		.transport = TRANSPORT_TCP,
+		.traffic_class = byte_of(variables, "NCCL_IB_TC"),
+		.service_level = byte_of(variables, "NCCL_IB_SL"),
+		.isolated = variable_number(variables, "NCCL_CROSS_NIC", 2) == 0,
+	};
+
+	/* Detection lists ports beside such an adapter only where the policy asks for verbs. */
+	if (fabric == FABRIC_AUTO && plugin_drives_adapter(inventory, variables) &&
+	    !variable_is_detected(variables, "NCCL_IB_HCA"))
+		fabric = FABRIC_EXTERNAL;
+	if (fabric == FABRIC_EXTERNAL)
+		usage.transport = TRANSPORT_EXTERNAL;
+	if (fabric == FABRIC_AUTO)
+		use_ports(inventory, variables, &usage);
+	if (usage.ports.n)
+		usage.transport = TRANSPORT_RDMA;
+	use_interfaces(inventory, variables, &usage);
+	return usage;
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What NCCL will use on a node, given its variables. This is the only place that works it out. */
+#pragma once
+
+#include "model/choice.h"
+#include "model/policy.h"
+#include "nccl/gid.h"
+#include "nccl/winner.h"
+
+/* The table of a port may have no entry at either index. */
+struct used_port {
+	const struct port *port;
+	int gid_index;	/* NO_GID on InfiniBand */
+	int pkey_index; /* -1 if the port lacks the key that NCCL_IB_PKEY_VALUE names */
+};
+
+struct used_interface {
+	const struct interface *interface;
+	const struct address *address;
+};
+
+struct used_interfaces {
+	VEC(struct used_interface);
+};
+
+struct nccl_usage {
+	/* RDMA, which includes plugins that drive verbs; TCP; or EXTERNAL for any other plugin. */
+	enum transport transport;
+
+	/* In PCI order, and only for RDMA. A hung port counts, as NCCL would hang on it. */
+	VEC(struct used_port) ports;
+	/* NCCL_IB_HCA names these, but NCCL passes over them: they are down, or do not open. */
+	VEC(const struct port *) skipped;
+	int traffic_class;
+	int service_level;
+	bool isolated; /* NCCL_CROSS_NIC keeps each ring on one rail */
+
+	/* The interface of the bootstrap. Its members are NULL if NCCL finds none, and fails. */
+	struct used_interface bootstrap;
+	/* Those that carry the data if it goes over TCP, in NCCL's order. */
+	struct used_interfaces interfaces;
+};
+
+struct nccl_usage nccl_usage(const struct inventory *inventory, struct variables variables);
+
+/* How NCCL would use one port, whether or not its list admits that port. */
+struct used_port nccl_port_usage(const struct port *port, struct variables variables);
+
+/*
+ * What NCCL_NET and NCCL_IB_DISABLE leave: FABRIC_TCP, FABRIC_EXTERNAL, or FABRIC_AUTO if they
+ * allow verbs. The inventory may be NULL.
+ */
+enum fabric nccl_fabric(const struct inventory *inventory, struct variables variables);
+
+struct gid_variables gid_variables_of(struct variables variables);

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nccl/winner.h"
+
+#include <string.h>
+
+#include "util/index.h"
+
+bool setting_narrows(const struct setting *setting)
+{
+	return setting->layer == LAYER_SYSTEM_FILE &&
+	       (text_equal(setting->name, "NCCL_IB_HCA") ||
+		text_equal(setting->name, "NCCL_SOCKET_IFNAME"));
+}
+
+static int strength(const struct setting *setting)
+{
+	return setting_narrows(setting) ? -1 : (int)setting->layer;
+}
+
+/* Sorts pointers into one array, where the later of two equals wins. */
+static int by_name_then_strength(const void *left, const void *right)
+{
+	const struct setting *a = *(const struct setting *const *)left;
+	const struct setting *b = *(const struct setting *const *)right;
+	int order = strcmp(a->name, b->name);
+
+	if (!order)
+		order = ORDER(strength(b), strength(a));
+	return order ? order : ORDER(b, a);
+}
+
+static bool is_template(const struct setting *setting)
+{
+	return !layer_is_user(setting->layer) && setting->layer != LAYER_SYSTEM_FILE &&
+	       setting->layer != LAYER_DETECTED;
+}
+
+static void enter(struct variable *variable, const struct setting *claim,
+		  struct strings ignore_user, const struct facts *facts)
+{
+	struct setting filled = *claim;
+
+	if (is_template(claim))
+		filled.value = facts_expand(claim->value, facts);
+	if (!filled.value)
+		return;
+	if (layer_is_user(claim->layer) && strings_match(ignore_user, claim->name)) {
+		PUSH(variable->ignored, filled);
+	} else if (claim->prepend) {
+		PUSH(variable->prepends, filled);
+	} else if (variable->winner) {
+		PUSH(variable->beaten, filled);
+	} else {
+		variable->winner = claim;
+		variable->value = filled.value;
+	}
+}
+
+struct variables variables_settle(struct settings claims, struct strings ignore_user,
+				  struct facts facts)
+{
+	VEC(const struct setting *) sorted = { 0 };
+	struct variables variables = { 0 };
+	struct variable class = { 0 };
+
+	EACH(claim, claims)
+		PUSH(sorted, claim);
+	SORT(sorted, by_name_then_strength);
+
+	EACH(claim, sorted)
+		if (text_equal((*claim)->name, "NCCL_IB_TC"))
+			enter(&class, *claim, ignore_user, &facts);
+	facts.value[FACT_TC] = class.value && *class.value ? class.value : NULL;
+
+	EACH(claim, sorted) {
+		if (!variables.n || !text_equal(LAST(variables)->name, (*claim)->name))
+			PUSH(variables, (struct variable){ .name = (*claim)->name });
+		enter(LAST(variables), *claim, ignore_user, &facts);
+	}
+	KEEP(variable, variables,
+	     variable->winner || variable->ignored.n || *variable_folders(variable));
+	return variables;
+}
+
+const struct variable *variable_named(struct variables variables, const char *name)
+{
+	EACH(variable, variables)
+		if (text_equal(variable->name, name))
+			return variable;
+	return NULL;
+}
+
+const char *variable_value(struct variables variables, const char *name)
+{
+	const struct variable *variable = variable_named(variables, name);
+
+	return variable && variable->value && *variable->value ? variable->value : NULL;
+}
+
+int variable_number(struct variables variables, const char *name, int unset)
+{
+	const char *value = variable_value(variables, name);
+
+	return value ? (int)strtol(value, NULL, 0) : unset;
+}
+
+bool variable_is_detected(struct variables variables, const char *name)
+{
+	const struct variable *variable = variable_named(variables, name);
+
+	return variable && variable->winner && variable->winner->layer == LAYER_DETECTED;
+}
+
+const char *variable_folders(const struct variable *variable)
+{
+	struct strings folders = { 0 };
+	struct index seen = { 0 };
+
+	if (!variable->prepends.n)
+		return "";
+	EACH(prepend, variable->prepends) {
+		struct strings own = text_split(prepend->value, ":");
+
+		EACH(folder, own)
+			if (index_of_text(&seen, *folder) == folders.n)
+				PUSH(folders, *folder);
+	}
+	return strings_join(folders, ":");
+}
+
+const char *variable_whole(const struct variable *variable)
+{
+	const char *folders = variable_folders(variable);
+	const char *value = variable->value ? variable->value : "";
+
+	return *folders ? fmt("%s%s%s", folders, *value ? ":" : "", value) : value;
+}

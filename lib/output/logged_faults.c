@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/logged_faults.h"
+
+#include <string.h>
+
+#include "util/hostlist.h"
+#include "util/index.h"
+#include "util/json_value.h"
+
+#define LONGEST_NODE_LIST 500
+
+/* The nodes that have the same finding about the same ports. */
+struct fault_group {
+	const struct finding *first;
+	struct strings nodes;
+};
+
+struct fault_groups {
+	VEC(struct fault_group);
+};
+
+static struct fault_groups group_faults(struct findings findings)
+{
+	struct fault_groups groups = { 0 };
+	struct index keys = { 0 };
+
+	EACH(finding, findings) {
+		if (!finding->node || finding->severity < SEVERITY_WARNING ||
+		    (!finding_kinds[finding->code].excludable && !finding->devices.n))
+			continue;
+
+		size_t number = index_of_text(
+			&keys, fmt("%d %s", finding->code, strings_join(finding->devices, " ")));
+		if (number == groups.n)
+			PUSH(groups, (struct fault_group){ .first = finding });
+		PUSH(groups.at[number].nodes, finding->node);
+	}
+	return groups;
+}
+
+/*
+ * A node is to blame if the step would have been well without it. Settings that differ between
+ * nodes may be the user's doing. What all nodes have alike is their switch's fault, or that of a
+ * profile for another fabric, unless it is the port of a step's only node.
+ */
+static bool is_blamed(const struct fault_group *group, const char *nodelist)
+{
+	enum finding_code code = group->first->code;
+	struct strings all = { 0 };
+	const char *error;
+
+	if (!finding_kinds[code].excludable || code == FINDING_NODE_OFF ||
+	    code == FINDING_VALUE_MISMATCH)
+		return false;
+	if (!nodelist || !hostlist_expand(nodelist, &all, &error))
+		return true;
+	return group->nodes.n < all.n || (all.n == 1 && group->first->devices.n);
+}
+
+static void add_group(json_t *faults, const struct fault_group *group, bool blamed)
+{
+	struct strings rest = group->nodes;
+
+	strings_sort(&rest);
+	while (rest.n) {
+		struct strings part = rest;
+		const char *nodes;
+
+		while (strlen(nodes = hostlist_fold(part)) > LONGEST_NODE_LIST && part.n > 1)
+			part.n /= 2;
+		json_array_append_new(faults, json_pack("{ss so so sb}", "code",
+							finding_kinds[group->first->code].name,
+							"nodes", json_text(nodes), "ports",
+							json_printables(group->first->devices),
+							"blamed", blamed));
+		rest.at += part.n;
+		rest.n -= part.n;
+	}
+}
+
+json_t *logged_faults(struct findings findings, const char *nodelist)
+{
+	struct fault_groups groups = group_faults(findings);
+	json_t *faults = json_array();
+
+	EACH(group, groups)
+		add_group(faults, group, is_blamed(group, nodelist));
+	return faults;
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether each rail can be used, and whether its packets get the priority that they should. */
+#include <inttypes.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "tools/check/host/rules.h"
+
+/* Distributions default to 64 KiB or 8 MiB, and one connection's buffers take more than that. */
+#define HOPELESS_MEMLOCK ((int64_t)8 << 20)
+#define AMPLE_MEMLOCK ((int64_t)1 << 30)
+#define LARGEST_RDMA_MTU 4096
+
+static struct finding judge_memlock(const struct host_facts *facts)
+{
+	int64_t limit = facts->inventory->memlock;
+	const char *amount = fmt("%" PRId64 " KiB", limit / 1024);
+
+	if (limit == MEMLOCK_UNLIMITED)
+		return VERDICT(SEVERITY_OK, "unlimited");
+	if (limit >= AMPLE_MEMLOCK)
+		return VERDICT(SEVERITY_OK, amount);
+	if (!facts->rails.n && !*facts->inventory->external_fabric)
+		return VERDICT(SEVERITY_OK, fmt("%s, and TCP locks no memory", amount));
+	/* A job's limit need not be that of the process that checks on its behalf. */
+	return VERDICT(error_if(limit <= HOPELESS_MEMLOCK && !facts->for_all_jobs),
+		       fmt("only %s can be locked, too little for NCCL's RDMA buffers", amount),
+		       "give slurmd LimitMEMLOCK=infinity, and set "
+		       "PropagateResourceLimitsExcept=MEMLOCK in slurm.conf");
+}
+
+static struct finding judge_access(const struct host_facts *facts, const struct host_rail *rail)
+{
+	const struct port *port = rail->port;
+	/* An access list that admits anyone shows in the group's bits. */
+	bool only_root = rail->file_mode && !(rail->file_mode & (S_IWGRP | S_IWOTH));
+
+	if (facts->for_all_jobs && only_root)
+		return VERDICT(SEVERITY_ERROR, fmt("%s opens only for root", port->device_file),
+			       "give it mode 0666");
+	if (port->access == ACCESS_OK)
+		return VERDICT(SEVERITY_OK, "opens for this user");
+	if (port->access == ACCESS_HUNG)
+		return VERDICT(SEVERITY_UNKNOWN, "the device gives no answer");
+	/* A job's image may bring the provider that the host lacks. */
+	if (port->access == ACCESS_NO_PROVIDER)
+		return VERDICT(
+			error_if(!facts->for_all_jobs),
+			fmt("libibverbs has no provider for %s", port->driver),
+			"install ibverbs-providers, or the vendor's provider for this kernel");
+	if (!*port->device_file)
+		return VERDICT(SEVERITY_ERROR, "it has no device file", "run modprobe ib_uverbs");
+	/* A job that has used up the card's contexts keeps others from opening a sound device. */
+	return VERDICT(facts->for_all_jobs && rail->file_mode ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
+		       fmt("%s does not open for this user", port->device_file),
+		       "give it mode 0666, and pass /dev/infiniband to containers");
+}
+
+static struct finding judge_state(const struct host_facts *facts, const struct port *port)
+{
+	int fastest = 0;
+
+	EACH(rail, facts->rails)
+		fastest = MAX(fastest, rail->port->rate);
+	/* A job that loads the node or the card's firmware can delay the answer too. */
+	if (port->access == ACCESS_HUNG)
+		return VERDICT(facts->for_all_jobs ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
+			       "the device gives no answer",
+			       "look for firmware errors in dmesg, and reset the card");
+	if (port->state == PORT_DOWN)
+		return VERDICT(SEVERITY_ERROR, "down", "check the cable and the switch port");
+	if (port->state == PORT_INIT)
+		return VERDICT(SEVERITY_ERROR, "it has a link, but is not active",
+			       "check that a subnet manager runs on its fabric");
+	if (port->link_layer == LINK_ROCE && !port->gids.n)
+		return VERDICT(SEVERITY_ERROR, "active, but without a GID",
+			       "bring its interface up, with an address");
+	if (!port->rate)
+		return VERDICT(SEVERITY_UNKNOWN, "active, at a rate that cannot be read");
+	if (port->rate < fastest)
+		return VERDICT(SEVERITY_WARNING,
+			       fmt("active at %d Gb/s, beside rails of %d", port->rate, fastest),
+			       "reseat or replace the cable");
+	return VERDICT(SEVERITY_OK, fmt("active at %d Gb/s", port->rate));
+}
+
+/* RoCE takes the largest of 256 to 4,096 bytes that fits the interface's MTU with its headers. */
+static struct finding judge_mtu(const struct port *port)
+{
+	if (!port->mtu)
+		return VERDICT(SEVERITY_UNKNOWN, "its MTU cannot be read");
+	if (port->mtu >= LARGEST_RDMA_MTU)
+		return VERDICT(SEVERITY_OK, fmt("RDMA packets carry %d bytes", port->mtu));
+	return VERDICT(SEVERITY_WARNING,
+		       fmt("its interface's MTU limits RDMA packets to %d bytes instead of %d, "
+			   "which costs bandwidth",
+			   port->mtu, LARGEST_RDMA_MTU),
+		       "set an MTU of 4200 or more on the rails' interfaces and switches");
+}
+
+/* The low two bits of a class are ECN's, and choose no priority. */
+static int dscp_of(int traffic_class)
+{
+	return traffic_class == NO_CLASS ? 0 : traffic_class >> 2;
+}
+
+static struct finding judge_override(const struct port *port, int chosen)
+{
+	int forced = port->forced_class;
+
+	if (forced == NO_CLASS)
+		return VERDICT(SEVERITY_OK, "sysfs forces no class");
+	if (chosen == NO_CLASS || dscp_of(chosen) == dscp_of(forced))
+		return VERDICT(SEVERITY_OK, fmt("sysfs forces class %d", forced));
+	return VERDICT(
+		SEVERITY_WARNING,
+		fmt("sysfs forces class %d, so packets will not carry %d", forced, chosen),
+		fmt("use class %d, or write -1 to /sys/class/infiniband/%s/tc/%d/traffic_class",
+		    forced, port->device, port->number));
+}
+
+static struct finding judge_trust(const struct dcb *dcb, int dscp)
+{
+	int priority = dcb_priority(dcb, dscp);
+
+	if (dcb->trust == TRUST_UNKNOWN)
+		return VERDICT(SEVERITY_UNKNOWN, "the driver does not say whether it trusts DSCP");
+	if (dcb->trust == TRUST_PCP && !dscp)
+		return VERDICT(SEVERITY_OK, "trusts PCP, and no DSCP is chosen");
+	if (dcb->trust == TRUST_PCP)
+		return VERDICT(SEVERITY_WARNING,
+			       fmt("trusts PCP, so the card gives DSCP %d no priority", dscp),
+			       fmt("run dcb app add dev %s dscp-prio %d:%d", dcb->device, dscp,
+				   dscp >> 3));
+	if (priority == NO_PRIORITY)
+		return VERDICT(SEVERITY_UNKNOWN, fmt("its DSCP table has no entry for %d", dscp));
+	return VERDICT(SEVERITY_OK, fmt("DSCP %d gets priority %d", dscp, priority));
+}
+
+static const char *lossless_priorities(const struct dcb *dcb)
+{
+	struct strings priorities = { 0 };
+
+	for (int priority = 0; priority < PRIORITY_COUNT; priority++)
+		if (dcb->pfc & 1 << priority)
+			PUSH(priorities, fmt("%d", priority));
+	return priorities.n ? strings_join(priorities, ",") : "none";
+}
+
+static struct finding judge_pfc(const struct dcb *dcb, int dscp)
+{
+	/* Under PCP the priority is the service level, which NCCL leaves at 0. */
+	int priority = dcb->trust == TRUST_PCP ? 0 : dcb_priority(dcb, dscp);
+	const char *lossless = lossless_priorities(dcb);
+
+	if (!dcb->pfc_known)
+		return VERDICT(SEVERITY_UNKNOWN, "the driver does not report PFC");
+	if (!dcb->pfc && !dscp)
+		return VERDICT(SEVERITY_OK, "PFC is off, and no DSCP is chosen");
+	if (!dcb->pfc)
+		return VERDICT(SEVERITY_WARNING, "PFC is off, so congestion drops packets",
+			       fmt("unless the fabric is meant to be lossy, run "
+				   "dcb pfc set dev %s prio-pfc %d:on",
+				   dcb->device, priority > 0 ? priority : dscp >> 3));
+	if (priority == NO_PRIORITY)
+		return VERDICT(SEVERITY_UNKNOWN,
+			       fmt("PFC is on for priority %s, but that of DSCP %d is unknown",
+				   lossless, dscp));
+	if (dcb->pfc & 1 << priority)
+		return VERDICT(SEVERITY_OK,
+			       fmt("priority %d is lossless%s", priority,
+				   dcb->pfc == 1 << priority ? "" : fmt(", of %s", lossless)));
+	return VERDICT(SEVERITY_WARNING,
+		       fmt("DSCP %d travels on priority %d, but PFC is on only for %s", dscp,
+			   priority, lossless),
+		       "set dscp in snccl.conf to one that the card maps to a lossless priority");
+}
+
+void host_judge_rails(const struct host_facts *facts, struct findings *checks)
+{
+	host_add(checks, FINDING_MEMLOCK, NULL, judge_memlock(facts));
+	EACH(rail, facts->rails) {
+		const struct port *port = rail->port;
+		int dscp = dscp_of(port->forced_class == NO_CLASS ? facts->traffic_class :
+								    port->forced_class);
+
+		host_add(checks, FINDING_DEVICE_ACCESS, rail->name, judge_access(facts, rail));
+		host_add(checks, FINDING_PORT_STATE, rail->name, judge_state(facts, port));
+		if (port->link_layer != LINK_ROCE || port->access == ACCESS_HUNG)
+			continue;
+		if (port->state == PORT_ACTIVE)
+			host_add(checks, FINDING_ROCE_MTU, rail->name, judge_mtu(port));
+		host_add(checks, FINDING_CLASS_OVERRIDE, rail->name,
+			 judge_override(port, facts->traffic_class));
+		host_add(checks, FINDING_DCB_TRUST, rail->name, judge_trust(&rail->dcb, dscp));
+		host_add(checks, FINDING_PFC, rail->name, judge_pfc(&rail->dcb, dscp));
+	}
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/inventory/saved.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tools/inventory/fields.h"
+#include "util/file.h"
+#include "util/hostlist.h"
+
+#define LARGEST_FILE ((size_t)512 << 20)
+#define LARGEST_INVENTORY ((size_t)4 << 20)
+#define QUOTED_BYTES 40
+#define SRUN_PIECE 1024
+#define UTF8_MARK "\xef\xbb\xbf"
+
+/* Inventories are parsed one at a time, also in a list: a cluster's tree would take gigabytes. */
+struct cursor {
+	const char *path;
+	const char *start;
+	const char *at;
+	const char *end;
+};
+
+static bool refuse(const struct cursor *cursor, const char **error, const char *cause)
+{
+	size_t line = 1;
+
+	for (const char *at = cursor->start; at < cursor->at; at++)
+		line += *at == '\n';
+	return failure(error, "%s:%zu: %s", cursor->path, line, cause);
+}
+
+/* The next byte that matters, or EOF. Files joined by cat may each bring a byte-order mark. */
+static int peek(struct cursor *cursor)
+{
+	while (cursor->at < cursor->end) {
+		if (isspace((unsigned char)*cursor->at))
+			cursor->at++;
+		else if (cursor->end - cursor->at >= 3 && memcmp(cursor->at, UTF8_MARK, 3) == 0)
+			cursor->at += 3;
+		else
+			return (unsigned char)*cursor->at;
+	}
+	return EOF;
+}
+
+static bool take(struct cursor *cursor, int wanted)
+{
+	bool found = peek(cursor) == wanted;
+
+	cursor->at += found;
+	return found;
+}
+
+/* srun passes on each node's output in pieces of 1,024 bytes, in the order that they arrive. */
+static bool mixed_by_srun(const char *start, const char *end)
+{
+	static const char opening[] = "{\"version\":";
+
+	for (const char *at = start + SRUN_PIECE; at + strlen(opening) <= end; at += SRUN_PIECE) {
+		if (memchr(at - SRUN_PIECE, '\n', SRUN_PIECE))
+			break;
+		if (memcmp(at, opening, strlen(opening)) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool refuse_json(struct cursor *cursor, const json_error_t *problem, const char **error)
+{
+	size_t used = problem->position;
+
+	if (mixed_by_srun(cursor->at, cursor->end))
+		return refuse(cursor, error,
+			      "srun has mixed the output of several nodes; give each its own file "
+			      "with srun -o %N.json");
+	cursor->at += used;
+	struct cursor rest = *cursor;
+	if (peek(&rest) == EOF && (json_error_code(problem) == json_error_premature_end_of_input ||
+				   cursor->at[-1] != '}'))
+		return refuse(cursor, error, "the file is cut short; save it again");
+	if (used >= LARGEST_INVENTORY)
+		return refuse(cursor, error,
+			      fmt("an inventory is larger than the limit of %zu MiB",
+				  LARGEST_INVENTORY >> 20));
+	return refuse(cursor, error, fmt("not valid JSON: %s", problem->text));
+}
+
+/* Enough to recognise a comment, a Markdown fence or a message that was saved with the file. */
+static const char *start_of_line(const struct cursor *cursor)
+{
+	char *line = text_slice(cursor->at, MIN(cursor->end - cursor->at, QUOTED_BYTES));
+
+	line[strcspn(line, "\r\n")] = '\0';
+	return line;
+}
+
+static bool parse_one(struct cursor *cursor, struct inventories *to, const char **error)
+{
+	struct inventory inventory;
+	json_error_t problem;
+	const char *cause;
+
+	if (peek(cursor) == EOF)
+		return refuse(cursor, error, "the file is cut short; save it again");
+	if (isdigit(peek(cursor)))
+		return refuse(cursor, error,
+			      "not JSON; if srun numbered the lines, leave out --label");
+	if (peek(cursor) != '{')
+		return refuse(cursor, error,
+			      fmt("not the JSON that \"snccl show --json\" prints: \"%s\"",
+				  start_of_line(cursor)));
+	if (to->n >= HOSTLIST_MAX_HOSTS)
+		return refuse(cursor, error,
+			      fmt("more than the limit of %d inventories", HOSTLIST_MAX_HOSTS));
+
+	size_t size = MIN((size_t)(cursor->end - cursor->at), LARGEST_INVENTORY);
+	json_t *object = json_loadb(cursor->at, size,
+				    JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &problem);
+	if (!object)
+		return refuse_json(cursor, &problem, error);
+
+	bool valid = inventory_decode(object, &inventory, &cause);
+	json_decref(object);
+	if (!valid)
+		return refuse(cursor, error, cause);
+	cursor->at += problem.position;
+	PUSH(*to, inventory);
+	return true;
+}
+
+static bool parse_list(struct cursor *cursor, struct inventories *to, const char **error)
+{
+	while (!take(cursor, ']')) {
+		if (!parse_one(cursor, to, error))
+			return false;
+		take(cursor, ',');
+	}
+	return true;
+}
+
+/* With or without a byte-order mark, as PowerShell's ">" and some editors write it. */
+static bool is_utf16(const char *text, size_t size)
+{
+	return size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0 ||
+			     !text[0] != !text[1]);
+}
+
+bool inventories_parse(const char *path, const char *text, size_t size, struct inventories *to,
+		       const char **error)
+{
+	struct cursor cursor = { path, text, text, text + size };
+	size_t before = to->n;
+
+	if (is_utf16(text, size))
+		return failure(error, "%s: the file is UTF-16; save it as UTF-8", path);
+	while (peek(&cursor) != EOF)
+		if (!(take(&cursor, '[') ? parse_list : parse_one)(&cursor, to, error))
+			return false;
+	return to->n > before || failure(error, "%s: the file holds no inventory", path);
+}
+
+bool inventories_read(const char *path, struct inventories *to, const char **error)
+{
+	size_t size;
+	const char *text = file_read(path, LARGEST_FILE, &size, error);
+
+	return text && inventories_parse(path, text, size, to, error);
+}

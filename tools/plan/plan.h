@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A whole step decided in one process, from inventories: no Slurm, no hardware, no wire. */
+#pragma once
+
+#include "decide/agreement.h"
+#include "decide/variables/variables.h"
+
+struct plan {
+	struct decision decision;
+	struct variables *variables; /* for each node */
+	struct reviews reviews;
+	struct findings findings; /* judged by the policies' "fail" and "quiet" */
+};
+
+/*
+ * Every node is taken to have the policy's net plugins. If a node has no inventory, or a finding
+ * is fatal, the variables are the policy values only.
+ */
+struct plan plan_make(const struct node *nodes, size_t count);
+
+/* The same, from a decision that is already made. With none, there are policy values only. */
+struct plan plan_from(const struct node *nodes, size_t count, const struct decision *decision);

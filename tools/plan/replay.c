@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/plan/replay.h"
+
+#include "tools/inventory/routing.h"
+
+struct offer replay_offer(const struct node *node)
+{
+	const struct inventory *inventory = node->inventory;
+	struct offer_input input = {
+		.inventory = inventory,
+		.policy = node->policy,
+		.overrides = node_overrides(node),
+		.gpus = (int)inventory_step_gpu_count(inventory),
+		.gpu_indexes = inventory->step_gpus.n ? 0 : UINT64_MAX,
+		.slurm_address = inventory->slurm_address,
+	};
+
+	EACH(index, inventory->step_gpus)
+		input.gpu_indexes |= (uint64_t)1 << *index;
+
+	struct offer offer = offer_make(&input);
+	offer.net_plugins = offer.wanted_net_plugins;
+	return offer;
+}
+
+static uint64_t reachable(const struct routing *routing, const struct gid *gid,
+			  struct addresses targets)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < targets.n; i++)
+		if (address_within(targets.at[i], gid->address) ||
+		    routing_through(routing, gid->interface, gid->address, targets.at[i]))
+			bits |= (uint64_t)1 << i;
+	return bits;
+}
+
+static struct trial_result result_of(const struct routing *routing, const struct trial *trial)
+{
+	struct trial_result result = { .network = trial->network, .full_size = trial->full_size };
+
+	for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
+		result.attempt[peer] = ATTEMPT_OK;
+		if (!routing_known(routing) || !trial->address[peer].family)
+			continue;
+
+		/* An address that this node has too leads to itself, where no peer listens. */
+		struct strings exits = routing_exits(routing, trial->address[peer]);
+		if (!exits.n || strings_have(exits, "lo"))
+			result.attempt[peer] = ATTEMPT_FAILED;
+		if (exits.n && !strings_have(exits, trial->interface))
+			result.wrong_exit = exits.at[0];
+	}
+	return result;
+}
+
+static struct answer answer_of(const struct inventory *inventory, const struct offer *offer,
+			       struct question question)
+{
+	struct answer answer = { 0 };
+
+	EACH(trial, question.trials)
+		PUSH(answer.trials, result_of(&inventory->routing, trial));
+	if (!question.route_targets.n)
+		return answer;
+	EACH(offered, offer->ports) {
+		const struct port *port =
+			inventory_port(inventory, offered->device, offered->number);
+
+		EACH(gid, offered->gids)
+			PUSH(answer.routes,
+			     reachable(&inventory->routing, port_gid(port, gid->index),
+				       question.route_targets));
+	}
+	return answer;
+}
+
+struct decision replay_agreement(const struct node *nodes, size_t count)
+{
+	struct offers offers = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		PUSH(offers, replay_offer(&nodes[i]));
+
+	struct agreement *agreement = agreement_open(offers);
+	while (agreement_advance(agreement) == AGREEMENT_ASKS)
+		for (size_t i = 0; i < count; i++) {
+			struct answer answer = answer_of(nodes[i].inventory, &offers.at[i],
+							 agreement_question(agreement, i));
+
+			agreement_answer(agreement, i, &answer);
+		}
+	return agreement_close(agreement);
+}
