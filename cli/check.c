@@ -107,7 +107,7 @@ static void relay(const char *line)
 static bool check_job(const struct request *request, struct check_result *result,
 		      const char **error)
 {
-	struct preflight preflight = { .srun = srun_prepare(request->srun_options,
+	struct preflight preflight = { .srun = srun_prepare("snccl-check", request->srun_options,
 							    request->nccl_tests),
 				       .relay = relay,
 				       .progress = show_progress };

@@ -7,64 +7,68 @@
 #include "slurm/whole_job.h"
 
 #include <limits.h>
+#include <unistd.h>
 
-#include "slurm/handoff/exported.h"
 #include "slurm/handoff/handoff.h"
+#include "util/child.h"
 
 #define MAX_COMPONENTS 128
 
-/* These say which job it is and how to reach Slurm, or are for the agents. */
+/* srun takes these for options. Those of pyxis would start a container on every node. */
+#define OPTIONS "SLURM_* SRUN_* _SLURM_SPANK_* SLURMD_DEBUG=* PYXIS_*"
+
+/* These say which job it is and how to reach Slurm and MPI, or are for the agents. */
 #define NEEDED                                                                                        \
 	"SLURM_JOB_ID* SLURM_JOB_PARTITION* SLURM_JOB_GPUS=* SLURM_HET_SIZE=* SLURM_RESTART_COUNT=* " \
 	"SLURM_SUBMIT_DIR=* SLURM_CONF* SLURM_WORKING_CLUSTER=* SLURM_STEPMGR=* SLURM_SACK_* "        \
-	"SLURM_SNCCL_* " PASSED_ON("nccl_profile=* ") PASSED_ON("nccl_explain=*")
+	"SLURM_MPI_TYPE=* SLURM_SNCCL_* " PASSED_ON("nccl_profile=* ") PASSED_ON("nccl_explain=*")
 
 /* With one of these, the GPUs that a step gets depend on its tasks. */
 #define GPUS_BY_TASK "SLURM_GPUS_PER_TASK* SLURM_NTASKS_PER_GPU* SLURM_TRES_PER_TASK*gpu*"
 #define TASKS "SLURM_NTASKS* SLURM_JOB_NUM_NODES*"
 
 /* -1 if it holds no number that an int can. */
-static long number_in(const char *const *environment, const char *name)
+static long number_in(const char *name)
 {
-	const char *text = environment_get(environment, name);
+	const char *text = getenv(name);
 	long number;
 
 	return text && text_to_long(text, 0, INT_MAX, &number) ? number : -1;
 }
 
 /* Slurm numbers a batch script and salloc's shell above any step that srun starts. */
-bool caller_is_in_step(const char *const *environment)
+bool caller_is_in_step(void)
 {
-	return number_in(environment, "SLURM_STEP_ID") >= 0;
+	return number_in("SLURM_STEP_ID") >= 0;
 }
 
-static bool has_any(const char *const *environment, const char *patterns)
+static bool has_any(const char *patterns)
 {
 	struct strings list = text_split(patterns, " ");
 
-	for (; *environment; environment++)
-		if (strings_match(list, *environment))
+	for (char **variable = environ; *variable; variable++)
+		if (strings_match(list, *variable))
 			return true;
 	return false;
 }
 
 /* Slurm 22.05's srun still uses the older word. */
-static const char *component_id(const char *const *environment, int number)
+static const char *component_id(int number)
 {
-	const char *id = environment_get(environment, fmt("SLURM_JOB_ID_HET_GROUP_%d", number));
+	const char *id = getenv(fmt("SLURM_JOB_ID_HET_GROUP_%d", number));
 
-	return id ? id : environment_get(environment, fmt("SLURM_JOB_ID_PACK_GROUP_%d", number));
+	return id ? id : getenv(fmt("SLURM_JOB_ID_PACK_GROUP_%d", number));
 }
 
 /* A job that was submitted from a heterogeneous one inherits the variables, but is in none. */
-static int count_components(const char *const *environment)
+static int count_components(void)
 {
-	const char *job = environment_get(environment, "SLURM_JOB_ID");
+	const char *job = getenv("SLURM_JOB_ID");
 	bool among_them = false;
 	int count = 0;
 
 	for (; count < MAX_COMPONENTS; count++) {
-		const char *id = component_id(environment, count);
+		const char *id = component_id(count);
 
 		if (!id)
 			break;
@@ -73,13 +77,11 @@ static int count_components(const char *const *environment)
 	return among_them ? count : 1;
 }
 
-struct strings whole_job_arguments(const char *const *environment, enum step_gpus gpus,
-				   struct strings options)
+struct strings whole_job_arguments(enum step_gpus gpus, struct strings options)
 {
 	/* Slurm 22.05 miscounts the GPUs of an overlapping step in a job that asked for --gpus. */
-	bool overlap = gpus == WITHOUT_GPUS ||
-		       !has_any(environment, "SLURM_GPUS=* SLURM_GPUS_HET_GROUP_*");
-	int components = count_components(environment);
+	bool overlap = gpus == WITHOUT_GPUS || !has_any("SLURM_GPUS=* SLURM_GPUS_HET_GROUP_*");
+	int components = count_components();
 	struct strings words = { 0 };
 
 	for (int i = 0; i < components; i++) {
@@ -90,25 +92,23 @@ struct strings whole_job_arguments(const char *const *environment, enum step_gpu
 		if (overlap)
 			PUSH(words, "--overlap");
 		PUSH(words, gpus == WITHOUT_GPUS ? "--gres=none" : "--immediate");
-		EACH(option, options)
-			PUSH(words, *option);
+		strings_append(&words, options);
 	}
 	return words;
 }
 
-struct strings whole_job_environment(const char *const *environment, enum step_gpus gpus)
+struct strings whole_job_environment(enum step_gpus gpus)
 {
-	long tasks = number_in(environment, "SLURM_NTASKS");
-	bool needs_tasks = gpus == WITH_JOBS_GPUS && !caller_is_in_step(environment) &&
-			   has_any(environment, GPUS_BY_TASK) &&
-			   (tasks < 0 || tasks >= number_in(environment, "SLURM_JOB_NUM_NODES"));
+	long tasks = number_in("SLURM_NTASKS");
+	bool needs_tasks = gpus == WITH_JOBS_GPUS && !caller_is_in_step() &&
+			   has_any(GPUS_BY_TASK) &&
+			   (tasks < 0 || tasks >= number_in("SLURM_JOB_NUM_NODES"));
 	struct strings needed =
 		text_split(needs_tasks ? NEEDED " " GPUS_BY_TASK " " TASKS : NEEDED, " ");
-	struct strings slurms = text_split("SLURM_* SRUN_* _SLURM_SPANK_* SLURMD_DEBUG=*", " ");
-	struct strings kept = { 0 };
+	struct strings kept = environment_without(OPTIONS);
 
-	for (; *environment; environment++)
-		if (!strings_match(slurms, *environment) || strings_match(needed, *environment))
-			PUSH(kept, *environment);
+	for (char **variable = environ; *variable; variable++)
+		if (strings_match(needed, *variable))
+			PUSH(kept, *variable);
 	return kept;
 }

@@ -9,12 +9,11 @@ enum step_gpus {
 	WITHOUT_GPUS,	/* Slurm can always start this one */
 };
 
-/* The caller's environment is an array like environ. The options are for each component. */
-struct strings whole_job_arguments(const char *const *environment, enum step_gpus gpus,
-				   struct strings options);
+/* The options are for each component of the job. */
+struct strings whole_job_arguments(enum step_gpus gpus, struct strings options);
 
-/* What srun is to see of that environment. */
-struct strings whole_job_environment(const char *const *environment, enum step_gpus gpus);
+/* What srun is to see of this process's environment. */
+struct strings whole_job_environment(enum step_gpus gpus);
 
-/* Whether the caller is a task of a step, whose variables describe that step and not the job. */
-bool caller_is_in_step(const char *const *environment);
+/* Whether this process is a task of a step, whose variables describe that step and not the job. */
+bool caller_is_in_step(void);

@@ -20,6 +20,7 @@ struct stream {
 	int fd;
 	size_t start;
 	size_t end;
+	FILE *copy; /* if set, the bytes go there and make no lines */
 	char bytes[CHILD_LONGEST_LINE];
 };
 
@@ -30,21 +31,32 @@ struct child {
 	struct stream streams[2];
 };
 
-static _Noreturn void become(struct strings argv, pid_t parent, const int fds[3])
+struct strings environment_without(const char *patterns)
 {
-	char **words = NEW_N(char *, argv.n + 1);
+	struct strings unwanted = text_split(patterns, " ");
+	struct strings kept = { 0 };
 
-	memcpy(words, argv.at, argv.n * sizeof(*words));
+	for (char **variable = environ; *variable; variable++)
+		if (!strings_match(unwanted, *variable))
+			PUSH(kept, *variable);
+	return kept;
+}
+
+static _Noreturn void become(struct strings argv, struct strings environment, pid_t parent,
+			     const int fds[3])
+{
+	PUSH(argv, NULL);
+	PUSH(environment, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	for (int fd = 0; fd < 3; fd++)
 		dup2(fds[fd], fd);
 	if (getppid() == parent)
-		execvp(words[0], words);
-	dprintf(STDERR_FILENO, "snccl: error: cannot run %s: %s\n", words[0], strerror(errno));
+		execvpe(argv.at[0], (char *const *)argv.at, (char *const *)environment.at);
+	dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv.at[0], strerror(errno));
 	_exit(CANNOT_RUN);
 }
 
-struct child *child_start(struct strings argv, const char **error)
+struct child *child_start(struct strings argv, struct strings environment, const char **error)
 {
 	struct child *child = NEW(struct child);
 	pid_t parent = getpid();
@@ -52,13 +64,14 @@ struct child *child_start(struct strings argv, const char **error)
 	int out[2];
 	int err[2];
 
+	signal(SIGCHLD, SIG_DFL); /* if our caller ignores it, the status would be lost */
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, in) || pipe2(out, O_CLOEXEC) ||
 	    pipe2(err, O_CLOEXEC) || (child->pid = fork()) < 0) {
 		failure(error, "cannot run %s: %s", argv.at[0], strerror(errno));
 		return NULL;
 	}
 	if (!child->pid)
-		become(argv, parent, (int[]){ in[1], out[1], err[1] });
+		become(argv, environment, parent, (int[]){ in[1], out[1], err[1] });
 	close(in[1]);
 	close(out[1]);
 	close(err[1]);
@@ -100,7 +113,9 @@ static void read_some(struct stream *stream)
 
 	ssize_t got =
 		read(stream->fd, stream->bytes + stream->end, sizeof(stream->bytes) - stream->end);
-	if (got > 0) {
+	if (got > 0 && stream->copy) {
+		fwrite(stream->bytes, 1, (size_t)got, stream->copy);
+	} else if (got > 0) {
 		stream->end += (size_t)got;
 	} else if (!got || errno != EINTR) {
 		close(stream->fd);
@@ -165,37 +180,37 @@ int child_reap(struct child *child)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-static void unset_all(const char *prefix)
+struct child_end child_finish(struct child *child, int64_t deadline)
 {
-	struct strings names = { 0 };
+	struct child_end end = { 0 };
+	struct text output;
 
-	for (char **variable = environ; *variable; variable++)
-		if (text_after(*variable, prefix))
-			PUSH(names, text_slice(*variable, strcspn(*variable, "=")));
-	EACH(name, names)
-		unsetenv(*name);
+	child->streams[0].copy = text_open(&output);
+	child_dismiss(child);
+	for (const char *line; (line = child_line(child, deadline));)
+		PUSH(end.errors, line);
+	end.late = !child_ended(child);
+	end.status = child_reap(child);
+	end.size = (size_t)ftell(output.stream);
+	end.output = text_close(&output);
+	return end;
 }
 
 bool child_run(struct strings argv, const char *prefix, int patience_ms, struct strings *lines,
 	       const char **error)
 {
-	int64_t deadline = clock_ms() + patience_ms;
+	struct child *child = child_start(argv, environment_without(fmt("%s*", prefix)), error);
 
 	*lines = (struct strings){ 0 };
-	unset_all(prefix);
-
-	struct child *child = child_start(argv, error);
 	if (!child)
 		return false;
-	child_dismiss(child);
-	for (const char *line; (line = child_line(child, deadline));)
-		PUSH(*lines, line);
 
-	bool ended = child_ended(child);
-	int status = child_reap(child);
-	if (!ended)
+	struct child_end end = child_finish(child, clock_ms() + patience_ms);
+	*lines = text_split(end.output, "\n");
+	strings_append(lines, end.errors);
+	if (end.late)
 		return failure(error, "%s gave no answer within %d s", argv.at[0],
 			       patience_ms / 1000);
-	return !status || failure(error, "%s failed: %s", argv.at[0],
-				  lines->n ? *LAST(*lines) : "it said nothing");
+	return !end.status || failure(error, "%s failed: %s", argv.at[0],
+				      lines->n ? *LAST(*lines) : "it said nothing");
 }

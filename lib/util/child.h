@@ -11,8 +11,11 @@
 
 struct child;
 
+/* This process's variables, but for those that match a pattern, as "SINFO_* TZ=*". */
+struct strings environment_without(const char *patterns);
+
 /* NULL on failure. The child gets SIGTERM when this process ends, however it ends. */
-struct child *child_start(struct strings argv, const char **error);
+struct child *child_start(struct strings argv, struct strings environment, const char **error);
 
 /* Never blocks: the line goes out while child_line() waits. */
 void child_say(struct child *child, const char *line);
@@ -28,10 +31,20 @@ void child_dismiss(struct child *child);
 /* Ends it if its output has not ended, and returns its exit status as a shell would. */
 int child_reap(struct child *child);
 
+struct child_end {
+	int status;
+	bool late;	    /* it was ended at the deadline */
+	const char *output; /* its stdout, which may hold any byte */
+	size_t size;
+	struct strings errors; /* the lines of its stderr */
+};
+
+/* Ends its stdin, gathers all that it prints, and reaps it. */
+struct child_end child_finish(struct child *child, int64_t deadline);
+
 /*
- * Runs a short command to its end, and gives the lines of its stdout and stderr. False if it fails
- * or takes too long. Variables with the prefix, such as a user's "SINFO_" defaults, are unset
- * first.
+ * Runs a short command to its end, and gives the lines of its stdout and then of its stderr. False
+ * if it fails or takes too long. It sees no variable with the prefix, such as a user's "SINFO_".
  */
 bool child_run(struct strings argv, const char *prefix, int patience_ms, struct strings *lines,
 	       const char **error);

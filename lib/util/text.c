@@ -239,6 +239,12 @@ bool strings_have(struct strings list, const char *text)
 	return false;
 }
 
+void strings_append(struct strings *list, struct strings more)
+{
+	EACH(text, more)
+		PUSH(*list, *text);
+}
+
 void strings_add_once(struct strings *list, const char *text)
 {
 	if (!strings_have(*list, text))

@@ -47,6 +47,7 @@ const char *text_closest(const char *word, struct strings known);
 struct strings text_split(const char *text, const char *separators);
 char *strings_join(struct strings list, const char *separator);
 bool strings_have(struct strings list, const char *text);
+void strings_append(struct strings *list, struct strings more);
 void strings_add_once(struct strings *list, const char *text);
 
 /* Whether any of the shell patterns matches the text. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/finding_lines.h"
+#include "slurm/whole_job.h"
 #include "tests/unit/test.h"
 #include "tools/check/host/rules.h"
 #include "tools/check/nccl_tests.h"
@@ -160,7 +161,7 @@ TEST(the_orders_for_a_thousand_nodes_take_a_few_bytes_a_port)
 TEST(a_child_is_fed_and_read_at_once_however_much_it_is_told)
 {
 	const char *error;
-	struct child *cat = child_start(one_string("cat"), &error);
+	struct child *cat = child_start(one_string("cat"), (struct strings){ 0 }, &error);
 	const char *line = fmt("%0*d", 50000, 7);
 
 	for (int i = 0; i < 20; i++)
@@ -174,10 +175,37 @@ TEST(a_child_is_fed_and_read_at_once_however_much_it_is_told)
 	ck_assert_int_eq(child_reap(cat), 0);
 }
 
+TEST(a_childs_output_is_kept_byte_for_byte_and_apart_from_its_errors)
+{
+	const char *error;
+	struct strings argv =
+		text_split("sh|-c|printf 'a\\0\\nb'; echo $SNCCL_A$SNCCL_B >&2; exit 3", "|");
+
+	setenv("SNCCL_A", "kept", 1);
+	setenv("SNCCL_B", "dropped", 1);
+
+	struct child_end end =
+		child_finish(child_start(argv, environment_without("SNCCL_B=*"), &error), NEVER);
+	ck_assert(end.status == 3 && !end.late && end.size == 4);
+	ck_assert_mem_eq(end.output, "a\0\nb", 4);
+	ck_assert_str_eq(strings_join(end.errors, "|"), "kept");
+}
+
+TEST(no_step_of_a_tool_starts_a_container)
+{
+	setenv("PYXIS_CONTAINER_IMAGE", "ubuntu", 1);
+	unsetenv("SLURM_JOB_ID");
+	ck_assert(!strings_have(whole_job_environment(WITH_JOBS_GPUS),
+				"PYXIS_CONTAINER_IMAGE=ubuntu"));
+	ck_assert(!strings_have(srun_prepare("check", (struct strings){ 0 }, false).environment,
+				"PYXIS_CONTAINER_IMAGE=ubuntu"));
+}
+
 TEST(a_child_that_does_not_end_is_ended)
 {
 	const char *error;
-	struct child *child = child_start(text_split("sh|-c|echo; exec sleep 60", "|"), &error);
+	struct child *child = child_start(text_split("sh|-c|echo; exec sleep 60", "|"),
+					  environment_without(""), &error);
 
 	ck_assert_str_eq(child_line(child, NEVER), "");
 	ck_assert_int_eq(child_reap(child), 128 + SIGTERM);

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "util/child.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 
@@ -62,23 +61,16 @@ bool nccl_tests_parse(struct strings lines, int ranks, struct bus_speed *bus, co
 }
 
 /* Slurm's time limit ends a run that hangs, and does not count the time in the queue. */
-static struct strings command_line(const struct preflight *preflight, const char *path,
-				   const struct check_result *result)
+static struct strings command_line(const char *path, const struct check_result *result)
 {
-	struct strings argv = { 0 };
+	struct strings argv = text_split("--time=" MINUTES " --kill-on-bad-exit=1", " ");
 	struct strings nodes = { 0 };
-	struct strings sizes = text_split("-b 32M -e 2G -f 4 -g", " ");
 
-	EACH(word, preflight->srun.argv)
-		PUSH(argv, *word);
 	EACH(peer, result->peers)
 		PUSH(nodes, peer->name);
 	PUSH(argv, fmt("--nodelist=%s", hostlist_fold(nodes)));
-	PUSH(argv, "--time=" MINUTES);
-	PUSH(argv, "--kill-on-bad-exit=1");
 	PUSH(argv, path);
-	EACH(word, sizes)
-		PUSH(argv, *word);
+	strings_append(&argv, text_split("-b 32M -e 2G -f 4 -g", " "));
 	PUSH(argv, fmt("%d", result->peers.at[0].hello.gpus));
 	return argv;
 }
@@ -86,7 +78,7 @@ static struct strings command_line(const struct preflight *preflight, const char
 static bool run(const struct preflight *preflight, const char *path, struct check_result *result,
 		const char **error)
 {
-	struct child *srun = child_start(command_line(preflight, path, result), error);
+	struct child *srun = srun_start(&preflight->srun, command_line(path, result), NULL, error);
 	int ranks = result->peers.at[0].hello.gpus * (int)result->peers.n;
 	struct strings lines = { 0 };
 

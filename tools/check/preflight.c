@@ -7,7 +7,6 @@
 #include "proto/roster.h"
 #include "slurm/handoff/handoff.h"
 #include "tools/check/summary.h"
-#include "util/child.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 
@@ -278,21 +277,11 @@ static void survey_fabric(struct run *run)
 
 static struct child *start_tasks(const struct preflight *preflight, const char **error)
 {
-	const char *const ours[] = { "--mpi=none", "--kill-on-bad-exit=0",
-				     "--wait=0",   preflight->program,
-				     "check",	   "--node" };
-	struct strings argv = { 0 };
+	struct strings words = text_split("--mpi=none --kill-on-bad-exit=0 --wait=0", " ");
 
-	EACH(word, preflight->srun.argv)
-		PUSH(argv, *word);
-	for (size_t i = 0; i < COUNT(ours); i++)
-		PUSH(argv, ours[i]);
-	setenv(TOOL_VARIABLE, "check", 1);
-
-	struct child *srun = child_start(argv, error);
-	/* The step of --nccl-tests is to be launched like any job's. */
-	unsetenv(TOOL_VARIABLE);
-	return srun;
+	PUSH(words, preflight->program);
+	strings_append(&words, text_split("check --node", " "));
+	return srun_start(&preflight->srun, words, TOOL_VARIABLE "=check", error);
 }
 
 bool preflight_run(const struct preflight *preflight, struct check_result *result,
