@@ -26,8 +26,6 @@
 #define HASTY_PATIENCE_MS 250
 #define DRIVER_PATIENCE_MS 1500
 
-#define DEFAULT_ROUTABLE_GID 1
-
 /* One end of a test. While its port's call or its own runs, it belongs to that thread. */
 struct connection {
 	struct open_port *port;
@@ -207,14 +205,9 @@ static struct verbs_settings settings_for(const struct responder *responder,
 	const struct offered_port *offered = &responder->offer->ports.at[wanted.offered];
 	const struct port *port = inventory_port(inventory, offered->device, offered->number);
 	struct nccl_usage usage = nccl_usage(inventory, variables);
-	struct used_port used = nccl_port_usage(port, variables);
-	struct verbs_settings settings = { port, used.gid_index, used.pkey_index,
-					   usage.traffic_class, usage.service_level };
+	struct verbs_settings settings = verbs_settings_of(port, &usage, variables);
 
-	if (port->link_layer == LINK_INFINIBAND)
-		settings.gid_index = variable_number(variables, "NCCL_IB_ROUTABLE_FLID_GID_INDEX",
-						     DEFAULT_ROUTABLE_GID);
-	else if (wanted.gid_index != NO_GID)
+	if (port->link_layer != LINK_INFINIBAND && wanted.gid_index != NO_GID)
 		settings.gid_index = wanted.gid_index;
 	return settings;
 }

@@ -2,13 +2,12 @@
 #include "agent/trials.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/handshake.h"
+#include "decide/prove/reach.h"
 #include "probe/full_size.h"
 #include "probe/route.h"
 #include "proto/link.h"
@@ -105,19 +104,12 @@ static void take_connection(struct trials *trials, struct dial *dial)
 /* Like NCCL's, the socket is not bound, so it follows the routing table. */
 static void start_dial(struct trials *trials, struct dial *dial)
 {
-	struct sockaddr_in v4 = { .sin_family = AF_INET, .sin_port = htons(dial->port) };
-	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = htons(dial->port) };
-	bool is_v4 = dial->address.family == 4;
+	union socket_address peer = address_with_port(dial->address, dial->port);
 
-	memcpy(&v4.sin_addr, dial->address.bytes, sizeof(v4.sin_addr));
-	memcpy(&v6.sin6_addr, dial->address.bytes, sizeof(v6.sin6_addr));
 	hang_up(dial);
 	dial->redial_at = clock_ms() + REDIAL_MS;
-	dial->fd =
-		socket(is_v4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (dial->fd >= 0 &&
-	    connect(dial->fd, is_v4 ? (struct sockaddr *)&v4 : (struct sockaddr *)&v6,
-		    is_v4 ? sizeof(v4) : sizeof(v6)) == 0)
+	dial->fd = socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (dial->fd >= 0 && connect(dial->fd, &peer.any, sizeof(peer)) == 0)
 		take_connection(trials, dial);
 	else if (dial->fd < 0 || errno != EINPROGRESS)
 		end_dial(trials, dial, ATTEMPT_FAILED);
@@ -145,16 +137,9 @@ static void begin_trial(struct trials *trials, const struct trial *trial)
 	}
 }
 
-static uint64_t reachable(struct trials *trials, const struct gid *gid, struct addresses targets)
+static bool ask_kernel(void *router, const struct gid *from, struct address to)
 {
-	uint64_t bits = 0;
-
-	for (size_t i = 0; i < targets.n; i++)
-		if (targets.at[i].family == gid->address.family &&
-		    (address_within(targets.at[i], gid->address) ||
-		     route_through(trials->router, gid->interface, gid->address, targets.at[i])))
-			bits |= (uint64_t)1 << i;
-	return bits;
+	return route_through(router, from->interface, from->address, to);
 }
 
 void trials_begin(struct trials *trials, const struct question *question)
@@ -162,16 +147,8 @@ void trials_begin(struct trials *trials, const struct question *question)
 	EACH(trial, question->trials)
 		if (trials->answer.trials.n < MAX_TRIALS)
 			begin_trial(trials, trial);
-	EACH(offered, trials->offer->ports) {
-		const struct port *port =
-			inventory_port(trials->inventory, offered->device, offered->number);
-
-		EACH(gid, offered->gids)
-			if (question->route_targets.n)
-				PUSH(trials->answer.routes,
-				     reachable(trials, port_gid(port, gid->index),
-					       question->route_targets));
-	}
+	answer_routes(&trials->answer, trials->inventory, trials->offer, question->route_targets,
+		      ask_kernel, trials->router);
 	responder_begin(trials->responder, &question->handshake);
 	trials->answer_by =
 		MIN(trials->answer_by, clock_ms() + (question->trials.n ? FIRST_ANSWER_MS : 0));

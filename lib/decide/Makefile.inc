@@ -16,6 +16,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/prove/port_groups.c \
 	lib/decide/prove/port_tests.h \
 	lib/decide/prove/proof.c \
+	lib/decide/prove/reach.c lib/decide/prove/reach.h \
 	lib/decide/rails/address.c lib/decide/rails/address.h \
 	lib/decide/rails/assess.c lib/decide/rails/assess.h \
 	lib/decide/rails/audit.c \

@@ -143,6 +143,17 @@ static bool register_buffer(struct verbs_port *port, const char **error)
 	return port->region || call_failed(error, "ibv_reg_mr", errno);
 }
 
+struct verbs_settings verbs_settings_of(const struct port *port, const struct nccl_usage *usage,
+					struct variables variables)
+{
+	struct used_port used = nccl_port_usage(port, variables);
+
+	if (port->link_layer == LINK_INFINIBAND)
+		used.gid_index = variable_number(variables, "NCCL_IB_ROUTABLE_FLID_GID_INDEX", 1);
+	return (struct verbs_settings){ port, used.gid_index, used.pkey_index, usage->traffic_class,
+					usage->service_level };
+}
+
 struct verbs_port *verbs_port_open(struct verbs_settings settings, size_t largest_message,
 				   const char **error)
 {
@@ -329,22 +340,14 @@ bool verbs_qp_write(struct verbs_qp *qp, size_t bytes, const char **error)
 	return !code || call_failed(error, "ibv_post_send", abs(code));
 }
 
-static int64_t clock_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 /* The last poll comes after the deadline, so a thread that was kept waiting misses nothing. */
 enum evidence verbs_qp_wait(struct verbs_qp *qp, int64_t deadline, const char **error)
 {
 	struct ibv_wc completion;
 	int count = 0;
 
-	for (int64_t start = clock_us(); !count;) {
-		int64_t now = clock_us();
+	for (int64_t start = clock_ns() / 1000; !count;) {
+		int64_t now = clock_ns() / 1000;
 		bool late = now / 1000 >= deadline;
 
 		count = ibv_poll_cq(qp->completions, 1, &completion);

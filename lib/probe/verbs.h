@@ -7,7 +7,7 @@
 #pragma once
 
 #include "model/handshake.h"
-#include "model/inventory.h"
+#include "nccl/usage.h"
 
 /* How the job would use a port. */
 struct verbs_settings {
@@ -17,6 +17,9 @@ struct verbs_settings {
 	int traffic_class;
 	int service_level;
 };
+
+struct verbs_settings verbs_settings_of(const struct port *port, const struct nccl_usage *usage,
+					struct variables variables);
 
 struct verbs_port;
 struct verbs_qp;

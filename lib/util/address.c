@@ -103,3 +103,25 @@ int address_family_named(const char *name)
 		return 4;
 	return text_equal(name, "AF_INET6") ? 6 : 0;
 }
+
+union socket_address address_with_port(struct address address, int port)
+{
+	/* Both families keep the port in the same place. */
+	union socket_address end = { .v6 = { address.family == 4 ? AF_INET : AF_INET6,
+					     htons(port) } };
+
+	memcpy(address.family == 4 ? (void *)&end.v4.sin_addr : (void *)&end.v6.sin6_addr,
+	       address.bytes, bits_of(address.family) / 8);
+	return end;
+}
+
+struct address address_of_socket(int fd, int *port)
+{
+	union socket_address own = { .v6 = { 0 } };
+
+	getsockname(fd, &own.any, &(socklen_t){ sizeof(own) });
+	if (port)
+		*port = ntohs(own.v6.sin6_port);
+	return own.any.sa_family == AF_INET ? address_from_bytes(4, &own.v4.sin_addr) :
+					      address_from_bytes(6, &own.v6.sin6_addr);
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <endian.h>
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -43,6 +44,18 @@ bool address_routable(struct address address);
 /* "AF_INET" for 4 and "AF_INET6" for 6, and back. Any other name, or NULL, gives 0. */
 const char *address_family_name(int family);
 int address_family_named(const char *name);
+
+/* For bind() and connect(), with the size of the whole union. */
+union socket_address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+union socket_address address_with_port(struct address address, int port);
+
+/* A socket's own end. The port may be NULL. */
+struct address address_of_socket(int fd, int *port);
 
 /* The rest is inline, since a large step compares millions of addresses. */
 

@@ -2,7 +2,8 @@
 #include "tools/check/path.h"
 
 #include <sys/param.h>
-#include <time.h>
+
+#include "util/clock.h"
 
 #define SMALL 8
 #define LARGE 65536
@@ -14,10 +15,7 @@
 
 static double now(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+	return (double)clock_ns() / 1e9;
 }
 
 struct result path_reach(struct path *path)

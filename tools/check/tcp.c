@@ -7,8 +7,6 @@
 #include <endian.h>
 #include <errno.h>
 #include <net/if.h>
-#include <netdb.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
 #include <string.h>
@@ -113,30 +111,21 @@ static void *serve(void *argument)
 }
 
 /* Binds or connects a new socket. A link-local address is taken to be on the endpoint's link. */
-static int open_socket(const struct tcp *tcp, const char *host, const char *port, bool calling)
+static int open_socket(const struct tcp *tcp, struct address host, int port, bool calling)
 {
-	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
-				  .ai_socktype = SOCK_STREAM };
-	struct addrinfo *found;
+	union socket_address end = address_with_port(host, port);
+	int fd = socket(end.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	if (getaddrinfo(host, port, &hints, &found)) {
-		errno = EINVAL;
+	if (fd < 0)
 		return -1;
-	}
-	if (found->ai_family == AF_INET6)
-		((struct sockaddr_in6 *)found->ai_addr)->sin6_scope_id =
-			if_nametoindex(tcp->endpoint->name);
-
-	int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (fd >= 0 && calling)
+	if (host.family == 6)
+		end.v6.sin6_scope_id = if_nametoindex(tcp->endpoint->name);
+	if (calling)
 		set_patience(fd, PATH_PATIENCE_MS);
-	if (fd >= 0 && (calling ? connect(fd, found->ai_addr, found->ai_addrlen) :
-				  bind(fd, found->ai_addr, found->ai_addrlen))) {
-		close(fd);
-		fd = -1;
-	}
-	freeaddrinfo(found);
-	return fd;
+	if (!(calling ? connect(fd, &end.any, sizeof(end)) : bind(fd, &end.any, sizeof(end))))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 static bool broke(const char **error)
@@ -149,14 +138,18 @@ static bool tcp_join(struct path *path, const char *contact, uint64_t ticket, co
 {
 	struct tcp *tcp = (struct tcp *)path;
 	struct strings words = text_split(contact, " ");
+	struct address host;
+	long port;
 	long number;
 
 	(void)ticket;
-	if (words.n != 3 || !text_to_long(words.at[2], 0, UINT32_MAX, &number))
+	if (words.n != 3 || !address_parse(words.at[0], &host) ||
+	    !text_to_long(words.at[1], 1, UINT16_MAX, &port) ||
+	    !text_to_long(words.at[2], 0, UINT32_MAX, &number))
 		return failure(error, "the peer is no TCP port");
 	if (tcp->out >= 0)
 		close(tcp->out);
-	if ((tcp->out = open_socket(tcp, words.at[0], words.at[1], true)) < 0)
+	if ((tcp->out = open_socket(tcp, host, (int)port, true)) < 0)
 		return broke(error);
 
 	uint32_t token = htobe32((uint32_t)number);
@@ -184,20 +177,18 @@ static bool tcp_send(struct path *path, uint64_t bytes, const char **error)
 struct path *tcp_open(const struct endpoint *endpoint, const char **error)
 {
 	struct tcp *tcp = NEW(struct tcp);
-	const char *host = address_host(endpoint->address);
-	struct sockaddr_in6 bound = { 0 }; /* both families keep the port in the same place */
+	int port;
 
 	*tcp = (struct tcp){ .path = { .join = tcp_join, .send = tcp_send },
 			     .endpoint = endpoint,
 			     .out = -1 };
 	if (getrandom(&tcp->token, sizeof(tcp->token), 0) < 0 ||
-	    (tcp->listener = open_socket(tcp, host, "0", false)) < 0 ||
-	    listen(tcp->listener, SOMAXCONN) ||
-	    getsockname(tcp->listener, (struct sockaddr *)&bound, &(socklen_t){ sizeof(bound) }) ||
-	    !detach(serve, tcp)) {
+	    (tcp->listener = open_socket(tcp, endpoint->address, 0, false)) < 0 ||
+	    listen(tcp->listener, SOMAXCONN) || !detach(serve, tcp)) {
 		failure(error, "cannot listen (%s)", strerror(errno));
 		return NULL;
 	}
-	tcp->path.contact = fmt("%s %d %u", host, ntohs(bound.sin6_port), tcp->token);
+	address_of_socket(tcp->listener, &port);
+	tcp->path.contact = fmt("%s %d %u", address_host(endpoint->address), port, tcp->token);
 	return &tcp->path;
 }

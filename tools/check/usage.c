@@ -6,15 +6,13 @@
 #include "decide/variables/variables.h"
 #include "probe/user_settings.h"
 
-/* NCCL's defaults. */
-#define ROUTABLE_GID_INDEX 1
-#define SUBNET_PREFIX 24
+#define SUBNET_PREFIX 24 /* NCCL's default */
 
-static struct endpoint port_endpoint(struct used_port used, const struct nccl_usage *nccl,
-				     struct variables variables)
+static struct endpoint port_endpoint(struct verbs_settings used)
 {
 	const struct port *port = used.port;
-	const struct gid *gid = port_gid(port, used.gid_index);
+	const struct gid *gid =
+		port->link_layer == LINK_ROCE ? port_gid(port, used.gid_index) : NULL;
 	struct endpoint endpoint = {
 		.name = port_short_name(port->device, port->number),
 		.rdma = true,
@@ -22,13 +20,9 @@ static struct endpoint port_endpoint(struct used_port used, const struct nccl_us
 		.steady = *port->pci.address && !text_equal(port->driver, "rxe"),
 		.mbps = port->rate * 1000,
 		.address = gid ? gid->address : (struct address){ 0 },
-		.verbs = { port, used.gid_index, used.pkey_index, nccl->traffic_class,
-			   nccl->service_level },
+		.verbs = used,
 	};
 
-	if (port->link_layer == LINK_INFINIBAND)
-		endpoint.verbs.gid_index = variable_number(
-			variables, "NCCL_IB_ROUTABLE_FLID_GID_INDEX", ROUTABLE_GID_INDEX);
 	if (port->access != ACCESS_OK)
 		endpoint.error = port->access == ACCESS_HUNG ? "gives no answer" : "does not open";
 	else if (port->link_layer == LINK_ROCE && !gid)
@@ -51,7 +45,7 @@ static void add_ports(struct usage *usage, const struct nccl_usage *nccl,
 			wanted |= *skipped == port && port->state == PORT_ACTIVE;
 		if (wanted)
 			PUSH(usage->endpoints,
-			     port_endpoint(nccl_port_usage(port, variables), nccl, variables));
+			     port_endpoint(verbs_settings_of(port, nccl, variables)));
 	}
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/plan/replay.h"
 
+#include "decide/prove/reach.h"
 #include "tools/inventory/routing.h"
 
 struct offer replay_offer(const struct node *node)
@@ -23,16 +24,9 @@ struct offer replay_offer(const struct node *node)
 	return offer;
 }
 
-static uint64_t reachable(const struct routing *routing, const struct gid *gid,
-			  struct addresses targets)
+static bool ask_saved(void *routing, const struct gid *from, struct address to)
 {
-	uint64_t bits = 0;
-
-	for (size_t i = 0; i < targets.n; i++)
-		if (address_within(targets.at[i], gid->address) ||
-		    routing_through(routing, gid->interface, gid->address, targets.at[i]))
-			bits |= (uint64_t)1 << i;
-	return bits;
+	return routing_through(routing, from->interface, from->address, to);
 }
 
 static struct trial_result result_of(const struct routing *routing, const struct trial *trial)
@@ -61,17 +55,8 @@ static struct answer answer_of(const struct inventory *inventory, const struct o
 
 	EACH(trial, question.trials)
 		PUSH(answer.trials, result_of(&inventory->routing, trial));
-	if (!question.route_targets.n)
-		return answer;
-	EACH(offered, offer->ports) {
-		const struct port *port =
-			inventory_port(inventory, offered->device, offered->number);
-
-		EACH(gid, offered->gids)
-			PUSH(answer.routes,
-			     reachable(&inventory->routing, port_gid(port, gid->index),
-				       question.route_targets));
-	}
+	answer_routes(&answer, inventory, offer, question.route_targets, ask_saved,
+		      (void *)&inventory->routing);
 	return answer;
 }
 
