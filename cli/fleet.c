@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/fleet/fleet.h"
 
-#include <errno.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,20 +20,6 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 no node is to blame, 1 a node is, 2 bad usage or a file cannot be read.\n";
 
-static bool read_file(struct fleet *fleet, const char *path, const char **error)
-{
-	if (text_equal(path, "-"))
-		return fleet_read(fleet, "stdin", stdin, error);
-
-	FILE *in = fopen(path, "re");
-	if (!in)
-		return failure(error, "%s: %s", path, strerror(errno));
-
-	bool complete = fleet_read(fleet, path, in, error);
-	fclose(in);
-	return complete;
-}
-
 static enum exit_code run(int argc, char **argv)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' },
@@ -53,11 +38,8 @@ static enum exit_code run(int argc, char **argv)
 	}
 	if (optind == argc && isatty(STDIN_FILENO))
 		return cli_error("name a log, or pipe one in: journalctl -t snccl | snccl fleet");
-	if (optind == argc && !read_file(fleet, "-", &error))
+	if (!lines_read_files(argv + optind, fleet_take_line, fleet, &error))
 		return cli_refuse(error);
-	for (int i = optind; i < argc; i++)
-		if (!read_file(fleet, argv[i], &error))
-			return cli_refuse(error);
 
 	struct fleet_summary summary = fleet_finish(fleet);
 	if (format == 'j')

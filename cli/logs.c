@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/logs/logs.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -155,46 +154,25 @@ static void print_json(struct log_reports reports)
 		   stdout);
 }
 
-static bool read_file(struct logs *logs, const char *path, const char **error)
-{
-	if (text_equal(path, "-"))
-		return logs_read(logs, "stdin", stdin, error);
-
-	FILE *in = fopen(path, "re");
-	if (!in)
-		return failure(error, "%s: %s", path, strerror(errno));
-
-	bool complete = logs_read(logs, path, in, error);
-	fclose(in);
-	return complete;
-}
-
 static enum exit_code run(int argc, char **argv)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
 	struct logs *logs = logs_new();
-	struct strings paths = { 0 };
 	const char *error;
 	bool json = false;
 
 	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1; json = true)
 		if (option != 'j')
 			return cli_try_help(argv);
-	for (int i = optind; i < argc; i++)
-		PUSH(paths, argv[i]);
-	if (!paths.n && isatty(STDIN_FILENO))
+	if (optind == argc && isatty(STDIN_FILENO))
 		return cli_error("name a log, or - for standard input");
-	if (!paths.n)
-		PUSH(paths, "-");
-	EACH(path, paths)
-		if (!read_file(logs, *path, &error))
-			return cli_refuse(error);
+	if (!lines_read_files(argv + optind, logs_take_line, logs, &error))
+		return cli_refuse(error);
 
 	struct log_reports reports = logs_report(logs);
 	if (!reports.n)
-		return cli_error(
-			"found no output of NCCL; run the job with NCCL_DEBUG=INFO, or if it "
-			"hung with --nccl-profile=debug, and unpack a compressed log first");
+		return cli_error("found no output of NCCL; run the job with NCCL_DEBUG=INFO, or if "
+				 "it hung with --nccl-profile=debug");
 
 	(json ? print_json : print_text)(reports);
 	EACH(report, reports)

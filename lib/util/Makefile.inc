@@ -8,6 +8,7 @@ libsnccl_a_SOURCES += \
 	lib/util/hostlist.c lib/util/hostlist.h \
 	lib/util/index.c lib/util/index.h \
 	lib/util/json_value.c lib/util/json_value.h \
+	lib/util/lines.c lib/util/lines.h \
 	lib/util/mem.c lib/util/mem.h \
 	lib/util/node_counter.c lib/util/node_counter.h \
 	lib/util/table.c lib/util/table.h \

@@ -9,6 +9,9 @@
 
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* What some editors put at the start of a file in UTF-8. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct strings {
 	VEC(const char *);
 };

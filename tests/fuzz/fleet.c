@@ -13,7 +13,7 @@ static void run_fleet(const char *text, size_t size)
 	const char *error;
 	struct text json;
 
-	fleet_read(fleet, "syslog", in, &error);
+	lines_read("syslog", in, fleet_take_line, fleet, &error);
 	fclose(in);
 
 	struct fleet_summary summary = fleet_finish(fleet);

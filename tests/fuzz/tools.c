@@ -34,7 +34,7 @@ static void run_logs(const char *text, size_t size)
 	FILE *in = mem_checked(fmemopen((char *)text, size + 1, "r"));
 	const char *error;
 
-	MUST(logs_read(logs, "job.out", in, &error));
+	MUST(lines_read("job.out", in, logs_take_line, logs, &error));
 	fclose(in);
 
 	struct log_reports reports = logs_report(logs);

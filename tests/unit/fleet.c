@@ -26,7 +26,7 @@ static struct fleet_summary summary_of(const char *text)
 
 	setenv("TZ", "UTC", 1);
 	tzset();
-	ck_assert(fleet_read(fleet, "log", in, &error));
+	ck_assert(lines_read("log", in, fleet_take_line, fleet, &error));
 	fclose(in);
 	return fleet_finish(fleet);
 }
@@ -280,7 +280,7 @@ TEST(the_first_releases_lines_still_count)
 	FILE *in = fopen(test_source("tests/fixtures/0.1/syslog"), "re");
 	const char *error;
 
-	ck_assert(fleet_read(fleet, "syslog", in, &error));
+	ck_assert(lines_read("syslog", in, fleet_take_line, fleet, &error));
 	fclose(in);
 
 	struct fleet_summary all = fleet_finish(fleet);

@@ -23,7 +23,7 @@ static inline void feed(struct logs *logs, const char *bytes, size_t size)
 	FILE *in = fmemopen((char *)bytes, size, "r");
 	const char *error;
 
-	ck_assert(logs_read(logs, "job.out", in, &error));
+	ck_assert(lines_read("job.out", in, logs_take_line, logs, &error));
 	fclose(in);
 }
 

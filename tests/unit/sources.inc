@@ -19,6 +19,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/job.c \
 	tests/unit/job_agreement.c \
 	tests/unit/launch.c \
+	tests/unit/lines.c \
 	tests/unit/link.c \
 	tests/unit/lint.c \
 	tests/unit/logs.c tests/unit/logs.h \

@@ -5,7 +5,6 @@
  * job stand together, and equal ones are repeats.
  */
 #include "tools/fleet/causes.h"
-#include "tools/fleet/lines.h"
 #include "util/hash.h"
 
 /* The lower half of a step's note: a hash that tells the job's steps apart, then these bits. */
@@ -141,25 +140,21 @@ static bool note_causes(struct fleet *fleet, const struct entry *entry)
 			causes_overrides(&fleet->causes, entry->user, entry->overrides));
 }
 
-static void take_line(void *context, char *line, size_t length)
+const char *fleet_take_line(void *context, struct line line)
 {
 	struct fleet *fleet = context;
 	struct entry entry;
-	enum line_kind kind = entry_read(line, length, fleet->now, &entry);
+	enum line_kind kind = entry_read(line.text, line.length, fleet->now, &entry);
 
 	if (kind == LINE_READ && !note_causes(fleet, &entry))
 		kind = LINE_BROKEN;
 	fleet->summary.lines[kind]++;
 	if (kind != LINE_READ)
-		return;
+		return NULL;
 	period_add(&fleet->summary.seen, entry.time);
 	if (entry.outcome.n)
 		note_step(fleet, &entry);
-}
-
-bool fleet_read(struct fleet *fleet, const char *name, FILE *in, const char **error)
-{
-	return lines_read(name, in, take_line, fleet, error);
+	return NULL;
 }
 
 struct fleet *fleet_new(int64_t now)

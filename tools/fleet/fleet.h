@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tools/fleet/entry.h"
-#include "util/text.h"
+#include "util/lines.h"
 
 /* What a step ran on. Of a job's several scripts, the one that is last here counts. */
 enum step_class {
@@ -56,8 +56,8 @@ struct fleet;
 
 struct fleet *fleet_new(int64_t now);
 
-/* False if the stream cannot be read. A broken line is only counted. */
-bool fleet_read(struct fleet *fleet, const char *name, FILE *in, const char **error);
+/* Its context is the fleet. It refuses nothing, as a broken line is only counted. */
+line_taker fleet_take_line;
 
 /* Nothing can be read afterwards. */
 struct fleet_summary fleet_finish(struct fleet *fleet);

@@ -13,7 +13,6 @@
 #define LARGEST_INVENTORY ((size_t)4 << 20)
 #define QUOTED_BYTES 40
 #define SRUN_PIECE 1024
-#define UTF8_MARK "\xef\xbb\xbf"
 
 /* Inventories are parsed one at a time, also in a list: a cluster's tree would take gigabytes. */
 struct cursor {
@@ -38,7 +37,8 @@ static int peek(struct cursor *cursor)
 	while (cursor->at < cursor->end) {
 		if (isspace((unsigned char)*cursor->at))
 			cursor->at++;
-		else if (cursor->end - cursor->at >= 3 && memcmp(cursor->at, UTF8_MARK, 3) == 0)
+		else if (cursor->end - cursor->at >= 3 &&
+			 memcmp(cursor->at, BYTE_ORDER_MARK, 3) == 0)
 			cursor->at += 3;
 		else
 			return (unsigned char)*cursor->at;

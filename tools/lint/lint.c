@@ -7,7 +7,6 @@
 #include "policy/site.h"
 #include "tools/lint/review.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
 

@@ -1,6 +1,5 @@
 libprograms_a_SOURCES += \
 	tools/logs/compare.c \
-	tools/logs/diagnose.c \
 	tools/logs/diagnosis.h \
 	tools/logs/explanation.c \
 	tools/logs/host.c tools/logs/host.h \
@@ -12,9 +11,8 @@ libprograms_a_SOURCES += \
 	tools/logs/names.c \
 	tools/logs/process.h \
 	tools/logs/ranks.c \
-	tools/logs/read.c \
+	tools/logs/report.c \
 	tools/logs/signature.c tools/logs/signature.h \
-	tools/logs/summary.c \
 	tools/logs/symptoms.c \
 	tools/logs/tcp.c \
 	tools/logs/used.c

@@ -4,9 +4,6 @@
 
 #include "tools/logs/host.h"
 
-/* Few hosts have more. */
-#define USUAL_GPUS 8
-
 enum cause_role {
 	ROLE_CAUSE,
 	ROLE_EFFECT, /* only a note once an error explains the failure */
@@ -40,12 +37,6 @@ struct finding with_suspects(const struct job *job, struct finding finding, cons
 
 /* Adds it for each host of the group, with the group's line. */
 void add_for_group(struct findings *found, struct finding finding, struct group group);
-
-/* The first that any line of the job shows, or NULL. */
-const struct sighting *job_symptom(const struct job *job, enum finding_code code);
-
-/* Whether it has ranks on several hosts. Within one, faults of the network do not matter. */
-bool job_crosses_hosts(const struct job *job);
 
 /* The rules, in the order in which they run. */
 void compare_hosts(const struct job *job, struct findings *found);

@@ -116,3 +116,51 @@ struct finding explained(enum finding_code code, const char *detail)
 		.severity = known->severity,
 	};
 }
+
+void add_for_group(struct findings *found, struct finding finding, struct group group)
+{
+	finding.line = group.sighting.line;
+	if (!group.hosts.n)
+		PUSH(*found, finding);
+	EACH(host, group.hosts) {
+		finding.node = *host;
+		PUSH(*found, finding);
+	}
+}
+
+/* A group without hosts stands for any. */
+static const char *value_in(const struct job *job, struct group group, const char *variable)
+{
+	EACH(host, job->hosts) {
+		if (group.hosts.n && !text_equal((*host)->name, group.hosts.at[0]))
+			continue;
+		if (host_setting(*host, variable).value)
+			return host_setting(*host, variable).value;
+	}
+	return host_setting(job->unnamed, variable).value;
+}
+
+/* These values only ask for what NCCL does anyway. */
+static bool is_default(const char *name, const char *value)
+{
+	return text_equal(value, "-1") ||
+	       (text_equal(value, "0") && (strstr(name, "_DISABLE") || strstr(name, "COLLNET")));
+}
+
+struct finding with_suspects(const struct job *job, struct finding finding, const char *variables,
+			     struct group group)
+{
+	const char *list = variables ? variables : explanation_of(finding.code)->suspects;
+	struct strings names = text_split(list ? list : "", " "), set = { 0 };
+
+	EACH(name, names) {
+		const char *value = value_in(job, group, *name);
+
+		if (value && !is_default(*name, value))
+			PUSH(set, fmt("%s=%s", *name, value));
+	}
+	if (set.n)
+		finding.fact = fmt("%s; suspect %s, which the log shows to be set", finding.fact,
+				   strings_join(set, " or "));
+	return finding;
+}

@@ -274,3 +274,32 @@ bool job_shows(const struct job *job, enum clue clue)
 			return true;
 	return false;
 }
+
+static const struct sighting *host_symptom(const struct host *host, enum finding_code code)
+{
+	EACH(symptom, host->symptoms)
+		if (symptom->signature->code == code)
+			return symptom;
+	return NULL;
+}
+
+const struct sighting *job_symptom(const struct job *job, enum finding_code code)
+{
+	EACH(host, job->hosts)
+		if (host_symptom(*host, code))
+			return host_symptom(*host, code);
+	return host_symptom(job->unnamed, code);
+}
+
+bool job_crosses_hosts(const struct job *job)
+{
+	EACH(host, job->hosts)
+		EACH(nodes, (*host)->clues[CLUE_NODES])
+			if (!text_equal(nodes->value, "1"))
+				return true;
+	if (job_shows(job, CLUE_CHANNEL) || job_shows(job, CLUE_GID))
+		return true;
+	/* An excerpt may show only one host of several. */
+	return !job_shows(job, CLUE_NODES) && (job->hosts.n > 1 || job->ranks.n > USUAL_GPUS ||
+					       job_symptom(job, FINDING_UNREACHABLE));
+}

@@ -4,6 +4,9 @@
 
 #include "tools/logs/process.h"
 
+/* Few hosts have more. */
+#define USUAL_GPUS 8
+
 struct host {
 	const char *name; /* NULL for the lines that name none */
 	struct sightings clues[CLUE_COUNT];
@@ -31,6 +34,12 @@ struct job job_of(struct processes processes, struct real_names names);
 
 /* Whether any host has the clue. */
 bool job_shows(const struct job *job, enum clue clue);
+
+/* The first that any line of the job shows, or NULL. */
+const struct sighting *job_symptom(const struct job *job, enum finding_code code);
+
+/* Whether it has ranks on several hosts. Within one, faults of the network do not matter. */
+bool job_crosses_hosts(const struct job *job);
 
 /* Both give a sighting without a value if there is none. */
 struct sighting host_clue(const struct host *host, enum clue clue);
@@ -76,7 +85,6 @@ struct groups {
 void groups_add(struct groups *groups, const struct host *host, struct sighting sighting);
 void groups_merge(struct groups *groups);
 
-/* Hosts without a value are left out. */
+/* The first puts the hosts without a value last, and the second leaves them out. */
+struct groups groups_of_all(struct hosts hosts, topic_reader *read);
 struct groups groups_by(struct hosts hosts, topic_reader *read);
-
-struct findings job_diagnose(const struct job *job);

@@ -19,6 +19,9 @@
 /* Less text than this before a header is only a launcher's prefix. */
 #define LONGEST_PREFIX 24
 
+/* No line that tells anything is shorter. */
+#define SHORTEST_LINE 8
+
 struct header {
 	char *start; /* of the host's name, or of the mark if there is none */
 	size_t name_length;
@@ -223,7 +226,7 @@ static void take_other(struct logs *logs, char *text, struct file_line line)
 	}
 }
 
-void logs_take_line(struct logs *logs, char *line, const char *file, size_t number)
+static void take_messages(struct logs *logs, char *line, const char *file, size_t number)
 {
 	struct log_message message = { .rank = -1, .line = { file, number, NULL } };
 	struct header header, next = { 0 };
@@ -261,4 +264,48 @@ void logs_take_line(struct logs *logs, char *line, const char *file, size_t numb
 		take_text(logs, message, header.message);
 		message.host = next_host;
 	}
+}
+
+/*
+ * Drops colour codes. A log copied from a web page has no-break spaces, and one that was kept as
+ * JSON has its line ends spelt out.
+ */
+static void clean(char *text)
+{
+	char *out = text;
+
+	for (const char *at = text; *at; at += *at != '\0') {
+		if (*at == '\033' && at[1] == '[')
+			for (at += 2; *at >= ' ' && *at < '@';)
+				at++;
+		else if (*at == '\xa0' && out > text && out[-1] == '\xc2')
+			out[-1] = ' ';
+		else if (*at == 'n' && out > text && out[-1] == '\\')
+			out[-1] = '\n';
+		else
+			*out++ = *at;
+	}
+	*out = '\0';
+}
+
+const char *logs_take_line(void *context, struct line line)
+{
+	struct logs *logs = context;
+
+	if (strpbrk(line.text, "\033\xa0\\"))
+		clean(line.text);
+	for (char *rest = line.text, *text; (text = strsep(&rest, "\n"));)
+		if (strlen(text) >= SHORTEST_LINE)
+			take_messages(logs, text, line.file, line.number);
+	if (logs->too_many_hosts)
+		return fmt("more than the limit of %d hosts", HOSTLIST_MAX_HOSTS);
+	return NULL;
+}
+
+struct logs *logs_new(void)
+{
+	struct logs *logs = NEW(struct logs);
+
+	logs->matcher = matcher_new();
+	return logs;
 }

@@ -2,18 +2,18 @@
 /*
  * Reads the output of jobs that use NCCL or RCCL: what each host used, what failed, and what to do.
  *
- *	read.c     bytes into lines
  *	line.c     lines into messages, each with its process
  *	message.c  what a message tells, by the table in signature.c
  *	names.c    which host names are real, and which a torn line made up
  *	jobs.c     which processes form a job
  *	host.c     a job's processes merged into hosts, without the values that were torn
- *	summary.c  what the hosts used
- *	diagnose.c the findings
+ *	used.c     what each host used, and the groups of hosts that agree
+ *	report.c   the table of that, and the findings of the rules in diagnosis.h
  */
 #pragma once
 
 #include "model/finding.h"
+#include "util/lines.h"
 
 struct logs;
 
@@ -41,10 +41,10 @@ struct log_reports {
 struct logs *logs_new(void);
 
 /*
- * Takes memory only for what it learns about a process, and keeps the name as it is given. Fails
- * on a read error, an endless line or too many hosts.
+ * Its context is the logs. It takes memory only for what it learns about a process, keeps the
+ * file's name as it is given, and refuses a log of too many hosts.
  */
-bool logs_read(struct logs *logs, const char *name, FILE *in, const char **error);
+line_taker logs_take_line;
 
 /* In the order in which the jobs start. None if no line came from NCCL or spoke of a failure. */
 struct log_reports logs_report(const struct logs *logs);

@@ -88,8 +88,6 @@ struct log_message {
 	struct file_line line;
 };
 
-/* Learns from one line, which has no control codes left in it, and may change it. */
-void logs_take_line(struct logs *logs, char *line, const char *file, size_t number);
 void logs_take_message(struct logs *logs, const struct log_message *message);
 
 /* Whether two messages start with the same words, whatever their numbers. */

@@ -228,3 +228,70 @@ struct sighting host_gpudirect(const struct host *host)
 
 	return state.value && strchr(state.value, '/') ? reworded(state, "partly") : state;
 }
+
+void groups_add(struct groups *groups, const struct host *host, struct sighting sighting)
+{
+	struct group group = { .sighting = sighting };
+
+	if (host->name)
+		PUSH(group.hosts, host->name);
+	PUSH(*groups, group);
+}
+
+/* No value comes last. */
+static int value_order(const char *a, const char *b)
+{
+	return a && b ? strverscmp(a, b) : ORDER(!a, !b);
+}
+
+static int by_value(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+	int order = value_order(a->sighting.value, b->sighting.value);
+
+	return order ? order :
+		       value_order(a->hosts.n ? a->hosts.at[0] : NULL,
+				   b->hosts.n ? b->hosts.at[0] : NULL);
+}
+
+static int by_size(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	if (!a->sighting.value || !b->sighting.value || a->hosts.n == b->hosts.n)
+		return by_value(a, b);
+	return ORDER(b->hosts.n, a->hosts.n);
+}
+
+void groups_merge(struct groups *groups)
+{
+	struct groups merged = { 0 };
+
+	SORT(*groups, by_value);
+	EACH(group, *groups) {
+		if (!merged.n || !text_equal(LAST(merged)->sighting.value, group->sighting.value))
+			PUSH(merged, *group);
+		else if (group->hosts.n)
+			PUSH(LAST(merged)->hosts, group->hosts.at[0]);
+	}
+	SORT(merged, by_size);
+	*groups = merged;
+}
+
+struct groups groups_of_all(struct hosts hosts, topic_reader *read)
+{
+	struct groups groups = { 0 };
+
+	EACH(host, hosts)
+		groups_add(&groups, *host, read(*host));
+	groups_merge(&groups);
+	return groups;
+}
+
+struct groups groups_by(struct hosts hosts, topic_reader *read)
+{
+	struct groups groups = groups_of_all(hosts, read);
+
+	KEEP(group, groups, group->sighting.value);
+	return groups;
+}

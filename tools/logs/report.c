@@ -1,75 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Folds the hosts that agree. */
-#include <string.h>
-
-#include "tools/logs/host.h"
-
-void groups_add(struct groups *groups, const struct host *host, struct sighting sighting)
-{
-	struct group group = { .sighting = sighting };
-
-	if (host->name)
-		PUSH(group.hosts, host->name);
-	PUSH(*groups, group);
-}
-
-/* No value comes last. */
-static int value_order(const char *a, const char *b)
-{
-	return a && b ? strverscmp(a, b) : ORDER(!a, !b);
-}
-
-static int by_value(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-	int order = value_order(a->sighting.value, b->sighting.value);
-
-	return order ? order :
-		       value_order(a->hosts.n ? a->hosts.at[0] : NULL,
-				   b->hosts.n ? b->hosts.at[0] : NULL);
-}
-
-static int by_size(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-
-	if (!a->sighting.value || !b->sighting.value || a->hosts.n == b->hosts.n)
-		return by_value(a, b);
-	return ORDER(b->hosts.n, a->hosts.n);
-}
-
-void groups_merge(struct groups *groups)
-{
-	struct groups merged = { 0 };
-
-	SORT(*groups, by_value);
-	EACH(group, *groups) {
-		if (!merged.n || !text_equal(LAST(merged)->sighting.value, group->sighting.value))
-			PUSH(merged, *group);
-		else if (group->hosts.n)
-			PUSH(LAST(merged)->hosts, group->hosts.at[0]);
-	}
-	SORT(merged, by_size);
-	*groups = merged;
-}
-
-static struct groups every_group(struct hosts hosts, topic_reader *read)
-{
-	struct groups groups = { 0 };
-
-	EACH(host, hosts)
-		groups_add(&groups, *host, read(*host));
-	groups_merge(&groups);
-	return groups;
-}
-
-struct groups groups_by(struct hosts hosts, topic_reader *read)
-{
-	struct groups groups = every_group(hosts, read);
-
-	KEEP(group, groups, group->sighting.value);
-	return groups;
-}
+/* Reports on each job: what its hosts used, and the findings, causes before consequences. */
+#include "tools/logs/diagnosis.h"
 
 static const struct topic {
 	const char *name;
@@ -89,7 +20,7 @@ static const struct topic {
 static void summarise(const struct job *job, struct log_report *report)
 {
 	for (const struct topic *topic = topics; topic < topics + COUNT(topics); topic++) {
-		struct groups groups = every_group(job->hosts, topic->read);
+		struct groups groups = groups_of_all(job->hosts, topic->read);
 		struct sighting unnamed = topic->read(job->unnamed);
 
 		/* Older releases print their version without a host, and only on the first rank. */
@@ -106,6 +37,64 @@ static void summarise(const struct job *job, struct log_report *report)
 	}
 }
 
+static struct sighting left_init_unfinished(const struct host *host)
+{
+	return host->clues[CLUE_INIT_DONE].n ? (struct sighting){ 0 } :
+					       host_clue(host, CLUE_INIT_STARTED);
+}
+
+/* The line that ends init may also be missing because Ray left it out, or because it was torn. */
+static void find_unfinished_init(const struct job *job, struct findings *found)
+{
+	struct groups groups = groups_by(job->hosts, left_init_unfinished);
+
+	if (findings_fatal(*found) || job_symptom(job, FINDING_LINES_MISSING))
+		return;
+
+	struct finding finding = explained(FINDING_INIT_UNFINISHED, NULL);
+	if (job->torn && (job_shows(job, CLUE_INIT_DONE) || job_shows(job, CLUE_CHANNEL)))
+		finding.severity = SEVERITY_NOTE;
+	EACH(group, groups)
+		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
+}
+
+static struct findings in_order(struct findings found)
+{
+	struct findings ordered = { 0 };
+	enum severity gravest = SEVERITY_NOTE;
+
+	for (const struct explanation *cause = explanations;
+	     cause < explanations + explanation_count; cause++) {
+		enum severity before = gravest;
+
+		EACH(each, found) {
+			struct finding finding = *each;
+
+			if (finding.code != cause->code ||
+			    (cause->role == ROLE_VAGUE && before >= finding.severity))
+				continue;
+			if (cause->role == ROLE_EFFECT && before == SEVERITY_ERROR)
+				finding.severity = SEVERITY_NOTE;
+			if (finding.severity > gravest)
+				gravest = finding.severity;
+			PUSH(ordered, finding);
+		}
+	}
+	return ordered;
+}
+
+static struct findings diagnose(const struct job *job)
+{
+	struct findings found = { 0 };
+
+	compare_hosts(job, &found);
+	explain_tcp(job, &found);
+	name_stuck_ranks(job, &found);
+	explain_symptoms(job, &found);
+	find_unfinished_init(job, &found);
+	return in_order(found);
+}
+
 struct log_reports logs_report(const struct logs *logs)
 {
 	struct real_names names = logs_real_names(logs);
@@ -115,7 +104,7 @@ struct log_reports logs_report(const struct logs *logs)
 	EACH(processes, jobs) {
 		struct job job = job_of(*processes, names);
 		struct log_report report = { .start = processes->at[0]->start,
-					     .findings = job_diagnose(&job) };
+					     .findings = diagnose(&job) };
 
 		EACH(host, job.hosts)
 			if ((*host)->name)
