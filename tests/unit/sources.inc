@@ -18,6 +18,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/inventory.c \
 	tests/unit/job.c \
 	tests/unit/job_agreement.c \
+	tests/unit/laggards.c \
 	tests/unit/launch.c \
 	tests/unit/lines.c \
 	tests/unit/link.c \
