@@ -4,7 +4,7 @@
 import errno
 
 from rig import CUT, HANGS, ib_nodes, plain_nodes, roce_nodes
-from rig.wire import VERBS_OBJECTS, rewire, take_connections
+from rig.wire import rewire, take_connections, verbs_objects
 from support import DSCP26, hcas
 
 
@@ -30,7 +30,7 @@ def test_infiniband_is_proven_in_the_jobs_partition_and_each_cabling_is_told_apa
     assert (step.status, step.output) == (0, "")
     assert [values(connections, field) for field in ("partition", "level", "global")] == [
         {0x12}, {3}, {1}]
-    assert not list(cluster.path(VERBS_OBJECTS).iterdir())
+    assert verbs_objects(cluster) == 0
 
     rewire(cluster, n3, n3.port("mlx5_1"), fabric=CUT)
     step = cluster.srun()
@@ -67,7 +67,7 @@ def test_roce_is_proven_with_the_jobs_class_and_a_faulty_driver_blames_no_port(s
         step = cluster.srun(DSCP26)
         assert step.value("NCCL_IB_HCA") == hcas(1)
         assert "--exclude=n2 " in step.finding("rail-dropped")
-        assert not list(cluster.path(VERBS_OBJECTS).iterdir())
+        assert verbs_objects(cluster) == 0
         rewire_all(cluster, [n2], connect_fault=0, largest_packet=4096)
 
     for fault in ({"create_fault": errno.ENOMEM}, {"create_fault": 0, "connect_fault": HANGS}):

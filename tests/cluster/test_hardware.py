@@ -2,6 +2,7 @@
 """From sysfs and libibverbs, through the wire, to the task's environment."""
 
 from rig import AMD, BNXT, ib_nodes, plain_nodes, roce_nodes
+from rig.wire import take_connections
 from support import BEFORE_DEADLINE, DSCP26, EIGHT, SEVEN, hcas
 
 
@@ -14,6 +15,19 @@ def test_a_card_with_its_virtual_functions_is_one_rail(start):
                       f"10.10{rail}.0.{10 * (vf + 1) + node.number}/24",
                       card=node.port(f"mlx5_{rail}"), virtual=True)
     assert start(nodes).srun(DSCP26).value("NCCL_IB_HCA") == hcas(0, 1)
+
+
+def test_long_and_short_gid_tables_are_read_alike(start):
+    """The probe asks verbs for a long table, and reads a short one from sysfs."""
+    long, short = nodes = roce_nodes(2, rails=1)
+    long.ports[0].gid_holes = 251
+    short.ports[0].gid_table, short.ports[0].gid_holes = 16, 12
+    cluster = start(nodes)
+    cluster.sh("rm -r /sys/class/infiniband/mlx5_0/ports/1/gids", on="n1")
+    step = cluster.srun(DSCP26)
+    assert (step.value("NCCL_IB_HCA"), step.output) == (hcas(0), "")
+    assert {(each["node"], each["gid"]) for each in take_connections(cluster)} == {
+        ("n1", 254), ("n2", 15)}
 
 
 def test_no_list_is_longer_than_nccl_reads(start):

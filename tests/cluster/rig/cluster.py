@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import Any, Iterable, Sequence
 
 from . import slurm
+from .facts import make_wire
 from .hardware import Link, Node, Port, State
-from .layout import DUMP, DUMPS, HEAD, HOME, LOGS, STATE, UID, USER
+from .layout import DUMP, DUMPS, HEAD, HOME, LOGS, STATE, UID, USER, WIRE
 from .network import Network
 from .sandbox import SYSTEM_PATH, Process, Sandbox, wait_for
 from .step import Running, Step, take_tasks
@@ -27,14 +28,15 @@ from .sysfs import Sysfs
 from .syslog import Syslog
 
 POLICY = "slurm/snccl.conf"
+STAND_INS = [Path(__file__).with_name(name) for name in ("fake_kernel.c", "fake_wire.c", "facts.c")]
 Hosts = Iterable[str] | None  # names of nodes or "head"; None is all of them
 
 
 @cache
-def compiled(source: Path) -> bytes:
+def compiled(*sources: Path) -> bytes:
     with tempfile.NamedTemporaryFile() as library:
         subprocess.run(["cc", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror", "-shared",
-                        "-fPIC", "-o", library.name, source], check=True)
+                        "-fPIC", "-o", library.name, *sources], check=True)
         return Path(library.name).read_bytes()
 
 
@@ -99,8 +101,8 @@ class Cluster:
             self.write_etc(name, text, configured if name.startswith("slurm/") else None)
         self.set_plugstack(plugstack, on=configured)
         self.set_policy(policy, configured)
-        stand_ins = [Path(__file__).with_name(name) for name in ("fake_kernel.c", "fake_wire.c")]
-        self.write_etc("ld.so.preload", " ".join(map(self.compile, stand_ins)))
+        make_wire(self.path(WIRE))
+        self.write_etc("ld.so.preload", self.compile(*STAND_INS))
         for node in self.nodes:
             for name, text in node.etc.items():
                 self.write_etc(name, text, on=[node.name])
@@ -136,10 +138,10 @@ class Cluster:
         for host in self.hosts(on):
             self.sandbox.write(f"{STATE}/{host}/etc/{name}", text)
 
-    def compile(self, source: Path) -> str:
-        """Builds a shared library from one C file, and returns its name in the cluster."""
-        inside = f"{STATE}/{source.stem}.so"
-        self.path(inside).write_bytes(compiled(source))
+    def compile(self, *sources: Path) -> str:
+        """Builds a shared library from C files, and returns its name in the cluster."""
+        inside = f"{STATE}/{sources[0].stem}.so"
+        self.path(inside).write_bytes(compiled(*sources))
         self.path(inside).chmod(0o755)
         return inside
 

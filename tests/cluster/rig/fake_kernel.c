@@ -16,19 +16,17 @@
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <stdarg.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "facts.h"
 
-#define DEVICE_FOLDER "/dev/infiniband/"
 #define FIRMWARE_TIMEOUT_SECONDS 60
 #define MTU_4096 5
 
@@ -38,6 +36,14 @@ static struct ib_uverbs_attr *attribute(struct ib_uverbs_ioctl_hdr *call, int id
 		if (call->attrs[i].attr_id == id)
 			return &call->attrs[i];
 	return NULL;
+}
+
+/* Such an attribute holds its number in place of a pointer. */
+static uint64_t number_in(struct ib_uverbs_ioctl_hdr *call, int id)
+{
+	const struct ib_uverbs_attr *attr = attribute(call, id);
+
+	return attr ? attr->data : 0;
 }
 
 static void answer(struct ib_uverbs_ioctl_hdr *call, int id, const void *value, size_t size)
@@ -53,7 +59,7 @@ static void answer(struct ib_uverbs_ioctl_hdr *call, int id, const void *value, 
 }
 
 /* The least that each provider needs to hear from its driver. */
-static void answer_provider(const struct facts *facts, struct ib_uverbs_ioctl_hdr *call)
+static void answer_provider(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
 {
 	struct bnxt_re_uctx_resp bnxt = { .pg_size = getpagesize() };
 	struct efa_ibv_alloc_ucontext_resp efa = {
@@ -64,7 +70,7 @@ static void answer_provider(const struct facts *facts, struct ib_uverbs_ioctl_hd
 		.qp_tab_size = 1 << 17,
 		.bf_reg_size = 512,
 		.cache_line_size = 64,
-		.num_ports = fact(facts, "ports"),
+		.num_ports = device->port_count,
 		.cqe_version = 1,
 		.log_uar_size = 12,
 		.num_uars_per_page = 1,
@@ -79,47 +85,83 @@ static void answer_provider(const struct facts *facts, struct ib_uverbs_ioctl_hd
 		answer(call, UVERBS_ATTR_UHW_OUT, &mlx5, sizeof(mlx5));
 }
 
-static int get_context(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
+static int get_context(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
 {
-	struct facts facts = facts_of(uverbs, 0);
 	uint32_t vectors = 1;
 	uint64_t core_support = 0;
 
-	if (fact(&facts, "hung"))
+	if (device->hung)
 		sleep(FIRMWARE_TIMEOUT_SECONDS);
 	answer(call, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors, sizeof(vectors));
 	answer(call, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, &core_support, sizeof(core_support));
-	answer_provider(&facts, call);
+	answer_provider(device, call);
 	return 0;
 }
 
-static int query_port(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
+static int query_port(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
 {
-	const struct ib_uverbs_attr *number = attribute(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
-	struct facts facts = facts_of(uverbs, number ? (int)number->data : 0);
+	const struct port_facts *port = port_facts(
+		device->uverbs, (int64_t)number_in(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM));
 
-	if (!fact(&facts, "state"))
+	if (!port)
 		return EINVAL;
 
-	struct ib_uverbs_query_port_resp_ex port = { 0 };
-	port.legacy_resp = (struct ib_uverbs_query_port_resp){
-		.state = fact(&facts, "state"),
-		.phys_state = fact(&facts, "phys_state"),
-		.link_layer = fact(&facts, "link_layer"),
-		.lid = fact(&facts, "lid"),
-		.sm_lid = fact(&facts, "lid") != 0,
-		.active_speed = fact(&facts, "speed"),
-		.active_width = fact(&facts, "width"),
+	struct ib_uverbs_query_port_resp_ex response = { 0 };
+	response.legacy_resp = (struct ib_uverbs_query_port_resp){
+		.state = port->state,
+		.phys_state = port->physical_state,
+		.link_layer = port->link_layer,
+		.lid = port->lid,
+		.sm_lid = port->lid != 0,
+		.active_speed = port->speed,
+		.active_width = port->width,
 		.max_mtu = MTU_4096,
-		.active_mtu = fact(&facts, "mtu"),
-		.gid_tbl_len = fact(&facts, "gids"),
-		.pkey_tbl_len = fact(&facts, "pkeys"),
+		.active_mtu = port->mtu,
+		.gid_tbl_len = port->gid_table_length,
+		.pkey_tbl_len = port->pkey_table_length,
 	};
-	answer(call, UVERBS_ATTR_QUERY_PORT_RESP, &port, sizeof(port));
+	answer(call, UVERBS_ATTR_QUERY_PORT_RESP, &response, sizeof(response));
 	return 0;
 }
 
-static int query_device(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
+static int query_gid(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
+{
+	const struct port_facts *port = port_facts(
+		device->uverbs, (int64_t)number_in(call, UVERBS_ATTR_QUERY_GID_ENTRY_PORT));
+	uint64_t index = number_in(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX);
+
+	if (!port || index >= (uint64_t)port->gid_table_length)
+		return EINVAL;
+
+	const struct ib_uverbs_gid_entry *entry = gid_at(port, index);
+	if (!entry)
+		return ENODATA;
+	answer(call, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, entry, sizeof(*entry));
+	return 0;
+}
+
+/* As the kernel does, it gives the used entries of all ports, or fails if they do not fit. */
+static int query_gid_table(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
+{
+	const struct ib_uverbs_attr *room =
+		attribute(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_ENTRIES);
+	struct ib_uverbs_gid_entry entries[device->port_count * MOST_USED_GIDS];
+	uint64_t count = 0;
+
+	for (int number = 1; number <= device->port_count; number++) {
+		const struct port_facts *port = port_facts(device->uverbs, number);
+
+		for (int i = 0; i < port->used_gids; i++)
+			entries[count++] = port->gids[i];
+	}
+	if (!room || count * sizeof(*entries) > room->len)
+		return EINVAL;
+	answer(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_ENTRIES, entries, count * sizeof(*entries));
+	answer(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_NUM_ENTRIES, &count, sizeof(count));
+	return 0;
+}
+
+static int query_device(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
 {
 	const struct ib_uverbs_attr *command = attribute(call, UVERBS_ATTR_WRITE_CMD);
 
@@ -128,24 +170,23 @@ static int query_device(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 	if ((command->data & IB_USER_VERBS_CMD_COMMAND_MASK) != IB_USER_VERBS_CMD_QUERY_DEVICE)
 		return EOPNOTSUPP;
 
-	struct facts facts = facts_of(uverbs, 0);
-	struct ib_uverbs_ex_query_device_resp device = { .response_length = sizeof(device) };
-	device.base = (struct ib_uverbs_query_device_resp){
-		.node_guid = htobe64(fact(&facts, "guid")),
-		.sys_image_guid = htobe64(fact(&facts, "guid")),
-		.vendor_id = fact(&facts, "vendor"),
-		.vendor_part_id = fact(&facts, "part"),
-		.fw_ver = fact(&facts, "firmware"),
-		.phys_port_cnt = fact(&facts, "ports"),
+	struct ib_uverbs_ex_query_device_resp response = { .response_length = sizeof(response) };
+	response.base = (struct ib_uverbs_query_device_resp){
+		.node_guid = htobe64(device->guid),
+		.sys_image_guid = htobe64(device->guid),
+		.vendor_id = device->vendor,
+		.vendor_part_id = device->part,
+		.fw_ver = device->firmware,
+		.phys_port_cnt = device->port_count,
 		.max_qp = 1 << 17,
 	};
-	answer(call, UVERBS_ATTR_CORE_OUT, &device, sizeof(device));
-	answer(call, UVERBS_ATTR_UHW_OUT, &device, 0);
+	answer(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
+	answer(call, UVERBS_ATTR_UHW_OUT, &response, 0);
 	return 0;
 }
 
-/* Returns an errno. For what is missing here, GIDs among it, libibverbs reads sysfs. */
-static int serve(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
+/* Returns an errno. */
+static int serve(const struct port_facts *device, struct ib_uverbs_ioctl_hdr *call)
 {
 	if (call->object_id == UVERBS_OBJECT_ASYNC_EVENT) {
 		call->attrs[0].data = eventfd(0, EFD_CLOEXEC);
@@ -155,20 +196,36 @@ static int serve(const char *uverbs, struct ib_uverbs_ioctl_hdr *call)
 		return EPROTONOSUPPORT;
 	switch (call->method_id) {
 	case UVERBS_METHOD_GET_CONTEXT:
-		return get_context(uverbs, call);
+		return get_context(device, call);
 	case UVERBS_METHOD_QUERY_PORT:
-		return query_port(uverbs, call);
+		return query_port(device, call);
+	case UVERBS_METHOD_QUERY_GID_ENTRY:
+		return query_gid(device, call);
+	case UVERBS_METHOD_QUERY_GID_TABLE:
+		return query_gid_table(device, call);
 	case UVERBS_METHOD_INVOKE_WRITE:
-		return query_device(uverbs, call);
+		return query_device(device, call);
 	default:
 		return EPROTONOSUPPORT;
 	}
 }
 
+/* This takes one system call, as the real ioctl does. */
+static const struct port_facts *device_behind(int fd)
+{
+	const struct node_facts *node = node_facts();
+	struct stat file;
+
+	if (fstat(fd, &file) < 0 || !S_ISCHR(file.st_mode))
+		return NULL;
+	for (int i = 0; i < node->port_count; i++)
+		if ((ino_t)node->ports[i].inode == file.st_ino)
+			return port_facts(node->ports[i].uverbs, 1);
+	return NULL;
+}
+
 int ioctl(int fd, unsigned long request, ...)
 {
-	char link[64];
-	char target[128] = "";
 	va_list arguments;
 
 	va_start(arguments, request);
@@ -177,12 +234,8 @@ int ioctl(int fd, unsigned long request, ...)
 	if (request != RDMA_VERBS_IOCTL)
 		return (int)syscall(SYS_ioctl, fd, request, argument);
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	if (readlink(link, target, sizeof(target) - 1) < 0 ||
-	    strncmp(target, DEVICE_FOLDER, strlen(DEVICE_FOLDER)) != 0)
-		errno = ENOTTY;
-	else
-		errno = serve(target + strlen(DEVICE_FOLDER), argument);
+	const struct port_facts *device = device_behind(fd);
+	errno = device ? serve(device, argument) : ENOTTY;
 	return errno ? -1 : 0;
 }
 
@@ -205,8 +258,7 @@ int getrlimit(__rlimit_resource_t resource, struct rlimit *rlimits)
 	if (prlimit(0, resource, NULL, rlimits) < 0)
 		return -1;
 	if (resource == RLIMIT_MEMLOCK) {
-		struct facts facts = facts_of("node", 0);
-		long kib = fact(&facts, "memlock_kib");
+		int64_t kib = node_facts()->memlock_kib;
 		rlim_t meant = kib ? (rlim_t)kib * 1024 : RLIM_INFINITY;
 
 		if (rlimits->rlim_cur == rlimits->rlim_max)

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Preloaded beside fake_kernel.c, it stands in for the cards' data path and the cables. Each verbs
- * object is a file in one folder, and a queue pair's file says how it is connected. A write gets
- * through only if the two files match as two real queue pairs must, and it moves no bytes.
+ * Preloaded with fake_kernel.c, it stands in for the cards' data path and the cables. Each queue
+ * pair says how it is connected, in memory that all nodes share. A write gets through only if two
+ * of them match as two real queue pairs must, and it moves no bytes.
  */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,35 +20,37 @@
 
 #undef ibv_reg_mr
 
-#define OBJECTS "/run/rig/wire/objects"
-#define CONNECTIONS "/run/rig/wire/connections"
+#define WIRE "/run/rig/wire"
 #define HANG_SECONDS 60
 #define MOST_IN_FLIGHT 64
+#define MOST_QUEUE_PAIRS (1 << 16)
+#define FIRST_QP_NUMBER 2 /* those below are for management */
 #define PARTITION_MASK 0x7fff
 
-/* This file is in every process, and so does not link libibverbs, which few of them need. */
-#define FROM_VERBS(function) \
-	((__typeof__(function) *)dlvsym(RTLD_DEFAULT, #function, "IBVERBS_1.1"))
-
-/* What a queue pair's file holds, once it is ready to receive. */
+/* facts.py has this struct and the next too. */
 struct connection {
-	long fabric; /* 0 is a cut cable */
-	long largest_packet;
-	long partition;
-	long lid;
-	union ibv_gid gid;
-	struct ibv_ah_attr path;
-	uint32_t peer;
-	uint32_t first_psn; /* that it expects */
+	_Atomic int64_t ready;	 /* to receive, and not yet destroyed */
+	_Atomic int64_t untaken; /* by take_connections() of wire.py */
+	int64_t node, qp, peer;
+	int64_t first_psn; /* that it expects */
+	int64_t fabric, largest_packet, partition, lid, peer_lid;
+	int64_t is_global, gid_index, traffic_class, level;
+	union ibv_gid gid, peer_gid;
+	char device[IBV_SYSFS_NAME_MAX];
+};
+
+struct wire {
+	_Atomic int64_t objects;     /* of verbs, that were made and not yet freed */
+	_Atomic int64_t queue_pairs; /* that were ever made. Their numbers go round. */
+	struct connection connections[MOST_QUEUE_PAIRS];
 };
 
 struct queue_pair {
 	struct ibv_qp qp;
-	struct connection own;
-	uint8_t port;
+	struct connection *own;
+	const struct port_facts *port;
 	uint32_t first_psn; /* that it sends */
 	long mtu;
-	long gbps;
 	long largest_lost;  /* packet, of the writes that have not got through */
 	long largest_known; /* packet that has got through */
 	size_t posted, delivered, polled;
@@ -71,71 +72,72 @@ static double seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Plays the fault that the rig has given the device for a call. Returns an errno. */
-static int fault(struct ibv_context *context, const char *call)
-{
-	struct facts facts = facts_of(context->device->dev_name, 0);
-	long code = fact(&facts, call);
+static struct wire *mapped;
 
-	if (code < 0)
+static void map_wire(void)
+{
+	mapped = map_file(WIRE, O_RDWR);
+	if (!mapped)
+		abort();
+}
+
+static struct wire *wire(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, map_wire);
+	return mapped;
+}
+
+static const struct port_facts *port_of(const struct ibv_context *context, int number)
+{
+	return port_facts(strtol(context->device->dev_name + strlen("uverbs"), NULL, 10), number);
+}
+
+/* Plays a fault that the rig has given a device. Returns an errno. */
+static int play(int64_t fault)
+{
+	if (fault < 0)
 		sleep(HANG_SECONDS);
-	if (code == ETIMEDOUT)
+	if (fault == ETIMEDOUT)
 		sleep(1);
-	errno = (int)MAX(code, 0);
+	errno = (int)MAX(fault, 0);
 	return errno;
 }
 
-static int open_object(uint32_t handle, int flags)
+static void *new_object(size_t size)
 {
-	char path[64];
-
-	snprintf(path, sizeof(path), OBJECTS "/%u", handle);
-	return open(path, flags | O_CLOEXEC, 0644);
+	wire()->objects++;
+	return calloc(1, size);
 }
 
-static uint32_t new_object(void)
+static int free_object(void *object)
 {
-	for (uint32_t handle; getrandom(&handle, sizeof(handle), 0) > 0;) {
-		handle = handle % 0xfffff0 + 2;
-
-		int fd = open_object(handle, O_WRONLY | O_CREAT | O_EXCL);
-		if (fd >= 0 && close(fd) == 0)
-			return handle;
-		if (errno != EEXIST)
-			break;
-	}
-	abort();
-}
-
-static int free_object(void *object, uint32_t handle)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), OBJECTS "/%u", handle);
+	wire()->objects--;
 	free(object);
-	return unlink(path) < 0 ? errno : 0;
+	return 0;
+}
+
+static struct connection *connection_of(int64_t qp_number)
+{
+	return &wire()->connections[(uint64_t)(qp_number - FIRST_QP_NUMBER) % MOST_QUEUE_PAIRS];
 }
 
 static bool is_addressed(const struct connection *from, const struct connection *to)
 {
-	return from->path.dlid == to->lid &&
-	       (!from->path.is_global || !memcmp(&from->path.grh.dgid, &to->gid, sizeof(to->gid)));
+	return from->peer == to->qp && from->peer_lid == to->lid &&
+	       (!from->is_global || !memcmp(from->peer_gid.raw, to->gid.raw, sizeof(to->gid.raw)));
 }
 
 static bool gets_through(const struct queue_pair *pair, long packet)
 {
-	const struct connection *own = &pair->own;
-	struct connection peer = { 0 };
-	int fd = open_object(own->peer, O_RDONLY);
-	bool ready = fd >= 0 && read(fd, &peer, sizeof(peer)) == sizeof(peer);
+	const struct connection *own = pair->own;
+	const struct connection *peer = connection_of(own->peer);
 
-	if (fd >= 0)
-		close(fd);
-	return ready && own->fabric && own->fabric == peer.fabric &&
-	       own->partition == peer.partition && is_addressed(own, &peer) &&
-	       is_addressed(&peer, own) && peer.peer == pair->qp.qp_num &&
-	       peer.first_psn == pair->first_psn &&
-	       packet <= MIN(own->largest_packet, peer.largest_packet);
+	return peer->ready && own->fabric && own->fabric == peer->fabric &&
+	       own->partition == peer->partition && is_addressed(own, peer) &&
+	       is_addressed(peer, own) && peer->first_psn == pair->first_psn &&
+	       packet <= MIN(own->largest_packet, peer->largest_packet);
 }
 
 /* A write that finds its peer not ready is lost, until a later one has it repeated. */
@@ -150,7 +152,7 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_
 	if (pair->posted - pair->polled == MOST_IN_FLIGHT)
 		return ENOMEM;
 	pair->busy_until =
-		MAX(pair->busy_until, seconds()) + 8e-9 * (double)bytes / (double)pair->gbps;
+		MAX(pair->busy_until, seconds()) + 8e-9 * (double)bytes / (double)pair->port->gbps;
 	pair->done_at[pair->posted++ % MOST_IN_FLIGHT] = pair->busy_until;
 
 	long packet = MAX(pair->largest_lost, MIN(bytes, pair->mtu));
@@ -175,56 +177,39 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *completion)
 	return 1;
 }
 
-static void log_connection(const struct queue_pair *pair)
-{
-	const struct ibv_ah_attr *path = &pair->own.path;
-	int fd = open(CONNECTIONS, O_WRONLY | O_APPEND | O_CLOEXEC);
-	char host[64] = "";
-
-	gethostname(host, sizeof(host) - 1);
-	dprintf(fd,
-		"{\"node\": \"%s\", \"device\": \"%s\", \"qp\": %u, \"peer\": %u, \"global\": %d, "
-		"\"gid\": %d, \"partition\": %ld, \"class\": %d, \"level\": %d}\n",
-		host, pair->qp.context->device->name, pair->qp.qp_num, pair->own.peer,
-		path->is_global, path->grh.sgid_index, pair->own.partition, path->grh.traffic_class,
-		path->sl);
-	close(fd);
-}
-
 static int get_ready_to_receive(struct queue_pair *pair, const struct ibv_qp_attr *attr)
 {
-	struct facts facts = facts_of(pair->qp.context->device->dev_name, pair->port);
-	struct connection *own = &pair->own;
+	const struct ibv_ah_attr *path = &attr->ah_attr;
+	const struct ib_uverbs_gid_entry *gid = gid_at(pair->port, path->grh.sgid_index);
+	struct connection *own = pair->own;
 
-	if (fault(pair->qp.context, "connect_fault"))
+	if (play(port_of(pair->qp.context, 1)->connect_fault))
 		return errno;
-	own->fabric = fact(&facts, "fabric");
-	own->largest_packet = fact(&facts, "largest_packet");
-	own->lid = fact(&facts, "lid");
-	own->path = attr->ah_attr;
+	if (!gid)
+		return ENODATA;
+	own->fabric = pair->port->fabric;
+	own->largest_packet = pair->port->largest_packet;
+	own->lid = pair->port->lid;
+	memcpy(&own->gid, gid->gid, sizeof(own->gid));
 	own->peer = attr->dest_qp_num;
 	own->first_psn = attr->rq_psn;
+	own->peer_lid = path->dlid;
+	own->peer_gid = path->grh.dgid;
+	own->is_global = path->is_global;
+	own->gid_index = path->grh.sgid_index;
+	own->traffic_class = path->grh.traffic_class;
+	own->level = path->sl;
 	pair->mtu = 128 << attr->path_mtu;
-	pair->gbps = fact(&facts, "gbps");
-	if (FROM_VERBS(ibv_query_gid)(pair->qp.context, pair->port, own->path.grh.sgid_index,
-				      &own->gid))
-		return EINVAL;
-	log_connection(pair);
-
-	int fd = open_object(pair->qp.qp_num, O_WRONLY);
-	bool written = write(fd, own, sizeof(*own)) == sizeof(*own);
-	close(fd);
-	return written ? 0 : EIO;
+	own->ready = own->untaken = true;
+	return 0;
 }
 
 static int initialize(struct queue_pair *pair, const struct ibv_qp_attr *attr)
 {
-	__be16 pkey;
-
-	pair->port = attr->port_num;
-	if (FROM_VERBS(ibv_query_pkey)(pair->qp.context, pair->port, attr->pkey_index, &pkey))
+	pair->port = port_of(pair->qp.context, attr->port_num);
+	if (!pair->port || attr->pkey_index >= pair->port->pkey_table_length)
 		return EINVAL;
-	pair->own.partition = be16toh(pkey) & PARTITION_MASK;
+	pair->own->partition = pair->port->pkeys[attr->pkey_index] & PARTITION_MASK;
 	return 0;
 }
 
@@ -249,11 +234,15 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
-	if (fault(pd->context, "create_fault"))
+	if (play(port_of(pd->context, 1)->create_fault))
 		return NULL;
 
-	struct queue_pair *pair = calloc(1, sizeof(*pair));
-	pair->qp = (struct ibv_qp){ .context = pd->context, .pd = pd, .qp_num = new_object() };
+	struct queue_pair *pair = new_object(sizeof(*pair));
+	uint32_t number = FIRST_QP_NUMBER + wire()->queue_pairs++ % MOST_QUEUE_PAIRS;
+	pair->qp = (struct ibv_qp){ .context = pd->context, .pd = pd, .qp_num = number };
+	pair->own = connection_of(number);
+	*pair->own = (struct connection){ .node = node_facts()->number, .qp = number };
+	memcpy(pair->own->device, pd->context->device->name, sizeof(pair->own->device));
 	((struct completion_queue *)qp_init_attr->send_cq)->pair = pair;
 	return &pair->qp;
 }
@@ -261,34 +250,31 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,
 			     struct ibv_comp_channel *channel, int comp_vector)
 {
-	struct completion_queue *queue = calloc(1, sizeof(*queue));
+	struct completion_queue *queue = new_object(sizeof(*queue));
 
 	(void)comp_vector;
 	context->ops.post_send = post_send;
 	context->ops.poll_cq = poll_cq;
-	queue->cq = (struct ibv_cq){ .context = context,
-				     .channel = channel,
-				     .cq_context = cq_context,
-				     .handle = new_object(),
-				     .cqe = cqe };
+	queue->cq = (struct ibv_cq){
+		.context = context, .channel = channel, .cq_context = cq_context, .cqe = cqe
+	};
 	return &queue->cq;
 }
 
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
-	struct ibv_pd *pd = malloc(sizeof(*pd));
+	struct ibv_pd *pd = new_object(sizeof(*pd));
 
-	*pd = (struct ibv_pd){ context, new_object() };
+	pd->context = context;
 	return pd;
 }
 
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
 {
-	struct ibv_mr *mr = malloc(sizeof(*mr));
-	uint32_t handle = new_object();
+	struct ibv_mr *mr = new_object(sizeof(*mr));
 
 	(void)access;
-	*mr = (struct ibv_mr){ pd->context, pd, addr, length, handle, handle, handle };
+	*mr = (struct ibv_mr){ pd->context, pd, addr, length, .lkey = 1, .rkey = 1 };
 	return mr;
 }
 
@@ -301,20 +287,21 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, ui
 
 int ibv_destroy_qp(struct ibv_qp *qp)
 {
-	return free_object(qp, qp->qp_num);
+	((struct queue_pair *)qp)->own->ready = false;
+	return free_object(qp);
 }
 
 int ibv_destroy_cq(struct ibv_cq *cq)
 {
-	return free_object(cq, cq->handle);
+	return free_object(cq);
 }
 
 int ibv_dereg_mr(struct ibv_mr *mr)
 {
-	return free_object(mr, mr->handle);
+	return free_object(mr);
 }
 
 int ibv_dealloc_pd(struct ibv_pd *pd)
 {
-	return free_object(pd, pd->handle);
+	return free_object(pd);
 }

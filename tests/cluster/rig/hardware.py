@@ -77,8 +77,9 @@ class Port:
     opens: bool = True  # for an ordinary user
     hung: bool = False  # its firmware does not answer, through verbs or sysfs
     forced_class: int | None = None
+    gid_table: int = 255  # entries of a RoCE port's table, as on mlx5
     gid_holes: int = 0  # empty entries before the GIDs of its addresses
-    pkeys: tuple[int, ...] = (0xFFFF,)
+    pkeys: tuple[int, ...] = (0xFFFF,)  # the start of its table
     firmware: str = "28.39.1002"
     vpd: str = ""  # only root may read it
 

@@ -6,6 +6,7 @@ HOME = f"{STATE}/home"  # shared by all nodes
 LOGS = f"{STATE}/log"
 DUMPS = f"{STATE}/dumps"
 DUMP = f"{STATE}/dump"  # a task that saves its environment, under a label if given one
+WIRE = f"{STATE}/wire"  # the memory that fake_wire.c shares among all nodes
 HEAD = "head"  # runs slurmctld, the user's commands and the network's routers
 USER = "user"
 UID = 1500

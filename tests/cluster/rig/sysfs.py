@@ -7,12 +7,15 @@ import os
 import stat
 import zlib
 from collections import Counter
+from ctypes import sizeof
 from dataclasses import replace
 from pathlib import Path
+from typing import Mapping
 
+from .facts import MOST_PKEYS, GidEntry, NodeFacts, PortFacts, store
 from .hardware import AMD, EFA, GPU_SLOTS, SLINGSHOT, Link, Model, Node, Place, Port
 
-GID_TABLE_SIZE = 16
+INFINIBAND_GID_TABLE = 8
 FILLER_RATE = 40  # what a port without a link reports
 RATES = {  # Gb/s: the text in sysfs, and verbs' codes for width and speed
     25: ("1X EDR", 1, 32), 40: ("4X QDR", 2, 4), 100: ("4X EDR", 2, 32),
@@ -31,6 +34,13 @@ def grouped(value: int, digits: int) -> str:
     return ":".join(text[i:i + 4] for i in range(0, digits, 4))
 
 
+def table_lengths(port: Port) -> tuple[int, int]:
+    """How many GIDs and pkeys the port has room for."""
+    if port.link:
+        return port.gid_table, len(port.pkeys)
+    return (1, 1) if port.model == EFA else (INFINIBAND_GID_TABLE, MOST_PKEYS)
+
+
 class Sysfs:
     """The folders sys, driver and infiniband under root are mounted in the node."""
 
@@ -38,14 +48,17 @@ class Sysfs:
         self.node, self.root = node, root
         self.used: Counter[object] = Counter()
         self.functions: dict[str, str] = {}  # of each RDMA device: its PCI folder
+        self.inodes: dict[str, int] = {}  # and that of its device file
         self.interfaces: dict[str, str] = {}
         self.shown: dict[Port | Link, str] = {}  # the state that each was last given
 
-        for folder in ("../driver", "../infiniband", "devices/system", "fs", "class/infiniband"):
+        for folder in ("../driver", "../infiniband", "devices/system", "fs", "class/infiniband",
+                       "fake"):
             self.files(folder)
         self.files("class/infiniband_verbs", abi_version=6)
-        self.facts("node", 0, memlock_kib=node.memlock_kib or 0)
-        self.add_wire()
+        self.facts = root / "sys/fake/facts"
+        self.facts.write_bytes(bytes(NodeFacts(node.number, node.memlock_kib or 0,
+                                               len(node.ports))))
         self.add_pci(40, BMC_DISPLAY)
         for index in range(node.gpus):
             self.add_gpu(index)
@@ -74,23 +87,20 @@ class Sysfs:
             with open(os.open(f"{path}/{name}", os.O_WRONLY | os.O_CREAT, 0o666), "wb", 0) as file:
                 file.truncate(file.write(f"{value}\n".encode()))
 
-    def facts(self, owner: str, port: int, **values: object) -> None:
-        """For facts.h to read."""
-        lines = "\n".join(f"{name}={value}" for name, value in values.items())
-        self.files("fake", **{f"{owner}-{port}": lines})
+    def table(self, folder: str, length: int, used: Mapping[int, str], empty: str) -> None:
+        """A file for each entry. The empty ones are links to one file, which is much quicker."""
+        unused = [str(index) for index in range(length) if index not in used]
+        self.files(folder, **{str(index): text for index, text in used.items()},
+                   **dict.fromkeys(unused[:1], empty))
+        fd = os.open(self.root / "sys" / folder, os.O_PATH)
+        for name in unused[1:]:
+            os.link(unused[0], name, src_dir_fd=fd, dst_dir_fd=fd)
+        os.close(fd)
 
     def symlink(self, name: str, target: str) -> None:
         folder = os.path.dirname(name)
         self.files(folder)
         os.symlink(os.path.relpath(f"/{target}", f"/{folder}"), f"{self.root}/sys/{name}")
-
-    def add_wire(self) -> None:
-        """The files of fake_wire.c, which all nodes share."""
-        wire = self.root.parent / "wire"
-        (wire / "objects").mkdir(parents=True, exist_ok=True)
-        (wire / "objects").chmod(0o777)
-        (wire / "connections").touch()
-        (wire / "connections").chmod(0o666)
 
     def add_function(self, path: str, model: Model, numa_node: int = 0) -> str:
         if os.path.exists(f"{self.root}/sys/{path}"):
@@ -183,6 +193,7 @@ class Sysfs:
         file = self.root / f"infiniband/uverbs{index}"
         os.mknod(file, stat.S_IFCHR, os.makedev(1, 5))
         file.chmod(0o666 if port.opens else 0o600)
+        self.inodes[port.device] = file.stat().st_ino
 
     def port_folder(self, port: Port) -> str:
         return f"{self.functions[port.device]}/infiniband/{port.device}/ports/{port.number}"
@@ -191,14 +202,14 @@ class Sysfs:
         folder, gids = self.port_folder(port), self.node.gids(port)
         self.files(f"{folder}/counters", port_xmit_data=0, port_rcv_data=0, port_xmit_packets=0,
                    port_rcv_packets=0, **dict.fromkeys(LINK_COUNTERS, 0))
-        self.files(f"{folder}/pkeys", **{str(i): f"0x{k:04x}" for i, k in enumerate(port.pkeys)})
-        # For an empty entry the kernel answers EINVAL, and libibverbs then assumes this type.
-        table = range(GID_TABLE_SIZE)
+        gid_table, pkey_table = table_lengths(port)
+        self.table(f"{folder}/pkeys", pkey_table,
+                   {i: f"0x{key:04x}" for i, key in enumerate(port.pkeys)}, "0x0000")
+        self.table(f"{folder}/gids", gid_table,
+                   {i: grouped(int(gid.address), 32) for i, gid in gids.items()}, grouped(0, 32))
+        # The kernel lets nobody read the attributes of an empty entry.
         self.files(f"{folder}/gid_attrs/types", **{
-            str(i): "RoCE v2" if i in gids and gids[i].version == 2 else "IB/RoCE v1"
-            for i in table})
-        self.files(f"{folder}/gids", **{
-            str(i): grouped(int(gids[i].address) if i in gids else 0, 32) for i in table})
+            str(i): "RoCE v2" if gid.version == 2 else "IB/RoCE v1" for i, gid in gids.items()})
         self.files(f"{folder}/gid_attrs/ndevs",
                    **{str(i): gid.interface for i, gid in gids.items() if gid.interface})
         if port.forced_class is not None:
@@ -222,19 +233,32 @@ class Sysfs:
         self.files(self.port_folder(port), state=state, phys_state=physical, lid=hex(lid),
                    rate=f"{rate} Gb/sec ({lanes})", sm_lid=hex(layer == 1),
                    link_layer=("Unknown", "InfiniBand", "Ethernet")[layer])
-        index = self.node.devices().index(self.node.port(port.device))
-        self.facts(f"uverbs{index}", port.number, state=state[0], phys_state=physical[0],
-                   link_layer=layer, lid=lid, width=width, speed=speed, gids=GID_TABLE_SIZE,
-                   pkeys=len(port.pkeys), mtu=3 if port.link and port.link.mtu < 4200 else 5,
-                   fabric=zlib.crc32(port.fabric.encode()) if port.state == "active" else 0,
-                   largest_packet=port.largest_packet, gbps=port.carries)
-        if port.number == 1:
-            major, minor, patch = map(int, port.firmware.split("."))
-            self.facts(f"uverbs{index}", 0, guid=self.node.guid(port), hung=int(port.hung),
-                       vendor=port.model.vendor, part=port.model.device,
-                       firmware=major << 32 | minor << 16 | patch,
-                       ports=sum(other.device == port.device for other in self.node.ports),
-                       create_fault=port.create_fault, connect_fault=port.connect_fault)
+        self.tell_stand_ins(port, state=int(state[0]), physical_state=int(physical[0]),
+                            link_layer=layer, lid=lid, width=width, speed=speed)
+
+    def gid_entries(self, port: Port) -> tuple[GidEntry, ...]:
+        """To verbs, type 0 is InfiniBand, and the others are RoCE's versions."""
+        ifindex = {link.name: self.node.ifindex(link) for link in self.node.links}
+        return tuple(GidEntry(tuple(gid.address.packed), index, port.number,
+                              *((gid.version, ifindex[gid.interface]) if gid.interface else (0, 0)))
+                     for index, gid in self.node.gids(port).items())
+
+    def tell_stand_ins(self, port: Port, **link: int) -> None:
+        uverbs = self.node.devices().index(self.node.port(port.device))
+        major, minor, patch = map(int, port.firmware.split("."))
+        gids, (gid_table, pkey_table) = self.gid_entries(port), table_lengths(port)
+        facts = PortFacts(
+            uverbs=uverbs, inode=self.inodes[port.device], guid=self.node.guid(port),
+            vendor=port.model.vendor, part=port.model.device,
+            firmware=major << 32 | minor << 16 | patch,
+            port_count=sum(other.device == port.device for other in self.node.ports),
+            hung=port.hung, create_fault=port.create_fault, connect_fault=port.connect_fault,
+            number=port.number, mtu=3 if port.link and port.link.mtu < 4200 else 5,
+            fabric=zlib.crc32(port.fabric.encode()) if port.state == "active" else 0,
+            largest_packet=port.largest_packet, gbps=port.carries, gid_table_length=gid_table,
+            pkey_table_length=pkey_table, used_gids=len(gids), gids=gids, pkeys=tuple(port.pkeys),
+            **link)
+        store(self.facts, sizeof(NodeFacts) + self.node.ports.index(port) * sizeof(facts), facts)
 
     def add_link(self, link: Link) -> None:
         pci = next((self.functions[p.device] for p in self.node.ports if p.link is link), None)
