@@ -17,30 +17,28 @@ libsnccl_a_SOURCES += \
 	lib/decide/prove/port_tests.h \
 	lib/decide/prove/proof.c \
 	lib/decide/prove/reach.c lib/decide/prove/reach.h \
-	lib/decide/rails/address.c lib/decide/rails/address.h \
-	lib/decide/rails/assess.c lib/decide/rails/assess.h \
-	lib/decide/rails/audit.c \
-	lib/decide/rails/blame.c lib/decide/rails/blame.h \
-	lib/decide/rails/classify.c lib/decide/rails/classify.h \
+	lib/decide/rails/address.c \
+	lib/decide/rails/assess.c \
+	lib/decide/rails/blame.c \
+	lib/decide/rails/classify.c \
 	lib/decide/rails/differences.c \
 	lib/decide/rails/enforce.c \
-	lib/decide/rails/even.c lib/decide/rails/even.h \
+	lib/decide/rails/even.c \
 	lib/decide/rails/explain.c lib/decide/rails/explain.h \
-	lib/decide/rails/fault.c lib/decide/rails/fault.h \
-	lib/decide/rails/give.c lib/decide/rails/give.h \
+	lib/decide/rails/give.c \
 	lib/decide/rails/kind.c lib/decide/rails/kind.h \
 	lib/decide/rails/layout.c lib/decide/rails/layout.h \
 	lib/decide/rails/locate.c \
-	lib/decide/rails/match.c lib/decide/rails/match.h \
-	lib/decide/rails/partition.c lib/decide/rails/partition.h \
+	lib/decide/rails/match.c \
+	lib/decide/rails/partition.c \
 	lib/decide/rails/ports.c lib/decide/rails/ports.h \
-	lib/decide/rails/prove.c lib/decide/rails/prove.h \
+	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
 	lib/decide/rails/role_rules.c lib/decide/rails/role_rules.h \
 	lib/decide/rails/routes.c lib/decide/rails/routes.h \
-	lib/decide/rails/select.c lib/decide/rails/select.h \
-	lib/decide/rails/stages.c lib/decide/rails/stages.h \
-	lib/decide/rails/verify.c lib/decide/rails/verify.h \
+	lib/decide/rails/select.c \
+	lib/decide/rails/stages.h \
+	lib/decide/rails/verify.c \
 	lib/decide/roles.c lib/decide/roles.h \
 	lib/decide/variables/detected.c \
 	lib/decide/variables/overrides.c \

@@ -37,10 +37,6 @@ struct offer offer_make(const struct offer_input *input);
 void offer_ports(const struct offer_input *input, struct offer *offer);
 void offer_interfaces(const struct offer_input *input, struct offer *offer);
 
-/* The interface that a given NCCL_SOCKET_IFNAME gives NCCL's bootstrap, or NULL. */
-const struct interface *overriding_interface(const struct inventory *inventory,
-					     const struct overrides *overrides);
-
 /* RoCE v2, unless a variable or the policy says otherwise, or the port has nothing else. */
 int roce_version_of(const struct policy *policy, const struct overrides *overrides,
 		    const struct port *port);

@@ -8,8 +8,8 @@
 #include "nccl/filter.h"
 
 /* NCCL takes the first match from getifaddrs(), which lists all IPv4 addresses first. */
-const struct interface *overriding_interface(const struct inventory *inventory,
-					     const struct overrides *overrides)
+static const struct interface *overriding_interface(const struct inventory *inventory,
+						    const struct overrides *overrides)
 {
 	int only = address_family_named(overrides->socket_family);
 

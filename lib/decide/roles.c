@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "decide/rails/fault.h"
 #include "decide/rails/ports.h"
 #include "decide/rails/rails.h"
 #include "util/hostlist.h"

@@ -2,11 +2,10 @@ libsnccl_a_SOURCES += \
 	lib/policy/claim.c lib/policy/claim.h \
 	lib/policy/document.c \
 	lib/policy/header.c \
-	lib/policy/hosts.c lib/policy/hosts.h \
-	lib/policy/items.c lib/policy/items.h \
+	lib/policy/items.c \
 	lib/policy/key.c \
 	lib/policy/line.c lib/policy/line.h \
-	lib/policy/profile.c lib/policy/profile.h \
+	lib/policy/profile.c \
 	lib/policy/resolve.c \
 	lib/policy/review.c \
 	lib/policy/rule.c lib/policy/rule.h \

@@ -8,28 +8,12 @@ static const enum layer pin_layers[SECTION_KINDS] = {
 	[SECTION_PROFILE] = LAYER_PROFILE_PIN,
 };
 
-static void add(struct claims *claims, const struct section *section, enum layer layer,
-		const struct rule *rule)
-{
-	PUSH(*claims, (struct claim){
-			      .rule = rule,
-			      .section = section,
-			      .layer = rule->said.pinned ? pin_layers[section->kind] : layer,
-			      .named = layer == LAYER_NAMED_PROFILE,
-		      });
-}
-
 void claims_add(struct claims *claims, const struct section *section, enum layer layer)
 {
 	EACH(rule, section->rules)
-		add(claims, section, layer, rule);
-}
-
-void claims_add_pins(struct claims *claims, const struct section *section, enum layer layer)
-{
-	EACH(rule, section->rules)
-		if (rule->said.pinned)
-			add(claims, section, layer, rule);
+		PUSH(*claims, (struct claim){ rule, section,
+					      rule->said.pinned ? pin_layers[section->kind] : layer,
+					      .named = layer == LAYER_NAMED_PROFILE });
 }
 
 const struct claim *claims_winner(struct claims claims, enum key key)
@@ -120,7 +104,8 @@ static struct settings settings_of(struct claims claims)
 	return settings;
 }
 
-/* One finding for each key at most. Variables are left to lib/env, which sees the user's too. */
+/* One finding for each key at most. Variables are left to lib/decide/variables, which sees the
+ * user's too. */
 static void report_overruled(struct claims claims, enum key key, struct findings *findings)
 {
 	const struct claim *winner = claims_winner(claims, key);

@@ -18,7 +18,6 @@ struct claims {
 
 /* Adds a section's rules at that layer, and its pins at theirs. */
 void claims_add(struct claims *claims, const struct section *section, enum layer layer);
-void claims_add_pins(struct claims *claims, const struct section *section, enum layer layer);
 
 /* NULL if nothing claims the key. */
 const struct claim *claims_winner(struct claims claims, enum key key);

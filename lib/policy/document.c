@@ -25,6 +25,16 @@ void document_report(struct policy_document *document, struct site_problem probl
 	PUSH(document->problems, problem);
 }
 
+void document_object(struct policy_document *document, const struct rule *rule,
+		     struct objection objection, bool warning)
+{
+	const char *corrected = objection.meant.name ? line_format(objection.meant) : NULL;
+
+	if (objection.cause)
+		document_report(document, (struct site_problem){ rule->path, rule->line, warning,
+								 objection.cause, corrected });
+}
+
 struct strings document_errors(const struct policy_document *document)
 {
 	struct strings errors = { 0 };
@@ -122,14 +132,7 @@ static void read_rule(struct reader *reader, const char *line)
 		objection.meant = rule.said;
 	if (valid)
 		PUSH(reader->section->rules, rule);
-	if (objection.cause)
-		report(reader,
-		       (struct site_problem){
-			       .warning = valid,
-			       .cause = objection.cause,
-			       .corrected =
-				       objection.meant.name ? line_format(objection.meant) : NULL,
-		       });
+	document_object(reader->document, &rule, objection, valid);
 }
 
 static void read_line(struct reader *reader, const char *text, size_t length)

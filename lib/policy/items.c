@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A site may give its devices any names, so all of this is for lint, and stops no line applying. */
-#include "policy/items.h"
-
 #include <ctype.h>
 #include <fnmatch.h>
 #include <net/if.h>
 #include <string.h>
 
 #include "nccl/variable.h"
+#include "policy/rule.h"
 
 /* How the names begin that the kernel and udev give. Some have capitals further on. */
 #define DEVICES "mlx|bnxt_re|ionic|irdma|roce|rxe|rdma|ib|efa|hfi"

@@ -4,14 +4,25 @@
 #include <limits.h>
 #include <string.h>
 
-#include "policy/hosts.h"
 #include "policy/rule.h"
+#include "util/hostlist.h"
 
 #define DIGITS "0123456789"
 #define HIGHEST_DSCP 63
 #define HIGHEST_RATE 6400
 #define MOST_RAILS 32 /* that NCCL_IB_HCA can list */
 #define LONGEST_PROFILE_NAME 64
+
+bool rule_suggest(const struct rule *rule, const char *name, const char *value,
+		  struct objection *objection)
+{
+	objection->meant = rule->said;
+	if (name)
+		objection->meant.name = name;
+	if (value)
+		objection->meant.value = value;
+	return false;
+}
 
 static bool parse_word(struct rule *rule, const char *choices, struct objection *objection)
 {
@@ -188,6 +199,12 @@ static bool check_interface(const char *item, const char **error)
 	return check_glob(item, error);
 }
 
+static bool check_hosts(const char *item, const char **error)
+{
+	return hostlist_check(item, error) ||
+	       failure(error, "%s; match takes a Slurm host list, such as gpu[01-16,31]", *error);
+}
+
 static bool check_finding(const char *item, const char **error)
 {
 	struct strings codes = { 0 };
@@ -228,7 +245,7 @@ static const struct {
 } keys[KEY_COUNT] = {
 	[KEY_DESCRIPTION] = { .name = "description" },
 	[KEY_EXTENDS] = { "extends", .check_item = check_profile, .needs_items = true },
-	[KEY_MATCH] = { "match", .check_item = hosts_check, .needs_items = true },
+	[KEY_MATCH] = { "match", .check_item = check_hosts, .needs_items = true },
 	[KEY_PROFILE] = { "profile", .check_item = check_profile, .needs_items = true },
 	[KEY_ALLOW_PROFILES] = { "allow-profiles", .check_item = check_glob, .needs_items = true },
 	[KEY_MODE] = { "mode", .parse = parse_mode },

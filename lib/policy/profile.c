@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "policy/profile.h"
-
+/* Profiles by name, and what they extend. */
 #include <string.h>
+
+#include "policy/section.h"
 
 #define LONGEST_MENU 60
 
@@ -177,9 +178,7 @@ static void check(struct walk *walk, struct policy_document *document, struct se
 		if (!cause)
 			continue;
 		rule->items.n = 0;
-		document_report(document, (struct site_problem){ .path = rule->path,
-								 .line = rule->line,
-								 .cause = cause });
+		document_object(document, rule, (struct objection){ .cause = cause }, false);
 	}
 	walk->path.n--;
 	profile->checked = true;

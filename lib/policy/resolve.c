@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "policy/claim.h"
-#include "policy/hosts.h"
-#include "policy/profile.h"
+#include "util/hostlist.h"
 
 #define MOST_NAMES 64 /* in one list of profiles */
 
@@ -25,7 +24,8 @@ static bool applies(const struct section *section, const struct policy_query *qu
 	if (section->kind == SECTION_NODES && query->node)
 		EACH(rule, section->rules)
 			EACH(pattern, rule->items)
-				if (rule->key == KEY_MATCH && hosts_include(*pattern, query->node))
+				if (rule->key == KEY_MATCH &&
+				    hostlist_includes(*pattern, query->node))
 					return true;
 	return section->kind == SECTION_SITE;
 }
@@ -136,9 +136,9 @@ static struct sections lineage_of(const struct site *site, struct sections profi
 }
 
 static struct claims with_profiles(const struct site *site, struct claims others,
-				   const struct profile_list *list, enum layer layer)
+				   struct sections profiles, enum layer layer)
 {
-	struct sections lineage = lineage_of(site, list->profiles);
+	struct sections lineage = lineage_of(site, profiles);
 	struct claims claims = { 0 };
 
 	EACH(claim, others)
@@ -170,18 +170,16 @@ static struct claims stack(const struct site *site, struct claims sections,
 			   const struct profile_list *defaults, const struct profile_list *named,
 			   struct section *displaced)
 {
-	struct sections lineage = { 0 };
-	struct profile_list kept = { 0 };
-	struct claims claims = with_profiles(site, sections, &kept, LAYER_DEFAULT_PROFILE);
+	struct claims claims = with_profiles(site, sections, (struct sections){ { &displaced, 1 } },
+					     LAYER_DEFAULT_PROFILE);
+	struct sections kept = { 0 };
 
+	KEEP(claim, claims, claim->layer != LAYER_DEFAULT_PROFILE);
 	EACH(profile, defaults->profiles)
 		if (*profile != displaced)
-			PUSH(kept.profiles, *profile);
-	profile_lineage(site, displaced, &lineage);
-	EACH(profile, lineage)
-		claims_add_pins(&claims, *profile, LAYER_DEFAULT_PROFILE);
-	claims = with_profiles(site, claims, named, LAYER_NAMED_PROFILE);
-	return with_profiles(site, claims, &kept, LAYER_DEFAULT_PROFILE);
+			PUSH(kept, *profile);
+	claims = with_profiles(site, claims, named->profiles, LAYER_NAMED_PROFILE);
+	return with_profiles(site, claims, kept, LAYER_DEFAULT_PROFILE);
 }
 
 static const char *first_trouble(const struct site *site, const struct profile_list *list)
@@ -233,7 +231,7 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 
 	/* The user's profiles can change neither the mode nor allow-profiles. */
 	struct claims without_user =
-		with_profiles(site, sections, &defaults, LAYER_DEFAULT_PROFILE);
+		with_profiles(site, sections, defaults.profiles, LAYER_DEFAULT_PROFILE);
 	const struct claim *mode = claims_winner(without_user, KEY_MODE);
 	struct profile_list named =
 		choose(site, line_items(query->named_profiles ? query->named_profiles : ""),

@@ -6,8 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "policy/items.h"
-#include "policy/profile.h"
+#include "policy/section.h"
 #include "util/index.h"
 
 bool site_looks_like_policy(const char *text)
@@ -33,10 +32,7 @@ bool site_looks_like_policy(const char *text)
 
 static void warn(struct site *site, const struct rule *rule, const char *cause)
 {
-	document_report(&site->own, (struct site_problem){ .path = rule->path,
-							   .line = rule->line,
-							   .warning = true,
-							   .cause = cause });
+	document_object(&site->own, rule, (struct objection){ .cause = cause }, true);
 }
 
 static void review_names(struct site *site, const struct rule *rule, struct strings known)
@@ -51,22 +47,6 @@ static void review_names(struct site *site, const struct rule *rule, struct stri
 			return;
 		}
 	}
-}
-
-static void review_items(struct site *site, const struct rule *rule)
-{
-	struct objection objection = items_review(rule);
-
-	if (objection.cause)
-		document_report(
-			&site->own,
-			(struct site_problem){ .path = rule->path,
-					       .line = rule->line,
-					       .warning = true,
-					       .cause = objection.cause,
-					       .corrected = objection.meant.name ?
-								    line_format(objection.meant) :
-								    NULL });
 }
 
 static const char *subject_of(const struct rule *rule)
@@ -114,7 +94,7 @@ static void review(struct site *site)
 		EACH(rule, (*section)->rules) {
 			if (rule->key == KEY_PROFILE || rule->key == KEY_ALLOW_PROFILES)
 				review_names(site, rule, known);
-			review_items(site, rule);
+			document_object(&site->own, rule, items_review(rule), true);
 			if (key_adds_up(rule->key) && !rule->items.n)
 				warn(site, rule,
 				     fmt("%s adds up over all sections, so an empty one clears nothing",

@@ -18,17 +18,6 @@ const char *rule_source(const struct rule *rule)
 	return fmt("%s:%d", rule->path, rule->line);
 }
 
-bool rule_suggest(const struct rule *rule, const char *name, const char *value,
-		  struct objection *objection)
-{
-	objection->meant = rule->said;
-	if (name)
-		objection->meant.name = name;
-	if (value)
-		objection->meant.value = value;
-	return false;
-}
-
 static bool is_variable_name(const char *name)
 {
 	return variable_name_valid(name) && strlen(name) <= LONGEST_NAME && strpbrk(name, UPPER);

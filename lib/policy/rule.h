@@ -83,3 +83,6 @@ bool rule_suggest(const struct rule *rule, const char *name, const char *value,
 const char *rule_source(const struct rule *rule); /* "FILE:LINE" */
 
 bool profile_valid_name(const char *name);
+
+/* The first item of a list key that is valid, but can hardly name anything. Else no cause. */
+struct objection items_review(const struct rule *rule);

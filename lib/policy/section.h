@@ -66,6 +66,10 @@ bool document_read(struct policy_document *document, const char *path);
 
 void document_report(struct policy_document *document, struct site_problem problem);
 
+/* Reports the objection, if it has a cause, at the rule's line. */
+void document_object(struct policy_document *document, const struct rule *rule,
+		     struct objection objection, bool warning);
+
 /* Each as "FILE:LINE: cause". */
 struct strings document_errors(const struct policy_document *document);
 
@@ -83,3 +87,21 @@ const struct rule *section_rule(const struct section *section, enum key key);
 
 /* Like site_load(), but also reads the named file of FILE.d, whatever its name ends in. */
 struct site *site_load_with(const char *profiles_folder, const char *config, const char *draft);
+
+/* The site's own, or else the shipped one, whose file is read now. NULL if there is neither. */
+struct section *profile_find(const struct site *site, const char *name);
+
+/* Appends what a profile extends and then the profile, leaving out those already there. */
+void profile_lineage(const struct site *site, struct section *profile, struct sections *lineage);
+
+/* The "fabric" line that counts in a profile, or NULL for an add-on. */
+const struct rule *profile_fabric(const struct site *site, struct section *profile);
+
+/* Once all is read: lists the profiles, and takes out each "extends" that is in error. */
+void profiles_link(struct site *site);
+
+/* "there is no profile ...", with the likely intent and the valid names. */
+const char *profile_unknown(const char *name, struct strings valid);
+
+/* Joined, and cut short if there are too many to read. */
+const char *profile_menu(struct strings names);

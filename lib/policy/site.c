@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "paths.h"
-#include "policy/profile.h"
+#include "policy/section.h"
 
 #define SUFFIX ".conf"
 

@@ -2,7 +2,7 @@ libsnccl_a_SOURCES += \
 	lib/probe/counters.c lib/probe/counters.h \
 	lib/probe/dcb.c lib/probe/dcb.h \
 	lib/probe/full_size.c lib/probe/full_size.h \
-	lib/probe/gpu.c lib/probe/gpu.h \
+	lib/probe/gpu.c \
 	lib/probe/library.c lib/probe/library.h \
 	lib/probe/link_reading.c lib/probe/link_reading.h \
 	lib/probe/netdev.c lib/probe/netdev.h \
@@ -10,7 +10,7 @@ libsnccl_a_SOURCES += \
 	lib/probe/network.c lib/probe/network.h \
 	lib/probe/open_devices.c lib/probe/open_devices.h \
 	lib/probe/other_steps.c lib/probe/other_steps.h \
-	lib/probe/port.c lib/probe/port.h \
+	lib/probe/port.c \
 	lib/probe/probe.c lib/probe/probe.h \
 	lib/probe/rdma.c lib/probe/rdma.h \
 	lib/probe/route.c lib/probe/route.h \

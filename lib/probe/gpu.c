@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/gpu.h"
-
+/* What the PCI bus shows: GPUs, and the cards of a fabric that has no verbs. */
 #include <limits.h>
 #include <string.h>
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/port.h"
-
+/* RDMA ports as sysfs shows them. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "probe/rdma.h"
 #include "probe/sysfs.h"
 
 /* Each of a table's 128 or more entries costs a firmware command, and nearly all are empty. */

@@ -8,7 +8,6 @@
 #include <sys/utsname.h>
 
 #include "model/pci.h"
-#include "probe/gpu.h"
 #include "probe/netdev.h"
 #include "probe/rdma.h"
 #include "probe/route.h"

@@ -26,3 +26,7 @@ struct strings sysfs_list(const char *folder, const char *prefix);
 
 /* Where a device sits, given its link in a folder of /sys such as "class/net". */
 struct pci sysfs_pci(const char *root, const char *folder, const char *name);
+
+/* gpu.c: fills in gpus, gpu_driver and Slingshot's external_fabric. Known bridges need no look. */
+void gpus_read(const char *root, struct strings bridges, struct inventory *inventory,
+	       int64_t deadline);

@@ -8,7 +8,7 @@
 #include "nccl/conf.h"
 #include "nccl/graph.h"
 #include "nccl/variable.h"
-#include "probe/gpu.h"
+#include "probe/sysfs.h"
 #include "util/environment.h"
 
 /* The agent is outside the job's memory limit. Past this many, only known names are looked at. */

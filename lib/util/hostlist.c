@@ -18,28 +18,47 @@ bool hostlist_valid_name(const char *name)
 	return !*at && at > name && at - name <= HOSTLIST_MAX_NAME;
 }
 
-static bool take_number(const char **at, long *number)
-{
-	size_t digits = strspn(*at, DIGITS);
+struct range {
+	long first;
+	long last;
+	size_t width; /* shorter numbers are padded with zeros */
+};
 
-	if (!digits || digits > MAX_DIGITS)
-		return false;
-	*number = strtol(*at, NULL, 10);
-	*at += digits;
-	return true;
+/* Reads "01-16" or "31". Returns the "," or "]" after it, or NULL if it is no range. */
+static const char *take_range(const char *at, struct range *range)
+{
+	size_t digits = strspn(at, DIGITS);
+
+	range->width = digits;
+	range->first = range->last = strtol(at, NULL, 10);
+	if (digits && at[digits] == '-') {
+		at += digits + 1;
+		digits = strspn(at, DIGITS);
+		range->last = strtol(at, NULL, 10);
+	}
+	at += digits;
+	if (!digits || digits > MAX_DIGITS || range->width > MAX_DIGITS ||
+	    range->last < range->first)
+		return NULL;
+	return *at == ',' || *at == ']' ? at : NULL;
 }
 
 static bool add_host(const char *name, struct strings *hosts, const char **error)
 {
 	if (!hostlist_valid_name(name))
 		return failure(error, "\"%.80s\" is no host name", name);
+	if (!hosts)
+		return true;
 	if (hosts->n >= HOSTLIST_MAX_HOSTS)
 		return failure(error, "a host list holds at most %d hosts", HOSTLIST_MAX_HOSTS);
 	PUSH(*hosts, name);
 	return true;
 }
 
-/* Adds every host that starts with `done` and goes on as the pattern says. */
+/*
+ * Adds every host that starts with `done` and goes on as the pattern says. With no list to add to,
+ * it only checks the pattern, and one number of each bracket stands for all.
+ */
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANGES_IN_NAME deep
 static bool expand(const char *done, const char *pattern, int depth, struct strings *hosts,
 		   const char **error)
@@ -55,22 +74,17 @@ static bool expand(const char *done, const char *pattern, int depth, struct stri
 	const char *close = strchr(at, ']');
 	if (!close)
 		return failure(error, "a \"[\" is not closed");
-	while (at < close) {
-		const char *range = ++at;
-		long first = 0;
-		bool valid = take_number(&at, &first);
-		int width = (int)(at - range);
-		long last = first;
+	for (struct range range; at < close;) {
+		const char *start = at + 1;
 
-		if (valid && *at == '-') {
-			at++;
-			valid = take_number(&at, &last);
-		}
-		if (!valid || last < first || (*at != ',' && at != close))
+		if (!(at = take_range(start, &range)))
 			return failure(error, "\"%.*s\" is no range of numbers, such as 01-16",
-				       (int)strcspn(range, ",]"), range);
-		for (long i = first; i <= last; i++)
-			if (!expand(fmt("%s%.*s%0*ld", done, (int)plain, pattern, width, i),
+				       (int)strcspn(start, ",]"), start);
+		if (!hosts && at < close)
+			continue;
+		for (long i = hosts ? range.first : range.last; i <= range.last; i++)
+			if (!expand(fmt("%s%.*s%0*ld", done, (int)plain, pattern, (int)range.width,
+					i),
 				    close + 1, depth + 1, hosts, error))
 				return false;
 	}
@@ -91,6 +105,43 @@ bool hostlist_expand(const char *list, struct strings *hosts, const char **error
 		list = end;
 	}
 	return true;
+}
+
+bool hostlist_check(const char *pattern, const char **error)
+{
+	return expand("", pattern, 0, NULL, error);
+}
+
+/* Whether the first digits of the text are a number of the bracket that starts here. */
+static bool bracket_holds(const char *at, const char *text, size_t digits)
+{
+	long number = strtol(text_slice(text, digits), NULL, 10);
+
+	for (struct range range; at && *at != ']';) {
+		at = take_range(at + 1, &range);
+		if (number >= range.first && number <= range.last &&
+		    (digits == range.width || (digits > range.width && *text != '0')))
+			return true;
+	}
+	return false;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): once for each bracket, which hostlist_check() limits
+bool hostlist_includes(const char *pattern, const char *host)
+{
+	while (*pattern && *pattern != '[' && *pattern == *host) {
+		pattern++;
+		host++;
+	}
+	if (*pattern != '[')
+		return !*pattern && !*host;
+
+	size_t available = strspn(host, DIGITS);
+	for (size_t digits = 1; digits <= available && digits <= MAX_DIGITS; digits++)
+		if (bracket_holds(pattern, host, digits) &&
+		    hostlist_includes(strchr(pattern, ']') + 1, host + digits))
+			return true;
+	return false;
 }
 
 struct host {

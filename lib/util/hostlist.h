@@ -10,6 +10,13 @@
 /* Appends the hosts in the order written. A name may hold several ranges: r[1-2]n[1-4]. */
 bool hostlist_expand(const char *list, struct strings *hosts, const char **error);
 
+/*
+ * These two take one item of a list, and do not expand it: every node tests its own name for every
+ * step, so the cost must not grow with the cluster. The pattern must have passed the check.
+ */
+bool hostlist_check(const char *pattern, const char **error);
+bool hostlist_includes(const char *pattern, const char *host);
+
 /* Sorted, with each host once. */
 char *hostlist_fold(struct strings hosts);
 

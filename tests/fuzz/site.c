@@ -6,7 +6,6 @@
 
 #include "nccl/conf.h"
 #include "nccl/filter.h"
-#include "policy/hosts.h"
 #include "probe/library.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/hostlist.h"
@@ -64,7 +63,7 @@ static void run_inventory(const char *text, size_t size)
 
 	if (!inventories_parse("nodes.json", text, size, &read, &error))
 		return;
-	inventory_write(read.at, text_open(&written));
+	inventory_print(inventory_json(read.at), text_open(&written));
 	text = text_close(&written);
 	MUST(inventories_parse("again.json", text, strlen(text), &again, &error));
 	plan_fully(nodes_of(read, &usual_policy, (struct settings){ 0 }), read.n);
@@ -77,8 +76,8 @@ static void sow_inventory(void)
 		struct text text;
 		FILE *out = text_open(&text);
 
-		inventory_write(cluster->at, out);
-		inventory_write(LAST(*cluster), out);
+		inventory_print(inventory_json(cluster->at), out);
+		inventory_print(inventory_json(LAST(*cluster)), out);
 		seed(text_close(&text));
 	}
 }
@@ -127,18 +126,18 @@ static void run_hostlist(const char *text, size_t size)
 	struct strings hosts = { 0 };
 	struct strings again = { 0 };
 	const char *error;
-	bool one_item = !strpbrk(text, ", \t") && hosts_check(text, &error);
+	bool one_item = !strpbrk(text, ", \t") && hostlist_check(text, &error);
 
 	(void)size;
 	if (one_item)
-		hosts_include(text, "gpu01");
+		hostlist_includes(text, "gpu01");
 	/* Folding the longest lists would leave no time for others. */
 	if (!hostlist_expand(text, &hosts, &error) || hosts.n > 500)
 		return;
 	hostlist_brief(hosts);
 	MUST(hostlist_expand(hostlist_fold(hosts), &again, &error));
 	EACH(host, hosts)
-		MUST(strings_have(again, *host) && (!one_item || hosts_include(text, *host)));
+		MUST(strings_have(again, *host) && (!one_item || hostlist_includes(text, *host)));
 	EACH(host, again)
 		MUST(strings_have(hosts, *host));
 }

@@ -43,7 +43,7 @@ static const char *written(struct inventories all)
 	FILE *out = text_open(&text);
 
 	EACH(inventory, all)
-		inventory_write(inventory, out);
+		inventory_print(inventory_json(inventory), out);
 	return text_close(&text);
 }
 

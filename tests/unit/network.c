@@ -88,7 +88,7 @@ static struct routing saved_routing(void)
 	struct text text;
 	const char *error = "";
 
-	inventory_write(&node, text_open(&text));
+	inventory_print(inventory_json(&node), text_open(&text));
 	const char *saved = text_close(&text);
 	ck_assert_msg(inventories_parse("n1", saved, strlen(saved), &read, &error), "%s", error);
 	return read.at->routing;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "policy/hosts.h"
 #include "policy/line.h"
 #include "tests/unit/policy_help.h"
 #include "util/hostlist.h"
@@ -286,12 +285,12 @@ TEST(matching_a_host_agrees_with_expanding_the_list)
 		const char *error;
 		bool valid = hostlist_expand(pattern, &hosts, &error);
 
-		ck_assert_msg(hosts_check(pattern, &error) == valid, "%s", pattern);
+		ck_assert_msg(hostlist_check(pattern, &error) == valid, "%s", pattern);
 		for (int i = 0; valid && i < 20; i++) {
 			const char *host = i % 2 ? hosts.at[rand_r(&seed) % hosts.n] :
 						   random_text(&seed, letters, COUNT(letters), 4);
 
-			ck_assert_msg(hosts_include(pattern, host) == strings_have(hosts, host),
+			ck_assert_msg(hostlist_includes(pattern, host) == strings_have(hosts, host),
 				      "%s in %s", host, pattern);
 		}
 	}

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "decide/rails/classify.h"
 #include "decide/rails/ports.h"
 #include "decide/roles.h"
 #include "model/pci.h"

@@ -9,10 +9,7 @@
 /* Readers pass over fields that they do not know, so adding one needs no new version. */
 #define INVENTORY_VERSION 1
 
-/* One line, unless the stream is a terminal. fields.c defines the format. */
-void inventory_write(const struct inventory *inventory, FILE *out);
-
-/* The same in two steps, for a caller that adds fields. Printing takes the object over. */
+/* fields.c defines the format. Printing takes the object over: one line, except on a terminal. */
 json_t *inventory_json(const struct inventory *inventory);
 void inventory_print(json_t *inventory, FILE *out);
 

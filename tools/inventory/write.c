@@ -122,8 +122,3 @@ void inventory_print(json_t *inventory, FILE *out)
 
 	fputs(fmt("%s\n", json_dumped(inventory, layout)), out);
 }
-
-void inventory_write(const struct inventory *inventory, FILE *out)
-{
-	inventory_print(inventory_json(inventory), out);
-}

@@ -3,7 +3,7 @@
  * NCCL takes each port's first address of one family. That stays wherever it works on every node.
  * Otherwise all nodes rank a port's addresses alike, so that they end on the same network.
  */
-#include "decide/rails/address.h"
+#include "decide/rails/stages.h"
 
 /* What is known about the rails' addresses of one family. */
 struct family {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/assess.h"
+/* The stage that sums up each port's health, speed last. */
+#include "decide/rails/stages.h"
 
 /* A ring runs at the pace of its slowest rail. Returns the pace at which a node carries the most.
  */

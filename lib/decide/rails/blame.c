@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/blame.h"
+/* Which nodes cost the step its rails, in words. */
+#include "decide/rails/explain.h"
 
 #include <sys/param.h>
 
-#include "decide/rails/even.h"
-#include "decide/rails/fault.h"
 #include "util/hostlist.h"
 
 /* What is wrong on one node. */

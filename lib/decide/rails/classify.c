@@ -4,7 +4,7 @@
  * kind, less those that distance, routes or Slurm's traffic show to be for something else, and with
  * those that ought to work and do not.
  */
-#include "decide/rails/classify.h"
+#include "decide/rails/stages.h"
 
 #include <sys/param.h>
 

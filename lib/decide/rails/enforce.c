@@ -2,8 +2,6 @@
 /* What a site demands of the hardware. A user's list neither meets nor breaks that. */
 #include <sys/param.h>
 
-#include "decide/rails/blame.h"
-#include "decide/rails/even.h"
 #include "decide/rails/explain.h"
 
 struct demands {

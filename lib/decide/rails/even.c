@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/even.h"
+/* NCCL pairs ports by their index in each node's list, so all lists must be equally long. */
+#include "decide/rails/stages.h"
 
 #include <sys/param.h>
 

@@ -3,9 +3,6 @@
 
 #include <sys/param.h>
 
-#include "decide/rails/blame.h"
-#include "decide/rails/even.h"
-
 static struct finding warning(enum finding_code code, const char *effect)
 {
 	return (struct finding){ .code = code, .effect = effect };
@@ -118,6 +115,27 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 				 crowded.n ? fmt(" of %s", strings_join(crowded, ",")) : ""),
 			     effect);
 	}
+}
+
+/* A user's list stays as it is, so NCCL also uses the ports on it that the rules left out. */
+static struct findings audit_lists(const struct rail_result *result)
+{
+	struct findings findings = { 0 };
+
+	EACH(node, result->roles.admitted.nodes) {
+		struct strings names = { 0 };
+
+		EACH(port, node->ports)
+			if (node->by_list && !port->offered->fault &&
+			    !result->selection.shared[port->id])
+				PUSH(names, offered_name(port->offered));
+		if (names.n)
+			FIND(&findings, FINDING_RAILS_UNEQUAL, node->offer->node,
+			     fmt("NCCL_IB_HCA admits %s beside the rails",
+				 strings_join(names, ",")),
+			     "a port of another kind, speed or network slows NCCL or hangs it");
+	}
+	return findings;
 }
 
 /* No variable of snccl's can take a rail off a user's list. */

@@ -14,8 +14,20 @@ struct findings explain_rails(const struct rail_result *result);
 struct findings explain_replaced(const struct rail_result *failed,
 				 const struct rail_result *result);
 
-/* audit.c: what a user's NCCL_IB_HCA admits that the result would not have used. */
-struct findings audit_lists(const struct rail_result *result);
-
 /* differences.c: where the chosen ports are set up differently on a minority of the nodes. */
 struct findings compare_rails(const struct rail_result *result);
+
+/* blame.c: each takes a finding without node and fact, and gives one like it for each node to
+ * blame. */
+
+/* The nodes that have no working rail, or whose rails do not reach the others'. */
+struct findings blame_nodes_without_rails(const struct rail_result *result, struct finding like);
+
+/* The nodes that have fewer than others. For an error, a port that works nowhere counts too. */
+struct findings blame_lost_rails(const struct rail_result *result, struct finding like);
+
+/* The nodes that lack the EFA or Slingshot adapter that others have. */
+struct findings blame_missing_adapters(const struct rail_result *result, struct finding like);
+
+/* How many rails each node would use if all worked. */
+size_t rails_present(const struct rail_result *result);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/give.h"
-
-#include "decide/rails/even.h"
+/* Turns the result into each node's share of it. */
+#include "decide/rails/stages.h"
 
 static const struct {
 	enum transport transport;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Ports are never matched by name: names differ between nodes, and move. */
-#include "decide/rails/match.h"
+#include "decide/rails/stages.h"
 
 #include <sys/param.h>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/partition.h"
+/* NCCL uses the key at index 0 of each InfiniBand port's table, which need not carry traffic. */
+#include "decide/rails/stages.h"
 
 #include "nccl/pkey.h"
 
@@ -31,15 +32,15 @@ static bool all_are_full_members(struct tables tables, int pkey)
 }
 
 /* Where there is none, the review of the nodes' variables says so. */
-int choose_partition(const struct survey *survey)
+int choose_partition(const struct rail_result *result)
 {
 	struct tables tables = { 0 };
 
-	EACH(node, survey->map.ports.nodes) {
+	EACH(node, result->map.ports.nodes) {
 		if (node->offer->pkey_named)
 			return 0;
 		EACH(port, node->ports)
-			if (!survey->paths.fault[port->id] && port->offered->pkeys.n)
+			if (!result->paths.fault[port->id] && port->offered->pkeys.n)
 				PUSH(tables, port->offered);
 	}
 	if (!tables.n || all_start_with_one_full_key(tables))

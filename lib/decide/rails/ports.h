@@ -53,3 +53,19 @@ static inline const char *offered_name(const struct offered_port *port)
 {
 	return port_short_name(port->device, port->number);
 }
+
+#define PORT_FAULTS (FAULT_NO_PEER + 1)
+
+struct fault_text {
+	const char *one;
+	const char *several;
+	const char *remedy; /* for when every node has the fault, so that none can be left out */
+};
+
+extern const struct fault_text fault_texts[PORT_FAULTS];
+
+/* "is down" */
+const char *fault_words(enum port_fault fault);
+
+/* Machines are built with as many rails for each GPU, or as many GPUs for each rail. */
+bool divides_evenly(size_t rails, size_t gpus);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/prove.h"
-
-#include "model/choice.h"
+/* The stage that has the rails tested by the handshake. */
+#include "decide/rails/stages.h"
 
 struct tested_nodes ports_to_test(const struct rail_map *map, const struct paths *paths)
 {

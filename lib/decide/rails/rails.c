@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/rails/rails.h"
 
-#include "decide/rails/blame.h"
 #include "decide/rails/explain.h"
-#include "decide/rails/give.h"
-#include "decide/rails/partition.h"
 
 /* Each kind of port that fails the handshake costs a launch its timeout. */
 #define KINDS_TRIED 3
 
 /* One kind of port, tried as the step's rails. */
 struct candidate {
-	struct survey survey;
 	int pkey;
 	struct rail_result result; /* without traffic, until the handshake has ended */
 	struct tested_nodes tested;
@@ -42,14 +38,32 @@ static bool all_shake_hands(const struct step_ports *ports)
 	return ports->nodes.n > 1;
 }
 
-static void begin_candidate(struct rails *rails, const struct step_ports *admitted)
+static struct rail_result settle(struct rail_result result, struct traffic traffic)
 {
-	struct candidate next = { .survey = survey_rails(admitted, &rails->routes) };
+	result.traffic = traffic;
+	result.health = assess(&result.map, &result.paths, &traffic);
+	result.selection = select_rails(&result);
+	return result;
+}
 
-	next.pkey = choose_partition(&next.survey);
-	next.result = settle_rails(&next.survey, &(struct traffic){ 0 });
-	if (next.result.selection.outcome == RAILS_CHOSEN && all_shake_hands(admitted)) {
-		next.tested = ports_to_test(&next.survey.map, &next.survey.paths);
+static struct rail_result run_stages(const struct rails *rails, struct step_ports admitted,
+				     struct traffic traffic)
+{
+	struct roles roles = classify(&admitted, &rails->routes);
+	struct gids gids = choose_gids(&roles.compute, &rails->routes);
+	struct rail_map map = match_ports(&roles.compute, &gids);
+	struct paths paths = verify_routes(&map, &gids, &rails->routes);
+
+	return settle((struct rail_result){ roles, map, .paths = paths }, traffic);
+}
+
+static void begin_candidate(struct rails *rails, struct step_ports admitted)
+{
+	struct candidate next = { .result = run_stages(rails, admitted, (struct traffic){ 0 }) };
+
+	next.pkey = choose_partition(&next.result);
+	if (next.result.selection.outcome == RAILS_CHOSEN && all_shake_hands(&admitted)) {
+		next.tested = ports_to_test(&next.result.map, &next.result.paths);
 		rails->handshake = handshake_open(
 			next.tested, !next.result.health.isolated && !next.result.health.mesh,
 			next.pkey);
@@ -101,23 +115,19 @@ static void end_handshake(struct rails *rails)
 
 	rails->handshake = NULL;
 
-	const bool *others = without_storage(&last->survey.map, &traffic);
-	if (others) {
-		struct step_ports admitted = ports_where(&last->survey.roles.admitted, others);
-
-		last->survey = survey_rails(&admitted, &rails->routes);
+	const bool *others = without_storage(&last->result.map, &traffic);
+	if (others)
 		traffic.connected = EVIDENCE_YES;
-	}
-	last->result = settle_rails(&last->survey, &traffic);
+	last->result = others ? run_stages(rails, ports_where(&last->result.roles.admitted, others),
+					   traffic) :
+				settle(last->result, traffic);
 	if (!reached_nobody(&last->result) || rails->candidates.n == KINDS_TRIED)
 		return;
 
 	bool *untried = NEW_N(bool, rails->all.ids);
 	for (size_t id = 0; id < rails->all.ids; id++)
-		untried[id] = last->survey.roles.of[id].role != ROLE_COMPUTE;
-
-	struct step_ports rest = ports_where(&last->survey.roles.admitted, untried);
-	begin_candidate(rails, &rest);
+		untried[id] = last->result.roles.of[id].role != ROLE_COMPUTE;
+	begin_candidate(rails, ports_where(&last->result.roles.admitted, untried));
 }
 
 bool rails_advance(struct rails *rails)
@@ -126,9 +136,7 @@ bool rails_advance(struct rails *rails)
 		rails->asking_routes = rails->routes.needed && !rails->asking_routes;
 		if (rails->asking_routes)
 			return true;
-
-		struct step_ports admitted = admitted_ports(&rails->all, true);
-		begin_candidate(rails, &admitted);
+		begin_candidate(rails, admitted_ports(&rails->all, true));
 	}
 	while (rails->handshake && !handshake_advance(rails->handshake))
 		end_handshake(rails);
@@ -168,35 +176,29 @@ enum transport rails_transport(const struct rails *rails)
 				     TRANSPORT_RDMA;
 }
 
-/* What the decision would be if no user had a list. NULL if none has. */
-static const struct rail_result *behind_lists(const struct rails *rails,
-					      const struct rail_result *result)
+/* What the decision would be if no user had a list. */
+static struct rail_result behind_lists(const struct rails *rails, const struct rail_result *result)
 {
 	EACH(node, result->map.ports.nodes)
-		if (node->by_list) {
-			struct step_ports admitted = admitted_ports(&rails->all, false);
-			struct survey survey = survey_rails(&admitted, &rails->routes);
-			struct rail_result *hardware = NEW(struct rail_result);
-
-			*hardware = settle_rails(&survey, &result->traffic);
-			return hardware;
-		}
-	return NULL;
+		if (node->by_list)
+			return run_stages(rails, admitted_ports(&rails->all, false),
+					  result->traffic);
+	return *result;
 }
 
 struct rails_decision rails_close(const struct rails *rails)
 {
 	const struct candidate *chosen = winner(rails);
 	const struct rail_result *result = &chosen->result;
-	const struct rail_result *behind = behind_lists(rails, result);
-	const struct rail_result *hardware = behind ? behind : result;
+	struct rail_result hardware = behind_lists(rails, result);
+	bool listed = hardware.roles.of != result->roles.of;
 	struct rails_decision decision = { .choices = choices_of(result, chosen->pkey,
-								 rails_present(hardware)),
+								 rails_present(&hardware)),
 					   .roles = roles_of(&rails->all, result) };
 
 	/* A list is the very cure for ports that no rule matches up, so that refuses no step. */
-	if (!behind || behind->selection.outcome != RAILS_UNMATCHED)
-		decision.findings = enforce_rails(hardware);
+	if (!listed || hardware.selection.outcome != RAILS_UNMATCHED)
+		decision.findings = enforce_rails(&hardware);
 	if (decision.findings.n)
 		return decision;
 	decision.findings = explain_rails(result);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "decide/rails/fault.h"
-
 struct verdict *verdict_on(struct model_roles model, const struct slot *slot)
 {
 	return &model.verdicts[slot - model.layout->slots.at];
@@ -182,11 +180,6 @@ struct model_roles by_routes(struct model_roles before, const struct routes *rou
 			*verdict_on(model, slot) =
 				as_no_rail(slot, "no route joins it to the rails");
 	return model;
-}
-
-bool divides_evenly(size_t rails, size_t gpus)
-{
-	return rails && (!gpus || rails % gpus == 0 || gpus % rails == 0);
 }
 
 static bool shares_a_rails_subnet(struct model_roles model, const struct slot *slot)

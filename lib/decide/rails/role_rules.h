@@ -37,6 +37,3 @@ struct verdict as_no_rail(const struct slot *slot, const char *reason);
 
 struct verdict *verdict_on(struct model_roles model, const struct slot *slot);
 const struct slot *slot_of_port(struct model_roles model, const struct step_port *port);
-
-/* Machines are built with as many rails for each GPU, or as many GPUs for each rail. */
-bool divides_evenly(size_t rails, size_t gpus);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/select.h"
-
-#include "decide/rails/even.h"
+/* The stage that chooses the transport and the ports. */
+#include "decide/rails/stages.h"
 
 /* Numbers of nodes. */
 struct tally {
@@ -59,11 +58,11 @@ static struct tally count_nodes(const struct roles *roles, const struct health *
 }
 
 /* NCCL hangs if only some nodes have rails, so one node without any decides for all. */
-static enum rails_outcome outcome_of(const struct roles *roles, const struct health *health,
-				     const struct traffic *traffic)
+static enum rails_outcome outcome_of(const struct rail_result *result)
 {
-	struct tally tally = count_nodes(roles, health);
-	size_t nodes = roles->compute.nodes.n;
+	const struct traffic *traffic = &result->traffic;
+	struct tally tally = count_nodes(&result->roles, &result->health);
+	size_t nodes = result->map.ports.nodes.n;
 
 	if (tally.plugin == nodes)
 		return RAILS_OF_A_PLUGIN;
@@ -76,7 +75,7 @@ static enum rails_outcome outcome_of(const struct roles *roles, const struct hea
 		return RAILS_LIST_FAILS;
 	if (traffic->islands > 1)
 		return RAILS_ISLANDS;
-	if (health->mesh && tally.with_rails == nodes && tally.with_port_out)
+	if (result->health.mesh && tally.with_rails == nodes && tally.with_port_out)
 		return RAILS_MESH_BROKEN;
 	if (tally.with_rails == nodes)
 		return RAILS_CHOSEN;
@@ -103,13 +102,12 @@ static bool same_order(const struct rail_map *map, const bool *kept, const struc
 	return true;
 }
 
-struct selection select_rails(const struct roles *roles, const struct rail_map *map,
-			      const struct health *health, const struct traffic *traffic)
+struct selection select_rails(const struct rail_result *result)
 {
+	const struct rail_map *map = &result->map;
+	const struct health *health = &result->health;
 	const bool *none = NEW_N(bool, map->ports.ids);
-	struct selection selection = {
-		outcome_of(roles, health, traffic), none, none, none, false, false
-	};
+	struct selection selection = { outcome_of(result), none, none, none, false, false };
 
 	if (selection.outcome != RAILS_CHOSEN)
 		return selection;

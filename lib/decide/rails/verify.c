@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/verify.h"
+/* The stage that checks, by the routes, that each rail reaches its match and the other rails. */
+#include "decide/rails/stages.h"
 
 #define LARGEST_MESH 64
 
