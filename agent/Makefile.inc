@@ -1,14 +1,21 @@
 libprograms_a_SOURCES += \
 	agent/agent.c agent/agent.h \
-	agent/decide.c \
+	agent/attend.c agent/attend.h \
+	agent/choose.c agent/choose.h \
+	agent/follow.c agent/follow.h \
 	agent/handshake.c agent/handshake.h \
 	agent/inherit.c agent/inherit.h \
-	agent/job_agreement.c \
-	agent/report.c \
+	agent/links.c \
+	agent/node.c agent/node.h \
+	agent/observer.h \
+	agent/outcome.h \
 	agent/result.c agent/result.h \
-	agent/running.c \
-	agent/script_ports.c \
+	agent/result_file.c agent/result_file.h \
+	agent/role.c agent/role.h \
+	agent/script.c agent/script.h \
 	agent/session.c agent/session.h \
-	agent/tasks.c \
+	agent/setup.c agent/setup.h \
+	agent/task_view.c agent/task_view.h \
+	agent/traffic.c \
 	agent/trials.c agent/trials.h \
 	agent/watcher.c agent/watcher.h

@@ -1,166 +1,152 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/result.h"
 
-#include <unistd.h>
+#include "agent/follow.h"
+#include "agent/task_view.h"
+#include "model/told.h"
+#include "output/user_lines.h"
 
-#include "probe/software.h"
-#include "slurm/handoff/handoff.h"
-
-static void put(FILE *out, enum result_op op, const char *text)
+struct variables result_variables(const struct setup *setup, const struct node *node,
+				  const struct choice *choice)
 {
-	fprintf(out, "%c%s%c", op, text, '\0');
+	struct node numbered = *node;
+
+	numbered.facts = setup_facts(setup, choice);
+	return node_variables(&numbered, choice);
 }
 
-static bool comes_from_a_file(const struct setting *setting)
+/* For --nccl-explain: why nothing is detected for the step. NULL if a finding says so. */
+static const char *why_undetected(const struct setup *setup)
 {
-	return setting->layer == LAYER_SYSTEM_FILE || setting->layer == LAYER_USER_FILE;
+	if (setup->policy.opted_out)
+		return "its profile is \"none\"";
+	if (setup->source != FROM_JOB)
+		return NULL;
+	if (setup->agreement && setup->agreement->refusal)
+		return "it lives on the job's agreement, which was refused";
+	if (setup->policy.no_job_agreement)
+		return "it would live on the job's agreement, and the policy says \"job-agreement = "
+		       "off\"; eval \"$(snccl env)\" makes one";
+	return "it would live on the job's agreement, and was started without one; eval \"$(snccl "
+	       "env)\" makes one";
 }
 
-static enum result_op op_for(const struct variable *variable)
+static struct findings untold(const struct setup *setup, struct findings findings)
 {
-	const struct setting *winner = variable->winner;
+	bool tells_all = setup->options.explain || setup->step.tool || !setup->agreement;
 
-	if (winner->layer == LAYER_USER_ENVIRONMENT)
-		return OP_KEEP;
-	/* NCCL reads its files by itself, and an export would hide later changes to them. */
-	if (comes_from_a_file(winner) && !variable->beaten.n && !variable->ignored.n)
-		return OP_OVERRIDE;
-	if (winner->layer == LAYER_DETECTED && text_after(variable->name, "NCCL_SOCKET_"))
-		return OP_SET_IF_RDMA;
-	if (!comes_from_a_file(winner) && facts_mention(winner->value, FACT_LOCAL_GPU))
-		return OP_GPU;
-	if (!comes_from_a_file(winner) && (facts_mention(winner->value, FACT_RANK) ||
-					   facts_mention(winner->value, FACT_LOCAL_RANK)))
-		return OP_COPY;
-	return OP_SET;
+	return told_filter(tells_all ? NULL : setup->agreement->told, findings);
 }
 
-bool result_sets(const struct variable *variable)
+/* The step's first node speaks for all, unless another has news of its own. */
+static void say(const struct setup *setup, const struct outcome *outcome, struct result *result)
 {
-	return variable->winner && op_for(variable) != OP_KEEP && op_for(variable) != OP_OVERRIDE;
-}
+	const char *why = outcome->choice ? NULL : why_undetected(setup);
 
-void result_override(struct variables *variables, const char *name, const char *value,
-		     const char *reason)
-{
-	struct variables changed = { 0 };
-	struct setting *winner = NEW(struct setting);
-
-	*winner = (struct setting){ name, value, reason, LAYER_DETECTED, false };
-	EACH(variable, *variables)
-		if (!text_equal(variable->name, name))
-			PUSH(changed, *variable);
-	PUSH(changed,
-	     (struct variable){ .name = name, .winner = value ? winner : NULL, .value = value });
-	*variables = changed;
-}
-
-/* Only an empty value hides a line of nccl.conf, and NCCL reads it as unset. */
-static void put_dropped(FILE *out, const struct variable *variable)
-{
-	EACH(ignored, variable->ignored)
-		if (comes_from_a_file(ignored)) {
-			put(out, OP_SET, fmt("%s=", variable->name));
-			return;
-		}
-	put(out, OP_UNSET, variable->name);
-}
-
-static void put_variable(FILE *out, const struct variable *variable)
-{
-	const char *folders = variable_folders(variable);
-
-	/* Folders go before what the task has, which in a container is the image's own path. */
-	if (*folders && (!variable->winner || op_for(variable) == OP_KEEP)) {
-		if (variable->ignored.n)
-			put(out, OP_UNSET, variable->name);
-		put(out, OP_PREPEND, fmt("%s=%s", variable->name, folders));
-	} else if (variable->winner) {
-		put(out, *folders ? OP_SET : op_for(variable),
-		    fmt("%s=%s", variable->name, variable_whole(variable)));
-	} else {
-		put_dropped(out, variable);
-	}
-}
-
-static const char *dropped_names(struct variables variables)
-{
-	struct strings names = { 0 };
-
-	EACH(variable, variables)
-		if (variable->ignored.n || !variable->winner)
-			PUSH(names, variable->name);
-	return strings_join(names, ",");
-}
-
-static void put_needs(FILE *out, const struct step_result *result)
-{
-	struct strings devices = { 0 };
-	struct strings drivers = { 0 };
-
-	EACH(chosen, result->choice->ports) {
-		const struct port *port =
-			inventory_port(result->inventory, chosen->device, chosen->number);
-
-		if (*port->device_file)
-			strings_add_once(&devices, port->device_file);
-		strings_add_once(&drivers, port->driver);
-	}
-	EACH(device, devices)
-		put(out, OP_NEED_DEVICE, *device);
-	EACH(driver, drivers) {
-		struct strings files = software_verbs_files(*driver);
-
-		EACH(file, files)
-			put(out, OP_NEED_VERBS, *file);
-	}
-	put(out, OP_NEED_MEMLOCK, fmt("%lld", (long long)MEMLOCK_NEEDED));
-	put(out, OP_FATAL_TROUBLE, fmt("%u", result->fatal_trouble));
-	put(out, OP_WATCH, "");
-}
-
-static void put_job(FILE *out, const struct step_result *result)
-{
-	if (result->script)
-		put(out, OP_KEEP, fmt(SCRIPT_VARIABLE "=%s", result->script));
-	if (result->agree)
-		put(out, OP_AGREE, result->script);
-	if (result->agreement)
-		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->agreement));
-	else if (result->script || result->reports)
-		put(out, OP_UNSET, AGREEMENT_VARIABLE);
-	if (!result->reports)
+	if (setup->step.in_step.rank && !(outcome->own_news && result->launch.news.n))
 		return;
-	put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
-	put(out, OP_REPORT, "");
+	result->say = user_lines(&result->launch);
+	if (why && setup->options.explain && !result->fail)
+		PUSH(result->say, fmt("snccl: nothing is detected for this step: %s", why));
 }
 
-void result_leave(const struct step_result *result)
+/* Leaves to the coordinator what is about this node, and to the first node what is about none. */
+static void pass_on_own(const struct setup *setup, struct result *result)
 {
-	struct text text;
-	FILE *out = text_open(&text);
+	struct findings *news = &result->launch.news;
 
-	EACH(variable, result->variables)
-		put_variable(out, variable);
-	put_job(out, result);
-	EACH(line, result->say)
-		put(out, OP_SAY, *line);
-	EACH(line, result->log)
-		put(out, OP_LOG, *line);
-	if (result->choice)
-		put_needs(out, result);
-	if (result->fail && !result->runs_anyway)
-		put(out, OP_FAIL, "");
-	put(out, OP_END, "");
-
-	/* Half a result would run into the next. Ending leaves the last whole one in force. */
-	const char *bytes = text_close(&text);
-	if (write(FD_RESULT, bytes, text.size) != (ssize_t)text.size)
-		_exit(1);
+	findings_append(&result->notices, *news);
+	KEEP(finding, result->notices, finding->node);
+	KEEP(finding, *news, !setup->step.in_step.rank && !finding->node);
 }
 
-/* The descriptor stays taken, so that a second call closes nothing else. */
-void result_release(void)
+/* Without a coordinator, the node judges its own findings. */
+static void judge_here(const struct setup *setup, const struct node *node,
+		       const struct outcome *outcome, struct result *result)
 {
-	dup2(STDIN_FILENO, FD_READY);
+	struct review *review = NEW(struct review);
+	struct findings findings = { 0 };
+
+	if (setup->duties.follows)
+		result->variables = follow_script(setup, node, result->variables, &findings);
+	*review = node_review(node, outcome->choice, result->variables);
+	findings_append(&findings, review->findings);
+	findings_append(&findings, setup->troubles);
+	findings_append(&findings, outcome->findings);
+
+	struct findings judged =
+		findings_judged(findings, &setup->policy.fail, &setup->policy.quiet);
+	result->fail |= findings_fatal(judged);
+	result->launch = (struct event){ EVENT_LAUNCH,
+					 &setup->options,
+					 findings,
+					 untold(setup, judged),
+					 setup->step.in_step.nodelist,
+					 .refused = result->fail,
+					 .choice = outcome->choice,
+					 .reviews = { { review, 1 } },
+					 .roles = outcome->roles };
+	/* The step of the job's agreement writes the line for a script. */
+	result->logs = !setup->step.in_step.rank && (result->fail || !setup->starts_agreement);
+}
+
+/* Only the last result can leave anything to be done later: the agent may not live to do it. */
+static struct result make(const struct setup *setup, const struct node *node,
+			  const struct outcome *outcome, bool last)
+{
+	const struct choice *choice = outcome->choice;
+	struct result result = { result_variables(setup, node, choice), .fail = outcome->fail };
+
+	if (!outcome->coordinated) {
+		judge_here(setup, node, outcome, &result);
+		if (last && setup->sets && setup->duties.folds && setup->step.in_step.nodes > 1)
+			pass_on_own(setup, &result);
+		say(setup, outcome, &result);
+	}
+	EACH(trouble, setup->troubles)
+		if (trouble->code == FINDING_POLICY_BROKEN)
+			PUSH(result.log, text_printable(fmt("snccl: error: %s", trouble->fact)));
+	if (choice && choice->ports.n && !node->alone) {
+		result.inventory = node->inventory;
+		result.choice = choice;
+		result.fatal_trouble = task_fatal_trouble(&setup->policy);
+	}
+	if (setup->duties.leads_job)
+		result.job = script_serve(setup, last && setup->starts_agreement && !result.fail);
+	if (setup->duties.shares)
+		result.job = script_report(setup, outcome, result.fail);
+	if (result.job.too_large)
+		result.variables = result_variables(setup, node, NULL);
+	EACH(portable, result.job.portable)
+		variables_override(&result.variables, portable->name, portable->value,
+				   "right on every node of the job");
+	EACH(line, result.job.say)
+		PUSH(result.say, *line);
+	return result;
+}
+
+static bool is_served(const struct setup *setup)
+{
+	return setup->duties.source != FROM_NOWHERE && setup->policy.mode != MODE_OFF;
+}
+
+struct result result_make(const struct setup *setup, const struct node *node,
+			  const struct outcome *outcome)
+{
+	return is_served(setup) ? make(setup, node, outcome, true) : (struct result){ 0 };
+}
+
+struct result result_fallback(const struct setup *setup, const struct node *node)
+{
+	struct outcome lost = { .own_news = setup->step.in_step.nodes == 1 };
+	struct result nothing = { 0 };
+
+	PUSH(lost.findings, setup_trouble(setup, FINDING_AGENT_LOST, "the agent died or hung"));
+	if (setup->sets)
+		return make(setup, node, &lost, false);
+	if (setup->options.explain && !setup->step.in_step.rank)
+		PUSH(nothing.say,
+		     fmt("snccl: the site's policy says mode = %s, so snccl sets nothing",
+			 setup->policy.mode == MODE_OFF ? "off" : "observe"));
+	return nothing;
 }

@@ -1,37 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What an agent leaves for the tasks, in the form that handoff.h describes. */
+/* The stage that works out what the tasks get, and what is to be told. It does no I/O. */
 #pragma once
 
+#include "agent/outcome.h"
+#include "agent/script.h"
 #include "decide/variables/variables.h"
+#include "model/event.h"
 
-struct step_result {
+struct result {
 	struct variables variables;
-	struct strings say;
-	struct strings log;
+	struct strings say; /* for the user, from the node's first task */
+	struct strings log; /* for slurmd's log */
 	bool fail;
-
-	/* For a job's script, and the step that agrees for it. */
-	const char *script;    /* for SCRIPT_VARIABLE; may be NULL */
-	const char *agreement; /* for AGREEMENT_VARIABLE; may be NULL */
-	bool agree;	       /* the task is to make the job's agreement */
-	bool reports;	       /* the task is to report to "snccl env" */
-	bool runs_anyway;
+	struct job_result job;
 
 	/* If the tasks are to check that they can use the chosen ports. */
 	const struct inventory *inventory;
 	const struct choice *choice;
 	unsigned int fatal_trouble;
+
+	/* Where no coordinator has told the launch. */
+	struct event launch;
+	bool logs;		 /* this node is to log it */
+	struct findings notices; /* for the coordinator to fold with other nodes' */
 };
 
-/* Whether the tasks get the variable from snccl, and not from the user or from NCCL's files. */
-bool result_sets(const struct variable *variable);
+struct result result_make(const struct setup *setup, const struct node *node,
+			  const struct outcome *outcome);
 
-/* Gives a variable another value than its winner's, or none. The array is replaced, not changed. */
-void result_override(struct variables *variables, const char *name, const char *value,
-		     const char *reason);
+/* The policy's values, with a warning that the agent was lost. */
+struct result result_fallback(const struct setup *setup, const struct node *node);
 
-/* Replaces any earlier result, in one write. */
-void result_leave(const struct step_result *result);
-
-/* Lets the tasks start. */
-void result_release(void);
+/* The node's variables, given a choice or NULL. */
+struct variables result_variables(const struct setup *setup, const struct node *node,
+				  const struct choice *choice);

@@ -11,6 +11,9 @@
 #include "slurm/handoff/lifeline.h"
 #include "util/clock.h"
 
+/* For a node that takes no part to reach the coordinator, even if the deadline is near. */
+#define LEAST_PATIENCE_MS 10000
+
 /* Firewalls forget a connection that is silent for days. */
 #define KEEPALIVE_SECONDS 120
 
@@ -70,40 +73,6 @@ static int dial(const char *host, const char *port)
 	setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
 	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &yes, sizeof(yes));
 	return fd;
-}
-
-struct session session_open(const struct job *job, enum node_mode mode, bool reports,
-			    int64_t deadline)
-{
-	const char *contact = job->options.step ? job_variable(job, COORDINATOR_VARIABLE) : NULL;
-	const char *host = job_variable(job, "SLURM_SRUN_COMM_HOST");
-	const char *colon = contact ? strchr(contact, ':') : NULL;
-
-	if (text_equal(contact, NO_PORT_TO_SPARE))
-		return (struct session){ .state = SESSION_NO_PORT };
-	if (!host || !colon || strlen(colon + 1) != TOKEN_LENGTH)
-		return (struct session){ .state = SESSION_UNANNOUNCED };
-
-	int fd = dial(host, text_slice(contact, colon - contact));
-	if (fd < 0)
-		return (struct session){ .state = SESSION_UNREACHABLE };
-
-	struct session session = { SESSION_OPEN,
-				   { .fd = fd },
-				   colon + 1,
-				   deadline - margin(deadline),
-				   .observing = mode == NODE_OBSERVE,
-				   .own_address = own_address(fd) };
-	struct hello hello = {
-		.node = job->options.node,
-		.mode = mode,
-		.strict = job->options.strict,
-		.patience_ms = clock_left(session.deadline) - margin(session.deadline),
-		.nodelist = job->in_step.nodelist,
-		.reports = reports,
-	};
-	link_queue(&session.link, hello_encode(&hello, session.token));
-	return session;
 }
 
 void session_send(struct session *session, struct packet packet)
@@ -188,7 +157,7 @@ static int wait_once(struct session *session)
 		session->step_ended = clock_ms();
 	if (session->step_ended && !clock_left(deadline_of(session))) {
 		/* Without this word, the coordinator would take the agent for dead. */
-		session_send(session, (struct packet){ .type = PACKET_END });
+		session_send(session, (struct packet){ PACKET_SEEN, .seen.last = true });
 		session_close(session, SESSION_STEP_OVER);
 	} else if (!polled[0].revents && !clock_left(session->deadline)) {
 		session_close(session, SESSION_LATE);
@@ -196,7 +165,7 @@ static int wait_once(struct session *session)
 	return polled[0].revents;
 }
 
-bool session_connect(struct session *session)
+static void await_connection(struct session *session)
 {
 	int events = 0;
 
@@ -206,7 +175,54 @@ bool session_connect(struct session *session)
 		session_close(session, SESSION_UNREACHABLE);
 	if (session->state == SESSION_LATE)
 		session->state = SESSION_UNREACHABLE;
-	return session->state == SESSION_OPEN;
+}
+
+static enum node_mode mode_of(const struct setup *setup)
+{
+	if (setup->duties.source == FROM_NOWHERE)
+		return NODE_LEFT_ALONE;
+	if (setup->source == FROM_STEP)
+		return setup->policy.mode == MODE_ON ? NODE_ON : NODE_OBSERVE;
+	return setup->policy.mode == MODE_OFF ? NODE_OFF : NODE_APART;
+}
+
+struct session session_open(const struct setup *setup)
+{
+	const struct job_step *step = &setup->step;
+	enum node_mode mode = mode_of(setup);
+	bool agrees = setup->source == FROM_STEP;
+	int64_t deadline = MAX(step->options.deadline, agrees ? 0 : clock_ms() + LEAST_PATIENCE_MS);
+	const char *contact = step->options.step ? step_variable(step, COORDINATOR_VARIABLE) : NULL;
+	const char *host = step_variable(step, "SLURM_SRUN_COMM_HOST");
+	const char *colon = contact ? strchr(contact, ':') : NULL;
+
+	if (text_equal(contact, NO_PORT_TO_SPARE))
+		return (struct session){ .state = SESSION_NO_PORT };
+	if (!host || !colon || strlen(colon + 1) != TOKEN_LENGTH)
+		return (struct session){ .state = SESSION_UNANNOUNCED };
+
+	int fd = dial(host, text_slice(contact, colon - contact));
+	if (fd < 0)
+		return (struct session){ .state = SESSION_UNREACHABLE };
+
+	struct session session = { SESSION_OPEN,
+				   { .fd = fd },
+				   colon + 1,
+				   deadline - margin(deadline),
+				   .observing = mode == NODE_OBSERVE,
+				   .own_address = own_address(fd) };
+	struct hello hello = {
+		.node = step->options.node,
+		.mode = mode,
+		.strict = step->options.strict,
+		.patience_ms = clock_left(session.deadline) - margin(session.deadline),
+		.nodelist = step->in_step.nodelist,
+		.reports = setup->measures,
+	};
+	link_queue(&session.link, hello_encode(&hello, session.token));
+	if (agrees)
+		await_connection(&session);
+	return session;
 }
 
 bool session_receive(struct session *session, struct packet *packet)

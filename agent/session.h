@@ -2,14 +2,13 @@
 /* An agent's connection to the coordinator. */
 #pragma once
 
+#include "agent/setup.h"
 #include "agent/trials.h"
 #include "proto/hello.h"
 #include "proto/link.h"
 #include "proto/packet.h"
-#include "slurm/job.h"
 
 enum session_state {
-	SESSION_UNUSED,
 	SESSION_OPEN,
 	/* The rest say why no more packets will come. */
 	SESSION_UNANNOUNCED, /* srun started no coordinator */
@@ -34,9 +33,11 @@ struct session {
 	struct trials *trials;	    /* set it, and the session answers questions by itself */
 };
 
-/* Begins to connect and to greet, and does not wait. */
-struct session session_open(const struct job *job, enum node_mode mode, bool reports,
-			    int64_t deadline);
+/*
+ * Greets the coordinator, if srun has started one. A node that takes no part in an agreement does
+ * so too, or it would be waited for, but it does not wait for the connection.
+ */
+struct session session_open(const struct setup *setup);
 
 void session_send(struct session *session, struct packet packet);
 
@@ -48,8 +49,7 @@ struct pollfd session_polled(const struct session *session);
 void session_serve(struct session *session, short events);
 bool session_take(struct session *session, struct packet *packet);
 
-/* For the agreement, these wait. They give up at the deadline, or when the step ends. */
-bool session_connect(struct session *session);
+/* For the agreement, this waits. It gives up at the deadline, or when the step ends. */
 bool session_receive(struct session *session, struct packet *packet);
 
 /* Waits a moment before giving up on a coordinator that went away, as the step may be ending. */

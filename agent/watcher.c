@@ -24,6 +24,7 @@ enum progress {
 };
 
 struct watched_link {
+	struct link_files files;
 	struct link_track track;
 	const struct watched_link *port; /* of an interface: the watched port that it runs on */
 	_Atomic enum progress progress;	 /* says which thread may touch the next two */
@@ -53,7 +54,7 @@ static void read_asked_links(void *data)
 
 		if (!atomic_compare_exchange_strong(&link->progress, &asked, READING))
 			continue;
-		link->reading = link_read(&link->track.files, link->errors_too);
+		link->reading = link_read(&link->files, link->errors_too);
 		link->progress = ANSWERED;
 	}
 }
@@ -131,7 +132,7 @@ static void read_all(struct watcher *watcher, int64_t now, bool errors_too)
 static void add_link(struct watcher *watcher, struct link_files files)
 {
 	files.name = text_copy(files.name);
-	PUSH(watcher->links, (struct watched_link){ .track = track_start(files) });
+	PUSH(watcher->links, (struct watched_link){ files, .track = track_start(files) });
 }
 
 /* The ports and interfaces that the final variables leave to NCCL, whoever set them. */
@@ -159,9 +160,8 @@ static void find_ports_below(struct watcher *watcher)
 {
 	EACH(link, watcher->links)
 		EACH(port, watcher->links)
-			if (!link->track.files.port_folder && port->track.files.port_folder &&
-			    text_equal(link->track.files.interface_folder,
-				       port->track.files.interface_folder))
+			if (!link->files.port_folder && port->files.port_folder &&
+			    text_equal(link->files.interface_folder, port->files.interface_folder))
 				link->port = port;
 }
 
@@ -191,21 +191,23 @@ struct watcher *watcher_start(const char *root, const struct node *node,
 	return watcher;
 }
 
-void watcher_take_links_as_found(struct watcher *watcher)
+void watcher_restart(struct watcher *watcher)
 {
-	if (watcher)
-		EACH(link, watcher->links)
-			link->track.known.state = LINK_STATE_UNKNOWN;
+	collect_all(watcher, clock_ms(), clock_ms());
+	EACH(link, watcher->links) {
+		link->track = track_start(link->files);
+		link->track.known.state = LINK_STATE_UNKNOWN;
+	}
+	ask_all(watcher, true);
 }
 
 /* A port whose counter has stopped shows a flap only to one who looks while it is down. */
 int watcher_pause_ms(const struct watcher *watcher)
 {
-	if (watcher)
-		EACH(link, watcher->links)
-			if (link->track.known.counts[COUNTER_LINK_DOWNED] == LINK_DOWNED_TOP &&
-			    link->track.known.counts[COUNTER_CARRIER_DOWN] == UNKNOWN_COUNT)
-				return UNCOUNTED_EVERY_MS;
+	EACH(link, watcher->links)
+		if (link->track.known.counts[COUNTER_LINK_DOWNED] == LINK_DOWNED_TOP &&
+		    link->track.known.counts[COUNTER_CARRIER_DOWN] == UNKNOWN_COUNT)
+			return UNCOUNTED_EVERY_MS;
 	return WATCH_EVERY_MS;
 }
 

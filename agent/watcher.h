@@ -20,10 +20,10 @@ struct watcher;
 struct watcher *watcher_start(const char *root, const struct node *node,
 			      const struct choice *choice);
 
-/* Call it right after the start, if a link that is down already is no news. It accepts NULL. */
-void watcher_take_links_as_found(struct watcher *watcher);
+/* Forgets all that it has seen, and takes a link that is down by now for no news. */
+void watcher_restart(struct watcher *watcher);
 
-/* How long to wait before the next sample: WATCH_EVERY_MS at most. It accepts NULL. */
+/* How long to wait before the next sample: WATCH_EVERY_MS at most. */
 int watcher_pause_ms(const struct watcher *watcher);
 
 /*

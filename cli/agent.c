@@ -23,7 +23,6 @@ static enum exit_code run(int argc, char **argv)
 		STRICT,
 		RANK_ZERO,
 		LEFT_ALONE,
-		ONLY_REPORT,
 		OPTIONS
 	};
 	static const struct option table[OPTIONS + 1] = {
@@ -40,7 +39,6 @@ static enum exit_code run(int argc, char **argv)
 		{ "strict", no_argument, NULL, STRICT },
 		{ "rank-zero", no_argument, NULL, RANK_ZERO },
 		{ "left-alone", no_argument, NULL, LEFT_ALONE },
-		{ "only-report", no_argument, NULL, ONLY_REPORT },
 	};
 	const char *given[OPTIONS] = { 0 };
 	long deadline;
@@ -55,8 +53,7 @@ static enum exit_code run(int argc, char **argv)
 	agent_run(&(struct agent_options){ given[NODE], given[CONFIG], given[DEFAULT],
 					   given[PROFILE], given[JOB], given[STEP], given[TASKS],
 					   deadline, given[EXPLAIN], given[OBSERVE], given[STRICT],
-					   given[RANK_ZERO], given[LEFT_ALONE],
-					   given[ONLY_REPORT] },
+					   given[RANK_ZERO], given[LEFT_ALONE] },
 		  SNCCL_PROFILES);
 	return EXIT_FINE;
 }

@@ -1,7 +1,8 @@
 libprograms_a_SOURCES += \
 	coordinator/coordinator.c coordinator/coordinator.h \
+	coordinator/hearing.c \
 	coordinator/launch.c \
-	coordinator/peers.c \
+	coordinator/peer.c \
 	coordinator/report.c \
 	coordinator/running.c \
 	coordinator/server.c coordinator/server.h \

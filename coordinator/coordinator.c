@@ -26,7 +26,7 @@ static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 	bool launching = coordinator->phase != PHASE_OVER;
 	struct arena *outer = mem_use(&coordinator->arena);
 
-	deadline = MIN(deadline, running_next_alarm(coordinator));
+	deadline = MIN(deadline, MIN(coordinator->look_due, story_due(&coordinator->story)));
 	if (launching && !coordinator->server.step_over)
 		deadline = MIN(deadline,
 			       MIN(coordinator->launch.deadline, coordinator->launch.stop_at));
@@ -52,7 +52,7 @@ static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 static bool has_work(const struct coordinator *coordinator)
 {
 	return expects_greetings(coordinator) || coordinator->connected ||
-	       coordinator->teller.history.entries.n || report_is_due(coordinator);
+	       coordinator->story.history.entries.n || report_is_due(coordinator);
 }
 
 /* An agent greets before its step can end, so only those that have are waited for. */
@@ -63,7 +63,7 @@ static void gather_the_rest(struct coordinator *coordinator)
 	while (clock_left(deadline) && take_turn(coordinator, 0))
 		continue;
 	EACH(peer, coordinator->peers) {
-		if (launch_awaits(coordinator, peer)) {
+		if (peer_awaits_verdict(coordinator, peer)) {
 			peer->ended = true;
 			peer_dismiss(coordinator, peer);
 		}
@@ -83,8 +83,7 @@ bool coordinator_run(const char *token, struct srun_options srun)
 		.server = { token, &coordinator, peer_heard, peer_left },
 		.srun = srun,
 		.launch = { .deadline = NEVER, .stop_at = NEVER },
-		.notices_due = NEVER,
-		.faults_due = NEVER,
+		.story = story_open(true),
 		.look_due = NEVER,
 	};
 

@@ -7,10 +7,10 @@
 
 #include "coordinator/server.h"
 #include "decide/agreement.h"
-#include "output/fault_teller.h"
 #include "proto/hello.h"
 #include "proto/packet.h"
 #include "proto/roster.h"
+#include "watch/story.h"
 
 /* A node of the step. */
 struct peer {
@@ -23,7 +23,7 @@ struct peer {
 	bool ended;
 	const char *interface; /* by which it reaches srun; NULL unless it watches its links */
 	bool unreachable;      /* the user has been told so */
-	const struct traffic_report *report;
+	bool reported;
 };
 
 enum phase {
@@ -73,28 +73,24 @@ struct coordinator {
 	struct launch launch;
 	bool refused;
 
-	struct findings notices; /* not yet told */
-	const struct step_options *notice_options;
-	int64_t notices_due;
-	struct finding_set told;
-	struct fault_teller teller;
-	int64_t faults_due;
-	int64_t look_due; /* for unreachable nodes */
+	struct story story;
+	int64_t look_due;   /* for unreachable nodes */
+	int64_t last_heard; /* from any node */
 };
 
 /* coordinator.c. Returns when there is nothing more to hear or to tell. */
 bool coordinator_run(const char *token, struct srun_options srun);
 
-/* peers.c. The first two are the server's callbacks. */
+/* The rest is in order: each file calls only those below it. */
+
+/* hearing.c. The first two are the server's callbacks. */
 void peer_heard(void *owner, struct connection *connection, char *line);
 void peer_left(void *owner, struct connection *connection);
-void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet);
 void peer_dismiss(struct coordinator *coordinator, struct peer *peer);
 
 /* launch.c */
 void launch_open(struct coordinator *coordinator);
 void launch_greet(struct coordinator *coordinator, struct peer *peer, const struct hello *hello);
-bool launch_awaits(const struct coordinator *coordinator, const struct peer *peer);
 bool launch_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
 void launch_lose(struct coordinator *coordinator, struct peer *peer);
 void launch_advance(struct coordinator *coordinator);
@@ -105,14 +101,18 @@ void verdict_stop(struct coordinator *coordinator, struct findings findings);
 
 /* running.c: what the agents say while their tasks run */
 void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
-int64_t running_next_alarm(const struct coordinator *coordinator);
 void running_tell(struct coordinator *coordinator);
 void running_finish(struct coordinator *coordinator);
 
 /* unreachable.c */
 void unreachable_begin(struct coordinator *coordinator, const struct peer *peer);
-void unreachable_look(struct coordinator *coordinator);
+struct findings unreachable_look(struct coordinator *coordinator);
 
-/* report.c */
+/* report.c: whether a traffic report is due, and which nodes it lacks */
 bool report_is_due(const struct coordinator *coordinator);
-void report_tell(const struct coordinator *coordinator);
+struct findings report_gaps(const struct coordinator *coordinator);
+
+/* peer.c */
+bool peer_takes_part(const struct peer *peer);
+bool peer_awaits_verdict(const struct coordinator *coordinator, const struct peer *peer);
+void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet);

@@ -27,23 +27,12 @@ void launch_open(struct coordinator *coordinator)
 	}
 }
 
-static bool takes_part(const struct peer *peer)
-{
-	return peer->mode <= NODE_OBSERVE && !peer->other_version;
-}
-
-/* Whether the peer is still waiting for the verdict. */
-bool launch_awaits(const struct coordinator *coordinator, const struct peer *peer)
-{
-	return coordinator->phase != PHASE_OVER && peer->connection && takes_part(peer);
-}
-
 void launch_greet(struct coordinator *coordinator, struct peer *peer, const struct hello *hello)
 {
 	struct launch *launch = &coordinator->launch;
 
 	if (coordinator->phase == PHASE_OVER) {
-		if (takes_part(peer))
+		if (peer_takes_part(peer))
 			peer_send(coordinator, peer,
 				  (struct packet){ PACKET_STOP, .failed = coordinator->refused });
 		return;
@@ -56,7 +45,7 @@ void launch_greet(struct coordinator *coordinator, struct peer *peer, const stru
 		FIND(&launch->troubles, FINDING_VERSION_MISMATCH, peer->name,
 		     fmt("snccl speaks protocol %d there, and %d under srun", hello->version,
 			 PROTOCOL_VERSION));
-	if (!takes_part(peer))
+	if (!peer_takes_part(peer))
 		roster_drop(&coordinator->roster, peer - coordinator->peers.at);
 }
 

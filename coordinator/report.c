@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Prints the traffic report of a step, and says which nodes it lacks. */
+/* Which nodes the traffic report of a step lacks, and why. */
 #include "coordinator/coordinator.h"
-#include "output/tell.h"
 
 #define UNHEARD "no agent reached srun"
 
@@ -14,7 +13,7 @@ static const char *why_missing(const struct peer *peer)
 		return "snccl is of another release there";
 	if (!peer->reports)
 		return "snccl is off there, only observes, or was asked for no report";
-	if (peer->report || peer->ended)
+	if (peer->reported || peer->ended)
 		return NULL;
 	return peer->connection ? "the counters did not come in time" :
 				  "the agent died, or its connection broke";
@@ -26,31 +25,24 @@ bool report_is_due(const struct coordinator *coordinator)
 	bool declined = false;
 
 	EACH(peer, coordinator->peers) {
-		if (peer->report || (peer->reports && !peer->ended))
+		if (peer->reported || (peer->reports && !peer->ended))
 			return true;
 		declined |= peer->greeted && !peer->other_version;
 	}
 	return coordinator->srun.report && !declined;
 }
 
-void report_tell(const struct coordinator *coordinator)
+struct findings report_gaps(const struct coordinator *coordinator)
 {
 	struct findings findings = { 0 };
-	struct finding_set quiet = { 0 };
-	struct traffic_reports reports = { 0 };
 
+	if (!report_is_due(coordinator))
+		return findings;
 	if (!coordinator->peers.n)
 		FIND(&findings, FINDING_REPORT_INCOMPLETE, NULL, UNHEARD, "there is no report");
-	EACH(peer, coordinator->peers) {
+	EACH(peer, coordinator->peers)
 		if (why_missing(peer))
 			FIND(&findings, FINDING_REPORT_INCOMPLETE, peer->name, why_missing(peer),
 			     "the report lacks these bytes");
-		if (!peer->report)
-			continue;
-		if (!reports.n)
-			quiet = peer->report->quiet;
-		finding_set_keep(&quiet, &peer->report->quiet);
-		PUSH(reports, *peer->report);
-	}
-	tell(lines_of_report(reports, findings_judged(findings, NULL, &quiet)));
+	return findings;
 }

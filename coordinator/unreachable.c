@@ -59,22 +59,28 @@ static struct finding finding_for(const struct peer *peer, const char *since)
 	return finding;
 }
 
-/* Where hardly any node answers, srun's own host may be the one that is cut off. */
-static bool is_own_fault(const struct coordinator *coordinator, size_t silent)
+/*
+ * If no node answers, srun's own host may be the one that is cut off. It is not if some node has
+ * been heard from since, as when the others' tasks gave up. Where just one answers, and links have
+ * been lost, it may be srun's own node.
+ */
+static bool is_own_fault(const struct coordinator *coordinator, size_t silent, int64_t since)
 {
-	return silent == coordinator->connected ||
-	       (silent + 1 == coordinator->connected && coordinator->teller.history.entries.n);
+	if (silent == coordinator->connected)
+		return coordinator->last_heard < since + IDLE_SECONDS * 1000 ||
+		       coordinator->story.history.entries.n;
+	return silent + 1 == coordinator->connected && coordinator->story.history.entries.n;
 }
 
 /*
  * Nodes that were cut off together were probed at different times. So it speaks when some node has
  * missed enough probes, and then names all that have missed at least one.
  */
-void unreachable_look(struct coordinator *coordinator)
+struct findings unreachable_look(struct coordinator *coordinator)
 {
 	VEC(struct peer *) silent = { 0 };
 	struct findings findings = { 0 };
-	time_t since = 0;
+	int64_t silent_ms = 0;
 
 	coordinator->look_due = clock_ms() + LOOK_EVERY_MS;
 	EACH(peer, coordinator->peers) {
@@ -83,14 +89,15 @@ void unreachable_look(struct coordinator *coordinator)
 		if (info.tcpi_probes > 1)
 			PUSH(silent, peer);
 		if (info.tcpi_probes >= PROBES_TO_TELL && !peer->unreachable)
-			since = time(NULL) - info.tcpi_last_ack_recv / 1000;
+			silent_ms = info.tcpi_last_ack_recv;
 	}
-	if (!since || is_own_fault(coordinator, silent.n))
-		return;
+	if (!silent_ms || is_own_fault(coordinator, silent.n, clock_ms() - silent_ms))
+		return findings;
 	EACH(peer, silent) {
 		if (!(*peer)->unreachable)
-			PUSH(findings, finding_for(*peer, timestamp_text(since)));
+			PUSH(findings,
+			     finding_for(*peer, timestamp_text(time(NULL) - silent_ms / 1000)));
 		(*peer)->unreachable = true;
 	}
-	fault_teller_tell(&coordinator->teller, findings);
+	return findings;
 }

@@ -24,7 +24,7 @@ static void answer_nodes(struct coordinator *coordinator, enum packet_type type,
 	const char *reporter = share_reporter(reviews);
 
 	EACH(peer, coordinator->peers)
-		if (launch_awaits(coordinator, peer))
+		if (peer_awaits_verdict(coordinator, peer))
 			peer_send(coordinator, peer,
 				  (struct packet){ type, .failed = coordinator->refused,
 						   .shared = text_equal(peer->name, reporter) ?
@@ -56,34 +56,33 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 		     struct reviews reviews)
 {
 	const struct launch *launch = &coordinator->launch;
-	const struct step_options *options = &launch->options;
-	bool observing = !coordinator->modes[NODE_ON];
+	struct step_options options = launch->options;
 
+	options.observing = !coordinator->modes[NODE_ON];
 	find_missing_policies(coordinator, &findings);
 
-	struct findings judged = findings_judged(findings, &options->fail, &options->quiet);
-	coordinator->refused = findings_fatal(judged);
-	if (!observing)
-		tell(lines_of_launch(options,
-				     options->explain || options->for_check ?
-					     judged :
-					     share_untold(reviews, judged,
-							  agreed ? coordinator->srun.script : NULL),
-				     reviews));
-	if (!observing)
-		tell(lines_of_roles(options, launch->decision.roles));
-	answer_nodes(
-		coordinator, agreed && !coordinator->refused ? PACKET_GO : PACKET_STOP, reviews,
-		share_agreement_text(reviews, agreed ? launch->decision.choices : NULL, judged));
+	struct findings judged = findings_judged(findings, &options.fail, &options.quiet);
+	bool tells_all = options.explain || options.for_check || options.observing;
+	struct event event = {
+		EVENT_LAUNCH,
+		&options,
+		findings,
+		tells_all ? judged :
+			    share_untold(reviews, judged, agreed ? coordinator->srun.script : NULL),
+		coordinator->roster.nodelist,
+		.refused = findings_fatal(judged),
+		.choice = agreed ? a_voters_choice(launch) : NULL,
+		.reviews = reviews,
+		.roles = launch->decision.roles,
+		.milliseconds = clock_ms() - launch->started,
+	};
 
-	struct logged_step step = logged_step_of(options);
-	step.nodelist = coordinator->roster.nodelist;
-	step.observing = observing;
-	step.refused = coordinator->refused;
-	step.choice = agreed ? a_voters_choice(launch) : NULL;
-	step.reviews = reviews;
-	step.milliseconds = clock_ms() - launch->started;
-	syslog_step(&step, findings);
+	coordinator->refused = event.refused;
+	tell_user(user_lines(&event));
+	answer_nodes(
+		coordinator, agreed && !event.refused ? PACKET_GO : PACKET_STOP, reviews,
+		share_agreement_text(reviews, agreed ? launch->decision.choices : NULL, judged));
+	tell_logs(&event);
 }
 
 /* Why there is no agreement, if the nodes' hardware is not the reason. */

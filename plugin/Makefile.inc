@@ -2,10 +2,11 @@
 slurmplugindir = $(libdir)/slurm
 slurmplugin_PROGRAMS = spank_snccl.so
 spank_snccl_so_SOURCES = \
+	lib/slurm/handoff/arguments.c \
 	lib/slurm/handoff/exported.c \
 	lib/slurm/handoff/lifeline.c \
 	lib/slurm/handoff/listen.c \
-	plugin/arguments.c plugin/arguments.h \
+	lib/util/pci_kind.c \
 	plugin/caller.c \
 	plugin/cgroup.c \
 	plugin/gpus.c \

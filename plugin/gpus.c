@@ -1,52 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the plugin must know of GPUs, where Slurm does not say. */
 #include <glob.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "plugin/plugin.h"
+#include "util/pci_kind.h"
 
-#define VENDOR_NVIDIA 0x10de
-#define VENDOR_AMD 0x1002
-#define CLASS_DISPLAY 0x03
-#define CLASS_ACCELERATOR 0x12
-#define AMD_CONSOLE_DISPLAY 0x515e
-
-static long attribute(const char *device, const char *name)
-{
-	char text[128];
-
-	snprintf(text, sizeof(text), "%s/%s", device, name);
-
-	FILE *file = fopen(text, "re");
-	if (!file)
-		return 0;
-
-	long number = fgets(text, sizeof(text), file) ? strtol(text, NULL, 0) : 0;
-	fclose(file);
-	return number;
-}
-
-static bool is_gpu(const char *device)
-{
-	long vendor = attribute(device, "vendor");
-	long class =
-		vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD ? attribute(device, "class") : 0;
-
-	return (class >> 16 == CLASS_DISPLAY || class >> 16 == CLASS_ACCELERATOR) &&
-	       attribute(device, "device") != AMD_CONSOLE_DISPLAY;
-}
-
-/* The kernel answers these from memory, so a sick device cannot hold slurmstepd up. */
 int gpus_on_node(void)
 {
 	glob_t devices;
 	int count = 0;
 
-	if (glob("/sys/bus/pci/devices/*", GLOB_NOSORT, NULL, &devices) == 0)
-		for (size_t i = 0; i < devices.gl_pathc; i++)
-			count += is_gpu(devices.gl_pathv[i]);
+	glob("/sys/bus/pci/devices/*", GLOB_NOSORT, NULL, &devices);
+	for (size_t i = 0; i < devices.gl_pathc; i++) {
+		enum pci_kind kind = pci_kind_of(devices.gl_pathv[i]);
+
+		count += kind == PCI_NVIDIA_GPU || kind == PCI_AMD_GPU;
+	}
 	globfree(&devices);
 	return count;
 }

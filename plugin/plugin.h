@@ -11,9 +11,10 @@
 
 #include <slurm/spank.h>
 
-#include "plugin/arguments.h"
 #include "plugin/spawn.h"
+#include "slurm/handoff/arguments.h"
 #include "slurm/handoff/handoff.h"
+#include "util/environment.h"
 
 /* From the command line. */
 struct options {
@@ -39,10 +40,18 @@ struct step {
 	uint32_t tasks_ended;
 };
 
+/* NULL if the job has no such variable. */
+static inline const char *job_variable(spank_t spank, const char *name)
+{
+	const char *const *environment = NULL;
+
+	spank_get_item(spank, S_JOB_ENV, &environment);
+	return environment_get(environment, name);
+}
+
 /* step.c: in slurmstepd, as root */
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step);
-const char *job_variable(spank_t spank, const char *name);
 
 /* task.c: in each task, as the user */
 void task_prepare(spank_t spank, const struct arguments *arguments, const struct options *options,

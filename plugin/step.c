@@ -17,14 +17,6 @@
 #define STEP_BATCH 0xfffffffb
 #define STEP_EXTERN 0xfffffffc
 
-const char *job_variable(spank_t spank, const char *name)
-{
-	const char *const *environment = NULL;
-
-	spank_get_item(spank, S_JOB_ENV, &environment);
-	return environment_get(environment, name);
-}
-
 static uint32_t number_item(spank_t spank, spank_item_t item)
 {
 	uint32_t number = 0;
@@ -201,7 +193,6 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add_flag(&line, "--explain", options->explain);
 	add_flag(&line, "--observe", arguments->mode == PLUGIN_OBSERVE);
 	add_flag(&line, "--strict", arguments->strict);
-	add_flag(&line, "--left-alone", greets);
-	add_flag(&line, "--only-report", !served && !greets);
+	add_flag(&line, "--left-alone", !served);
 	start_agent(spank, &line, step);
 }

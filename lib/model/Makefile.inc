@@ -10,15 +10,17 @@ libsnccl_a_SOURCES += \
 	lib/model/codes/settings.def \
 	lib/model/codes/step.def \
 	lib/model/codes/watch.def \
-	lib/model/contribution.h \
 	lib/model/counters.h \
+	lib/model/event.h \
 	lib/model/evidence.h \
 	lib/model/fact.c lib/model/fact.h \
 	lib/model/fault.h \
 	lib/model/finding.c lib/model/finding.h \
 	lib/model/handshake.h \
 	lib/model/inventory.c lib/model/inventory.h \
+	lib/model/job_agreement.c lib/model/job_agreement.h \
 	lib/model/message.c \
+	lib/model/observation.h \
 	lib/model/offer.h \
 	lib/model/pci.c lib/model/pci.h \
 	lib/model/policy.h \

@@ -90,3 +90,11 @@ bool facts_mention(const char *template, enum fact fact)
 {
 	return strstr(template, names[fact]);
 }
+
+bool settings_mention(struct settings settings, enum fact fact)
+{
+	EACH(setting, settings)
+		if (facts_mention(setting->value, fact))
+			return true;
+	return false;
+}

@@ -2,7 +2,7 @@
 /* The ${facts} that a policy's values may hold. Code computes them; profiles give them names. */
 #pragma once
 
-#include "util/text.h"
+#include "model/setting.h"
 
 enum fact {
 	FACT_IFNAME,
@@ -41,3 +41,6 @@ bool facts_check(const char *template, const char **error);
 const char *facts_expand(const char *template, const struct facts *facts);
 
 bool facts_mention(const char *template, enum fact fact);
+
+/* Whether any of their values does. */
+bool settings_mention(struct settings settings, enum fact fact);

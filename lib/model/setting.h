@@ -44,6 +44,11 @@ static inline bool layer_is_user(enum layer layer)
 	return layer == LAYER_USER_FILE || layer == LAYER_USER_ENVIRONMENT;
 }
 
+static inline bool layer_is_file(enum layer layer)
+{
+	return layer == LAYER_SYSTEM_FILE || layer == LAYER_USER_FILE;
+}
+
 /* How many letters, digits and "_" the text starts with. */
 size_t variable_name_length(const char *text);
 

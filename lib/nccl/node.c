@@ -37,3 +37,15 @@ struct variables node_variables_named(const struct node *node, struct strings na
 {
 	return settle(node, (struct settings){ 0 }, node->facts, names);
 }
+
+bool node_has(const struct node *node, const struct choice *choice)
+{
+	EACH(port, choice->ports)
+		if (!inventory_port(node->inventory, port->device, port->number))
+			return false;
+	EACH(name, choice->interfaces)
+		if (!inventory_interface(node->inventory, *name))
+			return false;
+	return !choice->net_plugin || text_equal(choice->net_plugin, "none") ||
+	       strings_have(node->policy->net_plugins, choice->net_plugin);
+}

@@ -2,12 +2,18 @@
 /* One node of a step: all that its variables are made from, apart from the choice. */
 #pragma once
 
+#include "model/choice.h"
 #include "model/inventory.h"
 #include "model/policy.h"
 #include "nccl/winner.h"
 
 /* Below this, registering NCCL's buffers with the card fails. */
 #define MEMLOCK_NEEDED ((int64_t)1 << 30)
+
+static inline bool memlock_is_low(int64_t limit)
+{
+	return limit != MEMLOCK_UNLIMITED && limit < MEMLOCK_NEEDED;
+}
 
 struct node {
 	const char *name;
@@ -37,3 +43,6 @@ static inline const char *node_value(const struct node *node, const char *name)
 {
 	return variable_value(NODE_VARIABLES(node, name), name);
 }
+
+/* Nothing from outside becomes a variable unless this node has it. */
+bool node_has(const struct node *node, const struct choice *choice);

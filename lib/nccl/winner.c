@@ -135,3 +135,26 @@ const char *variable_whole(const struct variable *variable)
 
 	return *folders ? fmt("%s%s%s", folders, *value ? ":" : "", value) : value;
 }
+
+void variables_override(struct variables *variables, const char *name, const char *value,
+			const char *reason)
+{
+	struct variables changed = { 0 };
+	struct setting *winner = NEW(struct setting);
+
+	*winner = (struct setting){ name, value, reason, LAYER_DETECTED, false };
+	EACH(variable, *variables)
+		if (!text_equal(variable->name, name))
+			PUSH(changed, *variable);
+	PUSH(changed,
+	     (struct variable){ .name = name, .winner = value ? winner : NULL, .value = value });
+	*variables = changed;
+}
+
+bool variable_is_exported(const struct variable *variable)
+{
+	if (!variable->winner || variable->winner->layer == LAYER_USER_ENVIRONMENT)
+		return false;
+	/* NCCL reads its files by itself, and an export would hide later changes to them. */
+	return !layer_is_file(variable->winner->layer) || variable->beaten.n || variable->ignored.n;
+}

@@ -42,3 +42,10 @@ const char *variable_whole(const struct variable *variable);
 
 /* In /etc/nccl.conf, these two lists narrow what detection chooses from, and then yield to it. */
 bool setting_narrows(const struct setting *setting);
+
+/* Gives a variable another value than its winner's, or none. The array is replaced, not changed. */
+void variables_override(struct variables *variables, const char *name, const char *value,
+			const char *reason);
+
+/* Whether the tasks get it from snccl, and not from the user's environment or NCCL's own files. */
+bool variable_is_exported(const struct variable *variable);

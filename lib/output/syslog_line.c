@@ -3,7 +3,6 @@
 
 #include <string.h>
 #include <sys/param.h>
-#include <syslog.h>
 #include <time.h>
 
 #include "output/logged_faults.h"
@@ -29,12 +28,12 @@ static size_t length_of(const json_t *value)
 	return json_dumpb(value, NULL, 0, JSON_COMPACT);
 }
 
-static json_t *line_start(const struct logged_step *step, const char *event)
+static json_t *line_start(const struct step_options *step, const char *user, const char *event)
 {
 	return json_pack("{so so si ss sI so so}", "job", json_text(step->job), "step",
 			 json_text(step->step), "version", SYSLOG_LINE_VERSION, "event", event,
-			 "time", (json_int_t)time(NULL), "user", json_printable(step->user),
-			 "partition", json_printable(step->partition));
+			 "time", (json_int_t)time(NULL), "user", json_printable(user), "partition",
+			 json_printable(step->partition));
 }
 
 /* Moves as many faults into the line as fit, but at least so many. */
@@ -48,20 +47,6 @@ static void fill(json_t *line, json_t *faults, size_t least)
 		json_array_append(taken, json_array_get(faults, 0));
 		json_array_remove(faults, 0);
 	}
-}
-
-/* Takes the faults over. */
-static void add_fault_lines(struct strings *lines, const struct logged_step *step,
-			    const char *event, json_t *faults)
-{
-	while (json_array_size(faults)) {
-		json_t *line = line_start(step, event);
-
-		json_object_set_new(line, "faults", json_array());
-		fill(line, faults, 1);
-		PUSH(*lines, json_dumped(line, JSON_COMPACT));
-	}
-	json_decref(faults);
 }
 
 static json_t *overrides_of(struct reviews reviews)
@@ -79,74 +64,63 @@ static json_t *overrides_of(struct reviews reviews)
 }
 
 /* The node with the fewest sets the pace. A review knows what the user's values leave. */
-static json_t *rails_of(const struct logged_step *step)
+static json_t *rails_of(const struct event *launch)
 {
 	int used = -1;
 
-	if (!step->choice)
+	if (!launch->choice)
 		return json_null();
-	EACH(review, step->reviews)
+	EACH(review, launch->reviews)
 		if (review->votes && (used < 0 || review->rails < used))
 			used = review->rails;
 	if (used < 0)
-		used = (int)step->choice->ports.n;
+		used = (int)launch->choice->ports.n;
 	return json_pack("{si si}", "used", used, "present",
-			 MAX(used, step->choice->rails_present));
+			 MAX(used, launch->choice->rails_present));
 }
 
-static json_t *step_line(const struct logged_step *step, struct findings findings)
+static json_t *launch_line(const struct event *launch, const char *user)
 {
-	const char *outcome = step->choice ? "agreed" : "policy-only";
-	struct finding_set codes = findings_codes(findings);
-	json_t *line = line_start(step, step->for_script ? "script" : "step");
+	const struct step_options *options = launch->options;
+	const char *outcome = launch->choice ? "agreed" : "policy-only";
+	struct finding_set codes = findings_codes(launch->findings);
+	json_t *line = line_start(options, user, options->for_script ? "script" : "step");
 	json_t *rest = json_pack(
-		"{ss so ss so so sI so so}", "mode", step->observing ? "observe" : "on", "profiles",
-		json_texts(text_split(step->profiles ? step->profiles : "", ",")), "outcome",
-		step->refused ? "refused" : outcome, "choice",
-		step->choice ? json_choice(step->choice) : json_null(), "findings",
-		json_texts(finding_set_names(&codes)), "ms", (json_int_t)step->milliseconds,
-		"rails", rails_of(step), "overrides", overrides_of(step->reviews));
+		"{ss so ss so so sI so so s[] so}", "mode", options->observing ? "observe" : "on",
+		"profiles", json_texts(text_split(options->profiles, ",")), "outcome",
+		launch->refused ? "refused" : outcome, "choice",
+		launch->choice ? json_choice(launch->choice) : json_null(), "findings",
+		json_texts(finding_set_names(&codes)), "ms", (json_int_t)launch->milliseconds,
+		"rails", rails_of(launch), "overrides", overrides_of(launch->reviews), "faults",
+		"nodes", json_text(launch->nodelist));
 
 	json_object_update(line, rest);
 	json_decref(rest);
 	return line;
 }
 
-struct strings syslog_step_lines(const struct logged_step *step, struct findings findings)
-{
-	json_t *faults = logged_faults(findings, step->nodelist);
-	json_t *line = step_line(step, findings);
-	struct strings lines = { 0 };
-
-	json_object_set_new(line, "faults", json_array());
-	json_object_set_new(line, "nodes", json_text(step->nodelist));
-	fill(line, faults, 0);
-	PUSH(lines, json_dumped(line, JSON_COMPACT));
-	add_fault_lines(&lines, step, "more", faults);
-	return lines;
-}
-
-struct strings syslog_fault_lines(const struct logged_step *step, struct findings findings)
+struct strings syslog_lines(const struct event *event, const char *user)
 {
 	struct strings lines = { 0 };
 
-	add_fault_lines(&lines, step, "fault", logged_faults(findings, NULL));
+	if (event->kind != EVENT_LAUNCH && event->kind != EVENT_FAULT)
+		return lines;
+
+	json_t *faults = logged_faults(event->findings, event->nodelist);
+	if (event->kind == EVENT_LAUNCH) {
+		json_t *line = launch_line(event, user);
+
+		fill(line, faults, 0);
+		PUSH(lines, json_dumped(line, JSON_COMPACT));
+	}
+	while (json_array_size(faults)) {
+		json_t *line = line_start(event->options, user,
+					  event->kind == EVENT_LAUNCH ? "more" : "fault");
+
+		json_object_set_new(line, "faults", json_array());
+		fill(line, faults, 1);
+		PUSH(lines, json_dumped(line, JSON_COMPACT));
+	}
+	json_decref(faults);
 	return lines;
-}
-
-static void write_lines(struct strings lines, int priority)
-{
-	openlog("snccl", 0, LOG_USER);
-	EACH(line, lines)
-		syslog(priority, "%s", *line);
-}
-
-void syslog_step(const struct logged_step *step, struct findings findings)
-{
-	write_lines(syslog_step_lines(step, findings), findings.n ? LOG_WARNING : LOG_INFO);
-}
-
-void syslog_faults(const struct logged_step *step, struct findings findings)
-{
-	write_lines(syslog_fault_lines(step, findings), LOG_WARNING);
 }

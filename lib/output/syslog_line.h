@@ -4,37 +4,16 @@
 
 #include <jansson.h>
 
-#include "model/choice.h"
-#include "model/review.h"
+#include "model/event.h"
 
 /* Lines without a version are those of the first release, and count as version 1. */
 #define SYSLOG_LINE_VERSION 2
 
-/* Text that is not known may be NULL. */
-struct logged_step {
-	const char *job;
-	const char *step;
-	const char *user; /* the name */
-	const char *partition;
-	const char *profiles; /* "ib,torch" */
-	const char *nodelist;
-	bool observing;
-	bool refused;
-	bool for_script; /* it only found the settings of a script, and ran nothing of the user's */
-	const struct choice *choice; /* a voter's; NULL if the step got policy values only */
-	struct reviews reviews;	     /* they hold the user's overrides; may be empty */
-	int64_t milliseconds;
-};
-
-/* The step's line, and further ones if its faults do not fit. Pass the quiet findings too. */
-struct strings syslog_step_lines(const struct logged_step *step, struct findings findings);
-
-/* Lines for faults during the run; none without any. They name job, step, user and partition. */
-struct strings syslog_fault_lines(const struct logged_step *step, struct findings findings);
-
-/* These write those lines. */
-void syslog_step(const struct logged_step *step, struct findings findings);
-void syslog_faults(const struct logged_step *step, struct findings findings);
+/*
+ * A launch's line, and further ones if its faults do not fit; or the lines for faults during the
+ * run. Other events have none.
+ */
+struct strings syslog_lines(const struct event *event, const char *user);
 
 /* {"transport", "ports", "interfaces"} */
 json_t *json_choice(const struct choice *choice);

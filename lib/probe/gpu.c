@@ -6,20 +6,9 @@
 #include "model/pci.h"
 #include "probe/sysfs.h"
 #include "probe/timed_call.h"
+#include "util/pci_kind.h"
 
-#define VENDOR_NVIDIA 0x10de
-#define VENDOR_AMD 0x1002
-#define CLASS_DISPLAY 0x03
-#define CLASS_ACCELERATOR 0x12 /* Instinct MI300 and later; an NVSwitch is a bridge */
 #define NO_DEVICE_FILE LONG_MAX
-
-struct pci_id {
-	long vendor;
-	long device;
-};
-
-static const struct pci_id slingshot_cards[] = { { 0x17db, 0x0501 }, { 0x1590, 0x0371 } };
-static const struct pci_id console_displays[] = { { VENDOR_AMD, 0x515e } }; /* ES1000 */
 
 static const char *const modules[] = { [GPU_NVIDIA] = "nvidia", [GPU_AMD] = "amdgpu" };
 
@@ -30,25 +19,6 @@ struct numbering {
 	long *device_files; /* for each GPU, the number in its device file's name */
 };
 
-static bool listed(const struct pci_id *ids, size_t count, long vendor, const char *folder)
-{
-	for (size_t i = 0; i < count; i++)
-		if (ids[i].vendor == vendor && ids[i].device == sysfs_number(folder, "device", 0))
-			return true;
-	return false;
-}
-
-static bool is_gpu(long vendor, const char *folder)
-{
-	if (vendor != VENDOR_NVIDIA && vendor != VENDOR_AMD)
-		return false;
-
-	long class = sysfs_number(folder, "class", 0) >> 16;
-	return (class == CLASS_DISPLAY || class == CLASS_ACCELERATOR) &&
-	       !listed(console_displays, COUNT(console_displays), vendor, folder) &&
-	       !text_equal(sysfs_link(folder, "driver"), "vfio-pci");
-}
-
 static void scan_bus(const char *root, struct strings bridges, struct inventory *inventory)
 {
 	const char *bus = fmt("%s/sys/bus/pci/devices", root);
@@ -56,14 +26,13 @@ static void scan_bus(const char *root, struct strings bridges, struct inventory 
 
 	KEEP(address, addresses, !strings_have(bridges, *address));
 	EACH(address, addresses) {
-		const char *folder = fmt("%s/%s", bus, *address);
-		long vendor = sysfs_number(folder, "vendor", 0);
+		enum pci_kind kind = pci_kind_of(fmt("%s/%s", bus, *address));
 
-		if (is_gpu(vendor, folder))
+		if (kind == PCI_NVIDIA_GPU || kind == PCI_AMD_GPU)
 			PUSH(inventory->gpus,
-			     (struct gpu){ .vendor = vendor == VENDOR_AMD ? GPU_AMD : GPU_NVIDIA,
+			     (struct gpu){ .vendor = kind == PCI_AMD_GPU ? GPU_AMD : GPU_NVIDIA,
 					   .pci = sysfs_pci(root, "bus/pci/devices", *address) });
-		else if (listed(slingshot_cards, COUNT(slingshot_cards), vendor, folder))
+		else if (kind == PCI_SLINGSHOT)
 			inventory->external_fabric = "slingshot";
 	}
 	inventory_sort(inventory);

@@ -96,16 +96,24 @@ static void swap_told(struct handover *handover, int fd, const char *news)
 		memcpy(handover->told + length, news, strlen(news) + 1);
 }
 
+static const struct choice *lasting_choice(const char *message)
+{
+	struct arena *outer = mem_use(NULL);
+	struct packet *packet = NEW(struct packet);
+	bool read = packet_decode(text_copy(message), NULL, packet);
+
+	mem_use(outer);
+	return read && packet->type == PACKET_CHOICE ? &packet->choice : NULL;
+}
+
 static const struct choice *hear_caller(struct handover *handover, uint32_t number)
 {
 	char *message = NEW_N(char, LONGEST_MESSAGE + 1);
-	struct packet *packet = NEW(struct packet);
 
 	recv(handover->callers[number].fd, message, LONGEST_MESSAGE, 0);
 	for (enum caller kind = CALLER_AGENT; kind < COUNT(words); kind++)
 		if (text_equal(message, words[kind])) {
 			handover->callers[number].kind = kind;
-			handover->taken_over |= kind == CALLER_AGENT;
 			return NULL;
 		}
 	if (text_after(message, SAY_WORD)) {
@@ -116,9 +124,7 @@ static const struct choice *hear_caller(struct handover *handover, uint32_t numb
 		swap_told(handover, handover->callers[number].fd, text_after(message, TOLD_WORD));
 	close(handover->callers[number].fd);
 	handover->callers[number].kind = CALLER_NONE;
-	return packet_decode(message, NULL, packet) && packet->type == PACKET_CHOICE ?
-		       &packet->choice :
-		       NULL;
+	return *message && !text_after(message, TOLD_WORD) ? lasting_choice(message) : NULL;
 }
 
 const struct choice *handover_serve(struct handover *handover)

@@ -33,14 +33,13 @@ struct handover {
 		enum caller kind;
 		int fd;
 	} callers[HANDOVER_CALLERS];
-	bool taken_over;	      /* at any time so far */
 	char told[TOLD_MAX_TEXT + 1]; /* what the script's steps have told the user */
 };
 
 /* A script is named "JOB/NODE". */
 struct handover handover_open(const char *script);
 
-/* Serves one event. Returns the choice, if that is what came, and else NULL. */
+/* Serves one event. Returns the choice if that is what came, in the process's own arena. */
 const struct choice *handover_serve(struct handover *handover);
 
 size_t handover_count(const struct handover *handover, enum caller kind);

@@ -140,21 +140,3 @@ bool job_agreement_decode(const char *text, struct job_agreement *agreement)
 	code_agreement(&codec, agreement);
 	return codec_read_all(&codec);
 }
-
-const struct node_group *job_agreement_group(const struct job_agreement *agreement,
-					     const char *node)
-{
-	struct strings nodes = { 0 }; /* of all groups, so that one limit holds for them together */
-	const char *error;
-
-	EACH(group, agreement->groups) {
-		size_t next = nodes.n;
-
-		if (!hostlist_expand(group->nodes, &nodes, &error))
-			break;
-		for (; next < nodes.n; next++)
-			if (text_equal(nodes.at[next], node))
-				return group;
-	}
-	return NULL;
-}

@@ -44,7 +44,7 @@ static void code_review(struct codec *codec, struct review *review)
 
 static void code_packet(struct codec *codec, struct packet *packet)
 {
-	CODE_ENUM(codec, &packet->type, PACKET_END);
+	CODE_ENUM(codec, &packet->type, PACKET_SEEN);
 	code_int(codec, &packet->round, 0, INT_MAX);
 	switch (packet->type) {
 	case PACKET_OFFER:
@@ -65,14 +65,6 @@ static void code_packet(struct codec *codec, struct packet *packet)
 	case PACKET_REVIEW:
 		code_review(codec, &packet->review);
 		break;
-	case PACKET_WATCHING:
-		code_options(codec, &packet->options);
-		code_name(codec, &packet->interface);
-		break;
-	case PACKET_NOTICE:
-		code_options(codec, &packet->options);
-		code_findings(codec, &packet->review.findings);
-		break;
 	case PACKET_GO:
 	case PACKET_STOP:
 		code_optional_text(codec, &packet->shared);
@@ -80,15 +72,10 @@ static void code_packet(struct codec *codec, struct packet *packet)
 		break;
 	case PACKET_HURRY:
 		break;
-	case PACKET_REPORT:
-		code_traffic_report(codec, &packet->report);
-		break;
-	case PACKET_FAULTS:
-	case PACKET_END:
-		code_faults(codec, &packet->faults);
-		if (packet->faults.n)
+	case PACKET_SEEN:
+		code_observation(codec, &packet->seen);
+		if (observation_has_news(&packet->seen))
 			code_options(codec, &packet->options);
-		code_bool(codec, &packet->failed);
 		break;
 	}
 }
@@ -106,12 +93,14 @@ bool packet_decode(char *line, const char *sender, struct packet *packet)
 {
 	struct codec codec;
 
-	*packet = (struct packet){ .offer.node = sender,
-				   .review.node = sender,
-				   .report.node = sender };
+	*packet = (struct packet){ .offer.node = sender, .review.node = sender };
 	codec_read(&codec, line);
 	code_packet(&codec, packet);
 	EACH(finding, packet->review.findings)
 		finding->node = sender;
+	EACH(notice, packet->seen.notices)
+		notice->node = sender;
+	EACH(report, packet->seen.reports)
+		report->node = sender;
 	return codec_read_all(&codec);
 }

@@ -11,16 +11,15 @@
  *
  * Whatever came of that, and even if it took no part, an agent may then stay while its tasks run:
  *
- *     agent        [WATCHING]  NOTICE or FAULTS...          [REPORT]  END
- *     coordinator                                   [HURRY]
+ *     agent        SEEN...          SEEN, the last
+ *     coordinator           [HURRY]
  */
 #pragma once
 
 #include "model/review.h"
 #include "model/step_options.h"
 #include "proto/agreement.h"
-#include "proto/faults.h"
-#include "proto/traffic_report.h"
+#include "proto/observation.h"
 
 enum packet_type {
 	PACKET_OFFER,
@@ -30,28 +29,22 @@ enum packet_type {
 	PACKET_REVIEW,
 	PACKET_GO,
 	PACKET_STOP,
-	PACKET_WATCHING,
-	PACKET_NOTICE,
-	PACKET_FAULTS,
 	PACKET_HURRY, /* srun is ending, although this node's tasks may not have */
-	PACKET_REPORT,
-	PACKET_END, /* the agent has no more to say; before GO, its tasks were cancelled */
+	PACKET_SEEN,  /* if the last comes before GO, the node's tasks were cancelled */
 };
 
 struct packet {
 	enum packet_type type;
-	int round;		      /* of the agreement */
-	struct step_options options;  /* OFFER, WATCHING, NOTICE, and with any fault */
-	struct offer offer;	      /* OFFER, unless it abstains */
-	struct review review;	      /* OFFER: of the policy's values; REVIEW; NOTICE */
-	struct question question;     /* QUESTION */
-	struct answer answer;	      /* ANSWER */
-	struct choice choice;	      /* CHOICE */
-	const char *shared;	      /* GO and STOP; may be NULL */
-	bool failed;		      /* STOP: no task may start; END: a task failed */
-	const char *interface;	      /* WATCHING: the one by which the node reaches srun */
-	struct faults faults;	      /* FAULTS: the new ones; END: all */
-	struct traffic_report report; /* REPORT */
+	int round;		     /* of the agreement */
+	struct step_options options; /* OFFER, and SEEN with any news */
+	struct offer offer;	     /* OFFER, unless it abstains */
+	struct review review;	     /* OFFER: of the policy's values; REVIEW */
+	struct question question;    /* QUESTION */
+	struct answer answer;	     /* ANSWER */
+	struct choice choice;	     /* CHOICE */
+	const char *shared;	     /* GO and STOP; may be NULL */
+	bool failed;		     /* STOP: no task may start */
+	struct observation seen;     /* SEEN */
 };
 
 char *packet_encode(struct packet packet);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "paths.h"
+#include "slurm/handoff/arguments.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -104,20 +105,12 @@ static void read_slurm_conf(struct reader *reader, const char *path)
 	}
 }
 
-static void take_arguments(struct plugstack *plugstack, struct strings words)
+static struct plugstack plugstack_of(struct strings words)
 {
-	plugstack->found = true;
-	EACH(word, words) {
-		const char *config = text_after(*word, "config=");
-		const char *profiles = text_after(*word, "default=");
+	struct arguments arguments = arguments_parse((int)words.n, (char **)words.at);
 
-		if (text_after(*word, "steps="))
-			plugstack->all_steps = text_equal(*word, "steps=all");
-		if (config && *config)
-			plugstack->config = config;
-		if (profiles && *profiles)
-			plugstack->default_profiles = profiles;
-	}
+	return (struct plugstack){ words.n, arguments.config, arguments.default_profiles,
+				   arguments.all_steps };
 }
 
 /* Slurm loads a plugin once, so its first line counts. */
@@ -134,7 +127,7 @@ static void read_plugstack_conf(struct reader *reader, const char *path)
 			continue;
 		if (!strcasecmp(words.at[0], "required") || !strcasecmp(words.at[0], "optional")) {
 			if (text_after(basename(words.at[1]), "spank_snccl"))
-				take_arguments(&reader->plugstack, words);
+				reader->plugstack = plugstack_of(words);
 		} else if (!strcasecmp(words.at[0], "include") &&
 			   !glob(beside(path, words.at[1]), 0, NULL, &files)) {
 			for (size_t i = 0; i < files.gl_pathc; i++)
@@ -147,8 +140,7 @@ static void read_plugstack_conf(struct reader *reader, const char *path)
 struct plugstack plugstack_read(const char *slurm_conf)
 {
 	struct reader reader = { slurm_conf, "", "plugstack.conf",
-				 .plugstack = { .config = SNCCL_CONFIG,
-						.default_profiles = "auto" } };
+				 .plugstack = plugstack_of((struct strings){ .n = 0 }) };
 
 	if (slurm_conf) {
 		read_slurm_conf(&reader, slurm_conf);

@@ -11,6 +11,7 @@ libsnccl_a_SOURCES += \
 	lib/util/lines.c lib/util/lines.h \
 	lib/util/mem.c lib/util/mem.h \
 	lib/util/node_counter.c lib/util/node_counter.h \
+	lib/util/pci_kind.c lib/util/pci_kind.h \
 	lib/util/table.c lib/util/table.h \
 	lib/util/text.c lib/util/text.h \
 	lib/util/timestamp.c lib/util/timestamp.h \

@@ -228,8 +228,8 @@ static void take(struct crowd *crowd, struct agent *agent, char *line)
 			"get all rails and an interface");
 		say(agent, packet_encode((struct packet){ PACKET_REVIEW, .round = packet.round }));
 	} else {
-		say(agent, packet_encode((struct packet){ PACKET_WATCHING, .options = options,
-							  .interface = "eth0" }));
+		say(agent, packet_encode((struct packet){ PACKET_SEEN, .options = options,
+							  .seen.interface = "eth0" }));
 		crowd->rounds = packet.round + 1;
 		crowd->waiting--;
 	}
@@ -296,7 +296,7 @@ void crowd_agree(const char *snccl, int nodes, enum wiring wiring, bool handshak
 
 	long resting = resting_kib(coordinator);
 	for (int i = 0; i < nodes; i++)
-		say(&agents[i], packet_encode((struct packet){ .type = PACKET_END }));
+		say(&agents[i], packet_encode((struct packet){ PACKET_SEEN, .seen.last = true }));
 	require(wait4(coordinator, &status, 0, &usage) == coordinator && !status, "end cleanly");
 	printf("{\"cpu_seconds\": %f, \"peak_kib\": %ld, \"resting_kib\": %ld, \"rounds\": %d}\n",
 	       seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss, resting,

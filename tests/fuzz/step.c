@@ -2,6 +2,7 @@
 /* What reaches an agent or the coordinator, from the network and from the job's environment. */
 #include <string.h>
 
+#include "agent/setup.h"
 #include "decide/agreement.h"
 #include "decide/compare.h"
 #include "decide/portable.h"
@@ -10,10 +11,11 @@
 #include "proto/hello.h"
 #include "proto/job_agreement.h"
 #include "proto/packet.h"
-#include "slurm/job.h"
+#include "slurm/step.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/plan/plan.h"
 #include "watch/history.h"
+#include "watch/story.h"
 #include "watch/traffic.h"
 
 #define KEY "0123456789abcdef0123456789abcdef"
@@ -66,7 +68,8 @@ static void tell_review(struct review review)
 	reviews_compare(reviews, &findings);
 	portable_values(reviews, &findings);
 
-	struct strings lines = lines_of_launch(&step_options, findings, reviews);
+	struct strings lines = user_lines(&(struct event){ EVENT_LAUNCH, &step_options,
+							   .news = findings, .reviews = reviews });
 	EACH(line, lines)
 		MUST(is_printable(*line));
 }
@@ -95,7 +98,7 @@ static void run_packet(const char *text, size_t size)
 	MUST(!strchr(line, '\n') && packet_decode(text_copy(line), "n1", &again));
 	MUST(text_equal(packet_encode(again), line));
 	tell_review(packet.review);
-	tell_faults(packet.faults);
+	tell_faults(packet.seen.faults);
 	if (packet.type == PACKET_CHOICE)
 		use_choice(&packet.choice);
 }
@@ -141,10 +144,11 @@ static void sow_packet(void)
 	}
 	seed(packet_encode((struct packet){ PACKET_GO, .shared = "all" }));
 	seed(packet_encode(
-		(struct packet){ PACKET_WATCHING, .options = step_options, .interface = "eth0" }));
+		(struct packet){ PACKET_SEEN, .options = step_options, .seen.interface = "eth0" }));
 	seed(packet_encode((struct packet){
-		PACKET_END, .options = step_options,
-		.faults = { { &(struct fault){ "mlx5_0", LINK_FAULT_FLAP, .count = 2 }, 1 } } }));
+		PACKET_SEEN, .options = step_options,
+		.seen.faults = {
+			{ &(struct fault){ "mlx5_0", LINK_FAULT_FLAP, .count = 2 }, 1 } } }));
 }
 
 struct script {
@@ -296,18 +300,23 @@ static void sow_shared(void)
 
 static void run_report(const char *text, size_t size)
 {
-	struct traffic_reports reports = { 0 };
+	struct story story = story_open(true);
 	struct packet packet;
 
 	(void)size;
+	story.options = &step_options;
 	for (char *rest = text_copy(text); rest;)
-		if (packet_decode(strsep(&rest, "\n"), fmt("n%zu", reports.n), &packet) &&
-		    packet.type == PACKET_REPORT)
-			PUSH(reports, packet.report);
+		if (packet_decode(strsep(&rest, "\n"), fmt("n%zu", story.reports.n), &packet))
+			EACH(report, packet.seen.reports)
+				PUSH(story.reports, *report);
 
-	struct strings lines = lines_of_report(reports, (struct findings){ 0 });
-	EACH(line, lines)
-		MUST(is_printable(*line));
+	struct events events = story_finish(&story, (struct findings){ 0 });
+	EACH(event, events) {
+		struct strings lines = user_lines(event);
+
+		EACH(line, lines)
+			MUST(is_printable(*line));
+	}
 }
 
 static void sow_report(void)
@@ -322,7 +331,8 @@ static void sow_report(void)
 	PUSH(report.interfaces,
 	     (struct interface_tally){ "eth0", 1000, true, .sent = bytes, .received = bytes });
 
-	const char *line = packet_encode((struct packet){ PACKET_REPORT, .report = report });
+	const char *line = packet_encode((struct packet){ PACKET_SEEN, .options = step_options,
+							  .seen.reports = { { &report, 1 } } });
 	seed(fmt("%s\n%s", line, line));
 }
 
@@ -330,13 +340,14 @@ static void sow_report(void)
 static void run_environment(const char *text, size_t size)
 {
 	struct agent_options options = { .node = "n2", .job = "7", .step = size % 4 ? "0" : NULL };
-	struct job job = job_describe(&options, text, size);
+	struct job_step step = step_describe(&options, text, size);
+	struct setup setup = setup_make(&step, NULL);
 
-	MUST(!job.environment.at[job.environment.n]);
-	MUST(job_inherits(&job) || job.in_step.rank < job.in_step.nodes);
-	MUST(!strpbrk(job.in_step.nodelist, " \n"));
-	job_facts(&job, true);
-	job_memlock(&job, 0, MEMLOCK_UNLIMITED);
+	MUST(!step.environment.at[step.environment.n]);
+	MUST(setup.source == FROM_JOB || step.in_step.rank < step.in_step.nodes);
+	MUST(!strpbrk(step.in_step.nodelist, " \n"));
+	setup_facts(&setup, NULL);
+	step_memlock(&step, 0, MEMLOCK_UNLIMITED);
 }
 
 static void sow_environment(void)

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "proto/finding_lines.h"
 #include "slurm/whole_job.h"
+#include "output/finding_json.h"
 #include "tests/unit/test.h"
 #include "tools/check/host/rules.h"
 #include "tools/check/nccl_tests.h"

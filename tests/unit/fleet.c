@@ -55,15 +55,17 @@ static const char *printed(void (*print)(const struct fleet_summary *, FILE *))
 	return text_close(&text);
 }
 
-static struct logged_step step_on(const char *job, const char *step, int rails)
+static struct event step_on(const char *job, const char *step, int rails)
 {
+	struct step_options *options = NEW(struct step_options);
 	struct choice *choice = NEW(struct choice);
 
 	choice->transport = rails ? TRANSPORT_RDMA : TRANSPORT_TCP;
 	choice->rails_present = 8;
 	for (int i = 0; i < rails; i++)
 		PUSH(choice->ports, (struct chosen_port){ fmt("mlx5_%d", i), 1, NO_GID });
-	return (struct logged_step){ job, step, "ann", "main", "auto", "n[1-4]", .choice = choice };
+	*options = (struct step_options){ job, step, "auto", .partition = "main" };
+	return (struct event){ EVENT_LAUNCH, options, .nodelist = "n[1-4]", .choice = choice };
 }
 
 static struct findings fault(enum finding_code code, const char *nodelist, const char *ports)
@@ -78,26 +80,30 @@ static struct findings fault(enum finding_code code, const char *nodelist, const
 	return findings;
 }
 
+static struct strings lines_of(struct event event, struct findings findings)
+{
+	event.findings = findings;
+	return syslog_lines(&event, "ann");
+}
+
 static void keep(struct strings lines)
 {
 	EACH(line, lines)
 		PUSH(log_lines, fmt("Jan  5 12:00:00 login snccl: %s", *line));
 }
 
-static void log_step(struct logged_step step, struct findings findings)
+static void log_step(struct event step, struct findings findings)
 {
-	keep(syslog_step_lines(&step, findings));
+	keep(lines_of(step, findings));
 }
 
 static void log_faults(const char *job, struct findings findings)
 {
-	struct logged_step step = step_on(job, "0", 8);
-
-	keep(syslog_fault_lines(&step, findings));
+	keep(lines_of((struct event){ EVENT_FAULT, .options = step_on(job, "0", 8).options },
+		      findings));
 }
 
-static struct logged_step overriding(struct logged_step step, const char *name, const char *value,
-				     int rails)
+static struct event overriding(struct event step, const char *name, const char *value, int rails)
 {
 	PUSH(step.reviews, (struct review){ "n1", .votes = true, .rails = rails });
 	PUSH(step.reviews.at->variables,
@@ -107,9 +113,8 @@ static struct logged_step overriding(struct logged_step step, const char *name, 
 
 TEST(the_step_line_keeps_the_first_releases_fields)
 {
-	struct logged_step step = overriding(step_on("12", "3", 1), "NCCL_IB_TC", "0", 1);
-	const char *line =
-		syslog_step_lines(&step, fault(FINDING_RAIL_DROPPED, "n2", "mlx5_5")).at[0];
+	struct event step = overriding(step_on("12", "3", 1), "NCCL_IB_TC", "0", 1);
+	const char *line = lines_of(step, fault(FINDING_RAIL_DROPPED, "n2", "mlx5_5")).at[0];
 
 	assert_contains(line, "{\"job\":\"12\",\"step\":\"3\",\"version\":2,\"event\":\"step\",");
 	ck_assert_str_eq(
@@ -125,18 +130,20 @@ TEST(the_step_line_keeps_the_first_releases_fields)
 TEST(a_job_counts_once_however_many_lines_it_has)
 {
 	struct findings dropped = fault(FINDING_RAIL_DROPPED, "n2", "mlx5_5");
-	struct logged_step script = step_on("1", "batch", 7);
+	struct event script = step_on("1", "batch", 7);
+	struct step_options options = *script.options;
 
-	script.for_script = true;
+	script.options = &options;
+	options.for_script = true;
 	log_step(script, dropped);
 	log_step(step_on("1", "0", 7), dropped);
 	log_step(step_on("2", "0", 8), (struct findings){ 0 });
 	log_step(step_on("1", "1", 7), dropped);
 	log_faults("1", fault(FINDING_LINK_DOWN, "n[2-3]", "mlx5_1"));
 	log_faults("2", fault(FINDING_LINK_FLAPPED, "n3", "mlx5_1"));
-	script.job = "3";
+	options.job = "3";
 	log_step(script, (struct findings){ 0 });
-	script.step = "0";
+	options.step = "0";
 	log_step(script, (struct findings){ 0 });
 	log_step(step_on("4", "0", 0), (struct findings){ 0 });
 	PUSH(log_lines, strings_join(log_lines, "\n"));
@@ -179,7 +186,7 @@ TEST(a_setting_is_named_only_if_it_cost_rails)
 
 TEST(thousands_of_nodes_survive_a_relay_that_cuts_lines)
 {
-	struct logged_step step = step_on("1", "0", 7);
+	struct event step = step_on("1", "0", 7);
 	struct strings odd = { 0 };
 
 	for (int i = 1; i < 8000; i += 2)

@@ -1,4 +1,7 @@
 tests_unit_run_SOURCES += \
+	tests/unit/agent_help.c tests/unit/agent_help.h \
+	tests/unit/agent_result.c \
+	tests/unit/agent_setup.c \
 	tests/unit/agreement_properties.c \
 	tests/unit/check_blame.c \
 	tests/unit/check_local.c \
@@ -16,7 +19,6 @@ tests_unit_run_SOURCES += \
 	tests/unit/index.c \
 	tests/unit/interfaces.c \
 	tests/unit/inventory.c \
-	tests/unit/job.c \
 	tests/unit/job_agreement.c \
 	tests/unit/laggards.c \
 	tests/unit/launch.c \
@@ -48,10 +50,12 @@ tests_unit_run_SOURCES += \
 	tests/unit/roles.c \
 	tests/unit/roster.c \
 	tests/unit/spawn.c \
+	tests/unit/step.c \
 	tests/unit/step_settings.c \
-	tests/unit/tell.c \
+	tests/unit/story.c \
 	tests/unit/test.h \
 	tests/unit/tree.c tests/unit/tree.h \
+	tests/unit/user_lines.c \
 	tests/unit/util.c \
 	tests/unit/variable.c \
 	tests/unit/watch.c \

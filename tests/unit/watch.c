@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "agent/watcher.h"
-#include "proto/faults.h"
+#include "proto/observation.h"
 #include "tests/unit/tree.h"
 #include "util/clock.h"
 #include "watch/history.h"
@@ -336,16 +336,16 @@ TEST(a_thousand_nodes_take_a_few_lines)
 
 TEST(faults_cross_the_wire_whole)
 {
-	struct faults sent =
-		one((struct fault){ "mlx5_0:2", LINK_FAULT_ERRORS, COUNTER_RECOVERIES, 30, NOON });
-	struct faults got;
+	struct observation sent = { .faults = one((struct fault){ "mlx5_0:2", LINK_FAULT_ERRORS,
+								  COUNTER_RECOVERIES, 30, NOON }) };
+	struct observation got;
 	struct codec codec;
 
 	codec_write(&codec);
-	code_faults(&codec, &sent);
+	code_observation(&codec, &sent);
 	codec_read(&codec, codec_written(&codec));
-	code_faults(&codec, &got);
+	code_observation(&codec, &got);
 	ck_assert(codec_read_all(&codec));
-	ck_assert_str_eq(described(got), "mlx5_0:2 errors 30");
-	ck_assert(got.at->counter == COUNTER_RECOVERIES && got.at->time == NOON);
+	ck_assert_str_eq(described(got.faults), "mlx5_0:2 errors 30");
+	ck_assert(got.faults.at->counter == COUNTER_RECOVERIES && got.faults.at->time == NOON);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "proto/finding_lines.h"
+#include "output/finding_json.h"
 #include "proto/roster.h"
 #include "slurm/handoff/handoff.h"
 #include "tools/check/summary.h"

@@ -166,6 +166,6 @@ void review_rails(const struct node *node, const struct choice *choice, struct v
 	review_crossing(&rails, findings);
 	review_class(&rails, findings);
 	review_shared_subnets(&rails, findings);
-	if (node->memlock != MEMLOCK_UNLIMITED && node->memlock < MEMLOCK_NEEDED)
+	if (memlock_is_low(node->memlock))
 		PUSH(*findings, memlock_finding(node->name, node->memlock));
 }

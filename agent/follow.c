@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * mpirun starts the first node's ranks itself, with whatever the script has exported or unset, and
- * the others in a partial step. NCCL pairs ports by index, so both must have the same number. snccl
- * cannot reach the former, so it is the partial step that gives way, even against a pin.
- */
-#include "agent/inherit.h"
+#include "agent/follow.h"
+
 #include "decide/portable.h"
 #include "nccl/usage.h"
 #include "slurm/handoff/exported.h"
@@ -15,31 +11,32 @@
 
 static const char *const names[] = PORT_VARIABLES;
 
-static const char *exported_by_script(const struct agent *agent, const char *name)
+static const char *exported_by_script(const struct setup *setup, const char *name)
 {
-	return job_variable(&agent->job, fmt(CALLER_PREFIX "%s", name));
+	return step_variable(&setup->step, fmt(CALLER_PREFIX "%s", name));
 }
 
 /* Whether the script has exported or unset the variable, as far as the step can tell. */
-static bool script_changed(const struct agent *agent, const char *name)
+static bool script_changed(const struct setup *setup, const char *name)
 {
-	const char *record = job_variable(&agent->job, RECORD_VARIABLE);
-	const char *value = exported_by_script(agent, name);
+	const char *record = step_variable(&setup->step, RECORD_VARIABLE);
+	const char *value = exported_by_script(setup, name);
 	struct record_entry entry;
 
 	while (record && record_next(&record, &entry))
 		if (text_equal(entry.name, name))
 			return !value || record_undo(&entry, value);
-	return record ? value : job_variable(&agent->job, name);
+	return record ? value : step_variable(&setup->step, name);
 }
 
 /* Where the script has no value, NCCL reads its files, which are taken to be as on this node. */
-static const char *scripts_value(const struct agent *agent, const char *name)
+static const char *scripts_value(const struct setup *setup, const struct node *node,
+				 const char *name)
 {
-	const char *exported = exported_by_script(agent, name);
+	const char *exported = exported_by_script(setup, name);
 	const struct setting *line = NULL;
 
-	EACH(setting, agent->node.user_settings)
+	EACH(setting, node->user_settings)
 		if (setting->layer != LAYER_USER_ENVIRONMENT && text_equal(setting->name, name) &&
 		    (!line || setting->layer >= line->layer))
 			line = setting;
@@ -47,15 +44,15 @@ static const char *scripts_value(const struct agent *agent, const char *name)
 }
 
 /* The step's variables, but with the script's values of those that select ports. */
-static struct variables like_script(const struct agent *agent, struct variables variables,
-				    bool only_changed)
+static struct variables like_script(const struct setup *setup, const struct node *node,
+				    struct variables variables, bool only_changed)
 {
 	for (size_t i = 0; i < COUNT(names); i++) {
-		const char *value = scripts_value(agent, names[i]);
+		const char *value = scripts_value(setup, node, names[i]);
 
 		if (!text_equal(value, variable_value(variables, names[i])) &&
-		    (!only_changed || script_changed(agent, names[i])))
-			result_override(&variables, names[i], value, REASON);
+		    (!only_changed || script_changed(setup, names[i])))
+			variables_override(&variables, names[i], value, REASON);
 	}
 	return variables;
 }
@@ -68,28 +65,28 @@ static struct strings selected(struct variables variables, const struct node_gro
 }
 
 /* A step that has a profile or a value of its own is meant to differ from the script. */
-static bool differs_on_purpose(const struct agent *agent, const struct job_agreement *agreement)
+static bool differs_on_purpose(const struct setup *setup, const struct job_agreement *agreement)
 {
 	for (size_t i = 0; i < COUNT(names); i++) {
-		const char *own = job_variable(&agent->job, names[i]);
+		const char *own = step_variable(&setup->step, names[i]);
 
-		if (own && !text_equal(own, exported_by_script(agent, names[i])))
+		if (own && !text_equal(own, exported_by_script(setup, names[i])))
 			return true;
 	}
-	return !text_equal(strings_join(agent->policy.profiles, ","),
-			   agreement ? agreement->profiles : agent->job.script_profiles);
+	return !text_equal(setup->options.profiles,
+			   agreement ? agreement->profiles : setup->step.script_profiles);
 }
 
 /* Then the site has the step refused, which splits nothing either. */
-static bool loss_is_fatal(const struct agent *agent, struct variables variables)
+static bool loss_is_fatal(const struct setup *setup, struct variables variables)
 {
 	for (size_t i = 0; i < COUNT(names); i++) {
 		const struct variable *variable = variable_named(variables, names[i]);
 
-		if (variable && job_variable(&agent->job, names[i]) &&
-		    (variable->ignored.n ? agent->policy.fail.has[FINDING_VALUE_IGNORED] :
+		if (variable && step_variable(&setup->step, names[i]) &&
+		    (variable->ignored.n ? setup->policy.fail.has[FINDING_VALUE_IGNORED] :
 					   layer_is_pin(variable->winner->layer) &&
-						   agent->policy.fail.has[FINDING_VALUE_PINNED]))
+						   setup->policy.fail.has[FINDING_VALUE_PINNED]))
 			return true;
 	}
 	return false;
@@ -118,13 +115,13 @@ static void report_following(const char *has, struct findings *findings)
 }
 
 /* Whether the script still selects its ports as the agreement has left it to. */
-static bool is_as_given(const struct agent *agent, const struct job_agreement *agreement,
+static bool is_as_given(const struct setup *setup, const struct job_agreement *agreement,
 			struct variables variables)
 {
 	for (size_t i = 0; i < COUNT(names); i++) {
 		const struct named_value *given = named_value_in(agreement->portable, names[i]);
 
-		if (!text_equal(exported_by_script(agent, names[i]),
+		if (!text_equal(exported_by_script(setup, names[i]),
 				given ? given->value : variable_value(variables, names[i])))
 			return false;
 	}
@@ -153,20 +150,21 @@ static const char *translated(struct strings ports, const struct choice *there,
 	return own.n && own.n == ports.n ? fmt("=%s", strings_join(own, ",")) : NULL;
 }
 
-static struct variables follow(const struct agent *agent, const struct job_agreement *agreement,
-			       struct variables own, struct findings *findings)
+static struct variables follow(const struct setup *setup, const struct node *node,
+			       const struct job_agreement *agreement, struct variables own,
+			       struct findings *findings)
 {
-	const struct node_group *here = job_agreement_group(agreement, agent->node.name);
-	const struct node_group *there = job_agreement_group(agreement, agent->job.script_node);
+	const struct node_group *here = job_agreement_group(agreement, node->name);
+	const struct node_group *there = job_agreement_group(agreement, setup->step.script_node);
 
 	/* A node without GPUs has no say on rails, and runs no rank that uses them. */
 	if (!here || !there || !here->choice.rails_reason || !there->choice.rails_reason)
 		return own;
 
-	struct variables script = like_script(agent, own, false);
+	struct variables script = like_script(setup, node, own, false);
 	struct strings wanted = selected(script, there);
 	struct strings has = selected(own, here);
-	bool as_given = is_as_given(agent, agreement, own);
+	bool as_given = is_as_given(setup, agreement, own);
 
 	if (has.n == wanted.n &&
 	    (as_given ||
@@ -174,7 +172,7 @@ static struct variables follow(const struct agent *agent, const struct job_agree
 		return own;
 	/* The script has changed nothing, and in a job of three nodes this cannot be mpirun's step.
 	 */
-	if (as_given && agent->job.in_step.nodes == 1 && agent->job.in_job.nodes > 2)
+	if (as_given && setup->step.in_step.nodes == 1 && setup->step.in_job.nodes > 2)
 		return own;
 	if (gives_every_node(agreement, script, wanted.n)) {
 		/* If it is as given, the job has been told that no list fits all its nodes. */
@@ -187,33 +185,30 @@ static struct variables follow(const struct agent *agent, const struct job_agree
 	const char *list = translated(wanted, &there->choice, &here->choice);
 	if (list) {
 		report_following(text_counted(wanted.n, "port"), findings);
-		result_override(&script, HCA, list, REASON);
+		variables_override(&script, HCA, list, REASON);
 		return script;
 	}
-	FIND(findings, FINDING_PORTS_SPLIT, agent->node.name,
+	FIND(findings, FINDING_PORTS_SPLIT, node->name,
 	     fmt("this step has %s, and the job's script has %zu", text_counted(has.n, "port"),
 		 wanted.n),
 	     "if the script starts ranks itself, as mpirun does, NCCL may hang or fail");
 	return own;
 }
 
-struct variables agent_follow_script(const struct agent *agent, struct variables variables,
-				     struct findings *findings)
+struct variables follow_script(const struct setup *setup, const struct node *node,
+			       struct variables variables, struct findings *findings)
 {
-	const struct job *job = &agent->job;
-
-	if (job->role != ROLE_PARTIAL_STEP || !job->script_node ||
-	    !job_variable(job, CALLER_VARIABLE))
+	if (!setup->step.script_node || !step_variable(&setup->step, CALLER_VARIABLE))
 		return variables;
 
-	const struct job_agreement *agreement = agent_job_agreement(agent);
-	if (differs_on_purpose(agent, agreement) || loss_is_fatal(agent, variables))
+	const struct job_agreement *agreement = setup->agreement;
+	if (differs_on_purpose(setup, agreement) || loss_is_fatal(setup, variables))
 		return variables;
 	if (agreement && agreement->groups.n)
-		return follow(agent, agreement, variables, findings);
+		return follow(setup, node, agreement, variables, findings);
 
 	/* The other nodes' ports are unknown, so it follows whatever the script has changed. */
-	struct variables script = like_script(agent, variables, true);
+	struct variables script = like_script(setup, node, variables, true);
 	report_following(differences(script, variables), findings);
 	return script;
 }

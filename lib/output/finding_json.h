@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A launch's findings for a program instead of a person. A step of "snccl check" prints these lines
- * where any other step prints messages, so they arrive even if the step is refused.
+ * Findings for a program instead of a person. A step of "snccl check" prints them as lines where
+ * any other step prints messages, so they arrive even if the step is refused.
  */
 #pragma once
 

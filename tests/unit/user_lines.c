@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/tell.h"
+#include "output/user_lines.h"
 
 #include <string.h>
 
@@ -15,7 +15,8 @@ static const char *told(const struct step_options *asked, struct findings findin
 
 	PUSH(review.variables,
 	     (struct reviewed_variable){ "NCCL_IB_TC", "104", "site.conf:3", .overrode = "" });
-	return strings_join(lines_of_launch(asked, findings, (struct reviews){ { &review, 1 } }),
+	return strings_join(user_lines(&(struct event){ EVENT_LAUNCH, asked, .news = findings,
+							.reviews = { { &review, 1 } } }),
 			    "\n");
 }
 

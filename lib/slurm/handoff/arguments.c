@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The words after the plugin's name in plugstack.conf. */
+#include "slurm/handoff/arguments.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "paths.h"
-#include "plugin/plugin.h"
 
 #define DEFAULT_TIMEOUT_MS 60000
 #define LONGEST_TIMEOUT_S 86400

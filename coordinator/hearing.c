@@ -2,16 +2,9 @@
 /* Takes in what the agents say. Whatever is out of turn or out of bounds ends that node's part. */
 #include "coordinator/coordinator.h"
 
-void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet)
-{
-	packet.round = coordinator->roster.round;
-	if (peer->connection)
-		server_send(&coordinator->server, peer->connection, packet_encode(packet));
-}
-
 void peer_dismiss(struct coordinator *coordinator, struct peer *peer)
 {
-	if (launch_awaits(coordinator, peer))
+	if (peer_awaits_verdict(coordinator, peer))
 		launch_lose(coordinator, peer);
 	server_drop(&coordinator->server, peer->connection);
 	peer->connection = NULL;
@@ -71,12 +64,9 @@ static bool take(struct coordinator *coordinator, struct peer *peer, const struc
 	case PACKET_ANSWER:
 	case PACKET_REVIEW:
 		/* It may have crossed a STOP. */
-		return !launch_awaits(coordinator, peer) || launch_take(coordinator, peer, packet);
-	case PACKET_WATCHING:
-	case PACKET_NOTICE:
-	case PACKET_FAULTS:
-	case PACKET_REPORT:
-	case PACKET_END:
+		return !peer_awaits_verdict(coordinator, peer) ||
+		       launch_take(coordinator, peer, packet);
+	case PACKET_SEEN:
 		running_take(coordinator, peer, packet);
 		return !peer->ended;
 	default:

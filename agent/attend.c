@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the observers see goes to the coordinator, which folds it with what the other nodes say.
+ * Without one, the agent tells its own story, on the stderr that its first task has lent it.
+ */
+#include "agent/attend.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/node.h"
+#include "agent/task_view.h"
+#include "output/tell.h"
+#include "proto/handover.h"
+#include "slurm/handoff/lifeline.h"
+#include "util/clock.h"
+#include "watch/story.h"
+
+/* How long the step's end waits for the coordinator to answer, and to take the last words. */
+#define FAREWELL_MS 400
+
+/* How long a script's end waits for the last words of steps that were still running. */
+#define STEPS_END_MS 1200
+
+struct run {
+	struct scene scene;
+	struct observers observers;
+	struct session *session;
+	struct story story;	  /* used only without a coordinator */
+	struct findings notices;  /* not yet passed on */
+	struct handover handover; /* in a script */
+	int script;		  /* in a step, the connection to that; else -1 */
+	bool started;		  /* the first task has been heard from, and stderr is the user's */
+	bool failed;
+	bool cancelled;
+	bool over;
+	bool hurried;
+};
+
+struct observers observers_start(const struct scene *scene)
+{
+	struct observers observers = { 0 };
+
+	PUSH(observers, links_start(scene));
+	PUSH(observers, traffic_start(scene));
+	KEEP(observer, observers, *observer);
+	return observers;
+}
+
+static bool has_coordinator(const struct run *run)
+{
+	return run->session->state == SESSION_OPEN && run->session->welcomed;
+}
+
+static bool awaits_welcome(const struct run *run)
+{
+	return run->session->state == SESSION_OPEN && !run->session->welcomed;
+}
+
+static void tell_events(struct run *run, struct events events)
+{
+	/* When its job is cancelled, srun stops relaying what the tasks' stderr still holds. */
+	bool by_script = (run->cancelled || run->hurried) && run->script >= 0;
+
+	EACH(event, events) {
+		struct strings lines = user_lines(event);
+
+		if (!by_script || !handover_say(run->script, lines))
+			tell_user(lines);
+		tell_logs(event);
+	}
+}
+
+static void pass_on(struct run *run, struct observation seen)
+{
+	const struct setup *setup = run->scene.setup;
+
+	if (has_coordinator(run) || (run->started && !awaits_welcome(run))) {
+		findings_append(&seen.notices, run->notices);
+		run->notices.n = 0;
+	}
+	if (!seen.last && !observation_has_news(&seen))
+		return;
+	if (has_coordinator(run)) {
+		session_send(run->session, (struct packet){ PACKET_SEEN, .options = setup->options,
+							    .seen = seen });
+		return;
+	}
+	/* The reports of many nodes, each by itself, would bury the job's output. */
+	if (setup->step.in_step.nodes > 1)
+		seen.reports.n = 0;
+	story_add(&run->story, run->scene.node.name, &seen, clock_ms());
+	tell_events(run, seen.last ? story_finish(&run->story, (struct findings){ 0 }) :
+				     story_take(&run->story, clock_ms()));
+}
+
+/* Samples the observers that are due by then. */
+static void observe(struct run *run, int64_t then)
+{
+	struct observation seen = { 0 };
+
+	EACH(observer, run->observers)
+		if ((*observer)->due <= then)
+			(*observer)->sample(*observer, &run->scene, &seen);
+	pass_on(run, seen);
+}
+
+/* A task in trouble waits for the words to print, which are none if the coordinator has them. */
+static void hear_view(struct run *run, struct task_view view)
+{
+	struct event event = { EVENT_NOTICE, &run->scene.setup->options,
+			       .news = task_findings(&run->scene.node, view) };
+	struct strings lines = { 0 };
+
+	if (!view.trouble)
+		return;
+	if (has_coordinator(run))
+		pass_on(run, (struct observation){ .notices = event.news });
+	else
+		lines = user_lines(&event);
+	PUSH(lines, "");
+
+	const char *words = strings_join(lines, "\n");
+	send(FD_LIFELINE, words, strlen(words) + 1, MSG_NOSIGNAL);
+}
+
+static void hear_plugin(struct run *run)
+{
+	union {
+		char event;
+		struct task_view view;
+	} said;
+	int lent;
+	ssize_t size = lifeline_receive(FD_LIFELINE, &said, sizeof(said), &lent);
+
+	if (size == sizeof(said.view))
+		hear_view(run, said.view);
+	if (lent >= 0) {
+		dup2(lent, STDERR_FILENO);
+		close(lent);
+	}
+	run->started |= size == 1 && said.event == TASK_STARTS;
+	run->failed |= size == 1 && said.event == TASK_FAILED;
+	run->cancelled |= size == 1 && said.event == TASK_CANCELLED;
+	run->over |= size <= 0;
+}
+
+static void hear_coordinator(struct run *run, short events)
+{
+	struct packet packet;
+
+	session_serve(run->session, events);
+	while (session_take(run->session, &packet))
+		run->hurried |= packet.type == PACKET_HURRY;
+	if (awaits_welcome(run) && !clock_left(run->session->deadline))
+		session_close(run->session, SESSION_UNREACHABLE);
+}
+
+/* The steps of a script change its scene: they bring it a choice, and take over its links. */
+static void hear_steps(struct run *run)
+{
+	struct scene *scene = &run->scene;
+	const struct choice *choice = handover_serve(&run->handover);
+	bool taken_over = handover_count(&run->handover, CALLER_AGENT);
+
+	if (choice && !scene->node.inventory) {
+		struct arena *outer = mem_use(NULL);
+
+		scene->node = node_probe(scene->setup, &scene->node);
+		mem_use(outer);
+	}
+	if (choice && node_has(&scene->node, choice))
+		scene->choice = choice;
+	else if (taken_over == scene->taken_over)
+		return;
+	scene->taken_over = taken_over;
+	observe(run, NEVER);
+}
+
+/* With nothing more to say, it lets the coordinator end. */
+static void leave_if_idle(struct run *run)
+{
+	bool task_may_speak = run->scene.choice && run->scene.setup->sets && !run->started;
+
+	if (!has_coordinator(run) || task_may_speak || run->observers.n)
+		return;
+	pass_on(run, (struct observation){ .last = true });
+	if (!run->session->link.out.size)
+		session_close(run->session, SESSION_STEP_OVER);
+}
+
+static int64_t next_alarm(const struct run *run)
+{
+	int64_t alarm = NEVER;
+
+	EACH(observer, run->observers)
+		alarm = MIN(alarm, (*observer)->due);
+	return awaits_welcome(run) ? run->session->deadline : alarm;
+}
+
+static void take_turn(struct run *run)
+{
+	if (!awaits_welcome(run))
+		observe(run, clock_ms());
+	leave_if_idle(run);
+
+	struct pollfd polled[] = { session_polled(run->session),
+				   { .fd = FD_LIFELINE, .events = POLLIN },
+				   { .fd = run->handover.poller, .events = POLLIN },
+				   { .fd = run->script, .events = POLLIN } };
+	poll(polled, COUNT(polled), clock_left(next_alarm(run)));
+	hear_coordinator(run, polled[0].revents);
+	if (polled[3].revents) {
+		run->hurried |= handover_script_ended(run->script);
+		run->script = run->hurried ? run->script : -1;
+	}
+	if (polled[2].revents)
+		hear_steps(run);
+	else if (polled[1].revents)
+		hear_plugin(run);
+}
+
+/* Until the coordinator has answered the greeting, and all that was sent has left. */
+static void drain(struct run *run)
+{
+	int64_t deadline = clock_ms() + FAREWELL_MS;
+
+	while ((awaits_welcome(run) || run->session->link.out.size) && clock_left(deadline)) {
+		struct pollfd polled = session_polled(run->session);
+
+		poll(&polled, 1, clock_left(deadline));
+		hear_coordinator(run, polled.revents);
+	}
+}
+
+static void say_last_words(struct run *run)
+{
+	struct observation seen = { .last = true, .failed = run->failed || run->hurried };
+
+	EACH(observer, run->observers)
+		(*observer)->finish(*observer, &run->scene, &seen);
+	drain(run);
+	if (awaits_welcome(run))
+		session_close(run->session, SESSION_UNREACHABLE);
+	pass_on(run, seen);
+	drain(run);
+}
+
+static void meet_script_or_steps(struct run *run)
+{
+	const struct setup *setup = run->scene.setup;
+	const char *script = fmt("%s/%s", setup->options.job, run->scene.node.name);
+
+	if (!setup->step.options.step) {
+		if (setup->policy.mode != MODE_OFF)
+			run->handover = handover_open(script);
+	} else if (setup->duties.shares && run->scene.choice) {
+		handover_pass_choice(script, run->scene.choice);
+	} else if (run->observers.n) {
+		run->script = handover_call(script, CALLER_AGENT);
+	}
+}
+
+void attend(struct scene scene, struct observers observers, const struct result *result,
+	    struct session *session)
+{
+	struct run run = { scene,	    observers,
+			   session,	    story_open(false),
+			   result->notices, .handover.poller = -1,
+			   .script = -1 };
+	struct arena scratch = { 0 };
+
+	run.story.options = &scene.setup->options;
+	meet_script_or_steps(&run);
+	mem_use(&scratch);
+	hear_coordinator(&run, 0);
+	while (!run.over && !run.hurried) {
+		take_turn(&run);
+		mem_free(&scratch);
+	}
+	mem_use(NULL);
+
+	int64_t deadline = clock_ms() + STEPS_END_MS;
+	say_last_words(&run);
+	handover_end(&run.handover, deadline);
+	if (run.script >= 0)
+		close(run.script);
+	session_close(session, SESSION_STEP_OVER);
+	/* slurmstepd waits for every copy of a task's stderr to close. */
+	dup2(STDIN_FILENO, STDERR_FILENO);
+	/* After reaping a child that it does not know, slurmstepd sleeps for 100 ms. */
+	while (!run.over)
+		hear_plugin(&run);
+	/* A thread that is stuck in a sick driver would keep it open past the exit. */
+	shutdown(FD_LIFELINE, SHUT_RDWR);
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/result_file.h"
+
+#include <unistd.h>
+
+#include "probe/software.h"
+#include "slurm/handoff/handoff.h"
+
+static void put(FILE *out, enum result_op op, const char *text)
+{
+	fprintf(out, "%c%s%c", op, text, '\0');
+}
+
+static enum result_op op_for(const struct variable *variable)
+{
+	const struct setting *winner = variable->winner;
+
+	if (!variable_is_exported(variable))
+		return layer_is_file(winner->layer) ? OP_OVERRIDE : OP_KEEP;
+	if (layer_is_file(winner->layer))
+		return OP_SET;
+	if (winner->layer == LAYER_DETECTED && text_after(variable->name, "NCCL_SOCKET_"))
+		return OP_SET_IF_RDMA;
+	if (facts_mention(winner->value, FACT_LOCAL_GPU))
+		return OP_GPU;
+	if (facts_mention(winner->value, FACT_RANK) ||
+	    facts_mention(winner->value, FACT_LOCAL_RANK))
+		return OP_COPY;
+	return OP_SET;
+}
+
+/* Only an empty value hides a line of nccl.conf, and NCCL reads it as unset. */
+static void put_dropped(FILE *out, const struct variable *variable)
+{
+	EACH(ignored, variable->ignored)
+		if (layer_is_file(ignored->layer)) {
+			put(out, OP_SET, fmt("%s=", variable->name));
+			return;
+		}
+	put(out, OP_UNSET, variable->name);
+}
+
+static void put_variable(FILE *out, const struct variable *variable)
+{
+	const char *folders = variable_folders(variable);
+
+	/* Folders go before what the task has, which in a container is the image's own path. */
+	if (*folders && (!variable->winner || op_for(variable) == OP_KEEP)) {
+		if (variable->ignored.n)
+			put(out, OP_UNSET, variable->name);
+		put(out, OP_PREPEND, fmt("%s=%s", variable->name, folders));
+	} else if (variable->winner) {
+		put(out, *folders ? OP_SET : op_for(variable),
+		    fmt("%s=%s", variable->name, variable_whole(variable)));
+	} else {
+		put_dropped(out, variable);
+	}
+}
+
+static const char *dropped_names(struct variables variables)
+{
+	struct strings names = { 0 };
+
+	EACH(variable, variables)
+		if (variable->ignored.n || !variable->winner)
+			PUSH(names, variable->name);
+	return strings_join(names, ",");
+}
+
+static void put_needs(FILE *out, const struct result *result)
+{
+	struct strings devices = { 0 };
+	struct strings drivers = { 0 };
+
+	EACH(chosen, result->choice->ports) {
+		const struct port *port =
+			inventory_port(result->inventory, chosen->device, chosen->number);
+
+		if (*port->device_file)
+			strings_add_once(&devices, port->device_file);
+		strings_add_once(&drivers, port->driver);
+	}
+	EACH(device, devices)
+		put(out, OP_NEED_DEVICE, *device);
+	EACH(driver, drivers) {
+		struct strings files = software_verbs_files(*driver);
+
+		EACH(file, files)
+			put(out, OP_NEED_VERBS, *file);
+	}
+	put(out, OP_NEED_MEMLOCK, fmt("%lld", (long long)MEMLOCK_NEEDED));
+	put(out, OP_FATAL_TROUBLE, fmt("%u", result->fatal_trouble));
+	put(out, OP_WATCH, "");
+}
+
+static void put_job(FILE *out, const struct result *result)
+{
+	if (result->job.script)
+		put(out, OP_KEEP, fmt(SCRIPT_VARIABLE "=%s", result->job.script));
+	if (result->job.agree)
+		put(out, OP_AGREE, result->job.script);
+	if (result->job.agreement)
+		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->job.agreement));
+	else if (result->job.script || result->job.reports)
+		put(out, OP_UNSET, AGREEMENT_VARIABLE);
+	if (!result->job.reports)
+		return;
+	put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
+	put(out, OP_REPORT, "");
+}
+
+void result_leave(const struct result *result)
+{
+	struct text text;
+	FILE *out = text_open(&text);
+
+	EACH(variable, result->variables)
+		put_variable(out, variable);
+	put_job(out, result);
+	EACH(line, result->say)
+		put(out, OP_SAY, *line);
+	EACH(line, result->log)
+		put(out, OP_LOG, *line);
+	if (result->choice)
+		put_needs(out, result);
+	if (result->fail && !result->job.runs_anyway)
+		put(out, OP_FAIL, "");
+	put(out, OP_END, "");
+
+	/* Half a result would run into the next. Ending leaves the last whole one in force. */
+	const char *bytes = text_close(&text);
+	if (write(FD_RESULT, bytes, text.size) != (ssize_t)text.size)
+		_exit(1);
+}
+
+/* The descriptor stays taken, so that a second call closes nothing else. */
+void result_release(void)
+{
+	dup2(STDIN_FILENO, FD_READY);
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a step is to its job, and the duties that follow. No other file of the agent names a role.
+ */
+#pragma once
+
+#include "model/job_agreement.h"
+#include "model/policy.h"
+#include "slurm/step.h"
+
+enum role {
+	ROLE_LEFT_ALONE,    /* it has no GPUs, and gets nothing */
+	ROLE_SINGLE_NODE,   /* nothing will cross the network, so the node decides alone */
+	ROLE_OWN_STEP,	    /* a step on several nodes, which agree afresh */
+	ROLE_JOB_AGREEMENT, /* the step in which the job's nodes agree for those below */
+	ROLE_SCRIPT,	    /* the batch script or interactive shell of a job on several nodes */
+	ROLE_PARTIAL_STEP,  /* a part of something larger, as under mpirun or Ray */
+	ROLE_OWN_RANKS,	    /* a step on one of the job's nodes, which holds all its ranks */
+	ROLE_ASYNC_STEP,    /* a step on several nodes, whose srun started no coordinator */
+	ROLE_COUNT,
+};
+
+/* Where a node's choice comes from. agent/choose.c has a function for each. */
+enum source {
+	FROM_NOWHERE,
+	FROM_NODE, /* it decides alone */
+	FROM_STEP, /* the step's nodes agree */
+	FROM_JOB,  /* it takes the job's agreement */
+};
+
+struct duties {
+	enum source source;
+	bool watches;	/* its links, unless the policy says otherwise */
+	bool probes;	/* the node's hardware, before the tasks start */
+	bool spans_job; /* its nodes are numbered within the job, and have the job's master */
+	bool follows;	/* it has as many ports as the ranks that the script starts itself */
+	bool folds;	/* its nodes judge alone, and the coordinator folds what they find */
+	bool leads_job; /* its task starts the step in which the job's nodes agree */
+	bool shares;	/* it is that step, and hands the agreement to the script */
+};
+
+extern const struct duties role_duties[ROLE_COUNT];
+
+/* The agreement is the job's, and may be NULL. */
+enum role role_of(const struct job_step *step, const struct policy *policy,
+		  const struct job_agreement *agreement);

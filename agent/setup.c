@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/setup.h"
+
+#include "output/user_lines.h"
+#include "proto/job_agreement.h"
+#include "slurm/handoff/handoff.h"
+
+#define POLICY_ERRORS_TOLD 3
+
+struct finding setup_trouble(const struct setup *setup, enum finding_code code, const char *fact)
+{
+	bool strict = setup->step.options.strict;
+	const char *effect =
+		code == FINDING_ANSWER_IN_DOUBT ?
+			"it has only the policy's values, and other nodes may have more" :
+			POLICY_ONLY;
+
+	return (struct finding){ .code = code,
+				 .node = setup->step.options.node,
+				 .fact = fact,
+				 .effect = strict ? STRICT_FAILS : effect,
+				 .severity = error_if(strict) };
+}
+
+static void note_broken_policy(struct setup *setup, const char *error)
+{
+	if (setup->troubles.n < POLICY_ERRORS_TOLD)
+		PUSH(setup->troubles, setup_trouble(setup, FINDING_POLICY_BROKEN, error));
+}
+
+static bool is_check(const struct job_step *step)
+{
+	return step->options.step && text_equal(step->tool, "check");
+}
+
+static void resolve_policy(struct setup *setup, const struct site *site)
+{
+	const struct agent_options *options = &setup->step.options;
+	struct policy_query query = { options->node, setup->step.partition,
+				      options->default_profiles, options->profiles,
+				      setup->step.one_node };
+	struct strings errors = site_errors(site);
+	struct policy *policy = &setup->policy;
+	const char *error;
+
+	EACH(each, errors)
+		note_broken_policy(setup, *each);
+
+	/* A broken file may well be where the profile was meant to come from. */
+	enum policy_outcome outcome = site_resolve(site, &query, policy, &error);
+	if (outcome == POLICY_REFUSED && !errors.n)
+		FIND(&setup->troubles, FINDING_PROFILE_REFUSED, options->node, error,
+		     .severity = SEVERITY_ERROR);
+	else if (outcome != POLICY_OK)
+		note_broken_policy(setup, error);
+	if (options->observe && policy->mode == MODE_ON)
+		policy->mode = MODE_OBSERVE;
+	/* A check must hear of every finding, and tests the ports by itself. */
+	if (is_check(&setup->step)) {
+		policy->quiet = (struct finding_set){ 0 };
+		policy->no_handshake = true;
+	}
+	/* Measuring must not change a step that is left alone. */
+	if (options->left_alone)
+		*policy = (struct policy){ .mode = policy->mode, .quiet = policy->quiet };
+}
+
+/* A script that is about to start may have inherited that of the job which submitted it. */
+static const struct job_agreement *agreement_of(const struct job_step *step)
+{
+	const char *text = step_variable(step, AGREEMENT_VARIABLE);
+	struct job_agreement *agreement = NEW(struct job_agreement);
+
+	if (!text || !step->options.step || !job_agreement_decode(text, agreement))
+		return NULL;
+	return text_equal(agreement->run, step->run) ? agreement : NULL;
+}
+
+/* Nodes that agree must also meet to say that they cannot. */
+static enum source source_of(const struct setup *setup)
+{
+	enum source source = setup->duties.source;
+
+	if (setup->policy.mode == MODE_OFF || setup->policy.opted_out)
+		return FROM_NOWHERE;
+	if (source == FROM_STEP && setup->step.in_step.nodes > 1)
+		return FROM_STEP;
+	if (setup->troubles.n)
+		return FROM_NOWHERE;
+	return source == FROM_STEP ? FROM_NODE : source;
+}
+
+static bool has_rank_zero(const struct job_step *step, const struct duties *duties)
+{
+	if (!duties->shares)
+		return step->options.rank_zero || step->in_step.nodes == 1;
+	/* "sbatch --batch" can put the script on any node. */
+	if (place_holds(&step->in_step, step->script_node))
+		return text_equal(step->script_node, step->options.node);
+	return step->in_step.rank == 0;
+}
+
+static struct step_options options_of(const struct setup *setup)
+{
+	const struct job_step *step = &setup->step;
+
+	return (struct step_options){
+		.job = step->options.job,
+		.step = step->options.step ? step->options.step : "batch",
+		.profiles = strings_join(setup->policy.profiles, ","),
+		.fail = setup->policy.fail,
+		.quiet = setup->policy.quiet,
+		.partition = step->partition,
+		.observing = setup->policy.mode != MODE_ON,
+		.for_script = !step->options.step || setup->duties.shares,
+		.for_check = is_check(step),
+		.has_policy_file = setup->policy.has_file,
+		.explain = step->options.explain,
+		.abstain = setup->troubles.n > 0,
+	};
+}
+
+struct setup setup_make(const struct job_step *step, const struct site *site)
+{
+	struct setup setup = { *step, .agreement = agreement_of(step) };
+	const struct policy *policy = &setup.policy;
+	const struct duties *duties = &setup.duties;
+
+	if (site)
+		resolve_policy(&setup, site);
+	setup.duties = role_duties[role_of(step, policy, setup.agreement)];
+	setup.options = options_of(&setup);
+	setup.source = source_of(&setup);
+	setup.rank_zero = has_rank_zero(step, duties);
+
+	bool on = policy->mode == MODE_ON;
+	bool in_use = policy->mode != MODE_OFF && !policy->opted_out;
+	setup.sets = on && duties->source != FROM_NOWHERE;
+	/* The steps of snccl's own tools run no program of the user's. */
+	setup.watches = in_use && duties->watches && !policy->no_watch && !step->tool;
+	setup.measures =
+		on && !step->tool && (policy->report || step_variable(step, REPORT_VARIABLE));
+	setup.probes = setup.measures || (in_use && duties->probes);
+	setup.starts_agreement =
+		on && duties->leads_job && setup.source == FROM_JOB && !policy->no_job_agreement;
+	return setup;
+}
+
+/* The node that runs rank 0 is node 0. */
+static void number_node(struct place place, size_t master, struct facts *facts)
+{
+	bool is_master = place.rank == master;
+
+	if (place.rank == place.nodes)
+		return;
+	facts->value[FACT_NODES] = fmt("%zu", place.nodes);
+	facts->value[FACT_NODE_RANK] =
+		fmt("%zu", is_master ? 0 : place.rank + (place.rank < master));
+	facts->value[FACT_IS_MASTER] = is_master ? "1" : NULL;
+}
+
+struct facts setup_facts(const struct setup *setup, const struct choice *choice)
+{
+	const struct job_step *step = &setup->step;
+	bool has_tasks = !setup->options.for_script;
+	struct facts facts = { .value = {
+				       [FACT_JOB] = step->options.job,
+				       [FACT_STEP] = has_tasks ? step->options.step : "batch",
+				       [FACT_NODE] = step->options.node,
+				       [FACT_GPUS] = step->gpus ? fmt("%d", step->gpus) : NULL,
+			       } };
+
+	/* Slurm's list of the job would hold only one component of a heterogeneous one. */
+	number_node(choice && setup->duties.spans_job ?
+			    step_place_in(step, setup->agreement->nodelist) :
+			    step->in_step,
+		    choice ? choice->master_node : 0, &facts);
+	if (setup->duties.shares && step_variable(step, SCRIPT_GPUS_VARIABLE))
+		facts.value[FACT_GPUS] = step_variable(step, SCRIPT_GPUS_VARIABLE);
+	/* A script is no rank, and mpirun would copy its values to all. */
+	if (has_tasks) {
+		/* These three differ by task, so the plugin fills them in. */
+		facts.value[FACT_LOCAL_GPU] = "the task's GPU";
+		facts.value[FACT_RANK] = "$SLURM_PROCID";
+		facts.value[FACT_LOCAL_RANK] = "$SLURM_LOCALID";
+		facts.value[FACT_RANKS] = step_variable(step, "SLURM_STEP_NUM_TASKS");
+		facts.value[FACT_LOCAL_RANKS] = step->options.tasks;
+	}
+	return facts;
+}

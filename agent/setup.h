@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All that is settled before the agent looks at its node: the policy, and what it has to do. */
+#pragma once
+
+#include "agent/role.h"
+#include "model/fact.h"
+#include "model/step_options.h"
+#include "policy/site.h"
+
+struct setup {
+	struct job_step step;
+	struct policy policy;
+	struct findings troubles; /* with the policy or the profile; any rules out detection */
+	const struct job_agreement *agreement; /* NULL unless this run of the job has made one */
+	struct step_options options;
+	struct duties duties; /* those of its role */
+
+	/* What the policy and the step's size leave of those duties. */
+	enum source source;
+	bool sets; /* variables, which a step that is left alone or only observed does not */
+	bool probes;
+	bool watches;
+	bool measures;	       /* its traffic, for a report */
+	bool starts_agreement; /* the job's */
+	bool rank_zero; /* rank 0 runs here: the step's, or in the job's agreement the script's */
+};
+
+/* It does no I/O, beyond reading a profile that the site has not needed yet. The site may be NULL.
+ */
+struct setup setup_make(const struct job_step *step, const struct site *site);
+
+/* The facts about the step. With a choice, nodes are numbered from its master. */
+struct facts setup_facts(const struct setup *setup, const struct choice *choice);
+
+/* A finding on why this node has no detected values, which "strict" makes an error. */
+struct finding setup_trouble(const struct setup *setup, enum finding_code code, const char *fact);

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Something that snccl tells of a step. output/tell.h gives each to every sink. */
+#pragma once
+
+#include "model/choice.h"
+#include "model/review.h"
+#include "model/role.h"
+#include "model/step_options.h"
+#include "model/traffic.h"
+
+enum event_kind {
+	EVENT_LAUNCH,
+	EVENT_NOTICE,  /* more on the launch, which only the tasks or single nodes could find */
+	EVENT_FAULT,   /* of a link or node, while the step runs */
+	EVENT_TRAFFIC, /* for --nccl-report */
+};
+
+struct event {
+	enum event_kind kind;
+	const struct step_options *options; /* may be NULL for traffic */
+	struct findings findings;	    /* for the logs: all, with the quiet ones */
+	struct findings news;		    /* for the user: judged, and not told before */
+
+	/* Of a launch. */
+	const char *nodelist;
+	bool refused;
+	const struct choice *choice; /* a voter's; NULL if the step got policy values only */
+	struct reviews reviews;	     /* may be empty */
+	struct step_roles roles;
+	int64_t milliseconds;
+
+	struct traffic_reports reports;
+};
+
+struct events {
+	VEC(struct event);
+};

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What one node has seen of a running step. Observers fill it in, and watch/story.h reads it. */
+#pragma once
+
+#include "model/fault.h"
+#include "model/finding.h"
+#include "model/traffic.h"
+
+struct observation {
+	struct findings notices; /* on the launch, found after it; they are judged already */
+	const char *interface;	 /* once, if it watches: the one by which the node reaches srun */
+	struct faults faults;	 /* the new ones, and in the last observation all */
+	struct traffic_reports reports; /* one at most, in the last */
+	bool last;
+	bool failed; /* some task did not end well */
+};
+
+static inline bool observation_has_news(const struct observation *seen)
+{
+	return seen->notices.n || seen->interface || seen->faults.n || seen->reports.n;
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The step that an agent serves, from the plugin's word and the job's environment. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/text.h"
+
+/* What the plugin says. Unlike the environment, the user cannot forge it, but for the profiles. */
+struct agent_options {
+	const char *node;
+	const char *config;
+	const char *default_profiles;
+	const char *profiles; /* may be NULL */
+	const char *job;
+	const char *step;  /* NULL for a batch script or an interactive shell */
+	const char *tasks; /* on this node */
+	int64_t deadline;  /* when the tasks stop waiting */
+	bool explain;
+	bool observe;
+	bool strict;
+	bool rank_zero; /* Slurm runs the first task of the step, or of its component, here */
+	bool left_alone;
+};
+
+/* A node's place in a list of nodes. */
+struct place {
+	const char *nodelist;
+	size_t nodes;
+	size_t rank; /* nodes if it is not in the list */
+};
+
+struct job_step {
+	struct agent_options options;
+	struct strings environment; /* without what snccl exported earlier; ends in a NULL */
+	struct place in_step;
+	struct place in_job;
+	bool one_node;		   /* the whole job has no other */
+	const char *first_of_job;  /* the job's first node; may be NULL */
+	bool starts_at_first_node; /* which is the step's first too */
+	const char *tool;	   /* "env" or "check", if the step is one of snccl's own */
+	const char *run; /* "JOB.RESTART"; the components of a heterogeneous job have the same */
+	const char *script_node;     /* NULL unless a script of this run has started the step */
+	const char *script_profiles; /* with commas between */
+	const char *partition;
+	int gpus;
+	uint64_t gpu_indexes;
+};
+
+/* The environment is a block of NUL-terminated strings. */
+struct job_step step_describe(const struct agent_options *options, const char *environment,
+			      size_t size);
+
+/* The list may be NULL. */
+struct place step_place_in(const struct job_step *step, const char *nodelist);
+
+/* The node may be NULL. */
+bool place_holds(const struct place *place, const char *node);
+
+const char *step_variable(const struct job_step *step, const char *name);
+
+/* The tasks' limit, given slurmstepd's two. Slurm applies srun's only after the last hook. */
+int64_t step_memlock(const struct job_step *step, int64_t soft, int64_t hard);

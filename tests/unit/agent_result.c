@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/inherit.h"
+#include "agent/task_view.h"
+#include "proto/job_agreement.h"
+#include "tests/unit/agent_help.h"
+#include "tests/unit/cluster.h"
+
+#define JOB "SLURM_JOB_NODELIST=n[1-4] SLURM_SNCCL_COORDINATOR=1:a "
+#define WHOLE_JOB JOB "SLURM_STEP_NODELIST=n[1-4] "
+#define ONE_NODE JOB "SLURM_STEP_NODELIST=n2 SLURM_STEP_NUM_TASKS=1 "
+#define PINS "[site]\npin NCCL_IB_TIMEOUT = 22\n"
+
+/* What four healthy nodes would give n2. */
+static struct choice healthy_choice(void)
+{
+	ib_nodes(4);
+	return launch().plan.decision.choices[1];
+}
+
+static struct node node_of(const struct setup *setup)
+{
+	return (struct node){ "n2", &setup->policy, .inventory = &N(2)->inventory,
+			      .memlock = MEMLOCK_UNLIMITED };
+}
+
+static struct result inherited(const struct setup *setup)
+{
+	struct node node = node_of(setup);
+	struct outcome outcome = inherit(setup, &node);
+
+	return result_make(setup, &node, &outcome);
+}
+
+static const char *said(struct result result)
+{
+	return strings_join(result.say, "\n");
+}
+
+TEST(the_fallback_has_the_pins_and_only_the_first_node_speaks_for_it)
+{
+	struct setup second = setup_of(step_of("0", WHOLE_JOB), PINS);
+	struct setup first = setup_of(step_of("0", JOB "SLURM_STEP_NODELIST=n[2-3]"), PINS);
+	struct result result =
+		result_fallback(&second, &(struct node){ "n2", .policy = &second.policy });
+
+	ck_assert_str_eq(variable_value(result.variables, "NCCL_IB_TIMEOUT"), "22");
+	ck_assert(!result.say.n && !result.fail);
+	assert_contains(
+		said(result_fallback(&first, &(struct node){ "n2", .policy = &first.policy })),
+		"[agent-lost]");
+}
+
+TEST(under_strict_the_fallback_stops_the_tasks)
+{
+	struct job_step step = step_of("0", WHOLE_JOB);
+
+	step.options.strict = true;
+
+	struct setup setup = setup_of(step, "");
+	ck_assert(result_fallback(&setup, &(struct node){ "n2", .policy = &setup.policy }).fail);
+}
+
+TEST(an_observer_sets_and_says_nothing_but_logs)
+{
+	healthy_choice();
+
+	struct setup setup = setup_of(step_of("0", ONE_NODE), PINS "mode = observe\n");
+	struct node node = node_of(&setup);
+	struct result result = inherited(&setup);
+
+	ck_assert_uint_eq(result_fallback(&setup, &node).variables.n, 0);
+	ck_assert(!result.say.n && result.logs && result.launch.options->observing);
+}
+
+TEST(an_agreed_step_leaves_the_telling_to_its_coordinator)
+{
+	struct choice choice = healthy_choice();
+	struct setup setup = setup_of(step_of("0", WHOLE_JOB), "");
+	struct node node = node_of(&setup);
+	struct result result =
+		result_make(&setup, &node, &(struct outcome){ &choice, .coordinated = true });
+
+	assert_contains(variable_value(result.variables, "NCCL_IB_HCA"), "mlx5_7:1");
+	ck_assert(!result.say.n && !result.logs && result.choice == &choice);
+}
+
+TEST(a_step_keeps_an_agreed_port_that_has_gone_down_and_tells_of_it)
+{
+	const char *agreement = agreed_on(healthy_choice(), "auto");
+	struct setup setup = setup_of(step_of("0", fmt(ONE_NODE "%s", agreement)), "");
+
+	take_down(N(2), "mlx5_5");
+
+	struct result result = inherited(&setup);
+	assert_contains(variable_value(result.variables, "NCCL_IB_HCA"), "mlx5_5:1");
+	ck_assert(findings_codes(result.launch.news).has[FINDING_AGREED_PORT_DOWN]);
+}
+
+TEST(a_step_takes_no_agreement_that_names_what_its_node_lacks)
+{
+	const char *agreement = agreed_on(healthy_choice(), "auto");
+	struct setup setup = setup_of(step_of("0", fmt(ONE_NODE "%s", agreement)), "");
+
+	pull_card(N(2), "mlx5_5");
+
+	struct result result = inherited(&setup);
+	ck_assert_ptr_null(variable_value(result.variables, "NCCL_IB_HCA"));
+	ck_assert(findings_codes(result.launch.news).has[FINDING_ANSWER_IN_DOUBT]);
+}
+
+TEST_LOOP(a_refused_agreement_stops_only_the_steps_with_its_profile, 2)
+{
+	const char *text = job_agreement_encode((struct job_agreement){
+		"7.0", "n[1-4]", _i ? "auto" : "ib", .refusal = "a fault" });
+	struct setup setup =
+		setup_of(step_of("0", fmt(ONE_NODE AGREEMENT_VARIABLE "=%s", text)), "");
+
+	healthy_choice();
+
+	struct result result = inherited(&setup);
+	ck_assert_int_eq(result.fail, _i);
+	assert_contains(said(result), "[job-refused]");
+}
+
+TEST_LOOP(a_step_on_one_node_has_the_jobs_master_unless_it_holds_all_its_ranks, 2)
+{
+	struct job_step step =
+		step_of("0", fmt("SLURM_STEP_NUM_TASKS=%d " ONE_NODE "%s", _i ? 4 : 1,
+				 agreed_on(healthy_choice(), "auto,torch")));
+
+	step.options.profiles = "torch";
+
+	struct setup setup = setup_of(step, "");
+	struct variables variables = inherited(&setup).variables;
+	ck_assert_str_eq(variable_value(variables, "MASTER_ADDR"), _i ? "10.0.0.2" : "10.0.0.1");
+	ck_assert_str_eq(variable_value(variables, "PET_NNODES"), _i ? "1" : "4");
+}
+
+TEST(hidden_devices_stop_a_task_only_where_the_profile_needs_rdma)
+{
+	struct policy policy = { 0 };
+	struct node node = { "n2", &policy, .memlock = MEMLOCK_UNLIMITED };
+	struct task_view view = { .trouble = TROUBLE_DEVICES };
+
+	ck_assert_int_eq(task_findings(&node, view).at->severity, SEVERITY_WARNING);
+	policy.fabric = FABRIC_IB;
+	ck_assert(findings_fatal(task_findings(&node, view)));
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/agent_help.h"
+
+#define COMPONENT_OF "SLURM_HET_SIZE=2 SLURM_JOB_PARTITION_HET_GROUP_1=a SLURM_JOB_ID_HET_GROUP_1="
+#define WHOLE_JOB "SLURM_STEP_NODELIST=n[1-4] SLURM_JOB_NODELIST=n[1-4]"
+#define ONE_OF_FOUR "SLURM_STEP_NODELIST=n2 SLURM_JOB_NODELIST=n[1-4]"
+
+static const struct {
+	const char *step;
+	const char *step_nodes;
+	const char *job_nodes;
+	const char *more;
+	enum role role;
+} steps[] = {
+	{ BATCH, "stale[1-9]", "n2", "", ROLE_SINGLE_NODE },
+	{ "0", "n2", "n2", "", ROLE_SINGLE_NODE },
+	{ "0", "n[1-4]", "n[1-4]", "", ROLE_OWN_STEP },
+	{ "0", "n[1-3]", "n[1-4]", "", ROLE_OWN_STEP },
+	{ "0", "n[2-3]", "n[1-4]", "", ROLE_OWN_STEP },
+	{ BATCH, "n[2-4]", "n[2-4]", "", ROLE_SCRIPT },
+	{ "0", "n2", "n[1-4]", "", ROLE_PARTIAL_STEP },
+	{ "0", "n[2-4]", "n[1-4]", "", ROLE_PARTIAL_STEP },
+	{ "0", "n2", "n2", "SLURM_NODELIST=n[1-4]", ROLE_PARTIAL_STEP },
+	{ "0", "n2", "n2", "SLURM_NODELIST=other[1-4]", ROLE_SINGLE_NODE },
+	{ BATCH, "n2", "n2", COMPONENT_OF "7", ROLE_SCRIPT },
+	{ BATCH, "n2", "n2", COMPONENT_OF "5", ROLE_SINGLE_NODE },
+	{ "0", "n[2-4]", "n[1-4]", "SNCCL_TOOL=check", ROLE_OWN_STEP },
+	{ BATCH, "n2", "n[2-4]", "SNCCL_TOOL=env", ROLE_SCRIPT },
+	{ "0", "n[3-4]", "n[1-4]", "SNCCL_TOOL=env", ROLE_PARTIAL_STEP },
+	{ "0", "n[1-4]", "n[1-4]", "SNCCL_TOOL=env", ROLE_JOB_AGREEMENT },
+	{ "0", "n[1-3]", "n[1-4]", SCRIPT_OF "7.0/n4/auto", ROLE_PARTIAL_STEP },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "7.0/n4/auto", ROLE_OWN_STEP },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT_OF "6.0/n4/auto", ROLE_PARTIAL_STEP },
+	{ "0", "n[1-999999999]", "n[1-4]", "", ROLE_PARTIAL_STEP },
+	{ "0", "n1,\tn2", "n[1-2]", "", ROLE_PARTIAL_STEP },
+};
+
+TEST_LOOP(a_steps_role_follows_from_its_nodes_and_the_jobs, COUNT(steps))
+{
+	struct job_step step = step_of(
+		steps[_i].step, fmt("SLURM_STEP_NODELIST=%s SLURM_JOB_NODELIST=%s %s",
+				    steps[_i].step_nodes, steps[_i].job_nodes, steps[_i].more));
+
+	ck_assert_int_eq(role_of(&step, &(struct policy){ 0 }, NULL), steps[_i].role);
+}
+
+static const struct {
+	const char *step;
+	const char *variables;
+	const char *policy;
+	enum source source;
+	const char *does;
+} duties[] = {
+	{ "0", WHOLE_JOB, "", FROM_STEP, "sets probes watches" },
+	{ "0", WHOLE_JOB, "watch = off\nreport = on", FROM_STEP, "sets probes measures" },
+	{ "0", WHOLE_JOB, "mode = observe", FROM_STEP, "probes watches" },
+	{ "0", WHOLE_JOB, "mode = off", FROM_NOWHERE, "" },
+	{ "0", WHOLE_JOB, "no-such-key = 1", FROM_STEP, "sets probes watches" },
+	{ "0", WHOLE_JOB " SNCCL_TOOL=check", "report = on", FROM_STEP, "sets probes" },
+	{ "0", ONE_OF_FOUR, "", FROM_JOB, "sets probes watches" },
+	{ "0", ONE_OF_FOUR, "no-such-key = 1", FROM_NOWHERE, "sets probes watches" },
+	{ "0", ONE_OF_FOUR " SNCCL_TOOL=env", "", FROM_NODE, "sets probes" },
+	{ BATCH, WHOLE_JOB, "job-agreement = off", FROM_JOB, "sets watches" },
+};
+
+TEST_LOOP(the_policy_narrows_the_duties_of_a_role, COUNT(duties))
+{
+	struct setup setup = setup_of(step_of(duties[_i].step, duties[_i].variables),
+				      fmt("[site]\n%s\n", duties[_i].policy));
+
+	ck_assert_int_eq(setup.source, duties[_i].source);
+	ck_assert_str_eq(
+		text_trim(fmt("%s%s%s%s%s", setup.sets ? " sets" : "",
+			      setup.probes ? " probes" : "", setup.watches ? " watches" : "",
+			      setup.measures ? " measures" : "",
+			      setup.starts_agreement ? " starts" : "")),
+		duties[_i].does);
+}
+
+TEST(the_node_that_runs_rank_0_is_node_0)
+{
+	struct setup setup = setup_of(step_of("0", "SLURM_STEP_NODELIST=n[1-3]"), "");
+	const char *const ranks[] = { "1", "0", "2" };
+
+	for (int master = 0; master < (int)COUNT(ranks); master++) {
+		struct facts facts = setup_facts(&setup, &(struct choice){ .master_node = master });
+
+		ck_assert_str_eq(facts.value[FACT_NODE_RANK], ranks[master]);
+		ck_assert_pstr_eq(facts.value[FACT_IS_MASTER], master == 1 ? "1" : NULL);
+	}
+}
+
+TEST(nodes_count_in_the_step_or_the_agreed_job_and_a_script_has_no_ranks)
+{
+	const struct choice choice = { 0 };
+	const char *variables = fmt(ONE_OF_FOUR " %s", agreed_on(choice, "auto"));
+	struct setup step = setup_of(step_of("0", variables), "");
+	struct setup script = setup_of(step_of(BATCH, variables), "");
+
+	ck_assert_str_eq(setup_facts(&step, NULL).value[FACT_NODE_RANK], "0");
+	ck_assert_str_eq(setup_facts(&step, &choice).value[FACT_NODE_RANK], "1");
+	ck_assert_str_eq(setup_facts(&step, &choice).value[FACT_NODES], "4");
+	ck_assert_str_eq(setup_facts(&step, NULL).value[FACT_LOCAL_RANKS], "4");
+	ck_assert_ptr_null(setup_facts(&script, NULL).value[FACT_RANK]);
+	ck_assert_ptr_null(script.agreement);
+}
