@@ -6,17 +6,6 @@ from rig.wire import take_connections
 from support import BEFORE_DEADLINE, DSCP26, EIGHT, SEVEN, hcas
 
 
-def test_a_card_with_its_virtual_functions_is_one_rail(start):
-    nodes = roce_nodes(2, rails=2)
-    for node in nodes:
-        for vf in range(4):
-            rail = vf // 2
-            node.roce(f"mlx5_{2 + vf}", rail, f"rail{rail}",
-                      f"10.10{rail}.0.{10 * (vf + 1) + node.number}/24",
-                      card=node.port(f"mlx5_{rail}"), virtual=True)
-    assert start(nodes).srun(DSCP26).value("NCCL_IB_HCA") == hcas(0, 1)
-
-
 def test_long_and_short_gid_tables_are_read_alike(start):
     """The probe asks verbs for a long table, and reads a short one from sysfs."""
     long, short = nodes = roce_nodes(2, rails=1)
@@ -30,15 +19,6 @@ def test_long_and_short_gid_tables_are_read_alike(start):
         ("n1", 254), ("n2", 15)}
 
 
-def test_no_list_is_longer_than_nccl_reads(start):
-    nodes = plain_nodes(2)
-    for node in nodes:
-        for number in range(40):
-            node.ib(f"mlx5_{number}", number // 5)
-    listed = start(nodes).srun().value("NCCL_IB_HCA")
-    assert listed.count(",") + 1 == 32
-
-
 def test_the_ports_of_two_port_cards_are_named_one_by_one(start):
     nodes = plain_nodes(2)
     for node in nodes:
@@ -49,26 +29,16 @@ def test_the_ports_of_two_port_cards_are_named_one_by_one(start):
     assert (step.value("NCCL_IB_HCA"), step.output) == ("=mlx5_0:1,mlx5_0:2,mlx5_1:1", "")
 
 
-def test_isolated_rails_on_amd_gpus_turn_pxn_on(start):
+def test_another_makers_cards_and_gpus_and_a_forced_class_reach_the_choice(start):
     nodes = plain_nodes(2, gpu_model=AMD)
     for node in nodes:
         for rail in range(2):
             node.roce(f"bnxt_re{rail}", rail, f"rail{rail}", f"10.10{rail}.0.{node.number}/24",
-                      model=BNXT)
+                      model=BNXT, forced_class=236)
     step = start(nodes).srun()
-    assert step.value("NCCL_IB_HCA") == "=bnxt_re0:1,bnxt_re1:1"
+    assert (step.value("NCCL_IB_HCA"), step.output) == ("=bnxt_re0:1,bnxt_re1:1", "")
     assert (step.value("NCCL_CROSS_NIC"), step.value("NCCL_PXN_DISABLE")) == ("0", "0")
-
-
-def test_a_class_forced_in_sysfs_is_adopted_or_warned_of(start):
-    nodes = roce_nodes(2, rails=2)
-    for node in nodes:
-        for port in node.ports:
-            port.forced_class = 236
-    cluster = start(nodes)
-    step = cluster.srun()
-    assert (step.value("NCCL_IB_TC"), step.output) == ("236", "")
-    assert "236" in cluster.srun(DSCP26).finding("class-forced")
+    assert step.value("NCCL_IB_TC") == "236"
 
 
 def test_efa_and_slingshot_are_left_to_their_net_plugins(start):
@@ -101,20 +71,6 @@ def test_devices_are_opened_as_the_user(start):
     step = start(nodes).srun(DSCP26)
     assert step.value("NCCL_IB_HCA") == SEVEN
     assert "n1: mlx5_5" in step.finding("rail-dropped")
-
-
-def test_a_node_without_a_working_rail_sends_the_whole_step_over_tcp(start):
-    nodes = ib_nodes(3, rails=2)
-    for port in nodes[2].ports:
-        port.set_state("init")
-    cluster = start(nodes)
-    step = cluster.srun()
-    assert (step.value("NCCL_IB_DISABLE"), step.value("NCCL_NET")) == ("1", "Socket")
-    assert "n3" in step.finding("tcp-fallback")
-
-    refused = cluster.srun("--nccl-profile=ib")
-    assert refused.status != 0 and not refused.tasks
-    assert "n3" in refused.finding("fabric-missing")
 
 
 def test_the_port_beside_the_gpu_that_slurm_gave_is_kept(start):

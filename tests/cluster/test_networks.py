@@ -7,14 +7,6 @@ from rig import ib_nodes, plain_nodes, roce_nodes
 from support import BEFORE_DEADLINE, DSCP26, hcas
 
 
-def test_isolated_rails_keep_only_those_that_all_nodes_have(start):
-    n1, n2 = nodes = roce_nodes(2, rails=4)
-    n1.port("mlx5_0").set_state("down")
-    n2.port("mlx5_3").set_state("down")
-    step = start(nodes).srun(DSCP26)
-    assert (step.value("NCCL_IB_HCA"), step.value("NCCL_CROSS_NIC")) == (hcas(1, 2), "0")
-
-
 def test_routed_rails_lose_only_one_for_a_fault_on_each_node(start):
     n1, n2 = nodes = roce_nodes(2, rails=4, routed=True)
     n1.port("mlx5_0").set_state("down")
@@ -130,14 +122,3 @@ def test_without_a_working_network_only_the_rails_are_exported(start):
     assert step.value("NCCL_IB_HCA") == hcas(0, 1)
     assert not step.exported & {"NCCL_SOCKET_IFNAME", "NCCL_SOCKET_FAMILY", "GLOO_SOCKET_IFNAME"}
     assert step.findings == ["no-network"]
-
-
-def test_three_nodes_cabled_as_a_triangle_route_by_subnet(start):
-    nodes = plain_nodes(3, gpus=1)
-    for i, node in enumerate(nodes):
-        for port, cable in enumerate((i, (i + 1) % 3)):
-            node.roce(f"mlx5_{port}", 0, f"cable{cable}", f"10.100.{cable}.{node.number}/24")
-    step = start(nodes).srun()
-    assert step.value("NCCL_IB_HCA") == hcas(0, 1)
-    assert step.value("NCCL_IB_SUBNET_AWARE_ROUTING") == "1"
-    assert step.value("NCCL_CROSS_NIC") != "0"

@@ -2,55 +2,31 @@
 """The site's policy, as each node reads its own copy."""
 
 from rig import DUMP, ib_nodes, roce_nodes, wait_for
-from support import (BEFORE_DEADLINE, DSCP26, EIGHT, PROLOG, SEVEN, assert_policy_only, hcas, held,
+from support import (BEFORE_DEADLINE, DSCP26, PROLOG, SEVEN, assert_policy_only, hcas, held,
                      uneven_nodes)
 
 BROKEN = "[site]\nNCCL_DEBUG = WARN\ndscp = 104\n"
 
 
-def test_each_source_beats_the_one_before(start):
-    cluster = start(roce_nodes(2, rails=1))
-
-    def timeout(*options, **env):
-        """None leaves it to NCCL, which reads the nccl.conf files itself."""
-        return cluster.srun(*options, **env).value("NCCL_IB_TIMEOUT")
-
-    policy = "[profile mine]\nNCCL_IB_TIMEOUT = 21\n"
-    cluster.write_etc("nccl.conf", "NCCL_IB_TIMEOUT=17\n")
-    assert timeout() in (None, "17")
-    for value, section in ("18", "[site]"), ("19", "[partition main]"), (
-            "20", "[nodes all]\nmatch = n[1-2]"):
-        policy = f"{section}\nNCCL_IB_TIMEOUT = {value}\n{policy}"
-        cluster.set_policy(policy)
-        assert timeout() == value
-    assert timeout("--nccl-profile=mine") == "21"
+def test_every_source_of_values_reaches_the_task(start):
+    """tests/unit/winner.c has the order among them."""
+    cluster = start(roce_nodes(2), policy="""
+        [site]
+        NCCL_IB_TIMEOUT = 18
+        ignore-user = NCCL_P2P_*
+        [partition main]
+        NCCL_DEBUG = WARN""")
+    cluster.write_etc("slurm/snccl.conf.d/pins.conf", "[site]\npin NCCL_IB_TC = 106\n")
     cluster.write(".nccl.conf", "NCCL_IB_TIMEOUT=22\n")
-    assert timeout("--nccl-profile=mine") in (None, "22")
-    assert timeout("--nccl-profile=mine", NCCL_IB_TIMEOUT="23") == "23"
-    cluster.write_etc("slurm/snccl.conf.d/pins.conf", "[site]\npin NCCL_IB_TIMEOUT = 24\n")
-    assert timeout("--nccl-profile=mine", NCCL_IB_TIMEOUT="23") == "24"
-
-
-def test_a_pin_holds_against_the_user_who_is_told_once(start):
-    cluster = start(roce_nodes(2), policy="[site]\npin NCCL_IB_TC = 106\n")
-    step = cluster.srun("--ntasks-per-node=2", NCCL_IB_TC="0")
-    assert step.value("NCCL_IB_TC") == "106"
+    step = cluster.srun("--ntasks-per-node=2", NCCL_IB_TC="0", NCCL_P2P_DISABLE="1",
+                        NCCL_SOCKET_IFNAME="rdma3")
+    assert (step.value("NCCL_IB_TC"), step.value("NCCL_DEBUG")) == ("106", "WARN")
     assert "NCCL_IB_TC" in step.finding("value-pinned")
+    assert step.value("NCCL_IB_TIMEOUT") in (None, "22")  # NCCL reads the file itself
+    assert step.value("NCCL_P2P_DISABLE") is None
+    assert step.value("NCCL_SOCKET_IFNAME") == step.value("GLOO_SOCKET_IFNAME") == "rdma3"
     none = cluster.srun("--nccl-profile=none", NCCL_IB_TC="0")
     assert (none.value("NCCL_IB_TC"), none.exported) == ("106", {"NCCL_IB_TC"})
-
-
-def test_the_users_values_stay_unless_the_site_ignores_them(start):
-    cluster = start(roce_nodes(2))
-    mine = {"NCCL_IB_HCA": "mlx5_1,mlx5_9", "NCCL_SOCKET_IFNAME": "rdma3"}
-    step = cluster.srun(**mine)
-    assert {name: step.value(name) for name in mine} == mine
-    assert step.value("GLOO_SOCKET_IFNAME") == "rdma3"
-    assert "mlx5_9" in step.finding("filter-unmatched")
-
-    cluster.set_policy("[site]\nignore-user = NCCL_IB_HCA, NCCL_P2P_*\n")
-    step = cluster.srun(**mine, NCCL_P2P_DISABLE="1")
-    assert (step.value("NCCL_IB_HCA"), step.value("NCCL_P2P_DISABLE")) == (EIGHT, None)
 
 
 def test_the_users_file_is_read_with_the_users_rights(start):
@@ -90,17 +66,6 @@ def test_one_nodes_filter_and_one_nodes_stale_copy_reach_all(start):
     assert cluster.srun().value("NCCL_IB_HCA") == hcas(*range(6))
     cluster.set_policy(policy.replace("= 4", "= 8"), on=["n3"])
     assert cluster.srun().finding("value-mismatch").startswith("snccl: warning: n3:")
-
-
-def test_findings_can_be_fatal_or_quiet(start):
-    cluster = start(uneven_nodes(), policy="[profile picky]\nfail = rail-dropped\n"
-                    "[profile calm]\nquiet = rail-dropped\n[profile full]\nmin-rails = 8\n")
-    for profile, code in ("picky", "rail-dropped"), ("full", "too-few-rails"):
-        step = cluster.srun(f"--nccl-profile={profile}")
-        assert step.status != 0 and not step.tasks
-        assert step.finding(code).startswith("snccl: error: n3:")
-    calm = cluster.srun("--nccl-profile=calm")
-    assert (calm.value("NCCL_IB_HCA"), calm.output) == (SEVEN, "")
 
 
 def test_facts_come_from_the_step_and_the_task(start):

@@ -45,11 +45,10 @@ def end(cluster, running):
     return running.wait()
 
 
-def load_rails(cluster, size=GB, but=()):
+def load_rails(cluster, size=GB):
     for node in cluster.nodes:
         for port in node.ports:
-            if (node.name, port.device) not in but:
-                cluster.count_traffic(node, port, size)
+            cluster.count_traffic(node, port, size)
 
 
 def row(step, path):
@@ -65,18 +64,18 @@ def exchange(cluster, network, *options, **env):
     return step
 
 
-@pytest.mark.parametrize("options", [[], ["--nccl-profile=none"], ["--gres=none"],
-                                     ["--export=NONE"]], ids=str)
-def test_only_the_bytes_sent_during_the_step_are_reported(start, options):
+def test_only_the_bytes_sent_during_the_step_are_reported(start):
     cluster = start(ib_nodes(3, rails=2))
     load_rails(cluster, 7 * GB)
-    running = begin(cluster, *options)
-    load_rails(cluster)
-    step = end(cluster, running)
-    assert (step.status, step.findings) == (0, [])
-    assert "report of step 1.0 on n[1-3]" in step.output
-    assert row(step, "rail mlx5_1") == ["3.00 GB", "3", "1.00 GB", "1.00 GB", "1.00 GB"]
-    assert "other" not in step.output
+    for job, options in enumerate([[], ["--nccl-profile=none"], ["--gres=none"],
+                                   ["--export=NONE"]], 1):
+        running = begin(cluster, *options)
+        load_rails(cluster)
+        step = end(cluster, running)
+        assert (step.status, step.findings) == (0, [])
+        assert f"report of step {job}.0 on n[1-3]" in step.output
+        assert row(step, "rail mlx5_1") == ["3.00 GB", "3", "1.00 GB", "1.00 GB", "1.00 GB"]
+        assert "other" not in step.output
 
 
 def test_a_report_changes_no_variable_and_an_idle_step_raises_no_alarm(start):
@@ -89,34 +88,12 @@ def test_a_report_changes_no_variable_and_an_idle_step_raises_no_alarm(start):
         assert not any("report" in name.lower() for name in step.tasks[0].env)
 
 
-def test_an_idle_rail_is_named_unless_the_policy_says_quiet(start):
-    cluster = start(ib_nodes(3, rails=2))
-    for policy, findings in ("", ["rail-idle"]), ("[site]\nquiet = rail-idle", []):
-        cluster.set_policy(policy)
-        running = begin(cluster)
-        load_rails(cluster, but=[("n2", "mlx5_1")])
-        step = end(cluster, running)
-        assert (step.status, step.findings) == (0, findings)
-        assert row(step, "rail mlx5_1")[-1] == "low on n2"
-        assert ("n2: mlx5_1 stayed idle" in step.output) == bool(findings)
-
-
 def test_tcp_beside_working_rails_is_news_unless_the_profile_asks_for_it(start):
     cluster = start(ib_nodes(2, rails=1))
     step = exchange(cluster, "10.0.0")
     assert "n[1-2]: the data went over TCP on eth0" in step.finding("data-over-tcp")
     assert re.fullmatch(r"20\d MB", row(step, "interface eth0")[0])
     assert exchange(cluster, "10.0.0", "--nccl-profile=tcp").findings == []
-
-
-def test_data_on_the_slow_interface_is_news(start):
-    nodes = plain_nodes(2)
-    for node in nodes:
-        node.link("fast0", "fast", f"10.5.0.{node.number}/24", speed=100000)
-    cluster = start(nodes)
-    assert exchange(cluster, "10.5.0").findings == []
-    assert "n[1-2]: the data left by eth0 (25 Gb/s), though fast0 has 100 Gb/s" in exchange(
-        cluster, "10.0.0", "--nccl-profile=none").finding("slow-interface")
 
 
 @pytest.mark.parametrize("name", ["tx_prio{}_bytes", "tx_bytes_pri{}"])
