@@ -1,7 +1,8 @@
-# The pages keep their folder, so that the links between them and the README hold.
-dist_doc_DATA = $(srcdir)/*.md
+# The pages keep their folder, so that the links between them and the README hold. They also
+# link to the licence and to the sources of the man pages, which read as plain text.
+dist_doc_DATA = $(srcdir)/*.md COPYING
 pagesdir = $(docdir)/docs
-dist_pages_DATA = $(srcdir)/docs/*.md
+dist_pages_DATA = $(srcdir)/docs/*.md $(srcdir)/docs/*.scd
 machinesdir = $(pagesdir)/machines
 dist_machines_DATA = $(srcdir)/docs/machines/*.json
 
@@ -13,7 +14,6 @@ if HAVE_SCDOC
 man_MANS = $(manuals)
 endif
 CLEANFILES += $(manuals)
-EXTRA_DIST += $(srcdir)/docs/*.scd
 
 # The first line asks man for tbl. The paths go in after scdoc, to which an underscore is markup.
 make_manual = $(MKDIR_P) docs && \
