@@ -144,8 +144,10 @@ shell, and must match the whole name.
 	Stands for NCCL_IB_TC, at four times the value.
 
 *hcas*, *exclude-hcas* = _LIST_
-	Patterns of the only RDMA devices to use, and of those never to use, such
-	as mlx5_0 or mlx5_0:1.
+	The only RDMA devices to use, and those never to use, such as mlx5_0 or
+	mlx5_0:1. A port that *hcas* names exactly is a rail, if it has the step's
+	link layer. Among those that a pattern admits, snccl still chooses. A name
+	that a node lacks is passed over, so one list may serve several models.
 
 *interfaces*, *exclude-interfaces* = _LIST_
 	Patterns or networks of the only interfaces to use, best first, and of
@@ -164,8 +166,10 @@ shell, and must match the whole name.
 *min-rate* = 0 to 6400
 	Ports slower than this many Gb/s are out.
 
-*min-rails* = 0 to 32
-	A step of several nodes fails with fewer ports a node.
+*min-rails*, *expect-rails* = 0 to 32
+	With fewer rails a node, a step of several nodes fails, or only warns. The
+	warning names what *hcas* lists and the node lacks. Either way, the node is
+	sick for *snccl health*.
 
 *rails* = *auto* | *isolated* | *connected*
 	Whether one rail can reach another.

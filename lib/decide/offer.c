@@ -23,6 +23,7 @@ struct offer offer_make(const struct offer_input *input)
 		.adapter_needed = input->policy->fabric == FABRIC_EXTERNAL,
 		.wiring = input->policy->rails,
 		.min_rails = input->policy->min_rails,
+		.expect_rails = input->policy->expect_rails,
 		.pkey_named = input->policy->pkey != 0,
 		.ports_named = input->policy->hcas.n > 0,
 		.handshake = input->handshake && !input->policy->no_handshake,

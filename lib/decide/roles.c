@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "decide/rails/ports.h"
+#include "decide/rails/explain.h"
 #include "decide/rails/rails.h"
 #include "util/hostlist.h"
 #include "util/index.h"
@@ -17,6 +17,19 @@ struct node_roles roles_alone(const struct offer *offer)
 
 	rails_advance(rails);
 	return rails_close(rails).roles.at[0];
+}
+
+struct findings roles_short_alone(const struct offer *offer)
+{
+	struct node_roles roles = roles_alone(offer);
+	size_t working = 0;
+
+	/* That a device does not serve this process says little about a job. */
+	EACH(port, roles.ports)
+		working += port->role == ROLE_COMPUTE &&
+			   (!port->fault ||
+			    (port->fault >= FAULT_DENIED && port->fault <= FAULT_HUNG));
+	return short_of_rails(offer, working, SEVERITY_ERROR);
 }
 
 const char *role_name(enum port_role role)

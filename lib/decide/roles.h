@@ -2,6 +2,7 @@
 /* The ports' roles, for people. */
 #pragma once
 
+#include "model/finding.h"
 #include "model/role.h"
 
 /* As far as one node can tell by itself. */
@@ -16,3 +17,6 @@ const char *nearest_gpus(const struct offered_port *port);
 
 /* A table of each port's role, reason and fate, with one row for all nodes where they are alike. */
 void roles_explain(struct step_roles roles, const char *indent, FILE *out);
+
+/* An error if the node by itself has fewer rails than expect-rails, whichever user asks. */
+struct findings roles_short_alone(const struct offer *offer);

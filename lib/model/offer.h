@@ -57,6 +57,7 @@ struct offered_port {
 	int mtu;
 	int forced_class;
 	enum exclusion exclusion;
+	bool named;	      /* the policy's hcas names it exactly, which makes it a rail */
 	bool listed;	      /* the node's NCCL_IB_HCA outranks detection, and admits it */
 	bool front_end;	      /* it carries Slurm's traffic or the default route */
 	bool front_end_card;  /* it does, or another Ethernet port of its card does */
@@ -94,10 +95,12 @@ struct offer {
 	bool adapter_needed; /* the policy itself says "fabric = external" */
 	enum rail_wiring wiring;
 	int min_rails;
-	bool pkey_named;		/* the policy chooses the partition */
-	bool ports_named;		/* the policy's hcas says which ports are rails */
-	bool ports_overridden;		/* NCCL_IB_HCA outranks detection */
-	bool handshake;			/* it will take part in one */
+	int expect_rails;
+	struct strings lacking; /* what hcas names and the node lacks, if it expects rails */
+	bool pkey_named;	/* the policy chooses the partition */
+	bool ports_named;	/* the policy has an hcas */
+	bool ports_overridden;	/* NCCL_IB_HCA outranks detection */
+	bool handshake;		/* it will take part in one */
 	VEC(struct offered_port) ports; /* in PCI order */
 
 	bool interface_overridden; /* NCCL_SOCKET_IFNAME outranks detection, and selects these */

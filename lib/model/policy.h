@@ -44,6 +44,7 @@ struct policy {
 	int pkey;		     /* 0 if not stated */
 	int min_rate;		     /* Gb/s */
 	int min_rails;
+	int expect_rails;
 	enum rail_wiring rails;
 	struct strings net_plugins; /* values for NCCL_NET_PLUGIN, best first */
 

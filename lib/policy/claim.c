@@ -140,6 +140,7 @@ void claims_settle(struct claims claims, struct policy *policy)
 	policy->pkey = number_of(claims, KEY_PKEY);
 	policy->min_rate = number_of(claims, KEY_MIN_RATE);
 	policy->min_rails = number_of(claims, KEY_MIN_RAILS);
+	policy->expect_rails = number_of(claims, KEY_EXPECT_RAILS);
 	policy->rails = number_of(claims, KEY_RAILS);
 	policy->net_plugins = claims_items(claims, KEY_NET_PLUGIN);
 	policy->no_handshake = is_off(claims, KEY_HANDSHAKE);

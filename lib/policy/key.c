@@ -137,7 +137,7 @@ static bool parse_min_rate(struct rule *rule, struct objection *objection)
 	return rule_suggest(rule, NULL, fmt("%ld", megabits / 1000), objection);
 }
 
-static bool parse_min_rails(struct rule *rule, struct objection *objection)
+static bool parse_rail_count(struct rule *rule, struct objection *objection)
 {
 	return parse_number(rule, rule->said.value, 0, MOST_RAILS, objection);
 }
@@ -260,7 +260,8 @@ static const struct {
 	[KEY_ROCE_VERSION] = { "roce-version", .parse = parse_roce_version },
 	[KEY_PKEY] = { "pkey", .parse = parse_pkey },
 	[KEY_MIN_RATE] = { "min-rate", .parse = parse_min_rate },
-	[KEY_MIN_RAILS] = { "min-rails", .parse = parse_min_rails },
+	[KEY_MIN_RAILS] = { "min-rails", .parse = parse_rail_count },
+	[KEY_EXPECT_RAILS] = { "expect-rails", .parse = parse_rail_count },
 	[KEY_RAILS] = { "rails", .parse = parse_rails },
 	[KEY_NET_PLUGIN] = { "net-plugin", .check_item = check_ascii },
 	[KEY_HANDSHAKE] = { "handshake", .parse = parse_switch },

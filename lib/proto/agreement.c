@@ -37,6 +37,7 @@ static void code_port(struct codec *codec, struct offered_port *port)
 	code_int(codec, &port->mtu, 0, INT_MAX);
 	code_int(codec, &port->forced_class, NO_CLASS, 255);
 	CODE_ENUM(codec, &port->exclusion, EXCLUDED_AS_NVSWITCH);
+	code_bool(codec, &port->named);
 	code_bool(codec, &port->listed);
 	code_bool(codec, &port->front_end);
 	code_bool(codec, &port->front_end_card);
@@ -73,6 +74,8 @@ void code_offer(struct codec *codec, struct offer *offer)
 	code_bool(codec, &offer->adapter_needed);
 	CODE_ENUM(codec, &offer->wiring, RAILS_CONNECTED);
 	code_int(codec, &offer->min_rails, 0, INT_MAX);
+	code_int(codec, &offer->expect_rails, 0, INT_MAX);
+	CODE_VEC(codec, offer->lacking, OFFER_MAX_PORTS, code_text);
 	code_bool(codec, &offer->ports_overridden);
 	code_bool(codec, &offer->ports_named);
 	code_bool(codec, &offer->pkey_named);

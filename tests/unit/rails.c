@@ -541,3 +541,38 @@ TEST(a_provider_in_the_image_would_not_help_a_node_without_ports)
 		port->access = ACCESS_NO_PROVIDER;
 	assert_value(launch(), "NCCL_NET", "Socket");
 }
+
+TEST(a_port_that_hcas_names_exactly_is_a_rail_and_a_pattern_only_filters)
+{
+	ib_nodes(2);
+	EACH(host, cluster.hosts) {
+		add_ib(host, "mlx5_8", 9, 400);
+		add_ib(host, "mlx5_9", 10, 200);
+	}
+	cluster.config = "[site]\nhcas = mlx5_*";
+	assert_ports(launch(), ALL_RAILS);
+	cluster.config = "[site]\nhcas = mlx5_[0-7], mlx5_8, mlx5_9:1, ibp0s0";
+	assert_ports(launch(), ALL_RAILS ",8,9");
+	assert_silent(launch());
+	port_named(N(2), "mlx5_8")->rate = 100;
+	assert_said(launch(), "n2: mlx5_8 runs at only 100 Gb/s; using 9 of 10");
+	cluster.config = "[site]\nhcas = mlx5_0, mlx5_9\nexclude-hcas = mlx5_9";
+	assert_ports(launch(), "0");
+}
+
+TEST(expect_rails_names_what_hcas_lists_and_a_node_lacks)
+{
+	ib_nodes(2);
+	cluster.config = "[site]\nhcas = mlx5_[0-5], mlx5_6, mlx5_7\nexpect-rails = 8";
+	assert_silent(launch());
+	pull_card(N(2), "mlx5_6");
+	assert_warns(launch(), "n2: no port matches other nodes' mlx5_6; using 7 of 8 rails on "
+			       "every node; --exclude=n2 avoids this [rail-dropped]");
+	pull_card(N(1), "mlx5_6");
+	assert_ports(launch(), "0,1,2,3,4,5,7");
+	assert_warns(launch(),
+		     "n[1-2]: it has 7 working rails and lacks mlx5_6; expect-rails is 8; "
+		     "have the ports repaired, or expect-rails lowered [rails-missing]");
+	cluster.profile = "tcp";
+	assert_silent(launch());
+}

@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "decide/offer.h"
+#include "decide/roles.h"
 #include "paths.h"
 #include "probe/probe.h"
 #include "slurm/plugstack.h"
@@ -91,6 +93,10 @@ static bool find_rails(struct run *run, struct plugstack plugstack, struct local
 		if (!local_policy(site, query, &policy, error))
 			return false;
 		local_add_rails(local, &policy, no_environment);
+
+		struct offer offer = offer_make(
+			&(struct offer_input){ local->query.inventory, .policy = &policy });
+		findings_append(&local->findings, roles_short_alone(&offer));
 		if (policy.fabric != FABRIC_TCP && policy.fabric != FABRIC_EXTERNAL)
 			links_find_vanished(local->query.inventory, &policy, &run->history,
 					    &local->findings);

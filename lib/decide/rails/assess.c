@@ -23,6 +23,26 @@ static int best_pace(const struct step_node *node, const enum port_fault *faults
 	return pace;
 }
 
+/* The admin may name rails of several speeds. Only one that is slower than its peers is at fault.
+ */
+static bool *rails_of_one_rate(const struct rail_map *map)
+{
+	size_t *alike = NEW_N(size_t, map->rails);
+	int *rates = NEW_N(int, map->rails);
+	bool *steady = NEW_N(bool, map->rails);
+
+	EACH(node, map->ports.nodes)
+		EACH(port, node->ports) {
+			int rail = map->rail[port->id];
+
+			if (!rates[rail])
+				rates[rail] = port->offered->rate;
+			alike[rail] += !port->offered->rate || port->offered->rate == rates[rail];
+			steady[rail] = alike[rail] == map->ports.nodes.n;
+		}
+	return steady;
+}
+
 static bool is_peerless(const struct step_node *node, const enum port_fault *faults)
 {
 	bool peerless = false;
@@ -58,6 +78,7 @@ struct health assess(const struct rail_map *map, const struct paths *paths,
 	struct health health = { NEW_N(enum port_fault, map->ports.ids),
 				 NEW_N(size_t, map->ports.nodes.n), NEW_N(bool, map->ports.nodes.n),
 				 paths->mesh, are_isolated(map, paths, traffic) };
+	const bool *steady = rails_of_one_rate(map);
 
 	EACH(node, map->ports.nodes) {
 		EACH(port, node->ports) {
@@ -72,7 +93,8 @@ struct health assess(const struct rail_map *map, const struct paths *paths,
 		/* In a mesh, even a slow cable is the only way to one node. */
 		int pace = paths->mesh ? 0 : best_pace(node, health.fault);
 		EACH(port, node->ports) {
-			if (!health.fault[port->id] && port->offered->rate < pace)
+			if (!health.fault[port->id] && port->offered->rate < pace &&
+			    !(port->offered->named && steady[map->rail[port->id]]))
 				health.fault[port->id] = FAULT_SLOW;
 			health.working[node->number] += !health.fault[port->id];
 		}

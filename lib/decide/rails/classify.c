@@ -115,6 +115,10 @@ struct roles classify(const struct step_ports *admitted, const struct routes *ro
 		EACH(node, layout->nodes)
 			EACH(port, (*node)->ports) {
 				roles.of[port->id] = *verdict_on(model, slot_of_port(model, port));
+				if (port->offered->named &&
+				    (!usual.example ||
+				     port->offered->link_layer == roles.link_layer))
+					roles.of[port->id] = as_rail("the policy's hcas names it");
 				compute[port->id] = roles.of[port->id].role == ROLE_COMPUTE;
 			}
 	}

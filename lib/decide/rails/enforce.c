@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a site demands of the hardware. A user's list neither meets nor breaks that. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "decide/rails/explain.h"
+#include "util/index.h"
 
 struct demands {
 	const char *fabric; /* the one that a profile names, or NULL */
@@ -73,4 +75,44 @@ struct findings enforce_rails(const struct rail_result *result)
 			result,
 			refusal(FINDING_TOO_FEW_RAILS, fmt("min-rails is %zu", demands.rails)));
 	return none;
+}
+
+struct findings short_of_rails(const struct offer *offer, size_t working, enum severity severity)
+{
+	struct findings findings = { 0 };
+	const char *lacks =
+		offer->lacking.n ? fmt(" and lacks %s", strings_join(offer->lacking, ",")) : "";
+
+	if (working < (size_t)offer->expect_rails && offer->fabric != FABRIC_TCP &&
+	    offer->fabric != FABRIC_EXTERNAL)
+		FIND(&findings, FINDING_RAILS_MISSING, offer->node,
+		     fmt("it has %s%s", text_counted(working, "working rail"), lacks),
+		     fmt("expect-rails is %d", offer->expect_rails), .severity = severity);
+	return findings;
+}
+
+void expect_rails(const struct rail_result *result, struct findings *findings)
+{
+	size_t *blamed = NEW_N(size_t, findings->n + 1); /* ports, by the number of their node */
+	struct index nodes = { 0 };
+	struct findings more = { 0 };
+
+	if (result->selection.outcome == RAILS_NO_PROVIDER)
+		return;
+	EACH(finding, *findings)
+		if (finding->node && finding->code != FINDING_RAIL_SLOW)
+			blamed[index_of_text(&nodes, finding->node)] += finding->devices.n;
+	EACH(node, result->map.ports.nodes) {
+		const struct offer *offer = node->offer;
+		size_t working = result->health.working[node->number];
+		size_t told = blamed[index_find(&nodes, offer->node, strlen(offer->node) + 1)];
+
+		if (working + told < (size_t)offer->expect_rails)
+			findings_append(&more, short_of_rails(offer, working, SEVERITY_WARNING));
+	}
+	/* Leaving out every node is no remedy. */
+	EACH(finding, more)
+		if (more.n == result->map.ports.nodes.n)
+			finding->remedy = finding_kinds[finding->code].remedy;
+	findings_append(findings, more);
 }

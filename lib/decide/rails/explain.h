@@ -7,6 +7,12 @@
 /* enforce.c: errors, where the result is less than "fabric" or "min-rails" demands. */
 struct findings enforce_rails(const struct rail_result *result);
 
+/* One finding if so few working rails are less than the node's expect-rails. */
+struct findings short_of_rails(const struct offer *offer, size_t working, enum severity severity);
+
+/* Adds a warning for each such node, unless the findings name all that it misses already. */
+void expect_rails(const struct rail_result *result, struct findings *findings);
+
 /* explain.c: warnings about what the step has lost, and about what snccl cannot tell. */
 struct findings explain_rails(const struct rail_result *result);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first stage, on the node: each port's place, and what the node alone can tell about it. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "decide/offer.h"
@@ -18,6 +19,31 @@ static bool matches_port(struct strings patterns, const struct port *port)
 {
 	return patterns.n && (strings_match(patterns, port->device) ||
 			      strings_match(patterns, port_name(port->device, port->number)));
+}
+
+/* A device's name stands for its first port, and for the others while they have a link. */
+static bool is_named(const struct policy *policy, const struct port *port)
+{
+	return policy->hcas.n &&
+	       (strings_have(policy->hcas, port_name(port->device, port->number)) ||
+		(strings_have(policy->hcas, port->device) &&
+		 (port->number == 1 || port->state != PORT_DOWN)));
+}
+
+static struct strings named_and_absent(const struct policy *policy,
+				       const struct inventory *inventory)
+{
+	struct strings absent = { 0 };
+
+	EACH(name, policy->hcas) {
+		bool found = strpbrk(*name, "*?[") || strings_match(policy->exclude_hcas, *name);
+
+		EACH(port, inventory->ports)
+			found = found || matches_port((struct strings){ { name, 1 } }, port);
+		if (!found && absent.n < OFFER_MAX_PORTS)
+			strings_add_once(&absent, *name);
+	}
+	return absent;
 }
 
 static bool has_address(const struct port *port, struct address within)
@@ -89,7 +115,7 @@ static enum exclusion exclusion_of(const struct offer_input *input, const struct
 	if (!filter_admits(filter, port->device, port->number) ||
 	    !policy_names(input->policy, port))
 		return EXCLUDED_BY_NAME;
-	if (leads_to_nvswitches(input->inventory, port))
+	if (!is_named(input->policy, port) && leads_to_nvswitches(input->inventory, port))
 		return EXCLUDED_AS_NVSWITCH;
 	if (off_network(input->policy, port))
 		return EXCLUDED_BY_NETWORK;
@@ -248,6 +274,7 @@ static struct offered_port describe(const struct offer_input *input, const struc
 		.rate = rate_of(input->inventory, port),
 		.mtu = port->mtu,
 		.forced_class = port->forced_class,
+		.named = is_named(input->policy, port),
 		.front_end = carries_front_end(input, port),
 		.pkeys = { port->pkeys.at, MIN(port->pkeys.n, OFFER_MAX_PKEYS) },
 	};
@@ -281,6 +308,8 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 	struct ports admitted = { 0 };
 	struct ports front_end = { 0 };
 
+	if (offer->expect_rails)
+		offer->lacking = named_and_absent(input->policy, input->inventory);
 	offer->ports_overridden = list->value && !list->narrows;
 	EACH(port, ports) {
 		PUSH(offer->ports, describe(input, *port));
@@ -294,7 +323,7 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 	EACH(offered, offer->ports) {
 		const struct port *port = ports.at[offered - offer->ports.at];
 
-		if (!offered->exclusion && has_fitter_sibling(admitted, port))
+		if (!offered->exclusion && !offered->named && has_fitter_sibling(admitted, port))
 			offered->exclusion = EXCLUDED_AS_SIBLING;
 		offered->front_end_card = on_front_end_card(front_end, port);
 		offered->listed = offer->ports_overridden &&

@@ -95,7 +95,7 @@ static const bool *without_storage(const struct rail_map *map, const struct traf
 
 	EACH(node, map->ports.nodes)
 		EACH(port, node->ports)
-			if (traffic->apart[port->id] && !node->by_list &&
+			if (traffic->apart[port->id] && !node->by_list && !port->offered->named &&
 			    !storage[map->rail[port->id]]) {
 				storage[map->rail[port->id]] = true;
 				rest--;
@@ -204,5 +204,6 @@ struct rails_decision rails_close(const struct rails *rails)
 	decision.findings = explain_rails(result);
 	for (const struct candidate *failed = rails->candidates.at; failed < chosen; failed++)
 		findings_append(&decision.findings, explain_replaced(&failed->result, result));
+	expect_rails(&hardware, &decision.findings);
 	return decision;
 }
