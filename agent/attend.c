@@ -287,6 +287,7 @@ void attend(struct scene scene, struct observers observers, const struct result 
 	if (run.script >= 0)
 		close(run.script);
 	session_close(session, SESSION_STEP_OVER);
+	tell_flush();
 	/* slurmstepd waits for every copy of a task's stderr to close. */
 	dup2(STDIN_FILENO, STDERR_FILENO);
 	/* After reaping a child that it does not know, slurmstepd sleeps for 100 ms. */

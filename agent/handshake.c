@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "probe/open_devices.h"
-#include "probe/timed_call.h"
 #include "probe/verbs.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 /* It fills a packet at any MTU, so a switch that passes only smaller ones is seen. */
 #define WRITE_BYTES 4096

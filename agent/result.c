@@ -24,7 +24,7 @@ static const char *why_undetected(const struct setup *setup)
 		return NULL;
 	if (setup->agreement && setup->agreement->refusal)
 		return "it lives on the job's agreement, which was refused";
-	if (setup->policy.no_job_agreement)
+	if (setup->policy.job_agreement == AGREE_NEVER)
 		return "it would live on the job's agreement, and the policy says \"job-agreement = "
 		       "off\"; eval \"$(snccl env)\" makes one";
 	return "it would live on the job's agreement, and was started without one; eval \"$(snccl "

@@ -141,8 +141,8 @@ struct setup setup_make(const struct job_step *step, const struct site *site)
 	setup.measures =
 		on && !step->tool && (policy->report || step_variable(step, REPORT_VARIABLE));
 	setup.probes = setup.measures || (in_use && duties->probes);
-	setup.starts_agreement =
-		on && duties->leads_job && setup.source == FROM_JOB && !policy->no_job_agreement;
+	setup.starts_agreement = on && duties->leads_job && setup.source == FROM_JOB &&
+				 policy->job_agreement != AGREE_NEVER;
 	return setup;
 }
 

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 
 #include "probe/link_reading.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 #include "watch/track.h"
 
 /* Errors are told only when the step has failed, so they are read just often enough for a rate. */

@@ -4,7 +4,9 @@
 
 #include <malloc.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 
+#include "output/tell.h"
 #include "slurm/handoff/lifeline.h"
 #include "util/clock.h"
 
@@ -98,5 +100,8 @@ bool coordinator_run(const char *token, struct srun_options srun)
 		take_turn(&coordinator, NEVER);
 	gather_the_rest(&coordinator);
 	running_finish(&coordinator);
+	tell_flush();
+	shutdown(FD_LIFELINE, SHUT_RDWR); /* srun need wait no longer */
+	tell_linger();
 	return true;
 }

@@ -27,6 +27,13 @@ enum rail_wiring {
 	RAILS_CONNECTED,
 };
 
+/* When a job's nodes agree before its script starts. */
+enum agreement_rule {
+	AGREE_AT_NEED,
+	AGREE_ALWAYS,
+	AGREE_NEVER,
+};
+
 /* Zeroed, it is the policy of a site that has said nothing. */
 struct policy {
 	bool has_file; /* the site's file, or one in its folder, exists on this node */
@@ -48,15 +55,19 @@ struct policy {
 	enum rail_wiring rails;
 	struct strings net_plugins; /* values for NCCL_NET_PLUGIN, best first */
 
-	/* These three are on unless the site switches them off. */
+	/* These two are on unless the site switches them off. */
 	bool no_handshake;
-	bool no_job_agreement;
 	bool no_watch;
-	bool report; /* as if every step had --nccl-report */
+	bool report;	    /* as if every step had --nccl-report */
+	bool requeues;	    /* "on-fault = requeue" */
+	const char *record; /* "on", "off" or a folder; NULL counts as "on" */
+	enum agreement_rule job_agreement;
 
 	struct finding_set fail;
 	struct finding_set quiet;
 	struct strings ignore_user; /* globs on variable names */
+	struct strings
+		export_prefixes; /* each variable is also set with each of these before its name */
 
 	/* Variables, including those that "dscp" and "fabric = tcp" stand for. */
 	struct settings settings;

@@ -128,6 +128,7 @@ static void report_overruled(struct claims claims, enum key key, struct findings
 void claims_settle(struct claims claims, struct policy *policy)
 {
 	const struct claim *network = claims_winner(claims, KEY_RDMA_NETWORK);
+	const struct claim *record = claims_winner(claims, KEY_RECORD);
 
 	policy->fabric = number_of(claims, KEY_FABRIC);
 	policy->hcas = claims_items(claims, KEY_HCAS);
@@ -144,9 +145,12 @@ void claims_settle(struct claims claims, struct policy *policy)
 	policy->rails = number_of(claims, KEY_RAILS);
 	policy->net_plugins = claims_items(claims, KEY_NET_PLUGIN);
 	policy->no_handshake = is_off(claims, KEY_HANDSHAKE);
-	policy->no_job_agreement = is_off(claims, KEY_JOB_AGREEMENT);
+	policy->job_agreement = number_of(claims, KEY_JOB_AGREEMENT);
 	policy->no_watch = is_off(claims, KEY_WATCH);
 	policy->report = number_of(claims, KEY_REPORT);
+	policy->record = record ? record->rule->said.value : "on";
+	policy->requeues = number_of(claims, KEY_ON_FAULT);
+	policy->export_prefixes = claims_items(claims, KEY_EXPORT_PREFIX);
 	policy->fail = finding_set_of(claims_items(claims, KEY_FAIL));
 	policy->quiet = finding_set_of(claims_items(claims, KEY_QUIET));
 	policy->ignore_user = claims_items(claims, KEY_IGNORE_USER);

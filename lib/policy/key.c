@@ -67,6 +67,37 @@ static bool parse_switch(struct rule *rule, struct objection *objection)
 	return parse_word(rule, "off, on", objection);
 }
 
+/* Policy files of 0.2.0 say "on" for the default. */
+static bool parse_job_agreement(struct rule *rule, struct objection *objection)
+{
+	if (strcasecmp(rule->said.value, "on") == 0)
+		rule->said.value = "auto";
+	return parse_word(rule, "auto, always, off", objection);
+}
+
+static bool parse_on_fault(struct rule *rule, struct objection *objection)
+{
+	return parse_word(rule, "warn, requeue", objection);
+}
+
+static bool parse_record(struct rule *rule, struct objection *objection)
+{
+	const char *value = rule->said.value;
+
+	if (*value == '/' || text_after(value, "~/"))
+		return true;
+	return parse_switch(rule, objection) ||
+	       failure(&objection->cause,
+		       "record is on, off or a folder that starts with / or ~/, not \"%.80s\"",
+		       value);
+}
+
+static bool check_prefix(const char *item, const char **error)
+{
+	return variable_name_valid(item) ||
+	       failure(error, "\"%.80s\" cannot start a variable's name", item);
+}
+
 static bool parse_rails(struct rule *rule, struct objection *objection)
 {
 	if (!text_to_long(rule->said.value, 1, MOST_RAILS, &rule->number))
@@ -265,9 +296,12 @@ static const struct {
 	[KEY_RAILS] = { "rails", .parse = parse_rails },
 	[KEY_NET_PLUGIN] = { "net-plugin", .check_item = check_ascii },
 	[KEY_HANDSHAKE] = { "handshake", .parse = parse_switch },
-	[KEY_JOB_AGREEMENT] = { "job-agreement", .parse = parse_switch },
+	[KEY_JOB_AGREEMENT] = { "job-agreement", .parse = parse_job_agreement },
 	[KEY_WATCH] = { "watch", .parse = parse_switch },
 	[KEY_REPORT] = { "report", .parse = parse_switch },
+	[KEY_RECORD] = { "record", .parse = parse_record },
+	[KEY_ON_FAULT] = { "on-fault", .parse = parse_on_fault },
+	[KEY_EXPORT_PREFIX] = { "export-prefix", .check_item = check_prefix, .adds_up = true },
 	[KEY_FAIL] = { "fail", .check_item = check_finding, .adds_up = true },
 	[KEY_QUIET] = { "quiet", .check_item = check_finding, .adds_up = true },
 	[KEY_IGNORE_USER] = { "ignore-user", .check_item = check_glob, .adds_up = true },
@@ -283,6 +317,8 @@ enum key key_by_name(const char *name)
 
 bool key_is_namesake(const struct rule *rule)
 {
+	if (rule->key == KEY_RECORD)
+		return isupper((unsigned char)rule->said.name[1]);
 	return keys[rule->key].parse == parse_switch && variable_name_valid(rule->said.name) &&
 	       isupper((unsigned char)rule->said.name[1]) &&
 	       strcasecmp(rule->said.value, "on") != 0 && strcasecmp(rule->said.value, "off") != 0;

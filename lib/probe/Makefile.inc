@@ -16,6 +16,5 @@ libsnccl_a_SOURCES += \
 	lib/probe/route.c lib/probe/route.h \
 	lib/probe/software.c lib/probe/software.h \
 	lib/probe/sysfs.c lib/probe/sysfs.h \
-	lib/probe/timed_call.c lib/probe/timed_call.h \
 	lib/probe/user_settings.c lib/probe/user_settings.h \
 	lib/probe/verbs.c lib/probe/verbs.h

@@ -14,8 +14,8 @@
 #include "probe/netdev.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 /* The kernel writes all that a driver has, however small the buffer, and queues may be added. */
 #define SPARE_STATISTICS 32768

@@ -9,8 +9,8 @@
 #include "probe/netlink.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 struct inquiry {
 	const char *device;

@@ -5,8 +5,8 @@
 
 #include "model/pci.h"
 #include "probe/sysfs.h"
-#include "probe/timed_call.h"
 #include "util/pci_kind.h"
+#include "util/timed_call.h"
 
 #define NO_DEVICE_FILE LONG_MAX
 

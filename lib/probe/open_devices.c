@@ -4,8 +4,8 @@
 #include <infiniband/verbs.h>
 #include <pthread.h>
 
-#include "probe/timed_call.h"
 #include "util/text.h"
+#include "util/timed_call.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool keeping;

@@ -12,8 +12,8 @@
 #include "probe/rdma.h"
 #include "probe/route.h"
 #include "probe/sysfs.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 /* What the interfaces get to tell their speed after a hung device has used up the patience. */
 #define GRACE_MS 200

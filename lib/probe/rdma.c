@@ -10,8 +10,8 @@
 #include "model/pci.h"
 #include "probe/open_devices.h"
 #include "probe/sysfs.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 /* The kernel's answer must fit an attribute, whose length has 16 bits. */
 #define MOST_GIDS (UINT16_MAX / sizeof(struct ibv_gid_entry))

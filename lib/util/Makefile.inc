@@ -14,5 +14,7 @@ libsnccl_a_SOURCES += \
 	lib/util/pci_kind.c lib/util/pci_kind.h \
 	lib/util/table.c lib/util/table.h \
 	lib/util/text.c lib/util/text.h \
+	lib/util/timed_call.c lib/util/timed_call.h \
 	lib/util/timestamp.c lib/util/timestamp.h \
+	lib/util/user.c lib/util/user.h \
 	lib/util/vec.c lib/util/vec.h

@@ -251,8 +251,8 @@ TEST(a_submit_host_without_the_file_cannot_tell)
 
 static const char *switches_of(struct policy policy)
 {
-	return fmt("%d%d%d%d", !policy.no_handshake, !policy.no_job_agreement, !policy.no_watch,
-		   policy.report);
+	return fmt("%d%d%d%d", !policy.no_handshake, policy.job_agreement != AGREE_NEVER,
+		   !policy.no_watch, policy.report);
 }
 
 TEST(switches_have_defaults_and_follow_the_layers)

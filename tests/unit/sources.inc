@@ -37,6 +37,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/plan.c \
 	tests/unit/policy_file.c \
 	tests/unit/policy_help.c tests/unit/policy_help.h \
+	tests/unit/policy_keys.c \
 	tests/unit/policy_layers.c \
 	tests/unit/policy_profiles.c \
 	tests/unit/probe.c \
@@ -49,6 +50,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/report_read.c \
 	tests/unit/roles.c \
 	tests/unit/roster.c \
+	tests/unit/sink.c \
 	tests/unit/spawn.c \
 	tests/unit/step.c \
 	tests/unit/step_settings.c \

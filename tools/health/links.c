@@ -3,8 +3,8 @@
 
 #include "probe/link_reading.h"
 #include "probe/probe.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 struct inquiry {
 	struct link_files files;

@@ -8,8 +8,8 @@
 #include <linux/nexthop.h>
 
 #include "probe/netlink.h"
-#include "probe/timed_call.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 #define PATIENCE_MS 5000
 #define TRIES 3 /* while routes come and go */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Work that may never return, because it waits for firmware. It runs in a thread that nobody
- * joins, and writes only to its own data, which others may read once timed_call_wait() is true.
+ * Work that may never return, because it waits for firmware or a server. It runs in a thread that
+ * nobody joins, and writes only to its own data, which others may read once timed_call_wait() is
+ * true.
  */
 #pragma once
 

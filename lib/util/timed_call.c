@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/timed_call.h"
+#include "util/timed_call.h"
 
 #include <pthread.h>
 #include <signal.h>
