@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cli.h"
 
+#include "paths.h"
+#include "slurm/plugstack.h"
+
+#define FIRST_ROW 256 /* getopt returns letters below this */
+
 enum exit_code cli_refuse(const char *message)
 {
 	fprintf(stderr, "snccl: error: %s\n", text_printable(message));
@@ -11,4 +16,85 @@ enum exit_code cli_try_help(char **argv)
 {
 	fprintf(stderr, "Try \"%s --help\".\n", argv[0]);
 	return EXIT_USAGE;
+}
+
+static void store(const struct cli_option *option, const char *value)
+{
+	if (option->flag)
+		*option->flag = true;
+	else if (option->values)
+		PUSH(*option->values, value);
+	else
+		*option->value = value;
+}
+
+bool cli_parse(int argc, char **argv, const struct cli_option *options, struct strings *operands)
+{
+	VEC(struct option) table = { 0 };
+	const char *letters = "";
+
+	for (const struct cli_option *row = options; row->name; row++) {
+		PUSH(table, (struct option){ row->name, !row->flag, NULL,
+					     FIRST_ROW + (int)(row - options) });
+		if (row->letter)
+			letters = fmt("%s%c%s", letters, row->letter, row->flag ? "" : ":");
+	}
+	PUSH(table, (struct option){ 0 });
+	for (int got; (got = getopt_long(argc, argv, letters, table.at, NULL)) != -1;) {
+		if (got == '?')
+			return false;
+		for (const struct cli_option *row = options; row->name; row++)
+			if (got == row->letter || got == FIRST_ROW + row - options)
+				store(row, optarg);
+	}
+	*operands = (struct strings){ { (const char **)argv + optind, argc - optind } };
+	return true;
+}
+
+/* "--name VALUE" or "--name=VALUE". A value that is missing reads as "". */
+static bool take(const struct cli_option *option, char ***word)
+{
+	const char *rest = text_after(**word, fmt("--%s", option->name));
+
+	if (!rest || (*rest && (*rest != '=' || option->flag)))
+		return false;
+	store(option, *rest ? rest + 1 : !option->flag && (*word)[1] ? *++*word : "");
+	return true;
+}
+
+struct strings cli_take(char **argv, const struct cli_option *options)
+{
+	struct strings others = { 0 };
+
+	for (char **word = argv + 1; *word; word++) {
+		const struct cli_option *option = options;
+
+		while (option->name && !take(option, &word))
+			option++;
+		if (!option->name && !text_equal(*word, "--"))
+			PUSH(others, *word);
+	}
+	return others;
+}
+
+const struct site *cli_site(const char *named, const char *usual)
+{
+	const struct site *site = site_load(SNCCL_PROFILES, named ? named : usual);
+	struct strings errors = site_errors(site);
+
+	if (named && !errors.n && !site_has_file(site))
+		PUSH(errors, fmt("%s: no such file", named));
+	EACH(error, errors)
+		cli_refuse(*error);
+	return errors.n ? NULL : site;
+}
+
+const struct site *cli_plugins_site(const char *named, struct policy_query *query)
+{
+	struct plugstack plugstack = plugstack_read(slurm_conf_path());
+
+	if (named || getenv("SNCCL_CONFIG"))
+		return cli_site(named, site_default_config());
+	query->default_profiles = plugstack.default_profiles;
+	return cli_site(NULL, plugstack.config);
 }

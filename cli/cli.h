@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-#include "util/text.h"
+#include "policy/site.h"
 
 enum exit_code {
 	EXIT_FINE,
@@ -29,3 +29,24 @@ enum exit_code cli_refuse(const char *message);
 
 /* For after getopt has complained: points to --help and returns EXIT_USAGE. */
 enum exit_code cli_try_help(char **argv);
+
+/* One of the pointers is set. A table ends with a zeroed row. */
+struct cli_option {
+	const char *name;
+	char letter;
+	const char **value;
+	struct strings *values; /* for one that may be repeated */
+	bool *flag;
+};
+
+/* Gives the words that are no options. False after getopt has complained. */
+bool cli_parse(int argc, char **argv, const struct cli_option *options, struct strings *operands);
+
+/* Takes these long options, and gives all other words as they are, for srun. */
+struct strings cli_take(char **argv, const struct cli_option *options);
+
+/* The named policy file must exist; the usual one need not. NULL after printing its errors. */
+const struct site *cli_site(const char *named, const char *usual);
+
+/* The same as the plugin would find it on this host, with the default profiles of its line. */
+const struct site *cli_plugins_site(const char *named, struct policy_query *query);

@@ -4,14 +4,12 @@
 
 #include "cli/cli.h"
 #include "paths.h"
-#include "policy/site.h"
 #include "probe/software.h"
 #include "probe/user_settings.h"
 #include "tools/inventory/routing.h"
 #include "tools/inventory/saved.h"
 #include "tools/plan/format.h"
 #include "util/hostlist.h"
-#include "util/index.h"
 
 static const char help[] =
 	"Usage: snccl plan [OPTION...] [INVENTORY...]\n\n"
@@ -29,78 +27,6 @@ static const char help[] =
 	"  -f, --format FORMAT    table, sh, sbatch, nccl.conf, python or json\n"
 	"      --json             the same as --format json\n\n"
 	"Save inventories with:  srun -N4 --ntasks-per-node=1 -o %N.json snccl show --json\n";
-
-struct request {
-	struct policy_query query;
-	const char *config;
-	const char *format;
-	const char *node;
-	struct strings gpus;
-	bool clean;
-};
-
-static bool parse(int argc, char **argv, struct request *request)
-{
-	enum {
-		DEFAULT = 1,
-		PARTITION,
-		GPUS,
-		CLEAN,
-		JSON
-	};
-	static const struct option options[] = {
-		{ "profile", required_argument, NULL, 'p' },
-		{ "config", required_argument, NULL, 'c' },
-		{ "default", required_argument, NULL, DEFAULT },
-		{ "partition", required_argument, NULL, PARTITION },
-		{ "gpus", required_argument, NULL, GPUS },
-		{ "clean", no_argument, NULL, CLEAN },
-		{ "node", required_argument, NULL, 'n' },
-		{ "format", required_argument, NULL, 'f' },
-		{ "json", no_argument, NULL, JSON },
-		{ "nccl-profile", required_argument, NULL, 'p' },
-		{ 0 },
-	};
-
-	for (int option; (option = getopt_long(argc, argv, "p:c:n:f:", options, NULL)) != -1;) {
-		if (option == 'p')
-			request->query.named_profiles = optarg;
-		else if (option == 'c')
-			request->config = optarg;
-		else if (option == DEFAULT)
-			request->query.default_profiles = optarg;
-		else if (option == PARTITION)
-			request->query.partition = optarg;
-		else if (option == GPUS)
-			PUSH(request->gpus, optarg);
-		else if (option == CLEAN)
-			request->clean = true;
-		else if (option == 'n')
-			request->node = optarg;
-		else if (option == 'f' || option == JSON)
-			request->format = option == JSON ? "json" : optarg;
-		else
-			return false;
-	}
-	return true;
-}
-
-static bool read_inventories(char **paths, struct inventories *inventories, const char **error)
-{
-	struct index names = { 0 };
-
-	for (; *paths; paths++) {
-		size_t before = inventories->n;
-
-		if (!inventories_read(*paths, inventories, error))
-			return false;
-		for (size_t i = before; i < inventories->n; i++)
-			if (index_of_text(&names, inventories->at[i].node) != i)
-				return failure(error, "%s: there is already an inventory of %s",
-					       *paths, inventories->at[i].node);
-	}
-	return true;
-}
 
 static bool give_gpus(const char *option, struct inventories inventories, const char **error)
 {
@@ -125,55 +51,26 @@ static bool give_gpus(const char *option, struct inventories inventories, const 
 	       failure(error, "--gpus %s: there is no inventory of such a node", option);
 }
 
-static const struct site *load_site(const struct request *request)
-{
-	const struct site *site = site_load(
-		SNCCL_PROFILES, request->config ? request->config : site_default_config());
-	struct strings errors = site_errors(site);
-
-	if (request->config && !errors.n && !site_has_file(site))
-		PUSH(errors, fmt("%s: no such file", request->config));
-	EACH(error, errors)
-		cli_refuse(*error);
-	return errors.n ? NULL : site;
-}
-
-static bool describe_node(const struct site *site, struct policy_query query,
-			  const struct inventory *inventory, struct node *node, const char **error)
-{
-	struct policy *policy = NEW(struct policy);
-
-	query.node = inventory ? inventory->node : "all";
-	if (site_resolve(site, &query, policy, error) != POLICY_OK)
-		return false;
-	software_expand_folders(policy);
-	*node = (struct node){ .name = query.node,
-			       .policy = policy,
-			       .inventory = inventory,
-			       .alone = query.one_node_job,
-			       .memlock = inventory ? inventory->memlock : MEMLOCK_UNLIMITED };
-	if (inventory) {
-		node->facts.value[FACT_NODE] = inventory->node;
-		node->facts.value[FACT_GPUS] =
-			inventory->gpus.n ? fmt("%zu", inventory_step_gpu_count(inventory)) : NULL;
-	}
-	return true;
-}
-
-static bool describe_nodes(const struct site *site, struct request *request,
+static bool describe_nodes(const struct site *site, struct policy_query query, bool clean,
 			   struct inventories inventories, struct node *nodes, const char **error)
 {
-	request->query.one_node_job = inventories.n == 1;
+	query.one_node_job = inventories.n == 1;
 	for (size_t i = 0; i == 0 || i < inventories.n; i++) {
-		if (!describe_node(site, request->query, inventories.n ? &inventories.at[i] : NULL,
-				   &nodes[i], error))
+		const struct inventory *inventory = inventories.n ? &inventories.at[i] : NULL;
+		struct policy *policy = NEW(struct policy);
+
+		query.node = inventory ? inventory->node : "all";
+		if (site_resolve(site, &query, policy, error) != POLICY_OK)
 			return false;
-		if (!request->clean)
+		software_expand_folders(policy);
+		nodes[i] = inventory ? replay_node(inventory, policy) :
+				       (struct node){ "all", policy, .memlock = MEMLOCK_UNLIMITED };
+		nodes[i].alone = query.one_node_job;
+		if (!clean)
 			nodes[i].user_settings =
 				i ? nodes[0].user_settings :
-				    user_settings_read(nodes[0].policy,
-						       (const char *const *)environ);
-		if (inventories.n) {
+				    user_settings_read(policy, (const char *const *)environ);
+		if (inventory) {
 			nodes[i].facts.value[FACT_NODE_RANK] = fmt("%zu", i);
 			nodes[i].facts.value[FACT_NODES] = fmt("%zu", inventories.n);
 		}
@@ -188,38 +85,26 @@ static void note(struct strings nodes, const char *text)
 }
 
 /* A plan is most wanted while a site only observes, so it is made all the same. */
-static void note_modes(const struct node *nodes, size_t count)
+static void note_limits(const struct node *nodes, size_t count, bool gpus_given)
 {
+	struct strings gaps[ROUTING_NO_ANSWER + 1] = { 0 };
 	struct strings idle = { 0 };
+	struct strings partial = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		if (nodes[i].policy->mode != MODE_ON)
-			PUSH(idle, nodes[i].name);
-	note(idle, "the policy's mode is not on; this plan is for when it is");
-}
-
-static void note_gaps(struct inventories inventories)
-{
-	for (enum routing_gap gap = ROUTING_TOO_LARGE; gap <= ROUTING_NO_ANSWER; gap++) {
-		struct strings nodes = { 0 };
-
-		EACH(inventory, inventories)
-			if (inventory->routing.gap == gap)
-				PUSH(nodes, inventory->node);
-		note(nodes, fmt("%s, so none was saved; this plan assumes only on-link routes",
-				routing_gap_text(gap)));
+	for (const struct node *node = nodes; node < nodes + count; node++) {
+		if (node->policy->mode != MODE_ON)
+			PUSH(idle, node->name);
+		if (node->inventory)
+			PUSH(gaps[node->inventory->routing.gap], node->name);
+		if (node->inventory && node->inventory->step_gpus.n && !gpus_given)
+			PUSH(partial, node->name);
 	}
-}
-
-static void note_step_gpus(struct inventories inventories)
-{
-	struct strings nodes = { 0 };
-
-	EACH(inventory, inventories)
-		if (inventory->step_gpus.n)
-			PUSH(nodes, inventory->node);
-	note(nodes, "this plan is for the GPUs of the step that saved the inventory; "
-		    "--gpus all gives that of whole nodes");
+	note(idle, "the policy's mode is not on; this plan is for when it is");
+	for (enum routing_gap gap = ROUTING_TOO_LARGE; gap <= ROUTING_NO_ANSWER; gap++)
+		note(gaps[gap], fmt("%s, so none was saved; this plan assumes only on-link routes",
+				    routing_gap_text(gap)));
+	note(partial, "this plan is for the GPUs of the step that saved the inventory; "
+		      "--gpus all gives that of whole nodes");
 }
 
 static enum exit_code write_plan(const struct format *format, struct document document)
@@ -246,40 +131,57 @@ static enum exit_code write_plan(const struct format *format, struct document do
 
 static enum exit_code run(int argc, char **argv)
 {
-	struct request request = { .format = "table" };
+	struct policy_query query = { 0 };
 	struct inventories inventories = { 0 };
+	struct strings paths;
+	struct strings gpus = { 0 };
+	const char *config = NULL;
+	const char *form = "table";
+	const char *only = NULL;
 	const char *error;
+	bool clean = false;
+	bool json = false;
+	const struct cli_option options[] = {
+		{ "profile", 'p', .value = &query.named_profiles },
+		{ "nccl-profile", .value = &query.named_profiles },
+		{ "config", 'c', .value = &config },
+		{ "default", .value = &query.default_profiles },
+		{ "partition", .value = &query.partition },
+		{ "gpus", .values = &gpus },
+		{ "clean", .flag = &clean },
+		{ "node", 'n', .value = &only },
+		{ "format", 'f', .value = &form },
+		{ "json", .flag = &json },
+		{ 0 },
+	};
 
-	if (!parse(argc, argv, &request))
+	if (!cli_parse(argc, argv, options, &paths))
 		return cli_try_help(argv);
 
-	const struct format *format = format_named(request.format);
+	const struct format *format = format_named(json ? "json" : form);
 	if (!format)
-		return cli_error("\"%s\" is no format; the formats are %s", request.format,
+		return cli_error("\"%s\" is no format; the formats are %s", form,
 				 strings_join(format_names(), ", "));
 
-	const struct site *site = load_site(&request);
+	const struct site *site = cli_site(config, site_default_config());
 	if (!site)
 		return EXIT_USAGE;
-	if (!read_inventories(argv + optind, &inventories, &error))
+	if (!inventories_read_all(paths, &inventories, &error))
 		return cli_refuse(error);
-	EACH(gpus, request.gpus)
-		if (!give_gpus(*gpus, inventories, &error))
+	EACH(list, gpus)
+		if (!give_gpus(*list, inventories, &error))
 			return cli_refuse(error);
 
 	size_t count = inventories.n ? inventories.n : 1;
 	struct node *nodes = NEW_N(struct node, count);
 	size_t shown = 0;
-	if (!describe_nodes(site, &request, inventories, nodes, &error))
+	if (!describe_nodes(site, query, clean, inventories, nodes, &error))
 		return cli_refuse(error);
-	note_modes(nodes, count);
-	note_gaps(inventories);
-	if (!request.gpus.n)
-		note_step_gpus(inventories);
-	while (shown < count && !text_equal(nodes[shown].name, request.node))
+	note_limits(nodes, count, gpus.n);
+	while (shown < count && !text_equal(nodes[shown].name, only))
 		shown++;
-	if (request.node && shown == count)
-		return cli_error("no inventory is of a node named %s", request.node);
+	if (only && shown == count)
+		return cli_error("no inventory is of a node named %s", only);
 	return write_plan(format, (struct document){ nodes, count, NULL, shown });
 }
 

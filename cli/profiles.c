@@ -3,7 +3,6 @@
 
 #include "cli/cli.h"
 #include "paths.h"
-#include "policy/site.h"
 #include "util/json_value.h"
 #include "util/table.h"
 
@@ -138,28 +137,21 @@ static enum exit_code accepts(const struct site *site, const char *names)
 
 static enum exit_code run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "config", required_argument, NULL, 'c' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "accepts", required_argument, NULL, 'a' },
-		{ 0 },
-	};
 	const char *config = NULL;
 	const char *names = NULL;
 	bool json = false;
+	struct strings operands;
+	const struct cli_option options[] = {
+		{ "config", .value = &config },
+		{ "json", .flag = &json },
+		{ "accepts", .value = &names },
+		{ 0 },
+	};
 
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-		if (option == 'c')
-			config = optarg;
-		else if (option == 'a')
-			names = optarg;
-		else if (option == 'j')
-			json = true;
-		else
-			return cli_try_help(argv);
-	}
-	if (argc - optind > (names ? 0 : 1))
-		return cli_error("one name too many: \"%s\"", argv[argc - 1]);
+	if (!cli_parse(argc, argv, options, &operands))
+		return cli_try_help(argv);
+	if (operands.n > (names ? 0 : 1))
+		return cli_error("one name too many: \"%s\"", *LAST(operands));
 
 	const struct site *site =
 		site_load(SNCCL_PROFILES, config ? config : site_default_config());
@@ -167,7 +159,7 @@ static enum exit_code run(int argc, char **argv)
 		return accepts(site, names);
 	if (config && !site_has_file(site))
 		return cli_error("%s: no such file", config);
-	return describe(site, optind < argc ? argv[optind] : NULL, json);
+	return describe(site, operands.n ? operands.at[0] : NULL, json);
 }
 
 const struct command profiles_command = { "profiles", "List the profiles, or show what one sets",

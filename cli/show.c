@@ -4,13 +4,11 @@
 #include "cli/cli.h"
 #include "decide/roles.h"
 #include "paths.h"
-#include "policy/site.h"
 #include "probe/probe.h"
 #include "tools/inventory/describe.h"
 #include "tools/inventory/routing.h"
-#include "tools/inventory/routing_dump.h"
 #include "tools/inventory/saved.h"
-#include "tools/plan/replay.h"
+#include "tools/plan/plan.h"
 
 static const char help[] =
 	"Usage: snccl show [--json] [INVENTORY...]\n"
@@ -51,20 +49,18 @@ static struct inventory this_node(bool to_save)
 
 static enum exit_code run(int argc, char **argv)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
 	struct inventories inventories = { 0 };
 	const char *error;
 	bool json = false;
+	struct strings paths;
 
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-		if (option != 'j')
-			return cli_try_help(argv);
-		json = true;
-	}
-	for (int i = optind; i < argc; i++)
-		if (!inventories_read(argv[i], &inventories, &error))
+	if (!cli_parse(argc, argv, (struct cli_option[]){ { "json", .flag = &json }, { 0 } },
+		       &paths))
+		return cli_try_help(argv);
+	EACH(path, paths)
+		if (!inventories_read(*path, &inventories, &error))
 			return cli_refuse(error);
-	if (optind == argc)
+	if (!paths.n)
 		PUSH(inventories, this_node(json));
 
 	/* An inventory then takes one write, and nodes that append to one file do not mix. */

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "proto/agreement.h"
+#include "proto/structs.h"
 
 #include <limits.h>
-
-#include "proto/handshake.h"
 
 #define MAX_NET_PLUGINS 32
 #define MAX_TCP_PORT 65535

@@ -28,6 +28,22 @@ char *codec_written(struct codec *codec);
 void codec_read(struct codec *codec, char *line);
 bool codec_read_all(const struct codec *codec);
 
+/* A whole message, by the function that describes it. Reading gives false if it is garbled. */
+#define ENCODE(code, message)              \
+	({                                 \
+		struct codec writer_;      \
+		codec_write(&writer_);     \
+		code(&writer_, (message)); \
+		codec_written(&writer_);   \
+	})
+#define DECODE(code, text, message)                    \
+	({                                             \
+		struct codec reader_;                  \
+		codec_read(&reader_, text_copy(text)); \
+		code(&reader_, (message));             \
+		codec_read_all(&reader_);              \
+	})
+
 /* After a failure, these read the lowest value, "" or nothing. */
 void code_int(struct codec *codec, int *value, int lowest, int highest);
 void code_bits(struct codec *codec, uint64_t *value);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "proto/findings.h"
+#include "proto/structs.h"
 
 #define MAX_FINDINGS 1024
 #define MAX_DEVICES 256

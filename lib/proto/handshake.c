@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "proto/handshake.h"
+#include "proto/structs.h"
 
 #include <limits.h>
 

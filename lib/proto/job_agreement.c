@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "proto/agreement.h"
 #include "proto/hello.h"
+#include "proto/structs.h"
 #include "util/hostlist.h"
 #include "util/index.h"
 

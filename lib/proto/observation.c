@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/observation.h"
 
-#include "proto/findings.h"
-#include "proto/traffic_report.h"
+#include "proto/structs.h"
 
 #define MAX_FAULTS 256
 

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
-#include "proto/findings.h"
 #include "proto/job_agreement.h"
+#include "proto/structs.h"
 
 #define MAX_VARIABLES 1024
 

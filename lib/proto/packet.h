@@ -18,8 +18,8 @@
 
 #include "model/review.h"
 #include "model/step_options.h"
-#include "proto/agreement.h"
 #include "proto/observation.h"
+#include "proto/structs.h"
 
 enum packet_type {
 	PACKET_OFFER,

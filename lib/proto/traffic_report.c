@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "proto/traffic_report.h"
 
 #include <limits.h>
 
-#include "proto/findings.h"
+#include "proto/structs.h"
 
 #define MAX_TALLIES 512
 

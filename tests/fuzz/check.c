@@ -4,23 +4,24 @@
 
 #include "output/finding_json.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/check/nccl_tests.h"
+#include "tools/check/preflight.h"
 #include "tools/check/summary.h"
 
 #define MOST_NODES 8
 
 /* Every pair of ports gives the next of the results that were heard. */
-static void survey(struct check_result *check, struct reply heard)
+static void schedule(struct check_result *check, struct reply heard)
 {
 	size_t next = 0;
 
 	check_prepare(check);
 	check_judge_hosts(check);
 	for (struct port_pairs round;
-	     heard.results.n && (round = survey_next_round(&check->survey)).n; check->rounds++) {
+	     heard.results.n && (round = schedule_next_round(&check->schedule)).n;
+	     check->rounds++) {
 		EACH(ports, round)
 			result_merge(&ports->result, heard.results.at[next++ % heard.results.n]);
-		survey_record(&check->survey, round);
+		schedule_record(&check->schedule, round);
 	}
 	if (check->rounds)
 		check_judge_traffic(check);
@@ -38,21 +39,21 @@ static void run_check(const char *text, size_t size)
 	EACH(line, lines) {
 		struct check_peer peer = { .name = fmt("n%zu", check.peers.n) };
 		struct piece piece;
-		struct order order;
-		struct reply reply;
+		struct order order = { 0 };
+		struct reply reply = { 0 };
 
-		if (order_decode(*line, &order))
+		if (DECODE(code_order, *line, &order))
 			MUST(order.kind < ORDER_KINDS);
 		else if (!piece_decode(*line, &piece))
 			finding_lines_read(*line, &launch);
-		else if (reply_decode(piece.text, &reply))
+		else if (DECODE(code_reply, piece.text, &reply))
 			heard = reply;
-		else if (greeting_decode(piece.text, &peer.hello, &error) &&
+		else if (DECODE(code_greeting, piece.text, &peer.hello) &&
 			 check.peers.n < MOST_NODES)
 			PUSH(check.peers, peer);
 	}
 	if (check.peers.n)
-		survey(&check, heard);
+		schedule(&check, heard);
 	nccl_tests_parse(lines, 2, &(struct bus_speed){ 0 }, &error);
 	check_judge_launch(&check, launch);
 	check_print(&check, nowhere);
@@ -80,10 +81,10 @@ static void sow_check(void)
 	while (reply.tickets.n < reply.results.n)
 		PUSH(reply.tickets, 1);
 
-	const char *greeting = pieces_encode("n0", greeting_encode(hello)).at[0];
+	const char *greeting = pieces_encode("n0", ENCODE(code_greeting, &hello)).at[0];
 	seed(fmt("%s\n%s\n%s\n%s", greeting, greeting, greeting,
-		 pieces_encode("n0", reply_encode(reply)).at[0]));
-	seed(order_encode(order));
+		 pieces_encode("n0", ENCODE(code_reply, &reply)).at[0]));
+	seed(ENCODE(code_order, &order));
 	seed(finding_lines(hello.checks).at[0]);
 	seed("#  Rank  0 Group  0 Pid 1 on n0\n#  Rank  1 Group  0 Pid 1 on n1\n"
 	     "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tests/unit/test.h"
-#include "tools/check/grid.h"
 #include "tools/check/summary.h"
 #include "util/hostlist.h"
 
@@ -89,7 +88,7 @@ static void play(struct simulation *sim, struct port_pairs round)
 			ports->result = sim->override(sim, ports, ports->result);
 	}
 	ck_assert(!shared);
-	survey_record(&sim->check.survey, round);
+	schedule_record(&sim->check.schedule, round);
 	sim->check.rounds++;
 }
 
@@ -97,7 +96,7 @@ static void play(struct simulation *sim, struct port_pairs round)
 static const char *run(struct simulation *sim)
 {
 	check_prepare(&sim->check);
-	for (struct port_pairs round; (round = survey_next_round(&sim->check.survey)).n;)
+	for (struct port_pairs round; (round = schedule_next_round(&sim->check.schedule)).n;)
 		play(sim, round);
 	check_judge_traffic(&sim->check);
 	return hostlist_fold(check_summarize(&sim->check).excluded);
@@ -402,7 +401,7 @@ TEST(a_mesh_is_tested_cable_by_cable)
 
 	run(&sim);
 	assert_contains(page(&sim), "No problems.");
-	ck_assert_uint_eq(sim.check.survey.node_pairs.n, 3);
+	ck_assert_uint_eq(sim.check.schedule.node_pairs.n, 3);
 
 	sim = triangle(3);
 	spoil(&sim, 1, 0, CUT);

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The parts of "snccl check" around the survey: NCCL's choices, the messages and the readers. */
+/* The parts of "snccl check" around the schedule: NCCL's choices, the messages and the readers. */
 #include <signal.h>
 #include <string.h>
 
-#include "slurm/whole_job.h"
 #include "output/finding_json.h"
+#include "slurm/whole_job.h"
 #include "tests/unit/test.h"
 #include "tools/check/host/rules.h"
-#include "tools/check/nccl_tests.h"
 #include "tools/check/path.h"
+#include "tools/check/preflight.h"
 #include "tools/check/summary.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -110,9 +110,8 @@ TEST(a_greeting_of_any_length_and_bytes_arrives_in_lines_that_srun_keeps_whole)
 		"n[1-2]",
 		.usage = usage_on(a_node(), "NCCL_IB_TC=0x68 NCCL_IB_SL=3 NCCL_CROSS_NIC=0")
 	};
-	struct greeting got;
+	struct greeting got = { 0 };
 	const char *text = "";
-	const char *error;
 
 	EACH(end, sent.usage.endpoints)
 		end->contact = "contact";
@@ -120,42 +119,42 @@ TEST(a_greeting_of_any_length_and_bytes_arrives_in_lines_that_srun_keeps_whole)
 		FIND(&sent.checks, FINDING_PCIE_LINK, .fact = "x8\n\033[2J\xff",
 		     .devices = one_string("GPU 1"));
 
-	struct strings lines = pieces_encode("n1", greeting_encode(sent));
+	struct strings lines = pieces_encode("n1", ENCODE(code_greeting, &sent));
 	ck_assert_uint_gt(lines.n, 4);
 	EACH(line, lines) {
 		struct piece piece;
 
-		ck_assert_uint_le(strlen(*line), PROTOCOL_LONGEST_LINE);
+		ck_assert_uint_le(strlen(*line), TALK_LONGEST_LINE);
 		ck_assert(piece_decode(fmt(" 12: %s", *line), &piece));
 		ck_assert(piece.last == (line == LAST(lines)));
 		text = fmt("%s%s", text, piece.text);
 	}
-	ck_assert(greeting_decode(text, &got, &error));
+	ck_assert(DECODE(code_greeting, text, &got));
 	ck_assert(got.usage.traffic_class == 104 && got.usage.service_level == 3 &&
 		  got.usage.isolated);
 	ck_assert_str_eq(address_host(got.usage.endpoints.at[1].address), "10.3.0.1");
 	ck_assert_str_eq(got.checks.at[99].fact, "x8\\x0a\\x1b[2J\\xff");
 	for (size_t length = 0; length < 400; length++)
-		ck_assert(!greeting_decode(text_slice(text, length), &got, &error));
-	ck_assert(!greeting_decode("{\"version\":1}", &got, &error));
-	assert_contains(error, "another release");
+		ck_assert(!DECODE(code_greeting, text_slice(text, length), &got));
+	ck_assert(!DECODE(code_greeting, "{\"version\":1}", &got));
+	ck_assert(!DECODE(code_greeting, fmt("1%s", text + 1), &got));
 }
 
 TEST(the_orders_for_a_thousand_nodes_take_a_few_bytes_a_port)
 {
 	struct order sent = { .round = 5, .kind = ORDER_JOIN };
-	struct order got;
+	struct order got = { 0 };
 
 	for (int port = 0; port < 9000; port++) {
 		PUSH(sent.hops, port / 9 % 2 ? -9 : 9);
 		PUSH(sent.tickets, 0xfedcba000000 + port);
 	}
-	ck_assert_uint_lt(strlen(order_encode(sent)), 9000 * 16);
-	ck_assert(order_decode(fmt("%s\n", order_encode(sent)), &got));
+	ck_assert_uint_lt(strlen(ENCODE(code_order, &sent)), 9000 * 16);
+	ck_assert(DECODE(code_order, ENCODE(code_order, &sent), &got));
 	ck_assert_uint_eq(got.hops.n, sent.hops.n);
 	ck_assert_mem_eq(got.hops.at, sent.hops.at, sent.hops.n * sizeof(int));
 	ck_assert_uint_eq(*LAST(got.tickets), *LAST(sent.tickets));
-	ck_assert(!order_decode("1 1 0 0 0 999999 1", &got));
+	ck_assert(!DECODE(code_order, "1 1 0 0 0 999999 1", &got));
 }
 
 TEST(a_child_is_fed_and_read_at_once_however_much_it_is_told)
@@ -193,12 +192,15 @@ TEST(a_childs_output_is_kept_byte_for_byte_and_apart_from_its_errors)
 
 TEST(no_step_of_a_tool_starts_a_container)
 {
+	struct srun srun = { .tool = "check" };
+	const char *error;
+
 	setenv("PYXIS_CONTAINER_IMAGE", "ubuntu", 1);
 	unsetenv("SLURM_JOB_ID");
 	ck_assert(!strings_have(whole_job_environment(WITH_JOBS_GPUS),
 				"PYXIS_CONTAINER_IMAGE=ubuntu"));
-	ck_assert(!strings_have(srun_prepare("check", (struct strings){ 0 }, false).environment,
-				"PYXIS_CONTAINER_IMAGE=ubuntu"));
+	ck_assert(srun_prepare(&srun, (struct strings){ 0 }, false, &error));
+	ck_assert(!strings_have(srun.environment, "PYXIS_CONTAINER_IMAGE=ubuntu"));
 }
 
 TEST(a_child_that_does_not_end_is_ended)

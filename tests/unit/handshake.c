@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "proto/handshake.h"
+#include "proto/structs.h"
 #include "tests/unit/test.h"
 #include "util/index.h"
 

@@ -54,7 +54,7 @@ static struct node *healthy(void)
 		.software = { .kernel = "6.8.0",
 			      .x86 = true,
 			      .modules = text_split("nvidia ib_uverbs", " "),
-			      .rdma_drivers = text_split("mlx5_core", " "),
+			      .rdma_drivers = text_split("mlx5_core of Linux 6.8.0", ","),
 			      .nvidia_module = NVIDIA_OPEN,
 			      .rocm = "" },
 	};
@@ -226,6 +226,18 @@ TEST(a_card_that_trusts_pcp_misses_the_lossless_priority)
 	node->rail->dcb.trust = TRUST_PCP;
 	assert_contains(said(node), "dcb-trust warning");
 	assert_contains(said(node), "pfc warning: DSCP 26 travels on priority 0");
+	node->facts.service_level = 3;
+	ck_assert_ptr_null(strstr(said(node), "pfc"));
+}
+
+TEST(a_class_that_is_not_lossless_is_told_which_ones_are)
+{
+	struct node *node = healthy();
+	struct findings checks = { 0 };
+
+	node->facts.traffic_class = NO_CLASS;
+	host_judge_rails(&node->facts, &checks);
+	assert_contains(LAST(checks)->remedy, "lossless priority: 26");
 }
 
 TEST(a_lossy_fabric_is_fine_until_a_class_is_chosen)

@@ -8,8 +8,7 @@
 #include "probe/library.h"
 #include "probe/netlink.h"
 #include "tests/unit/tree.h"
-#include "tools/check/host/installed.h"
-#include "tools/check/host/pcie_path.h"
+#include "tools/check/host/rules.h"
 
 /* An answer as the kernel's dcbnl_ieee_fill() lays it out, with PFC on priority 3. */
 static struct dcb decode(const char *driver, struct dcb_app app)

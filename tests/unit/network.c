@@ -12,7 +12,6 @@
 #include "probe/route.h"
 #include "tests/unit/tree.h"
 #include "tools/inventory/routing.h"
-#include "tools/inventory/routing_dump.h"
 #include "tools/inventory/saved.h"
 
 static bool put(const char *path, const char *text)

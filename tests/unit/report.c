@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "output/traffic_table.h"
-#include "proto/traffic_report.h"
+#include "proto/structs.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 

@@ -1,10 +1,10 @@
 libprograms_a_SOURCES += \
 	tools/check/blame.c \
-	tools/check/grid.c tools/check/grid.h \
+	tools/check/grid.c \
 	tools/check/host/checks.c tools/check/host/checks.h \
-	tools/check/host/installed.c tools/check/host/installed.h \
+	tools/check/host/installed.c \
 	tools/check/host/pcie.c \
-	tools/check/host/pcie_path.c tools/check/host/pcie_path.h \
+	tools/check/host/pcie_path.c \
 	tools/check/host/rails.c \
 	tools/check/host/rules.h \
 	tools/check/host/software.c \
@@ -13,7 +13,7 @@ libprograms_a_SOURCES += \
 	tools/check/judge_traffic.c \
 	tools/check/layer.c tools/check/layer.h \
 	tools/check/local.c tools/check/local.h \
-	tools/check/nccl_tests.c tools/check/nccl_tests.h \
+	tools/check/nccl_tests.c \
 	tools/check/path.c tools/check/path.h \
 	tools/check/preflight.c tools/check/preflight.h \
 	tools/check/print.c \
@@ -22,9 +22,10 @@ libprograms_a_SOURCES += \
 	tools/check/rdma.c \
 	tools/check/result.h \
 	tools/check/rounds.c \
+	tools/check/schedule.h \
 	tools/check/srun.c tools/check/srun.h \
 	tools/check/summary.c tools/check/summary.h \
-	tools/check/survey.h \
-	tools/check/task.c tools/check/task.h \
+	tools/check/talk.c tools/check/talk.h \
+	tools/check/task.c \
 	tools/check/tcp.c \
 	tools/check/usage.c tools/check/usage.h

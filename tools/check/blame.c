@@ -71,10 +71,10 @@ static void mark_late(const struct study *layer, struct cell *cells)
 	}
 }
 
-struct layer_verdict survey_judge(const struct survey *survey, size_t number)
+struct layer_verdict schedule_judge(const struct schedule *schedule, size_t number)
 {
-	struct study layer = layer_study(survey, number);
-	struct layer_verdict verdict = { .cells = NEW_N(struct cell, survey->nodes),
+	struct study layer = layer_study(schedule, number);
+	struct layer_verdict verdict = { .cells = NEW_N(struct cell, schedule->nodes),
 					 .usual_gbps = layer.usual_gbps };
 	const size_t *group_of = layer.blame.group_of;
 	struct indexes groups = { 0 };
@@ -98,7 +98,7 @@ struct layer_verdict survey_judge(const struct survey *survey, size_t number)
 	EACH(pair, layer.node_pairs)
 		if (!pair_passed(*pair) && group_of[(*pair)->node[0]] == group_of[(*pair)->node[1]])
 			judge_path(&layer, *pair, &verdict);
-	if (number < survey->rails.n && survey->rails.at[number].steady)
+	if (number < schedule->rails.n && schedule->rails.at[number].steady)
 		mark_late(&layer, verdict.cells);
 	return verdict;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/grid.h"
-
+/* The node-by-rail table. */
 #include <ctype.h>
 #include <string.h>
 
+#include "tools/check/summary.h"
 #include "util/hostlist.h"
 #include "util/table.h"
 
@@ -21,12 +21,12 @@ const char *grid_status(const struct check_result *result, size_t node, size_t l
 	static const char *const failures[] = {
 		[OUTCOME_STALLED] = "stalls", [OUTCOME_DEAD] = "dead", [OUTCOME_TOO_LARGE] = "mtu"
 	};
-	const struct survey *survey = &result->survey;
+	const struct schedule *schedule = &result->schedule;
 
 	if (!check_takes_part(result, node) ||
-	    (layer < survey->rails.n && !check_endpoint(result, node, layer)))
+	    (layer < schedule->rails.n && !check_endpoint(result, node, layer)))
 		return "untested";
-	if (layer < survey->rails.n && !survey->usable[node * survey->rails.n + layer])
+	if (layer < schedule->rails.n && !schedule->usable[node * schedule->rails.n + layer])
 		return "unusable";
 
 	const struct cell *cell = result->verdicts ? &result->verdicts[layer].cells[node] : NULL;
@@ -40,8 +40,8 @@ const char *grid_status(const struct check_result *result, size_t node, size_t l
 /* Whether any traffic went from one rail to another. */
 static bool grid_crossed(const struct check_result *result)
 {
-	return result->survey.node_pairs.n &&
-	       LAST(result->survey.node_pairs)->layer == result->survey.rails.n;
+	return result->schedule.node_pairs.n &&
+	       LAST(result->schedule.node_pairs)->layer == result->schedule.rails.n;
 }
 
 static const char *shout(const char *word)
@@ -64,7 +64,7 @@ static const char *cell_text(const struct check_result *result, const struct row
 
 	if (text_equal(status, "untested"))
 		return "-";
-	if (layer == result->survey.rails.n || (!good && !text_equal(status, "slow")))
+	if (layer == result->schedule.rails.n || (!good && !text_equal(status, "slow")))
 		return good ? status : shout(status);
 	for (size_t i = 0; i < count; i++) {
 		gbps[i] = result->verdicts[layer].cells[row->nodes.at[i]].gbps;
@@ -82,7 +82,7 @@ static const char *cell_text(const struct check_result *result, const struct row
 
 static size_t count_layers(const struct check_result *result)
 {
-	return result->survey.rails.n + grid_crossed(result);
+	return result->schedule.rails.n + grid_crossed(result);
 }
 
 static void add_row(struct table *table, const struct check_result *result, const struct row *row,

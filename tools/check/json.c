@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A check's result as JSON, with nothing folded away. */
 
-#include "tools/check/grid.h"
 #include "tools/check/summary.h"
 #include "util/hostlist.h"
 
@@ -62,7 +61,7 @@ static json_t *node_json(const struct check_result *result, size_t node)
 	return json_pack("{so si si si so ss so}", "name", words(peer->name), "traffic_class",
 			 usage->traffic_class, "service_level", usage->service_level, "pkey_index",
 			 usage->pkey_index, "ports", ports_json(result, node), "across_rails",
-			 grid_status(result, node, result->survey.rails.n), "host", checks);
+			 grid_status(result, node, result->schedule.rails.n), "host", checks);
 }
 
 static json_t *group_json(const struct finding_group *group)

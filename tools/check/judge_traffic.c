@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Puts the survey's verdicts into words. */
+/* Puts the schedule's verdicts into words. */
 #include "tools/check/result.h"
 
 /* Host memory and one queue pair reach less than the line rate, but far more than this share. */
@@ -23,7 +23,7 @@ static const char *endpoint_name(const struct check_result *result, size_t node,
 static const char *subject_of(const struct check_result *result, size_t layer, size_t node,
 			      bool own)
 {
-	if (layer == result->survey.rails.n)
+	if (layer == result->schedule.rails.n)
 		return "the way across rails";
 	return own ? endpoint_name(result, node, layer) : result->rails.at[layer].name;
 }
@@ -33,7 +33,7 @@ static const char *remedy_of(const struct check_result *result, const struct nod
 {
 	if (failure->result.outcome != OUTCOME_DEAD)
 		return NULL;
-	if (failure->layer == result->survey.rails.n)
+	if (failure->layer == result->schedule.rails.n)
 		return "mend the routes between rails, or set \"rails = isolated\" in the policy";
 	if (!result->rails.at[failure->layer].rdma)
 		return "look at the cable, the routes and the firewall";
@@ -46,7 +46,7 @@ static const char *fact_of(const struct check_result *result, const struct node_
 	const char *fact = fmt("%s %s", subject_of(result, failure->layer, node, own),
 			       symptoms[failure->result.outcome].fact);
 
-	if (failure->layer < result->survey.rails.n || !own)
+	if (failure->layer < result->schedule.rails.n || !own)
 		return fact;
 
 	size_t end = failure->node[1] == node;
@@ -158,11 +158,11 @@ static void judge_untested(struct check_result *result)
 
 void check_judge_traffic(struct check_result *result)
 {
-	size_t rails = result->survey.rails.n;
+	size_t rails = result->schedule.rails.n;
 
 	result->verdicts = NEW_N(struct layer_verdict, rails + 1);
 	for (size_t layer = 0; layer <= rails; layer++) {
-		struct layer_verdict verdict = survey_judge(&result->survey, layer);
+		struct layer_verdict verdict = schedule_judge(&result->schedule, layer);
 
 		result->verdicts[layer] = verdict;
 		for (size_t node = 0; node < result->peers.n; node++)

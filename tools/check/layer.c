@@ -20,15 +20,15 @@ static void take_test(struct layer_node *node, const struct node_pair *pair)
 		node->micros = pair->result.micros;
 }
 
-static struct study gather(const struct survey *survey, size_t number, const bool *takes_part)
+static struct study gather(const struct schedule *schedule, size_t number, const bool *takes_part)
 {
-	struct study layer = { .nodes = NEW_N(struct layer_node, survey->nodes) };
+	struct study layer = { .nodes = NEW_N(struct layer_node, schedule->nodes) };
 	struct pair_tests tests = { 0 };
 
-	for (size_t node = 0; node < survey->nodes; node++)
+	for (size_t node = 0; node < schedule->nodes; node++)
 		if ((layer.nodes[node].member = takes_part[node]))
 			PUSH(layer.members, node);
-	EACH(pair, survey->node_pairs) {
+	EACH(pair, schedule->node_pairs) {
 		if (pair->layer != number || pair->result.outcome == OUTCOME_PENDING ||
 		    !takes_part[pair->node[0]] || !takes_part[pair->node[1]])
 			continue;
@@ -39,53 +39,53 @@ static struct study gather(const struct survey *survey, size_t number, const boo
 		take_test(&layer.nodes[pair->node[0]], pair);
 		take_test(&layer.nodes[pair->node[1]], pair);
 	}
-	layer.blame = blame_study(survey->nodes, tests);
+	layer.blame = blame_study(schedule->nodes, tests);
 	return layer;
 }
 
-static struct study gather_rail(const struct survey *survey, size_t rail)
+static struct study gather_rail(const struct schedule *schedule, size_t rail)
 {
-	bool *takes_part = NEW_N(bool, survey->nodes);
+	bool *takes_part = NEW_N(bool, schedule->nodes);
 
-	for (size_t node = 0; node < survey->nodes; node++)
-		takes_part[node] = survey->usable[node * survey->rails.n + rail];
-	return gather(survey, rail, takes_part);
+	for (size_t node = 0; node < schedule->nodes; node++)
+		takes_part[node] = schedule->usable[node * schedule->rails.n + rail];
+	return gather(schedule, rail, takes_part);
 }
 
-struct indexes layer_crossing_rails(const struct survey *survey)
+struct indexes layer_crossing_rails(const struct schedule *schedule)
 {
-	bool *works = NEW_N(bool, survey->rails.n + 1);
+	bool *works = NEW_N(bool, schedule->rails.n + 1);
 	struct indexes rails = { 0 };
 
-	EACH(pair, survey->node_pairs)
+	EACH(pair, schedule->node_pairs)
 		works[pair->layer] |= pair_passed(pair);
-	for (size_t rail = 0; rail < survey->rails.n; rail++)
-		if (survey->rails.at[rail].crosses && works[rail])
+	for (size_t rail = 0; rail < schedule->rails.n; rail++)
+		if (schedule->rails.at[rail].crosses && works[rail])
 			PUSH(rails, rail);
 	return rails;
 }
 
 /* Only nodes that are proven on every rail cross, so a failure there is the crossing's own. */
-static struct study gather_crossings(const struct survey *survey)
+static struct study gather_crossings(const struct schedule *schedule)
 {
-	struct indexes rails = layer_crossing_rails(survey);
-	size_t *proofs = NEW_N(size_t, survey->nodes);
-	bool *takes_part = NEW_N(bool, survey->nodes);
+	struct indexes rails = layer_crossing_rails(schedule);
+	size_t *proofs = NEW_N(size_t, schedule->nodes);
+	bool *takes_part = NEW_N(bool, schedule->nodes);
 
 	EACH(rail, rails) {
-		struct study layer = gather_rail(survey, *rail);
+		struct study layer = gather_rail(schedule, *rail);
 
 		if (layer_works(&layer))
 			EACH(node, layer.blame.groups.at[0].ends)
 				takes_part[*node] = ++proofs[*node] == rails.n && rails.n > 1;
 	}
-	return gather(survey, survey->rails.n, takes_part);
+	return gather(schedule, schedule->rails.n, takes_part);
 }
 
 /* The upper quartile of the nodes' best figures, which holds even if most nodes are slow. */
-static double usual_speed(const struct survey *survey, size_t rail)
+static double usual_speed(const struct schedule *schedule, size_t rail)
 {
-	struct study layer = gather_rail(survey, rail);
+	struct study layer = gather_rail(schedule, rail);
 	VEC(double) best = { 0 };
 
 	EACH(node, layer.members)
@@ -95,19 +95,19 @@ static double usual_speed(const struct survey *survey, size_t rail)
 
 	double usual = best.n ? best.at[best.n - 1 - best.n / 4] : 0;
 	/* A figure above the line rate did not cross that line, and is no measure for others. */
-	double line = survey->rails.at[rail].line_gbps;
-	return survey->rails.at[rail].steady && line > 0 ? MIN(usual, line) : usual;
+	double line = schedule->rails.at[rail].line_gbps;
+	return schedule->rails.at[rail].steady && line > 0 ? MIN(usual, line) : usual;
 }
 
-static void set_speeds(struct study *layer, const struct survey *survey, size_t rail)
+static void set_speeds(struct study *layer, const struct schedule *schedule, size_t rail)
 {
-	bool steady = survey->rails.at[rail].steady;
-	double own = usual_speed(survey, rail);
+	bool steady = schedule->rails.at[rail].steady;
+	double own = usual_speed(schedule, rail);
 	double fastest = own;
 
-	for (size_t other = 0; other < survey->rails.n; other++)
-		if (other != rail && survey->rails.at[other].data) {
-			double speed = usual_speed(survey, other);
+	for (size_t other = 0; other < schedule->rails.n; other++)
+		if (other != rail && schedule->rails.at[other].data) {
+			double speed = usual_speed(schedule, other);
 
 			fastest = MAX(fastest, speed);
 		}
@@ -119,14 +119,14 @@ static void set_speeds(struct study *layer, const struct survey *survey, size_t 
 		layer->slow ? floor : own * (steady ? SLOW_BESIDE_PEERS : SLOW_IF_UNSTEADY);
 }
 
-struct study layer_study(const struct survey *survey, size_t number)
+struct study layer_study(const struct schedule *schedule, size_t number)
 {
-	if (number == survey->rails.n)
-		return gather_crossings(survey);
+	if (number == schedule->rails.n)
+		return gather_crossings(schedule);
 
-	struct study layer = gather_rail(survey, number);
-	if (survey->rails.at[number].data && layer_works(&layer))
-		set_speeds(&layer, survey, number);
+	struct study layer = gather_rail(schedule, number);
+	if (schedule->rails.at[number].data && layer_works(&layer))
+		set_speeds(&layer, schedule, number);
 	return layer;
 }
 

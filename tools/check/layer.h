@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decide/prove/blame.h"
-#include "tools/check/survey.h"
+#include "tools/check/schedule.h"
 
 struct layer_node {
 	VEC(const struct node_pair *) node_pairs;
@@ -22,13 +22,13 @@ struct study {
 	bool slow;	  /* as a whole, beside the other rails */
 };
 
-struct study layer_study(const struct survey *survey, size_t number);
+struct study layer_study(const struct schedule *schedule, size_t number);
 
 /* Whether any test passed. */
 bool layer_works(const struct study *layer);
 
 /* The rails that must reach each other, and work by themselves. */
-struct indexes layer_crossing_rails(const struct survey *survey);
+struct indexes layer_crossing_rails(const struct schedule *schedule);
 
 size_t layer_times_met(const struct study *layer, size_t node, size_t other);
 

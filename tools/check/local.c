@@ -184,6 +184,7 @@ struct findings local_add_rails(struct local *local, const struct policy *policy
 
 	if (!query->ports.n) {
 		query->traffic_class = class ? (int)strtol(class, NULL, 0) : NO_CLASS;
+		query->service_level = variable_number(plan.variables[0], "NCCL_IB_SL", 0) & 0xf;
 		query->library_path = path ? variable_whole(path) :
 					     environment_get(environment, "LD_LIBRARY_PATH");
 	}
@@ -210,7 +211,7 @@ void local_judge(const struct local *local, struct check_result *result)
 
 /*
  * Inside a job, snccl's own exports have left out the very ports that are down. Only the job's
- * class stays, as it says what the card's priorities should be.
+ * class and service level stay, as they say what the card's priorities should be.
  */
 static void undo_exports(void)
 {
@@ -219,7 +220,7 @@ static void undo_exports(void)
 
 	while (record && record_next(&record, &entry))
 		if (!record_undo(&entry, getenv(entry.name)) &&
-		    !text_equal(entry.name, "NCCL_IB_TC"))
+		    !text_equal(entry.name, "NCCL_IB_TC") && !text_equal(entry.name, "NCCL_IB_SL"))
 			unsetenv(entry.name);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/nccl_tests.h"
+#include "tools/check/preflight.h"
 
 #include <math.h>
 #include <string.h>
@@ -75,33 +75,33 @@ static struct strings command_line(const char *path, const struct check_result *
 	return argv;
 }
 
-static bool run(const struct preflight *preflight, const char *path, struct check_result *result,
+static bool run(const struct srun *srun, const char *path, struct check_result *result,
 		const char **error)
 {
-	struct child *srun = srun_start(&preflight->srun, command_line(path, result), NULL, error);
+	struct child *child = srun_start(srun, command_line(path, result), NULL, error);
 	int ranks = result->peers.at[0].hello.gpus * (int)result->peers.n;
 	struct strings lines = { 0 };
 
-	if (!srun)
+	if (!child)
 		return false;
-	child_dismiss(srun);
-	for (const char *line; lines.n < MOST_LINES && (line = child_line(srun, NEVER));)
+	child_dismiss(child);
+	for (const char *line; lines.n < MOST_LINES && (line = child_line(child, NEVER));)
 		if (text_after(line, "srun: "))
-			preflight->relay(line);
+			show_line(line);
 		else
 			PUSH(lines, line);
 
-	int status = child_reap(srun);
+	int status = child_reap(child);
+	show_progress("");
 	if (nccl_tests_parse(lines, ranks, &result->bus, error) && !status)
 		return true;
 	for (size_t i = lines.n > LINES_SHOWN ? lines.n - LINES_SHOWN : 0; i < lines.n; i++)
-		preflight->relay(lines.at[i]);
+		show_line(lines.at[i]);
 	result->bus = (struct bus_speed){ 0 };
 	return status ? failure(error, "ended with status %d", status) : false;
 }
 
-void nccl_tests_run(const struct preflight *preflight, const char *path,
-		    struct check_result *result)
+void nccl_tests_run(const struct srun *srun, const char *path, struct check_result *result)
 {
 	const char *error;
 
@@ -117,8 +117,8 @@ void nccl_tests_run(const struct preflight *preflight, const char *path,
 			     .remedy = "ask for them, as with --gres=gpu:8");
 			return;
 		}
-	preflight->progress(fmt("running %s", path));
-	if (!run(preflight, path, result, &error))
+	show_progress(fmt("running %s", path));
+	if (!run(srun, path, result, &error))
 		FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_ERROR,
 		     .fact = fmt("%s %s", path, error),
 		     .remedy =

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tools/check/survey.h"
+#include "tools/check/schedule.h"
 #include "tools/check/usage.h"
 
 /* How long a path may make no progress. */

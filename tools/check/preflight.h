@@ -3,18 +3,15 @@
 #pragma once
 
 #include "tools/check/result.h"
-#include "tools/check/srun.h"
 
-struct preflight {
-	const char *program; /* this one, as the nodes see it */
-	struct srun srun;
-	void (*relay)(const char *line); /* what srun says that is not ours */
-	void (*progress)(const char *text);
-};
+/* False if no task started, and the plugin did not say why. */
+bool preflight_run(const struct srun *srun, struct check_result *result, const char **error);
 
-/*
- * Waits as long as Slurm queues the job; from the first task on, every wait has a deadline.
- * False if no task started, and the plugin did not say why.
- */
-bool preflight_run(const struct preflight *preflight, struct check_result *result,
-		   const char **error);
+/* The part that srun starts on each node. */
+bool preflight_serve(const char **error);
+
+/* Runs all_reduce_perf on the nodes that have passed. It gives the bus speed, or says why not. */
+void nccl_tests_run(const struct srun *srun, const char *path, struct check_result *result);
+
+/* Reads that program's output. It must have run as one job of this many ranks. */
+bool nccl_tests_parse(struct strings lines, int ranks, struct bus_speed *bus, const char **error);

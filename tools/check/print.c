@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A check's result as text. */
-#include "tools/check/grid.h"
 #include "tools/check/summary.h"
 #include "util/hostlist.h"
 

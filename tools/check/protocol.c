@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/protocol.h"
 
-#include <string.h>
 #include <sys/param.h>
 
-#include "proto/findings.h"
 #include "util/hostlist.h"
 
-#define VERSION_NUMBER 2
-#define MARK "snccl-check "
 #define MOST_PORTS ((size_t)HOSTLIST_MAX_HOSTS * MOST_RAILS)
 
 static void code_number(struct codec *codec, int *number)
@@ -29,11 +25,11 @@ static void code_endpoint(struct codec *codec, struct endpoint *end)
 	codec->failed |= !end->error == !end->contact;
 }
 
-static void code_greeting(struct codec *codec, struct greeting *hello)
+void code_greeting(struct codec *codec, struct greeting *hello)
 {
 	struct usage *usage = &hello->usage;
 
-	code_text(codec, &hello->step_nodes);
+	code_opening(codec, &hello->step_nodes);
 	code_int(codec, &hello->gpus, 0, INT16_MAX);
 	code_bool(codec, &hello->busy);
 	code_int(codec, &usage->traffic_class, 0, UINT8_MAX);
@@ -45,34 +41,10 @@ static void code_greeting(struct codec *codec, struct greeting *hello)
 	code_bool(codec, &usage->roce);
 	CODE_VEC(codec, usage->endpoints, MOST_RAILS, code_endpoint);
 	code_findings(codec, &hello->checks);
+	codec->failed |= !usage->endpoints.n;
 }
 
-const char *greeting_encode(struct greeting hello)
-{
-	struct codec codec;
-
-	codec_write(&codec);
-	code_number(&codec, &(int){ VERSION_NUMBER });
-	code_greeting(&codec, &hello);
-	return codec_written(&codec);
-}
-
-bool greeting_decode(const char *text, struct greeting *hello, const char **error)
-{
-	struct codec codec;
-	int version = 0;
-
-	*hello = (struct greeting){ 0 };
-	codec_read(&codec, text_copy(text));
-	code_number(&codec, &version);
-	if (version != VERSION_NUMBER)
-		return failure(error, "runs another release of snccl");
-	code_greeting(&codec, hello);
-	return (codec_read_all(&codec) && hello->usage.endpoints.n) ||
-	       failure(error, "sent a garbled answer");
-}
-
-static void code_order(struct codec *codec, struct order *order)
+void code_order(struct codec *codec, struct order *order)
 {
 	code_number(codec, &order->round);
 	CODE_ENUM(codec, &order->kind, ORDER_KINDS - 1);
@@ -81,25 +53,6 @@ static void code_order(struct codec *codec, struct order *order)
 	CODE_VEC(codec, order->contacts, MOST_PORTS, code_text);
 	CODE_VEC(codec, order->hops, MOST_PORTS, code_number);
 	CODE_VEC(codec, order->tickets, MOST_PORTS, code_bits);
-}
-
-const char *order_encode(struct order order)
-{
-	struct codec codec;
-
-	codec_write(&codec);
-	code_order(&codec, &order);
-	return codec_written(&codec);
-}
-
-bool order_decode(const char *text, struct order *order)
-{
-	struct codec codec;
-
-	*order = (struct order){ 0 };
-	codec_read(&codec, text_slice(text, strcspn(text, "\n")));
-	code_order(&codec, order);
-	return codec_read_all(&codec);
 }
 
 static void code_thousandths(struct codec *codec, double *value)
@@ -119,52 +72,10 @@ static void code_result(struct codec *codec, struct result *result)
 	codec->failed |= result->outcome > OUTCOME_PASSED && !result->why;
 }
 
-static void code_reply(struct codec *codec, struct reply *reply)
+void code_reply(struct codec *codec, struct reply *reply)
 {
 	code_number(codec, &reply->round);
 	CODE_VEC(codec, reply->results, MOST_RAILS, code_result);
 	CODE_VEC(codec, reply->tickets, MOST_RAILS, code_bits);
 	codec->failed |= reply->tickets.n != reply->results.n;
-}
-
-const char *reply_encode(struct reply reply)
-{
-	struct codec codec;
-
-	codec_write(&codec);
-	code_reply(&codec, &reply);
-	return codec_written(&codec);
-}
-
-bool reply_decode(const char *text, struct reply *reply)
-{
-	struct codec codec;
-
-	*reply = (struct reply){ 0 };
-	codec_read(&codec, text_copy(text));
-	code_reply(&codec, reply);
-	return codec_read_all(&codec);
-}
-
-struct strings pieces_encode(const char *node, const char *text)
-{
-	size_t room = PROTOCOL_LONGEST_LINE - strlen(MARK " +") - HOSTLIST_MAX_NAME;
-	struct strings lines = { 0 };
-
-	for (size_t left = strlen(text); left > room; left -= room, text += room)
-		PUSH(lines, fmt(MARK "%s +%.*s", node, (int)room, text));
-	PUSH(lines, fmt(MARK "%s .%s", node, text));
-	return lines;
-}
-
-bool piece_decode(const char *line, struct piece *piece)
-{
-	const char *node = text_after(line + strspn(line, " 0123456789:"), MARK);
-	const char *space = node ? strchr(node, ' ') : NULL;
-
-	if (!space || (space[1] != '+' && space[1] != '.'))
-		return false;
-	*piece = (struct piece){ text_slice(node, (size_t)(space - node)), space + 2,
-				 space[1] == '.' };
-	return hostlist_valid_name(piece->node);
 }

@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * What "snccl check" and its tasks say to each other through srun's stdin and stdout, which work
- * whatever is wrong with the fabric. Each task reads every order, and answers each once.
- */
+/* What "snccl check" and its tasks say to each other. Each task answers every order. */
 #pragma once
 
 #include "tools/check/host/checks.h"
-#include "tools/check/survey.h"
+#include "tools/check/schedule.h"
+#include "tools/check/talk.h"
 #include "tools/check/usage.h"
-
-/* slurmstepd keeps a line whole only if it fits 1,024 bytes, so an answer goes in pieces. */
-#define PROTOCOL_LONGEST_LINE 900
-#define PROTOCOL_LONGEST_ANSWER ((size_t)1 << 20)
 
 /* A task's first answer, which it gives unasked. */
 struct greeting {
@@ -24,7 +18,7 @@ struct greeting {
 
 #define MOST_RAILS 128
 
-/* The first comes once, and the others in this order for each round of the survey. */
+/* The first comes once, and the others in this order for each round of the schedule. */
 enum order_kind {
 	ORDER_INTRODUCE,
 	ORDER_PAIR,
@@ -57,20 +51,6 @@ struct reply {
 	struct tickets tickets;
 };
 
-const char *greeting_encode(struct greeting hello);
-bool greeting_decode(const char *text, struct greeting *hello, const char **error);
-const char *order_encode(struct order order);
-bool order_decode(const char *text, struct order *order);
-const char *reply_encode(struct reply reply);
-bool reply_decode(const char *text, struct reply *reply);
-
-struct piece {
-	const char *node;
-	const char *text;
-	bool last;
-};
-
-struct strings pieces_encode(const char *node, const char *text);
-
-/* False for any other line, as from a task prolog. A label before it, as from srun -l, is fine. */
-bool piece_decode(const char *line, struct piece *piece);
+void code_greeting(struct codec *codec, struct greeting *hello);
+void code_order(struct codec *codec, struct order *order);
+void code_reply(struct codec *codec, struct reply *reply);

@@ -127,7 +127,7 @@ static struct endpoint usual_endpoint(struct check_result *result, size_t rail, 
 		usual = *end;
 		PUSH(names, end->name);
 		PUSH(rates, fmt("%d", end->mbps));
-		result->survey.usable[node * rails + rail] = !end->error;
+		result->schedule.usable[node * rails + rail] = !end->error;
 		if (end->error)
 			FIND(&result->blamed, FINDING_PORT_UNUSABLE, result->peers.at[node].name,
 			     fmt("%s %s", end->name, end->error), .severity = SEVERITY_ERROR);
@@ -141,7 +141,7 @@ static struct endpoint usual_endpoint(struct check_result *result, size_t rail, 
 
 void check_prepare(struct check_result *result)
 {
-	struct survey *survey = &result->survey;
+	struct schedule *schedule = &result->schedule;
 	struct usage *usual = &result->usual;
 
 	find_usual_shape(result);
@@ -151,17 +151,18 @@ void check_prepare(struct check_result *result)
 		usual->subnet_prefix = 0;
 		rails = number_rails(result, 0);
 	}
-	survey->nodes = result->peers.n;
-	survey->usable = NEW_N(bool, survey->nodes *rails);
+	schedule->nodes = result->peers.n;
+	schedule->usable = NEW_N(bool, schedule->nodes *rails);
 	for (size_t rail = 0; rail < rails; rail++) {
 		struct endpoint end = usual_endpoint(result, rail, rails);
 
 		PUSH(result->rails, end);
-		PUSH(survey->rails, (struct survey_rail){ .crosses = end.rdma && !usual->isolated &&
-								     !usual->subnet_prefix,
-							  .data = end.data,
-							  .steady = end.steady,
-							  .line_gbps = end.mbps / 1000.0 });
+		PUSH(schedule->rails,
+		     (struct schedule_rail){ .crosses = end.rdma && !usual->isolated &&
+							!usual->subnet_prefix,
+					     .data = end.data,
+					     .steady = end.steady,
+					     .line_gbps = end.mbps / 1000.0 });
 	}
 }
 

@@ -2,7 +2,7 @@
 /* A path of RDMA writes, with a new queue pair for each peer. */
 #include <sys/param.h>
 
-#include "proto/handshake.h"
+#include "proto/structs.h"
 #include "tools/check/path.h"
 #include "util/clock.h"
 
@@ -34,11 +34,8 @@ static bool rdma_renew(struct path *path, uint64_t *ticket, const char **error)
 static bool rdma_join(struct path *path, const char *contact, uint64_t ticket, const char **error)
 {
 	struct qp_address peer = { 0 };
-	struct codec codec;
 
-	codec_read(&codec, text_copy(contact));
-	code_qp_address(&codec, &peer);
-	if (!codec_read_all(&codec))
+	if (!DECODE(code_qp_address, contact, &peer))
 		return failure(error, "the peer is no RDMA port");
 	peer.number = (int)(ticket >> PSN_BITS);
 	peer.psn = (int)(ticket % (1 << PSN_BITS));
@@ -76,7 +73,6 @@ static bool rdma_send(struct path *path, uint64_t bytes, const char **error)
 struct path *rdma_open(const struct endpoint *endpoint, const char **error)
 {
 	struct rdma *rdma = NEW(struct rdma);
-	struct codec codec;
 	uint64_t ticket;
 
 	/* Software has no flow control below it, and would overrun its own queues. */
@@ -93,8 +89,6 @@ struct path *rdma_open(const struct endpoint *endpoint, const char **error)
 			index ? fmt(" with pkey index %d", index) : "", *error);
 		return NULL;
 	}
-	codec_write(&codec);
-	code_qp_address(&codec, &rdma->own);
-	rdma->path.contact = codec_written(&codec);
+	rdma->path.contact = ENCODE(code_qp_address, &rdma->own);
 	return &rdma->path;
 }

@@ -23,7 +23,7 @@ struct check_result {
 	VEC(struct check_peer) peers; /* sorted by name */
 	struct usage usual;	      /* what most nodes chose */
 	struct endpoints rails;	      /* what most nodes have on each */
-	struct survey survey;
+	struct schedule schedule;
 	struct layer_verdict *verdicts; /* by layer; NULL if no traffic was sent */
 	int rounds;
 	struct bus_speed bus;
@@ -44,7 +44,8 @@ static inline struct strings one_string(const char *text)
 	return list;
 }
 
-/* From the greetings: finds the usual usage, and sets up the survey for the nodes that share it. */
+/* From the greetings: finds the usual usage, and sets up the schedule for the nodes that share it.
+ */
 void check_prepare(struct check_result *result);
 
 /* Whether the node has the usual ports, and is still there. */
@@ -56,7 +57,8 @@ const struct endpoint *check_endpoint(const struct check_result *result, size_t 
 /* The sum of the line rates of the rails that carry data; 0 if one is unknown. */
 double check_line_gbps(const struct check_result *result);
 
-/* These add findings: from those of the launch, the peers' host checks, and the finished survey. */
+/* These add findings: from those of the launch, the peers' host checks, and the finished schedule.
+ */
 void check_judge_launch(struct check_result *result, struct findings launch);
 void check_judge_hosts(struct check_result *result);
 void check_judge_traffic(struct check_result *result);

@@ -10,7 +10,7 @@
 #define NOBODY SIZE_MAX
 
 struct planner {
-	struct survey *survey;
+	struct schedule *schedule;
 	size_t number;
 	struct study layer;
 	bool *busy; /* by node: it has a test in this pass */
@@ -22,7 +22,7 @@ static void want(struct planner *planner, size_t a, size_t b)
 	planner->busy[a] = planner->busy[b] = true;
 	PUSH(planner->wanted, (struct node_pair){ .layer = planner->number,
 						  .node = { a, b },
-						  .retest = planner->survey->passes > 0 });
+						  .retest = planner->schedule->passes > 0 });
 }
 
 /* Pairs alone would miss two halves that cannot reach each other. */
@@ -119,7 +119,7 @@ static void retest_paths(struct planner *planner)
 static void plan_layer(struct planner *planner)
 {
 	const struct study *layer = &planner->layer;
-	int passes = planner->survey->passes;
+	int passes = planner->schedule->passes;
 
 	/* If every second node is bad, no neighbours pass, but next neighbours do. */
 	if (passes == 0 || (passes == 1 && (!layer_works(layer) || layer->slow))) {
@@ -132,62 +132,63 @@ static void plan_layer(struct planner *planner)
 	}
 }
 
-static void add_port_pairs(struct survey *survey, struct node_pair pair, struct indexes crossing)
+static void add_port_pairs(struct schedule *schedule, struct node_pair pair,
+			   struct indexes crossing)
 {
-	struct port_pair ports = { .pair = survey->node_pairs.n,
+	struct port_pair ports = { .pair = schedule->node_pairs.n,
 				   .node = { pair.node[0], pair.node[1] },
 				   .rail = { pair.layer, pair.layer } };
 
-	PUSH(survey->node_pairs, pair);
-	if (pair.layer < survey->rails.n) {
-		PUSH(survey->waiting, ports);
+	PUSH(schedule->node_pairs, pair);
+	if (pair.layer < schedule->rails.n) {
+		PUSH(schedule->waiting, ports);
 		return;
 	}
 	for (size_t shift = 1; shift < crossing.n; shift++)
 		for (size_t i = 0; i < crossing.n; i++) {
 			ports.rail[0] = crossing.at[i];
 			ports.rail[1] = crossing.at[(i + shift) % crossing.n];
-			PUSH(survey->waiting, ports);
+			PUSH(schedule->waiting, ports);
 		}
 }
 
-static void plan_pass(struct survey *survey)
+static void plan_pass(struct schedule *schedule)
 {
-	struct indexes crossing = layer_crossing_rails(survey);
-	size_t first = survey->crossing ? survey->rails.n : 0;
-	size_t end = survey->rails.n + survey->crossing;
+	struct indexes crossing = layer_crossing_rails(schedule);
+	size_t first = schedule->crossing ? schedule->rails.n : 0;
+	size_t end = schedule->rails.n + schedule->crossing;
 
-	for (size_t number = first; number < end && survey->passes < MOST_PASSES; number++) {
-		struct planner planner = { .survey = survey,
+	for (size_t number = first; number < end && schedule->passes < MOST_PASSES; number++) {
+		struct planner planner = { .schedule = schedule,
 					   .number = number,
-					   .layer = layer_study(survey, number),
-					   .busy = NEW_N(bool, survey->nodes) };
+					   .layer = layer_study(schedule, number),
+					   .busy = NEW_N(bool, schedule->nodes) };
 
 		plan_layer(&planner);
 		EACH(pair, planner.wanted)
-			add_port_pairs(survey, *pair, crossing);
+			add_port_pairs(schedule, *pair, crossing);
 	}
-	survey->passes++;
+	schedule->passes++;
 }
 
-static size_t port_of(const struct survey *survey, const struct port_pair *ports, size_t end)
+static size_t port_of(const struct schedule *schedule, const struct port_pair *ports, size_t end)
 {
-	return ports->node[end] * survey->rails.n + ports->rail[end];
+	return ports->node[end] * schedule->rails.n + ports->rail[end];
 }
 
 /* A test that has failed is over: each further dead pair of ports would cost a timeout. */
-static bool worth_trying(const struct survey *survey, const struct port_pair *ports)
+static bool worth_trying(const struct schedule *schedule, const struct port_pair *ports)
 {
-	return survey->node_pairs.at[ports->pair].result.outcome <= OUTCOME_PASSED &&
-	       survey->usable[port_of(survey, ports, 0)] &&
-	       survey->usable[port_of(survey, ports, 1)];
+	return schedule->node_pairs.at[ports->pair].result.outcome <= OUTCOME_PASSED &&
+	       schedule->usable[port_of(schedule, ports, 0)] &&
+	       schedule->usable[port_of(schedule, ports, 1)];
 }
 
-static bool claim(const struct survey *survey, const struct port_pair *ports, bool *taken,
+static bool claim(const struct schedule *schedule, const struct port_pair *ports, bool *taken,
 		  struct port_pairs *round)
 {
-	size_t a = port_of(survey, ports, 0);
-	size_t b = port_of(survey, ports, 1);
+	size_t a = port_of(schedule, ports, 0);
+	size_t b = port_of(schedule, ports, 1);
 
 	if (taken[a] || taken[b])
 		return false;
@@ -196,20 +197,20 @@ static bool claim(const struct survey *survey, const struct port_pair *ports, bo
 	return true;
 }
 
-struct port_pairs survey_next_round(struct survey *survey)
+struct port_pairs schedule_next_round(struct schedule *schedule)
 {
-	bool *taken = NEW_N(bool, survey->nodes * survey->rails.n);
+	bool *taken = NEW_N(bool, schedule->nodes * schedule->rails.n);
 	struct port_pairs round = { 0 };
 
-	KEEP(ports, survey->waiting, worth_trying(survey, ports));
-	if (!survey->waiting.n)
-		plan_pass(survey);
-	if (!survey->waiting.n && !survey->crossing) {
-		survey->crossing = true;
-		survey->passes = 0;
-		plan_pass(survey);
+	KEEP(ports, schedule->waiting, worth_trying(schedule, ports));
+	if (!schedule->waiting.n)
+		plan_pass(schedule);
+	if (!schedule->waiting.n && !schedule->crossing) {
+		schedule->crossing = true;
+		schedule->passes = 0;
+		plan_pass(schedule);
 	}
-	KEEP(ports, survey->waiting, !claim(survey, ports, taken, &round));
+	KEEP(ports, schedule->waiting, !claim(schedule, ports, taken, &round));
 	return round;
 }
 
@@ -224,10 +225,10 @@ void result_merge(struct result *both, struct result end)
 		both->gbps = end.gbps;
 }
 
-void survey_record(struct survey *survey, struct port_pairs round)
+void schedule_record(struct schedule *schedule, struct port_pairs round)
 {
 	EACH(ports, round) {
-		struct node_pair *pair = &survey->node_pairs.at[ports->pair];
+		struct node_pair *pair = &schedule->node_pairs.at[ports->pair];
 
 		if (ports->result.outcome > pair->result.outcome) {
 			pair->rail[0] = ports->rail[0];

@@ -2,6 +2,7 @@
 #include "tools/check/srun.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "policy/section.h"
 #include "slurm/handoff/handoff.h"
@@ -13,6 +14,8 @@
 /* A user's defaults that would add tasks, take srun's pipes away or start containers. */
 #define UNFIT_DEFAULTS \
 	"SLURM_NTASKS* SLURM_STD*MODE=* SLURM_UNBUFFEREDIO=* SLURM_LABELIO=* SLURM_EXPORT_ENV=* SLURM_*_BIND=* SLURM_DISTRIBUTION=* SLURM_EXCLUSIVE=* PYXIS_*"
+
+#define UNFIT_OPTIONS "--input* -i* --output* -o* --error* -e* --pty --unbuffered -u :"
 
 /* The last "--name=VALUE", "--name VALUE", "-nVALUE" or "-n VALUE" among the options, or NULL. */
 static const char *option_value(struct strings options, const char *name)
@@ -73,25 +76,27 @@ static void join_job(struct srun *srun, const char *job, bool beside_others)
 		PUSH(srun->argv, "--gres=none");
 }
 
-struct srun srun_prepare(const char *job_name, struct strings options, bool needs_gpus)
+bool srun_prepare(struct srun *srun, struct strings options, bool needs_gpus, const char **error)
 {
 	const char *job = either(option_value(options, "--jobid"), getenv("SLURM_JOB_ID"));
 	const char *profiles = either(option_value(options, "--nccl-profile"),
 				      either(getenv("_SLURM_SPANK_OPTION_snccl_nccl_profile"),
 					     getenv(PASSED_ON("nccl_profile"))));
-	struct srun srun = {
-		.argv = text_split(fmt("srun --job-name=%s", job_name), " "),
-		.environment = environment_without(UNFIT_DEFAULTS),
-		.in_job = job,
-		.opted_out = profiles && strings_have(text_split(profiles, ", "), NO_PROFILE),
-	};
 
+	EACH(option, options)
+		if (strings_match(text_split(UNFIT_OPTIONS, " "), *option))
+			return failure(error, "srun's \"%s\" does not go with a %s", *option,
+				       srun->tool);
+	srun->argv = text_split(fmt("srun --job-name=snccl-%s", srun->tool), " ");
+	srun->environment = environment_without(UNFIT_DEFAULTS);
+	srun->in_job = job;
+	srun->opted_out = profiles && strings_have(text_split(profiles, ", "), NO_PROFILE);
 	if (job)
-		join_job(&srun, job, !needs_gpus && !strings_have(options, "--exclusive"));
-	strings_append(&srun.argv, options);
+		join_job(srun, job, !needs_gpus && !strings_have(options, "--exclusive"));
+	strings_append(&srun->argv, options);
 	if (!job)
-		PUSH(srun.argv, "--ntasks-per-node=1");
-	return srun;
+		PUSH(srun->argv, "--ntasks-per-node=1");
+	return true;
 }
 
 struct child *srun_start(const struct srun *srun, struct strings words, const char *variable,
@@ -106,4 +111,16 @@ struct child *srun_start(const struct srun *srun, struct strings words, const ch
 	if (variable)
 		PUSH(environment, variable);
 	return child_start(argv, environment, error);
+}
+
+void show_progress(const char *text)
+{
+	if (isatty(STDERR_FILENO))
+		fprintf(stderr, "\r\033[K%s", text_printable(text));
+}
+
+void show_line(const char *line)
+{
+	show_progress("");
+	fprintf(stderr, "%s\n", text_printable(line));
 }

@@ -31,3 +31,9 @@ void check_print(const struct check_result *result, FILE *out);
 
 /* With nothing folded away. The caller takes it over. */
 json_t *check_json(const struct check_result *result);
+
+/* "ok", "slow", "dead", "mtu", "stalls", "unusable" or "untested". */
+const char *grid_status(const struct check_result *result, size_t node, size_t layer);
+
+/* Folded to at most about 20 lines, with the nodes that are not well in rows of their own. */
+void grid_print(const struct check_result *result, FILE *out);

@@ -1,22 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/task.h"
-
+/* The part of "snccl check" that srun starts on each node. */
 #include <pthread.h>
-#include <unistd.h>
 
 #include "probe/other_steps.h"
 #include "probe/probe.h"
 #include "slurm/handoff/exported.h"
 #include "tools/check/path.h"
-
-#define OPENING_SECONDS 60
-#define IDLE_SECONDS 300
+#include "tools/check/preflight.h"
 
 struct end {
 	struct path *path;	  /* NULL if it did not open, or the node is not on this rail */
 	const char *peer_contact; /* NULL while it has no peer that it can still reach */
 	size_t peer;		  /* that port's number */
 	uint64_t ticket;	  /* its own until the peer's is known */
+	enum order_kind order;
 	struct result result;
 	pthread_t thread;
 	bool threaded;
@@ -35,6 +32,7 @@ static struct findings check_host(const struct inventory *inventory, const struc
 	struct host_query query = {
 		.inventory = inventory,
 		.traffic_class = usage->traffic_class ? usage->traffic_class : NO_CLASS,
+		.service_level = usage->service_level,
 		.library_path = getenv("LD_LIBRARY_PATH"),
 	};
 
@@ -55,15 +53,17 @@ static void check_settings(struct findings *checks)
 	     .devices = text_split("plugin", " "));
 }
 
-static const char *open_ends(struct task *task, const char *step_nodes)
+static const char *open_ends(void *self, const char *node, const char *step_nodes)
 {
+	struct task *task = self;
 	struct inventory *inventory = NEW(struct inventory);
 	struct greeting *hello = NEW(struct greeting);
 	const char *gpus = getenv("SLURM_GPUS_ON_NODE");
 	const char *job = getenv("SLURM_JOB_ID");
 	const char *step = getenv("SLURM_STEP_ID");
 
-	*inventory = probe_node(task->node);
+	task->node = node;
+	*inventory = probe_node(node);
 	hello->step_nodes = step_nodes;
 	hello->gpus = gpus ? (int)strtol(gpus, NULL, 10) : 0;
 	hello->busy =
@@ -80,7 +80,7 @@ static const char *open_ends(struct task *task, const char *step_nodes)
 		if (path)
 			PUSH(task->paths, path);
 	}
-	return greeting_encode(*hello);
+	return ENCODE(code_greeting, hello);
 }
 
 /* The node finds which of its paths is on which rail by their contacts. */
@@ -118,39 +118,29 @@ static void find_peers(struct task *task, const struct order *order)
 	}
 }
 
-static void *renew(void *argument)
+static void *carry_out(void *argument)
 {
 	struct end *end = argument;
+	struct path *path = end->path;
+	const char **why = &end->result.why;
 
-	if (end->path->renew && !end->path->renew(end->path, &end->ticket, &end->result.why))
+	if (end->order == ORDER_REACH)
+		end->result = path_reach(path);
+	else if (end->order == ORDER_JOIN ? !path->join(path, end->peer_contact, end->ticket, why) :
+					    path->renew && !path->renew(path, &end->ticket, why))
 		end->result.outcome = OUTCOME_DEAD;
-	return NULL;
-}
-
-static void *join(void *argument)
-{
-	struct end *end = argument;
-
-	if (!end->path->join(end->path, end->peer_contact, end->ticket, &end->result.why))
-		end->result.outcome = OUTCOME_DEAD;
-	return NULL;
-}
-
-static void *reach(void *argument)
-{
-	struct end *end = argument;
-
-	end->result = path_reach(end->path);
 	return NULL;
 }
 
 /* Dead rails wait out their timeouts side by side. */
-static void on_all_at_once(struct task *task, void *(*work)(void *))
+static void on_all_at_once(struct task *task, enum order_kind order)
 {
 	EACH(end, task->ends) {
-		end->threaded = end->peer_contact && !pthread_create(&end->thread, NULL, work, end);
+		end->order = order;
+		end->threaded =
+			end->peer_contact && !pthread_create(&end->thread, NULL, carry_out, end);
 		if (end->peer_contact && !end->threaded)
-			work(end);
+			carry_out(end);
 	}
 	EACH(end, task->ends)
 		if (end->threaded)
@@ -161,17 +151,14 @@ static struct reply obey(struct task *task, const struct order *order)
 {
 	struct reply reply = { .round = order->round };
 
-	if (order->kind == ORDER_PAIR) {
+	if (order->kind == ORDER_PAIR)
 		find_peers(task, order);
-		on_all_at_once(task, renew);
-	} else if (order->kind == ORDER_JOIN) {
+	if (order->kind == ORDER_JOIN)
 		EACH(end, task->ends)
 			end->ticket =
 				end->peer < order->tickets.n ? order->tickets.at[end->peer] : 0;
-		on_all_at_once(task, join);
-	} else if (order->kind == ORDER_REACH) {
-		on_all_at_once(task, reach);
-	}
+	if (order->kind >= ORDER_PAIR && order->kind <= ORDER_REACH)
+		on_all_at_once(task, order->kind);
 	EACH(end, task->ends) {
 		if (end->peer_contact && end - task->ends.at == order->rail) {
 			if (order->kind == ORDER_LATENCY)
@@ -188,45 +175,23 @@ static struct reply obey(struct task *task, const struct order *order)
 	return reply;
 }
 
-static void say(const struct task *task, const char *text, FILE *out)
+static const char *answer(void *self, const char *question)
 {
-	struct strings lines = pieces_encode(task->node, text);
+	struct task *task = self;
+	struct order order = { 0 };
 
-	EACH(line, lines) {
-		fprintf(out, "%s\n", *line);
-		fflush(out);
-	}
+	if (!DECODE(code_order, question, &order))
+		return NULL;
+	if (order.kind == ORDER_INTRODUCE)
+		take_place(task, &order);
+	if (!task->contacts.n)
+		return NULL;
+
+	struct reply reply = obey(task, &order);
+	return ENCODE(code_reply, &reply);
 }
 
-bool task_serve(FILE *orders, FILE *answers, const char **error)
+bool preflight_serve(const char **error)
 {
-	struct task task = { .node = getenv("SLURMD_NODENAME") };
-	const char *step_nodes = getenv("SLURM_STEP_NODELIST");
-	char *line = NULL;
-	size_t size = 0;
-	bool good = true;
-
-	if (!task.node || !step_nodes)
-		return failure(error, "only \"snccl check\" starts this, through srun");
-	/* The user's options may have asked for more tasks than one a node. */
-	if (!text_equal(getenv("SLURM_LOCALID"), "0"))
-		return true;
-	alarm(OPENING_SECONDS);
-	say(&task, open_ends(&task, step_nodes), answers);
-	alarm(IDLE_SECONDS);
-	while (good && getline(&line, &size, orders) > 0) {
-		struct order order;
-
-		alarm(IDLE_SECONDS);
-		good = order_decode(line, &order);
-		if (good && order.kind == ORDER_INTRODUCE)
-			take_place(&task, &order);
-		if (good && task.contacts.n) {
-			struct reply reply = obey(&task, &order);
-
-			say(&task, reply_encode(reply), answers);
-		}
-	}
-	free(line);
-	return good || failure(error, "%s: an order arrived garbled", task.node);
+	return talk_serve((struct task_part){ open_ends, answer }, NEW(struct task), error);
 }

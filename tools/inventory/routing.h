@@ -18,3 +18,9 @@ bool routing_through(const struct routing *routing, const char *interface, struc
 
 /* Why nothing is known, as a clause for a message. */
 const char *routing_gap_text(enum routing_gap gap);
+
+/*
+ * Makes such a copy, which is too slow for a launch. It gives up after a few seconds, and a thread
+ * may be left then, as after probe_node().
+ */
+struct routing routing_dump(void);

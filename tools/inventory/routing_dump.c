@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/inventory/routing_dump.h"
+#include "tools/inventory/routing.h"
 
 #include <netinet/in.h>
 #include <unistd.h>

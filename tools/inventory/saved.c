@@ -8,6 +8,7 @@
 #include "tools/inventory/fields.h"
 #include "util/file.h"
 #include "util/hostlist.h"
+#include "util/index.h"
 
 #define LARGEST_FILE ((size_t)512 << 20)
 #define LARGEST_INVENTORY ((size_t)4 << 20)
@@ -168,4 +169,19 @@ bool inventories_read(const char *path, struct inventories *to, const char **err
 	const char *text = file_read(path, LARGEST_FILE, &size, error);
 
 	return text && inventories_parse(path, text, size, to, error);
+}
+
+bool inventories_read_all(struct strings paths, struct inventories *to, const char **error)
+{
+	struct index names = { 0 };
+
+	EACH(path, paths) {
+		if (!inventories_read(*path, to, error))
+			return false;
+		for (size_t i = names.keys.n; i < to->n; i++)
+			if (index_of_text(&names, to->at[i].node) != i)
+				return failure(error, "%s: there is already an inventory of %s",
+					       *path, to->at[i].node);
+	}
+	return true;
 }

@@ -9,8 +9,10 @@
 /* Readers pass over fields that they do not know, so adding one needs no new version. */
 #define INVENTORY_VERSION 1
 
-/* fields.c defines the format. Printing takes the object over: one line, except on a terminal. */
+/* fields.c defines the format. */
 json_t *inventory_json(const struct inventory *inventory);
+
+/* One line, unless the stream is a terminal. It takes the object over. */
 void inventory_print(json_t *inventory, FILE *out);
 
 struct inventories {
@@ -21,3 +23,6 @@ struct inventories {
 bool inventories_parse(const char *path, const char *text, size_t size, struct inventories *to,
 		       const char **error);
 bool inventories_read(const char *path, struct inventories *to, const char **error);
+
+/* The same for the files of a cluster, in which no node may come twice. */
+bool inventories_read_all(struct strings paths, struct inventories *to, const char **error);

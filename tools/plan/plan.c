@@ -2,7 +2,6 @@
 #include "tools/plan/plan.h"
 
 #include "decide/compare.h"
-#include "tools/plan/replay.h"
 
 struct plan plan_from(const struct node *nodes, size_t count, const struct decision *decision)
 {

@@ -20,3 +20,15 @@ struct plan plan_make(const struct node *nodes, size_t count);
 
 /* The same, from a decision that is already made. With none, there are policy values only. */
 struct plan plan_from(const struct node *nodes, size_t count, const struct decision *decision);
+
+/* A node of such a step, without any user's settings. */
+struct node replay_node(const struct inventory *inventory, const struct policy *policy);
+
+/* What the node offers in the step that saved its inventory. */
+struct offer replay_offer(const struct node *node);
+
+/*
+ * Each node answers from its saved routes, or without any as if it had only on-link ones. No
+ * traffic is sent, so a connection succeeds wherever a route leads.
+ */
+struct decision replay_agreement(const struct node *nodes, size_t count);

@@ -1,8 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/plan/replay.h"
-
+/* Plays every node's part in the agreement, from its saved inventory. */
 #include "decide/prove/reach.h"
 #include "tools/inventory/routing.h"
+#include "tools/plan/plan.h"
+
+struct node replay_node(const struct inventory *inventory, const struct policy *policy)
+{
+	struct node node = { inventory->node, policy, .inventory = inventory,
+			     .memlock = inventory->memlock };
+
+	node.facts.value[FACT_NODE] = inventory->node;
+	if (inventory->gpus.n)
+		node.facts.value[FACT_GPUS] = fmt("%zu", inventory_step_gpu_count(inventory));
+	return node;
+}
 
 struct offer replay_offer(const struct node *node)
 {

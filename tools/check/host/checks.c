@@ -28,6 +28,7 @@ struct findings host_check_all(const struct host_query *query)
 	struct host_facts facts = {
 		.inventory = query->inventory,
 		.traffic_class = query->traffic_class,
+		.service_level = query->service_level,
 		.for_all_jobs = query->for_all_jobs,
 		.software = software_read("", query->inventory, query->library_path),
 	};

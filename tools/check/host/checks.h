@@ -9,7 +9,8 @@ struct host_query {
 	const struct inventory *inventory;
 	VEC(const struct port *) ports; /* the rails in use */
 	int traffic_class;		/* or NO_CLASS */
-	const char *library_path;	/* LD_LIBRARY_PATH, or NULL */
+	int service_level;
+	const char *library_path; /* LD_LIBRARY_PATH, or NULL */
 
 	/*
 	 * The verdict is on the node, and not on this process. What depends on who asks, or what a

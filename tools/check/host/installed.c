@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/host/installed.h"
+#include "tools/check/host/rules.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -33,7 +33,9 @@ static struct strings bound_drivers(const char *root)
 	return bound;
 }
 
-static struct strings rdma_drivers(const char *root, const struct inventory *inventory)
+/* A driver without a version of its own is the kernel's. */
+static struct strings rdma_drivers(const char *root, const struct inventory *inventory,
+				   const char *kernel)
 {
 	struct strings drivers = { 0 };
 
@@ -41,7 +43,9 @@ static struct strings rdma_drivers(const char *root, const struct inventory *inv
 		const char *version = sysfs_text(root, fmt("sys/module/%s/version", port->driver));
 
 		if (*port->driver)
-			strings_add_once(&drivers, text_trim(fmt("%s %s", port->driver, version)));
+			strings_add_once(&drivers,
+					 fmt("%s %s", port->driver,
+					     *version ? version : fmt("of Linux %s", kernel)));
 	}
 	strings_sort(&drivers);
 	return drivers;
@@ -67,7 +71,7 @@ struct software software_read(const char *root, const struct inventory *inventor
 		.x86 = text_equal(system.machine, "x86_64"),
 		.modules = sysfs_list(fmt("%s/sys/module", root), ""),
 		.bound_drivers = bound_drivers(root),
-		.rdma_drivers = rdma_drivers(root, inventory),
+		.rdma_drivers = rdma_drivers(root, inventory, system.release),
 		.nvidia_module = nvidia_module(root),
 		.rocm = sysfs_text(root, "opt/rocm/.info/version"),
 	};

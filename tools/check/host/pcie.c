@@ -78,42 +78,42 @@ static struct finding judge_rail_links(const struct host_rail *rail)
 		       "move the card to a wider or faster slot");
 }
 
-struct acs_survey {
+struct acs_seen {
 	bool shared_switch;
 	bool unknown;
 	struct strings redirecting;
 };
 
 /* The root port is left out: traffic that reaches it has taken the detour already. */
-static void survey_acs(const struct pcie_path *path, struct acs_survey *survey)
+static void look_at_acs(const struct pcie_path *path, struct acs_seen *seen)
 {
-	survey->shared_switch = true;
+	seen->shared_switch = true;
 	for (size_t place = 1; place + 1 < path->hops.n; place++) {
 		const struct pcie_hop *bridge = &path->hops.at[place];
 
-		survey->unknown |= bridge->acs == ACS_UNKNOWN;
+		seen->unknown |= bridge->acs == ACS_UNKNOWN;
 		if (bridge->acs == ACS_REDIRECTS)
-			strings_add_once(&survey->redirecting, bridge->address);
+			strings_add_once(&seen->redirecting, bridge->address);
 	}
 }
 
 static void check_acs(const struct host_facts *facts, struct findings *checks)
 {
-	struct acs_survey survey = { 0 };
+	struct acs_seen seen = { 0 };
 	struct finding verdict = VERDICT(SEVERITY_OK, "off between GPUs and rails");
 
 	EACH(rail, facts->rails)
 		EACH(gpu, facts->gpus)
 			if (pci_distance(&rail->port->pci, &gpu->gpu->pci) <= DISTANCE_SWITCHES) {
-				survey_acs(&rail->pcie, &survey);
-				survey_acs(&gpu->pcie, &survey);
+				look_at_acs(&rail->pcie, &seen);
+				look_at_acs(&gpu->pcie, &seen);
 			}
-	if (survey.unknown)
+	if (seen.unknown)
 		verdict = VERDICT(SEVERITY_UNKNOWN, "the bridges' settings cannot be read",
 				  "run snccl check --local as root");
-	if (survey.redirecting.n) {
-		const char *first = survey.redirecting.at[0];
-		size_t others = survey.redirecting.n - 1;
+	if (seen.redirecting.n) {
+		const char *first = seen.redirecting.at[0];
+		size_t others = seen.redirecting.n - 1;
 
 		verdict = VERDICT(
 			SEVERITY_WARNING,
@@ -123,7 +123,7 @@ static void check_acs(const struct host_facts *facts, struct findings *checks)
 			    "setpci -s %s ECAP_ACS+6.w=0",
 			    first));
 	}
-	if (survey.shared_switch)
+	if (seen.shared_switch)
 		host_add(checks, FINDING_ACS, NULL, verdict);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/host/pcie_path.h"
+#include "tools/check/host/rules.h"
 
 #include <endian.h>
 #include <fcntl.h>

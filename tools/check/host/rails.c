@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "tools/check/host/rules.h"
+#include "util/hostlist.h"
 
 /* Distributions default to 64 KiB or 8 MiB, and one connection's buffers take more than that. */
 #define HOPELESS_MEMLOCK ((int64_t)8 << 20)
@@ -147,10 +148,24 @@ static const char *lossless_priorities(const struct dcb *dcb)
 	return priorities.n ? strings_join(priorities, ",") : "none";
 }
 
-static struct finding judge_pfc(const struct dcb *dcb, int dscp)
+static const char *lossless_advice(const struct dcb *dcb)
 {
-	/* Under PCP the priority is the service level, which NCCL leaves at 0. */
-	int priority = dcb->trust == TRUST_PCP ? 0 : dcb_priority(dcb, dscp);
+	struct strings values = { 0 };
+
+	if (dcb->trust == TRUST_PCP)
+		return "have the card trust DSCP, or set NCCL_IB_SL to a lossless priority";
+	for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
+		if (dcb->priorities[dscp] != NO_PRIORITY && dcb->pfc & 1 << dcb->priorities[dscp])
+			PUSH(values, fmt("%d", dscp));
+	return fmt("set dscp in snccl.conf to one that the card maps to a lossless priority: %s",
+		   values.n ? hostlist_fold(values) : "there is none");
+}
+
+static struct finding judge_pfc(const struct dcb *dcb, int dscp, int service_level)
+{
+	/* Under PCP the priority is the service level. */
+	int priority =
+		dcb->trust == TRUST_PCP ? service_level % PRIORITY_COUNT : dcb_priority(dcb, dscp);
 	const char *lossless = lossless_priorities(dcb);
 
 	if (!dcb->pfc_known)
@@ -173,7 +188,7 @@ static struct finding judge_pfc(const struct dcb *dcb, int dscp)
 	return VERDICT(SEVERITY_WARNING,
 		       fmt("DSCP %d travels on priority %d, but PFC is on only for %s", dscp,
 			   priority, lossless),
-		       "set dscp in snccl.conf to one that the card maps to a lossless priority");
+		       lossless_advice(dcb));
 }
 
 void host_judge_rails(const struct host_facts *facts, struct findings *checks)
@@ -193,6 +208,7 @@ void host_judge_rails(const struct host_facts *facts, struct findings *checks)
 		host_add(checks, FINDING_CLASS_OVERRIDE, rail->name,
 			 judge_override(port, facts->traffic_class));
 		host_add(checks, FINDING_DCB_TRUST, rail->name, judge_trust(&rail->dcb, dscp));
-		host_add(checks, FINDING_PFC, rail->name, judge_pfc(&rail->dcb, dscp));
+		host_add(checks, FINDING_PFC, rail->name,
+			 judge_pfc(&rail->dcb, dscp, facts->service_level));
 	}
 }

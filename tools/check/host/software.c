@@ -122,18 +122,6 @@ static const char *firmware_of(const struct host_facts *facts)
 	return strings_join(versions, ", ");
 }
 
-/* A driver without a version of its own is the kernel's. */
-static const char *rdma_drivers_of(const struct software *software)
-{
-	struct strings drivers = { 0 };
-
-	EACH(driver, software->rdma_drivers)
-		PUSH(drivers, strchr(*driver, ' ') ?
-				      *driver :
-				      fmt("%s of Linux %s", *driver, software->kernel));
-	return strings_join(drivers, ", ");
-}
-
 void host_judge_software(const struct host_facts *facts, struct findings *checks)
 {
 	const struct software *software = &facts->software;
@@ -143,7 +131,7 @@ void host_judge_software(const struct host_facts *facts, struct findings *checks
 	if (inventory->gpus.n && facts->rails.n)
 		host_add(checks, FINDING_GPUDIRECT, NULL, judge_gpudirect(facts));
 	if (facts->rails.n) {
-		compare(checks, FINDING_RDMA_DRIVER, rdma_drivers_of(software));
+		compare(checks, FINDING_RDMA_DRIVER, strings_join(software->rdma_drivers, ", "));
 		compare(checks, FINDING_FIRMWARE, firmware_of(facts));
 	}
 	compare(checks, FINDING_GPU_COUNT, fmt("%zu", inventory->gpus.n));

@@ -3,8 +3,8 @@
  * Who sends to whom, and who is to blame. It does no I/O: the caller carries out each round.
  *
  * A layer is one rail, or all crossings between rails. In each, the nodes are first paired in a
- * ring. Whoever is then outside the proven group (see fabric/blame.h), or slow, is paired with
- * proven nodes.
+ * ring. Whoever is then outside the proven group (see decide/prove/blame.h), or slow, is paired
+ * with proven nodes.
  */
 #pragma once
 
@@ -45,7 +45,7 @@ static inline const struct node_pair *pair_worse(const struct node_pair *worst,
 
 /* Traffic in both directions between two ports, as part of a test of two nodes. */
 struct port_pair {
-	size_t pair; /* its place in the survey's node_pairs */
+	size_t pair; /* its place in the schedule's node_pairs */
 	size_t node[2];
 	size_t rail[2];
 	struct result result;
@@ -55,17 +55,17 @@ struct port_pairs {
 	VEC(struct port_pair);
 };
 
-struct survey_rail {
+struct schedule_rail {
 	bool crosses;	  /* it must reach the other rails that cross */
 	bool data;	  /* its speed matters */
 	bool steady;	  /* hardware moves the data, so its speed does not follow the CPUs' load */
 	double line_gbps; /* 0 if unknown */
 };
 
-struct survey {
+struct schedule {
 	size_t nodes;
-	VEC(struct survey_rail) rails; /* layer number rails.n is the crossings */
-	bool *usable;		       /* by node * rails.n + rail; may turn false at any time */
+	VEC(struct schedule_rail) rails; /* layer number rails.n is the crossings */
+	bool *usable;			 /* by node * rails.n + rail; may turn false at any time */
 
 	VEC(struct node_pair) node_pairs;
 	struct port_pairs waiting;
@@ -74,10 +74,10 @@ struct survey {
 };
 
 /* Pairs that share no port. Empty when all is known, after a number of rounds that is bounded. */
-struct port_pairs survey_next_round(struct survey *survey);
+struct port_pairs schedule_next_round(struct schedule *schedule);
 
 /* Takes the round back with its results. A pair left pending counts for nothing. */
-void survey_record(struct survey *survey, struct port_pairs round);
+void schedule_record(struct schedule *schedule, struct port_pairs round);
 
 /* Folds one end's result into the pair's: the worse outcome and the worse figures. */
 void result_merge(struct result *both, struct result end);
@@ -106,7 +106,7 @@ struct layer_verdict {
 	VEC(const struct node_pair *) flaky;  /* the same, but it passed when repeated */
 };
 
-struct layer_verdict survey_judge(const struct survey *survey, size_t number);
+struct layer_verdict schedule_judge(const struct schedule *schedule, size_t number);
 
 /* For sorting figures. */
 static inline int lower_first(const void *a, const void *b)
