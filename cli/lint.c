@@ -21,19 +21,12 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 nothing but notes, 1 warnings or errors, 2 bad usage or input.\n";
 
-static const char *level_of(const struct finding *finding)
-{
-	return finding->severity == SEVERITY_NOTE    ? "note" :
-	       finding->severity == SEVERITY_WARNING ? "warning" :
-						       "error";
-}
-
 static void print_text(struct findings findings)
 {
 	EACH(finding, findings) {
 		printf("%s%s: %s: %s%s%s [%s]\n", text_printable(finding->line.file),
 		       finding->line.number ? fmt(":%zu", finding->line.number) : "",
-		       level_of(finding), text_printable(finding->fact),
+		       finding_level(finding), text_printable(finding->fact),
 		       finding->remedy ? "; " : "",
 		       finding->remedy ? text_printable(finding->remedy) : "",
 		       finding_kinds[finding->code].name);
@@ -56,7 +49,7 @@ static void print_json(struct findings findings)
 		json_array_append_new(list, json_pack("{so sI ss ss so so so}", "file",
 						      json_printable(finding->line.file), "line",
 						      (json_int_t)finding->line.number, "level",
-						      level_of(finding), "code",
+						      finding_level(finding), "code",
 						      finding_kinds[finding->code].name, "problem",
 						      json_printable(finding->fact), "remedy",
 						      json_printable(finding->remedy), "corrected",

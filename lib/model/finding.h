@@ -46,6 +46,13 @@ static inline enum severity error_if(bool fatal)
 	return fatal ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
+static inline const char *finding_level(const struct finding *finding)
+{
+	return finding->severity == SEVERITY_ERROR   ? "error" :
+	       finding->severity == SEVERITY_WARNING ? "warning" :
+						       "note";
+}
+
 void findings_append(struct findings *to, struct findings more);
 struct finding_set findings_codes(struct findings findings);
 

@@ -11,8 +11,7 @@ static const struct family {
 } families[] = {
 	{ "NCCL_", true }, { "RCCL_", false },	   { "TORCH_NCCL_", false }, { "GLOO_", false },
 	{ "UCX_", false }, { "NVSHMEM_", false },  { "FI_", false },	     { "PET_", false },
-	{ "TP_", false },  { "OMPI_MCA_", false }, { "NCLL_", false },	     { "NNCL_", false },
-	{ "NCL_", false }, { "NCCCL_", false },	   { "GLO_", false },
+	{ "TP_", false },  { "OMPI_MCA_", false },
 };
 
 /* Mistakes that are too far from the real name to be found by their spelling. */
@@ -51,28 +50,11 @@ bool variable_known(const char *name)
 	return variable_find(name) != NULL;
 }
 
-static bool has_trait(const char *name, enum variable_trait trait)
-{
-	const struct known_variable *variable = variable_find(name);
-
-	return variable && variable->traits & trait;
-}
-
 bool variable_must_match(const char *name)
 {
-	return has_trait(name, MUST_MATCH);
-}
-
-bool variable_detected(const char *name)
-{
-	return has_trait(name, DETECTED);
-}
-
-const char *variable_add_on(const char *name)
-{
 	const struct known_variable *variable = variable_find(name);
 
-	return variable ? variable->add_on : NULL;
+	return variable && variable->traits & MUST_MATCH;
 }
 
 static const struct family *family_of(const char *name)
@@ -105,13 +87,35 @@ static bool near_miss(const char *name, const char *known)
 	return text_closest(text_slice(name + start, name_end - start), only) != NULL;
 }
 
+/*
+ * The variable that this is, but for a slip in its prefix. Short prefixes are too alike to tell,
+ * and other makers' libraries have NCCL's names under their own letter: HCCL, MCCL and CNCL.
+ */
+static const char *with_prefix_mended(const char *name)
+{
+	if (!*name || text_after(name + 1, "CCL_") || text_after(name, "CNCL_"))
+		return NULL;
+	for (size_t i = 0; i < COUNT(families); i++) {
+		const char *prefix = families[i].prefix;
+		size_t length = strlen(prefix);
+
+		for (size_t cut = length - 1; length > 4 && cut <= length + 1 && cut < strlen(name);
+		     cut++)
+			if (text_closest(text_slice(name, cut),
+					 (struct strings){ .at = &prefix, .n = 1 }) &&
+			    variable_find(fmt("%s%s", prefix, name + cut)))
+				return fmt("%s%s", prefix, name + cut);
+	}
+	return NULL;
+}
+
 static const char *respelt(const char *name)
 {
 	const struct family *family = family_of(name);
 	struct strings known = { 0 };
 
 	if (!family)
-		return NULL;
+		return with_prefix_mended(name);
 	for (size_t i = 0; i < COUNT(mistaken_names); i++)
 		if (text_equal(name, mistaken_names[i][0]))
 			return mistaken_names[i][1];
@@ -149,7 +153,7 @@ bool variable_advise_name(const char *name, struct advice *advice)
 				fmt("has no effect after %s", variable->meaning), .remedy = remedy,
 				.better_name = intended);
 	if (intended)
-		return conclude(advice, error_if(family->complete), FINDING_MISSPELT_NAME,
+		return conclude(advice, error_if(family && family->complete), FINDING_MISSPELT_NAME,
 				"has no effect, as nothing reads that name", .remedy = remedy,
 				.better_name = intended);
 	if (family && family->complete && !variable_known(name))

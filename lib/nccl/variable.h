@@ -44,9 +44,3 @@ bool variable_known(const char *name);
 
 /* Whether a value that differs between nodes breaks or hangs a job. */
 bool variable_must_match(const char *name);
-
-/* Whether snccl works out its value on each node, so that no script has to. */
-bool variable_detected(const char *name);
-
-/* The name of the shipped add-on profile that sets it, or NULL. */
-const char *variable_add_on(const char *name);

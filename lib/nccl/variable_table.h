@@ -24,7 +24,7 @@ enum value_kind {
 
 enum variable_trait {
 	MUST_MATCH = 1 << 0,
-	DETECTED = 1 << 1,
+	DETECTED = 1 << 1,  /* snccl works out its value on each node, so that no script has to */
 	ANY_CASE = 1 << 2,  /* of its words */
 	AUTOMATIC = 1 << 3, /* -1 and -2, NCCL's marks for "unset", are valid too */
 };
@@ -37,7 +37,7 @@ struct known_variable {
 	long lowest, highest;
 	const char *words;     /* separated by spaces */
 	const char *successor; /* of a retired one; may be NULL */
-	const char *add_on;
+	const char *add_on;    /* the shipped profile that sets it; may be NULL */
 };
 
 struct variable_group {

@@ -282,33 +282,20 @@ static bool bad_prefix(const char *value, struct advice *advice)
 bool variable_misread(const struct known_variable *variable, const char *value,
 		      struct advice *advice)
 {
-	switch (variable->kind) {
-	case VALUE_TEXT:
-	case VALUE_RETIRED:
-		return false;
-	case VALUE_NAME:
-		return stray_characters(value, advice);
-	case VALUE_NUMBER:
-	case VALUE_SWITCH:
-	case VALUE_CLASS:
+	enum value_kind kind = variable->kind;
+
+	if (kind == VALUE_NUMBER || kind == VALUE_SWITCH || kind == VALUE_CLASS)
 		return bad_number(variable, value, advice);
-	case VALUE_WORD:
-	case VALUE_DISTANCE:
-		return stray_characters(value, advice) || bad_word(variable, value, advice);
-	case VALUE_WORDS:
-		return stray_characters(value, advice) || bad_words(variable, value, advice);
-	case VALUE_TUNING:
-		return stray_characters(value, advice) || bad_tuning(variable, value, advice);
-	case VALUE_HCAS:
-		return stray_characters(value, advice) ||
-		       bad_filter(value, FILTER_MAX_HCAS, advice);
-	case VALUE_INTERFACES:
-		return stray_characters(value, advice) ||
-		       bad_filter(value, FILTER_MAX_INTERFACES, advice);
-	case VALUE_BARE_NAMES:
-		return stray_characters(value, advice) || bad_bare_names(value, advice);
-	case VALUE_PREFIX:
-		return stray_characters(value, advice) || bad_prefix(value, advice);
-	}
-	return false;
+	if (kind != VALUE_TEXT && kind != VALUE_RETIRED && stray_characters(value, advice))
+		return true;
+	if (kind == VALUE_WORD || kind == VALUE_DISTANCE)
+		return bad_word(variable, value, advice);
+	if (kind == VALUE_HCAS || kind == VALUE_INTERFACES)
+		return bad_filter(value,
+				  kind == VALUE_HCAS ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES,
+				  advice);
+	return (kind == VALUE_WORDS && bad_words(variable, value, advice)) ||
+	       (kind == VALUE_TUNING && bad_tuning(variable, value, advice)) ||
+	       (kind == VALUE_BARE_NAMES && bad_bare_names(value, advice)) ||
+	       (kind == VALUE_PREFIX && bad_prefix(value, advice));
 }

@@ -49,22 +49,6 @@ static enum lint_type type_of(const struct lint_input *input)
 	return looks_like_conf(text) ? LINT_NCCL_CONF : LINT_SCRIPT;
 }
 
-/* The length of what cannot be seen here, or 0. */
-static size_t invisible(const char *at, const char **what)
-{
-	if (text_after(at, "\033[")) {
-		size_t length = 2 + strspn(at + 2, "0123456789;");
-
-		*what = "a colour code";
-		return at[length] == 'm' || at[length] == 'K' ? length + 1 : 0;
-	}
-	*what = text_after(at, NO_BREAK_SPACE)	 ? "a no-break space" :
-		text_after(at, BYTE_ORDER_MARK)	 ? "a byte-order mark" :
-		text_after(at, ZERO_WIDTH_SPACE) ? "a zero-width space" :
-						   NULL;
-	return !*what ? 0 : text_after(at, NO_BREAK_SPACE) ? 2 : 3;
-}
-
 /* In a comment or a message they do no harm. Before "#!" they keep a script from starting. */
 static void object_to_invisible(struct lint_review *review, const char *line, size_t at,
 				const char *what)
@@ -80,40 +64,28 @@ static void object_to_invisible(struct lint_review *review, const char *line, si
 			->edit = (struct edit){ { at, at }, "" };
 }
 
-/* Windows ends a line with both; an old Mac with the carriage return alone. */
-static const char *next_line(const char *at, char separator, const char **end)
-{
-	const char *stop = strchrnul(at, separator);
-
-	*end = stop - (stop > at && stop[-1] == '\r');
-	return *stop ? stop + 1 : stop;
-}
-
 /* Returns the end of the copy, and says what it left out last. */
 static char *copy_visible(char *out, const char *at, const char *end, const char **hidden)
 {
 	while (at < end) {
-		const char *what;
-		size_t length = invisible(at, &what);
+		size_t code = text_after(at, "\033[") ? 2 + strspn(at + 2, "0123456789;") : 0;
 
-		if (!length)
-			*out++ = *at;
-		else if (text_after(at, NO_BREAK_SPACE))
+		if (code && (at[code] == 'm' || at[code] == 'K')) {
+			*hidden = "a colour code";
+			at += code + 1;
+		} else if (text_after(at, NO_BREAK_SPACE)) {
+			*hidden = "a no-break space";
 			*out++ = ' ';
-		*hidden = length ? what : *hidden;
-		at += length ? length : 1;
+			at += 2;
+		} else if (text_after(at, BYTE_ORDER_MARK) || text_after(at, ZERO_WIDTH_SPACE)) {
+			*hidden = *at == *BYTE_ORDER_MARK ? "a byte-order mark" :
+							    "a zero-width space";
+			at += 3;
+		} else {
+			*out++ = *at++;
+		}
 	}
 	return out;
-}
-
-static void object_to_returns(struct lint_review *review, size_t at, enum lint_type type)
-{
-	const char *harm = type == LINT_SCRIPT ? "sbatch refuses and a shell keeps in values" :
-						 "RCCL and NCCL before 2.30 keep in values";
-
-	review_add(review, at, SEVERITY_ERROR, FINDING_LINE_ENDS,
-		   fmt("lines end in carriage returns, which %s", harm),
-		   "save the file with Unix line ends, or run dos2unix");
 }
 
 /* What follows is checked as if the file had been saved plainly, so one fault is one finding. */
@@ -121,21 +93,25 @@ static struct lint_review plain_text(const char *at, enum lint_type type)
 {
 	char *text = NEW_N(char, strlen(at) + 2), *out = text;
 	struct lint_review review = { .text = text };
+	/* Windows ends a line with both; an old Mac with the carriage return alone. */
 	char separator = strchr(at, '\n') ? '\n' : '\r';
-	bool returns = false;
+	const char *harm = type == LINT_SCRIPT ? "sbatch refuses and a shell keeps in values" :
+						 "RCCL and NCCL before 2.30 keep in values";
 
-	while (*at) {
-		const char *end, *next = next_line(at, separator, &end), *hidden = NULL;
+	for (bool returns = false; *at; *out++ = '\n') {
+		const char *stop = strchrnul(at, separator), *hidden = NULL;
+		const char *end = stop - (stop > at && stop[-1] == '\r');
 		char *line = out;
 
 		out = copy_visible(out, at, end, &hidden);
 		if (*end == '\r' && !returns)
-			object_to_returns(&review, line - text, type);
+			review_add(&review, line - text, SEVERITY_ERROR, FINDING_LINE_ENDS,
+				   fmt("lines end in carriage returns, which %s", harm),
+				   "save the file with Unix line ends, or run dos2unix");
 		returns |= *end == '\r';
 		if (hidden)
 			object_to_invisible(&review, line, line - text, hidden);
-		*out++ = '\n';
-		at = next;
+		at = *stop ? stop + 1 : stop;
 	}
 	review.size = out - text;
 	return review;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/lint/piece.h"
-
+/* Scripts within a script: quoted strings, substitutions and here-documents. */
 #include <string.h>
+
+#include "tools/lint/script.h"
 
 /* Of scripts within scripts, as in srun bash -c "...". */
 #define MAX_DEPTH 4
@@ -12,8 +13,8 @@
 
 bool mentions_variables(const char *text)
 {
-	static const char *const marks[] = { "CCL_", "NCL",	 "GLOO_", "FI_",
-					     "UCX_", "NVSHMEM_", "CUDA_" };
+	static const char *const marks[] = { "CCL_", "NCL",  "NCC",	 "GLOO_",
+					     "FI_",  "UCX_", "NVSHMEM_", "CUDA_" };
 
 	for (size_t i = 0; i < COUNT(marks); i++)
 		if (strstr(text, marks[i]))

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "nccl/variable_table.h"
+
 #define MAX_SOCKETS 64
 #define LONGEST_QUOTED_VALUE 120
 
@@ -44,7 +46,7 @@ static void count_sockets(struct lint_review *review, struct assignment assignme
 
 void review_needless(struct lint_review *review, struct assignment assignment)
 {
-	const char *add_on = variable_add_on(assignment.name);
+	const char *add_on = variable_find(assignment.name)->add_on;
 
 	if (add_on)
 		review_add(review, assignment.at, SEVERITY_NOTE, FINDING_NEEDLESS,
@@ -58,9 +60,11 @@ void review_needless(struct lint_review *review, struct assignment assignment)
 
 static bool is_replaceable(struct assignment assignment)
 {
-	return assignment.personal &&
-	       (variable_add_on(assignment.name) ||
-		(assignment.value && *assignment.value && variable_detected(assignment.name)));
+	const struct known_variable *variable = variable_find(assignment.name);
+
+	return assignment.personal && variable &&
+	       (variable->add_on ||
+		(assignment.value && *assignment.value && variable->traits & DETECTED));
 }
 
 static const char *quoted(struct assignment assignment)

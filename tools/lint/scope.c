@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/lint/scope.h"
-
+/* Which of a script's variables reach a program, and whether snccl would reach that program. */
 #include <string.h>
 
 #include "nccl/variable_table.h"
-#include "tools/lint/word.h"
+#include "tools/lint/script.h"
 
 #define GPU_OPTIONS "--gres*gpu*|gpu:*|--gpus*|-G*|--exclusive*|--nccl-profile*|--tres-per*gpu*"
 #define OPT_OUTS "--nccl-profile=none|--gres=none|--gpus=0"

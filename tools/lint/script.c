@@ -2,7 +2,7 @@
 /* Finds the assignments of a job script, wherever a shell or a launcher takes them. */
 #include <string.h>
 
-#include "tools/lint/piece.h"
+#include "tools/lint/script.h"
 
 #define KEYWORDS "if|then|elif|else|while|until|do|time|!|{"
 #define DECLARERS "export|declare|typeset|local|readonly"
@@ -222,7 +222,7 @@ static void take_piece(struct script *script)
 	struct lint_review *review = script->review;
 	struct span span = script->piece.span;
 	char *text = text_slice(review->text + span.start, span.end - span.start);
-	struct shell shell = shell_open(text, span);
+	struct shell shell = { text, .start = span.start };
 	struct shell_command command;
 
 	for (char *at = text; script->piece.escaped && (at = strchr(at, '\\')) && at[1]; at += 2)

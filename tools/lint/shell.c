@@ -7,9 +7,9 @@
 #define MAX_NESTING 64
 #define WORD_ENDS " \t\n;&|()<>"
 
-struct shell shell_open(const char *text, struct span span)
+static size_t offset(const struct shell *shell, const char *at)
 {
-	return (struct shell){ .text = text, .span = span };
+	return shell->start + (at - shell->text);
 }
 
 /* What closes the construct that opens here, or 0. "Within" closes the one around it. */
@@ -26,11 +26,16 @@ static int closer_of(const char *at, int within)
 	return *at == '\'' ? '\'' : *at == '(' ? ')' : 0;
 }
 
-/* From an opening quote, "$(", "${" or "(" to just after its closer. NULL if there is none. */
-static const char *skip_nested(const char *at)
+/*
+ * From an opening quote, "$(", "${" or "(" to just after its closer, noting the outermost
+ * substitutions on the way. NULL if there is no closer.
+ */
+static const char *skip_nested(const struct shell *shell, const char *at,
+			       struct shell_command *command)
 {
 	int open[MAX_NESTING] = { 0 };
-	size_t depth = 0;
+	size_t depth = 0, outside = 0;
+	const char *inner = NULL; /* where the commands of a substitution start */
 
 	do {
 		int within = depth ? open[depth - 1] : '\0';
@@ -39,8 +44,15 @@ static const char *skip_nested(const char *at)
 		if (!*at || (closer && depth == MAX_NESTING))
 			return NULL;
 		if (depth && *at == within) {
-			depth--;
+			if (--depth == outside && inner && *inner != '(')
+				PUSH(command->substitutions,
+				     (struct span){ offset(shell, inner), offset(shell, at) });
+			inner = depth == outside ? NULL : inner;
 		} else if (closer) {
+			if (!inner && (*at == '`' || text_after(at, "$("))) {
+				inner = at + 1 + (*at == '$');
+				outside = depth;
+			}
 			open[depth++] = closer;
 			at += *at == '$';
 		} else if (*at == '\\' && within != '\'' && at[1]) {
@@ -61,7 +73,7 @@ static const char *skip_escaped(const char *at)
 	return *at ? at + 1 : NULL;
 }
 
-static const char *word_end(struct shell *shell, const char *at)
+static const char *word_end(struct shell *shell, const char *at, struct shell_command *command)
 {
 	while (*at && !strchr(WORD_ENDS, *at)) {
 		const char *next = at + 1 + (*at == '\\' && at[1]);
@@ -69,38 +81,15 @@ static const char *word_end(struct shell *shell, const char *at)
 		if (text_after(at, "$'"))
 			next = skip_escaped(at);
 		else if (closer_of(at, '\0'))
-			next = skip_nested(at);
+			next = skip_nested(shell, at, command);
 		if (!next) {
 			shell->unclosed = true;
-			shell->unclosed_at = shell->span.start + (at - shell->text);
+			shell->unclosed_at = offset(shell, at);
 			return NULL;
 		}
 		at = next;
 	}
 	return at;
-}
-
-static void find_substitutions(const struct shell *shell, const char *at, const char *end,
-			       struct shell_command *command)
-{
-	for (bool in_quotes = false; at && at < end;) {
-		const char *next = at + 1 + (*at == '\\');
-		bool opens = *at == '`' || text_after(at, "$(");
-
-		if (*at == '"')
-			in_quotes = !in_quotes;
-		else if (!in_quotes && text_after(at, "$'"))
-			next = skip_escaped(at);
-		else if (opens || (!in_quotes && *at == '\''))
-			next = skip_nested(at);
-		if (opens && next && !text_after(at, "$((")) {
-			size_t start = shell->span.start + (at - shell->text);
-
-			PUSH(command->substitutions,
-			     (struct span){ start + 1 + (*at == '$'), start + (next - at) - 1 });
-		}
-		at = next;
-	}
 }
 
 /* This is exact only for a word without expansions, and only such a value is judged. */
@@ -134,15 +123,14 @@ static const char *skip_blanks(const char *at)
 static const char *take_word(struct shell *shell, const char *at, bool redirected,
 			     struct shell_command *command)
 {
-	const char *end = word_end(shell, at);
-	size_t start = shell->span.start + (at - shell->text);
+	const char *end = word_end(shell, at, command);
 
 	if (!end)
 		return strchr(at, '\0');
-	find_substitutions(shell, at, end, command);
 	if (end > at)
-		PUSH(command->words,
-		     (struct word){ unquoted(at, end), { start, start + (end - at) }, redirected });
+		PUSH(command->words, (struct word){ unquoted(at, end),
+						    { offset(shell, at), offset(shell, end) },
+						    redirected });
 	return end;
 }
 
@@ -162,8 +150,7 @@ static void take_document(struct shell *shell, const char *at, struct shell_comm
 			break;
 		line += strcspn(line, "\n");
 	}
-	command->document = (struct span){ shell->span.start + (body - shell->text),
-					   shell->span.start + (line - shell->text) };
+	command->document = (struct span){ offset(shell, body), offset(shell, line) };
 	line += strcspn(line, "\n");
 	shell->document_end = line + (*line == '\n') - shell->text;
 }
@@ -189,9 +176,8 @@ static const char *take_comment(const struct shell *shell, const char *at,
 		return at + strcspn(at, "\n");
 
 	/* A quote that is left open ends with the line. */
-	size_t start = shell->span.start + (at - shell->text), length = strcspn(at, "\n");
-	struct shell line =
-		shell_open(text_slice(at, length), (struct span){ start, start + length });
+	size_t length = strcspn(at, "\n");
+	struct shell line = { text_slice(at, length), .start = offset(shell, at) };
 	const char *rest = line.text + strlen("#SBATCH");
 	while (*(rest += strspn(rest, WORD_ENDS)) && *rest != '#')
 		rest = take_word(&line, rest, false, command);

@@ -21,18 +21,16 @@ struct shell_command {
 	bool directive;			/* the words of an #SBATCH line */
 };
 
+/* Give it its first two members, and leave the rest zero. */
 struct shell {
-	const char *text; /* starts at the span's start */
-	struct span span;
+	const char *text; /* a copy of part of the review's */
+	size_t start;	  /* of that part */
 	size_t at;
 	size_t document_end; /* where the next line starts, after here-documents; or 0 */
 	bool in_array;
 	bool unclosed; /* a quote or bracket, which opened at unclosed_at */
 	size_t unclosed_at;
 };
-
-/* The text holds just the span, and ends in a NUL. */
-struct shell shell_open(const char *text, struct span span);
 
 /* False at the end. The command may have no words. */
 bool shell_next(struct shell *shell, struct shell_command *command);
