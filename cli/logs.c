@@ -78,7 +78,7 @@ static void print_job(const struct log_report *report)
 		const struct finding *finding = &report->findings.at[next];
 		struct strings hosts = logs_next_hosts(report->findings, &next);
 
-		printf("%s: %s%s%s [%s]\n", logs_level(finding->severity),
+		printf("%s: %s%s%s [%s]\n", finding_level(finding),
 		       hosts.n ? hostlist_brief(hosts) : "", hosts.n ? ": " : "",
 		       text_printable(finding->fact), finding_kinds[finding->code].name);
 		printf("  seen:   %s:%zu: %s\n", text_printable(finding->line.file),
@@ -122,7 +122,7 @@ static json_t *finding_json(struct findings findings, size_t *next, size_t job)
 {
 	const struct finding *finding = &findings.at[*next];
 
-	return json_pack("{ss ss so so so so sI}", "level", logs_level(finding->severity), "code",
+	return json_pack("{ss ss so so so so sI}", "level", finding_level(finding), "code",
 			 finding_kinds[finding->code].name, "hosts",
 			 json_printables(logs_next_hosts(findings, next)), "problem",
 			 json_printable(finding->fact), "remedy", json_printable(finding->remedy),
@@ -147,10 +147,8 @@ static void print_json(struct log_reports reports)
 				      json_pack("{so so}", "hosts", json_printables(report->hosts),
 						"line", line_json(report->start)));
 	}
-	strings_sort(&hosts);
-	KEEP(host, hosts, host + 1 == hosts.at + hosts.n || !text_equal(host[0], host[1]));
-	json_print(json_pack("{so so so so}", "hosts", json_printables(hosts), "facts", facts,
-			     "findings", findings, "jobs", jobs),
+	json_print(json_pack("{so so so so}", "hosts", json_printables(hosts_once(hosts)), "facts",
+			     facts, "findings", findings, "jobs", jobs),
 		   stdout);
 }
 

@@ -53,7 +53,7 @@ static struct laggards those_behind(const struct job_progress *job)
 	for (size_t rank = 0; rank < job->ranks.n; rank++) {
 		const struct standing *standing = &standings[rank];
 
-		if (standing->waits || job->ranks.at[rank].state == RANK_EXCHANGING) {
+		if (standing->waits || job->ranks.at[rank].state == RANK_WAITING) {
 			found.waiting++;
 		} else if (standing->behind) {
 			PUSH(found.ranks, rank);
@@ -73,8 +73,7 @@ static struct laggards those_absent(const struct job_progress *job, enum rank_st
 		if (rank->state == state)
 			PUSH(found.ranks, rank - job->ranks.at);
 		else
-			found.waiting +=
-				rank->state == RANK_COUNTED || rank->state == RANK_EXCHANGING;
+			found.waiting += rank->state == RANK_COUNTED || rank->state == RANK_WAITING;
 	/* A rank that has had its part in a broadcast goes on, and so has nothing to say. */
 	EACH(communicator, job->communicators)
 		EACH(count, *communicator)

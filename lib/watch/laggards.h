@@ -10,10 +10,10 @@
 #include "util/vec.h"
 
 enum rank_state {
-	RANK_SILENT,	 /* nothing is known of it, or it has left its communicators */
-	RANK_COUNTED,	 /* it gave its counts */
-	RANK_EXCHANGING, /* it is known to wait in a send or a receive, which no count shows */
-	RANK_GONE,	 /* it has ended, is stopped or does not answer */
+	RANK_SILENT,  /* nothing is known of it, or it has left its communicators */
+	RANK_COUNTED, /* it gave its counts */
+	RANK_WAITING, /* it is known to wait where no count shows it, as in a send or a receive */
+	RANK_GONE,    /* it has ended, is stopped or does not answer */
 };
 
 struct rank_status {
@@ -55,7 +55,7 @@ struct laggards {
 
 /*
  * Prefers the ranks that are gone, then those that are silent, then those that are behind. A rank
- * that waits in a receive looks behind unless it is RANK_EXCHANGING. A caller that cannot know this
+ * that waits in a receive looks behind unless it is RANK_WAITING. A caller that cannot know this
  * should say so.
  */
 struct laggards laggards_find(const struct job_progress *job);

@@ -146,7 +146,7 @@ TEST(a_slow_but_working_job_is_told_what_it_lacks)
 		findings(REPORT(node(1, "IB", ROCE),
 				info("n1", "NET/IB: Dev 0 Port 1 qpn 7 mtu 5 GID 0 (80FE/1)"),
 				info("n1", "Channel 00 : 1[0] -> 0[0] [receive] via NET/IB/0"))),
-		"warning n1 no-gpudirect|warning n1 gid-zero");
+		"warning n1 gid-zero|warning n1 no-gpudirect");
 }
 
 TEST(an_init_that_never_ends_is_reported_unless_ray_left_lines_out)
@@ -213,4 +213,67 @@ TEST(a_log_copied_from_a_web_page_reads_the_same)
 	ck_assert_str_eq(topic(REPORT(info("n1", "Using\u00a0network\u00a0IB")), "transport"),
 			 topic(REPORT(info("n1", "Using network IB")), "transport"));
 	assert_contains(topic(REPORT(info("n1", "Using network IB")), "transport"), "n1=IB");
+}
+
+#define MIXED "NET/IB : Using [0]mlx5_0:1/RoCE [1]mlx5_2:1/IB [2]mlx5_3:1/IB ; OOB eth0:10.0.0.1<0>"
+#define PLAIN "NET/IB : Using [0]mlx5_2:1/IB [1]mlx5_3:1/IB ; OOB eth0:10.0.0.1<0>"
+
+TEST(a_port_that_did_no_harm_is_only_a_note_once_the_job_has_ended_well)
+{
+	const char *both = fmt("%s%s", node(1, "IB", MIXED), node(2, "IB", MIXED));
+	const char *end = info("n1", "comm 0x1 - Destroy COMPLETE");
+	const char *event = warn("n1", "NET/IB : mlx5_0:1 Got async event : port error");
+
+	ck_assert_str_eq(findings(REPORT(both)), "warning n[1-2] link-layer-mismatch");
+	ck_assert_str_eq(findings(REPORT(both, event, end)),
+			 "note n[1-2] link-layer-mismatch|note n1 port-event");
+	ck_assert_str_eq(findings(REPORT(node(1, "IB", MIXED), node(2, "IB", PLAIN), end)),
+			 "note n[1-2] link-layer-mismatch");
+	ck_assert_str_eq(
+		findings(REPORT(both, end, "RuntimeError: NCCL Error 2: unhandled system error\n")),
+		"warning n[1-2] link-layer-mismatch|error  nccl-error");
+}
+
+#define LINK_DOWN(node)                                                              \
+	"snccl: warning: " node ": mlx5_5 went down; NCCL may hang; --exclude=" node \
+	" avoids this [link-down]\n"
+
+TEST(snccls_own_line_is_a_finding_with_its_nodes_and_remedy)
+{
+	struct log_report report =
+		REPORT(" 0: " LINK_DOWN("n[2-3]"), LINK_DOWN("n7"), LINK_DOWN("n7"));
+
+	ck_assert_str_eq(findings(report), "warning n[2-3] link-down|warning n7 link-down");
+	ck_assert_str_eq(report.findings.at[0].fact,
+			 "mlx5_5 went down; NCCL may hang (as snccl said then)");
+	ck_assert_str_eq(report.findings.at[0].remedy, "--exclude=n[2-3] avoids this");
+}
+
+TEST(every_code_is_understood_in_snccls_own_line_whatever_its_words)
+{
+	for (size_t code = 0; code < FINDING_COUNT; code++)
+		ck_assert_str_eq(
+			findings(REPORT(fmt("snccl: error: the task got a Bus error [%s]\n",
+					    finding_kinds[code].name))),
+			fmt("error  %s", finding_kinds[code].name));
+	ck_assert_str_eq(findings(REPORT("snccl: warning: n1: a; b [of-a-later-release]\n")),
+			 "warning n1 other-warning");
+}
+
+TEST(a_link_that_snccl_saw_fail_is_the_cause_of_a_failure)
+{
+	ck_assert_str_eq(findings(REPORT(warn("n1", "Connection closed by remote peer n2<4>"),
+					 LINK_DOWN("n2"))),
+			 "error n2 link-down|note n1 peer-gone");
+}
+
+TEST(a_variable_that_snccl_set_is_not_given_as_the_reason_for_tcp)
+{
+	struct log_report report = REPORT(
+		"snccl: warning: n2: no rail works; using TCP; --exclude=n2 avoids this [tcp-fallback]\n",
+		info("n1", "NCCL_IB_DISABLE set by environment to 1."), node(1, "Socket", ""),
+		node(2, "Socket", ""));
+
+	ck_assert_str_eq(findings(report), "warning n2 tcp-fallback");
+	ck_assert_str_eq(report.findings.at[0].remedy, "--exclude=n2 avoids this");
 }

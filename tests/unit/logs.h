@@ -58,7 +58,7 @@ static inline const char *findings(struct log_report report)
 		const struct finding *finding = &report.findings.at[next];
 		struct strings hosts = logs_next_hosts(report.findings, &next);
 
-		PUSH(all, fmt("%s %s %s", logs_level(finding->severity), hostlist_fold(hosts),
+		PUSH(all, fmt("%s %s %s", finding_level(finding), hostlist_fold(hosts),
 			      finding_kinds[finding->code].name));
 	}
 	return strings_join(all, "|");

@@ -74,7 +74,6 @@ static const char *const without_header[][2] = {
 	{ "RuntimeError: Gloo connectFullMesh failed with [pair.cc:144] no error", "gloo-interface" },
 	{ "slurmstepd: error: Detected 1 oom_kill event in StepId=5.0.", "task-killed" },
 	{ "RuntimeError: NCCL Error 2: unhandled system error", "nccl-error" },
-	{ "n1: Test NCCL failure common.cu:9 'internal error'", "nccl-error" },
 	{ "RuntimeError: No route to host", "rendezvous" },
 	{ "Traceback (most recent call last):", "traceback" },
 	{ "torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ", "traceback" },
@@ -101,7 +100,8 @@ TEST(every_signature_can_be_found_and_explained)
 			ck_assert_msg(**wording == '^' || strcspn(*wording, "*%$") >= 2, "%s",
 				      *wording);
 		if (signature->fault)
-			ck_assert_ptr_nonnull(explained(signature->code, NULL).remedy);
+			ck_assert(explanation_of(signature->code)->code == signature->code &&
+				  explained(signature->code, NULL).remedy);
 	}
 }
 
@@ -264,4 +264,103 @@ TEST(one_hosts_lines_of_a_large_job_are_judged_as_crossing_hosts)
 			REPORT(info("n1", "comm 0x1 rank 0 nranks 16 cudaDev 0 - Init COMPLETE"),
 			       info("n1", "NET/IB : GPU Direct RDMA Disabled for HCA 0 'mlx5_0'"))),
 		"warning n1 no-gpudirect");
+}
+
+/* clang-format off */
+static const char *const naming_hosts[][3] = {
+	{ "n1: Test NCCL failure common.cu:9 'remote process exited or there was a network error / '", "n1 nccl-error", "lost a peer" },
+	{ "[1,3]<stdout>:n1: Test CUDA failure common.cu:9 'out of memory'", "n1 gpu-error", "out of memory" },
+	{ "mlx5: n1: got completion with error:", "n1 nccl-error", "RDMA" },
+	{ "srun: error: n1: task 3: Out Of Memory", "n1 task-killed", "host memory" },
+	{ "mpirun noticed that process rank 3 with PID 9 on node n1 exited on signal 9 (Killed).", "n1 task-killed", "killed" },
+	{ "srun: error: n2: tasks 4-7: Exited with exit code 1\nsrun: error: n3: task 8: Terminated\nsrun: error: n1: task 0: Exited with exit code 1", "n[1-2] traceback", "launcher" },
+};
+/* clang-format on */
+
+TEST_LOOP(a_line_without_nccls_header_keeps_the_host_that_it_names, COUNT(naming_hosts))
+{
+	struct log_report report = REPORT(naming_hosts[_i][0]);
+
+	ck_assert_str_eq(findings(report), fmt("error %s", naming_hosts[_i][1]));
+	assert_contains(report.findings.at[0].fact, naming_hosts[_i][2]);
+}
+
+TEST(pytorchs_standing_advice_is_no_evidence)
+{
+	const char *advice =
+		"Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions.\n";
+	struct log_report report =
+		REPORT("RuntimeError: CUDA error: invalid device ordinal\n", advice);
+
+	ck_assert_str_eq(findings(report), "error  gpu-error");
+	assert_contains(report.findings.at[0].fact, "a number that its task does not have");
+	assert_contains(REPORT("RuntimeError: CUDA error: device-side assert triggered\n", advice)
+				.findings.at[0]
+				.fact,
+			"kernel crashed");
+}
+
+TEST(a_last_error_from_before_the_job_ran_is_not_its_cause)
+{
+	const char *last =
+		"ncclSystemError: a\nLast error:\nNET/OFI OFI fi_getinfo() call failed\n";
+
+	ck_assert_str_eq(findings(REPORT(last)), "warning  rdma-unusable|error  nccl-error");
+	ck_assert_str_eq(findings(REPORT("Collective WorkNCCL(SeqNum=900) raised\n", last)),
+			 "note  rdma-unusable|error  nccl-error");
+}
+
+TEST(a_fault_of_rdma_names_the_ports_and_the_peer_but_no_interface)
+{
+	const char *lost =
+		"NET/IB: Got completion from peer 10.0.0.3<5> with status=12 opcode=0 hca";
+	struct log_report report =
+		REPORT(info("n3", "Bootstrap: Using eth0:10.0.0.3<0>"),
+		       warn("n1", fmt("%s mlx5_4", lost)), warn("n2", fmt("%s mlx5_5", lost)));
+
+	assert_contains(report.findings.at[0].fact, ": the port is mlx5_[4-5]; the peer is n3");
+	ck_assert(!strstr(report.findings.at[0].fact, "eth0"));
+	assert_contains(
+		REPORT(warn("n1",
+			    "Call to ibv_modify_qp failed with 110 Connection timed out, on dev rocep5s0:1, curr"))
+			.findings.at[0]
+			.fact,
+		"the port is rocep5s0");
+}
+
+TEST(no_remedy_is_for_another_fabric_than_the_logs)
+{
+	const char *cxi = info("n1", "NET/OFI Selected Provider is cxi (found 4 nics)");
+	const char *efa = info("n1", "NET/OFI Selected provider is efa, fabric is efa");
+	const char *ib = info("n1", "NET/IB : Using [0]mlx5_0:1/IB ; OOB eth0:10.0.0.1<0>");
+
+	for (size_t i = 0; i < COUNT(failures); i++) {
+		const char *failure = warn("n1", failures[i][0]);
+
+		if (!text_after(failures[i][0], "NET/OFI") ||
+		    strstr(failures[i][0], "initialization"))
+			continue;
+		ck_assert_msg(!strcasestr(REPORT(cxi, failure).findings.at[0].remedy, "on EFA"),
+			      "%s", failure);
+		ck_assert_msg(!strstr(REPORT(efa, failure).findings.at[0].remedy, "CXI"), "%s",
+			      failure);
+	}
+	assert_contains(
+		REPORT(cxi, warn("n1", "NET/OFI Unable to register memory")).findings.at[0].remedy,
+		"FI_CXI");
+	ck_assert(!strstr(
+		REPORT(ib, warn("n1", "Got completion with error 12,")).findings.at[0].remedy,
+		"GID"));
+}
+
+TEST(forced_gpudirect_is_suspected_of_a_hang_on_slingshot_only)
+{
+	const char *forced = info("n1", "NCCL_NET_GDR_LEVEL set by environment to PHB");
+	const char *hang = "Watchdog caught collective operation timeout\n";
+
+	assert_contains(REPORT(info("n1", "NET/OFI Selected Provider is cxi"), forced, hang)
+				.findings.at[0]
+				.fact,
+			"FI_CXI_RDZV");
+	ck_assert(!strstr(REPORT(forced, hang).findings.at[0].fact, "GDR_LEVEL"));
 }

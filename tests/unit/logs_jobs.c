@@ -67,15 +67,20 @@ TEST(ranks_of_one_communicator_are_one_job_whatever_their_release)
 		"error n[1-2] version-mismatch");
 }
 
+static const char *timeout(int rank, int in_group, int number, const char *operation)
+{
+	return fmt(
+		"[rank%d]:[E a.cpp:1] [Rank %d] Watchdog caught collective operation timeout: "
+		"WorkNCCL(SeqNum=%d, OpType=%s, Timeout(ms)=600000) ran for 600001 milliseconds\n",
+		rank, in_group, number, operation);
+}
+
 static const char *timeouts(const char *ranks, const char *operation)
 {
 	const char *all = "";
 
 	for (; *ranks; ranks++)
-		all = fmt(
-			"%s[rank%c]:[E a.cpp:1] [Rank 0] Watchdog caught collective operation timeout: "
-			"WorkNCCL(SeqNum=8, OpType=%s, Timeout(ms)=600000) ran for 600001 milliseconds\n",
-			all, *ranks, operation);
+		all = fmt("%s%s", all, timeout(*ranks - '0', *ranks - '0', 80, operation));
 	return all;
 }
 
@@ -110,7 +115,7 @@ TEST(nobody_is_blamed_if_all_or_only_a_few_timed_out)
 	ck_assert_str_eq(findings(REPORT(log_of(six), timeouts("012345", "ALLREDUCE"))),
 			 "error n[1-3] collective-timeout");
 	ck_assert_str_eq(findings(REPORT(log_of(six), timeouts("0", "ALLREDUCE"))),
-			 "error n1 collective-timeout");
+			 "error n1 collective-timeout|note  collective-timeout");
 	ck_assert_str_eq(findings(REPORT(timeouts("1", "ALLREDUCE"))), "error  collective-timeout");
 }
 
@@ -121,5 +126,54 @@ TEST(the_one_rank_in_another_collective_is_named)
 
 	assert_contains(findings(report), "error n1 call-mismatch");
 	assert_contains(report.findings.at[0].fact,
-			"rank 0 on n1 timed out in (SeqNum=8, OpType=BROADCAST)");
+			"rank 0 on n1 timed out in (SeqNum=80, OpType=BROADCAST)");
+}
+
+TEST(ranks_that_may_be_ahead_in_a_broadcast_are_not_blamed)
+{
+	struct log_report report = REPORT(log_of(six), timeouts("0145", "BROADCAST"));
+
+	ck_assert_str_eq(findings(report),
+			 "error n[1,3] collective-timeout|note  collective-timeout");
+	assert_contains(LAST(report.findings)->fact, "cannot tell whether a rank or the network");
+	assert_contains(LAST(report.findings)->fact, "ranks 2, 3 on n2");
+	ck_assert_str_eq(findings(REPORT(log_of(six), timeouts("12345", "REDUCE"),
+					 timeout(0, 0, 81, "REDUCE"))),
+			 "error n[1-3] collective-timeout|note  collective-timeout");
+}
+
+TEST(a_rank_that_is_far_behind_is_named_though_others_are_silent)
+{
+	struct log_report report =
+		REPORT(log_of(six), timeouts("01", "BROADCAST"), timeout(4, 4, 9, "BROADCAST"));
+
+	ck_assert_str_eq(findings(report), "error n3 stuck-rank|note n[1,3] collective-timeout");
+	assert_contains(report.findings.at[0].fact, "rank 4 on n3 fell 71 collectives behind");
+}
+
+TEST(counts_of_other_process_groups_or_of_receives_are_not_compared)
+{
+	const char *most = timeouts("012", "ALLREDUCE");
+	const char *expected = "error n[1-3] collective-timeout";
+
+	ck_assert_str_eq(findings(REPORT(log_of(six), most, timeout(4, 0, 9, "ALLREDUCE"))),
+			 fmt("%s|note  collective-timeout", expected));
+	ck_assert_str_eq(findings(REPORT(log_of(six), most, timeouts("35", "ALLREDUCE"),
+					 timeout(4, 4, 9, "RECV"))),
+			 expected);
+	ck_assert_str_eq(
+		findings(REPORT(
+			log_of(six), most, timeouts("35", "ALLREDUCE"),
+			timeout(4, 4, 9, "ALLREDUCE"),
+			"[rank4]:[E a.cpp:1] [PG 2 Rank 4] Timeout at NCCL work: 9, last\n")),
+		expected);
+}
+
+TEST(a_timeout_in_the_middle_of_one_of_nccls_lines_counts)
+{
+	struct log_report report =
+		REPORT(log_of(six), timeouts("0123", "ALLREDUCE"),
+		       "n3:100:9 [0] NCCL INFO Using netw", timeouts("4", "ALLREDUCE"));
+
+	assert_contains(report.findings.at[0].fact, "rank 5 on n3 did not time out");
 }

@@ -9,6 +9,7 @@ libprograms_a_SOURCES += \
 	tools/logs/match.c \
 	tools/logs/message.c \
 	tools/logs/names.c \
+	tools/logs/own.c \
 	tools/logs/process.h \
 	tools/logs/ranks.c \
 	tools/logs/report.c \

@@ -37,25 +37,28 @@ static void add_difference(const struct job *job, enum finding_code code, const 
 		      odd);
 }
 
+/* The value that the reader gives is the finding's detail, unless it is empty. */
 static void add_each(const struct job *job, enum finding_code code, topic_reader *read,
-		     struct findings *found)
+		     bool harmless, struct findings *found)
 {
-	struct groups groups = groups_by(job->hosts, read);
+	struct groups groups = groups_by(job, read);
 
-	EACH(group, groups)
-		add_for_group(found, with_suspects(job, explained(code, NULL), NULL, *group),
-			      *group);
+	EACH(group, groups) {
+		struct finding finding =
+			explained(code, *group->sighting.value ? group->sighting.value : NULL);
+
+		finding.severity = harmless ? SEVERITY_NOTE : finding.severity;
+		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
+	}
 }
 
 static void compare_networks(const struct job *job, struct findings *found)
 {
-	struct groups layers = groups_by(job->hosts, host_link_layer);
+	struct groups layers = groups_by(job, host_link_layer);
 
-	add_difference(job, FINDING_VERSION_MISMATCH, "", groups_by(job->hosts, host_version),
-		       found);
-	add_difference(job, FINDING_TRANSPORT_MISMATCH, "", groups_by(job->hosts, host_transport),
-		       found);
-	add_difference(job, FINDING_PORT_COUNT_MISMATCH, "", groups_by(job->hosts, host_port_count),
+	add_difference(job, FINDING_VERSION_MISMATCH, "", groups_by(job, host_version), found);
+	add_difference(job, FINDING_TRANSPORT_MISMATCH, "", groups_by(job, host_transport), found);
+	add_difference(job, FINDING_PORT_COUNT_MISMATCH, "", groups_by(job, host_port_count),
 		       found);
 	add_difference(job, FINDING_LINK_LAYER_MISMATCH, "", layers, found);
 	if (layers.n != 1 || !strstr(layers.at[0].sighting.value, " and "))
@@ -77,9 +80,8 @@ static void judge_setting(const struct job *job, const char *name, struct findin
 	struct advice advice;
 
 	EACH(host, job->hosts)
-		if (host_setting(*host, name).value)
-			groups_add(&groups, *host, host_setting(*host, name));
-	groups_merge(&groups);
+		groups_add(&groups, *host, host_setting(*host, name));
+	SORT(groups, groups_by_size);
 	if (variable_must_match(name))
 		add_difference(job, FINDING_SETTING_MISMATCH, fmt("%s is ", name), groups, found);
 	EACH(group, groups) {
@@ -155,12 +157,12 @@ static struct sighting bootstrap_network(const struct host *host)
 
 static void compare_bootstrap(const struct job *job, struct findings *found)
 {
-	struct groups addresses = groups_by(job->hosts, bootstrap_address);
-	struct groups networks = groups_by(job->hosts, bootstrap_network);
+	struct groups addresses = groups_by(job, bootstrap_address);
+	struct groups networks = groups_by(job, bootstrap_network);
 	size_t before = found->n;
 	bool apart = false;
 
-	add_each(job, FINDING_LOCAL_BOOTSTRAP, bootstraps_locally, found);
+	add_each(job, FINDING_LOCAL_BOOTSTRAP, bootstraps_locally, false, found);
 	/* Hosts that finished init did reach each other, whatever a torn line says. */
 	if (found->n == before && addresses.n && addresses.at[0].hosts.n > 1 &&
 	    !job_shows(job, CLUE_INIT_DONE))
@@ -172,7 +174,7 @@ static void compare_bootstrap(const struct job *job, struct findings *found)
 		apart |= !text_equal(strrchr(network->sighting.value, ' '),
 				     strrchr(networks.at[0].sighting.value, ' '));
 	/* One name in many subnets is a routed network. */
-	if (apart && groups_by(job->hosts, host_bootstrap).n > 1)
+	if (apart && groups_by(job, host_bootstrap).n > 1)
 		add_difference(job, FINDING_BOOTSTRAP_MISMATCH, "", networks, found);
 }
 
@@ -191,22 +193,6 @@ static struct sighting virtual_interfaces(const struct host *host)
 			names.n && host_uses_tcp(host) ? hostlist_brief(names) : NULL);
 }
 
-/* NCCL chooses among its interfaces by their place on the PCI bus, so a job may get by. */
-static void find_virtual_interfaces(const struct job *job, struct findings *found)
-{
-	struct groups groups = groups_by(job->hosts, virtual_interfaces);
-
-	EACH(group, groups) {
-		struct finding finding =
-			explained(FINDING_VIRTUAL_INTERFACE, group->sighting.value);
-
-		if (job_shows(job, CLUE_INIT_DONE) && !job_symptom(job, FINDING_UNREACHABLE) &&
-		    !job_symptom(job, FINDING_REFUSED))
-			finding.severity = SEVERITY_NOTE;
-		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
-	}
-}
-
 /* Older releases and tracebacks give the version without a host. Two matter if the job failed. */
 static void compare_unnamed_versions(const struct job *job, struct findings *found)
 {
@@ -217,7 +203,7 @@ static void compare_unnamed_versions(const struct job *job, struct findings *fou
 	EACH(version, seen)
 		if (!text_after(version->value, "2."))
 			return;
-	if (seen.n > 1 && groups_by(job->hosts, host_version).n < 2 &&
+	if (seen.n > 1 && groups_by(job, host_version).n < 2 &&
 	    (job_symptom(job, FINDING_GARBLED_BOOTSTRAP) ||
 	     job_symptom(job, FINDING_CALL_MISMATCH) || job_symptom(job, FINDING_NCCL_ERROR)))
 		add_for_group(found, explained(FINDING_VERSION_MISMATCH, versions.value),
@@ -230,9 +216,13 @@ void compare_hosts(const struct job *job, struct findings *found)
 	if (job_crosses_hosts(job)) {
 		compare_networks(job, found);
 		compare_bootstrap(job, found);
-		find_virtual_interfaces(job, found);
-		add_each(job, FINDING_NO_GPUDIRECT, lacks_gpudirect, found);
-		add_each(job, FINDING_GID_ZERO, has_gid_zero, found);
+		/* NCCL chooses among interfaces by their place on the bus, so a job may get by. */
+		add_each(job, FINDING_VIRTUAL_INTERFACE, virtual_interfaces,
+			 job_shows(job, CLUE_INIT_DONE) && !job_symptom(job, FINDING_UNREACHABLE) &&
+				 !job_symptom(job, FINDING_REFUSED),
+			 found);
+		add_each(job, FINDING_NO_GPUDIRECT, lacks_gpudirect, false, found);
+		add_each(job, FINDING_GID_ZERO, has_gid_zero, false, found);
 	}
 	judge_settings(job, found);
 }

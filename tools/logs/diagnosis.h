@@ -6,6 +6,8 @@
 
 enum cause_role {
 	ROLE_CAUSE,
+	ROLE_OUTAGE, /* snccl's own warning, which is an error if the job failed */
+	ROLE_RISK,   /* only a note if the job ran to its end */
 	ROLE_EFFECT, /* only a note once an error explains the failure */
 	ROLE_VAGUE,  /* left out once anything as grave was found */
 };
@@ -18,10 +20,6 @@ struct explanation {
 	const char *fact;     /* these two stand in for those of a launch's code */
 	const char *remedy;
 };
-
-/* In the order of the report. */
-extern const struct explanation explanations[];
-extern const size_t explanation_count;
 
 const struct explanation *explanation_of(enum finding_code code);
 
@@ -38,8 +36,12 @@ struct finding with_suspects(const struct job *job, struct finding finding, cons
 /* Adds it for each host of the group, with the group's line. */
 void add_for_group(struct findings *found, struct finding finding, struct group group);
 
+/* Puts causes before their consequences, and gives each the severity that its role asks for. */
+struct findings in_order(const struct job *job, struct findings found);
+
 /* The rules, in the order in which they run. */
 void compare_hosts(const struct job *job, struct findings *found);
 void explain_tcp(const struct job *job, struct findings *found);
-void name_stuck_ranks(const struct job *job, struct findings *found);
 void explain_symptoms(const struct job *job, struct findings *found);
+void name_stuck_ranks(const struct job *job, struct findings *found);
+void repeat_own_lines(const struct job *job, struct findings *found);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* How grave each cause is, and which variables can be behind it. */
-#include <assert.h>
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tools/logs/diagnosis.h"
 
@@ -16,10 +16,16 @@
 #define GPUDIRECT "NCCL_NET_GDR_LEVEL NCCL_NET_GDR_READ NCCL_DMABUF_ENABLE"
 #define FORCED FILES " NCCL_ALGO NCCL_PROTO NCCL_NET NCCL_P2P_LEVEL NCCL_COLLNET_ENABLE " INTERFACES
 
+/* In the order of the report. */
 /* clang-format off */
-const struct explanation explanations[] = {
+static const struct explanation explanations[] = {
+	{ FINDING_NODE_UNREACHABLE, .role = ROLE_OUTAGE },
+	{ FINDING_SWITCH_SUSPECTED, .role = ROLE_OUTAGE },
+	{ FINDING_LINK_DOWN, .role = ROLE_OUTAGE },
+	{ FINDING_LINK_VANISHED, .role = ROLE_OUTAGE },
+	{ FINDING_LINK_FLAPPED, .role = ROLE_OUTAGE },
 	{ FINDING_TRANSPORT_MISMATCH, ERROR, ROLE_CAUSE, .suspects = "NCCL_IB_DISABLE NCCL_NET NCCL_NET_PLUGIN" },
-	{ FINDING_LINK_LAYER_MISMATCH, ERROR, ROLE_CAUSE, .suspects = "NCCL_IB_HCA" },
+	{ FINDING_LINK_LAYER_MISMATCH, ERROR, ROLE_RISK, .suspects = "NCCL_IB_HCA" },
 	{ FINDING_VERSION_MISMATCH, ERROR, ROLE_CAUSE,
 		.fact = "hosts run different releases, which cannot be mixed",
 		.remedy = "use the same image or library path everywhere" },
@@ -36,14 +42,14 @@ const struct explanation explanations[] = {
 	{ FINDING_RESOURCE_LIMIT, ERROR, .role = ROLE_CAUSE },
 	{ FINDING_UNREACHABLE, ERROR, ROLE_CAUSE, .suspects = INTERFACES },
 	{ FINDING_BOOTSTRAP_MISMATCH, NOTE, .role = ROLE_CAUSE },
-	{ FINDING_LOCAL_BOOTSTRAP, WARNING, ROLE_CAUSE, .suspects = INTERFACES },
+	{ FINDING_LOCAL_BOOTSTRAP, WARNING, ROLE_RISK, .suspects = INTERFACES },
 	{ FINDING_VIRTUAL_INTERFACE, WARNING, ROLE_CAUSE, .suspects = "NCCL_SOCKET_IFNAME" },
 	{ FINDING_MEMLOCK, ERROR, .role = ROLE_CAUSE },
 	{ FINDING_REGISTRATION, ERROR, ROLE_CAUSE, .suspects = GPUDIRECT " NCCL_IB_PCI_RELAXED_ORDERING" },
 	{ FINDING_VERBS_REFUSED, ERROR, ROLE_CAUSE, .suspects = "NCCL_IB_HCA NCCL_IB_USE_INLINE NCCL_IB_QPS_PER_CONNECTION" },
 	{ FINDING_BAD_GID, ERROR, ROLE_CAUSE, .suspects = GIDS " NCCL_IB_PKEY NCCL_IB_HCA" },
 	{ FINDING_RAIL_ROUTING, ERROR, ROLE_CAUSE, .suspects = GIDS " NCCL_CROSS_NIC NCCL_IB_HCA" },
-	{ FINDING_PORT_EVENT, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_PORT_EVENT, WARNING, .role = ROLE_RISK },
 	{ FINDING_RETRY_EXCEEDED, ERROR, ROLE_CAUSE, .suspects = GIDS " NCCL_IB_HCA NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT NCCL_IB_PKEY NCCL_IB_SL NCCL_IB_TC" },
 	{ FINDING_PROTECTION_ERROR, ERROR, ROLE_CAUSE, .suspects = GPUDIRECT },
 	{ FINDING_COMPLETION_ERROR, ERROR, .role = ROLE_CAUSE },
@@ -57,14 +63,14 @@ const struct explanation explanations[] = {
 	{ FINDING_MISUSE, ERROR, .role = ROLE_CAUSE },
 	{ FINDING_GLOO_INTERFACE, ERROR, .role = ROLE_CAUSE },
 	{ FINDING_TASK_KILLED, ERROR, ROLE_CAUSE, .suspects = FILES },
+	{ FINDING_COUNT, .role = ROLE_CAUSE }, /* any other code, from snccl's own lines */
 	{ FINDING_STUCK_RANK, ERROR, .role = ROLE_CAUSE },
 	{ FINDING_TCP_FALLBACK, WARNING, ROLE_CAUSE,
 		.fact = "data goes over TCP, which is several times slower than RDMA",
 		.remedy = "if the hosts have RDMA ports, see \"snccl show\" there; a container needs /dev/infiniband and rdma-core, and EFA or Slingshot need aws-ofi-nccl" },
-	{ FINDING_RDMA_UNUSABLE, WARNING, .role = ROLE_CAUSE },
+	{ FINDING_RDMA_UNUSABLE, WARNING, .role = ROLE_RISK },
 	{ FINDING_SHARP, WARNING, ROLE_CAUSE, .suspects = "NCCL_COLLNET_ENABLE NCCL_ALGO" },
 	{ FINDING_BAD_SETTING, WARNING, .role = ROLE_CAUSE },
-	{ FINDING_NO_GPUDIRECT, WARNING, ROLE_CAUSE, .suspects = GPUDIRECT },
 	{ FINDING_GID_ZERO, WARNING, ROLE_CAUSE, .suspects = GIDS },
 	{ FINDING_HOST_SETUP, WARNING, .role = ROLE_CAUSE },
 	{ FINDING_OTHER_WARNING, WARNING, ROLE_EFFECT, .suspects = FORCED " NCCL_IB_HCA NCCL_IB_GID_INDEX" },
@@ -75,23 +81,24 @@ const struct explanation explanations[] = {
 	{ FINDING_COLLECTIVE_TIMEOUT, ERROR, ROLE_EFFECT, .suspects = "NCCL_GRAPH_FILE NCCL_ALGO NCCL_PROTO NCCL_P2P_LEVEL" },
 	{ FINDING_NCCL_ERROR, ERROR, ROLE_VAGUE, .suspects = FORCED " NCCL_IB_HCA NCCL_IB_GID_INDEX" },
 	{ FINDING_TRACEBACK, ERROR, .role = ROLE_EFFECT },
+	{ FINDING_NO_GPUDIRECT, WARNING, ROLE_CAUSE, .suspects = GPUDIRECT },
 	{ FINDING_LINES_MISSING, NOTE, .role = ROLE_EFFECT },
 	{ FINDING_INIT_UNFINISHED, WARNING, ROLE_EFFECT, .suspects = FORCED },
 	{ FINDING_MINOR_WARNING, WARNING, .role = ROLE_VAGUE },
 };
 /* clang-format on */
 
-const size_t explanation_count = COUNT(explanations);
-
 const struct explanation *explanation_of(enum finding_code code)
 {
-	const struct explanation *explanation = explanations;
+	const struct explanation *other = NULL;
 
-	while (explanation->code != code) {
-		explanation++;
-		assert(explanation < explanations + COUNT(explanations));
+	for (const struct explanation *row = explanations; row < explanations + COUNT(explanations);
+	     row++) {
+		if (row->code == code)
+			return row;
+		other = row->code == FINDING_COUNT ? row : other;
 	}
-	return explanation;
+	return other;
 }
 
 /* A first word with further capitals, such as NCCL or RoCE, keeps its own. */
@@ -163,4 +170,34 @@ struct finding with_suspects(const struct job *job, struct finding finding, cons
 		finding.fact = fmt("%s; suspect %s, which the log shows to be set", finding.fact,
 				   strings_join(set, " or "));
 	return finding;
+}
+
+struct findings in_order(const struct job *job, struct findings found)
+{
+	struct findings by_row[COUNT(explanations)] = { 0 }, ordered = { 0 };
+	bool finished = job_shows(job, CLUE_FINISHED) && !job_symptom(job, FINDING_TASK_KILLED);
+	enum severity gravest = SEVERITY_NOTE;
+
+	EACH(finding, found) {
+		const struct explanation *row = explanation_of(finding->code);
+
+		PUSH(by_row[row - explanations], *finding);
+		finished &= finding->severity < ERROR || row->role == ROLE_RISK;
+	}
+	for (size_t row = 0; row < COUNT(explanations); row++) {
+		enum cause_role role = explanations[row].role;
+		enum severity before = gravest;
+
+		KEEP(finding, by_row[row], role != ROLE_VAGUE || before < finding->severity);
+		EACH(finding, by_row[row]) {
+			if (role == ROLE_RISK && finished)
+				finding->fact =
+					fmt("%s, but the job ran to its end", finding->fact);
+			if (role == ROLE_RISK ? finished : role == ROLE_EFFECT && before == ERROR)
+				finding->severity = NOTE;
+			gravest = MAX(gravest, finding->severity);
+			PUSH(ordered, *finding);
+		}
+	}
+	return ordered;
 }

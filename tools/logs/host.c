@@ -6,15 +6,23 @@
 #include "tools/logs/host.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "nccl/variable.h"
 
 /* Tearing does not give the same odd value more often than this. */
 #define CHANCE 2
 
-static bool same_topic(const struct sighting *a, const struct sighting *b)
+/* Few hosts have more. */
+#define USUAL_GPUS 8
+
+static struct sighting *find(struct sightings all, const struct sighting *sighting)
 {
-	return text_equal(a->name, b->name);
+	EACH(known, all)
+		if (text_equal(known->name, sighting->name) &&
+		    text_equal(known->value, sighting->value))
+			return known;
+	return NULL;
 }
 
 /* NCCL ends a number with a full stop, and a value that draws advice may well be torn. */
@@ -42,33 +50,12 @@ static void add_clue(struct host *host, struct sighting sighting)
 		sighting.value = signature->fact;
 	if (signature->clue == CLUE_SETTING)
 		sighting = as_setting(sighting);
-	EACH(known, *all)
-		if (same_topic(known, &sighting) && text_equal(known->value, sighting.value)) {
-			known->count += sighting.count;
-			return;
-		}
-	if (all->n < MAX_SIGHTINGS)
+
+	struct sighting *known = find(*all, &sighting);
+	if (known)
+		known->count += sighting.count;
+	else if (all->n < MAX_SIGHTINGS)
 		PUSH(*all, sighting);
-}
-
-static bool has_fault(const struct process *process)
-{
-	EACH(seen, process->seen)
-		if (seen->signature->fault)
-			return true;
-	return false;
-}
-
-/* Values under a name that was made up are dropped, since the rest of their line may be too. */
-static void add_process(struct host *host, const struct process *process, bool with_clues)
-{
-	EACH(seen, process->seen) {
-		if (seen->signature->fault)
-			PUSH(host->symptoms, *seen);
-		if (seen->signature->clue &&
-		    (with_clues || seen->signature->clue == CLUE_INIT_DONE))
-			add_clue(host, *seen);
-	}
 }
 
 static bool stronger(const struct sighting *a, const struct sighting *b)
@@ -76,27 +63,6 @@ static bool stronger(const struct sighting *a, const struct sighting *b)
 	if (a->form != b->form)
 		return a->form > b->form;
 	return a->count != b->count ? a->count > b->count : strlen(a->value) > strlen(b->value);
-}
-
-static bool begins_alike(const struct sighting *a, const struct sighting *b)
-{
-	return !text_equal(a->value, b->value) &&
-	       (text_after(a->value, b->value) || text_after(b->value, a->value));
-}
-
-/* Both have their counts in the whole job. */
-static bool outvoted(const struct sighting *value, const struct sighting *leader, bool torn)
-{
-	if (value->form == FORM_WHOLE)
-		return false;
-	if (value == leader)
-		return torn && value->name && value->form == FORM_ODD && value->count == 1;
-	if (value->form == FORM_PLAUSIBLE && leader->form == FORM_PLAUSIBLE)
-		return begins_alike(value, leader) && (torn || value->count < leader->count);
-	if (begins_alike(value, leader))
-		return true;
-	return value->count <= CHANCE &&
-	       (torn || *value->value == *leader->value || strchr(value->value, ' '));
 }
 
 /* The values of one clue in the whole job, and the strongest for each variable. */
@@ -129,18 +95,23 @@ static size_t *leader_of(struct tally *tally, const struct sighting *total)
 	return &tally->leaders.at[topic];
 }
 
-static bool torn_in_job(struct tally *tally, struct sightings of_host,
-			const struct sighting *sighting)
+static bool outvoted(struct tally *tally, struct sightings of_host, const struct sighting *sighting)
 {
 	const struct sighting *total = total_of(tally, sighting);
 	const struct sighting *leader = &tally->totals.at[*leader_of(tally, total)];
+	bool alike =
+		text_after(total->value, leader->value) || text_after(leader->value, total->value);
+	bool rare = total->count <= CHANCE;
 
+	if (total == leader)
+		return tally->torn && total->name && total->form == FORM_ODD && total->count == 1;
 	/* Two halves of lines can make a value that looks whole, beside the host's real one. */
-	if (tally->torn && total->count == 1 && leader->count > 1)
-		EACH(other, of_host)
-			if (same_topic(other, leader) && text_equal(other->value, leader->value))
-				return true;
-	return outvoted(total, leader, tally->torn);
+	if (rare && (tally->torn || alike) && leader->count > total->count && find(of_host, leader))
+		return true;
+	if (total->form == FORM_PLAUSIBLE && leader->form == FORM_PLAUSIBLE)
+		return alike && (tally->torn || total->count < leader->count);
+	return total->form != FORM_WHOLE &&
+	       (alike || (rare && (tally->torn || strchr(total->value, ' '))));
 }
 
 static void drop_torn_values(struct hosts hosts, enum clue clue, bool torn)
@@ -160,135 +131,105 @@ static void drop_torn_values(struct hosts hosts, enum clue clue, bool torn)
 		struct sightings kept = { 0 };
 
 		EACH(sighting, (*host)->clues[clue])
-			if (!torn_in_job(&tally, (*host)->clues[clue], sighting))
+			if (!outvoted(&tally, (*host)->clues[clue], sighting))
 				PUSH(kept, *sighting);
 		(*host)->clues[clue] = kept;
 	}
 }
 
-/* The ranks of one host agree on these, and "IB" may be the start of "IBext". */
-static bool torn_in_host(const struct host *host, enum clue clue, const struct sighting *sighting)
+static struct host *host_called(struct job *job, struct index *index, const char *name)
 {
-	if (clue == CLUE_NETWORK)
-		EACH(channel, host->clues[CLUE_CHANNEL])
-			if (channel->form == FORM_WHOLE && begins_alike(channel, sighting))
-				return sighting->count <= CHANCE &&
-				       channel->count > sighting->count;
-	EACH(other, host->clues[clue])
-		if (clue == CLUE_NETWORK || clue == CLUE_CHANNEL ?
-			    begins_alike(other, sighting) && stronger(other, sighting) :
-			    sighting->count == 1 && other->count > CHANCE)
-			return true;
-	return false;
-}
+	size_t number = index_of_text(index, name);
 
-static void drop_torn(struct hosts hosts, bool torn)
-{
-	static const enum clue shared[] = { CLUE_VERSION, CLUE_NETWORK, CLUE_CHANNEL,
-					    CLUE_PORTS,	  CLUE_SOCKETS, CLUE_BOOTSTRAP };
-
-	for (enum clue clue = 0; clue < CLUE_COUNT; clue++)
-		drop_torn_values(hosts, clue, torn);
-	EACH(host, hosts)
-		for (size_t i = 0; i < COUNT(shared); i++) {
-			struct sightings kept = { 0 };
-
-			EACH(sighting, (*host)->clues[shared[i]])
-				if (!torn_in_host(*host, shared[i], sighting))
-					PUSH(kept, *sighting);
-			(*host)->clues[shared[i]] = kept;
-		}
-}
-
-static struct rank *rank_at(struct job *job, long rank)
-{
-	while ((long)job->ranks.n <= rank)
-		PUSH(job->ranks, (struct rank){ 0 });
-	return &job->ranks.at[rank];
-}
-
-static struct host *host_called(struct job *job, struct index *index, const struct host_name *name)
-{
-	if (!name)
-		return job->unnamed;
-
-	size_t number = index_of_text(index, name->text);
 	if (number == job->hosts.n) {
 		PUSH(job->hosts, NEW(struct host));
-		job->hosts.at[number]->name = name->text;
+		job->hosts.at[number]->name = name;
 	}
 	return job->hosts.at[number];
 }
 
-/* A line that names only a rank counts for that rank's host. */
-static void add_unnamed(struct job *job, const struct process *process)
+/* Values under a name that was made up are dropped, since the rest of their line may be too. */
+static void add_process(struct job *job, struct host *host, const struct process *process)
 {
-	struct rank *rank = process->rank >= 0 ? rank_at(job, process->rank) : NULL;
+	EACH(seen, process->seen) {
+		struct sighting symptom = *seen;
 
-	add_process(rank && rank->host ? rank->host : job->unnamed, process, true);
-	EACH(seen, process->seen)
-		if (rank && seen->signature->fault)
-			PUSH(rank->symptoms, *seen);
+		symptom.name = host->name ? host->name : seen->name;
+		symptom.rank = process->host ? -1 : process->rank;
+		if (seen->signature->fault)
+			PUSH(job->symptoms, symptom);
+		if (seen->signature->clue && !(process->host && process->host->made_up))
+			add_clue(host, *seen);
+	}
 }
 
-struct job job_of(struct processes processes, struct real_names names)
+static int by_telling(const void *left, const void *right)
 {
-	struct job job = { .unnamed = NEW(struct host), .torn = names.torn };
-	struct index index = { 0 };
-	long ranks = 0;
+	const struct sighting *a = left, *b = right;
 
-	EACH(process, processes)
-		ranks = (*process)->ranks > ranks ? (*process)->ranks : ranks;
-	if (ranks)
-		rank_at(&job, ranks - 1);
+	return a->signature != b->signature ? ORDER(a->signature, b->signature) :
+					      ORDER(a->line.number, b->line.number);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strverscmp((*(struct host *const *)a)->name, (*(struct host *const *)b)->name);
+}
+
+struct job job_of(struct processes processes, bool torn)
+{
+	struct job job = { .unnamed = NEW(struct host), .torn = torn };
+	struct index index = { 0 };
+	long ranks = 0, highest = -1;
+
+	EACH(process, processes) {
+		ranks = MAX(ranks, (*process)->ranks);
+		highest = MAX(highest, (*process)->rank);
+	}
+	job.sized = ranks;
+	job.ranks.n = MAX(ranks, highest + 1);
+	job.ranks.at = vec_of(job.ranks.n, sizeof(struct host *));
 	EACH(each, processes) {
 		const struct process *process = *each;
 
-		if (!process->host)
+		if (!process->host || process->host->made_up)
 			continue;
 
-		const struct host_name *name = names.of[process->host->number];
-		/* Such a stray line may have landed in another job than its host's. */
-		if (name != process->host && !process->ranks && !has_fault(process))
-			continue;
-
-		struct host *host = host_called(&job, &index, name);
-		add_process(host, process, name == process->host);
-		if (name && ranks && process->ranks == ranks)
-			job.ranks.at[process->rank].host = host;
+		struct host *host = host_called(&job, &index, process->host->text);
+		add_process(&job, host, process);
+		if (ranks && process->ranks == ranks)
+			job.ranks.at[process->rank] = host;
 	}
-	EACH(process, processes)
-		if (!(*process)->host)
-			add_unnamed(&job, *process);
-	job.sized = ranks;
+	/* A line that names only a rank counts for that rank's host. */
+	EACH(each, processes) {
+		struct host *host = (*each)->rank >= 0 ? job.ranks.at[(*each)->rank] : NULL;
+
+		if (!(*each)->host || (*each)->host->made_up)
+			add_process(&job, host ? host : job.unnamed, *each);
+	}
+	SORT(job.symptoms, by_telling);
+	SORT(job.hosts, by_name);
 	if (!job.hosts.n)
 		PUSH(job.hosts, job.unnamed);
-	drop_torn(job.hosts, job.torn);
+	for (enum clue clue = 0; clue < CLUE_COUNT; clue++)
+		drop_torn_values(job.hosts, clue, torn);
 	return job;
 }
 
-bool job_shows(const struct job *job, enum clue clue)
+const char *job_shows(const struct job *job, enum clue clue)
 {
 	EACH(host, job->hosts)
 		if ((*host)->clues[clue].n)
-			return true;
-	return false;
-}
-
-static const struct sighting *host_symptom(const struct host *host, enum finding_code code)
-{
-	EACH(symptom, host->symptoms)
-		if (symptom->signature->code == code)
-			return symptom;
-	return NULL;
+			return (*host)->clues[clue].at->value;
+	return job->unnamed->clues[clue].n ? job->unnamed->clues[clue].at->value : NULL;
 }
 
 const struct sighting *job_symptom(const struct job *job, enum finding_code code)
 {
-	EACH(host, job->hosts)
-		if (host_symptom(*host, code))
-			return host_symptom(*host, code);
-	return host_symptom(job->unnamed, code);
+	EACH(symptom, job->symptoms)
+		if (symptom->signature->code == code)
+			return symptom;
+	return NULL;
 }
 
 bool job_crosses_hosts(const struct job *job)
@@ -297,7 +238,7 @@ bool job_crosses_hosts(const struct job *job)
 		EACH(nodes, (*host)->clues[CLUE_NODES])
 			if (!text_equal(nodes->value, "1"))
 				return true;
-	if (job_shows(job, CLUE_CHANNEL) || job_shows(job, CLUE_GID))
+	if (job_shows(job, CLUE_GPUDIRECT) || job_shows(job, CLUE_GID))
 		return true;
 	/* An excerpt may show only one host of several. */
 	return !job_shows(job, CLUE_NODES) && (job->hosts.n > 1 || job->ranks.n > USUAL_GPUS ||

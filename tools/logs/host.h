@@ -4,38 +4,31 @@
 
 #include "tools/logs/process.h"
 
-/* Few hosts have more. */
-#define USUAL_GPUS 8
-
 struct host {
 	const char *name; /* NULL for the lines that name none */
 	struct sightings clues[CLUE_COUNT];
-	struct sightings symptoms; /* the faults that its lines tell of */
 };
 
 struct hosts {
 	VEC(struct host *);
 };
 
-struct rank {
-	struct host *host;	   /* NULL if the log does not show it */
-	struct sightings symptoms; /* from PyTorch's lines that name it */
-};
-
 struct job {
 	struct hosts hosts; /* if no line names a host, only "unnamed" */
 	struct host *unnamed;
-	VEC(struct rank) ranks; /* up to the highest that the log shows to exist */
-	bool sized;		/* NCCL said how many there are */
+	struct sightings
+		symptoms;   /* the faults that lines tell of; the most telling and earliest first */
+	struct hosts ranks; /* up to the highest that is shown; NULL where its host is not */
+	bool sized;	    /* NCCL said how many there are */
 	bool torn;
 };
 
-struct job job_of(struct processes processes, struct real_names names);
+struct job job_of(struct processes processes, bool torn);
 
-/* Whether any host has the clue. */
-bool job_shows(const struct job *job, enum clue clue);
+/* The value of the clue on any host, or NULL. */
+const char *job_shows(const struct job *job, enum clue clue);
 
-/* The first that any line of the job shows, or NULL. */
+/* The most telling, or NULL. */
 const struct sighting *job_symptom(const struct job *job, enum finding_code code);
 
 /* Whether it has ranks on several hosts. Within one, faults of the network do not matter. */
@@ -60,6 +53,7 @@ bool host_uses_tcp(const struct host *host);
 
 struct log_endpoints {
 	VEC(struct endpoint {
+		const char *host;
 		const char *interface;
 		const char *address;
 		bool bootstrap;
@@ -79,12 +73,13 @@ struct group {
 
 struct groups {
 	VEC(struct group);
+	struct strings silent; /* the hosts without a value */
+	struct index values;
 };
 
-/* Call groups_add() for each host, then groups_merge(), which puts the largest group first. */
-void groups_add(struct groups *groups, const struct host *host, struct sighting sighting);
-void groups_merge(struct groups *groups);
+/* The largest group comes first. */
+struct groups groups_by(const struct job *job, topic_reader *read);
 
-/* The first puts the hosts without a value last, and the second leaves them out. */
-struct groups groups_of_all(struct hosts hosts, topic_reader *read);
-struct groups groups_by(struct hosts hosts, topic_reader *read);
+/* The same in steps: add each host, and then sort. */
+void groups_add(struct groups *groups, const struct host *host, struct sighting sighting);
+int groups_by_size(const void *left, const void *right);

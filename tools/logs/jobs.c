@@ -25,11 +25,6 @@ struct places {
 	bool has_ids, has_root;
 };
 
-static bool has_real_name(const struct process *process, struct real_names names)
-{
-	return process->host && names.of[process->host->number] == process->host;
-}
-
 static size_t root_of(size_t *parents, size_t id)
 {
 	while (parents[id] != id)
@@ -58,7 +53,7 @@ struct parties {
 };
 
 /* In the order in which they first appear. */
-static struct parties parties_of(const struct logs *logs, struct real_names names)
+static struct parties parties_of(const struct logs *logs)
 {
 	struct party **by_id = NEW_N(struct party *, logs->ids.keys.n);
 	size_t *parents = join_ids(logs);
@@ -75,7 +70,7 @@ static struct parties parties_of(const struct logs *logs, struct real_names name
 			PUSH(parties, *party);
 		}
 		PUSH((*party)->processes, process);
-		if (has_real_name(process, names))
+		if (process->host && !process->host->made_up)
 			(*party)->lines += process->lines;
 		(*party)->has_root |= process->ids.n && process->rank == 0;
 	}
@@ -126,9 +121,9 @@ static bool fits(struct places *places, const struct party *party)
 	return (overlaps && !other_id) || !(full || rival || clashes);
 }
 
-struct job_processes logs_jobs(const struct logs *logs, struct real_names names)
+struct job_processes logs_jobs(const struct logs *logs)
 {
-	struct parties parties = parties_of(logs, names);
+	struct parties parties = parties_of(logs);
 	struct job_processes jobs = { 0 };
 	struct places places = { 0 };
 

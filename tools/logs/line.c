@@ -7,14 +7,10 @@
  *   any prefix HOST:PID:TID [GPU] file.cc:12 (function) NCCL WARN message
  */
 #include <ctype.h>
-#include <search.h>
 #include <string.h>
 
 #include "tools/logs/process.h"
 #include "util/hostlist.h"
-
-/* A name with this many lines is no accident of tearing. */
-#define ESTABLISHED_LINES 8
 
 /* Less text than this before a header is only a launcher's prefix. */
 #define LONGEST_PREFIX 24
@@ -40,28 +36,6 @@ static char *skip_number_back(const char *line, char *end)
 	return at < end && at > line && at[-1] == ':' ? at - 1 : NULL;
 }
 
-static bool name_letter(char letter)
-{
-	return isalnum((unsigned char)letter) || letter == '-' || letter == '_' || letter == '.';
-}
-
-static char *start_of_name(const char *line, char *end)
-{
-	char *name = end;
-
-	/* Two dots are the end of someone's "loading...". */
-	while (name > line && name_letter(name[-1]) && (name[-1] != '.' || *name != '.'))
-		name--;
-
-	/* A colour code that was pasted as text has lost its escape. */
-	size_t digits = strspn(name, "0123456789");
-	if (name > line && strchr("[;", name[-1]) && digits && name[digits] == 'm')
-		name += digits + 1;
-	while (name < end && !isalnum((unsigned char)*name))
-		name++;
-	return name;
-}
-
 /* Launchers put all sorts before the name, so it is found backwards from the nearest [GPU]. */
 static void find_name(char *line, struct header *header)
 {
@@ -75,7 +49,7 @@ static void find_name(char *line, struct header *header)
 	char *pid = tid ? skip_number_back(line, tid) : NULL;
 	if (!pid)
 		return;
-	header->start = start_of_name(line, pid);
+	header->start = line + (start_of_name(line, pid) - line);
 	header->name_length = pid - header->start <= HOSTLIST_MAX_NAME ? pid - header->start : 0;
 	header->pid = strtol(pid + 1, NULL, 10);
 }
@@ -115,62 +89,36 @@ static bool find_header(char *line, struct header *header)
 	return false;
 }
 
-/* The tree's keys are names, whose first member is the text. */
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-struct host_name *logs_name(const struct logs *logs, const char *text)
-{
-	/* Output comes in runs from one host. */
-	if (logs->latest && text_equal(logs->latest->text, text))
-		return logs->latest;
-
-	struct host_name **found = tfind(&text, &logs->by_text, by_text);
-	return found ? *found : NULL;
-}
-
-static struct host_name *new_name(struct logs *logs, const char *text)
-{
-	logs->too_many_hosts |= logs->names.n == HOSTLIST_MAX_HOSTS;
-	if (!*text || logs->too_many_hosts)
-		return NULL;
-
-	struct host_name *name = NEW(struct host_name);
-	*name = (struct host_name){ .text = text_copy(text), .number = logs->names.n };
-	mem_checked(tsearch(name, &logs->by_text, by_text));
-	PUSH(logs->names, name);
-	return name;
-}
-
 /*
  * Text that was cut short runs into the next name. Where that is plain already, the header is
  * moved to where the known name starts. names.c decides on the rest once all is read.
  */
 static struct host_name *name_in(struct logs *logs, struct header *header, bool first)
 {
-	char text[HOSTLIST_MAX_NAME + 1];
+	size_t length = header->name_length;
+	struct host_name *name = logs_name(logs, header->start, length);
 
-	memcpy(text, header->start, header->name_length);
-	text[header->name_length] = '\0';
+	for (size_t skip = 1; !name && skip < length; skip++) {
+		struct host_name *end = logs_name(logs, header->start + skip, length - skip);
 
-	struct host_name *name = logs_name(logs, text);
-	for (size_t skip = 1; !name && skip < header->name_length; skip++) {
-		struct host_name *end = logs_name(logs, text + skip);
-
-		if (end && (!first ||
-			    (end->lines >= ESTABLISHED_LINES && name_process(end, header->pid)))) {
+		if (end && (!first || name_process(end, header->pid))) {
 			name = end;
 			header->start += skip;
 			logs->torn = true;
 		}
 	}
-	if (!name && !(name = new_name(logs, text)))
+	if (!length)
 		return NULL;
+	if (!name) {
+		name = NEW(struct host_name);
+		name->text = text_slice(header->start, length);
+		index_of(&logs->name_numbers, name->text, length);
+		PUSH(logs->names, name);
+	}
 	name->lines++;
 	name->began_line |= first;
-	return logs->latest = name;
+	name->warned |= header->source & FROM_WARN;
+	return name;
 }
 
 /* PyTorch starts a line with the rank in the job. The one in its text may be of a smaller group. */
@@ -226,19 +174,34 @@ static void take_other(struct logs *logs, char *text, struct file_line line)
 	}
 }
 
+/* Watchdogs fire together, so their lines are often joined. */
+static void take_others(struct logs *logs, char *text, struct file_line line)
+{
+	for (char *end; (end = strstr(text, "before timing out.")); text = end + 1) {
+		end += strlen("before timing out");
+		*end = '\0';
+		take_other(logs, text, line);
+	}
+	take_other(logs, text, line);
+}
+
+/* PyTorch's errors are not buffered, so they land in the middle of NCCL's messages. */
+static char *intruder_in(char *text)
+{
+	for (; (text = strchr(text, '[')); text++)
+		if ((text[1] == 'E' && (text[2] == ' ' || isdigit((unsigned char)text[2]))) ||
+		    (text_after(text, "[rank") && text_after(text + strcspn(text, "] "), "]:")))
+			break;
+	return text;
+}
+
 static void take_messages(struct logs *logs, char *line, const char *file, size_t number)
 {
 	struct log_message message = { .rank = -1, .line = { file, number, NULL } };
 	struct header header, next = { 0 };
 
 	if (!find_header(line, &header)) {
-		/* Watchdogs fire together, so their lines are often joined. */
-		for (char *end; (end = strstr(line, "before timing out.")); line = end + 1) {
-			end += strlen("before timing out");
-			*end = '\0';
-			take_other(logs, line, message.line);
-		}
-		take_other(logs, line, message.line);
+		take_others(logs, line, message.line);
 		return;
 	}
 
@@ -247,7 +210,7 @@ static void take_messages(struct logs *logs, char *line, const char *file, size_
 	/* The program's own line may lack its end, and a traceback must not be missed. */
 	if (header.start - line > LONGEST_PREFIX) {
 		*header.start = '\0';
-		take_other(logs, line, message.line);
+		take_others(logs, line, message.line);
 	}
 	for (bool more = true; more; header = next) {
 		struct host_name *next_host = NULL;
@@ -258,6 +221,13 @@ static void take_messages(struct logs *logs, char *line, const char *file, size_
 			message.cut = next.start[-1] != ' ';
 			*next.start = '\0';
 			logs->torn = true;
+		}
+
+		char *intruder = intruder_in(header.message);
+		if (intruder) {
+			take_others(logs, intruder, message.line);
+			*intruder = '\0';
+			message.cut = logs->torn = true;
 		}
 		message.pid = header.pid;
 		message.source = header.source;
@@ -297,7 +267,7 @@ const char *logs_take_line(void *context, struct line line)
 	for (char *rest = line.text, *text; (text = strsep(&rest, "\n"));)
 		if (strlen(text) >= SHORTEST_LINE)
 			take_messages(logs, text, line.file, line.number);
-	if (logs->too_many_hosts)
+	if (logs->names.n > HOSTLIST_MAX_HOSTS)
 		return fmt("more than the limit of %d hosts", HOSTLIST_MAX_HOSTS);
 	return NULL;
 }

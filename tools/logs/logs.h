@@ -47,10 +47,10 @@ struct logs *logs_new(void);
 line_taker logs_take_line;
 
 /* In the order in which the jobs start. None if no line came from NCCL or spoke of a failure. */
-struct log_reports logs_report(const struct logs *logs);
+struct log_reports logs_report(struct logs *logs);
 
 /* The hosts of the findings from "*next" on that differ only in their host. Moves past them. */
 struct strings logs_next_hosts(struct findings findings, size_t *next);
 
-/* "note", "warning" or "error". */
-const char *logs_level(enum severity severity);
+/* Sorts them, and leaves out repeats. */
+struct strings hosts_once(struct strings hosts);

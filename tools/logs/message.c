@@ -28,14 +28,6 @@ static struct process *new_process(struct logs *logs, const struct log_message *
 	return process;
 }
 
-struct process *name_process(const struct host_name *name, long pid)
-{
-	for (size_t i = name->processes.n; i--;)
-		if (name->processes.at[i]->pid == pid)
-			return name->processes.at[i];
-	return NULL;
-}
-
 static bool has_clue(const struct process *process, enum clue clue)
 {
 	EACH(seen, process->seen)
@@ -64,6 +56,10 @@ static struct process *named_process(struct logs *logs, const struct log_message
 	if (process && (logs->processes.n >= MAX_RESTARTS || !starts_anew(process, matches)))
 		return process;
 	if (all->n < MAX_PROCESSES_OF_HOST) {
+		size_t known = logs->pids.keys.n;
+
+		message->host->borrowed_pid |=
+			index_of(&logs->pids, &message->pid, sizeof(long)) < known;
 		PUSH(*all, new_process(logs, message));
 		logs->last_named = logs->processes.n;
 	}
@@ -163,7 +159,7 @@ bool worded_alike(const char *a, const char *b)
 /* A fault is kept once, but what is not understood is kept once for each wording. */
 static bool repeats(const struct sighting *seen, struct match match, const char *text)
 {
-	if (!match.signature->fault)
+	if (!match.signature->fault || match.signature->own)
 		return equals(seen->value, match.value, match.length);
 	return match.signature->code != FINDING_OTHER_WARNING ||
 	       worded_alike(seen->line.text, text);
@@ -179,16 +175,35 @@ static const char *kept(struct logs *logs, const char *text, size_t length)
 	return logs->texts.keys.at[number].bytes;
 }
 
+/* Some lines without NCCL's header have a host's name just before these words. */
+static const char *host_in(const char *text, size_t *length)
+{
+	static const char *const marks[] = { ": Test NCCL failure",   ": Test CUDA failure",
+					     ": Test HIP failure",    ": Test timeout",
+					     ": got completion with", " exited on signal" };
+	/* srun ends the other tasks itself. */
+	const char *end = strstr(text, "srun: error: ") && !strstr(text, "Terminated") ?
+				  strstr(text, ": task") :
+				  NULL;
+
+	for (size_t i = 0; i < COUNT(marks) && !end; i++)
+		end = strstr(text, marks[i]);
+	*length = end ? end - start_of_name(text, end) : 0;
+	return end ? end - *length : text;
+}
+
 static void note(struct logs *logs, struct process *process, struct match match,
 		 const struct log_message *message)
 {
 	const struct signature *signature = match.signature;
-	const char *text = message->line.text;
+	const char *text = message->line.text, *name = text;
 	size_t name_length = signature->clue == CLUE_SETTING ? strcspn(text, " ") : 0, others = 0;
 
+	if (signature->fault && !message->host)
+		name = host_in(text, &name_length);
 	EACH(seen, process->seen) {
 		if (seen->signature != signature ||
-		    (name_length && !equals(seen->name, text, name_length)))
+		    !equals(seen->name ? seen->name : "", name, name_length))
 			continue;
 		if (repeats(seen, match, text)) {
 			seen->count++;
@@ -196,11 +211,12 @@ static void note(struct logs *logs, struct process *process, struct match match,
 		}
 		others++;
 	}
-	/* Variables have a limit of their own, so that they cannot crowd out a fault. */
-	if (others == MAX_VALUES || (name_length && process->seen.n >= MAX_SIGHTINGS))
+	/* What has a name has a limit of its own, so that it cannot crowd out a fault. */
+	if (others == (signature->own ? MAX_SIGHTINGS : MAX_VALUES) ||
+	    (name_length && process->seen.n >= MAX_SIGHTINGS))
 		return;
 
-	struct sighting sighting = { .name = name_length ? kept(logs, text, name_length) : NULL,
+	struct sighting sighting = { .name = name_length ? kept(logs, name, name_length) : NULL,
 				     .value = kept(logs, match.value, match.length),
 				     .line = message->line,
 				     .signature = signature,

@@ -14,30 +14,41 @@
 /* So few lines may be chance, even beside a name that has no more. */
 #define FEW_LINES 2
 
-static bool shares_process(const struct host_name *a, const struct host_name *b)
+static bool name_letter(char letter)
 {
-	EACH(process, a->processes)
-		if (name_process(b, (*process)->pid))
-			return true;
-	return false;
+	return isalnum((unsigned char)letter) || letter == '-' || letter == '_' || letter == '.';
 }
 
-static bool likelier(const struct host_name *a, const struct host_name *b)
+const char *start_of_name(const char *line, const char *end)
 {
-	return a->lines != b->lines ? a->lines > b->lines : strlen(a->text) < strlen(b->text);
+	const char *name = end;
+
+	/* Two dots are the end of someone's "loading...". */
+	while (name > line && name_letter(name[-1]) && (name[-1] != '.' || *name != '.'))
+		name--;
+
+	/* A colour code that was pasted as text has lost its escape. */
+	size_t digits = strspn(name, "0123456789");
+	if (name > line && strchr("[;", name[-1]) && digits && name[digits] == 'm')
+		name += digits + 1;
+	while (name < end && !isalnum((unsigned char)*name))
+		name++;
+	return name;
 }
 
-/* One of the two names ends in the other. */
-static void compare(struct real_names *real, const struct host_name *a, const struct host_name *b)
+struct host_name *logs_name(const struct logs *logs, const char *text, size_t length)
 {
-	const struct host_name *common = likelier(a, b) ? a : b, *rare = common == a ? b : a;
-	bool fewer = rare->lines <= FEW_LINES || rare->lines * 2 <= common->lines;
+	size_t number = index_find(&logs->name_numbers, text, length);
 
-	if (rare->lines * RARE_FACTOR > common->lines && !(fewer && shares_process(rare, common)))
-		return;
-	if (likelier(common, real->of[rare->number]))
-		real->of[rare->number] = common;
-	real->torn = true;
+	return number < logs->names.n ? logs->names.at[number] : NULL;
+}
+
+struct process *name_process(const struct host_name *name, long pid)
+{
+	for (size_t i = name->processes.n; i--;)
+		if (name->processes.at[i]->pid == pid)
+			return name->processes.at[i];
+	return NULL;
 }
 
 /* The hosts of one cluster are named alike: gpu07 and gpu12, or two ids of containers. */
@@ -53,67 +64,38 @@ static bool named_alike(const char *a, const char *b)
 	return *a == *b;
 }
 
-/* A warning starts a line of its own, so its name is whole. */
-static bool gave_warning(const struct host_name *name)
+/* Whether it is other text that ran into the name of a busier host, with one of its processes. */
+static bool ends_in_another(const struct logs *logs, const struct host_name *name)
 {
-	EACH(process, name->processes)
-		EACH(seen, (*process)->seen)
-			if (seen->source & FROM_WARN)
-				return true;
+	for (const char *end = name->text + 1; *end && name->processes.n; end++) {
+		const struct host_name *other = logs_name(logs, end, strlen(end));
+
+		if (other && other->lines >= 2 * name->lines &&
+		    name_process(other, name->processes.at[0]->pid))
+			return true;
+	}
 	return false;
 }
 
-static bool made_up(const struct host_name *name, const struct host_name *commonest, bool torn)
+/* A warning starts a line of its own, so its name is whole. */
+static bool made_up(const struct logs *logs, const struct host_name *name,
+		    const struct host_name *commonest)
 {
-	if (name == commonest || named_alike(name->text, commonest->text) || gave_warning(name))
+	if (named_alike(name->text, commonest->text) || name->warned)
 		return false;
-	if (name->lines <= FEW_LINES && !name->began_line)
+	if ((name->lines <= FEW_LINES && !name->began_line) || ends_in_another(logs, name))
 		return true;
-	return name->lines < RARE_FACTOR && name->lines * RARE_FACTOR <= commonest->lines && torn;
+	return name->lines < RARE_FACTOR && name->lines * RARE_FACTOR <= commonest->lines &&
+	       (logs->torn || name->borrowed_pid);
 }
 
-/* Whether a rare name has the id of a process that a commoner name has too. */
-static bool *borrowed_ids(const struct logs *logs)
+void logs_judge_names(struct logs *logs)
 {
-	bool *borrowed = NEW_N(bool, logs->names.n);
-	size_t *most = NEW_N(size_t, logs->processes.n);
-	struct index pids = { 0 };
-
-	for (int pass = 0; pass < 2; pass++)
-		EACH(process, logs->processes) {
-			const struct host_name *name = (*process)->host;
-			size_t *lines = &most[index_of(&pids, &(*process)->pid, sizeof(long))];
-
-			if (name && name->lines > *lines)
-				*lines = name->lines;
-			if (name && name->lines < *lines)
-				borrowed[name->number] = true;
-		}
-	return borrowed;
-}
-
-struct real_names logs_real_names(const struct logs *logs)
-{
-	struct real_names real = { NEW_N(const struct host_name *, logs->names.n), logs->torn };
 	const struct host_name *commonest = NULL;
-	const bool *borrowed = borrowed_ids(logs);
 
-	EACH(name, logs->names) {
-		real.of[(*name)->number] = *name;
+	EACH(name, logs->names)
 		if (!commonest || (*name)->lines > commonest->lines)
 			commonest = *name;
-	}
 	EACH(name, logs->names)
-		for (const char *end = (*name)->text + 1; *end; end++)
-			if (logs_name(logs, end))
-				compare(&real, *name, logs_name(logs, end));
-	for (size_t i = 0; i < logs->names.n; i++)
-		if (real.of[i] == logs->names.at[i] &&
-		    made_up(real.of[i], commonest, real.torn || borrowed[i]))
-			real.of[i] = NULL;
-	/* Each step leads to a likelier name, so this ends. */
-	for (size_t i = 0; i < logs->names.n; i++)
-		while (real.of[i] && real.of[real.of[i]->number] != real.of[i])
-			real.of[i] = real.of[real.of[i]->number];
-	return real;
+		logs->torn |= (*name)->made_up = made_up(logs, *name, commonest);
 }

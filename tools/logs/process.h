@@ -21,13 +21,14 @@ enum form {
 };
 
 struct sighting {
-	const char *name; /* of a variable */
+	const char *name; /* of a variable, or of a fault's host; may be NULL */
 	const char *value;
 	struct file_line line; /* the first that showed it */
 	const struct signature *signature;
 	size_t count;
 	enum form form;
 	unsigned int source;
+	long rank; /* of a job's symptom that PyTorch reported; else -1 */
 };
 
 struct sightings {
@@ -54,9 +55,11 @@ struct processes {
 /* What stood before ":PID:TID". In a torn line, that is no host's name. */
 struct host_name {
 	const char *text;
-	size_t number; /* its place in logs->names */
 	size_t lines;
-	bool began_line; /* once at least, no other message stood before it */
+	bool began_line;   /* once at least, no other message stood before it */
+	bool borrowed_pid; /* it came with a process id that another name had first */
+	bool warned;
+	bool made_up; /* as logs_judge_names() finds */
 	struct processes processes;
 };
 
@@ -64,18 +67,16 @@ struct logs {
 	const struct matcher *matcher;
 	struct processes processes; /* in the order in which they appear */
 	VEC(struct host_name *) names;
-	void *by_text; /* the names, as a tree for tsearch() */
-	struct host_name *latest;
+	struct index name_numbers;
 	struct processes unnamed; /* by rank + 1; NULL where there is none yet */
 	size_t last_named;	  /* how many processes there were after the last with a host */
-	struct index ids;
+	struct index pids, ids;
 	struct index texts; /* which ranks repeat, and so share */
 	size_t messages;
 	size_t last_error;  /* just after "Last error:", the number of the next line; else 0 */
 	size_t last_prefix; /* the length of what stood before those words */
 	bool crashed;	    /* a traceback has begun */
 	bool torn;	    /* a message ran into another */
-	bool too_many_hosts;
 };
 
 /* One message of a line. */
@@ -93,21 +94,19 @@ void logs_take_message(struct logs *logs, const struct log_message *message);
 /* Whether two messages start with the same words, whatever their numbers. */
 bool worded_alike(const char *a, const char *b);
 
+/* Where the host's name starts that ends here. */
+const char *start_of_name(const char *line, const char *end);
+
 /* NULL if no line had it. */
-struct host_name *logs_name(const struct logs *logs, const char *text);
+struct host_name *logs_name(const struct logs *logs, const char *text, size_t length);
 
 /* The host's latest with that id, or NULL. */
 struct process *name_process(const struct host_name *name, long pid);
 
-struct real_names {
-	const struct host_name **of; /* by number; NULL where it cannot be told */
-	bool torn;		     /* the log has torn lines */
-};
-
-struct real_names logs_real_names(const struct logs *logs);
+void logs_judge_names(struct logs *logs);
 
 struct job_processes {
 	VEC(struct processes);
 };
 
-struct job_processes logs_jobs(const struct logs *logs, struct real_names names);
+struct job_processes logs_jobs(const struct logs *logs);

@@ -1,122 +1,163 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Names the culprit of a timeout. The ranks that report one are those that waited, so the fault
- * is with the few that report none, or that waited in another collective than the rest.
+ * Names the culprit of a timeout. The ranks that report one are those that waited, and each says in
+ * which collective: "SeqNum=7, OpType=ALLREDUCE, NumelIn=4, NumelOut=4". laggards.h judges that.
  */
-#include "tools/logs/diagnosis.h"
+#include <string.h>
 
-struct numbers {
-	VEC(size_t);
+#include "tools/logs/diagnosis.h"
+#include "watch/laggards.h"
+
+#define MAX_LISTED_RANKS 16
+
+/* What PyTorch's lines say of one rank. */
+struct account {
+	const struct sighting *timeout; /* NULL if it reported none */
+	const struct sighting *error;	/* the most telling of its other lines */
+	const char *group;		/* the process group of its timeout, or NULL */
 };
 
-/* Its value is the collective, as in "SeqNum=7, OpType=ALLREDUCE, NumelIn=4, NumelOut=4". */
-static const struct sighting *timeout_of(const struct rank *rank)
+static struct account *accounts_of(const struct job *job)
 {
-	EACH(symptom, rank->symptoms)
-		if (symptom->signature->code == FINDING_COLLECTIVE_TIMEOUT)
-			return symptom;
-	return NULL;
+	struct account *accounts = NEW_N(struct account, job->ranks.n);
+
+	EACH(symptom, job->symptoms) {
+		if (symptom->rank < 0)
+			continue;
+
+		struct account *account = &accounts[symptom->rank];
+		const struct sighting **line =
+			symptom->signature->code == FINDING_COLLECTIVE_TIMEOUT ? &account->timeout :
+										 &account->error;
+		*line = *line ? *line : symptom;
+		if (symptom->signature->clue == CLUE_GROUP)
+			account->group = symptom->value;
+	}
+	return accounts;
 }
 
-/* What it said before the timeout. The table of signatures has the most telling first. */
-static const struct sighting *own_error(const struct rank *rank, struct file_line timeout)
+/* Each process group counts for itself. "[Rank N]" is the rank in it, which also tells them apart.
+ */
+static enum rank_state add_count(struct job_progress *progress, struct index *groups,
+				 struct account account)
 {
-	const struct sighting *best = NULL;
+	const char *call = account.timeout->value, *number = text_after(call, "SeqNum=");
+	const char *inner = strstr(account.timeout->line.text, "[Rank ");
+	uint64_t count = number ? strtoull(number, NULL, 10) : 1;
+	long rank = account.timeout->rank;
+	bool rooted = strstr(call, "=BROADCAST") || strstr(call, "=GATHER") ||
+		      strstr(call, "=SCATTER") || strstr(fmt("%s,", call), "=REDUCE,");
 
-	EACH(symptom, rank->symptoms)
-		if ((symptom->line.file != timeout.file || symptom->line.number < timeout.number) &&
-		    (!best || symptom->signature < best->signature))
-			best = symptom;
-	return best;
+	if (!inner || !strstr(call, "OpType=") || strstr(call, "=SEND") || strstr(call, "=RECV") ||
+	    strstr(call, "=COALESCED"))
+		return RANK_WAITING;
+
+	size_t group =
+		index_of_text(groups, fmt("%s/%lu", account.group ? account.group : "",
+					  rank - strtoul(inner + strlen("[Rank "), NULL, 10)));
+	if (group == progress->communicators.n)
+		PUSH(progress->communicators, (struct communicator){ 0 });
+	PUSH(progress->communicators.at[group],
+	     (struct rank_count){ rank, rooted ? count : 0, rooted ? 0 : count });
+	return RANK_COUNTED;
 }
 
-static const char *called(const struct job *job, struct numbers ranks)
+/* "ranks 2, 3 on n2". It adds their hosts to the group. */
+static const char *called(const struct job *job, struct laggards few, struct group *group)
 {
-	const struct host *host = job->ranks.at[ranks.at[0]].host;
 	struct strings numbers = { 0 };
 
-	EACH(rank, ranks)
+	if (few.ranks.n > MAX_LISTED_RANKS)
+		return text_counted(few.ranks.n, "rank");
+	EACH(rank, few.ranks) {
 		PUSH(numbers, fmt("%zu", *rank));
-	return fmt("rank%s %s%s", ranks.n > 1 ? "s" : "", strings_join(numbers, ", "),
-		   host ? fmt(" on %s", host->name) : "");
+		if (job->ranks.at[*rank])
+			strings_add_once(&group->hosts, job->ranks.at[*rank]->name);
+	}
+	return fmt("rank%s %s%s%s", few.ranks.n > 1 ? "s" : "", strings_join(numbers, ", "),
+		   group->hosts.n ? " on " : "", strings_join(group->hosts, ","));
 }
 
-static void blame(const struct job *job, struct numbers ranks, const struct sighting *evidence,
-		  struct finding finding, struct findings *found)
+static void blame(const struct job *job, struct laggards few, const struct account *accounts,
+		  struct findings *found)
 {
-	struct group group = { .sighting = *evidence };
-	const struct host *host = job->ranks.at[ranks.at[0]].host;
+	const struct account *first = &accounts[few.ranks.at[0]];
+	struct group group = { .sighting = *job_symptom(job, FINDING_COLLECTIVE_TIMEOUT) };
+	struct finding finding = explained(FINDING_STUCK_RANK, NULL);
+	const char *ranks = called(job, few, &group), *others = text_counted(few.waiting, "rank");
+	const char *them = few.ranks.n > 1 ? "them" : "it";
+	bool failed = first->error && (first->error->line.file != group.sighting.line.file ||
+				       first->error->line.number < group.sighting.line.number);
 
-	if (host)
-		PUSH(group.hosts, host->name);
+	if (few.doubt) {
+		finding = explained(FINDING_COLLECTIVE_TIMEOUT, NULL);
+		finding.severity = SEVERITY_NOTE;
+		finding.fact = fmt(
+			"the log cannot tell whether a rank or the network is at fault: %s %s, but %s",
+			ranks,
+			first->timeout ? "waited in an earlier collective" : "did not time out",
+			few.doubt == DOUBT_ROOTED ?
+				"some ranks can finish a broadcast or a reduce before the others" :
+				"so many are seldom the cause");
+		group.hosts.n = 0;
+	} else if (first->timeout) {
+		finding.fact = fmt(
+			"%s fell %s behind, so %s waited for %s: a stuck GPU, other calls, or packets that the network loses",
+			ranks, text_counted(few.behind, "collective"), others, them);
+		group.sighting = *first->timeout;
+	} else {
+		finding.fact = fmt(
+			"%s did not time out%s, so the %s that did waited for %s: %s", ranks,
+			job->sized ? "" : " (if the log is complete)", others, them,
+			failed ? "it failed first" : "stuck, dead, or not making the same call");
+		group.sighting = failed ? *first->error : group.sighting;
+	}
 	add_for_group(found, finding, group);
 }
 
-/* With more silent ranks than that, the log more likely lacks their lines. */
-static bool on_one_host(const struct job *job, struct numbers ranks)
-{
-	const struct host *host = job->ranks.at[ranks.at[0]].host;
-
-	EACH(rank, ranks)
-		if (job->ranks.at[*rank].host != host)
-			return false;
-	return ranks.n == 1 || (host && ranks.n <= USUAL_GPUS);
-}
-
-static void blame_silent(const struct job *job, struct numbers silent,
-			 const struct sighting *timeout, struct findings *found)
-{
-	size_t waited = job->ranks.n - silent.n;
-
-	/* An excerpt with one rank's lines says nothing of the ranks below it. */
-	if (!on_one_host(job, silent) || waited < silent.n || (!job->sized && waited < 2))
-		return;
-
-	const struct sighting *own = own_error(&job->ranks.at[silent.at[0]], timeout->line);
-	struct finding finding = explained(FINDING_STUCK_RANK, NULL);
-	finding.fact = fmt("%s did not time out%s, so the %s that did waited for %s: %s",
-			   called(job, silent), job->sized ? "" : " (if the log is complete)",
-			   text_counted(waited, "rank"), silent.n > 1 ? "them" : "it",
-			   own ? "it failed first" : "stuck, dead, or not making the same call");
-	blame(job, silent, own ? own : timeout, finding, found);
-}
-
-static void blame_odd_call(const struct job *job, struct findings *found)
+/* For when all ranks waited, and none is behind. */
+static void blame_odd_call(const struct job *job, const struct account *accounts,
+			   struct findings *found)
 {
 	struct strings calls = { 0 };
-	struct numbers odd = { 0 };
+	struct laggards odd = { 0 };
 	size_t usual_count;
 
-	EACH(rank, job->ranks)
-		PUSH(calls, timeout_of(rank)->value);
+	for (size_t rank = 0; rank < job->ranks.n; rank++)
+		PUSH(calls, accounts[rank].timeout->value);
 
 	const char *usual = strings_commonest(calls, &usual_count);
-	for (size_t rank = 0; rank < job->ranks.n; rank++)
-		if (*timeout_of(&job->ranks.at[rank])->value &&
-		    !text_equal(timeout_of(&job->ranks.at[rank])->value, usual))
-			PUSH(odd, rank);
-	if (odd.n != 1 || usual_count < 2 || !*usual)
+	EACH(call, calls)
+		if (!text_equal(*call, usual))
+			PUSH(odd.ranks, call - calls.at);
+	if (odd.ranks.n != 1 || usual_count < 2)
 		return;
 
-	const struct sighting *timeout = timeout_of(&job->ranks.at[odd.at[0]]);
-	blame(job, odd, timeout,
-	      explained(FINDING_CALL_MISMATCH, fmt("%s timed out in (%s), the others in (%s)",
-						   called(job, odd), timeout->value, usual)),
-	      found);
+	struct group group = { .sighting = *accounts[odd.ranks.at[0]].timeout };
+	const char *detail = fmt("%s timed out in (%s), the others in (%s)",
+				 called(job, odd, &group), group.sighting.value, usual);
+	add_for_group(found, explained(FINDING_CALL_MISMATCH, detail), group);
 }
 
 void name_stuck_ranks(const struct job *job, struct findings *found)
 {
-	const struct sighting *timeout = NULL;
-	struct numbers silent = { 0 };
+	const struct account *accounts = accounts_of(job);
+	struct job_progress progress = { 0 };
+	struct index groups = { 0 };
 
-	for (size_t rank = 0; rank < job->ranks.n; rank++)
-		if (!timeout_of(&job->ranks.at[rank]))
-			PUSH(silent, rank);
-		else if (!timeout)
-			timeout = timeout_of(&job->ranks.at[rank]);
-	if (timeout && silent.n)
-		blame_silent(job, silent, timeout, found);
-	else if (timeout)
-		blame_odd_call(job, found);
+	EACH(host, job->ranks) {
+		struct account account = accounts[host - job->ranks.at];
+		enum rank_state state =
+			account.timeout ? add_count(&progress, &groups, account) : RANK_SILENT;
+
+		PUSH(progress.ranks, (struct rank_status){ state, *host ? (*host)->name : NULL });
+	}
+
+	struct laggards few = laggards_find(&progress);
+	/* An excerpt with one rank's lines says nothing of the ranks below it. */
+	if (few.behind || (few.ranks.n && few.waiting + job->sized >= 2))
+		blame(job, few, accounts, found);
+	else if (!few.ranks.n && progress.communicators.n == 1 &&
+		 progress.communicators.at->n == job->ranks.n)
+		blame_odd_call(job, accounts, found);
 }

@@ -20,15 +20,14 @@ static const struct topic {
 static void summarise(const struct job *job, struct log_report *report)
 {
 	for (const struct topic *topic = topics; topic < topics + COUNT(topics); topic++) {
-		struct groups groups = groups_of_all(job->hosts, topic->read);
+		struct groups groups = groups_by(job, topic->read);
 		struct sighting unnamed = topic->read(job->unnamed);
 
 		/* Older releases print their version without a host, and only on the first rank. */
-		if (unnamed.value && (!groups.n || !groups.at[0].sighting.value)) {
-			groups.n = 0;
+		if (unnamed.value && !groups.n)
 			groups_add(&groups, job->unnamed, unnamed);
-		}
-		KEEP(group, groups, group->hosts.n || group->sighting.value);
+		else if (groups.silent.n)
+			PUSH(groups, (struct group){ .hosts = groups.silent });
 		EACH(group, groups)
 			PUSH(report->facts,
 			     (struct log_fact){ topic->name, group->hosts, group->sighting.value,
@@ -46,41 +45,16 @@ static struct sighting left_init_unfinished(const struct host *host)
 /* The line that ends init may also be missing because Ray left it out, or because it was torn. */
 static void find_unfinished_init(const struct job *job, struct findings *found)
 {
-	struct groups groups = groups_by(job->hosts, left_init_unfinished);
+	struct groups groups = groups_by(job, left_init_unfinished);
 
 	if (findings_fatal(*found) || job_symptom(job, FINDING_LINES_MISSING))
 		return;
 
 	struct finding finding = explained(FINDING_INIT_UNFINISHED, NULL);
-	if (job->torn && (job_shows(job, CLUE_INIT_DONE) || job_shows(job, CLUE_CHANNEL)))
+	if (job->torn && (job_shows(job, CLUE_INIT_DONE) || job_shows(job, CLUE_GPUDIRECT)))
 		finding.severity = SEVERITY_NOTE;
 	EACH(group, groups)
 		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
-}
-
-static struct findings in_order(struct findings found)
-{
-	struct findings ordered = { 0 };
-	enum severity gravest = SEVERITY_NOTE;
-
-	for (const struct explanation *cause = explanations;
-	     cause < explanations + explanation_count; cause++) {
-		enum severity before = gravest;
-
-		EACH(each, found) {
-			struct finding finding = *each;
-
-			if (finding.code != cause->code ||
-			    (cause->role == ROLE_VAGUE && before >= finding.severity))
-				continue;
-			if (cause->role == ROLE_EFFECT && before == SEVERITY_ERROR)
-				finding.severity = SEVERITY_NOTE;
-			if (finding.severity > gravest)
-				gravest = finding.severity;
-			PUSH(ordered, finding);
-		}
-	}
-	return ordered;
 }
 
 static struct findings diagnose(const struct job *job)
@@ -89,27 +63,28 @@ static struct findings diagnose(const struct job *job)
 
 	compare_hosts(job, &found);
 	explain_tcp(job, &found);
-	name_stuck_ranks(job, &found);
 	explain_symptoms(job, &found);
+	name_stuck_ranks(job, &found);
+	repeat_own_lines(job, &found);
 	find_unfinished_init(job, &found);
-	return in_order(found);
+	return in_order(job, found);
 }
 
-struct log_reports logs_report(const struct logs *logs)
+struct log_reports logs_report(struct logs *logs)
 {
-	struct real_names names = logs_real_names(logs);
-	struct job_processes jobs = logs_jobs(logs, names);
+	logs_judge_names(logs);
+
+	struct job_processes jobs = logs_jobs(logs);
 	struct log_reports reports = { 0 };
 
 	EACH(processes, jobs) {
-		struct job job = job_of(*processes, names);
+		struct job job = job_of(*processes, logs->torn);
 		struct log_report report = { .start = processes->at[0]->start,
 					     .findings = diagnose(&job) };
 
 		EACH(host, job.hosts)
 			if ((*host)->name)
 				PUSH(report.hosts, (*host)->name);
-		strings_sort(&report.hosts);
 		summarise(&job, &report);
 		PUSH(reports, report);
 	}
@@ -128,11 +103,4 @@ struct strings logs_next_hosts(struct findings findings, size_t *next)
 		if (findings.at[*next].node)
 			PUSH(hosts, findings.at[*next].node);
 	return hosts;
-}
-
-const char *logs_level(enum severity severity)
-{
-	return severity == SEVERITY_ERROR   ? "error" :
-	       severity == SEVERITY_WARNING ? "warning" :
-					      "note";
 }

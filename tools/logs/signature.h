@@ -10,21 +10,23 @@ enum clue {
 	CLUE_SETTING,
 	CLUE_VERSION,
 	CLUE_NETWORK,
-	CLUE_CHANNEL, /* the network that a connection really took */
-	CLUE_RANK,    /* in a communicator */
+	CLUE_RANK, /* in a communicator */
 	CLUE_NODES,
 	CLUE_PORTS,
 	CLUE_SOCKETS,
 	CLUE_GID,
 	CLUE_BOOTSTRAP,
-	CLUE_GPUDIRECT,
+	CLUE_GPUDIRECT, /* of a connection over the network, and so proof of one */
 	CLUE_GPUDIRECT_SUPPORT,
 	CLUE_NO_PLUGIN, /* why the net plugin is not used */
 	CLUE_NO_VERBS,	/* why libibverbs is of no use */
 	CLUE_NO_DEVICE,
 	CLUE_INIT_STARTED,
 	CLUE_INIT_DONE,
-	CLUE_TORN, /* the rest of a message that lost its header */
+	CLUE_FINISHED,
+	CLUE_FABRIC, /* behind libfabric */
+	CLUE_GROUP,  /* the process group of PyTorch's that failed */
+	CLUE_TORN,   /* the rest of a message that lost its header */
 	CLUE_COUNT,
 };
 
@@ -60,6 +62,7 @@ struct signature {
 	const char *remedy;   /* NULL for that of the code */
 	const char *suspects; /* variables that can cause it; NULL for those of the code */
 	bool harmless; /* no fault, and it keeps later rows from taking the message for one */
+	bool own;      /* snccl wrote it, and its code stands in the line */
 	bool mild;     /* only a warning, whatever the code is */
 	bool passing;  /* the program tries again, and may succeed */
 };

@@ -4,25 +4,68 @@
 
 #include "tools/logs/diagnosis.h"
 #include "util/address.h"
+#include "util/hostlist.h"
 
 /* Of the warnings that are not understood. */
 #define MAX_QUOTED 5
 
-/* NCCL names a peer by its address, which the peer's own lines turn into a host. */
-static const char *peer_in(const struct job *job, const char *line)
-{
-	if (!strchr(line, '<'))
-		return NULL;
-	EACH(host, job->hosts) {
-		struct log_endpoints endpoints = host_endpoints(*host);
+#define FIRST "it was the first, so the ranks may never have reached each other"
 
-		EACH(end, endpoints)
-			if ((*host)->name && (strstr(line, fmt(" %s<", end->address)) ||
-					      strstr(line, fmt(" %s%%", end->address))))
-				return fmt("%s is %s's %sinterface %s", end->address, (*host)->name,
-					   end->bootstrap ? "bootstrap " : "", end->interface);
+/* Symptoms that are reported in the same words. */
+struct kind {
+	struct group group;
+	struct strings ports, peers;
+	const struct endpoint *peer; /* of the group's line; may be NULL */
+};
+
+struct kinds {
+	VEC(struct kind);
+	struct log_endpoints endpoints; /* of all hosts */
+	struct index addresses;		/* of those */
+};
+
+/* NCCL names a peer as ADDRESS<PORT>, which the peer's own lines turn into a host. */
+static void add_peer(const struct kinds *kinds, struct kind *kind, const char *line)
+{
+	const char *end = strchr(line, '<'), *start = end ? memrchr(line, ' ', end - line) : NULL;
+
+	if (!start++)
+		return;
+
+	size_t length = strcspn(start, "<%"), number = index_find(&kinds->addresses, start, length);
+	if (number < kinds->endpoints.n) {
+		PUSH(kind->peers, kinds->endpoints.at[number].host);
+		if (line == kind->group.sighting.line.text)
+			kind->peer = &kinds->endpoints.at[number];
+	} else if (length && strstr(line, " peer ")) {
+		PUSH(kind->peers, text_slice(start, length));
 	}
-	return NULL;
+}
+
+static void add_port(struct kind *kind, const char *line)
+{
+	static const char *const before[] = { " hca ", " on dev ", "NET/IB : ", "open device " };
+
+	for (size_t i = 0; i < COUNT(before); i++) {
+		const char *port = strstr(line, before[i]);
+
+		port = port ? port + strlen(before[i]) : "";
+		port = text_slice(port, strcspn(port, " ,:"));
+		if (strpbrk(port, "0123456789"))
+			PUSH(kind->ports, port);
+	}
+}
+
+/* The address is that of the peer's sockets, so its interface matters only to a fault of those. */
+static const char *peer_of(const struct kind *kind)
+{
+	enum finding_code code = kind->group.sighting.signature->code;
+
+	if (kind->peer &&
+	    (code == FINDING_UNREACHABLE || code == FINDING_REFUSED || code == FINDING_COMM_ID))
+		return fmt("%s is %s's %sinterface %s", kind->peer->address, kind->peer->host,
+			   kind->peer->bootstrap ? "bootstrap " : "", kind->peer->interface);
+	return kind->peers.n ? fmt("the peer is %s", hostlist_brief(kind->peers)) : NULL;
 }
 
 /* Wordings that narrow a cause down, whichever signature the line has. */
@@ -39,8 +82,8 @@ static const char *kind_of_address(const char *line)
 		{ "localGid fe80:", "the GID is link-local, so on RoCE it passes no router" },
 		{ "local GID fe80:", "the GID is link-local, so on RoCE it passes no router" },
 		{ "local GID ::,", "the local GID at that index is empty" },
-		{ "WorkNCCL(SeqNum=1,",
-		  "it was the first, so the ranks may never have reached each other" },
+		{ "WorkNCCL(SeqNum=1,", FIRST },
+		{ "Timeout at NCCL work: 1,", FIRST },
 	};
 
 	for (size_t i = 0; i < COUNT(kinds); i++)
@@ -95,10 +138,30 @@ static const char *mixed_cards(const struct job *job, const char *line)
 	return NULL;
 }
 
-static const char *details_of(const struct job *job, const char *line)
+/* LUMI and Argonne both traced hangs to this. The log does not show libfabric's variables. */
+static const char *forced_gpudirect(const struct job *job, const struct sighting *symptom)
 {
-	const char *all[] = { peer_in(job, line), kind_of_address(line), gids_in(line),
-			      mixed_cards(job, line) };
+	const char *level = host_setting(job->hosts.at[0], "NCCL_NET_GDR_LEVEL").value;
+
+	if (!level || !text_equal(job_shows(job, CLUE_FABRIC), "Slingshot") ||
+	    (symptom->signature->code != FINDING_COLLECTIVE_TIMEOUT &&
+	     !strstr(symptom->line.text, "TIME LIMIT")))
+		return NULL;
+	return fmt(
+		"on Slingshot, NCCL_NET_GDR_LEVEL=%s can hang a job that lacks the FI_CXI_RDZV_* settings",
+		level);
+}
+
+static const char *details_of(const struct job *job, const struct kind *kind)
+{
+	const char *line = kind->group.sighting.line.text;
+	const char *all[] = { kind->ports.n ? fmt("the port is %s", hostlist_brief(kind->ports)) :
+					      NULL,
+			      peer_of(kind),
+			      kind_of_address(line),
+			      gids_in(line),
+			      mixed_cards(job, line),
+			      forced_gpudirect(job, &kind->group.sighting) };
 	struct strings details = { 0 };
 
 	for (size_t i = 0; i < COUNT(all); i++)
@@ -107,82 +170,87 @@ static const char *details_of(const struct job *job, const char *line)
 	return details.n ? fmt(": %s", strings_join(details, "; ")) : "";
 }
 
+/* Leaves out each clause that starts with "on FABRIC, " for another fabric than the log shows. */
+static const char *for_fabric(const struct job *job, const char *remedy)
+{
+	const char *fabric = job_shows(job, CLUE_FABRIC);
+	struct strings clauses = text_split(remedy, ";"),
+		       others = text_split("EFA Slingshot RoCE", " ");
+
+	fabric = fabric ? fabric : host_link_layer(job->hosts.at[0]).value;
+	KEEP(other, others, fabric && !strstr(fabric, *other));
+	EACH(other, others)
+		KEEP(clause, clauses, !text_after(*clause, fmt("on %s, ", *other)));
+	return strings_join(clauses, "; ");
+}
+
 /* Whether the job shows that it got by without what the line misses. */
 static bool got_by(const struct job *job, const struct sighting *symptom)
 {
 	if (symptom->signature->passing)
 		return job_shows(job, CLUE_INIT_DONE) ||
 		       (symptom->source & FROM_OTHER && job_shows(job, CLUE_NETWORK));
-	return symptom->signature->code == FINDING_RDMA_UNUSABLE &&
-	       !(symptom->source & FROM_WARN) &&
-	       (job_shows(job, CLUE_NETWORK) || job_shows(job, CLUE_SOCKETS) ||
-		job_shows(job, CLUE_PORTS) || job_shows(job, CLUE_CHANNEL));
+	if (symptom->signature->code != FINDING_RDMA_UNUSABLE)
+		return false;
+	/* PyTorch's "Last error:" repeats a warning however old it is. */
+	if (symptom->source & FROM_WARN)
+		return symptom->source & FROM_OTHER && job_shows(job, CLUE_INIT_DONE);
+	return job_shows(job, CLUE_NETWORK) || job_shows(job, CLUE_SOCKETS) ||
+	       job_shows(job, CLUE_PORTS);
 }
 
-static void explain(const struct job *job, struct group group, struct findings *found)
+static void explain(const struct job *job, struct kind *kind, struct findings *found)
 {
-	const struct signature *signature = group.sighting.signature;
+	const struct sighting *symptom = &kind->group.sighting;
+	const struct signature *signature = symptom->signature;
 	struct finding finding =
 		explained(signature->code, signature->clue ? signature->fact : NULL);
 
 	if (signature->mild)
 		finding.severity = SEVERITY_WARNING;
-	if (got_by(job, &group.sighting)) {
-		if (!signature->passing && group.sighting.source & FROM_INFO)
+	if (got_by(job, symptom)) {
+		if (!signature->passing && symptom->source & FROM_INFO)
 			return;
 		finding.severity = SEVERITY_NOTE;
 	}
 	finding.fact =
 		fmt("%s%s", signature->fact && !signature->clue ? signature->fact : finding.fact,
-		    details_of(job, group.sighting.line.text));
-	if (signature->remedy)
-		finding.remedy = signature->remedy;
-	add_for_group(found, with_suspects(job, finding, signature->suspects, group), group);
+		    details_of(job, kind));
+	finding.remedy = for_fabric(job, signature->remedy ? signature->remedy : finding.remedy);
+	kind->group.hosts = hosts_once(kind->group.hosts);
+	add_for_group(found, with_suspects(job, finding, signature->suspects, kind->group),
+		      kind->group);
 }
-
-/* Symptoms that would be reported in the same words. */
-struct kind {
-	struct group group;
-	const struct host *latest;
-};
-
-struct kinds {
-	VEC(struct kind);
-};
 
 static bool same_kind(const struct sighting *a, const struct sighting *b)
 {
-	if (a->signature->code != b->signature->code)
-		return false;
-	if (a->signature->code == FINDING_OTHER_WARNING)
-		return worded_alike(a->value, b->value) && a->signature->fact == b->signature->fact;
-	/* Of several vague lines about one failure, the most telling is enough. */
-	return a->signature->fact == b->signature->fact ||
-	       a->signature->code == FINDING_TRACEBACK || a->signature->code == FINDING_NCCL_ERROR;
+	return a->signature->code == b->signature->code &&
+	       a->signature->fact == b->signature->fact &&
+	       (a->signature->code != FINDING_OTHER_WARNING || worded_alike(a->value, b->value));
 }
 
-static void add_symptom(struct kinds *kinds, const struct host *host,
-			const struct sighting *symptom)
+static void add_symptom(struct kinds *kinds, const struct sighting *symptom)
 {
+	enum finding_code code = symptom->signature->code;
 	struct kind *kind = NULL;
 	size_t of_code = 0;
 
 	EACH(known, *kinds) {
-		of_code += known->group.sighting.signature->code == symptom->signature->code;
-		if (same_kind(&known->group.sighting, symptom))
-			kind = known;
+		of_code += known->group.sighting.signature->code == code;
+		kind = same_kind(&known->group.sighting, symptom) ? known : kind;
 	}
-	if (!kind && of_code == MAX_QUOTED)
+	/* Of several vague lines about one failure, the most telling is enough. */
+	if (!kind &&
+	    of_code == (code == FINDING_TRACEBACK || code == FINDING_NCCL_ERROR ? 1 : MAX_QUOTED))
 		return;
 	if (!kind) {
 		PUSH(*kinds, (struct kind){ .group.sighting = *symptom });
 		kind = LAST(*kinds);
 	}
-	if (symptom->signature < kind->group.sighting.signature)
-		kind->group.sighting = *symptom;
-	if (host->name && kind->latest != host)
-		PUSH(kind->group.hosts, host->name);
-	kind->latest = host;
+	if (symptom->name)
+		PUSH(kind->group.hosts, symptom->name);
+	add_port(kind, symptom->line.text);
+	add_peer(kinds, kind, symptom->line.text);
 }
 
 /* An earlier rule may have said the same, and more. */
@@ -200,33 +268,27 @@ static bool already_said(struct findings earlier, const struct sighting *symptom
 	return false;
 }
 
-static int by_signature(const void *left, const void *right)
-{
-	const struct sighting *a = &((const struct kind *)left)->group.sighting;
-	const struct sighting *b = &((const struct kind *)right)->group.sighting;
-
-	return a->signature != b->signature ? ORDER(a->signature, b->signature) :
-					      ORDER(a->line.number, b->line.number);
-}
-
 void explain_symptoms(const struct job *job, struct findings *found)
 {
-	struct findings more = { 0 };
+	struct findings earlier = *found;
 	struct kinds kinds = { 0 };
 
-	EACH(host, job->hosts)
-		EACH(symptom, (*host)->symptoms)
-			add_symptom(&kinds, *host, symptom);
-	EACH(symptom, job->unnamed->symptoms)
-		add_symptom(&kinds, job->unnamed, symptom);
-	SORT(kinds, by_signature);
+	EACH(host, job->hosts) {
+		struct log_endpoints own = host_endpoints(*host);
+
+		EACH(end, own)
+			if (end->host && index_of(&kinds.addresses, end->address,
+						  strlen(end->address)) == kinds.endpoints.n)
+				PUSH(kinds.endpoints, *end);
+	}
+	EACH(symptom, job->symptoms)
+		if (!symptom->signature->own)
+			add_symptom(&kinds, symptom);
 	EACH(kind, kinds) {
-		strings_sort(&kind->group.hosts);
 		if (kind->group.sighting.signature->code == FINDING_NO_INTERFACE &&
 		    job_symptom(job, FINDING_COMM_ID))
 			continue;
-		if (!already_said(*found, &kind->group.sighting))
-			explain(job, kind->group, &more);
+		if (!already_said(earlier, &kind->group.sighting))
+			explain(job, kind, found);
 	}
-	findings_append(found, more);
 }

@@ -81,7 +81,7 @@ void explain_tcp(const struct job *job, struct findings *found)
 	EACH(host, job->hosts)
 		if (host_uses_tcp(*host))
 			groups_add(&groups, *host, reason_for_tcp(job, *host));
-	groups_merge(&groups);
+	SORT(groups, groups_by_size);
 	EACH(group, groups) {
 		struct finding finding = explained(FINDING_TCP_FALLBACK, group->sighting.value);
 

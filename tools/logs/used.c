@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns a host's clues into what it used. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "tools/logs/host.h"
 #include "util/address.h"
@@ -51,8 +52,7 @@ struct sighting host_version(const struct host *host)
 
 struct sighting host_transport(const struct host *host)
 {
-	struct sighting named =
-		either(all_of(host, CLUE_NETWORK, NULL), all_of(host, CLUE_CHANNEL, NULL));
+	struct sighting named = all_of(host, CLUE_NETWORK, NULL);
 
 	/* NCCL 2.4 and 2.5 name no network until they connect. */
 	if (!named.value && host->clues[CLUE_SOCKETS].n && !host->clues[CLUE_PORTS].n)
@@ -144,9 +144,13 @@ struct sighting host_link_layer(const struct host *host)
 	return reworded(ports, roce && ib ? "IB and RoCE" : roce ? "RoCE" : ib ? "IB" : NULL);
 }
 
+/* A port of the host's other link layer is no rail. */
 static const char *counted(const char *list)
 {
-	return fmt("%zu", entries(list).n);
+	struct strings all = entries(list), roce = entries(list);
+
+	KEEP(entry, roce, strstr(*entry, "/RoCE"));
+	return fmt("%zu", MAX(roce.n, all.n - roce.n));
 }
 
 struct sighting host_port_count(const struct host *host)
@@ -188,8 +192,9 @@ struct sighting host_bootstrap(const struct host *host)
 }
 
 /* Both an interface's alias and an IPv6 address have colons, so each colon is tried. */
-static void add_endpoints(struct log_endpoints *endpoints, const char *list, bool bootstrap)
+static void add_endpoints(struct log_endpoints *endpoints, const struct host *host, enum clue clue)
 {
+	const char *list = host_clue(host, clue).value;
 	struct strings all = entries(list ? list : "");
 	struct address address;
 
@@ -200,8 +205,8 @@ static void add_endpoints(struct log_endpoints *endpoints, const char *list, boo
 		while (colon && !address_parse(colon + 1, &address))
 			colon = strchr(colon + 1, ':');
 		if (colon)
-			PUSH(*endpoints,
-			     (struct endpoint){ device_of(text), colon + 1, bootstrap });
+			PUSH(*endpoints, (struct endpoint){ host->name, device_of(text), colon + 1,
+							    clue == CLUE_BOOTSTRAP });
 	}
 }
 
@@ -209,8 +214,8 @@ struct log_endpoints host_endpoints(const struct host *host)
 {
 	struct log_endpoints endpoints = { 0 };
 
-	add_endpoints(&endpoints, host_clue(host, CLUE_BOOTSTRAP).value, true);
-	add_endpoints(&endpoints, host_clue(host, CLUE_SOCKETS).value, false);
+	add_endpoints(&endpoints, host, CLUE_BOOTSTRAP);
+	add_endpoints(&endpoints, host, CLUE_SOCKETS);
 	return endpoints;
 }
 
@@ -231,67 +236,40 @@ struct sighting host_gpudirect(const struct host *host)
 
 void groups_add(struct groups *groups, const struct host *host, struct sighting sighting)
 {
-	struct group group = { .sighting = sighting };
+	struct strings *hosts = &groups->silent;
 
-	if (host->name)
-		PUSH(group.hosts, host->name);
-	PUSH(*groups, group);
-}
+	if (sighting.value) {
+		size_t number = index_of_text(&groups->values, sighting.value);
 
-/* No value comes last. */
-static int value_order(const char *a, const char *b)
-{
-	return a && b ? strverscmp(a, b) : ORDER(!a, !b);
-}
-
-static int by_value(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-	int order = value_order(a->sighting.value, b->sighting.value);
-
-	return order ? order :
-		       value_order(a->hosts.n ? a->hosts.at[0] : NULL,
-				   b->hosts.n ? b->hosts.at[0] : NULL);
-}
-
-static int by_size(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-
-	if (!a->sighting.value || !b->sighting.value || a->hosts.n == b->hosts.n)
-		return by_value(a, b);
-	return ORDER(b->hosts.n, a->hosts.n);
-}
-
-void groups_merge(struct groups *groups)
-{
-	struct groups merged = { 0 };
-
-	SORT(*groups, by_value);
-	EACH(group, *groups) {
-		if (!merged.n || !text_equal(LAST(merged)->sighting.value, group->sighting.value))
-			PUSH(merged, *group);
-		else if (group->hosts.n)
-			PUSH(LAST(merged)->hosts, group->hosts.at[0]);
+		if (number == groups->n)
+			PUSH(*groups, (struct group){ .sighting = sighting });
+		hosts = &groups->at[number].hosts;
 	}
-	SORT(merged, by_size);
-	*groups = merged;
+	if (host->name)
+		PUSH(*hosts, host->name);
 }
 
-struct groups groups_of_all(struct hosts hosts, topic_reader *read)
+int groups_by_size(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	return a->hosts.n != b->hosts.n ? ORDER(b->hosts.n, a->hosts.n) :
+					  strverscmp(a->sighting.value, b->sighting.value);
+}
+
+struct groups groups_by(const struct job *job, topic_reader *read)
 {
 	struct groups groups = { 0 };
 
-	EACH(host, hosts)
+	EACH(host, job->hosts)
 		groups_add(&groups, *host, read(*host));
-	groups_merge(&groups);
+	SORT(groups, groups_by_size);
 	return groups;
 }
 
-struct groups groups_by(struct hosts hosts, topic_reader *read)
+struct strings hosts_once(struct strings hosts)
 {
-	struct groups groups = groups_of_all(hosts, read);
-
-	KEEP(group, groups, group->sighting.value);
-	return groups;
+	strings_sort(&hosts);
+	KEEP(host, hosts, host + 1 == hosts.at + hosts.n || !text_equal(host[0], host[1]));
+	return hosts;
 }

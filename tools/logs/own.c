@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads snccl's own lines in a job's output: "snccl: warning: NODES: FACT; REMEDY [CODE]". */
+#include <string.h>
+
+#include "tools/logs/diagnosis.h"
+#include "util/hostlist.h"
+
+/* A code that this release lacks may be a newer one's. */
+static enum finding_code take_code(char *text)
+{
+	char *name = strrchr(text, '[');
+	enum finding_code code =
+		name ? finding_by_name(text_slice(name + 1, strcspn(name + 1, "]"))) :
+		       FINDING_COUNT;
+
+	if (code == FINDING_COUNT)
+		return FINDING_OTHER_WARNING;
+	name[name > text ? -1 : 0] = '\0';
+	return code;
+}
+
+static void repeat(const struct sighting *line, bool failed, struct findings *found)
+{
+	char *text = text_copy(line->value), *remedy = NULL;
+	enum finding_code code = take_code(text);
+	const char *nodes = text_slice(text, strcspn(text, " :")), *error;
+	struct group group = { .sighting = *line };
+
+	if (text_after(text + strlen(nodes), ": ") && hostlist_expand(nodes, &group.hosts, &error))
+		text += strlen(nodes) + strlen(": ");
+	for (char *at = text; (at = strstr(at, "; ")); at++)
+		remedy = at;
+
+	bool fatal = strstr(line->line.text, "snccl: error: ") ||
+		     (failed && explanation_of(code)->role == ROLE_OUTAGE);
+	add_for_group(
+		found,
+		(struct finding){ code,
+				  .fact = fmt("%.*s (as snccl said then)",
+					      remedy ? (int)(remedy - text) : MAX_KEPT_TEXT, text),
+				  .remedy = remedy ? remedy + 2 : "see \"snccl why\" for the job",
+				  .severity = error_if(fatal) },
+		group);
+}
+
+void repeat_own_lines(const struct job *job, struct findings *found)
+{
+	bool failed = findings_fatal(*found);
+	struct findings own = { 0 };
+
+	EACH(symptom, job->symptoms)
+		if (symptom->signature->own)
+			repeat(symptom, failed, &own);
+
+	/* snccl saw the nodes, so it knew better than the rules here can. */
+	struct finding_set told = findings_codes(own);
+	KEEP(finding, *found, !told.has[finding->code] || finding->code == FINDING_OTHER_WARNING);
+	findings_append(found, own);
+}
