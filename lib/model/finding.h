@@ -32,6 +32,8 @@ struct finding {
 	enum severity severity;
 	struct strings devices; /* the node's ports, interfaces or GPUs that are at fault */
 	struct file_line line;
+	bool by_settings; /* the node is well, and the step's own list or profile does not suit it
+			   */
 };
 
 struct findings {

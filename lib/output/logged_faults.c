@@ -13,19 +13,39 @@
 struct fault_group {
 	const struct finding *first;
 	struct strings nodes;
+	bool blamed;
 };
 
 struct fault_groups {
 	VEC(struct fault_group);
 };
 
-static struct fault_groups group_faults(struct findings findings)
+/*
+ * A node is to blame if the step would have been well without it. Settings and libraries that
+ * differ between nodes may be the user's doing. What all nodes have alike is their switch's fault,
+ * or that of a profile for another fabric, unless it is the port of a step's only node.
+ */
+static bool is_blamed(const struct fault_group *group, size_t step_nodes)
+{
+	enum finding_code code = group->first->code;
+
+	if (!finding_kinds[code].excludable || code == FINDING_NODE_OFF ||
+	    code == FINDING_VALUE_MISMATCH || code == FINDING_NET_PLUGIN_MISSING)
+		return false;
+	return !step_nodes || group->nodes.n < step_nodes ||
+	       (step_nodes == 1 && group->first->devices.n);
+}
+
+static struct fault_groups group_faults(struct findings findings, const char *nodelist)
 {
 	struct fault_groups groups = { 0 };
 	struct index keys = { 0 };
+	struct strings all = { 0 };
+	const char *error;
 
 	EACH(finding, findings) {
 		if (!finding->node || finding->severity < SEVERITY_WARNING ||
+		    finding->by_settings ||
 		    (!finding_kinds[finding->code].excludable && !finding->devices.n))
 			continue;
 
@@ -35,29 +55,28 @@ static struct fault_groups group_faults(struct findings findings)
 			PUSH(groups, (struct fault_group){ .first = finding });
 		PUSH(groups.at[number].nodes, finding->node);
 	}
+	if (groups.n && nodelist)
+		hostlist_expand(nodelist, &all, &error);
+	EACH(group, groups)
+		group->blamed = is_blamed(group, all.n);
 	return groups;
 }
 
-/*
- * A node is to blame if the step would have been well without it. Settings that differ between
- * nodes may be the user's doing. What all nodes have alike is their switch's fault, or that of a
- * profile for another fabric, unless it is the port of a step's only node.
- */
-static bool is_blamed(const struct fault_group *group, const char *nodelist)
+struct strings blamed_nodes(struct findings findings, const char *nodelist)
 {
-	enum finding_code code = group->first->code;
-	struct strings all = { 0 };
-	const char *error;
+	struct fault_groups groups = group_faults(findings, nodelist);
+	struct strings nodes = { 0 };
+	struct index seen = { 0 };
 
-	if (!finding_kinds[code].excludable || code == FINDING_NODE_OFF ||
-	    code == FINDING_VALUE_MISMATCH)
-		return false;
-	if (!nodelist || !hostlist_expand(nodelist, &all, &error))
-		return true;
-	return group->nodes.n < all.n || (all.n == 1 && group->first->devices.n);
+	EACH(group, groups)
+		EACH(node, group->nodes)
+			if (group->blamed && index_of_text(&seen, *node) == nodes.n)
+				PUSH(nodes, *node);
+	strings_sort(&nodes);
+	return nodes;
 }
 
-static void add_group(json_t *faults, const struct fault_group *group, bool blamed)
+static void add_group(json_t *faults, const struct fault_group *group)
 {
 	struct strings rest = group->nodes;
 
@@ -72,7 +91,7 @@ static void add_group(json_t *faults, const struct fault_group *group, bool blam
 							finding_kinds[group->first->code].name,
 							"nodes", json_text(nodes), "ports",
 							json_printables(group->first->devices),
-							"blamed", blamed));
+							"blamed", group->blamed));
 		rest.at += part.n;
 		rest.n -= part.n;
 	}
@@ -80,10 +99,10 @@ static void add_group(json_t *faults, const struct fault_group *group, bool blam
 
 json_t *logged_faults(struct findings findings, const char *nodelist)
 {
-	struct fault_groups groups = group_faults(findings);
+	struct fault_groups groups = group_faults(findings, nodelist);
 	json_t *faults = json_array();
 
 	EACH(group, groups)
-		add_group(faults, group, is_blamed(group, nodelist));
+		add_group(faults, group);
 	return faults;
 }

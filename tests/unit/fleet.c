@@ -4,6 +4,7 @@
 
 #include <time.h>
 
+#include "output/logged_faults.h"
 #include "output/syslog_line.h"
 #include "tests/unit/test.h"
 #include "util/hostlist.h"
@@ -167,6 +168,26 @@ TEST(no_node_is_blamed_for_a_switch_or_for_the_users_choice)
 	log_step(step_on("5", "0", 8), fault(FINDING_NODE_SILENT, "n4", ""));
 	ck_assert_str_eq(ranking(summary(), TALLY_NODE), "n4 1");
 	assert_contains(ranking(summary(), TALLY_SHARED), "n[1-3] mlx5_3 1");
+}
+
+TEST(the_blamed_nodes_are_those_with_a_fault_of_their_own)
+{
+	struct findings findings = fault(FINDING_LINK_DOWN, "n[10,2]", "mlx5_3");
+
+	findings_append(&findings, fault(FINDING_LINK_VANISHED, "n2", "mlx5_4"));
+	findings_append(&findings, fault(FINDING_SWITCH_SUSPECTED, "n[3-5]", "mlx5_1"));
+	findings_append(&findings, fault(FINDING_NET_PLUGIN_MISSING, "n6", ""));
+	findings_append(&findings, fault(FINDING_RAIL_DROPPED, "n[1-10]", "mlx5_7"));
+	findings_append(&findings, fault(FINDING_TCP_FALLBACK, "n7", ""));
+	LAST(findings)->by_settings = true;
+	ck_assert_str_eq(strings_join(blamed_nodes(findings, "n[1-10]"), " "), "n2 n10");
+	ck_assert_str_eq(
+		strings_join(blamed_nodes(fault(FINDING_LINK_DOWN, "n[1-2]", "mlx5_3"), "n[1-2]"),
+			     " "),
+		"");
+	ck_assert_str_eq(
+		strings_join(blamed_nodes(fault(FINDING_LINK_DOWN, "n1", "mlx5_3"), "n1"), " "),
+		"n1");
 }
 
 TEST(a_setting_is_named_only_if_it_cost_rails)
