@@ -31,5 +31,6 @@ libsnccl_a_SOURCES += \
 	lib/model/routing.h \
 	lib/model/setting.c lib/model/setting.h \
 	lib/model/step_options.h \
+	lib/model/tally.h \
 	lib/model/told.c lib/model/told.h \
 	lib/model/traffic.h

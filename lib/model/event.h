@@ -6,6 +6,7 @@
 #include "model/review.h"
 #include "model/role.h"
 #include "model/step_options.h"
+#include "model/tally.h"
 #include "model/traffic.h"
 
 enum event_kind {
@@ -13,6 +14,7 @@ enum event_kind {
 	EVENT_NOTICE,  /* more on the launch, which only the tasks or single nodes could find */
 	EVENT_FAULT,   /* of a link or node, while the step runs */
 	EVENT_TRAFFIC, /* for --nccl-report */
+	EVENT_END,     /* the last of a step */
 };
 
 struct event {
@@ -30,6 +32,7 @@ struct event {
 	int64_t milliseconds;
 
 	struct traffic_reports reports;
+	struct port_tallies tallies; /* of an end */
 };
 
 struct events {

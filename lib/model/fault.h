@@ -10,10 +10,15 @@
 enum fault_kind {
 	LINK_FAULT_NONE,
 	LINK_FAULT_ERRORS, /* the link stayed up, but an error counter passed its limit */
+	LINK_FAULT_MEMBER, /* it is a bond, which lost a member and carries on */
+	LINK_FAULT_GID,	   /* the entry that NCCL uses no longer holds its address */
 	LINK_FAULT_FLAP,   /* it was lost, and is back */
 	LINK_FAULT_DOWN,
 	LINK_FAULT_VANISHED,
 };
+
+/* From this on, a fault is told while the step runs. */
+#define FIRST_URGENT_FAULT LINK_FAULT_MEMBER
 
 struct fault {
 	const char *device; /* the port or interface */

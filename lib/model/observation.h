@@ -4,6 +4,7 @@
 
 #include "model/fault.h"
 #include "model/finding.h"
+#include "model/tally.h"
 #include "model/traffic.h"
 
 struct observation {
@@ -11,11 +12,14 @@ struct observation {
 	const char *interface;	 /* once, if it watches: the one by which the node reaches srun */
 	struct faults faults;	 /* the new ones, and in the last observation all */
 	struct traffic_reports reports; /* one at most, in the last */
+	struct port_tallies
+		tallies; /* in the last, of each watched port; none after a mere moment */
 	bool last;
 	bool failed; /* some task did not end well */
 };
 
 static inline bool observation_has_news(const struct observation *seen)
 {
-	return seen->notices.n || seen->interface || seen->faults.n || seen->reports.n;
+	return seen->notices.n || seen->interface || seen->faults.n || seen->reports.n ||
+	       seen->tallies.n;
 }

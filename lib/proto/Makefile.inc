@@ -7,6 +7,7 @@ libsnccl_a_SOURCES += \
 	lib/proto/hello.c lib/proto/hello.h \
 	lib/proto/job_agreement.c lib/proto/job_agreement.h \
 	lib/proto/link.c lib/proto/link.h \
+	lib/proto/link_report.c \
 	lib/proto/observation.c lib/proto/observation.h \
 	lib/proto/packet.c lib/proto/packet.h \
 	lib/proto/roster.c lib/proto/roster.h \

@@ -14,7 +14,7 @@
 #include "slurm/handoff/handoff.h"
 #include "util/text.h"
 
-#define PROTOCOL_VERSION 5
+#define PROTOCOL_VERSION 6
 
 /* How long a step is held after a part of it vanishes, in case it is being cancelled. */
 #define CANCEL_GRACE_MS 1000

@@ -4,8 +4,10 @@
 #pragma once
 
 #include "model/choice.h"
+#include "model/fault.h"
 #include "model/offer.h"
 #include "model/question.h"
+#include "model/tally.h"
 #include "model/traffic.h"
 #include "proto/codec.h"
 
@@ -23,3 +25,5 @@ void code_findings(struct codec *codec, struct findings *findings);
 void code_finding_set(struct codec *codec, struct finding_set *set);
 
 void code_traffic_report(struct codec *codec, struct traffic_report *report);
+void code_faults(struct codec *codec, struct faults *faults);
+void code_tallies(struct codec *codec, struct port_tallies *tallies);

@@ -1,6 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/watch/history.c lib/watch/history.h \
 	lib/watch/laggards.c lib/watch/laggards.h \
+	lib/watch/standout.c lib/watch/standout.h \
 	lib/watch/story.c lib/watch/story.h \
 	lib/watch/track.c lib/watch/track.h \
 	lib/watch/traffic.c lib/watch/traffic.h \

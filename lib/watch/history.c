@@ -6,6 +6,7 @@
 
 #include "util/hostlist.h"
 #include "util/timestamp.h"
+#include "watch/standout.h"
 
 /* So many nodes that lose a link of the same name within this time point to their switch. */
 #define SWITCH_NODES 3
@@ -26,12 +27,17 @@ struct verdicts {
 	VEC(struct verdict);
 };
 
+static const char *link_key(const char *node, const char *device)
+{
+	return fmt("%s %s", node, device);
+}
+
 static void add(struct fault_history *history, const char *node, struct faults faults, bool news)
 {
 	EACH(fault, faults) {
 		struct arena scratch = { 0 };
 		struct arena *outer = mem_use(&scratch);
-		const char *key = fmt("%s %s", node, fault->device);
+		const char *key = link_key(node, fault->device);
 
 		mem_use(&history->arena);
 
@@ -59,13 +65,15 @@ void history_add_news(struct fault_history *history, const char *node, struct fa
 void history_add_last(struct fault_history *history, const char *node, struct faults faults)
 {
 	add(history, node, faults, false);
+	history->ended++;
 }
 
 static struct verdict verdict_of(const struct node_fault *entry)
 {
 	const struct fault *fault = &entry->fault;
 	const char *time = timestamp_text((int64_t)fault->time);
-	struct verdict verdict = { entry, .news = !entry->told && fault->kind >= LINK_FAULT_FLAP };
+	struct verdict verdict = { entry,
+				   .news = !entry->told && fault->kind >= FIRST_URGENT_FAULT };
 
 	if (fault->kind == LINK_FAULT_VANISHED) {
 		verdict.code = FINDING_LINK_VANISHED;
@@ -78,6 +86,12 @@ static struct verdict verdict_of(const struct node_fault *entry)
 		verdict.happened = fault->count > 1 ? fmt("flapped %" PRIu64 " times, last at %s",
 							  fault->count, time) :
 						      fmt("went down and came back at %s", time);
+	} else if (fault->kind == LINK_FAULT_GID) {
+		verdict.code = FINDING_GID_CHANGED;
+		verdict.happened = fmt("lost the GID that NCCL uses at %s", time);
+	} else if (fault->kind == LINK_FAULT_MEMBER) {
+		verdict.code = FINDING_BOND_DEGRADED;
+		verdict.happened = fmt("dropped out of its bond at %s", time);
 	} else {
 		verdict.code = FINDING_LINK_ERRORS;
 		verdict.happened =
@@ -87,35 +101,48 @@ static struct verdict verdict_of(const struct node_fault *entry)
 	return verdict;
 }
 
-/* A switch cannot make a card vanish. */
-static bool lost_its_link(const struct fault *fault)
+/* A switch that fails leaves some links down, and gives others back at once. */
+static enum fault_kind kind_of(const struct verdict *verdict)
 {
-	return fault->kind == LINK_FAULT_FLAP || fault->kind == LINK_FAULT_DOWN;
+	enum fault_kind kind = verdict->entry->fault.kind;
+
+	return kind == LINK_FAULT_FLAP ? LINK_FAULT_DOWN : kind;
+}
+
+static int compare_links(const struct verdict *a, const struct verdict *b)
+{
+	int order = ORDER(kind_of(a), kind_of(b));
+
+	return order ? order : strcmp(a->entry->fault.device, b->entry->fault.device);
 }
 
 static int by_link_and_time(const void *left, const void *right)
 {
-	const struct fault *a = &((const struct verdict *)left)->entry->fault;
-	const struct fault *b = &((const struct verdict *)right)->entry->fault;
-	int order = ORDER(lost_its_link(a), lost_its_link(b));
+	const struct verdict *a = left;
+	const struct verdict *b = right;
+	int order = compare_links(a, b);
 
-	if (!order)
-		order = strcmp(a->device, b->device);
-	return order ? order : ORDER(a->time, b->time);
+	return order ? order : ORDER(a->entry->fault.time, b->entry->fault.time);
 }
 
-static bool lost_together(const struct fault *first, const struct fault *later)
+/* Errors come all through a step, and a switch cannot make a card vanish. */
+static bool suffered_together(const struct verdict *first, const struct verdict *later)
 {
-	return lost_its_link(first) && text_equal(first->device, later->device) &&
-	       later->time - first->time <= SWITCH_SECONDS;
+	return !compare_links(first, later) && kind_of(first) != LINK_FAULT_VANISHED &&
+	       (kind_of(first) == LINK_FAULT_ERRORS ||
+		later->entry->fault.time - first->entry->fault.time <= SWITCH_SECONDS);
 }
 
 static void blame_switch(struct verdict *verdicts, size_t count)
 {
-	const char *happened =
-		fmt("went down at %s", timestamp_text((int64_t)verdicts->entry->fault.time));
+	const char *happened = verdicts->happened;
 	bool news = false;
 
+	if (kind_of(verdicts) == LINK_FAULT_DOWN)
+		happened = fmt("went down at %s",
+			       timestamp_text((int64_t)verdicts->entry->fault.time));
+	if (kind_of(verdicts) == LINK_FAULT_ERRORS)
+		happened = "counted errors";
 	for (size_t i = 0; i < count; i++)
 		news |= verdicts[i].news;
 	for (size_t i = 0; i < count; i++)
@@ -123,26 +150,57 @@ static void blame_switch(struct verdict *verdicts, size_t count)
 						happened, news };
 }
 
-static struct verdicts judge(const struct fault_history *history)
+/* Adds a verdict for each fault to those that are there, and looks for switches among them all. */
+static struct verdicts judge(const struct fault_history *history, struct verdicts verdicts)
 {
-	struct verdicts verdicts = { 0 };
-
 	EACH(entry, history->entries)
 		if (entry->fault.kind != LINK_FAULT_NONE)
 			PUSH(verdicts, verdict_of(entry));
 	SORT(verdicts, by_link_and_time);
 	for (size_t start = 0; start < verdicts.n;) {
+		struct verdict *first = &verdicts.at[start];
+		bool errors = kind_of(first) == LINK_FAULT_ERRORS;
 		size_t count = 1;
 
-		while (start + count < verdicts.n &&
-		       lost_together(&verdicts.at[start].entry->fault,
-				     &verdicts.at[start + count].entry->fault))
+		while (start + count < verdicts.n && suffered_together(first, first + count))
 			count++;
-		if (count >= SWITCH_NODES)
-			blame_switch(&verdicts.at[start], count);
-		start += count >= SWITCH_NODES ? count : 1;
+
+		/* Among thousands of cables, a few are always bad. */
+		bool shared =
+			errors ? count > 1 && count > history->ended / 2 : count >= SWITCH_NODES;
+		if (shared)
+			blame_switch(first, count);
+		start += shared || errors ? count : 1;
 	}
 	return verdicts;
+}
+
+static struct verdicts verdicts_on(struct standouts standouts, enum finding_code code,
+				   const char *noun)
+{
+	struct verdicts verdicts = { 0 };
+
+	EACH(standout, standouts) {
+		struct node_fault *entry = NEW(struct node_fault);
+
+		*entry = (struct node_fault){ standout->port->node,
+					      .fault = { standout->port->name,
+							 .kind = LINK_FAULT_ERRORS } };
+		PUSH(verdicts,
+		     (struct verdict){ entry, code,
+				       .happened = fmt("counted %s, against %" PRIu64
+						       " on a usual port",
+						       text_counted(standout->count, noun),
+						       standout->usual) });
+	}
+	return verdicts;
+}
+
+static bool has_fault(const struct fault_history *history, const struct port_tally *port)
+{
+	const char *key = link_key(port->node, port->name);
+
+	return index_find(&history->links, key, strlen(key) + 1) < history->entries.n;
 }
 
 /* One list serves all the messages, so that the user need not join several. May be NULL. */
@@ -193,16 +251,17 @@ static struct findings findings_of(struct verdicts verdicts, const char *effect,
 			PUSH(devices, verdicts.at[end].entry->fault.device);
 		FIND(&findings, first->code, first->entry->node,
 		     fmt("%s %s", strings_join(devices, ","), first->happened),
-		     of_node ? effect : together, of_node ? exclude : NULL, .devices = devices);
+		     first->code == FINDING_SWITCH_SUSPECTED ? together : effect,
+		     of_node ? exclude : NULL, .devices = devices);
 	}
 	return findings;
 }
 
 struct findings history_take_news(struct fault_history *history)
 {
-	struct verdicts verdicts = judge(history);
+	struct verdicts verdicts = judge(history, (struct verdicts){ 0 });
 
-	KEEP(verdict, verdicts, verdict->code != FINDING_LINK_ERRORS);
+	KEEP(verdict, verdicts, kind_of(verdict) >= FIRST_URGENT_FAULT);
 
 	const char *exclude = exclusion(verdicts);
 	KEEP(verdict, verdicts, verdict->news);
@@ -211,10 +270,24 @@ struct findings history_take_news(struct fault_history *history)
 	return findings_of(verdicts, "NCCL may hang or fail", exclude);
 }
 
-struct findings history_explain_failure(const struct fault_history *history)
+struct findings history_conclude(const struct fault_history *history, struct port_tallies tallies,
+				 bool failed)
 {
-	struct verdicts verdicts = judge(history);
+	struct standouts lossy = standouts_by_losses(tallies);
 
-	return findings_of(verdicts, "this may be why the step did not finish",
-			   exclusion(verdicts));
+	KEEP(standout, lossy, !has_fault(history, standout->port));
+
+	struct verdicts verdicts =
+		judge(history, verdicts_on(lossy, FINDING_LINK_ERRORS, "lost packet"));
+	/* Any link's fault makes its peers retransmit. */
+	if (!verdicts.n)
+		verdicts = verdicts_on(standouts_by_retransmissions(tallies, failed),
+				       FINDING_LINK_RETRANSMITS, "retransmission");
+
+	const char *exclude = exclusion(verdicts);
+	KEEP(verdict, verdicts, failed || kind_of(verdict) < FIRST_URGENT_FAULT);
+	return findings_of(verdicts,
+			   failed ? "this may be why the step did not finish" :
+				    "this may have slowed the step",
+			   exclude);
 }

@@ -7,6 +7,7 @@
 
 #include "model/fault.h"
 #include "model/finding.h"
+#include "model/tally.h"
 #include "util/index.h"
 
 /* How long to wait after the first news, for the other nodes to take their next sample. */
@@ -23,6 +24,7 @@ struct fault_history {
 	struct arena arena;
 	struct index links; /* numbers the entries */
 	VEC(struct node_fault) entries;
+	size_t ended; /* the nodes that have said their last */
 };
 
 /* Adds what watcher_sample() returned. */
@@ -34,5 +36,9 @@ void history_add_last(struct fault_history *history, const char *node, struct fa
 /* The lost links that have not been told yet, and from now on count as told. */
 struct findings history_take_news(struct fault_history *history);
 
-/* For a step that failed or was cancelled: everything, with the links that only had errors. */
-struct findings history_explain_failure(const struct fault_history *history);
+/*
+ * At the step's end: the links that stayed up but went bad, and after a failure or a cancel all the
+ * others again.
+ */
+struct findings history_conclude(const struct fault_history *history, struct port_tallies tallies,
+				 bool failed);

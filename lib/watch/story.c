@@ -19,6 +19,11 @@ void story_add(struct story *story, const char *node, const struct observation *
 	findings_append(&story->notices, seen->notices);
 	EACH(report, seen->reports)
 		PUSH(story->reports, *report);
+	EACH(tally, seen->tallies) {
+		PUSH(story->tallies, *tally);
+		LAST(story->tallies)->name = text_copy(tally->name);
+		LAST(story->tallies)->node = node;
+	}
 	mem_use(outer);
 	(seen->last ? history_add_last : history_add_news)(&story->history, node, seen->faults);
 	story->failed |= seen->failed;
@@ -96,18 +101,20 @@ static struct event traffic_event(struct traffic_reports reports, struct finding
 
 struct events story_finish(struct story *story, struct findings missing)
 {
-	struct findings all = history_explain_failure(&story->history);
+	struct findings last = history_conclude(&story->history, story->tallies, story->failed);
 	struct events events = { 0 };
 
 	take_notices(story, &events);
 	if (story->reports.n || missing.n)
 		PUSH(events, traffic_event(story->reports, missing));
-	add_faults(story, story->failed ? all : history_take_news(&story->history), &events);
-
-	/* Links that only had errors are no news to a user whose step ended well. */
 	if (!story->failed)
-		KEEP(finding, all, finding->code == FINDING_LINK_ERRORS);
-	if (!story->failed && all.n)
-		PUSH(events, (struct event){ EVENT_FAULT, story->options, .findings = all });
+		add_faults(story, history_take_news(&story->history), &events);
+	add_faults(story, last, &events);
+	/* Links that stayed up are no news to a user whose step ended well, and who did not ask. */
+	if (last.n && !story->failed && !story->reports.n)
+		LAST(events)->news.n = 0;
+	if (story->tallies.n)
+		PUSH(events,
+		     (struct event){ EVENT_END, story->options, .tallies = story->tallies });
 	return events;
 }

@@ -20,11 +20,12 @@ struct story {
 	struct fault_history history;
 	int64_t faults_due;
 	struct traffic_reports reports;
+	struct port_tallies tallies; /* of all nodes */
 };
 
 struct story story_open(bool gathers);
 
-/* Faults are copied. Notices and reports must last as long as the story. */
+/* Faults and tallies are copied. Notices and reports must last as long as the story. */
 void story_add(struct story *story, const char *node, const struct observation *seen, int64_t now);
 
 /* When story_take() next has something, or NEVER. */

@@ -6,7 +6,7 @@
 #include "tools/check/summary.h"
 #include "util/hostlist.h"
 
-enum fault {
+enum defect {
 	SOUND,
 	CUT,
 	SMALL_MTU,
@@ -19,14 +19,14 @@ enum fault {
 struct simulation {
 	struct check_result check;
 	size_t rails;
-	enum fault *faults; /* by port */
+	enum defect *faults; /* by port */
 	struct result (*override)(const struct simulation *, const struct port_pair *,
 				  struct result);
 };
 
 static struct simulation simulate(size_t nodes, size_t rails, bool isolated)
 {
-	struct simulation sim = { .rails = rails, .faults = NEW_N(enum fault, nodes * rails) };
+	struct simulation sim = { .rails = rails, .faults = NEW_N(enum defect, nodes * rails) };
 
 	for (size_t node = 0; node < nodes; node++) {
 		struct check_peer peer = { .name = fmt("gpu%zu", node) };
@@ -41,12 +41,12 @@ static struct simulation simulate(size_t nodes, size_t rails, bool isolated)
 	return sim;
 }
 
-static void spoil(struct simulation *sim, size_t node, size_t rail, enum fault fault)
+static void spoil(struct simulation *sim, size_t node, size_t rail, enum defect fault)
 {
 	sim->faults[node * sim->rails + rail] = fault;
 }
 
-static enum fault fault_at(const struct simulation *sim, const struct port_pair *ports, size_t end)
+static enum defect fault_at(const struct simulation *sim, const struct port_pair *ports, size_t end)
 {
 	size_t node = ports->node[end];
 	const struct endpoint *own = sim->check.peers.at[node].hello.usage.endpoints.at;
@@ -57,8 +57,8 @@ static enum fault fault_at(const struct simulation *sim, const struct port_pair 
 
 static struct result carry(const struct simulation *sim, const struct port_pair *ports)
 {
-	enum fault a = fault_at(sim, ports, 0);
-	enum fault b = fault_at(sim, ports, 1);
+	enum defect a = fault_at(sim, ports, 0);
+	enum defect b = fault_at(sim, ports, 1);
 	unsigned both = 1U << a | 1U << b;
 	double gbps =
 		370.0 + (double)((ports->node[0] * 7 + ports->node[1] * 3 + ports->rail[0]) % 20);
@@ -151,7 +151,7 @@ TEST_LOOP(one_fault_is_laid_on_its_node_wherever_that_is, FAULTS - 1)
 		for (size_t node = 0; node < nodes; node++) {
 			struct simulation sim = simulate(nodes, 3, false);
 
-			spoil(&sim, node, 1, (enum fault)(_i + 1));
+			spoil(&sim, node, 1, (enum defect)(_i + 1));
 			ck_assert_str_eq(run(&sim), fmt("gpu%zu", node));
 			ck_assert_str_eq(codes(&sim), expected[_i]);
 			assert_contains(sim.check.blamed.at->fact, "mlx5_");
@@ -324,7 +324,7 @@ TEST_LOOP(among_many_random_faults_exactly_the_faulty_nodes_are_blamed, 60)
 		size_t node = (size_t)rand_r(&seed) % nodes;
 
 		spoil(&sim, node, (size_t)rand_r(&seed) % (_i % 2 ? rails : 1),
-		      (enum fault)(1 + rand_r(&seed) % (FAULTS - 1)));
+		      (enum defect)(1 + rand_r(&seed) % (FAULTS - 1)));
 		PUSH(faulty, fmt("gpu%zu", node));
 	}
 	ck_assert_str_eq(run(&sim), hostlist_fold(faulty));
@@ -374,7 +374,7 @@ TEST(hundreds_of_faults_still_fit_a_screen)
 	struct simulation sim = simulate(1000, 8, true);
 
 	for (size_t node = 0; node < 1000; node += 5)
-		spoil(&sim, node, node % 8, (enum fault)(1 + node % 3));
+		spoil(&sim, node, node % 8, (enum defect)(1 + node % 3));
 	run(&sim);
 	ck_assert_uint_le(text_split(page(&sim), "\n").n, 35);
 	ck_assert_uint_eq(check_summarize(&sim.check).excluded.n, 200);

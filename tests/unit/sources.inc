@@ -52,6 +52,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/roster.c \
 	tests/unit/sink.c \
 	tests/unit/spawn.c \
+	tests/unit/standout.c \
 	tests/unit/step.c \
 	tests/unit/step_settings.c \
 	tests/unit/story.c \

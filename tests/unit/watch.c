@@ -65,7 +65,8 @@ static void make_node(enum link_layer link_layer)
 
 static const char *described(struct faults faults)
 {
-	static const char *const kinds[] = { "none", "errors", "flap", "down", "vanished" };
+	static const char *const kinds[] = { "none", "errors", "member",  "gid",
+					     "flap", "down",   "vanished" };
 	struct strings each = { 0 };
 
 	EACH(fault, faults)
@@ -275,7 +276,7 @@ static const char *told(struct findings (*take)(struct fault_history *))
 
 static struct findings after_failure(struct fault_history *of)
 {
-	return history_explain_failure(of);
+	return history_conclude(of, (struct port_tallies){ 0 }, true);
 }
 
 TEST(the_message_names_node_port_time_and_remedy)
@@ -329,7 +330,7 @@ TEST(losses_at_other_times_or_on_other_rails_are_the_nodes_own)
 TEST(a_thousand_nodes_take_a_few_lines)
 {
 	for (int node = 1; node <= 1000; node++)
-		lose(2 * node, fmt("mlx5_%d", node % 8), LINK_FAULT_ERRORS + node % 4, node * 60);
+		lose(2 * node, fmt("mlx5_%d", node % 8), LINK_FAULT_FLAP + node % 3, node * 60);
 	ck_assert_uint_le(text_split(told(after_failure), "\n").n, 4);
 	ck_assert_uint_lt(strlen(told(after_failure)), 3000);
 }
