@@ -88,6 +88,9 @@ TEST(tcp_within_one_host_is_only_a_note)
 {
 	ck_assert_str_eq(findings(REPORT(node(1, "Socket", "NET/IB : No device found."))),
 			 "note n1 tcp-fallback");
+	ck_assert_str_eq(findings(REPORT(warn("n1", "Failed to open libibverbs.so[.1]"),
+					 node(1, "Socket", ""), "# Out of bounds values : 0 OK\n")),
+			 "note n1 tcp-fallback|note n1 rdma-unusable");
 }
 
 TEST(tcp_shows_where_an_old_release_names_no_network)

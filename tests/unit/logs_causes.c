@@ -97,8 +97,8 @@ TEST(every_signature_can_be_found_and_explained)
 		struct strings wordings = text_split(signature->wordings, "|");
 
 		EACH(wording, wordings)
-			ck_assert_msg(**wording == '^' || strcspn(*wording, "*%$") >= 2, "%s",
-				      *wording);
+			ck_assert_msg(**wording == '^' || strcspn(*wording, "*%$") >= WORDING_START,
+				      "%s", *wording);
 		if (signature->fault)
 			ck_assert(explanation_of(signature->code)->code == signature->code &&
 				  explained(signature->code, NULL).remedy);

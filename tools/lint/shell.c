@@ -26,16 +26,11 @@ static int closer_of(const char *at, int within)
 	return *at == '\'' ? '\'' : *at == '(' ? ')' : 0;
 }
 
-/*
- * From an opening quote, "$(", "${" or "(" to just after its closer, noting the outermost
- * substitutions on the way. NULL if there is no closer.
- */
-static const char *skip_nested(const struct shell *shell, const char *at,
-			       struct shell_command *command)
+/* From an opening quote, "$(", "${" or "(" to just after its closer. NULL if there is none. */
+static const char *skip_nested(const char *at)
 {
 	int open[MAX_NESTING] = { 0 };
-	size_t depth = 0, outside = 0;
-	const char *inner = NULL; /* where the commands of a substitution start */
+	size_t depth = 0;
 
 	do {
 		int within = depth ? open[depth - 1] : '\0';
@@ -44,15 +39,8 @@ static const char *skip_nested(const struct shell *shell, const char *at,
 		if (!*at || (closer && depth == MAX_NESTING))
 			return NULL;
 		if (depth && *at == within) {
-			if (--depth == outside && inner && *inner != '(')
-				PUSH(command->substitutions,
-				     (struct span){ offset(shell, inner), offset(shell, at) });
-			inner = depth == outside ? NULL : inner;
+			depth--;
 		} else if (closer) {
-			if (!inner && (*at == '`' || text_after(at, "$("))) {
-				inner = at + 1 + (*at == '$');
-				outside = depth;
-			}
 			open[depth++] = closer;
 			at += *at == '$';
 		} else if (*at == '\\' && within != '\'' && at[1]) {
@@ -73,7 +61,7 @@ static const char *skip_escaped(const char *at)
 	return *at ? at + 1 : NULL;
 }
 
-static const char *word_end(struct shell *shell, const char *at, struct shell_command *command)
+static const char *word_end(struct shell *shell, const char *at)
 {
 	while (*at && !strchr(WORD_ENDS, *at)) {
 		const char *next = at + 1 + (*at == '\\' && at[1]);
@@ -81,7 +69,7 @@ static const char *word_end(struct shell *shell, const char *at, struct shell_co
 		if (text_after(at, "$'"))
 			next = skip_escaped(at);
 		else if (closer_of(at, '\0'))
-			next = skip_nested(shell, at, command);
+			next = skip_nested(at);
 		if (!next) {
 			shell->unclosed = true;
 			shell->unclosed_at = offset(shell, at);
@@ -90,6 +78,27 @@ static const char *word_end(struct shell *shell, const char *at, struct shell_co
 		at = next;
 	}
 	return at;
+}
+
+static void find_substitutions(const struct shell *shell, const char *at, const char *end,
+			       struct shell_command *command)
+{
+	for (bool in_quotes = false; at && at < end;) {
+		const char *next = at + 1 + (*at == '\\');
+		bool opens = *at == '`' || text_after(at, "$(");
+
+		if (*at == '"')
+			in_quotes = !in_quotes;
+		else if (!in_quotes && text_after(at, "$'"))
+			next = skip_escaped(at);
+		else if (opens || (!in_quotes && *at == '\''))
+			next = skip_nested(at);
+		if (opens && next && !text_after(at, "$(("))
+			PUSH(command->substitutions,
+			     (struct span){ offset(shell, at + 1 + (*at == '$')),
+					    offset(shell, next - 1) });
+		at = next;
+	}
 }
 
 /* This is exact only for a word without expansions, and only such a value is judged. */
@@ -123,10 +132,11 @@ static const char *skip_blanks(const char *at)
 static const char *take_word(struct shell *shell, const char *at, bool redirected,
 			     struct shell_command *command)
 {
-	const char *end = word_end(shell, at, command);
+	const char *end = word_end(shell, at);
 
 	if (!end)
 		return strchr(at, '\0');
+	find_substitutions(shell, at, end, command);
 	if (end > at)
 		PUSH(command->words, (struct word){ unquoted(at, end),
 						    { offset(shell, at), offset(shell, end) },

@@ -167,8 +167,12 @@ static int by_telling(const void *left, const void *right)
 {
 	const struct sighting *a = left, *b = right;
 
-	return a->signature != b->signature ? ORDER(a->signature, b->signature) :
-					      ORDER(a->line.number, b->line.number);
+	if (a->signature != b->signature)
+		return ORDER(a->signature, b->signature);
+	/* NCCL's own warning says more than what others made of it. */
+	if ((a->source ^ b->source) & FROM_OTHER)
+		return a->source & FROM_OTHER ? 1 : -1;
+	return ORDER(a->line.number, b->line.number);
 }
 
 static int by_name(const void *a, const void *b)

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the signatures in a message. */
-#include <limits.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "tools/logs/signature.h"
 
 /* The most text that a * or a % stands for, which bounds the work on a huge line. */
 #define LONGEST_GAP 1024
+
+#define HASH_BITS 14
 
 struct wording {
 	const struct signature *signature;
@@ -16,28 +18,33 @@ struct wording {
 
 struct wordings {
 	VEC(struct wording);
-	unsigned int sources; /* of any of them */
 };
 
 /* A search for each of several hundred wordings in turn would take minutes for a gigabyte. */
 struct matcher {
-	struct wordings *by_start[UCHAR_MAX + 1][UCHAR_MAX + 1]; /* their first two characters */
+	struct wordings *by_start[1 << HASH_BITS];
 	struct wordings *catch_alls;
 };
+
+static size_t hash_of(const char *start)
+{
+	uint32_t word;
+
+	memcpy(&word, start, WORDING_START);
+	return word * 0x9e3779b1 >> (32 - HASH_BITS);
+}
 
 static void add_wording(struct matcher *matcher, const struct signature *signature,
 			const char *text)
 {
 	struct wording wording = { signature, text + (*text == '^'), *text == '^' };
-	const unsigned char *start = (const unsigned char *)wording.pattern;
-	struct wordings **list = strcspn(wording.pattern, "*%") < 2 ?
+	struct wordings **list = strcspn(wording.pattern, "*%") < WORDING_START ?
 					 &matcher->catch_alls :
-					 &matcher->by_start[start[0]][start[1]];
+					 &matcher->by_start[hash_of(wording.pattern)];
 
 	if (!*list)
 		*list = NEW(struct wordings);
 	PUSH(**list, wording);
-	(*list)->sources |= signature->sources;
 }
 
 const struct matcher *matcher_new(void)
@@ -78,13 +85,14 @@ static bool try_each(const struct wordings *wordings, unsigned int source, const
 
 	EACH(wording, *wordings) {
 		const struct signature *signature = wording->signature;
+
+		if ((wording->anchored && !at_start) || !(signature->sources & source))
+			continue;
+
 		struct match *best = &matches->of[signature->fault ? CLUE_NONE : signature->clue];
 		struct match match = { signature, "", 0 };
-
-		if (!(signature->sources & source) || (wording->anchored && !at_start) ||
-		    (best->signature && best->signature <= signature))
-			continue;
-		if (fits(wording->pattern, text, &match)) {
+		if ((!best->signature || signature < best->signature) &&
+		    fits(wording->pattern, text, &match)) {
 			*best = match;
 			any = true;
 		}
@@ -98,12 +106,9 @@ bool matcher_find(const struct matcher *matcher, unsigned int source, const char
 	*matches = (struct matches){ 0 };
 
 	bool any = try_each(matcher->catch_alls, source, message, true, matches);
-	for (const char *at = message; *at; at++) {
-		const struct wordings *wordings =
-			matcher->by_start[(unsigned char)at[0]][(unsigned char)at[1]];
-
-		if (wordings && wordings->sources & source)
-			any |= try_each(wordings, source, at, at == message, matches);
-	}
+	for (const char *at = message, *end = strchr(at, '\0'); end - at >= WORDING_START; at++)
+		if (matcher->by_start[hash_of(at)])
+			any |= try_each(matcher->by_start[hash_of(at)], source, at, at == message,
+					matches);
 	return any;
 }

@@ -167,8 +167,9 @@ static bool repeats(const struct sighting *seen, struct match match, const char 
 
 static const char *kept(struct logs *logs, const char *text, size_t length)
 {
-	char copy[MAX_KEPT_TEXT + 1] = "";
+	char copy[MAX_KEPT_TEXT + 1];
 
+	*copy = '\0';
 	strncat(copy, text, length < MAX_KEPT_TEXT ? length : MAX_KEPT_TEXT);
 
 	size_t number = index_of_text(&logs->texts, copy);
@@ -243,16 +244,17 @@ static bool usable(struct match match, const struct log_message *message)
 void logs_take_message(struct logs *logs, const struct log_message *message)
 {
 	struct matches matches;
+	bool any = matcher_find(logs->matcher, message->source, message->line.text, &matches);
 
-	if (!matcher_find(logs->matcher, message->source, message->line.text, &matches) &&
-	    message->source & FROM_OTHER)
+	if (!any && message->source & FROM_OTHER)
 		return;
 
 	struct process *process = message->host ? named_process(logs, message, &matches) :
 						  unnamed_process(logs, message);
 	process->lines++;
 	process->last = logs->messages++;
-	for (const struct match *match = matches.of; match < matches.of + CLUE_COUNT; match++) {
+	for (const struct match *match = matches.of; any && match < matches.of + CLUE_COUNT;
+	     match++) {
 		if (!match->signature || match->signature->harmless || !usable(*match, message))
 			continue;
 		if (match->signature->clue != CLUE_RANK)

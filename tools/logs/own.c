@@ -38,7 +38,7 @@ static void repeat(const struct sighting *line, bool failed, struct findings *fo
 		(struct finding){ code,
 				  .fact = fmt("%.*s (as snccl said then)",
 					      remedy ? (int)(remedy - text) : MAX_KEPT_TEXT, text),
-				  .remedy = remedy ? remedy + 2 : "see \"snccl why\" for the job",
+				  .remedy = remedy ? remedy + 2 : "look its code up in findings.md",
 				  .severity = error_if(fatal) },
 		group);
 }

@@ -44,11 +44,14 @@ enum source {
 	FROM_ALLOC = 1 << 8,
 };
 
+/* Wordings are looked up by so many characters. */
+#define WORDING_START 4
+
 struct signature {
 	unsigned int sources;
 	/*
 	 * Wordings, divided by |. In each, ^ is the start of the message, $ its end, * any text,
-	 * and % any text too, which becomes the value. Each starts with ^ or two plain characters.
+	 * and % any text too, which becomes the value. Each starts with ^ or four plain characters.
 	 */
 	const char *wordings;
 

@@ -6,7 +6,7 @@
 #include "util/address.h"
 #include "util/hostlist.h"
 
-/* Of the warnings that are not understood. */
+/* Of the findings with one code, as of warnings that are not understood. */
 #define MAX_QUOTED 5
 
 #define FIRST "it was the first, so the ranks may never have reached each other"

@@ -87,7 +87,8 @@ void explain_tcp(const struct job *job, struct findings *found)
 
 		finding.remedy = remedy_for(group->sighting, finding.remedy);
 		if (!job_crosses_hosts(job) &&
-		    (job_shows(job, CLUE_NODES) || !unintended(group->sighting))) {
+		    (job_shows(job, CLUE_NODES) || job_shows(job, CLUE_FINISHED) ||
+		     !unintended(group->sighting))) {
 			finding.severity = SEVERITY_NOTE;
 			finding.fact = fmt("between hosts, %s", finding.fact);
 		}
