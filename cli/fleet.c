@@ -13,7 +13,7 @@ static const char help[] =
 	"the steps that ran on all rails, on fewer and on TCP, and names the users whose settings\n"
 	"cost them rails. A FILE of -, or none in a pipe, is standard input:\n"
 	"\n"
-	"  journalctl -t snccl --since yesterday | snccl fleet\n"
+	"  journalctl -t snccl -o json --all --since yesterday | snccl fleet\n"
 	"\n"
 	"  --json        print all of it as JSON\n"
 	"  --prometheus  print it for node_exporter's textfile collector\n"
@@ -48,7 +48,11 @@ static enum exit_code run(int argc, char **argv)
 		fleet_print_prometheus(&summary, stdout);
 	else
 		fleet_print(&summary, stdout);
-	return summary.ranked[TALLY_NODE].n ? EXIT_PROBLEMS : EXIT_FINE;
+	if (summary.no_room)
+		fprintf(stderr,
+			"snccl: warning: the log has more distinct faults than a cluster can have, so %s had no room\n",
+			text_counted(summary.no_room, "line"));
+	return summary.ranked[ROW_NODE].n ? EXIT_PROBLEMS : EXIT_FINE;
 }
 
 const struct command fleet_command = { "fleet", "Rank the nodes that hurt jobs, from syslog", help,

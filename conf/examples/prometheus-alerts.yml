@@ -3,7 +3,7 @@
 # is to blame, and the rename keeps node_exporter from reading half a file:
 #
 #   cd /var/lib/prometheus/node-exporter || exit
-#   journalctl --merge -t snccl --since -24h | snccl fleet --prometheus > snccl.new
+#   journalctl --merge -t snccl -o json --all --since -24h | snccl fleet --prometheus > snccl.new
 #   [ $? -le 1 ] && mv snccl.new snccl.prom
 groups:
   - name: snccl

@@ -43,14 +43,14 @@ static const char *take_range(const char *at, struct range *range)
 	return *at == ',' || *at == ']' ? at : NULL;
 }
 
-static bool add_host(const char *name, struct strings *hosts, const char **error)
+static bool add_host(const char *name, struct strings *hosts, size_t most, const char **error)
 {
 	if (!hostlist_valid_name(name))
 		return failure(error, "\"%.80s\" is no host name", name);
 	if (!hosts)
 		return true;
-	if (hosts->n >= HOSTLIST_MAX_HOSTS)
-		return failure(error, "a host list holds at most %d hosts", HOSTLIST_MAX_HOSTS);
+	if (hosts->n >= most)
+		return failure(error, "a host list holds at most %zu hosts", most);
 	PUSH(*hosts, name);
 	return true;
 }
@@ -61,7 +61,7 @@ static bool add_host(const char *name, struct strings *hosts, const char **error
  */
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANGES_IN_NAME deep
 static bool expand(const char *done, const char *pattern, int depth, struct strings *hosts,
-		   const char **error)
+		   size_t most, const char **error)
 {
 	size_t plain = strcspn(pattern, "[");
 	const char *at = pattern + plain;
@@ -69,7 +69,7 @@ static bool expand(const char *done, const char *pattern, int depth, struct stri
 	if (strlen(done) + plain > HOSTLIST_MAX_NAME || depth > MAX_RANGES_IN_NAME)
 		return failure(error, "a host name is too long");
 	if (!*at)
-		return add_host(plain ? fmt("%s%s", done, pattern) : done, hosts, error);
+		return add_host(plain ? fmt("%s%s", done, pattern) : done, hosts, most, error);
 
 	const char *close = strchr(at, ']');
 	if (!close)
@@ -85,13 +85,13 @@ static bool expand(const char *done, const char *pattern, int depth, struct stri
 		for (long i = hosts ? range.first : range.last; i <= range.last; i++)
 			if (!expand(fmt("%s%.*s%0*ld", done, (int)plain, pattern, (int)range.width,
 					i),
-				    close + 1, depth + 1, hosts, error))
+				    close + 1, depth + 1, hosts, most, error))
 				return false;
 	}
 	return true;
 }
 
-bool hostlist_expand(const char *list, struct strings *hosts, const char **error)
+bool hostlist_expand_up_to(const char *list, size_t most, struct strings *hosts, const char **error)
 {
 	static const char separators[] = ", \t";
 
@@ -100,16 +100,21 @@ bool hostlist_expand(const char *list, struct strings *hosts, const char **error
 
 		for (bool inside = false; *end && (inside || !strchr(separators, *end)); end++)
 			inside = *end == '[' || (inside && *end != ']');
-		if (!expand("", text_slice(list, end - list), 0, hosts, error))
+		if (!expand("", text_slice(list, end - list), 0, hosts, most, error))
 			return false;
 		list = end;
 	}
 	return true;
 }
 
+bool hostlist_expand(const char *list, struct strings *hosts, const char **error)
+{
+	return hostlist_expand_up_to(list, HOSTLIST_MAX_HOSTS, hosts, error);
+}
+
 bool hostlist_check(const char *pattern, const char **error)
 {
-	return expand("", pattern, 0, NULL, error);
+	return expand("", pattern, 0, NULL, 0, error);
 }
 
 /* Whether the first digits of the text are a number of the bracket that starts here. */

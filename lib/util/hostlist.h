@@ -9,6 +9,8 @@
 
 /* Appends the hosts in the order written. A name may hold several ranges: r[1-2]n[1-4]. */
 bool hostlist_expand(const char *list, struct strings *hosts, const char **error);
+bool hostlist_expand_up_to(const char *list, size_t most, struct strings *hosts,
+			   const char **error);
 
 /*
  * These two take one item of a list, and do not expand it: every node tests its own name for every

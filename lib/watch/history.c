@@ -8,10 +8,6 @@
 #include "util/timestamp.h"
 #include "watch/standout.h"
 
-/* So many nodes that lose a link of the same name within this time point to their switch. */
-#define SWITCH_NODES 3
-#define SWITCH_SECONDS 15
-
 /* A longer list is of no use on a command line. */
 #define LONGEST_EXCLUDE 400
 

@@ -10,6 +10,10 @@
 #include "model/tally.h"
 #include "util/index.h"
 
+/* So many nodes that lose a link of the same name within this time point to their switch. */
+#define SWITCH_NODES 3
+#define SWITCH_SECONDS 15
+
 /* How long to wait after the first news, for the other nodes to take their next sample. */
 #define WATCH_GATHER_MS (WATCH_EVERY_MS + 1000)
 

@@ -33,7 +33,8 @@ def test_a_night_of_jobs_is_summed_up(start):
     step = cluster.run("snccl", "fleet", "--json", "syslog")
     summary = json.loads(step.output)
     assert (step.status, summary["jobs"], summary["lines"]["broken"]) == (1, 5, 1)
-    assert summary["steps"] == dict(all_rails=1, fewer_rails=4, tcp=1, refused=0, other=0)
+    assert summary["steps"] == dict(all_rails=1, fewer_rails=4, tcp=1, refused=0, other=0,
+                                    one_node=0)
     assert [(row["node"], row["port"], row["jobs"]) for row in summary["ports"]] == [
         ("n2", "mlx5_2", 2)]
     assert [row["node"] for row in summary["nodes"]] == ["n2"]

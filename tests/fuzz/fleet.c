@@ -17,10 +17,9 @@ static void run_fleet(const char *text, size_t size)
 	fclose(in);
 
 	struct fleet_summary summary = fleet_finish(fleet);
-	for (int kind = 0; kind < TALLY_KIND_COUNT; kind++)
-		EACH(tally, summary.ranked[kind])
-			MUST(tally->jobs && is_printable(tally->name) &&
-			     is_printable(tally->detail));
+	for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
+		EACH(row, summary.ranked[kind])
+			MUST(row->jobs && is_printable(row->name) && is_printable(row->detail));
 	fleet_print(&summary, nowhere);
 	fleet_print_prometheus(&summary, nowhere);
 	fleet_print_json(&summary, text_open(&json));
@@ -38,6 +37,9 @@ static void sow_fleet(void)
 	     "\"choice\":{\"transport\":\"rdma\"},\"rails\":{\"used\":1,\"present\":8},"
 	     "\"overrides\":{\"NCCL_IB_HCA\":\"mlx5_0\"},\"faults\":[{\"code\":\"link-down\","
 	     "\"nodes\":\"n[2-3]\",\"ports\":[\"mlx5_5\"],\"blamed\":true}],\"nodes\":\"n[1-");
+	seed("__CURSOR=s=1\nMESSAGE={\"job\":\"7\",\"time\":9,\"faults\":[{\"code\":\"link-down\","
+	     "\"nodes\":\"n[1-3]\",\"ports\":[\"p\"],\"blamed\":false}]}\n_UID=1\n_COMM=snccl\n"
+	     "{\n\"_EXE\" : \"/bin/snccl\",\n\"MESSAGE\" : \"{\\\"job\\\":8}\"\n}\n");
 	seed("{\"__REALTIME_TIMESTAMP\":\"1767614400000000\",\"SYSLOG_IDENTIFIER\":\"snccl\","
 	     "\"MESSAGE\":\"{\\\"job\\\":\\\"7\\\",\\\"faults\\\":[]}\"}\n"
 	     "<12>1 2026-01-05T12:00:00Z login snccl - - - {\"job\":\"7\",\"faults\":[]}\n");

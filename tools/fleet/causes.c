@@ -2,85 +2,67 @@
 #include "tools/fleet/causes.h"
 
 #include <jansson.h>
+#include <sys/param.h>
 
 #include "util/hostlist.h"
-
-/* Any user can write to syslog. 8,192 nodes with 8 ports each take less than half of this. */
-#define MOST_BYTES ((size_t)64 << 20)
+#include "watch/history.h"
 
 /* With their keys, and with what growing vectors leave behind. */
 #define BYTES_OF_CAUSE 160
-#define BYTES_OF_TALLY 320
+#define BYTES_OF_ROW 320
 #define BYTES_OF_NUMBER 12
 
 #define LONGEST_CAUSE 4096
 
+/*
+ * A fault that would need more rows is listed as one that its nodes share. Once half the memory is
+ * used, the lower limit holds, so that wide faults cannot take the room of a single node's.
+ */
+#define WIDEST_FAULT 16384
+#define WIDEST_LATE_FAULT 18
+
 /* The variables that can keep NCCL from a rail. */
 static const char *const rail_variables[] = { "NCCL_IB_HCA", "NCCL_IB_DISABLE", "NCCL_NET" };
 
-void period_add(struct period *period, int64_t time)
+/* A row's texts are those in its key. */
+uint32_t causes_row(struct causes *causes, struct row like)
 {
-	if (time && (!period->first || time < period->first))
-		period->first = time;
-	if (time > period->last)
-		period->last = time;
+	const char *key = fmt("%d%s%c%s", like.kind, like.name, '\0', like.detail);
+	size_t size = strlen(key) + strlen(like.detail) + 2;
+	struct arena *scratch = mem_use(NULL);
+	size_t number = index_of(&causes->names, key, size);
+
+	if (number == causes->rows.n) {
+		like.name = (const char *)LAST(causes->names.keys)->bytes + 1;
+		like.detail = like.name + strlen(like.name) + 1;
+		APPEND(causes->rows, like);
+		causes->bytes += BYTES_OF_ROW + size;
+	}
+	causes->rows.at[number].company = MIN(causes->rows.at[number].company, like.company);
+	mem_use(scratch);
+	return number;
 }
 
-/* What is parsed lives in a scratch arena, and the tallies in the lasting one. */
-struct parsing {
-	struct causes *causes;
-	struct arena *lasting;
-};
-
-static void count_for(struct parsing parsing, struct tally tally, const char *code)
+static void add_row(struct causes *causes, struct row like)
 {
-	struct causes *causes = parsing.causes;
-	const char *key = fmt("%d\t%s\t%s", tally.kind, tally.name, tally.detail);
-	struct arena *scratch = mem_use(parsing.lasting);
-	size_t number = index_of_text(&causes->names, key);
+	uint32_t number = causes_row(causes, like);
+	struct arena *scratch = mem_use(NULL);
 
-	if (number == causes->tallies.n) {
-		tally.name = text_copy(tally.name);
-		tally.detail = text_copy(tally.detail);
-		PUSH(causes->tallies, tally);
-		causes->bytes += BYTES_OF_TALLY + 2 * strlen(key);
-	}
-	if (code && !strings_have(causes->tallies.at[number].codes, code)) {
-		PUSH(causes->tallies.at[number].codes, text_copy(code));
-		causes->bytes += 2 * strlen(code) + 2 * sizeof(code);
-	}
-	PUSH(LAST(*causes)->tallies, number);
+	PUSH(LAST(*causes)->rows, number);
 	causes->bytes += BYTES_OF_NUMBER;
 	mem_use(scratch);
 }
 
-static bool blame_nodes(struct parsing parsing, const char *list, struct strings ports,
-			const char *code)
+static bool parse_fault(struct causes *causes, json_t *fault)
 {
-	struct strings nodes = { 0 };
-	const char *error;
-
-	if (!hostlist_expand(list, &nodes, &error) ||
-	    parsing.causes->bytes + nodes.n * (ports.n + 1) * BYTES_OF_TALLY > MOST_BYTES)
-		return false;
-	EACH(node, nodes) {
-		count_for(parsing, (struct tally){ TALLY_NODE, *node, .detail = "" }, code);
-		EACH(port, ports)
-			count_for(parsing, (struct tally){ TALLY_PORT, *node, .detail = *port },
-				  code);
-	}
-	return true;
-}
-
-static bool parse_fault(struct parsing parsing, json_t *fault)
-{
+	struct cause *cause = LAST(*causes);
 	struct strings ports = { 0 };
-	const char *code;
-	const char *nodes;
+	struct strings nodes = { 0 };
+	const char *code, *list, *error;
 	json_t *names;
 	int blamed;
 
-	if (json_unpack(fault, "{ss ss so sb}", "code", &code, "nodes", &nodes, "ports", &names,
+	if (json_unpack(fault, "{ss ss so sb}", "code", &code, "nodes", &list, "ports", &names,
 			"blamed", &blamed))
 		return false;
 	for (size_t i = 0; i < json_array_size(names); i++) {
@@ -88,18 +70,38 @@ static bool parse_fault(struct parsing parsing, json_t *fault)
 			return false;
 		PUSH(ports, text_printable(json_string_value(json_array_get(names, i))));
 	}
-	LAST(*parsing.causes)->ports = ports.n;
-	if (blamed)
-		return blame_nodes(parsing, nodes, ports, text_printable(code));
-	count_for(parsing,
-		  (struct tally){ TALLY_SHARED, text_printable(nodes),
-				  .detail = strings_join(ports, ",") },
-		  text_printable(code));
+
+	size_t most =
+		(causes->bytes < MOST_BYTES / 2 ? WIDEST_FAULT : WIDEST_LATE_FAULT) / (ports.n + 1);
+	bool narrow = hostlist_expand_up_to(list, most, &nodes, &error);
+	if (!narrow && nodes.n < most)
+		return false;
+
+	enum finding_code known = finding_by_name(code);
+	struct arena *scratch = mem_use(NULL);
+	cause->code = known == FINDING_COUNT ? text_printable(code) : finding_kinds[known].name;
+	mem_use(scratch);
+	cause->ports = ports.n;
+	cause->blamed = blamed && narrow;
+	cause->lost_link = narrow && ports.n &&
+			   (known == FINDING_LINK_DOWN || known == FINDING_LINK_FLAPPED ||
+			    known == FINDING_SWITCH_SUSPECTED);
+	/* Had that many lost it at one time, their own step would have blamed the switch. */
+	cause->witness = cause->lost_link && (!blamed || nodes.n < SWITCH_NODES);
+	if (!cause->blamed)
+		add_row(causes, (struct row){ ROW_SHARED, .name = text_printable(list),
+					      strings_join(ports, ",") });
+	for (size_t i = 0; i < nodes.n && (cause->blamed || cause->lost_link); i++) {
+		add_row(causes, (struct row){ ROW_NODE, nodes.n, nodes.at[i], .detail = "" });
+		EACH(port, ports)
+			add_row(causes,
+				(struct row){ ROW_PORT, nodes.n, nodes.at[i], .detail = *port });
+	}
 	return true;
 }
 
 /* From [USER, OVERRIDES]. */
-static bool parse_overrides(struct parsing parsing, json_t *pair)
+static bool parse_overrides(struct causes *causes, json_t *pair)
 {
 	const char *user = json_string_value(json_array_get(pair, 0));
 
@@ -109,52 +111,50 @@ static bool parse_overrides(struct parsing parsing, json_t *pair)
 			json_string_value(json_object_get(json_array_get(pair, 1), name));
 
 		if (value)
-			count_for(parsing,
-				  (struct tally){
-					  TALLY_SETTING, text_printable(user ? user : "unknown"),
-					  .detail = text_printable(fmt("%s=%s", name, value)) },
-				  NULL);
+			add_row(causes,
+				(struct row){ ROW_SETTING,
+					      .name = text_printable(user ? user : "unknown"),
+					      text_printable(fmt("%s=%s", name, value)) });
 	}
 	return pair != NULL;
 }
 
-static struct cause *cause_of(struct causes *causes, struct span text,
-			      bool (*parse)(struct parsing, json_t *))
+/* What is parsed lives in a scratch arena. */
+static struct cause *cause_of(struct causes *causes, struct span text, bool room,
+			      bool (*parse)(struct causes *, json_t *))
 {
-	if (text.n > LONGEST_CAUSE || causes->bytes > MOST_BYTES)
+	if (text.n > LONGEST_CAUSE)
 		return NULL;
 
-	size_t number = index_of(&causes->texts, text.at, text.n);
-	if (number == causes->n) {
+	size_t number = index_find(&causes->texts, text.at, text.n);
+	if (number == causes->n && room) {
 		struct arena scratch = { 0 };
 		json_t *value = json_loadb(text.at, text.n, 0, NULL);
 
-		PUSH(*causes, (struct cause){ 0 });
+		index_of(&causes->texts, text.at, text.n);
+		APPEND(*causes, (struct cause){ 0 });
 		causes->bytes += BYTES_OF_CAUSE + text.n;
 
-		struct parsing parsing = { causes, mem_use(&scratch) };
-		bool parsed = parse(parsing, value);
-		mem_use(parsing.lasting);
+		struct arena *outer = mem_use(&scratch);
+		LAST(*causes)->broken = !parse(causes, value);
+		mem_use(outer);
 		mem_free(&scratch);
 		json_decref(value);
-		LAST(*causes)->broken = !parsed;
 	}
-	return causes->at[number].broken ? NULL : &causes->at[number];
+	return number == causes->n || causes->at[number].broken ? NULL : &causes->at[number];
 }
 
-struct cause *causes_fault(struct causes *causes, struct span fault)
+struct cause *causes_fault(struct causes *causes, struct span fault, bool room)
 {
-	return *fault.at == '{' ? cause_of(causes, fault, parse_fault) : NULL;
+	return *fault.at == '{' ? cause_of(causes, fault, room, parse_fault) : NULL;
 }
 
-struct cause *causes_overrides(struct causes *causes, struct span user, struct span overrides)
+struct cause *causes_overrides(struct causes *causes, const struct entry *entry, bool room)
 {
+	struct span user = entry->user.n ? entry->user : (struct span){ "null", strlen("null") };
 	char pair[LONGEST_CAUSE + 1];
-
-	if (!user.n)
-		user = (struct span){ "null", strlen("null") };
-
 	int length = snprintf(pair, sizeof(pair), "[%.*s,%.*s]", (int)user.n, user.at,
-			      (int)overrides.n, overrides.at);
-	return cause_of(causes, (struct span){ pair, length }, parse_overrides);
+			      (int)entry->overrides.n, entry->overrides.at);
+
+	return cause_of(causes, (struct span){ pair, length }, room, parse_overrides);
 }

@@ -3,18 +3,14 @@
 
 #include <ctype.h>
 
-#include "tools/fleet/timestamp.h"
+#include "util/text.h"
 
 #define TAG "snccl"
-#define RFC5424_TAG_WORD 4	 /* after the version, the time and the host */
-#define LAST_SECOND 253402300799 /* of the year 9999 */
+#define RFC5424_TAG_WORD 4 /* after the version, the time and the host */
+#define FIELD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* What a log has put around a message. */
-struct envelope {
-	bool tagged;	    /* as snccl's */
-	struct span header; /* may hold a time */
-	int64_t time;	    /* the journal's own */
-};
+#define EARLIEST 1577836800    /* 2020, before any release */
+#define MOST_AHEAD (2 * 86400) /* of this host's clock, as a wrong zone can put a time */
 
 /* "snccl:", "snccl[712]:", or RFC 5424's bare "snccl". A datagram may have "<12>" before it. */
 static bool is_tag(struct span word)
@@ -77,43 +73,53 @@ static struct span *member_of(struct entry *entry, struct span key)
 		return &entry->overrides;
 	if (span_is(key, "faults"))
 		return &entry->faults;
-	return NULL;
+	return span_is(key, "nodes") ? &entry->nodes : NULL;
 }
 
-/* The step's host list comes last, and is not needed, so syslog may have cut it. */
+/* The step's host list comes last, and syslog may have cut a long one. */
 static bool take_members(struct span object, struct entry *entry)
 {
 	struct span key;
 	struct span value;
 	bool at_nodes = false;
 
-	*entry = (struct entry){ 0 };
 	while (span_next_member(&object, &key, &value)) {
 		struct span *member = member_of(entry, key);
 
 		if (member)
 			*member = value;
-		at_nodes = span_is(key, "nodes");
+		at_nodes = member == &entry->nodes;
 	}
 	return (span_closed(object) || at_nodes || span_is(key, "nodes")) &&
-	       span_unquoted(entry->job).n && (entry->outcome.n || entry->faults.n);
+	       span_unquoted(entry->job).n &&
+	       (entry->event.n || entry->outcome.n || entry->faults.n);
 }
 
-static enum line_kind read_message(struct span message, struct envelope envelope, int64_t now,
-				   struct entry *entry)
+/* A host whose clock is wrong still tells of real faults, so only the time is left out. */
+static int64_t credible(int64_t time, int64_t otherwise, int64_t now)
 {
-	if (!take_members(message, entry))
-		return envelope.tagged || entry->job.n ? LINE_BROKEN : LINE_FOREIGN;
+	return time >= EARLIEST && time <= now + MOST_AHEAD ? time : otherwise;
+}
 
-	int64_t written = span_number(entry->written);
-	if (written > LAST_SECOND)
-		return LINE_BROKEN;
-	entry->time = envelope.time;
-	if (!entry->time && envelope.header.n)
-		entry->time = timestamp_find(envelope.header, written ? written : now);
-	if (entry->time <= 0 || entry->time > LAST_SECOND)
-		entry->time = written;
-	return LINE_READ;
+struct entry record_read(struct envelope record, int64_t now)
+{
+	struct entry entry = { LINE_FOREIGN, .uid = record.uid };
+
+	if (record.foreign || !take_members(record.message, &entry)) {
+		if (!record.foreign && (record.tagged || entry.job.n))
+			entry.kind = LINE_BROKEN;
+		return entry;
+	}
+
+	int64_t written = span_number(entry.written);
+	int64_t logged = record.time;
+	if (!logged && record.header.n)
+		logged = timestamp_find(record.header, credible(written, now, now));
+	entry.time = credible(logged, credible(written, 0, now), now);
+	entry.moment = record.time ? record.time : written;
+	/* Root may be a daemon that relays other hosts' lines. */
+	entry.kind = record.other_program && record.uid ? LINE_FORGED : LINE_READ;
+	return entry;
 }
 
 /* Undoes the escapes that a JSON string puts on JSON text, in place. */
@@ -144,59 +150,100 @@ static bool is_any(struct span key, const char *journal, const char *other, cons
 	return span_is(key, journal) || span_is(key, other) || span_is(key, third);
 }
 
-/* A record of "journalctl -o json", or of the JSON templates of rsyslog and syslog-ng. */
-static enum line_kind read_record(char *line, size_t length, int64_t now, struct entry *entry)
+/* A field of the journal, or of the JSON templates of rsyslog and syslog-ng. */
+static void take_field(struct envelope *record, struct span key, struct span value)
 {
-	struct span object = { line, length };
-	struct envelope envelope = { 0 };
-	struct span message = { 0 };
-
-	for (struct span key, value; span_next_member(&object, &key, &value);) {
-		value = span_unquoted(value);
-		if (is_any(key, "MESSAGE", "message", "msg")) {
-			message = value;
-		} else if (is_any(key, "SYSLOG_IDENTIFIER", "PROGRAM", "syslogtag")) {
-			if (!value.n || !is_tag(value))
-				return LINE_FOREIGN;
-			envelope.tagged = *line == '{';
-		} else if (span_is(key, "__REALTIME_TIMESTAMP")) {
-			envelope.time = span_number(value) / 1000000;
-		} else if (is_any(key, "@timestamp", "ISODATE", "timereported")) {
-			envelope.header = value;
-		}
+	if (is_any(key, "MESSAGE", "message", "msg")) {
+		record->message = value;
+	} else if (is_any(key, "SYSLOG_IDENTIFIER", "PROGRAM", "syslogtag")) {
+		record->tagged = value.n && is_tag(value);
+		record->foreign = !record->tagged;
+	} else if (span_is(key, "__REALTIME_TIMESTAMP")) {
+		record->time = span_number(value) / 1000000;
+	} else if (span_is(key, "_UID")) {
+		record->uid = span_number(value);
+	} else if (span_is(key, "_COMM")) {
+		record->other_program |= !span_is(value, TAG);
+	} else if (span_is(key, "_EXE")) {
+		record->other_program |= !memmem(value.at, value.n, "/" TAG, strlen("/" TAG));
 	}
-	if (message.n > 1 && *message.at == '[' && message.at[-1] != '"')
-		message = from_bytes(line + (message.at - line), message.n);
-	else if (message.n)
-		message = unescaped(line + (message.at - line), message.n);
-	return read_message(message, envelope, now, entry);
 }
 
-enum line_kind entry_read(char *line, size_t length, int64_t now, struct entry *entry)
+static void take_json(struct envelope *record, char *text, size_t length)
 {
-	/* Indentation, a byte order mark, or the separator of "journalctl -o json-seq". */
+	struct span object = { text, length };
+
+	for (struct span key, value; span_next_member(&object, &key, &value);) {
+		char *bytes = text + (value.at - text);
+
+		if (is_any(key, "@timestamp", "ISODATE", "timereported"))
+			record->header = value;
+		if (is_any(key, "MESSAGE", "message", "msg") && *bytes == '[')
+			value = from_bytes(bytes, value.n);
+		else if (is_any(key, "MESSAGE", "message", "msg"))
+			value = unescaped(bytes, value.n);
+		take_field(record, key, span_unquoted(value));
+	}
+}
+
+/* The NAME of a line "NAME=value", or an empty span. */
+static struct span field_name(struct span line)
+{
+	size_t length = strspn(line.at, FIELD_LETTERS);
+
+	return (struct span){ line.at, length < line.n && line.at[length] == '=' ? length : 0 };
+}
+
+bool record_ends(const struct envelope *record, struct span line)
+{
+	struct span name = field_name(line);
+
+	if (*line.at == '"')
+		span_next_member(&line, &name, &(struct span){ 0 });
+	return !name.n || (span_is(name, "__CURSOR") && *line.at == '_') ||
+	       (span_is(name, "MESSAGE") && record->message.n);
+}
+
+bool record_add(struct envelope *record, char *line, size_t length)
+{
+	struct span name = field_name((struct span){ line, length });
+	const char *before = record->message.at;
+
+	if (*line == '"')
+		take_json(record, line, length);
+	else if (name.n)
+		take_field(record, name, (struct span){ line + name.n + 1, length - name.n - 1 });
+	if (record->message.at != before)
+		record->message.at = text_slice(record->message.at, record->message.n);
+	record->header.n = 0;
+	return name.n || *line == '"';
+}
+
+struct entry entry_read(char *line, size_t length, int64_t now)
+{
+	/* A byte order mark, or the separator of "journalctl -o json-seq". */
 	for (; length && !isgraph((unsigned char)*line); length--)
 		line++;
 
 	const char *brace = memchr(line, '{', length);
 	struct span header = { line, brace ? (size_t)(brace - line) : length };
-	struct span message = { line + header.n, length - header.n };
-	struct span first = message;
+	struct envelope record = { { line + header.n, length - header.n },
+				   header,
+				   .tagged = has_tag(header) };
+	struct span object = record.message;
 	struct span key;
 
-	if (has_tag(header))
-		return read_message(message, (struct envelope){ true, .header = header }, now,
-				    entry);
-	/* json-sse puts "data: " before a record. json-pretty gives the message a line of its own,
-	 * as verbose and export do. */
-	if (length && *line == '"')
-		return read_record(line, length, now, entry);
-	if (header.n && !span_is(header, "MESSAGE=") && !span_is(header, "data: "))
-		return LINE_FOREIGN;
-	span_next_member(&first, &key, &(struct span){ 0 });
+	if (record.tagged)
+		return record_read(record, now);
+	/* json-sse puts "data: " before a record. */
+	if (header.n && !span_is(header, "data: "))
+		return (struct entry){ .kind = LINE_FOREIGN };
+	span_next_member(&object, &key, &(struct span){ 0 });
 	/* The journal's keys are in capitals, and a tool on the way may have sorted snccl's. */
-	if (span_is(key, "job") ||
-	    (key.n && islower((unsigned char)*key.at) && take_members(message, entry)))
-		return read_message(message, (struct envelope){ 0 }, now, entry);
-	return read_record(line + header.n, message.n, now, entry);
+	if (!span_is(key, "job") && !(key.n && islower((unsigned char)*key.at) &&
+				      take_members(record.message, &(struct entry){ 0 }))) {
+		record = (struct envelope){ 0 };
+		take_json(&record, line + header.n, length - header.n);
+	}
+	return record_read(record, now);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds what snccl said in a line that a syslog daemon or journalctl wrote. */
+/* Finds what snccl said in the lines that a syslog daemon or journalctl wrote. */
 #pragma once
 
 #include "tools/fleet/span.h"
@@ -8,11 +8,13 @@ enum line_kind {
 	LINE_READ,
 	LINE_BROKEN,  /* it is snccl's, but cannot be understood */
 	LINE_FOREIGN, /* another program's */
+	LINE_FORGED,  /* the journal knows that its writer is not who it claims to be */
 	LINE_KIND_COUNT,
 };
 
-/* The members of log/syslog_line.c's object, as JSON text. Those that a line lacks are empty. */
+/* The members of output/syslog_line.c's object, as JSON text. Those that a line lacks are empty. */
 struct entry {
+	enum line_kind kind;
 	struct span job;
 	struct span step;
 	struct span event;
@@ -24,8 +26,36 @@ struct entry {
 	struct span rails;
 	struct span overrides;
 	struct span faults;
-	int64_t time; /* the log's, or else the entry's own; 0 if neither has one */
+	struct span nodes;
+	int64_t time;	/* the log's, or else the entry's own; 0 if neither is credible */
+	int64_t moment; /* the journal's or its own: those that depend on no zone */
+	int64_t uid;	/* of its writer; 0 for root, and where the log does not tell */
+};
+
+/* What a log has put around a message. Zeroed, it is empty. */
+struct envelope {
+	struct span message;
+	struct span header; /* may hold a time */
+	bool tagged;	    /* as snccl's */
+	bool foreign;	    /* it has another tag */
+	int64_t time;	    /* these three are the journal's own knowledge */
+	int64_t uid;
+	bool other_program;
 };
 
 /* The entry points into the line, which may be changed. "now" is in seconds since 1970. */
-enum line_kind entry_read(char *line, size_t length, int64_t now, struct entry *entry);
+struct entry entry_read(char *line, size_t length, int64_t now);
+
+/*
+ * journalctl's verbose, export and json-pretty give each field a line, in any order. So a record is
+ * gathered until a line ends it. Adding returns false for a line that is no field.
+ */
+bool record_ends(const struct envelope *record, struct span line);
+bool record_add(struct envelope *record, char *line, size_t length);
+struct entry record_read(struct envelope record, int64_t now);
+
+/*
+ * The first time in the header, in seconds since 1970, or 0 if it has none. A time without a zone
+ * is local. One without a year gets the latest that does not put it days after "not_after".
+ */
+int64_t timestamp_find(struct span header, int64_t not_after);

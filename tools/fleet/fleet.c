@@ -1,49 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A job has many lines, which may lie in several files, in any order, and more than once. So each
- * step and each fault is noted as one number that starts with the job's. Sorted, the numbers of a
- * job stand together, and equal ones are repeats.
- */
+/* Notes what each line says, and ranks the rows in the end. */
+#include <limits.h>
+#include <pwd.h>
+
 #include "tools/fleet/causes.h"
-#include "util/hash.h"
 
-/* The lower half of a step's note: a hash that tells the job's steps apart, then these bits. */
-#define CLASS_MASK 7U
-#define SCRIPT_BIT 8U
-#define FLAG_BITS 4
+/* Of a fault's rows. They hold enough nodes to show a switch. */
+#define MOST_WITNESSES 64
 
-/* On the heap, since a vector that grows in an arena leaves as much again behind. */
-struct notes {
-	uint64_t *at;
-	size_t n;
-	size_t room;
+/* A user that the journal names as a line's writer. */
+struct writer {
+	uint32_t name; /* the hash of the name that its last line gave */
+	bool lies;
+	size_t bytes; /* that its faults take */
 };
 
 struct fleet {
 	int64_t now;
-	struct causes causes;
-	struct notes steps;
-	struct notes hits; /* the lower half is the number of a cause */
+	struct noted noted;
+	struct envelope record; /* one of several lines, as far as it has been read */
+	struct arena record_arena;
+	struct index uids; /* numbers the writers */
+	VEC(struct writer) writers;
 	struct fleet_summary summary;
 };
-
-const char *const step_class_names[STEP_CLASS_COUNT] = { "other", "all_rails", "fewer_rails", "tcp",
-							 "refused" };
-const char *const line_kind_names[LINE_KIND_COUNT] = { "read", "broken", "foreign" };
-
-static void note(struct notes *notes, uint32_t job, uint32_t value)
-{
-	if (notes->n == notes->room) {
-		notes->room = notes->room ? 2 * notes->room : 1024;
-		notes->at = mem_checked(reallocarray(notes->at, notes->room, sizeof(*notes->at)));
-	}
-	notes->at[notes->n++] = (uint64_t)job << 32 | value;
-}
-
-static uint32_t job_of(uint64_t note)
-{
-	return note >> 32;
-}
 
 static uint32_t hash_of(struct span text)
 {
@@ -91,26 +71,55 @@ static enum step_class class_of(const struct entry *entry)
 									     STEP_ALL_RAILS;
 }
 
+/* Events of other kinds may have an outcome too. The first release had no events. */
+static bool is_launch(const struct entry *entry)
+{
+	struct span event = span_unquoted(entry->event);
+
+	return entry->outcome.n && (!event.n || span_is(event, "step") || span_is(event, "script"));
+}
+
+/* A script that got no choice names only its own node, however many its job has. */
+static uint32_t only_node(const struct entry *entry)
+{
+	struct span nodes = entry->nodes;
+	bool one = nodes.n && !memchr(nodes.at, '[', nodes.n) && !memchr(nodes.at, ',', nodes.n);
+
+	return one && span_is(span_unquoted(entry->outcome), "agreed") ? hash_of(nodes) : 0;
+}
+
 static void note_step(struct fleet *fleet, const struct entry *entry)
 {
 	bool script = span_is(span_unquoted(entry->event), "script") ||
 		      span_is(span_unquoted(entry->step), "batch");
 	/* A requeued job numbers its steps from 0 again. */
 	uint32_t which = hash_of(entry->step) + (uint32_t)span_number(entry->written) * 65599;
+	uint32_t job = job_number(entry);
 
-	note(&fleet->steps, job_number(entry),
-	     which << FLAG_BITS | (script ? SCRIPT_BIT : 0) | class_of(entry));
-	fleet->summary.unnamed += !entry->faults.n && (has_finding(entry, "rail-dropped") ||
-						       has_finding(entry, "tcp-fallback"));
+	APPEND(fleet->noted.steps[job % LISTS],
+	       (struct note){ job, only_node(entry),
+			      which << FLAG_BITS | (script ? SCRIPT_BIT : 0) | class_of(entry) });
+	fleet->summary.unnamed +=
+		!entry->faults.n && !only_node(entry) &&
+		(has_finding(entry, "rail-dropped") || has_finding(entry, "tcp-fallback"));
 }
 
-static bool note_hit(struct fleet *fleet, const struct entry *entry, struct cause *cause)
+static void note_hit(struct noted *noted, const struct entry *entry, struct cause *cause)
 {
-	if (cause) {
-		period_add(&cause->seen, entry->time);
-		note(&fleet->hits, job_number(entry), cause - fleet->causes.at);
+	uint32_t job = job_number(entry);
+
+	period_add(&cause->seen, entry->time);
+	APPEND(noted->hits[job % LISTS],
+	       (struct note){ job, entry->moment, cause - noted->causes.at });
+	for (size_t i = 0;
+	     cause->witness && entry->moment && i < cause->rows.n && i < MOST_WITNESSES; i++) {
+		const struct row *row = &noted->causes.rows.at[cause->rows.at[i]];
+		uint32_t port = port_key(row->detail);
+
+		if (row->kind == ROW_PORT)
+			APPEND(noted->losses[port / (UINT32_MAX / LISTS + 1)],
+			       (struct note){ port, entry->moment, cause->rows.at[i] });
 	}
-	return cause != NULL;
 }
 
 /* No rails are counted then. NCCL_IB_DISABLE draws a warning only where it leaves ports idle. */
@@ -120,40 +129,102 @@ static bool switched_verbs_off(const struct entry *entry)
 	       (has_finding(entry, "value-harmful") || span_member(entry->overrides, "NCCL_NET").n);
 }
 
+/* 0.2.0 blamed a node on which the user's list admitted no port. */
+static bool is_the_lists(const struct entry *entry, const struct cause *cause)
+{
+	static const char *codes[] = { "rail-dropped", "tcp-fallback", "fabric-missing",
+				       "too-few-rails" };
+
+	return !cause->ports && span_member(entry->overrides, "NCCL_IB_HCA").n &&
+	       strings_have((struct strings){ { codes, COUNT(codes) } }, cause->code);
+}
+
 /* A user's values cost rails if more were lost than the step's faults account for. */
-static bool note_causes(struct fleet *fleet, const struct entry *entry)
+static bool note_causes(struct noted *noted, const struct entry *entry, bool room)
 {
 	struct span faults = entry->faults;
 	int64_t lost = rails_lost(entry);
+	struct cause *cause;
 
 	if (!lost && entry->overrides.n > strlen("{}"))
 		lost = switched_verbs_off(entry);
-	for (struct span fault; span_next_item(&faults, &fault);) {
-		struct cause *cause = causes_fault(&fleet->causes, fault);
-
-		if (!note_hit(fleet, entry, cause))
+	for (struct span fault; span_next_item(&faults, &fault); lost -= cause->ports) {
+		if (!(cause = causes_fault(&noted->causes, fault, room)))
 			return false;
-		lost -= (int64_t)cause->ports;
+		if (!is_the_lists(entry, cause))
+			note_hit(noted, entry, cause);
 	}
-	return lost <= 0 || entry->overrides.n <= strlen("{}") ||
-	       note_hit(fleet, entry,
-			causes_overrides(&fleet->causes, entry->user, entry->overrides));
+	if (lost <= 0 || entry->overrides.n <= strlen("{}"))
+		return true;
+	if ((cause = causes_overrides(&noted->causes, entry, room)))
+		note_hit(noted, entry, cause);
+	return cause != NULL;
+}
+
+/* snccl logs as the job's user. A name that this host does not know proves nothing. */
+static struct writer *writer_of(struct fleet *fleet, const struct entry *entry)
+{
+	size_t number = index_of(&fleet->uids, &entry->uid, sizeof(entry->uid));
+	struct span name = span_unquoted(entry->user);
+	char text[LOGIN_NAME_MAX];
+
+	if (number == fleet->writers.n)
+		PUSH(fleet->writers, (struct writer){ 0 });
+
+	struct writer *writer = &fleet->writers.at[number];
+	if (entry->uid && name.n && writer->name != hash_of(name)) {
+		snprintf(text, sizeof(text), "%.*s", (int)name.n, name.at);
+
+		const struct passwd *account = getpwnam(text);
+		writer->name = hash_of(name);
+		writer->lies = account && account->pw_uid != entry->uid;
+	}
+	return writer;
+}
+
+static enum line_kind take_entry(struct fleet *fleet, struct entry entry)
+{
+	if (entry.kind != LINE_READ)
+		return entry.kind;
+
+	struct writer *writer = writer_of(fleet, &entry);
+	size_t before = fleet->noted.causes.bytes;
+	bool room = before < MOST_BYTES && (!entry.uid || writer->bytes < MOST_BYTES / 2);
+	if (writer->lies)
+		return LINE_FORGED;
+
+	bool whole = note_causes(&fleet->noted, &entry, room);
+	writer->bytes += fleet->noted.causes.bytes - before;
+	fleet->summary.no_room += !whole && !room;
+	if (!whole)
+		return LINE_BROKEN;
+	period_add(&fleet->summary.seen, entry.time);
+	if (is_launch(&entry))
+		note_step(fleet, &entry);
+	return LINE_READ;
+}
+
+static void end_record(struct fleet *fleet)
+{
+	if (fleet->record.message.n)
+		fleet->summary.lines[take_entry(fleet, record_read(fleet->record, fleet->now))]++;
+	fleet->record = (struct envelope){ 0 };
+	mem_free(&fleet->record_arena);
 }
 
 const char *fleet_take_line(void *context, struct line line)
 {
 	struct fleet *fleet = context;
-	struct entry entry;
-	enum line_kind kind = entry_read(line.text, line.length, fleet->now, &entry);
 
-	if (kind == LINE_READ && !note_causes(fleet, &entry))
-		kind = LINE_BROKEN;
-	fleet->summary.lines[kind]++;
-	if (kind != LINE_READ)
-		return NULL;
-	period_add(&fleet->summary.seen, entry.time);
-	if (entry.outcome.n)
-		note_step(fleet, &entry);
+	if (record_ends(&fleet->record, (struct span){ line.text, line.length }))
+		end_record(fleet);
+
+	struct arena *outer = mem_use(&fleet->record_arena);
+	bool is_field = record_add(&fleet->record, line.text, line.length);
+	mem_use(outer);
+	if (!is_field)
+		fleet->summary
+			.lines[take_entry(fleet, entry_read(line.text, line.length, fleet->now))]++;
 	return NULL;
 }
 
@@ -165,71 +236,15 @@ struct fleet *fleet_new(int64_t now)
 	return fleet;
 }
 
-static int by_value(const void *a, const void *b)
+/* Of two that hurt as many jobs, the one that was named in less company is the likelier. */
+static int by_rank(const void *left, const void *right)
 {
-	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
+	const struct row *a = left;
+	const struct row *b = right;
+	int order = ORDER(b->jobs, a->jobs);
 
-static void sort_without_repeats(struct notes *notes)
-{
-	size_t kept = 0;
-
-	SORT(*notes, by_value);
-	EACH(each, *notes)
-		if (!kept || *each != notes->at[kept - 1])
-			notes->at[kept++] = *each;
-	notes->n = kept;
-}
-
-/* A script counts as one step, and only in a job that started no step of its own. */
-static void count_steps(struct notes steps, struct fleet_summary *summary)
-{
-	for (size_t start = 0, end = 0; start < steps.n; start = end) {
-		enum step_class of_script = STEP_OTHER;
-		bool has_steps = false;
-
-		for (; end < steps.n && job_of(steps.at[end]) == job_of(steps.at[start]); end++) {
-			enum step_class class = steps.at[end] & CLASS_MASK;
-
-			if (steps.at[end] & SCRIPT_BIT) {
-				of_script = class > of_script ? class : of_script;
-			} else {
-				summary->steps[class]++;
-				has_steps = true;
-			}
-		}
-		summary->steps[of_script] += !has_steps;
-		summary->jobs++;
-	}
-}
-
-static void count_jobs(struct notes hits, const struct causes *causes)
-{
-	uint32_t *last_job = NEW_N(uint32_t, causes->tallies.n);
-
-	EACH(hit, hits) {
-		const struct cause *cause = &causes->at[(uint32_t)*hit];
-
-		EACH(number, cause->tallies) {
-			struct tally *tally = &causes->tallies.at[*number];
-
-			tally->jobs += !tally->jobs || last_job[*number] != job_of(*hit);
-			last_job[*number] = job_of(*hit);
-		}
-	}
-	EACH(cause, *causes)
-		EACH(number, cause->tallies) {
-			period_add(&causes->tallies.at[*number].seen, cause->seen.first);
-			period_add(&causes->tallies.at[*number].seen, cause->seen.last);
-		}
-}
-
-static int by_kind_and_rank(const void *left, const void *right)
-{
-	const struct tally *a = left;
-	const struct tally *b = right;
-	int order = a->kind != b->kind ? ORDER(a->kind, b->kind) : ORDER(b->jobs, a->jobs);
-
+	if (!order)
+		order = ORDER(a->company, b->company);
 	if (!order)
 		order = strverscmp(a->name, b->name);
 	return order ? order : strverscmp(a->detail, b->detail);
@@ -237,20 +252,17 @@ static int by_kind_and_rank(const void *left, const void *right)
 
 struct fleet_summary fleet_finish(struct fleet *fleet)
 {
-	struct fleet_summary summary = fleet->summary;
+	struct causes *causes = &fleet->noted.causes;
 
-	sort_without_repeats(&fleet->steps);
-	count_steps(fleet->steps, &summary);
-	free(fleet->steps.at);
-	sort_without_repeats(&fleet->hits);
-	count_jobs(fleet->hits, &fleet->causes);
-	free(fleet->hits.at);
-	SORT(fleet->causes.tallies, by_kind_and_rank);
-	EACH(tally, fleet->causes.tallies) {
-		struct tallies *ranked = &summary.ranked[tally->kind];
-
-		strings_sort(&tally->codes);
-		ranked->at = ranked->n++ ? ranked->at : tally;
+	end_record(fleet);
+	notes_count(&fleet->noted, &fleet->summary);
+	SORT(causes->rows, by_rank);
+	EACH(row, causes->rows) {
+		strings_sort(&row->codes);
+		if (row->jobs)
+			PUSH(fleet->summary.ranked[row->kind], *row);
 	}
-	return summary;
+	free(causes->rows.at);
+	free(causes->at);
+	return fleet->summary;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The summary for people, and the same as JSON. */
+/* The summary for people, as JSON, and for Prometheus. */
+#include <inttypes.h>
 #include <time.h>
 
 #include "tools/fleet/fleet.h"
@@ -13,17 +14,29 @@
 static const struct {
 	const char *title;
 	const char *columns;
-	const char *list; /* these three are JSON's keys */
-	const char *name;
+	const char *list; /* JSON's key */
+	const char *name; /* these two are JSON's keys and Prometheus's labels */
 	const char *detail;
-} sections[TALLY_KIND_COUNT] = {
-	[TALLY_NODE] = { "Nodes that hurt jobs", "NODE", "nodes", "node", NULL },
-	[TALLY_PORT] = { "Ports that hurt jobs", "NODE\tPORT", "ports", "node", "port" },
-	[TALLY_SHARED] = { "Faults that no single node is to blame for", "NODES\tPORTS", "shared",
-			   "nodes", "ports" },
-	[TALLY_SETTING] = { "Users' settings that cost them rails", "USER\tSETTING", "settings",
-			    "user", "setting" },
+	const char *metric;
+	const char *help;
+} sections[ROW_KIND_COUNT] = {
+	[ROW_NODE] = { "Nodes that hurt jobs", "NODE", "nodes", "node", NULL, "node_jobs_hurt",
+		       "Jobs that a fault of the node has hurt." },
+	[ROW_PORT] = { "Ports that hurt jobs", "NODE\tPORT", "ports", "node", "port",
+		       "port_jobs_hurt", "Jobs that a fault of the port has hurt." },
+	[ROW_SHARED] = { "Faults that no single node is to blame for", "NODES\tPORTS", "shared",
+			 "nodes", "ports", "shared_fault_jobs_hurt",
+			 "Jobs hurt by a fault that no single node is to blame for." },
+	[ROW_SETTING] = { "Users' settings that cost them rails", "USER\tSETTING", "settings",
+			  "user", "setting", "setting_jobs_hurt",
+			  "Jobs that lost rails to a setting of their user." },
 };
+
+static const char *const step_class_names[STEP_CLASS_COUNT] = { "other",     "one_node",
+								"all_rails", "fewer_rails",
+								"tcp",	     "refused" };
+static const char *const line_kind_names[LINE_KIND_COUNT] = { "read", "broken", "foreign",
+							      "forged" };
 
 static const char *short_time(int64_t seconds)
 {
@@ -37,24 +50,24 @@ static const char *cell(const char *text)
 					     text;
 }
 
-static void print_section(enum tally_kind kind, struct tallies tallies, FILE *out)
+static void print_section(enum row_kind kind, struct rows rows, FILE *out)
 {
 	struct table table = { 0 };
 
 	table_row(&table, "%s\tJOBS\tFIRST SEEN\tLAST SEEN%s", sections[kind].columns,
-		  kind == TALLY_SETTING ? "" : "\tFAULTS");
-	for (size_t i = 0; i < tallies.n && i < MOST_ROWS; i++) {
-		const struct tally *tally = &tallies.at[i];
+		  kind == ROW_SETTING ? "" : "\tFAULTS");
+	for (size_t i = 0; i < rows.n && i < MOST_ROWS; i++) {
+		const struct row *row = &rows.at[i];
 
-		table_row(&table, "%s%s\t%zu\t%s\t%s\t%s", cell(tally->name),
-			  sections[kind].detail ? fmt("\t%s", cell(tally->detail)) : "",
-			  tally->jobs, short_time(tally->seen.first), short_time(tally->seen.last),
-			  strings_join(tally->codes, ","));
+		table_row(&table, "%s%s\t%zu\t%s\t%s\t%s", cell(row->name),
+			  sections[kind].detail ? fmt("\t%s", cell(row->detail)) : "", row->jobs,
+			  short_time(row->seen.first), short_time(row->seen.last),
+			  strings_join(row->codes, ","));
 	}
 	fprintf(out, "\n%s:\n", sections[kind].title);
 	table_print(&table, "  ", out);
-	if (tallies.n > MOST_ROWS)
-		fprintf(out, "  and %zu more, which --json lists\n", tallies.n - MOST_ROWS);
+	if (rows.n > MOST_ROWS)
+		fprintf(out, "  and %zu more, which --json lists\n", rows.n - MOST_ROWS);
 }
 
 static void print_steps(const struct fleet_summary *summary, FILE *out)
@@ -70,6 +83,8 @@ static void print_steps(const struct fleet_summary *summary, FILE *out)
 			short_time(summary->seen.last));
 	fprintf(out, ":\n  %zu on all rails, %zu on fewer rails, %zu on TCP", steps[STEP_ALL_RAILS],
 		steps[STEP_FEWER_RAILS], steps[STEP_TCP]);
+	if (steps[STEP_ONE_NODE])
+		fprintf(out, ", %zu on one node", steps[STEP_ONE_NODE]);
 	if (steps[STEP_REFUSED])
 		fprintf(out, ", %zu refused", steps[STEP_REFUSED]);
 	if (steps[STEP_OTHER])
@@ -85,18 +100,18 @@ void fleet_print(const struct fleet_summary *summary, FILE *out)
 		fputs("Found no step of snccl's. \"journalctl -t snccl\" lists them on the hosts "
 		      "where srun and scripts ran.\n",
 		      out);
-	for (int kind = 0; kind < TALLY_KIND_COUNT; kind++)
+	for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
 		if (summary->ranked[kind].n)
 			print_section(kind, summary->ranked[kind], out);
 	fputc('\n', out);
-	if (summary->lines[LINE_READ] && !summary->ranked[TALLY_NODE].n)
+	if (summary->lines[LINE_READ] && !summary->ranked[ROW_NODE].n)
 		fputs("No node is to blame.\n", out);
 	if (summary->unnamed)
 		fprintf(out, "%s of an older snccl told of a lost rail without naming the node.\n",
 			text_counted(summary->unnamed, "line"));
-	fprintf(out, "%s read, %zu broken, %zu not snccl's.\n",
+	fprintf(out, "%s read, %zu broken, %zu forged, %zu not snccl's.\n",
 		text_counted(summary->lines[LINE_READ], "line"), summary->lines[LINE_BROKEN],
-		summary->lines[LINE_FOREIGN]);
+		summary->lines[LINE_FORGED], summary->lines[LINE_FOREIGN]);
 }
 
 /* A program cannot know the local zone, so it gets the offset too. */
@@ -111,17 +126,17 @@ static json_t *json_time(int64_t seconds)
 	return json_string(text);
 }
 
-static json_t *json_tally(const struct tally *tally)
+static json_t *json_row(const struct row *row)
 {
-	json_t *object = json_pack("{so}", sections[tally->kind].name, json_text(tally->name));
+	json_t *object = json_pack("{so}", sections[row->kind].name, json_text(row->name));
 
-	if (sections[tally->kind].detail)
-		json_object_set_new(object, sections[tally->kind].detail, json_text(tally->detail));
-	json_object_set_new(object, "jobs", json_integer((json_int_t)tally->jobs));
-	json_object_set_new(object, "first_seen", json_time(tally->seen.first));
-	json_object_set_new(object, "last_seen", json_time(tally->seen.last));
-	if (tally->kind != TALLY_SETTING)
-		json_object_set_new(object, "codes", json_texts(tally->codes));
+	if (sections[row->kind].detail)
+		json_object_set_new(object, sections[row->kind].detail, json_text(row->detail));
+	json_object_set_new(object, "jobs", json_integer((json_int_t)row->jobs));
+	json_object_set_new(object, "first_seen", json_time(row->seen.first));
+	json_object_set_new(object, "last_seen", json_time(row->seen.last));
+	if (row->kind != ROW_SETTING)
+		json_object_set_new(object, "codes", json_texts(row->codes));
 	return object;
 }
 
@@ -139,7 +154,7 @@ static void print_member(const char *name, json_t *value, FILE *out)
 	fprintf(out, "  \"%s\": %s,\n", name, json_dumped(value, JSON_ENCODE_ANY));
 }
 
-/* A tally at a time, since jansson would take a kilobyte for each of a large cluster's ports. */
+/* A row at a time, since jansson would take a kilobyte for each of a large cluster's ports. */
 void fleet_print_json(const struct fleet_summary *summary, FILE *out)
 {
 	fputs("{\n", out);
@@ -148,13 +163,65 @@ void fleet_print_json(const struct fleet_summary *summary, FILE *out)
 	print_member("last_seen", json_time(summary->seen.last), out);
 	print_member("jobs", json_integer((json_int_t)summary->jobs), out);
 	print_member("steps", json_counts(step_class_names, summary->steps, STEP_CLASS_COUNT), out);
-	for (int kind = 0; kind < TALLY_KIND_COUNT; kind++) {
+	for (int kind = 0; kind < ROW_KIND_COUNT; kind++) {
 		fprintf(out, "  \"%s\": [", sections[kind].list);
-		EACH(tally, summary->ranked[kind])
-			fprintf(out, "%s\n    %s", tally == summary->ranked[kind].at ? "" : ",",
-				json_dumped(json_tally(tally), 0));
+		EACH(row, summary->ranked[kind])
+			fprintf(out, "%s\n    %s", row == summary->ranked[kind].at ? "" : ",",
+				json_dumped(json_row(row), 0));
 		fprintf(out, "%s]%s\n", summary->ranked[kind].n ? "\n  " : "",
-			kind + 1 < TALLY_KIND_COUNT ? "," : "");
+			kind + 1 < ROW_KIND_COUNT ? "," : "");
 	}
 	fputs("}\n", out);
+}
+
+static void print_header(const char *metric, const char *help, FILE *out)
+{
+	fprintf(out, "# HELP snccl_%s %s\n# TYPE snccl_%s gauge\n", metric, help, metric);
+}
+
+/* The value is printable, so it has no newline. */
+static void print_label(const char *before, const char *label, const char *value, FILE *out)
+{
+	fprintf(out, "%s%s=\"", before, label);
+	for (; *value; value++) {
+		if (*value == '"' || *value == '\\')
+			fputc('\\', out);
+		fputc(*value, out);
+	}
+	fputc('"', out);
+}
+
+static void print_sample(const char *metric, const struct row *row, int64_t value, FILE *out)
+{
+	fprintf(out, "snccl_%s", metric);
+	print_label("{", sections[row->kind].name, row->name, out);
+	if (sections[row->kind].detail)
+		print_label(",", sections[row->kind].detail, row->detail, out);
+	fprintf(out, "} %" PRId64 "\n", value);
+}
+
+/* All are gauges: they count what is in the lines that were read, and fall with old lines. */
+void fleet_print_prometheus(const struct fleet_summary *summary, FILE *out)
+{
+	const char *last_fault = "node_last_fault_timestamp_seconds";
+
+	for (int kind = 0; kind < ROW_KIND_COUNT; kind++) {
+		print_header(sections[kind].metric, sections[kind].help, out);
+		EACH(row, summary->ranked[kind])
+			print_sample(sections[kind].metric, row, (int64_t)row->jobs, out);
+	}
+	print_header(last_fault, "When the node last hurt a job.", out);
+	EACH(row, summary->ranked[ROW_NODE])
+		if (row->seen.last)
+			print_sample(last_fault, row, row->seen.last, out);
+	print_header("jobs", "Jobs that snccl has served.", out);
+	fprintf(out, "snccl_jobs %zu\n", summary->jobs);
+	print_header("steps", "Steps, by what they ran on.", out);
+	for (int i = 0; i < STEP_CLASS_COUNT; i++)
+		fprintf(out, "snccl_steps{class=\"%s\"} %zu\n", step_class_names[i],
+			summary->steps[i]);
+	print_header("log_lines", "Lines of the log, by what became of them.", out);
+	for (int i = 0; i < LINE_KIND_COUNT; i++)
+		fprintf(out, "snccl_log_lines{kind=\"%s\"} %zu\n", line_kind_names[i],
+			summary->lines[i]);
 }

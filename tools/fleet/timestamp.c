@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/fleet/timestamp.h"
-
+/* The times that syslog daemons and journalctl put before a message. */
 #include <ctype.h>
 #include <time.h>
+
+#include "tools/fleet/entry.h"
 
 #define DAY ((int64_t)86400)
 #define EPOCH_DIGITS 10
@@ -35,14 +36,19 @@ static struct tm clock_at(const char *at)
 			    .tm_sec = number_at(at + 6, 2) };
 }
 
-/* mktime() looks at the zone's file on every call, which is too slow here. */
+/* mktime() looks at the zone's file on every call. An offset holds for a quarter of an hour. */
 static int64_t from_local(struct tm fields)
 {
+	static struct tm local;
+	static time_t quarter = -1;
 	time_t as_utc = timegm(&fields);
 
-	localtime_r(&as_utc, &fields);
-	localtime_r(&(time_t){ as_utc - fields.tm_gmtoff }, &fields);
-	return as_utc - fields.tm_gmtoff;
+	if (as_utc / 900 != quarter) {
+		quarter = as_utc / 900;
+		localtime_r(&as_utc, &local);
+		localtime_r(&(time_t){ as_utc - local.tm_gmtoff }, &local);
+	}
+	return as_utc - local.tm_gmtoff;
 }
 
 /* "2026-01-05T09:30:12.123456+01:00". journalctl may leave the zone's colon out, or write "UTC". */
