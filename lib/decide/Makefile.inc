@@ -26,7 +26,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/even.c \
 	lib/decide/rails/explain.c lib/decide/rails/explain.h \
 	lib/decide/rails/give.c \
-	lib/decide/rails/kind.c lib/decide/rails/kind.h \
+	lib/decide/rails/kind.c \
 	lib/decide/rails/layout.c lib/decide/rails/layout.h \
 	lib/decide/rails/locate.c \
 	lib/decide/rails/match.c \
@@ -34,7 +34,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/ports.c lib/decide/rails/ports.h \
 	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
-	lib/decide/rails/role_rules.c lib/decide/rails/role_rules.h \
+	lib/decide/rails/role_rules.c \
 	lib/decide/rails/routes.c lib/decide/rails/routes.h \
 	lib/decide/rails/select.c \
 	lib/decide/rails/stages.h \

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define LONGEST_DEVICE_NAME 63
 
@@ -107,6 +108,23 @@ const char *port_name(const char *device, int number)
 const char *port_short_name(const char *device, int number)
 {
 	return number == 1 ? device : port_name(device, number);
+}
+
+/*
+ * RoCE drivers make up a rate for a link mode that they do not know, and a device over a whole bond
+ * reports one member's. The interface's speed is right, unless several ports share it.
+ */
+int port_rate(const struct inventory *inventory, const struct port *port)
+{
+	const struct interface *interface = inventory_interface(inventory, port->interface);
+
+	if (port->link_layer != LINK_ROCE || port->state == PORT_DOWN || !interface ||
+	    interface->speed < 1000)
+		return port->rate;
+	EACH(other, inventory->ports)
+		if (other != port && text_equal(other->interface, port->interface))
+			return port->rate;
+	return MIN(interface->speed / 1000, MOST_RATE);
 }
 
 bool port_usable(const struct port *port)

@@ -7,6 +7,8 @@
 #define MEMLOCK_UNLIMITED (-1)
 #define NO_CLASS (-1)
 #define NO_NUMA (-1)
+#define MOST_CABLES 2	     /* of one device; its further ports stand for planes or functions */
+#define MOST_RATE 1000000    /* Gb/s */
 #define HIGHEST_GPU_INDEX 63 /* that a step can be told apart by */
 
 enum link_layer {
@@ -58,7 +60,8 @@ struct port {
 	enum link_layer link_layer;
 	enum port_state state;
 	enum port_access access;
-	int rate;	      /* Gb/s; 0 without a link, whatever filler the kernel reports */
+	int rate;	      /* Gb/s; 0 if unknown, and without a link, whatever the kernel says */
+	bool lost_link;	      /* it is down, and has counted a lost link since the boot */
 	int mtu;	      /* the active RDMA MTU in bytes; 0 if unknown */
 	int forced_class;     /* a traffic class that sysfs imposes, or NO_CLASS */
 	VEC(struct gid) gids; /* RoCE only, by index, without the empty entries */
@@ -134,6 +137,9 @@ bool interface_answers_own_arp(const struct interface *interface);
 /* "mlx5_0:1", as in NCCL's lists. The short name, for people, leaves out a ":1". */
 const char *port_name(const char *device, int number);
 const char *port_short_name(const char *device, int number);
+
+/* In Gb/s, and more to be trusted than its own rate. 0 without a link, or if it is unknown. */
+int port_rate(const struct inventory *inventory, const struct port *port);
 
 /* NCCL would use this port unless a filter kept it out. */
 bool port_usable(const struct port *port);

@@ -41,6 +41,13 @@ enum exclusion {
 	EXCLUDED_AS_NVSWITCH,
 };
 
+/* What a port carries for the front end. Slurm's traffic is the surer sign. */
+enum front_end {
+	NOT_FRONT_END,
+	FRONT_END_DEFAULT_ROUTE,
+	FRONT_END_SLURM,
+};
+
 struct offered_gid {
 	int index;
 	struct address address;
@@ -53,14 +60,15 @@ struct offered_port {
 	const char *driver;
 	enum link_layer link_layer;
 	enum port_fault fault;
-	int rate;
+	int rate; /* Gb/s; 0 without a link, or if it is unknown */
 	int mtu;
 	int forced_class;
 	enum exclusion exclusion;
-	bool named;	      /* the policy's hcas names it exactly, which makes it a rail */
-	bool listed;	      /* the node's NCCL_IB_HCA outranks detection, and admits it */
-	bool front_end;	      /* it carries Slurm's traffic or the default route */
-	bool front_end_card;  /* it does, or another Ethernet port of its card does */
+	bool named;	 /* the policy's hcas names it exactly, which makes it a rail */
+	bool listed;	 /* the node's NCCL_IB_HCA outranks detection, and admits it */
+	bool was_cabled; /* it is down, but has an address or has counted a lost link */
+	enum front_end front_end;
+	enum front_end front_end_card; /* its own, or that of another Ethernet port of its card */
 	VEC(uint8_t) to_gpus; /* an enum distance for each of the node's GPUs, in PCI order */
 	VEC(int) pkeys;	      /* the start of its table */
 	bool gid_overridden;  /* the first of its GIDs is the one that given variables select */

@@ -1,5 +1,5 @@
 libsnccl_a_SOURCES += \
-	lib/policy/claim.c lib/policy/claim.h \
+	lib/policy/claim.c \
 	lib/policy/document.c \
 	lib/policy/header.c \
 	lib/policy/items.c \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "policy/claim.h"
+/* What the rules that apply to a step come to. */
+#include "policy/section.h"
 
 static const enum layer pin_layers[SECTION_KINDS] = {
 	[SECTION_SITE] = LAYER_SITE_PIN,

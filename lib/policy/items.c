@@ -80,13 +80,9 @@ static bool matches(const char *patterns, const char *item)
 
 static const char *cured(const char *item, enum cure cure)
 {
-	char *better = text_copy(item);
-
 	if (cure == CURE_STAR)
 		return fmt("%s*", item);
-	for (char *at = better; *at; at++)
-		*at = (char)(cure == CURE_UPPER_CASE ? toupper : tolower)((unsigned char)*at);
-	return cure == CURE_NONE ? NULL : better;
+	return cure ? line_in_case(item, cure == CURE_UPPER_CASE ? toupper : tolower) : NULL;
 }
 
 /* The first character that no name of the list's kind has, or NULL. */

@@ -343,15 +343,6 @@ bool key_adds_up(enum key key)
 	return keys[key].adds_up;
 }
 
-static const char *lower_case(const char *text)
-{
-	char *lower = text_copy(text);
-
-	for (char *at = lower; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
-	return lower;
-}
-
 bool key_parse(struct rule *rule, struct objection *objection)
 {
 	enum key key = rule->key;
@@ -361,7 +352,8 @@ bool key_parse(struct rule *rule, struct objection *objection)
 	if (!key_is_list(key))
 		return !keys[key].parse || keys[key].parse(rule, objection);
 
-	rule->items = line_items(any_case ? lower_case(rule->said.value) : rule->said.value);
+	rule->items =
+		line_items(any_case ? line_in_case(rule->said.value, tolower) : rule->said.value);
 	if (!rule->items.n && keys[key].needs_items)
 		return failure(&objection->cause, "%s names nothing", keys[key].name);
 	EACH(item, rule->items)

@@ -259,3 +259,12 @@ struct strings line_items(const char *value)
 	}
 	return items;
 }
+
+char *line_in_case(const char *text, int (*convert)(int))
+{
+	char *copy = text_copy(text);
+
+	for (char *at = copy; *at; at++)
+		*at = (char)convert((unsigned char)*at);
+	return copy;
+}

@@ -31,3 +31,6 @@ const char *line_format(struct statement statement);
 
 /* Splits at commas and spaces outside brackets, and drops quotes. */
 struct strings line_items(const char *value);
+
+/* Through toupper() or tolower(). */
+char *line_in_case(const char *text, int (*convert)(int));

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "policy/claim.h"
+#include "policy/section.h"
 #include "util/hostlist.h"
 
 #define MOST_NAMES 64 /* in one list of profiles */

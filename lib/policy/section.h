@@ -105,3 +105,27 @@ const char *profile_unknown(const char *name, struct strings valid);
 
 /* Joined, and cut short if there are too many to read. */
 const char *profile_menu(struct strings names);
+
+/* claim.c: a rule that applies to a step, at its layer. */
+struct claim {
+	const struct rule *rule;
+	const struct section *section;
+	enum layer layer;
+	bool named; /* it is here because the user named a profile */
+};
+
+/* Within one layer, the later claim wins. */
+struct claims {
+	VEC(struct claim);
+};
+
+/* Adds a section's rules at that layer, and its pins at theirs. */
+void claims_add(struct claims *claims, const struct section *section, enum layer layer);
+
+/* NULL if nothing claims the key. */
+const struct claim *claims_winner(struct claims claims, enum key key);
+
+struct strings claims_items(struct claims claims, enum key key);
+
+/* Fills in the keys that steer the choice, and the variables. */
+void claims_settle(struct claims claims, struct policy *policy);

@@ -303,6 +303,8 @@ void port_read_details(const struct hca *hca, struct port *port)
 	/* Verbs cannot express XDR, and a port without a link reports a filler. */
 	if (port->state != PORT_DOWN)
 		port->rate = (int)sysfs_number(folder, "rate", 0);
+	else if (port->number <= MOST_CABLES)
+		port->lost_link = sysfs_number(folder, "counters/link_downed", 0) > 0;
 	if (port->link_layer == LINK_INFINIBAND)
 		read_pkeys(folder, port);
 	if (port->link_layer == LINK_ROCE)

@@ -31,14 +31,15 @@ static void code_port(struct codec *codec, struct offered_port *port)
 	code_text(codec, &port->driver);
 	CODE_ENUM(codec, &port->link_layer, LINK_ROCE);
 	CODE_ENUM(codec, &port->fault, FAULT_NO_PKEY);
-	code_int(codec, &port->rate, 0, 1000000);
+	code_int(codec, &port->rate, 0, MOST_RATE);
 	code_int(codec, &port->mtu, 0, INT_MAX);
 	code_int(codec, &port->forced_class, NO_CLASS, 255);
 	CODE_ENUM(codec, &port->exclusion, EXCLUDED_AS_NVSWITCH);
 	code_bool(codec, &port->named);
 	code_bool(codec, &port->listed);
-	code_bool(codec, &port->front_end);
-	code_bool(codec, &port->front_end_card);
+	code_bool(codec, &port->was_cabled);
+	CODE_ENUM(codec, &port->front_end, FRONT_END_SLURM);
+	CODE_ENUM(codec, &port->front_end_card, FRONT_END_SLURM);
 	CODE_VEC(codec, port->to_gpus, OFFER_MAX_GPUS, code_distance);
 	CODE_VEC(codec, port->pkeys, OFFER_MAX_PKEYS, code_pkey);
 	code_bool(codec, &port->gid_overridden);

@@ -116,6 +116,13 @@ TEST(ports_are_in_pci_order_and_a_filler_rate_is_dropped)
 	ck_assert_int_eq(node.ports.at[1].state, PORT_INIT);
 }
 
+TEST_LOOP(a_port_that_is_down_tells_whether_it_has_had_a_link, 2)
+{
+	add_card("0000:04:00.0", "mlx5_core", "mlx5_0", "InfiniBand",
+		 fmt("state=1: DOWN;counters/link_downed=%d", _i));
+	ck_assert_int_eq(probe().ports.at->lost_link, _i);
+}
+
 TEST(pkeys_keep_their_indexes_across_holes)
 {
 	add_card("0000:04:00.0", "mlx5_core", "mlx5_0", "InfiniBand",

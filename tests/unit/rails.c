@@ -46,7 +46,8 @@ TEST(ports_of_another_kind_beside_the_gpus_are_no_rails)
 
 TEST(a_dead_rail_does_not_promote_storage_of_equal_bandwidth)
 {
-	virtual_nodes(2);
+	add_host(4, 0, true);
+	add_host(4, 0, true);
 	EACH(host, cluster.hosts)
 		for (int i = 0; i < 12; i++)
 			add_ib(host, fmt("mlx5_%d", i), i, i < 4 ? 400 : 200);

@@ -130,6 +130,18 @@ TEST(a_gpu_with_no_port_beside_it_shares_a_single_isolated_rail)
 	assert_ports(launch(), "0");
 }
 
+TEST(where_only_some_gpus_have_a_port_beside_them_those_ports_are_shared)
+{
+	roce_nodes(2);
+	EACH(host, cluster.hosts)
+		for (int rail = 1; rail < 8; rail += 2)
+			pull_card(host, fmt("mlx5_%d", rail));
+	N(1)->step_gpus = 0x07;
+	N(2)->step_gpus = 0x25;
+	assert_ports(launch(), "0,2");
+	assert_said(launch(), "[gpus-off-rail]");
+}
+
 TEST(gpus_beside_different_dead_rails_share_a_single_one)
 {
 	roce_nodes(2);

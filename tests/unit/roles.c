@@ -3,6 +3,7 @@
  */
 #include "decide/roles.h"
 
+#include "decide/offer.h"
 #include "tests/unit/cluster.h"
 
 #define B200 0x10de2901
@@ -26,7 +27,8 @@ TEST(a_slow_card_beside_a_gpu_does_not_shut_out_a_fast_one_on_a_root_port)
 	struct step step = launch();
 	assert_silent(step);
 	assert_ports(step, "1");
-	assert_contains(role_of(step, "mlx5_0"), "storage: the rails are InfiniBand at 400 Gb/s");
+	assert_contains(role_of(step, "mlx5_0"),
+			"storage: its model's rails are InfiniBand at 400 Gb/s");
 }
 
 TEST(a_rail_for_each_gpu_outweighs_a_few_faster_cards_on_root_ports)
@@ -262,11 +264,231 @@ TEST(a_port_on_a_root_port_is_a_rail_for_a_socket_that_has_no_other)
 	EACH(host, cluster.hosts) {
 		EACH(gpu, host->inventory.gpus)
 			gpu->pci.numa = gpu->index / 4;
-		add_ib(host, "mlx5_0", 0, 400);
-		add_ib(host, "mlx5_1", 8, 400);
-		add_ib(host, "mlx5_2", 9, 400)->pci.numa = 1;
+		add_ib_rails(host, 3, 400);
+		add_ib(host, "mlx5_8", 8, 400);
+		add_ib(host, "mlx5_9", 9, 400)->pci.numa = 1;
 	}
-	assert_ports(launch(), "0,2");
+	assert_ports(launch(), "0,1,2,9");
+}
+
+static const struct {
+	int on_switches;
+	int on_root_ports;
+	const char *rails;
+} mixed[] = {
+	{ 2, 1, "0,1,8" },
+	{ 6, 2, "0,1,2,3,4,5,8,9" },
+	{ 4, 2, "0,1,2,3" },
+	{ 7, 2, "0,1,2,3,4,5,6" },
+};
+
+TEST_LOOP(cards_on_root_ports_are_rails_if_those_on_switches_are_very_few_or_need_them,
+	  COUNT(mixed))
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts) {
+		add_ib_rails(host, mixed[_i].on_switches, 400);
+		for (int slot = 8; slot < 8 + mixed[_i].on_root_ports; slot++)
+			add_ib(host, fmt("mlx5_%d", slot), slot, 400);
+	}
+	assert_ports(launch(), mixed[_i].rails);
+	assert_silent(launch());
+}
+
+TEST(the_handshake_takes_back_a_card_on_a_root_port_that_has_a_fabric_of_its_own)
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts) {
+		add_ib_rails(host, 7, 400);
+		add_ib(host, "mlx5_8", 9, 400);
+		plug_into(host, "mlx5_8", "storage");
+	}
+	cluster.handshake = true;
+	assert_ports(launch(), "0,1,2,3,4,5,6");
+}
+
+static void add_card(struct host *host, const char *name, int slot, int ports, int rate, int net)
+{
+	for (int i = 0; i < ports; i++)
+		add_roce(host, fmt("%s%d", name, i), slot, rate,
+			 address_in(host, fmt("10.%d", net + i)))
+			->pci.address = fmt("0000:%02x:10.%d", slot, i);
+}
+
+static size_t ports_used(struct step step)
+{
+	return step.plan.decision.choices->ports.n;
+}
+
+TEST_LOOP(a_card_for_each_gpu_beats_storage_with_as_much_bandwidth_or_twice_that, 2)
+{
+	grace_nodes(true);
+	EACH(host, cluster.hosts)
+		for (int card = 0; card <= _i; card++)
+			add_card(host, fmt("store%d_", card), 9 + card, 2, 800, 40 + 2 * card);
+	assert_ports(launch(), "0,1,2,3");
+	assert_silent(launch());
+}
+
+TEST(a_default_route_on_one_plane_does_not_cost_its_card)
+{
+	for (int count = 2; count; count--) {
+		struct host *host = add_host(4, 0, true);
+
+		for (int card = 0; card < 4; card++)
+			add_card(host, fmt("r%dp", card), card, 4, 200, 100 + 4 * card);
+		add_front_end(host, "mlx5_8", 9, 200);
+		link_named(host, "rdma0")->default_route = true;
+	}
+	ck_assert_uint_eq(ports_used(launch()), 16);
+	assert_silent(launch());
+}
+
+TEST(the_front_end_does_not_stand_in_for_a_card_that_left_the_bus)
+{
+	roce_nodes(2);
+	EACH(host, cluster.hosts)
+		add_front_end(host, "mlx5_8", 4, 400);
+	pull_card(N(2), "mlx5_4");
+	assert_ports(launch(), "0,1,2,3,5,6,7");
+	assert_said(launch(), "warning: n2: no port matches other nodes' mlx5_4; using 7 of 8");
+}
+
+TEST_LOOP(of_two_nodes_with_few_rails_the_one_that_lacks_a_card_is_named, 4)
+{
+	virtual_nodes(2);
+	EACH(host, cluster.hosts)
+		for (int rail = 0; rail < 2 + _i; rail++)
+			add_roce(host, fmt("mlx5_%d", rail), rail, 200,
+				 address_in(host, fmt("10.10%d", rail)));
+	pull_card(N(2), "mlx5_0");
+	assert_said(launch(), "warning: n2: no port matches other nodes' mlx5_0");
+}
+
+TEST_LOOP(cards_in_each_others_slots_cost_nothing, 8)
+{
+	(_i & 1 ? virtual_nodes : plain_nodes)(3);
+	cluster.config = _i & 4 ? "[site]\nrails = isolated" : "";
+	EACH(host, cluster.hosts)
+		for (int card = 0; card < 5; card++) {
+			int slot = host->number == 2 && card < 2 ? 1 - card : card;
+			const char *device = fmt("mlx5_%d", card);
+
+			if (_i & 2)
+				add_roce(host, device, slot, card ? 400 : 200,
+					 address_in(host, fmt("10.10%d", card)));
+			else
+				add_ib(host, device, slot, card ? 400 : 200);
+		}
+	assert_ports(launch(), "1,2,3,4");
+	assert_silent(launch());
+}
+
+TEST_LOOP(rails_that_lost_their_links_on_every_node_are_missed, 2)
+{
+	(_i ? virtual_nodes : plain_nodes)(2);
+	EACH(host, cluster.hosts) {
+		add_ib_rails(host, 8, 400);
+		for (int rail = 1; rail < 8; rail += 2) {
+			take_down(host, fmt("mlx5_%d", rail));
+			port_named(host, fmt("mlx5_%d", rail))->lost_link = true;
+		}
+	}
+	assert_said(launch(), "n[1-2]: mlx5_1,mlx5_3,mlx5_5,mlx5_7 are down; using 4 of 8");
+	EACH(host, cluster.hosts)
+		for (int rail = 0; rail < 8; rail += 2)
+			take_down(host, fmt("mlx5_%d", rail));
+	assert_said(launch(), "[tcp-fallback]");
+}
+
+TEST_LOOP(a_rail_that_is_slow_on_every_node_is_missed, 2)
+{
+	(_i ? virtual_nodes : plain_nodes)(2);
+	EACH(host, cluster.hosts) {
+		add_ib_rails(host, 8, 400);
+		add_ib(host, "mlx5_8", 9, 100);
+		port_named(host, "mlx5_2")->rate = 200;
+	}
+	assert_said(launch(), "n[1-2]: mlx5_2 runs at only 200 Gb/s; using 7 of 8");
+}
+
+TEST(a_slower_model_that_has_lost_most_of_its_rails_uses_the_rest)
+{
+	add_ib_rails(add_host(8, 0, true), 8, 400);
+	add_ib_rails(add_host(8, 1, true), 8, 200);
+	for (int rail = 0; rail < 6; rail++)
+		take_down(N(2), fmt("mlx5_%d", rail));
+	assert_ports(launch(), "0,1 | 6,7");
+	assert_said(launch(), "using 2 of 8 rails on every node; --exclude=n2");
+}
+
+TEST_LOOP(a_rate_that_is_unknown_changes_nothing, 3)
+{
+	ib_nodes(2);
+	cluster.config = "[site]\nmin-rate = 100";
+	EACH(host, cluster.hosts) {
+		add_roce(host, "mlx5_8", 9, 200, address_in(host, "10.5"));
+		for (int rail = 0; rail < (_i ? 8 : 1) && (_i < 2 || host->number == 1); rail++)
+			port_named(host, fmt("mlx5_%d", rail))->rate = 0;
+	}
+	assert_ports(launch(), ALL_RAILS);
+	assert_silent(launch());
+}
+
+TEST(a_roce_port_has_the_speed_of_its_interface)
+{
+	roce_nodes(2);
+	cluster.config = "[site]\nmin-rate = 200";
+	EACH(host, cluster.hosts)
+		EACH(port, host->inventory.ports) {
+			port->interface = port->gids.at->interface;
+			port->rate = 40;
+		}
+	assert_silent(launch());
+	link_named(N(2), "rdma3")->speed = 200000;
+	assert_said(launch(), "n2: mlx5_3 runs at only 200 Gb/s; using 7 of 8");
+}
+
+TEST(a_rail_that_is_down_among_hundreds_of_idle_ports_is_missed)
+{
+	grace_nodes(true);
+	EACH(host, cluster.hosts) {
+		struct port idle = *port_named(host, "mlx5_3");
+
+		take_down(host, "mlx5_1");
+		idle.state = PORT_DOWN;
+		idle.gids.n = idle.rate = 0;
+		for (idle.number = 2; idle.number < 300; idle.number++)
+			PUSH(host->inventory.ports, idle);
+	}
+	assert_said(launch(), "n[1-2]: mlx5_1 is down; using 3 of 4");
+}
+
+static size_t errors_alone(int expected)
+{
+	struct offer offer = offer_make(&(struct offer_input){
+		&N(1)->inventory, .policy = &(struct policy){ .expect_rails = expected } });
+
+	return roles_short_alone(&offer).n;
+}
+
+TEST(a_node_with_fewer_rails_than_expected_is_sick_unless_one_merely_does_not_answer)
+{
+	ib_nodes(1);
+	port_named(N(1), "mlx5_1")->access = ACCESS_HUNG;
+	ck_assert_uint_eq(errors_alone(8), 0);
+	pull_card(N(1), "mlx5_2");
+	ck_assert_uint_eq(errors_alone(8), 1);
+	ck_assert_uint_eq(errors_alone(7), 0);
+}
+
+TEST(a_reason_is_true_of_the_node_that_differs_from_its_model)
+{
+	ib_nodes(2);
+	ck_assert_str_eq(role_of(launch(), "mlx5_7"), "compute: it shares a PCI switch with a GPU");
+	N(1)->inventory.gpus.n--;
+	ck_assert_str_eq(role_of(launch(), "mlx5_7"),
+			 "compute: its model has a rail in this place");
 }
 
 static void nvswitch_nodes(uint32_t gpu_id)
@@ -334,7 +556,7 @@ TEST(the_explanation_has_one_row_for_a_port_that_is_alike_on_all_nodes)
 	struct strings words = text_split(text_close(&text), " \n");
 	assert_contains(
 		strings_join(words, " "),
-		"mlx5_0 compute used, proven near the PCI switch of GPU 0 it is a GPU's nearest port "
+		"mlx5_0 compute used, proven near the PCI switch of GPU 0 it shares a PCI switch with a GPU "
 		"mlx5_1 on n[1,3] compute not used");
 	assert_contains(strings_join(words, " "), "mlx5_1 on n2 compute is down");
 }

@@ -3,8 +3,6 @@
 
 #include <limits.h>
 
-#define MOST_RATE 1000000
-
 /* Each table first says which struct it describes, by defining OWNER. */
 #define ONE(name, kind, member) .key = (name), .type = (kind), .offset = offsetof(OWNER, member)
 #define LIST(name, kind, member) \
@@ -44,6 +42,7 @@ static const struct field port_fields[] = {
 	{ ONE("state", FIELD_WORD, state), WORDS("down", "init", "active"), .required = true },
 	{ ONE("access", FIELD_WORD, access), WORDS("ok", "denied", "no-provider", "hung") },
 	{ ONE("rate", FIELD_NUMBER, rate), .highest = MOST_RATE },
+	{ ONE("lost_link", FIELD_FLAG, lost_link) },
 	{ ONE("mtu", FIELD_NUMBER, mtu), .highest = UINT16_MAX },
 	{ ONE("", FIELD_EMBEDDED, pci), .fields = pci_fields },
 	{ ONE("physical_function", FIELD_PCI, physical_function) },

@@ -14,33 +14,16 @@ static int best_pace(const struct step_node *node, const enum port_fault *faults
 		int64_t carried = 0;
 
 		EACH(other, node->ports)
-			carried += !faults[other->id] && other->offered->rate >= rate ? rate : 0;
+			carried += !faults[other->id] && (!other->offered->rate ||
+							  other->offered->rate >= rate) ?
+					   rate :
+					   0;
 		if (carried > most || (carried && carried == most && rate > pace)) {
 			most = carried;
 			pace = rate;
 		}
 	}
 	return pace;
-}
-
-/* The admin may name rails of several speeds. Only one that is slower than its peers is at fault.
- */
-static bool *rails_of_one_rate(const struct rail_map *map)
-{
-	size_t *alike = NEW_N(size_t, map->rails);
-	int *rates = NEW_N(int, map->rails);
-	bool *steady = NEW_N(bool, map->rails);
-
-	EACH(node, map->ports.nodes)
-		EACH(port, node->ports) {
-			int rail = map->rail[port->id];
-
-			if (!rates[rail])
-				rates[rail] = port->offered->rate;
-			alike[rail] += !port->offered->rate || port->offered->rate == rates[rail];
-			steady[rail] = alike[rail] == map->ports.nodes.n;
-		}
-	return steady;
 }
 
 static bool is_peerless(const struct step_node *node, const enum port_fault *faults)
@@ -72,13 +55,14 @@ static bool are_isolated(const struct rail_map *map, const struct paths *paths,
 	       (paths->connected == EVIDENCE_NO && !said_connected);
 }
 
-struct health assess(const struct rail_map *map, const struct paths *paths,
-		     const struct traffic *traffic)
+struct health assess(const struct rail_result *result)
 {
+	const struct rail_map *map = &result->map;
+	const struct paths *paths = &result->paths;
+	const struct traffic *traffic = &result->traffic;
 	struct health health = { NEW_N(enum port_fault, map->ports.ids),
 				 NEW_N(size_t, map->ports.nodes.n), NEW_N(bool, map->ports.nodes.n),
 				 paths->mesh, are_isolated(map, paths, traffic) };
-	const bool *steady = rails_of_one_rate(map);
 
 	EACH(node, map->ports.nodes) {
 		EACH(port, node->ports) {
@@ -93,8 +77,8 @@ struct health assess(const struct rail_map *map, const struct paths *paths,
 		/* In a mesh, even a slow cable is the only way to one node. */
 		int pace = paths->mesh ? 0 : best_pace(node, health.fault);
 		EACH(port, node->ports) {
-			if (!health.fault[port->id] && port->offered->rate < pace &&
-			    !(port->offered->named && steady[map->rail[port->id]]))
+			if (!health.fault[port->id] && port->offered->rate &&
+			    port->offered->rate < pace && !result->roles.of[port->id].may_be_slow)
 				health.fault[port->id] = FAULT_SLOW;
 			health.working[node->number] += !health.fault[port->id];
 		}

@@ -17,7 +17,7 @@ struct blames {
 	VEC(struct blame);
 };
 
-/* One fact for each kind of fault among the node's ports that have the flag. */
+/* One fact for each kind of fault among the node's ports, or those that have the flag. */
 static struct blame blame_ports(const struct rail_result *result, const struct step_node *node,
 				const bool *counts)
 {
@@ -29,7 +29,8 @@ static struct blame blame_ports(const struct rail_result *result, const struct s
 		int rate = 0;
 
 		EACH(port, node->ports)
-			if (result->health.fault[port->id] == fault && counts[port->id]) {
+			if (result->health.fault[port->id] == fault &&
+			    (!counts || counts[port->id])) {
 				PUSH(names, offered_name(port->offered));
 				PUSH(blame.devices, *LAST(names));
 				rate = MAX(rate, port->offered->rate);
@@ -130,18 +131,8 @@ static struct blames blame_islands(const struct rail_result *result)
 	return blames;
 }
 
-static const bool *all_ports(const struct rail_map *map)
-{
-	bool *all = NEW_N(bool, map->ports.ids);
-
-	for (size_t id = 0; id < map->ports.ids; id++)
-		all[id] = true;
-	return all;
-}
-
 struct findings blame_nodes_without_rails(const struct rail_result *result, struct finding like)
 {
-	const bool *all = all_ports(&result->map);
 	struct blames blames = { 0 };
 	size_t victims = 0;
 
@@ -152,7 +143,7 @@ struct findings blame_nodes_without_rails(const struct rail_result *result, stru
 	EACH(node, result->map.ports.nodes) {
 		if (result->health.working[node->number])
 			continue;
-		PUSH(blames, blame_ports(result, node, all));
+		PUSH(blames, blame_ports(result, node, NULL));
 		if (!LAST(blames)->facts.n)
 			PUSH(LAST(blames)->facts, why_no_ports(result, node));
 		victims += result->health.peerless[node->number];
@@ -165,14 +156,11 @@ struct findings blame_nodes_without_rails(const struct rail_result *result, stru
 
 /* A rail over all nodes. */
 struct rail {
-	size_t unlinked;
 	const struct offered_port *example; /* one that works, or would with a peer */
 	bool works;
-	bool missed; /* it has an address, or the rails with a link are an odd number for the GPUs
-		      */
 };
 
-static struct rail *survey_of(const struct rail_result *result)
+static struct rail *rails_of(const struct rail_result *result)
 {
 	struct rail *rails = NEW_N(struct rail, result->map.rails);
 
@@ -182,53 +170,28 @@ static struct rail *survey_of(const struct rail_result *result)
 			enum port_fault fault = result->health.fault[port->id];
 
 			rail->works |= !fault;
-			rail->unlinked += fault == FAULT_DOWN || fault == FAULT_INIT ||
-					  fault == FAULT_BELOW_MIN_RATE;
 			if (!rail->example && (!fault || fault >= FAULT_NO_ROUTE))
 				rail->example = port->offered;
 		}
-	EACH(node, result->map.ports.nodes) {
-		size_t linked = 0;
-
-		EACH(port, node->ports)
-			linked += rails[result->map.rail[port->id]].unlinked <
-				  result->map.ports.nodes.n;
-		EACH(port, node->ports)
-			rails[result->map.rail[port->id]].missed |=
-				port->offered->gids.n ||
-				(!divides_evenly(linked, port->offered->to_gpus.n) &&
-				 divides_evenly(node->ports.n, port->offered->to_gpus.n));
-	}
 	return rails;
 }
 
-/* A rail without a link on any node was never cabled, if it has no address and is not missed. */
-static bool is_cabled(const struct rail_result *result, const struct rail *rail)
+static size_t cabled_rails(const struct rail_result *result, const struct step_node *node)
 {
-	return rail->unlinked < result->map.ports.nodes.n || rail->missed;
+	size_t cabled = 0;
+
+	EACH(port, node->ports)
+		cabled += !result->roles.of[port->id].spare;
+	return cabled;
 }
 
 size_t rails_present(const struct rail_result *result)
 {
-	const struct rail *rails = survey_of(result);
 	size_t most = 0;
-	size_t most_working = 0;
-	size_t faultless = 0;
 
-	EACH(node, result->map.ports.nodes) {
-		size_t working = result->health.working[node->number];
-		size_t cabled = 0;
-
-		EACH(port, node->ports)
-			cabled += is_cabled(result, &rails[result->map.rail[port->id]]);
-		most = MAX(most, cabled);
-		most_working = MAX(most_working, working);
-		faultless = MAX(faultless, working == node->ports.n ? working : 0);
-	}
-	/* If no node does better than one without faults, what other models have beyond is spare.
-	 */
-	return faultless && faultless == most_working && !result->health.isolated ? faultless :
-										    most;
+	EACH(node, result->map.ports.nodes)
+		most = MAX(most, cabled_rails(result, node));
+	return most;
 }
 
 static const char *only_ports(const struct step_node *node)
@@ -275,7 +238,7 @@ static size_t excluded_by_name(const struct step_node *node)
 struct findings blame_lost_rails(const struct rail_result *result, struct finding like)
 {
 	const struct step_ports *ports = &result->map.ports;
-	const struct rail *rails = survey_of(result);
+	const struct rail *rails = rails_of(result);
 	size_t present = rails_present(result);
 	bool refusal = like.severity == SEVERITY_ERROR;
 	bool *news = NEW_N(bool, ports->ids);
@@ -288,13 +251,13 @@ struct findings blame_lost_rails(const struct rail_result *result, struct findin
 		if (!refusal && !result->health.isolated &&
 		    result->health.working[node->number] >= present)
 			continue;
-		EACH(port, node->ports) {
-			const struct rail *rail = &rails[result->map.rail[port->id]];
-
+		/* A port that may never have been cabled is news only where other nodes have more.
+		 */
+		bool spares_too = refusal || cabled_rails(result, node) < present;
+		EACH(port, node->ports)
 			news[port->id] = result->health.fault[port->id] == FAULT_NO_PEER ?
-						 rail->works :
-						 refusal || is_cabled(result, rail);
-		}
+						 rails[result->map.rail[port->id]].works :
+						 spares_too || !result->roles.of[port->id].spare;
 		PUSH(blames, blame_ports(result, node, news));
 		if (excluded_by_name(node) == excluded_everywhere)
 			blame_missing_ports(result, rails, present, LAST(blames));

@@ -25,7 +25,8 @@ static struct summary summary_of(const struct rail_result *result, const struct 
 			continue;
 		if (!summary.smallest_mtu || offered->mtu < summary.smallest_mtu->mtu)
 			summary.smallest_mtu = offered;
-		summary.lowest_rate = MIN(summary.lowest_rate, offered->rate);
+		if (offered->rate)
+			summary.lowest_rate = MIN(summary.lowest_rate, offered->rate);
 		summary.highest_rate = MAX(summary.highest_rate, offered->rate);
 		strings_add_once(&summary.classes, offered->forced_class == NO_CLASS ?
 							   "none" :
@@ -45,7 +46,8 @@ static void report_slow_rails(const struct rail_result *result, const struct sum
 
 	EACH(node, result->map.ports.nodes) {
 		slowest = MIN(slowest, summaries[node->number].lowest_rate);
-		fastest = MAX(fastest, summaries[node->number].lowest_rate);
+		if (summaries[node->number].highest_rate)
+			fastest = MAX(fastest, summaries[node->number].lowest_rate);
 	}
 	EACH(node, result->map.ports.nodes) {
 		int full = MIN(summaries[node->number].highest_rate, fastest);
@@ -54,7 +56,8 @@ static void report_slow_rails(const struct rail_result *result, const struct sum
 
 		EACH(port, node->ports) {
 			kept += result->selection.kept[port->id];
-			if (result->selection.kept[port->id] && port->offered->rate < full)
+			if (result->selection.kept[port->id] && port->offered->rate &&
+			    port->offered->rate < full)
 				PUSH(slow, offered_name(port->offered));
 		}
 		if (slow.n)

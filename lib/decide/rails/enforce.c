@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a site demands of the hardware. A user's list neither meets nor breaks that. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "decide/rails/explain.h"
-#include "util/index.h"
 
 struct demands {
 	const char *fabric; /* the one that a profile names, or NULL */
@@ -93,22 +91,22 @@ struct findings short_of_rails(const struct offer *offer, size_t working, enum s
 
 void expect_rails(const struct rail_result *result, struct findings *findings)
 {
-	size_t *blamed = NEW_N(size_t, findings->n + 1); /* ports, by the number of their node */
-	struct index nodes = { 0 };
 	struct findings more = { 0 };
 
-	if (result->selection.outcome == RAILS_NO_PROVIDER)
-		return;
-	EACH(finding, *findings)
-		if (finding->node && finding->code != FINDING_RAIL_SLOW)
-			blamed[index_of_text(&nodes, finding->node)] += finding->devices.n;
 	EACH(node, result->map.ports.nodes) {
-		const struct offer *offer = node->offer;
 		size_t working = result->health.working[node->number];
-		size_t told = blamed[index_find(&nodes, offer->node, strlen(offer->node) + 1)];
+		size_t known = working;
 
-		if (working + told < (size_t)offer->expect_rails)
-			findings_append(&more, short_of_rails(offer, working, SEVERITY_WARNING));
+		if (working >= (size_t)node->offer->expect_rails ||
+		    result->selection.outcome == RAILS_NO_PROVIDER)
+			continue;
+		EACH(finding, *findings)
+			if (finding->node == node->offer->node &&
+			    finding->code != FINDING_RAIL_SLOW)
+				known += finding->devices.n;
+		if (known < (size_t)node->offer->expect_rails)
+			findings_append(&more,
+					short_of_rails(node->offer, working, SEVERITY_WARNING));
 	}
 	/* Leaving out every node is no remedy. */
 	EACH(finding, more)

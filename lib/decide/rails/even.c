@@ -164,18 +164,19 @@ bool *even_out(const struct rail_map *map, const struct health *health, const bo
 
 /* NCCL picks some rail for a GPU that has none beside it, and the same one only for the same GPU.
  */
-static bool gpus_may_pick_differently(const struct rail_map *map, const bool *shared,
-				      const bool *beside)
+static bool gpus_may_pick_differently(const struct rail_map *map, const bool *shared)
 {
 	bool differ = false;
 	bool without = false;
 
 	EACH(node, map->ports.nodes) {
-		bool some = false;
+		enum distance within = beside_within(node);
+		uint64_t gpus = node->offer->step_gpus;
 
 		EACH(port, node->ports)
-			some |= shared[port->id] && beside[port->id];
-		without |= !some;
+			if (shared[port->id])
+				gpus &= ~gpus_within(port->offered, within);
+		without |= gpus != 0;
 		differ |= node->offer->step_gpus != map->ports.nodes.at->offer->step_gpus;
 	}
 	return without && differ && count_of(map->ports.nodes.at, shared) > 1;
@@ -185,7 +186,7 @@ static bool gpus_may_pick_differently(const struct rail_map *map, const bool *sh
 bool *narrow_to_gpus(const struct rail_map *map, const bool *shared, const bool *beside)
 {
 	const size_t *nodes_beside = count_on_rails(map, shared, beside);
-	bool off_rail = gpus_may_pick_differently(map, shared, beside);
+	bool off_rail = gpus_may_pick_differently(map, shared);
 	int best = -1;
 
 	EACH(node, map->ports.nodes)
@@ -208,5 +209,6 @@ bool *narrow_to_gpus(const struct rail_map *map, const bool *shared, const bool 
 		EACH(port, node->ports)
 			kept[port->id] = map->rail[port->id] == best ||
 					 nodes_beside[map->rail[port->id]] == map->ports.nodes.n;
-	return kept;
+	return count_of(map->ports.nodes.at, kept) < count_of(map->ports.nodes.at, shared) ? kept :
+											     NULL;
 }

@@ -90,25 +90,30 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 		fewest = MIN(fewest, node->ports.n);
 		most = MAX(most, node->ports.n);
 	}
+
+	bool odd = fewest > gpus && !divides_evenly(most, gpus) && !divides_evenly(fewest, gpus);
 	EACH(node, result->map.ports.nodes) {
-		struct strings front_end = { 0 };
+		struct strings doubtful = { 0 };
+		bool front_end = true;
 		struct strings crowded = { 0 };
 
 		if (node->by_list || node->offer->ports_named)
 			continue;
 		EACH(port, node->ports) {
-			if (result->roles.of[port->id].doubtful && result->selection.kept[port->id])
-				PUSH(front_end, offered_name(port->offered));
-			if (shares_a_gpus_switch(node, port))
+			if (result->roles.of[port->id].doubtful &&
+			    result->selection.kept[port->id]) {
+				PUSH(doubtful, offered_name(port->offered));
+				front_end &= port->offered->front_end_card != NOT_FRONT_END;
+			}
+			if (odd && shares_a_gpus_switch(node, port))
 				PUSH(crowded, offered_name(port->offered));
 		}
-		if (front_end.n && result->health.isolated)
+		if (doubtful.n && result->health.isolated)
 			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
-			     fmt("%s may be the front end and no rail",
-				 strings_join(front_end, ",")),
+			     fmt("%s may be %s and no rail", strings_join(doubtful, ","),
+				 front_end ? "the front end" : "storage"),
 			     effect);
-		else if (fewest > gpus && !divides_evenly(most, gpus) &&
-			 !divides_evenly(fewest, gpus))
+		else if (odd)
 			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
 			     fmt("%zu ports look like rails for %s, and one%s may be storage",
 				 node->ports.n, text_counted(gpus, "GPU"),
@@ -165,14 +170,6 @@ static struct findings explain_chosen(const struct rail_result *result)
 	return findings;
 }
 
-static bool has_open_port(const struct step_node *node)
-{
-	EACH(port, node->ports)
-		if (!port->offered->fault)
-			return true;
-	return false;
-}
-
 /* Where EFA or Slingshot is the only fabric in the step, the nodes without it are the odd ones. */
 static struct findings explain_tcp(const struct rail_result *result)
 {
@@ -181,7 +178,7 @@ static struct findings explain_tcp(const struct rail_result *result)
 	struct findings findings = blame_missing_adapters(result, like);
 
 	EACH(node, result->map.ports.nodes)
-		if (has_open_port(node))
+		if (has_fault(node, FAULT_NONE))
 			findings.n = 0;
 	return findings.n ? findings : blame_nodes_without_rails(result, like);
 }

@@ -151,10 +151,9 @@ static struct verdict why_not_admitted(const struct step_node *node,
 	};
 
 	if (node->by_list && !port->listed)
-		return (struct verdict){ ROLE_EXCLUDED, "NCCL_IB_HCA leaves it out", false };
-	return (struct verdict){ port->exclusion == EXCLUDED_AS_NVSWITCH ? ROLE_MANAGEMENT :
-									   ROLE_EXCLUDED,
-				 reasons[port->exclusion], false };
+		return as(ROLE_EXCLUDED, "NCCL_IB_HCA leaves it out");
+	return as(port->exclusion == EXCLUDED_AS_NVSWITCH ? ROLE_MANAGEMENT : ROLE_EXCLUDED,
+		  reasons[port->exclusion]);
 }
 
 struct step_roles roles_of(const struct step_ports *all, const struct rail_result *result)
@@ -171,8 +170,7 @@ struct step_roles roles_of(const struct step_ports *all, const struct rail_resul
 
 			if (!verdict.reason && result->traffic.apart &&
 			    result->traffic.apart[port->id])
-				verdict = (struct verdict){ ROLE_STORAGE,
-							    "its fabric is not the rails'", false };
+				verdict = as(ROLE_STORAGE, "its fabric is not the rails'");
 			if (!verdict.reason)
 				verdict = why_not_admitted(
 					&result->map.ports.nodes.at[node->number], port->offered);

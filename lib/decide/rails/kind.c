@@ -1,69 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A kind is worth its bandwidth. That counts up to twice where the GPUs have such ports on their
- * own PCI switches, and a third on the Ethernet card that carries Slurm or the default route.
+ * A kind is worth its bandwidth. That counts up to twice as it gives each GPU a port on its PCI
+ * switch or a card of its own, and a third on the Ethernet card of the front end.
  */
-#include "decide/rails/kind.h"
-
 #include <string.h>
 #include <sys/param.h>
 
-#define FRONT_END_DISCOUNT 3
-#define MANY_GPUS 4
+#include "decide/rails/layout.h"
 
+#define FRONT_END_DISCOUNT 3
+#define MANY_GPUS 4 /* with fewer, a card for each may be chance */
+
+/* Ports that are out differ also in where they are, as that says how likely they were rails. */
 static bool alike(const struct slot *a, const struct slot *b)
 {
-	return same_hardware(a->port, b->port) && a->rate == b->rate && a->state == b->state;
+	return a->rate == b->rate && a->state == b->state && same_hardware(a->port, b->port) &&
+	       (a->state < SLOT_USELESS ||
+		(!a->switch_gpus == !b->switch_gpus && !a->front_end_card == !b->front_end_card &&
+		 (a->state != SLOT_IDLE || is_first_of_card(a) == is_first_of_card(b))));
+}
+
+static bool on_front_end(const struct slot *slot)
+{
+	return slot->front_end_card && slot->port->link_layer == LINK_ROCE;
+}
+
+static bool has_a_card_for_each_gpu(const struct layout *layout, struct slot_count count)
+{
+	return count.cards >= MAX(layout->gpus, MANY_GPUS);
+}
+
+/* A rate that is not known counts as the model's highest, and as half that without a link. */
+static double worth_of(const struct layout *layout, struct kinds kinds, const struct kind *kind)
+{
+	const struct slot *example = kind->example;
+	struct slot_count count = kind->count;
+	double rate = MAX(example->rate, 1);
+	double ports = 0;
+
+	EACH(other, kinds)
+		if (!example->rate)
+			rate = MAX(rate,
+				   other->example->rate / (example->state < SLOT_LOST ? 1 : 2.0));
+	EACH(slot, kind->slots)
+		ports += (double)(*slot)->present / (on_front_end(*slot) ? FRONT_END_DISCOUNT : 1);
+	/* A dead leaf must not make storage worth more than the rails that are left. */
+	EACH(other, kinds)
+		if (example->state < SLOT_USELESS && !kind->front_end &&
+		    is_lost_fabric_port(other->example) &&
+		    same_hardware(other->example->port, example->port) &&
+		    !other->count.switch_gpus == !kind->count.switch_gpus &&
+		    !has_a_card_for_each_gpu(layout, other->count))
+			EACH(slot, other->slots)
+				if (count.ports < layout->gpus) {
+					count_slot(&count, *slot);
+					ports += (double)(*slot)->present;
+				}
+
+	double served = has_a_card_for_each_gpu(layout, count) ?
+				1 :
+				__builtin_popcountll(kind->count.switch_gpus) /
+					(double)MAX(layout->gpus, 1);
+	return ports * rate * (1 + served);
+}
+
+struct kinds kinds_of(const struct layout *layout)
+{
+	struct kinds kinds = { 0 };
+
+	EACH(slot, layout->slots) {
+		size_t own = 0;
+
+		while (own < kinds.n && !alike(kinds.at[own].example, slot))
+			own++;
+		if (own == kinds.n)
+			PUSH(kinds, (struct kind){ .example = slot, .front_end = true });
+		PUSH(kinds.at[own].slots, slot);
+		count_slot(&kinds.at[own].count, slot);
+		kinds.at[own].front_end &= on_front_end(slot);
+	}
+	EACH(kind, kinds)
+		kind->worth = worth_of(layout, kinds, kind);
+	return kinds;
 }
 
 /*
  * Ports with only link-local GIDs are mostly spares. They count if there is one for each of many
  * GPUs, or if no port with an address is as near the GPUs on most nodes.
  */
-static bool could_be_a_rail(const struct layout *layout, const struct slot *slot)
+static bool works_as_rails(const struct layout *layout, const struct kind *kind)
 {
 	bool rival = false;
-	size_t count = 0;
 
-	if (slot->state != SLOT_LINK_LOCAL)
-		return slot->state == SLOT_LIVE;
-	EACH(other, layout->slots) {
-		count += alike(slot, other);
+	if (kind->example->state != SLOT_LINK_LOCAL)
+		return kind->example->state == SLOT_LIVE;
+	EACH(other, layout->slots)
 		rival |= other->state == SLOT_LIVE && other->present * 2 > layout->nodes.n &&
-			 (other->switch_gpus || !slot->switch_gpus);
-	}
-	return !rival || count >= MAX(layout->gpus, MANY_GPUS);
+			 (other->switch_gpus || !kind->count.switch_gpus);
+	return !rival || kind->count.ports >= MAX(layout->gpus, MANY_GPUS);
 }
 
-static struct kind kind_of(const struct layout *layout, const struct slot *example)
-{
-	struct kind kind = { .example = example, .front_end = true };
-
-	EACH(slot, layout->slots) {
-		if (!alike(slot, example))
-			continue;
-
-		bool discounted = slot->front_end_card && slot->port->link_layer == LINK_ROCE;
-		kind.slots++;
-		kind.switch_gpus |= slot->switch_gpus;
-		kind.front_end &= discounted;
-		kind.worth += (double)slot->present * MAX(slot->rate, 1) *
-			      (discounted ? 1 : FRONT_END_DISCOUNT);
-	}
-	/* A dead leaf must not make the front end worth more than the rails that are left. */
-	size_t counted = kind.slots;
-	EACH(slot, layout->slots)
-		if (!kind.front_end && counted < layout->gpus && is_down_fabric_port(slot) &&
-		    same_hardware(slot->port, example->port) &&
-		    !slot->switch_gpus == !kind.switch_gpus) {
-			counted++;
-			kind.worth += (double)slot->present * example->rate * FRONT_END_DISCOUNT;
-		}
-	if (layout->gpus)
-		kind.worth *= 1 + __builtin_popcountll(kind.switch_gpus) / (double)layout->gpus;
-	return kind;
-}
-
+/* On a tie, fewer ports on a card win, since they share its slot. Then the faster ones do. */
 static bool is_better(const struct kind *a, const struct kind *b)
 {
 	if (!a->example || !b->example)
@@ -71,47 +108,65 @@ static bool is_better(const struct kind *a, const struct kind *b)
 
 	int order = ORDER(a->worth, b->worth);
 	if (!order)
+		order = ORDER(a->count.cards * b->count.ports, b->count.cards * a->count.ports);
+	if (!order)
 		order = ORDER(a->example->rate, b->example->rate);
 	return order ? order > 0 : strcmp(a->example->port->driver, b->example->port->driver) < 0;
 }
 
-struct kind best_kind(const struct layout *layout, enum link_layer link_layer)
+static struct kind best_kind(const struct layout *layout, struct kinds kinds,
+			     enum link_layer link_layer)
 {
 	struct kind best = { 0 };
 
-	EACH(slot, layout->slots) {
-		if (slot->port->link_layer != link_layer || !could_be_a_rail(layout, slot))
-			continue;
-
-		struct kind kind = kind_of(layout, slot);
-		if (is_better(&kind, &best))
-			best = kind;
-	}
+	EACH(kind, kinds)
+		if (kind->example->port->link_layer == link_layer && works_as_rails(layout, kind) &&
+		    is_better(kind, &best))
+			best = *kind;
 	return best;
 }
 
-static struct kind best_of_all_models(struct layouts layouts, enum link_layer link_layer)
+enum link_layer best_link_layer(struct layouts layouts)
 {
-	struct kind best = { 0 };
-	double worth = 0;
+	struct kind sums[LINK_ROCE + 1] = { 0 };
 
-	EACH(layout, layouts) {
-		struct kind kind = best_kind(layout, link_layer);
+	EACH(layout, layouts)
+		for (enum link_layer layer = LINK_INFINIBAND; layer <= LINK_ROCE; layer++) {
+			struct kind kind = best_kind(layout, kinds_of(layout), layer);
 
-		worth += kind.worth;
-		if (is_better(&kind, &best))
-			best = kind;
-	}
-	best.worth = worth;
-	return best;
+			kind.worth += sums[layer].worth;
+			sums[layer] = kind.example ? kind : sums[layer];
+		}
+	if (is_better(&sums[LINK_ROCE], &sums[LINK_INFINIBAND]))
+		return LINK_ROCE;
+	return sums[LINK_INFINIBAND].example ? LINK_INFINIBAND : LINK_OTHER;
 }
 
-struct kind step_kind(struct layouts layouts)
+/* Whether a kind that is out looks more like the rails than the best that works. */
+static bool outranks(const struct layout *layout, const struct kind *out, const struct kind *best)
 {
-	struct kind infiniband = best_of_all_models(layouts, LINK_INFINIBAND);
-	struct kind roce = best_of_all_models(layouts, LINK_ROCE);
+	const struct slot *example = out->example;
+	bool full_set = has_a_card_for_each_gpu(layout, out->count);
 
-	return is_better(&roce, &infiniband) ? roce : infiniband;
+	if (best->front_end && (full_set || (is_lost_fabric_port(example) && !example->rate)))
+		return true;
+	return out->worth > best->worth &&
+	       (example->switch_gpus ? full_set || !best->count.switch_gpus :
+				       full_set && !example->rate);
+}
+
+struct kind rails_kind(const struct layout *layout, struct kinds kinds, enum link_layer link_layer)
+{
+	struct kind best = best_kind(layout, kinds, link_layer);
+	struct kind out = { 0 };
+
+	EACH(kind, kinds)
+		if (kind->example->state >= SLOT_USELESS && !kind->example->front_end_card &&
+		    (best.example ? outranks(layout, kind, &best) :
+				    kind->example->port->link_layer == link_layer) &&
+		    is_better(kind, &out))
+			out = *kind;
+	return out.example ? out : best;
 }
 
 /*
@@ -123,29 +178,32 @@ static bool runs_like_the_rails(const struct layout *layout, const struct kind *
 				const struct slot *slot)
 {
 	size_t alike_on = 0;
+	size_t linked = 0;
 
 	EACH(node, layout->nodes) {
 		int rails_rate = 0;
 		int rate = 0;
 
 		EACH(port, (*node)->ports) {
-			const struct slot *own = &layout->slots.at[layout->slot_of[port->id]];
-
-			if (own == slot)
+			if (slot_of(layout, port) == slot)
 				rate = port->offered->rate;
-			else if (alike(own, kind->example))
+			else if (alike(slot_of(layout, port), kind->example))
 				rails_rate = MAX(rails_rate, port->offered->rate);
 		}
 		if (rate && rate < rails_rate)
 			return false;
+		linked += rate > 0;
 		alike_on += rate && rate == rails_rate;
 	}
-	return alike_on && alike_on * 2 >= slot->linked;
+	return alike_on && alike_on * 2 >= linked;
 }
 
 bool is_of_kind(const struct layout *layout, const struct kind *kind, const struct slot *slot)
 {
-	return kind->example && slot->state == kind->example->state &&
-	       same_hardware(slot->port, kind->example->port) &&
-	       (slot->rate == kind->example->rate || runs_like_the_rails(layout, kind, slot));
+	const struct slot *example = kind->example;
+
+	return (slot->state == example->state || slot->state == SLOT_LOST) &&
+	       same_hardware(slot->port, example->port) &&
+	       (!slot->rate || slot->rate == example->rate ||
+		(slot->usual && runs_like_the_rails(layout, kind, slot)));
 }

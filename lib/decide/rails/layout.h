@@ -1,33 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Nodes of one model have their ports in the same PCI places. Laid over each other, they show what
- * that model has when all is well, so that no node's fault changes which ports count as rails.
+ * What the classify stage works on. Nodes of one model have their ports in the same PCI places.
+ * Laid over each other, they show what that model has when all is well, so that no node's fault
+ * changes which ports count as rails.
  */
 #pragma once
 
-#include "decide/rails/routes.h"
+#include "decide/rails/stages.h"
 
 enum slot_state {
 	SLOT_LIVE, /* on some node it has a link, and on RoCE an address that leads somewhere */
 	SLOT_LINK_LOCAL, /* RoCE with a link, and an address on no node */
-	SLOT_LONE,	 /* only one node has an address here, so it leads nowhere */
-	SLOT_UNROUTED,	 /* several have, and none leads to another */
-	SLOT_DOWN,	 /* on no node does it have a link that the policy accepts */
+	/* These are out. */
+	SLOT_USELESS, /* it has a link, but leads nowhere or fails the policy */
+	SLOT_LOST,    /* it was meant to work: it has an address, or has had a link */
+	SLOT_IDLE,    /* it is down everywhere, and may never have been cabled */
 };
 
 /* One port of a model. */
 struct slot {
 	const struct offered_port *port; /* of the node that shows the most GPUs */
 	enum slot_state state;
-	int rate;	      /* the highest on any node */
-	uint64_t switch_gpus; /* those that share a PCI switch with it */
-	bool front_end;	      /* on most nodes */
-	bool front_end_card;
-
-	/* Numbers of nodes. */
-	size_t present;
-	size_t linked;
-	size_t addressed;
+	int rate;		       /* the highest on any node; 0 if none is known */
+	uint64_t switch_gpus;	       /* those that share a PCI switch with it */
+	enum front_end front_end_card; /* on most nodes */
+	bool usual;		       /* at least half the nodes have it */
+	size_t present;		       /* on so many nodes */
 };
 
 struct layout {
@@ -43,18 +41,55 @@ struct layouts {
 
 struct layouts layouts_of(const struct step_ports *ports, const struct routes *routes);
 
-/* A card's first port, as against a second one that few sites cable. */
-bool is_first_of_card(const struct slot *slot);
-
-/* It is down on every node, but it is InfiniBand or has an address, and so was meant to work. */
-static inline bool is_down_fabric_port(const struct slot *slot)
+static inline const struct slot *slot_of(const struct layout *layout, const struct step_port *port)
 {
-	return slot->state == SLOT_DOWN && !slot->rate && !slot->front_end_card &&
-	       (slot->addressed ||
-		(slot->port->link_layer == LINK_INFINIBAND && is_first_of_card(slot)));
+	return &layout->slots.at[layout->slot_of[port->id]];
 }
 
 static inline bool same_hardware(const struct offered_port *a, const struct offered_port *b)
 {
 	return a->link_layer == b->link_layer && text_equal(a->driver, b->driver);
 }
+
+/* What some slots come to on a usual node. Add them in their order. */
+struct slot_count {
+	size_t ports;
+	size_t cards;
+	uint64_t switch_gpus;
+	const char *last_card;
+};
+
+void count_slot(struct slot_count *count, const struct slot *slot);
+
+/* A card's first port, as against a second one that few sites cable. */
+bool is_first_of_card(const struct slot *slot);
+
+/* It is out, but looks like a part of a fabric. InfiniBand needs no address to work. */
+bool is_lost_fabric_port(const struct slot *slot);
+
+/* kind.c: the slots of a model that have one link layer, driver, rate and state. */
+struct kind {
+	const struct slot *example; /* NULL if there is no such kind */
+	VEC(const struct slot *) slots;
+	struct slot_count count;
+	bool front_end; /* all its ports are on Ethernet cards of the front end */
+	double worth;
+};
+
+struct kinds {
+	VEC(struct kind);
+};
+
+struct kinds kinds_of(const struct layout *layout);
+
+/* The one whose best kinds are worth the most over the whole step; LINK_OTHER if no port works. */
+enum link_layer best_link_layer(struct layouts layouts);
+
+/* The kind of a model's rails. It is one that is out, rather than a poor stand-in for that. */
+struct kind rails_kind(const struct layout *layout, struct kinds kinds, enum link_layer link_layer);
+
+bool is_of_kind(const struct layout *layout, const struct kind *kind, const struct slot *slot);
+
+/* role_rules.c: a verdict for each slot. */
+struct verdict *apply_role_rules(const struct layout *layout, enum link_layer link_layer,
+				 const struct routes *routes);

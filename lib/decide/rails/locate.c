@@ -73,11 +73,22 @@ static bool fabric_admits(enum fabric fabric, const struct port *port)
 	       (fabric == FABRIC_IB) == (port->link_layer == LINK_INFINIBAND);
 }
 
-/* A switchdev representor is ACTIVE, but has no GID to send from. */
+/* A switchdev representor has no GID to send from. A multi-plane card has dozens, most down. */
 static bool can_carry_data(const struct port *port)
 {
 	return port->link_layer != LINK_OTHER && device_name_valid(port->device) &&
-	       !(port->link_layer == LINK_ROCE && port_usable(port) && !port->gids.n);
+	       !(port->link_layer == LINK_ROCE && !port->gids.n &&
+		 (port_usable(port) || port->number > MOST_CABLES));
+}
+
+static bool was_cabled(const struct inventory *inventory, const struct port *port)
+{
+	const struct interface *interface = inventory_interface(inventory, port->interface);
+	const struct address *address = interface ? interface_address(interface, 0) : NULL;
+
+	return port->state == PORT_DOWN &&
+	       (port->lost_link || has_address(port, (struct address){ 0 }) ||
+		(address && address_routable(*address)));
 }
 
 static size_t infiniband_ports_of_card(const struct inventory *inventory, const struct port *port)
@@ -129,7 +140,8 @@ static const char *card_of(const struct port *port)
 
 static int fitness(const struct port *port)
 {
-	return 2 * port_usable(port) + has_address(port, (struct address){ 0 });
+	return 2 * port_usable(port) +
+	       (has_address(port, (struct address){ 0 }) || port->lost_link);
 }
 
 /*
@@ -155,38 +167,36 @@ static bool has_fitter_sibling(struct ports ports, const struct port *port)
 	return with_card && fitter;
 }
 
-static bool is_front_end(const struct offer_input *input, const char *name)
+static enum front_end use_of(const struct offer_input *input, const char *name)
 {
 	const struct interface *interface = inventory_interface(input->inventory, name);
 
 	if (!interface)
-		return false;
+		return NOT_FRONT_END;
 	EACH(address, interface->addresses)
 		if (address_same_host(*address, input->slurm_address))
-			return true;
-	return interface->default_route;
+			return FRONT_END_SLURM;
+	return interface->default_route ? FRONT_END_DEFAULT_ROUTE : NOT_FRONT_END;
 }
 
 /* A RoCE port also has GIDs for the VLANs and the bond above it. */
-static bool carries_front_end(const struct offer_input *input, const struct port *port)
+static enum front_end front_end_of(const struct offer_input *input, const struct port *port)
 {
+	enum front_end most = use_of(input, port->interface);
+
 	EACH(gid, port->gids)
-		if (is_front_end(input, gid->interface))
-			return true;
-	return is_front_end(input, port->interface);
+		if (!text_equal(gid->interface, port->interface))
+			most = MAX(most, use_of(input, gid->interface));
+	return most;
 }
 
-static bool on_front_end_card(struct ports front_end, const struct port *port)
+static bool share_an_ethernet_card(const struct port *a, const struct port *b)
 {
-	EACH(other, front_end)
-		if (*other == port ||
-		    (port->link_layer == LINK_ROCE && (*other)->link_layer == LINK_ROCE &&
-		     pci_same_card(&(*other)->pci, &port->pci)))
-			return true;
-	return false;
+	return a->link_layer == LINK_ROCE && b->link_layer == LINK_ROCE &&
+	       pci_same_card(&a->pci, &b->pci);
 }
 
-static enum port_fault fault_of(const struct policy *policy, const struct port *port)
+static enum port_fault fault_of(const struct policy *policy, const struct port *port, int rate)
 {
 	if (port->access == ACCESS_HUNG)
 		return FAULT_HUNG;
@@ -194,7 +204,7 @@ static enum port_fault fault_of(const struct policy *policy, const struct port *
 		return port->state == PORT_DOWN ? FAULT_DOWN : FAULT_INIT;
 	if (port->access != ACCESS_OK)
 		return port->access == ACCESS_DENIED ? FAULT_DENIED : FAULT_NO_PROVIDER;
-	if (port->rate < policy->min_rate)
+	if (rate && rate < policy->min_rate)
 		return FAULT_BELOW_MIN_RATE;
 	if (policy->pkey && port->link_layer == LINK_INFINIBAND &&
 	    nccl_pkey_index(port, policy->pkey) < 0)
@@ -248,34 +258,22 @@ static void offer_gids(const struct offer_input *input, const struct port *port,
 		}
 }
 
-/* A device over a whole bond reports one member's rate, and stays active when it loses the other.
- */
-static int rate_of(const struct inventory *inventory, const struct port *port)
-{
-	const struct interface *bond = inventory_interface(inventory, port->interface);
-
-	if (!port->rate || !port->members.n || !bond || bond->speed < 1000)
-		return port->rate;
-	EACH(other, inventory->ports)
-		if (other != port && text_equal(other->interface, port->interface))
-			return port->rate;
-	return bond->speed / 1000;
-}
-
 static struct offered_port describe(const struct offer_input *input, const struct port *port)
 {
+	int rate = port_rate(input->inventory, port);
 	struct offered_port offered = {
 		.device = port->device,
 		.number = port->number,
 		.pci = port->pci.address,
 		.driver = port->driver,
 		.link_layer = port->link_layer,
-		.fault = fault_of(input->policy, port),
-		.rate = rate_of(input->inventory, port),
+		.fault = fault_of(input->policy, port, rate),
+		.rate = rate,
 		.mtu = port->mtu,
 		.forced_class = port->forced_class,
 		.named = is_named(input->policy, port),
-		.front_end = carries_front_end(input, port),
+		.was_cabled = was_cabled(input->inventory, port),
+		.front_end = front_end_of(input, port),
 		.pkeys = { port->pkeys.at, MIN(port->pkeys.n, OFFER_MAX_PKEYS) },
 	};
 
@@ -285,7 +283,7 @@ static struct offered_port describe(const struct offer_input *input, const struc
 	return offered;
 }
 
-/* Multi-plane cards show many ports that never have a link. Past the limit, those go first. */
+/* Past the limit, the ports that never had a link go first. */
 static struct ports offered_ports(const struct inventory *inventory)
 {
 	struct ports ports = { 0 };
@@ -294,7 +292,7 @@ static struct ports offered_ports(const struct inventory *inventory)
 		if (can_carry_data(port))
 			PUSH(ports, port);
 	if (ports.n > OFFER_MAX_PORTS)
-		KEEP(port, ports, (*port)->state != PORT_DOWN);
+		KEEP(port, ports, (*port)->state != PORT_DOWN || was_cabled(inventory, *port));
 	ports.n = MIN(ports.n, OFFER_MAX_PORTS);
 	return ports;
 }
@@ -306,7 +304,6 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 	struct filter narrowing = list->narrows ? listed : filter_parse("", FILTER_MAX_HCAS);
 	struct ports ports = offered_ports(input->inventory);
 	struct ports admitted = { 0 };
-	struct ports front_end = { 0 };
 
 	if (offer->expect_rails)
 		offer->lacking = named_and_absent(input->policy, input->inventory);
@@ -317,15 +314,17 @@ void offer_ports(const struct offer_input *input, struct offer *offer)
 			exclusion_of(input, &narrowing, offer->fabric, *port);
 		if (!LAST(offer->ports)->exclusion)
 			PUSH(admitted, *port);
-		if (LAST(offer->ports)->front_end)
-			PUSH(front_end, *port);
 	}
 	EACH(offered, offer->ports) {
 		const struct port *port = ports.at[offered - offer->ports.at];
 
 		if (!offered->exclusion && !offered->named && has_fitter_sibling(admitted, port))
 			offered->exclusion = EXCLUDED_AS_SIBLING;
-		offered->front_end_card = on_front_end_card(front_end, port);
+		EACH(other, offer->ports)
+			if (other->front_end > offered->front_end_card &&
+			    (other == offered ||
+			     share_an_ethernet_card(port, ports.at[other - offer->ports.at])))
+				offered->front_end_card = other->front_end;
 		offered->listed = offer->ports_overridden &&
 				  filter_admits(&listed, port->device, port->number);
 		if (!offered->exclusion || offered->listed)

@@ -97,7 +97,10 @@ static void match_by_place(struct rail_map *map)
 		}
 }
 
-/* Nodes of one model have most of their rails in the same places, even with a card missing. */
+/*
+ * Nodes of one model have most of their rails in the same places, even with a card missing. If the
+ * fullest has an even set and all places together do not, a card is in another slot on some.
+ */
 static bool built_alike(const struct rail_map *map)
 {
 	const struct step_node *fullest = map->ports.nodes.at;
@@ -105,6 +108,10 @@ static bool built_alike(const struct rail_map *map)
 	EACH(node, map->ports.nodes)
 		if (node->ports.n > fullest->ports.n)
 			fullest = node;
+
+	size_t gpus = fullest->ports.n ? fullest->ports.at->offered->to_gpus.n : 0;
+	if (divides_evenly(fullest->ports.n, gpus) && !divides_evenly(map->rails, gpus))
+		return false;
 	EACH(node, map->ports.nodes) {
 		size_t alike = 0;
 

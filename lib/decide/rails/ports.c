@@ -60,6 +60,14 @@ bool node_hides(const struct step_node *node, enum exclusion exclusion)
 	return false;
 }
 
+bool has_fault(const struct step_node *node, enum port_fault fault)
+{
+	EACH(port, node->ports)
+		if (port->offered->fault == fault)
+			return true;
+	return false;
+}
+
 struct pci_place pci_place_of(const struct step_node *node, const struct step_port *port)
 {
 	const struct offered_port *offered = port->offered;

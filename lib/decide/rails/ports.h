@@ -35,6 +35,9 @@ struct step_ports admitted_ports(const struct step_ports *all, bool with_lists);
 /* Whether this exclusion keeps out a port that NCCL would use if it were left alone. */
 bool node_hides(const struct step_node *node, enum exclusion exclusion);
 
+/* Whether the node itself sees this fault on a port, or with FAULT_NONE, sees none on one. */
+bool has_fault(const struct step_node *node, enum port_fault fault);
+
 /* The GPUs that are at most this far from the port, as a bit for each. */
 uint64_t gpus_within(const struct offered_port *port, enum distance distance);
 
@@ -48,6 +51,12 @@ struct pci_place {
 };
 
 struct pci_place pci_place_of(const struct step_node *node, const struct step_port *port);
+
+/* Its rate may be unknown all the same. */
+static inline bool has_link(const struct offered_port *port)
+{
+	return port->rate || (port->fault != FAULT_DOWN && port->fault != FAULT_HUNG);
+}
 
 static inline const char *offered_name(const struct offered_port *port)
 {

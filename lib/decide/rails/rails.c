@@ -41,7 +41,7 @@ static bool all_shake_hands(const struct step_ports *ports)
 static struct rail_result settle(struct rail_result result, struct traffic traffic)
 {
 	result.traffic = traffic;
-	result.health = assess(&result.map, &result.paths, &traffic);
+	result.health = assess(&result);
 	result.selection = select_rails(&result);
 	return result;
 }
@@ -83,24 +83,28 @@ static bool reached_nobody(const struct rail_result *result)
 
 /*
  * Storage can look just like a rail, until traffic shows that it has a fabric of its own. Returns a
- * flag for each other port, if the rails make a full set without it. Else NULL.
+ * flag for each other port, if it was in doubt or the rails are even only without it. Else NULL.
  */
-static const bool *without_storage(const struct rail_map *map, const struct traffic *traffic)
+static const bool *without_storage(const struct rail_result *result, const struct traffic *traffic)
 {
+	const struct rail_map *map = &result->map;
 	const struct step_node *first = map->ports.nodes.at;
 	size_t gpus = first->ports.at->offered->to_gpus.n;
 	bool *storage = NEW_N(bool, map->rails);
 	bool *others = NEW_N(bool, map->ports.ids);
 	size_t rest = map->rails;
+	size_t doubted = 0;
 
 	EACH(node, map->ports.nodes)
 		EACH(port, node->ports)
 			if (traffic->apart[port->id] && !node->by_list && !port->offered->named &&
 			    !storage[map->rail[port->id]]) {
 				storage[map->rail[port->id]] = true;
+				doubted += result->roles.of[port->id].doubtful;
 				rest--;
 			}
-	if (divides_evenly(map->rails, gpus) || !divides_evenly(rest, gpus))
+	if ((!doubted || rest + doubted < (size_t)map->rails) &&
+	    (divides_evenly(map->rails, gpus) || !divides_evenly(rest, gpus)))
 		return NULL;
 	for (size_t id = 0; id < map->ports.ids; id++)
 		others[id] = map->rail[id] < 0 || !storage[map->rail[id]];
@@ -115,7 +119,7 @@ static void end_handshake(struct rails *rails)
 
 	rails->handshake = NULL;
 
-	const bool *others = without_storage(&last->result.map, &traffic);
+	const bool *others = without_storage(&last->result, &traffic);
 	if (others)
 		traffic.connected = EVIDENCE_YES;
 	last->result = others ? run_stages(rails, ports_where(&last->result.roles.admitted, others),

@@ -1,111 +1,126 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/role_rules.h"
-
-#include <string.h>
+/* The rules that tell a model's rails from its other ports, in the order of docs/choice.md. */
 #include <sys/param.h>
 
-struct verdict *verdict_on(struct model_roles model, const struct slot *slot)
+#include "decide/rails/layout.h"
+
+#define FEW_CARDS 4 /* so many GPUs for each card */
+#define ON_A_SWITCH "it shares a PCI switch with a GPU"
+
+struct model {
+	const struct layout *layout;
+	const struct kind *kind;
+	struct verdict *verdicts; /* one for each slot */
+};
+
+static struct verdict *verdict_on(struct model model, const struct slot *slot)
 {
 	return &model.verdicts[slot - model.layout->slots.at];
 }
 
-static bool is_rail(struct model_roles model, const struct slot *slot)
+static bool is_rail(struct model model, const struct slot *slot)
 {
 	return verdict_on(model, slot)->role == ROLE_COMPUTE;
 }
 
-static struct model_roles copy_of(struct model_roles model)
+/* Whether it has the rails' link layer and driver, and is on no card of the front end. */
+static bool could_be_a_rail(struct model model, const struct slot *slot)
 {
-	size_t count = model.layout->slots.n;
-
-	model.verdicts = memcpy(NEW_N(struct verdict, count), model.verdicts,
-				count * sizeof(struct verdict));
-	return model;
+	return !slot->front_end_card && same_hardware(slot->port, model.kind->example->port);
 }
 
-struct verdict as_no_rail(const struct slot *slot, const char *reason)
+/* Twelve ports are no even set for four GPUs if they are on three cards. */
+static bool is_even(struct model model, struct slot_count count)
 {
-	if (slot->front_end && slot->port->link_layer == LINK_ROCE)
-		return (struct verdict){ ROLE_FRONT_END, "it carries Slurm or the default route",
-					 false };
-	if (slot->state == SLOT_DOWN)
-		return (struct verdict){ ROLE_UNUSED, fmt("it %s", fault_words(slot->port->fault)),
-					 false };
-	if (slot->state == SLOT_LINK_LOCAL)
-		return (struct verdict){ ROLE_UNUSED, "it has no IP address", false };
-	return (struct verdict){ ROLE_STORAGE,
-				 slot->state == SLOT_LIVE ? reason : "it leads to no other node",
-				 false };
+	return divides_evenly(count.ports, model.layout->gpus) &&
+	       (count.ports <= model.layout->gpus ||
+		divides_evenly(count.cards, model.layout->gpus));
 }
 
-struct verdict as_rail(const char *reason)
+/* Whether there is one port for each GPU, or several. */
+static bool is_full(struct model model, size_t ports)
 {
-	return (struct verdict){ .role = ROLE_COMPUTE, .reason = reason };
+	return ports % MAX(model.layout->gpus, 1) == 0;
 }
 
-struct model_roles by_kind(const struct layout *layout, const struct kind *kind,
-			   const struct slot *usual)
+/* Whether some GPU has none of these on its PCI switch. */
+static bool has_gpus_beyond(struct model model, struct slot_count count)
 {
-	struct model_roles model = { layout, NEW_N(struct verdict, layout->slots.n) };
-	const char *other =
-		fmt("the rails are %s at %d Gb/s, driven by %s",
-		    link_layer_name(usual->port->link_layer), usual->rate, usual->port->driver);
-
-	EACH(slot, layout->slots)
-		*verdict_on(model, slot) =
-			is_of_kind(layout, kind, slot) ?
-				as_rail("it is of the kind with the most bandwidth") :
-				as_no_rail(slot, other);
-	return model;
-}
-
-/* Where some rails share a PCI switch with a GPU, another must be nearer to some GPU than they. */
-struct model_roles by_distance(struct model_roles before)
-{
-	struct model_roles model = copy_of(before);
-	uint64_t local_gpus = 0;
-
-	EACH(slot, model.layout->slots)
-		if (is_rail(before, slot) && slot->switch_gpus)
-			local_gpus |= gpus_within(slot->port, DISTANCE_NUMA);
-	EACH(slot, model.layout->slots)
-		if (local_gpus && is_down_fabric_port(slot) && slot->switch_gpus)
-			local_gpus |= gpus_within(slot->port, DISTANCE_NUMA);
-	EACH(slot, model.layout->slots) {
-		if (!is_rail(before, slot) || !local_gpus)
-			continue;
-		if (slot->switch_gpus)
-			*verdict_on(model, slot) = as_rail("it is a GPU's nearest port");
-		else if (gpus_within(slot->port, DISTANCE_NUMA) & ~local_gpus)
-			*verdict_on(model, slot) =
-				as_rail("it is the nearest on a GPU's NUMA node");
-		else
-			*verdict_on(model, slot) = as_no_rail(slot, "every GPU has a nearer port");
-	}
-	return model;
-}
-
-/* A port that is down keeps its address, which tells it from one that was never cabled. */
-static bool is_down_rail(const struct slot *slot, const struct slot *like)
-{
-	return slot->state == SLOT_DOWN && slot->addressed && same_hardware(slot->port, like->port);
+	return (size_t)__builtin_popcountll(count.switch_gpus) < model.layout->gpus;
 }
 
 /* Whether it is the only rail, working or not, on the PCI switch of some GPU. */
-static bool serves_a_gpu_alone(struct model_roles model, const struct slot *slot)
+static bool serves_a_gpu_alone(struct model model, const struct slot *slot)
 {
 	uint64_t gpus = slot->switch_gpus;
 
 	EACH(other, model.layout->slots)
-		if (other != slot && !other->front_end_card &&
-		    (is_rail(model, other) || is_down_rail(other, slot)))
+		if (gpus && other != slot && !other->front_end_card && is_rail(model, other))
 			gpus &= ~other->switch_gpus;
 	return gpus;
 }
 
-const struct slot *slot_of_port(struct model_roles model, const struct step_port *port)
+static void by_kind(struct model model)
 {
-	return &model.layout->slots.at[model.layout->slot_of[port->id]];
+	const struct slot *example = model.kind->example;
+	const char *kind =
+		fmt("its model's rails are %s%s, driven by %s",
+		    link_layer_name(example->port->link_layer),
+		    example->rate ? fmt(" at %d Gb/s", example->rate) : "", example->port->driver);
+
+	EACH(slot, model.layout->slots)
+		*verdict_on(model, slot) =
+			is_of_kind(model.layout, model.kind, slot) ?
+				as(ROLE_COMPUTE, "it is of the kind that serves the GPUs best") :
+				as(ROLE_STORAGE, kind);
+}
+
+/*
+ * Where some rails share a PCI switch with a GPU, a port that shares none is storage. That is wrong
+ * if its NUMA node has no other rail. It is likely wrong if some GPUs' switches are empty, and the
+ * cards on the others are very few, or make an even set only with those on root ports.
+ */
+static void by_distance(struct model model)
+{
+	const struct layout *layout = model.layout;
+	struct slot_count near = { 0 };
+	struct slot_count far = { 0 };
+	uint64_t local = 0;
+
+	EACH(slot, layout->slots) {
+		if (slot->switch_gpus && (is_rail(model, slot) || is_lost_fabric_port(slot)))
+			local |= gpus_within(slot->port, DISTANCE_NUMA);
+		if (slot->switch_gpus && (is_rail(model, slot) || could_be_a_rail(model, slot)))
+			count_slot(&near, slot);
+		else if (is_rail(model, slot) && !slot->front_end_card)
+			count_slot(&far, slot);
+	}
+
+	bool complete =
+		near.ports + far.ports == layout->gpus && near.cards + far.cards == layout->gpus;
+	EACH(slot, layout->slots) {
+		struct verdict *verdict = verdict_on(model, slot);
+		uint64_t gpus = gpus_within(slot->port, DISTANCE_NUMA);
+		bool needed = complete ? has_gpus_beyond(model, near) :
+					 near.cards * FEW_CARDS <= layout->gpus &&
+						 gpus & ~near.switch_gpus;
+
+		if (!model.kind->count.switch_gpus || !is_rail(model, slot))
+			continue;
+		if (slot->switch_gpus)
+			verdict->reason = ON_A_SWITCH;
+		else if (gpus & ~local)
+			verdict->reason =
+				"its model has no rail on a GPU's switch in this NUMA node";
+		else if (needed && !slot->front_end_card && slot->state < SLOT_USELESS)
+			*verdict = (struct verdict){
+				ROLE_COMPUTE, "its model has too few rails on the GPUs' switches",
+				.doubtful = true
+			};
+		else
+			*verdict = as(ROLE_STORAGE,
+				      "it is on no GPU's PCI switch, where its model has rails");
+	}
 }
 
 static uint64_t targets_reached(const struct routes *routes, const struct step_port *port)
@@ -118,7 +133,7 @@ static uint64_t targets_reached(const struct routes *routes, const struct step_p
 }
 
 /* One of the rails that reach just the same subnets, if two thirds of a node's do. Else NULL. */
-static const struct step_port *routed_rail(struct model_roles model, const struct routes *routes,
+static const struct step_port *routed_rail(struct model model, const struct routes *routes,
 					   const struct step_node *node)
 {
 	EACH(port, node->ports) {
@@ -126,13 +141,14 @@ static const struct step_port *routed_rail(struct model_roles model, const struc
 		size_t same = 0;
 		size_t all = 0;
 
-		if (!targets || !is_rail(model, slot_of_port(model, port)) ||
+		if (!targets || !is_rail(model, slot_of(model.layout, port)) ||
 		    port->offered->front_end)
 			continue;
 		EACH(other, node->ports) {
-			const struct slot *slot = slot_of_port(model, other);
+			const struct slot *slot = slot_of(model.layout, other);
 
-			if (slot->front_end_card || !is_rail(model, slot))
+			if (slot->front_end_card || !is_rail(model, slot) ||
+			    !has_link(other->offered))
 				continue;
 			all++;
 			same += targets_reached(routes, other) == targets;
@@ -158,31 +174,31 @@ static bool is_apart(const struct routes *routes, const struct step_node *node,
 				    __builtin_popcountll(rails);
 }
 
-/* Where the rails are routed to each other, a port that no node joins to them is not one of them.
- */
-struct model_roles by_routes(struct model_roles before, const struct routes *routes)
+/* Where the rails are routed to each other, a port that no node joins to them is none of them. */
+static void by_routes(struct model model, const struct routes *routes)
 {
-	struct model_roles model = copy_of(before);
-	size_t *apart = NEW_N(size_t, model.layout->slots.n);
+	const struct layout *layout = model.layout;
+	bool *joined = NEW_N(bool, layout->slots.n);
 
-	EACH(node, model.layout->nodes) {
-		const struct step_port *routed = routed_rail(before, routes, *node);
+	EACH(node, layout->nodes) {
+		const struct step_port *routed = routed_rail(model, routes, *node);
 
-		EACH(port, (*node)->ports)
-			apart[model.layout->slot_of[port->id]] +=
-				routed && port->offered->rate &&
-				is_apart(routes, *node, port, routed);
+		EACH(port, (*node)->ports) {
+			bool *own = &joined[layout->slot_of[port->id]];
+
+			*own = *own || (has_link(port->offered) &&
+					!(routed && is_apart(routes, *node, port, routed)));
+		}
 	}
-	EACH(slot, model.layout->slots)
-		if (is_rail(before, slot) && slot->linked &&
-		    apart[slot - model.layout->slots.at] == slot->linked &&
-		    (slot->front_end || !serves_a_gpu_alone(before, slot)))
+	EACH(slot, layout->slots)
+		if (is_rail(model, slot) && slot->state != SLOT_LOST &&
+		    !joined[slot - layout->slots.at] &&
+		    (slot->port->front_end || !serves_a_gpu_alone(model, slot)))
 			*verdict_on(model, slot) =
-				as_no_rail(slot, "no route joins it to the rails");
-	return model;
+				as(ROLE_STORAGE, "no route joins it to the rails");
 }
 
-static bool shares_a_rails_subnet(struct model_roles model, const struct slot *slot)
+static bool shares_a_rails_subnet(struct model model, const struct slot *slot)
 {
 	EACH(other, model.layout->slots)
 		if (is_rail(model, other) && !other->front_end_card)
@@ -193,84 +209,167 @@ static bool shares_a_rails_subnet(struct model_roles model, const struct slot *s
 	return false;
 }
 
-/* Slurm may well run over a rail. Its card is the front end only if the others make a full set. */
-struct model_roles by_front_end(struct model_roles before)
+/* Slurm or the default route may well use a rail. Its card is no rail only if it is one too many.
+ */
+static void by_front_end(struct model model, enum front_end least)
 {
-	const struct layout *layout = before.layout;
-	struct model_roles model = copy_of(before);
-	size_t all = 0;
-	size_t others = 0;
-	size_t down = 0;
+	const struct layout *layout = model.layout;
+	VEC(const struct slot *) suspects = { 0 };
+	struct slot_count all = { 0 };
+	struct slot_count others = { 0 };
 
 	EACH(slot, layout->slots) {
-		all += is_rail(before, slot);
-		others += is_rail(before, slot) && !slot->front_end_card;
-		down += slot->state == SLOT_DOWN && slot->addressed && !slot->front_end_card;
-	}
-
-	bool even = divides_evenly(all, layout->gpus);
-	bool full_set = others + down >= MAX(layout->gpus, 2) &&
-			(divides_evenly(others, layout->gpus) ||
-			 divides_evenly(others + down, layout->gpus) || !even);
-	EACH(slot, layout->slots) {
-		if (!others || !is_rail(before, slot) || !slot->front_end_card ||
-		    serves_a_gpu_alone(before, slot) || shares_a_rails_subnet(before, slot))
+		if (!is_rail(model, slot))
 			continue;
-
-		bool roce = slot->port->link_layer == LINK_ROCE;
-		bool evener = roce && divides_evenly(others, layout->gpus);
-		if (full_set || (evener && !even))
-			*verdict_on(model, slot) =
-				as_no_rail(slot, "its card carries Slurm or the default route");
+		count_slot(&all, slot);
+		if (slot->front_end_card >= least && !serves_a_gpu_alone(model, slot) &&
+		    !shares_a_rails_subnet(model, slot))
+			PUSH(suspects, slot);
 		else
-			verdict_on(model, slot)->doubtful = evener;
+			count_slot(&others, slot);
 	}
-	return model;
+
+	size_t enough = MAX(layout->gpus, 2);
+	bool even_on_roce =
+		is_even(model, others) && model.kind->example->port->link_layer == LINK_ROCE;
+	bool surplus = (is_even(model, others) && others.ports >= enough) ||
+		       (!is_even(model, all) && (even_on_roce || others.cards >= enough));
+	EACH(slot, suspects)
+		if (surplus && others.cards * 2 >= all.cards)
+			*verdict_on(model, *slot) =
+				as(ROLE_STORAGE, "its card carries Slurm or the default route");
+		else
+			verdict_on(model, *slot)->doubtful |= even_on_roce;
 }
 
-static bool could_be_missed(struct model_roles model, const struct kind *kind,
-			    const struct slot *slot)
+static struct slot_count count_rails(struct model model, enum slot_state worst)
 {
-	return !is_rail(model, slot) && slot->state != SLOT_LIVE &&
-	       slot->state != SLOT_LINK_LOCAL && !slot->front_end_card &&
-	       same_hardware(slot->port, kind->example->port) &&
-	       (!slot->rate || slot->rate == kind->example->rate);
+	struct slot_count count = { 0 };
+
+	EACH(slot, model.layout->slots)
+		if (is_rail(model, slot) && slot->state <= worst)
+			count_slot(&count, slot);
+	return count;
 }
 
-/* A port that works nowhere is a rail if a GPU's switch has no other, or it completes the set. */
-struct model_roles with_missed_rails(struct model_roles before, const struct kind *kind)
+/* Ports that were meant to work are missed, unless they would only spoil a full set. */
+static void by_surplus(struct model model)
 {
-	const struct layout *layout = before.layout;
-	struct model_roles model = copy_of(before);
-	uint64_t served = 0;
-	size_t rails = 0;
-	size_t candidates = 0;
-	size_t addressed = 0;
+	struct slot_count working = count_rails(model, SLOT_LINK_LOCAL);
 
-	EACH(slot, layout->slots)
-		if (is_rail(before, slot)) {
-			served |= slot->switch_gpus;
-			rails += slot->present * 2 >= layout->nodes.n;
-		}
-	EACH(slot, layout->slots)
-		if (could_be_missed(before, kind, slot) && !served == !slot->switch_gpus) {
-			candidates += is_first_of_card(slot);
-			addressed += slot->addressed > 0;
-		}
-
-	/* Where some have an address, the others were never cabled. Nor are most second ports. */
-	size_t missed = addressed ? addressed : candidates;
-	bool completes = divides_evenly(rails, layout->gpus) ?
-				 addressed && rails + addressed == layout->gpus :
-				 divides_evenly(rails + missed, layout->gpus);
-	EACH(slot, layout->slots) {
-		if (!could_be_missed(before, kind, slot) || !served != !slot->switch_gpus)
-			continue;
-		if (slot->switch_gpus & ~served)
-			*verdict_on(model, slot) = as_rail("it is a GPU's nearest port");
-		else if (completes && (addressed ? slot->addressed : is_first_of_card(slot)))
+	if (!is_full(model, working.ports) || is_full(model, count_rails(model, SLOT_LOST).ports))
+		return;
+	EACH(slot, model.layout->slots)
+		if (slot->state == SLOT_LOST && !(slot->switch_gpus & ~working.switch_gpus))
 			*verdict_on(model, slot) =
-				as_rail("without it, the rails are too few for the GPUs");
+				as(ROLE_UNUSED, "the rails are complete without it");
+}
+
+/* How much a kind looks like rails that are at fault on every node, up to 1. */
+static double likeness(struct model model, const struct slot *slot)
+{
+	int rate = model.kind->example->rate;
+
+	if (!slot->rate || !rate)
+		return is_first_of_card(slot) ? 1 : 0.5;
+	return (double)MIN(slot->rate, rate) / MAX(slot->rate, rate);
+}
+
+/* Where some GPUs have a rail on their switch and others have none, only theirs are candidates. */
+static bool fills_a_gap(struct model model, struct slot_count rails, const struct slot *slot)
+{
+	if (is_rail(model, slot) || !could_be_a_rail(model, slot) || !slot->usual)
+		return false;
+	if (!rails.switch_gpus)
+		return !slot->switch_gpus && likeness(model, slot) >= 0.5;
+	return slot->switch_gpus &
+	       (has_gpus_beyond(model, rails) ? ~rails.switch_gpus : UINT64_MAX);
+}
+
+/*
+ * Where the rails do not divide evenly among the GPUs, the ports of another kind that complete the
+ * set are rails too: slow, down or without an address on every node. Less than one for each GPU
+ * may be chance, unless they are on GPUs' switches, or are whole cards that are down.
+ */
+static void by_count(struct model model, struct kinds kinds)
+{
+	struct slot_count rails = count_rails(model, SLOT_IDLE);
+	const struct kind *best = NULL;
+
+	if (divides_evenly(rails.ports, model.layout->gpus))
+		return;
+	EACH(kind, kinds) {
+		const struct slot *example = kind->example;
+		size_t total = rails.ports;
+
+		EACH(slot, kind->slots)
+			total += fills_a_gap(model, rails, *slot);
+		if (!is_of_kind(model.layout, model.kind, example) &&
+		    divides_evenly(total, model.layout->gpus) &&
+		    (is_full(model, total) || rails.switch_gpus ||
+		     (example->state == SLOT_IDLE && is_first_of_card(example))) &&
+		    (!best || likeness(model, example) > likeness(model, best->example)))
+			best = kind;
 	}
-	return model;
+	if (best)
+		EACH(slot, best->slots)
+			if (fills_a_gap(model, rails, *slot))
+				*verdict_on(model, *slot) = as(
+					ROLE_COMPUTE,
+					"without it, its model's rails do not divide evenly among the GPUs");
+}
+
+/* A port that is out holds the place of a GPU's rail, so that the rails of two models line up. */
+static void by_empty_switch(struct model model)
+{
+	uint64_t served = count_rails(model, SLOT_IDLE).switch_gpus;
+
+	EACH(slot, model.layout->slots)
+		if (served && slot->switch_gpus & ~served && slot->state >= SLOT_USELESS &&
+		    could_be_a_rail(model, slot) &&
+		    (!slot->rate || slot->rate == model.kind->example->rate))
+			*verdict_on(model, slot) =
+				(struct verdict){ ROLE_COMPUTE, ON_A_SWITCH,
+						  .spare = slot->state == SLOT_IDLE };
+}
+
+/* Where the rails are out they stay rails, to say what is wrong. If no port works, any may be one.
+ */
+static void with_rails_out(struct model model, bool any)
+{
+	const struct slot *example = model.kind->example;
+
+	EACH(slot, model.layout->slots) {
+		bool rail = any || (example && slot->state >= SLOT_USELESS &&
+				    could_be_a_rail(model, slot) &&
+				    (slot->switch_gpus || !example->switch_gpus));
+
+		*verdict_on(model, slot) =
+			rail ? as(ROLE_COMPUTE,
+				  "it may be a rail, and no rail of its model works") :
+			       as(ROLE_STORAGE, "it is no stand-in for the step's rails");
+		verdict_on(model, slot)->spare = slot->state == SLOT_IDLE;
+	}
+}
+
+struct verdict *apply_role_rules(const struct layout *layout, enum link_layer link_layer,
+				 const struct routes *routes)
+{
+	struct kinds kinds = kinds_of(layout);
+	struct kind kind = rails_kind(layout, kinds, link_layer);
+	struct model model = { layout, &kind, NEW_N(struct verdict, layout->slots.n) };
+
+	if (!kind.example || kind.example->state >= SLOT_USELESS) {
+		with_rails_out(model, link_layer == LINK_OTHER);
+		return model.verdicts;
+	}
+	by_kind(model);
+	by_distance(model);
+	by_routes(model, routes);
+	by_front_end(model, FRONT_END_DEFAULT_ROUTE);
+	by_front_end(model, FRONT_END_SLURM);
+	by_surplus(model);
+	by_count(model, kinds);
+	by_empty_switch(model);
+	return model.verdicts;
 }

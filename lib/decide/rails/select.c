@@ -12,14 +12,14 @@ struct tally {
 	size_t peerless;
 	size_t without_provider;
 	size_t with_open_ports; /* rails or not, NCCL would use them if it were left alone */
-	size_t with_faults;	/* other than a port without a link */
+	size_t with_faults;	/* other than a port that may never have been cabled */
 	size_t hiding;
 };
 
-static bool has_fault(const struct step_node *node, enum port_fault lowest, enum port_fault highest)
+static bool has_rail_out(const struct step_node *node, const struct roles *roles)
 {
 	EACH(port, node->ports)
-		if (port->offered->fault >= lowest && port->offered->fault <= highest)
+		if (port->offered->fault > (roles->of[port->id].spare ? FAULT_DOWN : FAULT_NONE))
 			return true;
 	return false;
 }
@@ -46,10 +46,9 @@ static struct tally count_nodes(const struct roles *roles, const struct health *
 		tally.with_rails += works;
 		tally.with_port_out += has_cable_out(node, health);
 		tally.peerless += health->peerless[node->number];
-		tally.without_provider +=
-			!works && has_fault(node, FAULT_NO_PROVIDER, FAULT_NO_PROVIDER);
-		tally.with_open_ports += has_fault(admitted, FAULT_NONE, FAULT_NONE);
-		tally.with_faults += has_fault(node, FAULT_INIT, FAULT_NO_PKEY);
+		tally.without_provider += !works && has_fault(node, FAULT_NO_PROVIDER);
+		tally.with_open_ports += has_fault(admitted, FAULT_NONE);
+		tally.with_faults += has_rail_out(node, roles);
 		tally.hiding += node_hides(node, EXCLUDED_BY_NAME) ||
 				node_hides(node, EXCLUDED_BY_NETWORK) ||
 				node_hides(node, EXCLUDED_AS_NVSWITCH);

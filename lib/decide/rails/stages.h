@@ -16,8 +16,22 @@
 #pragma once
 
 #include "decide/prove/handshake.h"
-#include "decide/rails/role_rules.h"
+#include "decide/rails/routes.h"
 #include "model/choice.h"
+#include "model/role.h"
+
+struct verdict {
+	enum port_role role;
+	const char *reason;
+	bool doubtful;	  /* it counts as a rail, but may as well be the front end or storage */
+	bool spare;	  /* it is in a rail's place, but nothing shows that it was ever cabled */
+	bool may_be_slow; /* it is meant to be slower than the node's other rails */
+};
+
+static inline struct verdict as(enum port_role role, const char *reason)
+{
+	return (struct verdict){ role, .reason = reason };
+}
 
 struct roles {
 	struct verdict *of; /* by port ID; zeroed for a port that was not admitted */
@@ -95,9 +109,6 @@ struct health {
 	bool isolated; /* the rails do not reach each other */
 };
 
-struct health assess(const struct rail_map *map, const struct paths *paths,
-		     const struct traffic *traffic);
-
 /* even.c: each of these gives a flag for each port ID. */
 
 /* The rails that are nearest to one of the step's GPUs, where the topology makes a difference. */
@@ -148,6 +159,7 @@ struct rail_result {
 	struct selection selection;
 };
 
+struct health assess(const struct rail_result *result);
 struct selection select_rails(const struct rail_result *result);
 
 /* A key that all rails share as full members, if the one at index 0 is not. Else 0. */
