@@ -4,6 +4,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from rig import Node, ib_nodes, wait_for
 
 EXAMPLE = Path(__file__).parents[2] / "conf/examples/slurm-health.sh"
@@ -19,7 +21,7 @@ def health(cluster, node, *options, **env):
 
 
 def drained(cluster):
-    rows = cluster.sh("sinfo --noheader --Node --states=drain --format='%N %E'").splitlines()
+    rows = cluster.sh("sinfo --noheader --Node --states=drain,fail --format='%N %E'").splitlines()
     return dict(row.split(" ", 1) for row in rows)
 
 
@@ -95,8 +97,37 @@ def test_as_an_epilog_it_finds_the_partitions_policy_and_never_fails(start, pref
 
     cluster.write_etc("site.conf", "[partition main]\nmin-rails = 3\n")
     cluster.run("srun", "-N2", "true")
-    wait_for("the Epilog", lambda: cluster.states() == ["drain", "idle"])
+    wait_for("the Epilog", lambda: cluster.states() == ["fail", "idle"])
+    health(cluster, node, "--drain")
+    assert cluster.states() == ["drain", "idle"]
     assert drained(cluster) == {
         "n1": "snccl health: 2 rails work, and min-rails is 3 [too-few-rails]"}
     assert "pilog failed" not in cluster.log("n1")
+    resume_all(cluster)
+
+
+@pytest.mark.parametrize("fails", ["neither", "Epilog", "Prolog"])
+def test_a_node_that_slurm_would_have_drained_too_is_not_resumed(start, fails):
+    """Slurm changes nothing when either script fails on a node that is drained already."""
+    node, = ib_nodes(1, rails=4)
+    cluster = start([node], slurm_conf="\n".join(
+        f"{script}=/bin/{str(script != fails).lower()}" for script in ("Prolog", "Epilog")))
+    first = "" if fails == "Prolog" else "srun"
+    job = cluster.spawn("salloc", "sh", "-c",
+                        f"{first} sh -c 'touch up; until [ -e go ]; do sleep 0.05; done'; srun true")
+    wait_for("the job", cluster.path("up").exists)
+    cluster.set_port(node, node.port("mlx5_2"), "down")
+    health(cluster, node, "--drain")
+    assert "mlx5_2" in drained(cluster)["n1"]
+    cluster.write("go", "")
+    assert (job.wait().status == 0) == (fails != "Prolog")
+    wait_for("the job's end", lambda: not cluster.sh("squeue --noheader"))
+
+    cluster.set_port(node, node.port("mlx5_2"), "active")
+    for _ in range(2):
+        health(cluster, node, "--drain", "--settle=0")
+    if fails == "neither":
+        cluster.wait_idle()
+    else:
+        assert cluster.states() == ["drain"] and "resume by hand" in drained(cluster)["n1"]
     resume_all(cluster)

@@ -46,6 +46,11 @@ static const struct {
 } drains[] = {
 	{ "n1|main|idle+drain|" DOWN, true },
 	{ "n1|main|allocated+drain+not_responding|snccl health: a|b [too-few-rails]", true },
+	{ "n1|main|mixed+fail|" DOWN, true },
+	{ "n1|main|idle+drain|snccl health (resume by hand, as a Prolog or Epilog may have failed): "
+	  "mlx5_5:1: down [port-state]",
+	  true },
+	{ "n1|main|idle+fail|new fans", false },
 	{ "n1|main|idle|" DOWN, false },
 	{ "n1|main|idle+drain|" DOWN " ticket 7", false },
 	{ "n1|main|idle+drain|" DOWN " [bob]", false },

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * When a Prolog or Epilog fails on a node that is drained already, Slurm changes nothing, not even
+ * the reason. So a node gets the state FAIL while it has jobs, to which a failed Epilog adds DRAIN.
+ * A failed Prolog leaves no trace there either. In both cases the node is held for an admin.
+ */
 #include "tools/health/drain.h"
 
 #include <poll.h>
@@ -8,6 +13,14 @@
 #include "util/index.h"
 
 #define REASON_PREFIX "snccl health: "
+#define HELD_PREFIX "snccl health (resume by hand, as a Prolog or Epilog may have failed): "
+
+/*
+ * Slurm 23.11 to 25.05 without accounting keep the reason of a drain that was lifted, and use it
+ * for their own next one. This is what sinfo prints for no reason.
+ */
+#define NO_REASON "none"
+
 #define FACTS_IN_A_REASON 2
 
 /* Nodes that fall sick together take turns: this far apart, and all within the longer time. */
@@ -31,29 +44,49 @@ const char *drain_reason(struct findings errors)
 				  more ? "; and more" : "", finding_kinds[errors.at->code].name));
 }
 
-static bool is_our_reason(const char *reason)
+/* What follows either prefix, or NULL if the reason is not as snccl wrote it. */
+static const char *our_fact(const char *reason)
 {
-	const char *rest = reason ? text_after(reason, REASON_PREFIX) : NULL;
-	const char *code = rest ? strrchr(rest, '[') : NULL;
+	bool prefixed =
+		reason && (text_after(reason, REASON_PREFIX) || text_after(reason, HELD_PREFIX));
+	const char *code = prefixed ? strrchr(reason, '[') : NULL;
 
-	return code && code[strlen(code) - 1] == ']' &&
-	       finding_by_name(text_slice(code + 1, strlen(code) - 2)) != FINDING_COUNT;
+	if (!code || code[strlen(code) - 1] != ']' ||
+	    finding_by_name(text_slice(code + 1, strlen(code) - 2)) == FINDING_COUNT)
+		return NULL;
+	return strchr(reason, ':') + strlen(": ");
+}
+
+static bool is_in(const struct slurm_node *node, const char *state)
+{
+	return strings_have(node->state, state);
 }
 
 bool drain_is_ours(const struct slurm_node *node)
 {
-	return is_our_reason(node->reason) && strings_have(node->state, "drain");
+	return our_fact(node->reason) && (is_in(node, "drain") || is_in(node, "fail"));
+}
+
+static bool is_held(const struct slurm_node *node)
+{
+	return drain_is_ours(node) && (text_after(node->reason, HELD_PREFIX) ||
+				       (is_in(node, "drain") && is_in(node, "fail")));
+}
+
+static bool has_jobs(const struct slurm_node *node)
+{
+	return !is_in(node, "idle") || is_in(node, "completing");
 }
 
 /* Why the node is somebody else's to manage just now, or NULL. */
 static const char *taken(const struct slurm_node *node)
 {
-	struct strings states = text_split("down fail future reboot* power*", " ");
+	struct strings states = text_split("down future reboot* power*", " ");
 
-	/* Slurm 24.11 keeps the reason of a drain that has been lifted. */
-	if (!is_our_reason(node->reason) && (node->reason || strings_have(node->state, "drain")))
+	if (!our_fact(node->reason) &&
+	    (node->reason || is_in(node, "drain") || is_in(node, "fail")))
 		return fmt("left alone: its reason is not snccl's (%s)",
-			   node->reason ? node->reason : "none");
+			   node->reason ? node->reason : NO_REASON);
 	EACH(state, node->state)
 		if (strings_match(states, *state))
 			return fmt("left alone: its state is %s", strings_join(node->state, "+"));
@@ -79,7 +112,7 @@ static bool room_in(struct slurm_nodes rows, const char *partition, const char *
 		    !drain_is_ours(row))
 			continue;
 		others++;
-		alike += text_equal(row->reason, reason);
+		alike += text_equal(our_fact(row->reason), our_fact(reason));
 	}
 
 	size_t nodes = seen.keys.n;
@@ -123,6 +156,26 @@ static const char *obstacle(const char *node, const char *reason, int *turn_ms)
 	return drain_has_room(rows, node, reason) ? NULL : NO_ROOM;
 }
 
+/* Gives a node that snccl has taken out the state and the reason that it should have now. */
+static const char *keep_out(const struct slurm_node *own, const char *reason, bool held)
+{
+	bool drains = is_in(own, "fail") && (held || !has_jobs(own));
+	const char *error;
+
+	reason = fmt("%s%s", held ? HELD_PREFIX : REASON_PREFIX, our_fact(reason));
+	if ((drains || !text_equal(own->reason, reason)) &&
+	    !slurm_update(own->name, drains ? "DRAIN" : NULL, reason, &error))
+		return fmt("%s; %s", own->reason, error);
+	return reason;
+}
+
+/* RESUME would also bring back a node that is down, and cancel a reboot. */
+static bool undrain(const struct slurm_node *own, const char **error)
+{
+	return (!is_in(own, "fail") || slurm_update(own->name, "DRAIN", own->reason, error)) &&
+	       slurm_update(own->name, "UNDRAIN", NO_REASON, error);
+}
+
 /*
  * Slurm has no lock, and HealthCheckProgram runs on all nodes at once. So a node counts again after
  * its drain, and takes that back if there are too many. Of those that stay drained, the last to
@@ -133,13 +186,14 @@ static const char *confirm(const char *node, const char *reason)
 	struct slurm_nodes rows;
 	const char *error;
 	const struct slurm_node *own = look(node, true, &rows, &error);
-	const char *why = own ? NO_ROOM : fmt("not drained: %s", error);
 
 	if (own && taken(own))
 		return taken(own);
-	if (own && drain_has_room(rows, node, reason))
-		return fmt("drained: %s", reason);
-	return slurm_undrain(node, &error) ? why :
+	if (own && (is_held(own) || drain_has_room(rows, node, reason)))
+		return fmt("drained: %s", keep_out(own, reason,
+						   is_held(own) || (has_jobs(own) &&
+								    slurm_prolog_may_come(node))));
+	return own && undrain(own, &error) ? NO_ROOM :
 					     fmt("drained, perhaps past the limit: %s", error);
 }
 
@@ -155,8 +209,8 @@ static const char *drain_within_limits(const char *node, const char *reason)
 	}
 	if (why)
 		return why;
-	return slurm_drain(node, reason, &error) ? confirm(node, reason) :
-						   fmt("not drained: %s", error);
+	return slurm_update(node, "FAIL", reason, &error) ? confirm(node, reason) :
+							    fmt("not drained: %s", error);
 }
 
 const char *drain_apply(const char *node, const char *reason)
@@ -171,12 +225,10 @@ const char *drain_apply(const char *node, const char *reason)
 		return taken(own);
 	if (!drain_is_ours(own))
 		return drain_within_limits(node, reason);
-	if (text_equal(own->reason, reason) || slurm_drain(node, reason, &error))
-		return fmt("stays drained: %s", reason);
-	return fmt("stays drained for its earlier reason: %s", error);
+	return fmt("stays drained: %s", keep_out(own, reason, is_held(own)));
 }
 
-const char *drain_lift(const char *node)
+const char *drain_lift(const char *node, const char *why_not_yet)
 {
 	struct slurm_nodes rows;
 	const char *error;
@@ -184,7 +236,20 @@ const char *drain_lift(const char *node)
 
 	if (own && taken(own))
 		return taken(own);
-	if (own && (!drain_is_ours(own) || slurm_undrain(node, &error)))
+	if (own && drain_is_ours(own) && (why_not_yet || is_held(own))) {
+		const char *reason = keep_out(own, own->reason, is_held(own));
+
+		return fmt("stays drained: %s", is_held(own) ? reason : why_not_yet);
+	}
+	if (own && (!drain_is_ours(own) || undrain(own, &error)))
 		return "resumed";
 	return fmt("not resumed: %s", error);
+}
+
+void drain_forget(const struct slurm_node *node)
+{
+	const char *error;
+
+	if (our_fact(node->reason))
+		slurm_update(node->name, NULL, NO_REASON, &error);
 }

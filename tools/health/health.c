@@ -49,8 +49,8 @@ static void find_partitions(struct run *run)
 static struct plugstack find_plugstack(struct run *run)
 {
 	const char *slurm_conf = slurm_conf_path();
-	struct plugstack plugstack =
-		plugstack_read(slurm_conf || !run->rows.n ? slurm_conf : slurm_ask_conf_path());
+	struct plugstack plugstack = plugstack_read(
+		slurm_conf || !run->rows.n ? slurm_conf : slurm_setting("SLURM_CONF", NULL));
 
 	if (!plugstack.found)
 		unknown(run, FINDING_SLURM_UNKNOWN, "no plugstack.conf with snccl's line was found",
@@ -168,11 +168,12 @@ static const char *act(struct run *run)
 
 	if (!run->rows.n)
 		return errors.n ? fmt("not drained: %s", error) : NULL;
-	if (!errors.n && !drain_is_ours(run->rows.at))
-		return NULL;
-	if (!errors.n && unsettled(run))
-		return fmt("stays drained: %s", unsettled(run));
-	return errors.n ? drain_apply(run->node, drain_reason(errors)) : drain_lift(run->node);
+	if (errors.n)
+		return drain_apply(run->node, drain_reason(errors));
+	if (drain_is_ours(run->rows.at))
+		return drain_lift(run->node, unsettled(run));
+	drain_forget(run->rows.at);
+	return NULL;
 }
 
 static int seconds_since_boot(void)

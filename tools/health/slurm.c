@@ -5,7 +5,7 @@
 
 #include "util/child.h"
 
-/* slurmd kills a health check after 60 s, and the longest run makes eight calls. */
+/* slurmd kills a health check after 60 s, and the longest run makes a dozen calls. */
 #define PATIENCE_MS 5000
 
 struct slurm_nodes slurm_parse(struct strings lines)
@@ -42,41 +42,57 @@ bool slurm_list(const char *node, struct slurm_nodes *rows, const char **error)
 	return true;
 }
 
-static bool update(const char *node, const char *state, const char *reason, const char **error)
+bool slurm_update(const char *node, const char *state, const char *reason, const char **error)
 {
-	struct strings argv = text_split("scontrol update", " ");
+	struct strings argv = text_split(fmt("scontrol update NodeName=%s", node), " ");
 	struct strings lines;
 
-	PUSH(argv, fmt("NodeName=%s", node));
-	PUSH(argv, fmt("State=%s", state));
-	if (reason)
-		PUSH(argv, fmt("Reason=%s", reason));
+	if (state)
+		PUSH(argv, fmt("State=%s", state));
+	PUSH(argv, fmt("Reason=%s", reason));
 	return child_run(argv, "SCONTROL_", PATIENCE_MS, &lines, error);
 }
 
-bool slurm_drain(const char *node, const char *reason, const char **error)
+static bool ask(const char *command, const char *prefix, struct strings *lines)
 {
-	return update(node, "DRAIN", reason, error);
-}
-
-/* RESUME would also bring back a node that is down, and cancel a reboot. */
-bool slurm_undrain(const char *node, const char **error)
-{
-	return update(node, "UNDRAIN", NULL, error);
-}
-
-const char *slurm_ask_conf_path(void)
-{
-	struct strings lines;
 	const char *error;
 
-	child_run(text_split("scontrol show config", " "), "SCONTROL_", PATIENCE_MS, &lines,
-		  &error);
-	EACH(line, lines) {
-		struct strings sides = text_split(*line, "=");
+	*lines = (struct strings){ 0 };
+	return child_run(text_split(command, " "), prefix, PATIENCE_MS, lines, &error);
+}
 
-		if (sides.n == 2 && text_equal(sides.at[0], "SLURM_CONF"))
-			return sides.at[1];
+/* Where a key may have several values, Slurm calls the first "KEY[0]". */
+const char *slurm_setting(const char *key, const char *unknown)
+{
+	struct strings lines;
+
+	if (!ask("scontrol show config", "SCONTROL_", &lines))
+		return unknown;
+	EACH(line, lines) {
+		struct strings words = text_split(*line, "=[");
+
+		if (words.n > 1 && text_equal(words.at[0], key) &&
+		    !text_equal(*LAST(words), "(null)"))
+			return *LAST(words);
 	}
 	return NULL;
+}
+
+/* A job's Prolog may wait for its first step on the node, whose processes start only afterwards. */
+bool slurm_prolog_may_come(const char *node)
+{
+	struct strings jobs;
+	struct strings processes;
+	bool known = ask(
+		fmt("squeue --noheader --all --local --states=R,CF,S --format=%%A --nodelist=%s",
+		    node),
+		"SQUEUE_", &jobs);
+
+	ask(fmt("scontrol listpids * %s", node), "SCONTROL_", &processes);
+	EACH(line, processes) {
+		struct strings words = text_split(*line, " ");
+
+		KEEP(job, jobs, words.n < 2 || !text_equal(*job, words.at[1]));
+	}
+	return (!known || jobs.n) && slurm_setting("Prolog", "perhaps");
 }

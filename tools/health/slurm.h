@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the controller knows of nodes, through sinfo and scontrol. Each call has a deadline. */
+/* What the controller knows of nodes, through its commands. Each call has a deadline. */
 #pragma once
 
 #include "util/text.h"
@@ -22,8 +22,11 @@ bool slurm_list(const char *node, struct slurm_nodes *rows, const char **error);
 /* From sinfo's lines. Those that are no rows are left out. */
 struct slurm_nodes slurm_parse(struct strings lines);
 
-bool slurm_drain(const char *node, const char *reason, const char **error);
-bool slurm_undrain(const char *node, const char **error);
+/* A state of NULL changes only the reason. */
+bool slurm_update(const char *node, const char *state, const char *reason, const char **error);
 
-/* The path of the controller's slurm.conf, which is likely to be this node's too. May be NULL. */
-const char *slurm_ask_conf_path(void);
+/* A value of the controller's configuration: NULL if it is not set, "unknown" without an answer. */
+const char *slurm_setting(const char *key, const char *unknown);
+
+/* Whether a job of this node may not have passed its Prolog yet. True without an answer. */
+bool slurm_prolog_may_come(const char *node);
