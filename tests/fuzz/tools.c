@@ -71,6 +71,11 @@ static void sow_logs(void)
 	     "n2:7:7 [0] NCCL INFn2:7:7 [0] NCCL INFO comm 0x1 rank 1 nranks 2 cudaDev 0 - Init START\n"
 	     "[rank0]: Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, Timeout\n"
 	     "[rank1]: Traceback (most recent call last):\n[rank1]: Last error:\n[rank1]: a b\n"
+	     "snccl: warning: n[1-2]: mlx5_5 went down; --exclude=n[1-2] avoids this [link-down]\n"
+	     "n1: Test NCCL failure common.cu:1 'a'\nsrun: error: n2: task 1: Killed\n"
+	     "[rank1]:[E a] [PG 0 Rank 1] Timeout at NCCL work: 1, last\n"
+	     "n1:7:7 [0] NCCL INFO a[rank1]:[E a] [Rank 1] Watchdog caught collective operation "
+	     "timeout: WorkNCCL(SeqNum=9, OpType=BROADCAST, Timeout\n"
 	     "libibverbs: Warning: no userspace device-specific driver found\n"
 	     "n1:8:8 [0] NCCL INFO Using network Socket\nn1:8:8 [0] NCCL INFO NET/IB : No device found.\n");
 }

@@ -280,3 +280,11 @@ TEST(a_variable_that_snccl_set_is_not_given_as_the_reason_for_tcp)
 	ck_assert_str_eq(findings(report), "warning n2 tcp-fallback");
 	ck_assert_str_eq(report.findings.at[0].remedy, "--exclude=n2 avoids this");
 }
+
+TEST(huge_host_lists_in_snccls_lines_stay_text)
+{
+	struct log_report report = REPORT(LINK_DOWN("n[1-999999999]"), LINK_DOWN("m[1-131072]"));
+
+	ck_assert_str_eq(findings(report), "warning  link-down|warning  link-down");
+	assert_contains(report.findings.at[1].fact, "m[1-131072]: mlx5_5");
+}

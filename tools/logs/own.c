@@ -19,15 +19,21 @@ static enum finding_code take_code(char *text)
 	return code;
 }
 
-static void repeat(const struct sighting *line, bool failed, struct findings *found)
+/* Once the lines have listed as many hosts as there can be, their lists stay text. */
+static void repeat(const struct sighting *line, bool failed, size_t *listed, struct findings *found)
 {
 	char *text = text_copy(line->value), *remedy = NULL;
 	enum finding_code code = take_code(text);
 	const char *nodes = text_slice(text, strcspn(text, " :")), *error;
 	struct group group = { .sighting = *line };
 
-	if (text_after(text + strlen(nodes), ": ") && hostlist_expand(nodes, &group.hosts, &error))
+	bool has_hosts = text_after(text + strlen(nodes), ": ") && *listed < HOSTLIST_MAX_HOSTS &&
+			 hostlist_expand(nodes, &group.hosts, &error);
+	*listed += group.hosts.n;
+	if (has_hosts)
 		text += strlen(nodes) + strlen(": ");
+	else
+		group.hosts.n = 0;
 	for (char *at = text; (at = strstr(at, "; ")); at++)
 		remedy = at;
 
@@ -38,7 +44,8 @@ static void repeat(const struct sighting *line, bool failed, struct findings *fo
 		(struct finding){ code,
 				  .fact = fmt("%.*s (as snccl said then)",
 					      remedy ? (int)(remedy - text) : MAX_KEPT_TEXT, text),
-				  .remedy = remedy ? remedy + 2 : "look its code up in findings.md",
+				  .remedy = remedy && remedy[2] ? remedy + 2 :
+								  "look its code up in findings.md",
 				  .severity = error_if(fatal) },
 		group);
 }
@@ -47,10 +54,11 @@ void repeat_own_lines(const struct job *job, struct findings *found)
 {
 	bool failed = findings_fatal(*found);
 	struct findings own = { 0 };
+	size_t listed = 0;
 
 	EACH(symptom, job->symptoms)
 		if (symptom->signature->own)
-			repeat(symptom, failed, &own);
+			repeat(symptom, failed, &listed, &own);
 
 	/* snccl saw the nodes, so it knew better than the rules here can. */
 	struct finding_set told = findings_codes(own);
