@@ -6,6 +6,7 @@ libprograms_a_SOURCES += \
 	agent/handshake.c agent/handshake.h \
 	agent/inherit.c agent/inherit.h \
 	agent/links.c \
+	agent/need.c agent/need.h \
 	agent/node.c agent/node.h \
 	agent/observer.h \
 	agent/outcome.h \

@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,6 +14,11 @@
 #include "output/tell.h"
 #include "slurm/handoff/lifeline.h"
 #include "util/clock.h"
+#include "util/file.h"
+#include "util/one_word.h"
+
+/* A larger one is not read, and so shows no need for the job's agreement. */
+#define LARGEST_SCRIPT ((size_t)256 << 10)
 
 /*
  * Finishes what the plugin began: it stays untraceable, drops the group that made it so, and dies
@@ -35,12 +41,28 @@ static struct job_step step_read(const struct agent_options *options)
 	return step_describe(options, environment, MAX(got, 0));
 }
 
-/* NULL for a step that is left alone, and has no report to make. */
-static const struct site *site_read(const struct job_step *step, const char *profiles_folder)
+static struct readings read_files(const struct job_step *step, const char *profiles_folder)
 {
-	if (step->options.left_alone && !step_variable(step, REPORT_VARIABLE))
-		return NULL;
-	return site_load(profiles_folder, step->options.config);
+	const struct agent_options *options = &step->options;
+	const char *earlier = step->script.node ? step_variable(step, POLICY_VARIABLE) : NULL;
+	struct readings readings = { 0 };
+	struct timespec now;
+	const char *error;
+
+	if (options->left_alone && !step_variable(step, REPORT_VARIABLE))
+		return readings;
+	/* The kernel stamps files by the coarse clock. */
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	readings.time = now.tv_sec * 1000000000 + now.tv_nsec;
+	readings.site = site_load(profiles_folder, options->config);
+	if (earlier && site_changed_since(options->config, step->script.started)) {
+		earlier = from_one_word(earlier);
+		readings.earlier = site_parse(profiles_folder, "the policy at the job's start",
+					      earlier, strlen(earlier));
+	}
+	if (options->script && !step->one_node)
+		readings.script = file_read(options->script, LARGEST_SCRIPT, NULL, &error);
+	return readings;
 }
 
 /* It stays in force if the agent dies. Where snccl sets nothing, the tasks need wait no longer. */
@@ -69,12 +91,16 @@ void agent_run(const struct agent_options *options, const char *profiles_folder)
 	settle_in();
 
 	const struct job_step step = step_read(options);
-	const struct setup setup = setup_make(&step, site_read(&step, profiles_folder));
+	const struct setup setup = setup_make(&step, read_files(&step, profiles_folder));
 	const struct node described = node_describe(&setup);
 	leave_fallback(&setup, &described);
 
 	struct session session = session_open(&setup);
-	const struct node node = setup.probes ? node_probe(&setup, &described) : described;
+	const struct node probed = setup.probes ? node_probe(&setup, &described) : described;
+	const struct node node = node_read_files(&setup, &probed);
+	if (node.user_settings.n > described.user_settings.n)
+		leave_fallback(&setup, &node);
+
 	const struct outcome outcome = choose(&setup, &node, &session);
 	const struct result result = result_make(&setup, &node, &outcome);
 	if (setup.sets)
@@ -87,5 +113,9 @@ void agent_run(const struct agent_options *options, const char *profiles_folder)
 		result.fail && setup.sets ? (struct observers){ 0 } : observers_start(&scene);
 	result_release();
 	log_launch(&result, started);
+	if (result.compared)
+		session_send(&session, (struct packet){ PACKET_PART, .options = setup.options,
+							.review = *result.launch.reviews.at,
+							.chosen_by = result.compared });
 	attend(scene, observers, &result, &session);
 }

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "agent/choose.h"
 #include "agent/node.h"
 #include "agent/task_view.h"
 #include "output/tell.h"
@@ -163,16 +164,23 @@ static void hear_steps(struct run *run)
 	struct scene *scene = &run->scene;
 	const struct choice *choice = handover_serve(&run->handover);
 	bool taken_over = handover_count(&run->handover, CALLER_AGENT);
+	/* The launcher starts ranks on this node too, of which no agreement has taken account. */
+	bool unagreed = handover_count(&run->handover, CALLER_LAUNCHER) && !scene->node.inventory &&
+			scene->setup->source == FROM_JOB;
 
-	if (choice && !scene->node.inventory) {
+	if ((choice && !scene->node.inventory) || unagreed) {
 		struct arena *outer = mem_use(NULL);
 
 		scene->node = node_probe(scene->setup, &scene->node);
+		if (unagreed)
+			run->notices =
+				findings_judged(choose_own_faults(scene->setup, &scene->node), NULL,
+						&scene->setup->policy.quiet);
 		mem_use(outer);
 	}
 	if (choice && node_has(&scene->node, choice))
 		scene->choice = choice;
-	else if (taken_over == scene->taken_over)
+	else if (taken_over == scene->taken_over && !unagreed)
 		return;
 	scene->taken_over = taken_over;
 	observe(run, NEVER);
@@ -247,14 +255,16 @@ static void say_last_words(struct run *run)
 	drain(run);
 }
 
-static void meet_script_or_steps(struct run *run)
+static void meet_script_or_steps(struct run *run, const struct result *result)
 {
 	const struct setup *setup = run->scene.setup;
 	const char *script = fmt("%s/%s", setup->options.job, run->scene.node.name);
 
 	if (!setup->step.options.step) {
 		if (setup->policy.mode != MODE_OFF)
-			run->handover = handover_open(script);
+			run->handover = handover_open(
+				script,
+				result->job.agree ? "" : told_text(NULL, result->launch.news));
 	} else if (setup->duties.shares && run->scene.choice) {
 		handover_pass_choice(script, run->scene.choice);
 	} else if (run->observers.n) {
@@ -272,7 +282,7 @@ void attend(struct scene scene, struct observers observers, const struct result 
 	struct arena scratch = { 0 };
 
 	run.story.options = &scene.setup->options;
-	meet_script_or_steps(&run);
+	meet_script_or_steps(&run, result);
 	mem_use(&scratch);
 	hear_coordinator(&run, 0);
 	while (!run.over && !run.hurried) {

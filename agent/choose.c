@@ -9,7 +9,6 @@
 #include "decide/agreement.h"
 #include "nccl/variable.h"
 #include "probe/open_devices.h"
-#include "probe/software.h"
 #include "slurm/handoff/listen.h"
 #include "util/file.h"
 #include "util/hash.h"
@@ -46,14 +45,18 @@ static struct offer make_offer(const struct setup *setup, const struct node *nod
 			       const struct session *session)
 {
 	const struct job_step *step = &setup->step;
+	/* The job's agreement is for any of its GPUs, so that one list can be right on every node.
+	 */
+	uint64_t gpu_indexes = setup->duties.shares ? UINT64_MAX : step->gpu_indexes;
 	struct offer offer = offer_make(&(struct offer_input){
-		node->inventory, node->policy, node_overrides(node), step->gpus, step->gpu_indexes,
+		node->inventory, node->policy, node_overrides(node), step->gpus, gpu_indexes,
 		session ? session->own_address : (struct address){ 0 }, .handshake = session });
 	/* A later step may want it, under another profile than the job's agreement had. */
 	bool wants_port =
 		setup->duties.shares || settings_mention(node->policy->settings, FACT_MASTER_PORT);
 
-	software_find_net_plugins(node, step_variable(step, "LD_LIBRARY_PATH"), &offer);
+	offer.net_plugins = node->net_plugins;
+	offer.loaded_net_plugin = node->loaded_net_plugin;
 	offer.rank_zero = setup->rank_zero;
 	/* Under --het-group no node may know that it has rank 0, and the first then stands in. */
 	if (wants_port && (offer.rank_zero || step->in_step.rank == 0))
@@ -80,7 +83,7 @@ static struct review review_to_send(const struct setup *setup, const struct node
 
 	review.contribution =
 		script_contribution(setup, choice ? node->inventory : NULL, variables);
-	findings_append(&review.findings, setup->troubles);
+	findings_append(&review.findings, result_troubles(setup, node));
 	if (setup->options.explain)
 		return review;
 	KEEP(variable, review.variables,
@@ -136,7 +139,8 @@ static bool put_forward(const struct setup *setup, const struct node *node, stru
 	struct packet *packet = NEW(struct packet);
 
 	*packet = (struct packet){ .type = PACKET_OFFER, .options = setup->options };
-	if (session->state == SESSION_OPEN && !setup->options.abstain) {
+	packet->options.abstain = result_troubles(setup, node).n;
+	if (session->state == SESSION_OPEN && !packet->options.abstain) {
 		packet->offer = make_offer(setup, node, session);
 		session->trials = trials_open(node, &packet->offer);
 	}
@@ -159,7 +163,7 @@ static struct outcome agree(const struct setup *setup, const struct node *node,
 	struct packet packet;
 	bool heard = put_forward(setup, node, session, &packet);
 
-	if (heard && packet.type == PACKET_CHOICE && !setup->options.abstain &&
+	if (heard && packet.type == PACKET_CHOICE && !result_troubles(setup, node).n &&
 	    node_has(node, &packet.choice)) {
 		struct outcome doubt = in_doubt(setup);
 		struct result meanwhile = result_make(setup, node, &doubt);
@@ -188,14 +192,19 @@ static struct outcome agree(const struct setup *setup, const struct node *node,
 
 struct outcome choose(const struct setup *setup, const struct node *node, struct session *session)
 {
-	switch (setup->source) {
-	case FROM_NODE:
-		return decide_alone(setup, node);
-	case FROM_STEP:
+	struct findings troubles = result_troubles(setup, node);
+
+	/* Nodes that agree must also meet to say that they cannot. */
+	if (setup->source == FROM_STEP)
 		return agree(setup, node, session);
-	case FROM_JOB:
-		return inherit(setup, node);
-	default:
-		return (struct outcome){ .own_news = findings_fatal(setup->troubles) };
-	}
+	if (setup->source == FROM_NOWHERE || troubles.n)
+		return (struct outcome){ .own_news = findings_fatal(troubles) };
+
+	struct outcome alone = node->inventory ? decide_alone(setup, node) : (struct outcome){ 0 };
+	return setup->source == FROM_NODE ? alone : inherit(setup, node, &alone);
+}
+
+struct findings choose_own_faults(const struct setup *setup, const struct node *node)
+{
+	return unagreed_faults(decide_alone(setup, node).roles);
 }

@@ -6,3 +6,6 @@
 #include "agent/session.h"
 
 struct outcome choose(const struct setup *setup, const struct node *node, struct session *session);
+
+/* For a script whose launcher starts ranks without the job's agreement. */
+struct findings choose_own_faults(const struct setup *setup, const struct node *node);

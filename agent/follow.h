@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * mpirun starts the first node's ranks itself, with whatever the script has exported or unset, and
- * the others in a partial step. NCCL pairs ports by index, so both must have the same number. snccl
- * cannot reach the former, so it is the partial step that gives way, even against a pin.
+ * mpirun starts the ranks on its own node itself, with whatever the script has exported or unset,
+ * and the others through its daemons. snccl cannot reach the former, so it is the daemons that give
+ * way: even against a pin, if ranks that differ in the variable would hang.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/inherit.h"
 
+#include "decide/rails/ports.h"
+
 static void report_down(const struct node *node, const char *name, struct findings *findings)
 {
 	struct strings devices = { 0 };
@@ -69,7 +71,42 @@ static void find_own_master(const struct job_step *step, const struct node *node
 	choice->master_node = 0;
 }
 
-struct outcome inherit(const struct setup *setup, const struct node *node)
+struct findings unagreed_faults(struct step_roles roles)
+{
+	struct findings findings = { 0 };
+
+	EACH(node, roles) {
+		struct strings out = { 0 };
+		struct strings facts = { 0 };
+
+		EACH(fate, node->ports) {
+			if (fate->role != ROLE_COMPUTE || !fate->fault || fate->fault > FAULT_HUNG)
+				continue;
+			PUSH(out, port_short_name(fate->port->device, fate->port->number));
+			PUSH(facts, fault_words(fate->fault));
+		}
+		if (out.n)
+			FIND(&findings, FINDING_AGREEMENT_MISSING, node->node,
+			     fmt("%s%s %s", strings_join(out, ","), out.n > 1 ? ": each" : "",
+				 strings_commonest(facts, &(size_t){ 0 })),
+			     "the job's nodes have not agreed, so ranks on other nodes have more ports, and NCCL may hang or fail",
+			     finding_kinds[FINDING_AGREEMENT_MISSING].remedy, .devices = out);
+	}
+	return findings;
+}
+
+/* A node that may never run a rank must not send the job's one-node steps over TCP. */
+static void keep_own_ports(struct choice *choice, const struct choice *alone)
+{
+	choice->transport = alone->transport;
+	choice->rails_reason = alone->rails_reason;
+	choice->ports = alone->ports;
+	choice->rails_present = alone->rails_present;
+	choice->gid_range = alone->gid_range;
+}
+
+struct outcome inherit(const struct setup *setup, const struct node *node,
+		       const struct outcome *alone)
 {
 	const struct job_agreement *agreement = setup->agreement;
 	const struct node_group *group =
@@ -78,6 +115,8 @@ struct outcome inherit(const struct setup *setup, const struct node *node)
 
 	if (agreement && agreement->refusal)
 		outcome.findings = refusals(setup);
+	else if (!group && setup->duties.is_part)
+		outcome.findings = unagreed_faults(alone->roles);
 	if (!group)
 		return outcome;
 
@@ -85,6 +124,10 @@ struct outcome inherit(const struct setup *setup, const struct node *node)
 	*choice = group->choice;
 	if (!strings_have(node->policy->net_plugins, choice->net_plugin))
 		choice->net_plugin = NULL; /* this step has another profile */
+	outcome.apart = choice->transport == TRANSPORT_FORCED_TCP && agreement->tentative &&
+			setup->duties.is_part && !setup->duties.follows;
+	if (outcome.apart)
+		keep_own_ports(choice, alone->choice);
 	if (node_has(node, choice)) {
 		if (!setup->duties.spans_job)
 			find_own_master(&setup->step, node, choice);

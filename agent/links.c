@@ -36,7 +36,7 @@ static void add_faults(struct observation *seen, struct faults faults)
 /* After its steps, a script's watcher starts afresh, and so knows nothing of what they told. */
 static void follow_scene(struct links *links, const struct scene *scene)
 {
-	if (links->choice != scene->choice) {
+	if (links->choice != scene->choice || (!links->watcher && scene->node.inventory)) {
 		watcher_free(links->watcher);
 		links->watcher = watcher_start("", &scene->node, scene->choice);
 		links->choice = scene->choice;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/node.h"
 
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,6 +9,11 @@
 #include "probe/probe.h"
 #include "probe/software.h"
 #include "probe/user_settings.h"
+#include "util/clock.h"
+#include "util/timed_call.h"
+
+#define FILES_PATIENCE_MS 2000
+#define LEAST_FILES_PATIENCE_MS 250
 
 struct node node_describe(const struct setup *setup)
 {
@@ -23,12 +29,13 @@ struct node node_describe(const struct setup *setup)
 		.memlock = MEMLOCK_UNLIMITED,
 	};
 
+	/* A wildcard stands for nothing until the folders have been listed. */
 	*policy = setup->policy;
-	if (policy->mode == MODE_OFF || !(setup->sets || setup->probes || setup->watches))
-		return node;
-	software_expand_folders(policy);
-	node.user_settings = user_settings_read(policy, step->environment.at);
-	node.graph_gpus = user_graph_gpus(&node, step->environment.at);
+	policy->settings = (struct settings){ 0 };
+	EACH(setting, setup->policy.settings)
+		if (!setting->prepend || !strpbrk(setting->value, "*?["))
+			PUSH(policy->settings, *setting);
+	node.user_settings = user_settings_in(&setup->policy, step->environment.at);
 	return node;
 }
 
@@ -49,4 +56,51 @@ struct node node_probe(const struct setup *setup, const struct node *described)
 					    limit.rlim_max > INT64_MAX ? MEMLOCK_UNLIMITED :
 									 (int64_t)limit.rlim_max);
 	return node;
+}
+
+/* It belongs to the thread that reads the files, which may never return. */
+struct file_inquiry {
+	struct job_step step;
+	struct policy policy;
+	struct node node;
+};
+
+static void read_files(void *data)
+{
+	struct file_inquiry *inquiry = data;
+	const char *const *environment = inquiry->step.environment.at;
+	struct node *node = &inquiry->node;
+
+	software_expand_folders(&inquiry->policy);
+	node->policy = &inquiry->policy;
+	node->user_settings = user_settings_read(node->policy, environment);
+	node->graph_gpus = user_graph_gpus(node, environment);
+	if (!node->inventory)
+		return;
+
+	struct offer offer = { .wanted_net_plugins = node->policy->net_plugins };
+	EACH(gpu, node->inventory->gpus)
+		offer.amd |= gpu->vendor == GPU_AMD;
+	software_find_net_plugins(node, step_variable(&inquiry->step, "LD_LIBRARY_PATH"), &offer);
+	node->net_plugins = offer.net_plugins;
+	node->loaded_net_plugin = offer.loaded_net_plugin;
+}
+
+struct node node_read_files(const struct setup *setup, const struct node *probed)
+{
+	struct file_inquiry *inquiry = NEW(struct file_inquiry);
+	int patience = MIN(FILES_PATIENCE_MS, clock_left(setup->step.options.deadline) / 2);
+	struct node late = *probed;
+
+	if (!setup->sets && !setup->probes && !setup->watches)
+		return *probed;
+	*inquiry = (struct file_inquiry){ setup->step, setup->policy, *probed };
+	inquiry->policy.settings = (struct settings){ 0 };
+	EACH(setting, setup->policy.settings)
+		PUSH(inquiry->policy.settings, *setting);
+	late.files_late = true;
+	return timed_call_wait(timed_call_start(read_files, NULL, inquiry),
+			       clock_ms() + MAX(patience, LEAST_FILES_PATIENCE_MS)) ?
+		       inquiry->node :
+		       late;
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The stages that look at the node: first at the user's files, and then at the hardware. */
+/* The stages that look at the node. Each returns the node that it is given, with more filled in. */
 #pragma once
 
 #include "agent/setup.h"
 #include "nccl/node.h"
 
-/* The node with its policy and the user's settings, and without an inventory. */
+/* With its policy and the user's environment. It does no I/O. */
 struct node node_describe(const struct setup *setup);
 
-/* The same node with its inventory. */
+/* With its inventory. */
 struct node node_probe(const struct setup *setup, const struct node *described);
+
+/* With what the user's files and folders say, or as late if their server does not answer. */
+struct node node_read_files(const struct setup *setup, const struct node *probed);

@@ -13,5 +13,6 @@ struct outcome {
 	bool coordinated; /* the coordinator tells the user and syslog, so this node need not */
 	bool own_news;	  /* this node speaks, even if it is not the first */
 	bool fail;
+	bool apart; /* it has chosen its ports itself, though it is a part of its job */
 	struct step_roles roles; /* where this node decided alone */
 };

@@ -15,18 +15,34 @@ struct variables result_variables(const struct setup *setup, const struct node *
 	return node_variables(&numbered, choice);
 }
 
+struct findings result_troubles(const struct setup *setup, const struct node *node)
+{
+	struct findings troubles = { 0 };
+
+	findings_append(&troubles, setup->troubles);
+	if (node->files_late && !setup->policy.opted_out)
+		PUSH(troubles,
+		     setup_trouble(
+			     setup, FINDING_FILES_LATE,
+			     "your home folder, or another that NCCL reads, does not answer"));
+	return troubles;
+}
+
 /* For --nccl-explain: why nothing is detected for the step. NULL if a finding says so. */
 static const char *why_undetected(const struct setup *setup)
 {
 	if (setup->policy.opted_out)
 		return "its profile is \"none\"";
-	if (setup->source != FROM_JOB)
+	if (setup->source != FROM_JOB || setup->troubles.n)
 		return NULL;
 	if (setup->agreement && setup->agreement->refusal)
 		return "it lives on the job's agreement, which was refused";
 	if (setup->policy.job_agreement == AGREE_NEVER)
 		return "it would live on the job's agreement, and the policy says \"job-agreement = "
 		       "off\"; eval \"$(snccl env)\" makes one";
+	if (setup->duties.leads_job)
+		return "it shows no need for the job's agreement, and each srun on several nodes "
+		       "makes its own; eval \"$(snccl env)\" makes one";
 	return "it would live on the job's agreement, and was started without one; eval \"$(snccl "
 	       "env)\" makes one";
 }
@@ -50,14 +66,21 @@ static void say(const struct setup *setup, const struct outcome *outcome, struct
 		PUSH(result->say, fmt("snccl: nothing is detected for this step: %s", why));
 }
 
-/* Leaves to the coordinator what is about this node, and to the first node what is about none. */
-static void pass_on_own(const struct setup *setup, struct result *result)
+/*
+ * The coordinator folds what a step's nodes find, and knows what the job's other steps have told.
+ * It gets all, but for what only the first of several nodes need say, and what cannot wait.
+ */
+static void pass_on(const struct setup *setup, struct result *result)
 {
 	struct findings *news = &result->launch.news;
+	bool several = setup->step.in_step.nodes > 1;
 
+	if (!several && (result->fail || setup->options.explain ||
+			 !step_variable(&setup->step, COORDINATOR_VARIABLE)))
+		return;
 	findings_append(&result->notices, *news);
-	KEEP(finding, result->notices, finding->node);
-	KEEP(finding, *news, !setup->step.in_step.rank && !finding->node);
+	KEEP(finding, result->notices, finding->node || !several);
+	KEEP(finding, *news, several && !setup->step.in_step.rank && !finding->node);
 }
 
 /* Without a coordinator, the node judges its own findings. */
@@ -71,7 +94,7 @@ static void judge_here(const struct setup *setup, const struct node *node,
 		result->variables = follow_script(setup, node, result->variables, &findings);
 	*review = node_review(node, outcome->choice, result->variables);
 	findings_append(&findings, review->findings);
-	findings_append(&findings, setup->troubles);
+	findings_append(&findings, result_troubles(setup, node));
 	findings_append(&findings, outcome->findings);
 
 	struct findings judged =
@@ -97,10 +120,18 @@ static struct result make(const struct setup *setup, const struct node *node,
 	const struct choice *choice = outcome->choice;
 	struct result result = { result_variables(setup, node, choice), .fail = outcome->fail };
 
+	if (setup->duties.shares && outcome->coordinated)
+		result.job = script_report(setup, outcome, result.fail);
+	if (result.job.too_large)
+		result.variables = result_variables(setup, node, NULL);
+	EACH(portable, result.job.portable)
+		variables_override(&result.variables, portable->name, portable->value,
+				   "right on every node of the job");
+	variables_add_prefixed(&result.variables, setup->policy.export_prefixes);
 	if (!outcome->coordinated) {
 		judge_here(setup, node, outcome, &result);
-		if (last && setup->sets && setup->duties.folds && setup->step.in_step.nodes > 1)
-			pass_on_own(setup, &result);
+		if (last && setup->sets && setup->duties.is_part)
+			pass_on(setup, &result);
 		say(setup, outcome, &result);
 	}
 	EACH(trouble, setup->troubles)
@@ -113,15 +144,12 @@ static struct result make(const struct setup *setup, const struct node *node,
 	}
 	if (setup->duties.leads_job)
 		result.job = script_serve(setup, last && setup->starts_agreement && !result.fail);
-	if (setup->duties.shares)
+	if (setup->duties.shares && !outcome->coordinated)
 		result.job = script_report(setup, outcome, result.fail);
-	if (result.job.too_large)
-		result.variables = result_variables(setup, node, NULL);
-	EACH(portable, result.job.portable)
-		variables_override(&result.variables, portable->name, portable->value,
-				   "right on every node of the job");
-	EACH(line, result.job.say)
-		PUSH(result.say, *line);
+	if (setup->duties.is_part && !setup->step.in_step.rank && node->inventory && !result.fail)
+		result.compared = outcome->apart ? PORTS_OWN :
+				  choice	 ? PORTS_OF_JOB :
+						   PORTS_OF_NCCL;
 	return result;
 }
 
@@ -144,9 +172,10 @@ struct result result_fallback(const struct setup *setup, const struct node *node
 	PUSH(lost.findings, setup_trouble(setup, FINDING_AGENT_LOST, "the agent died or hung"));
 	if (setup->sets)
 		return make(setup, node, &lost, false);
-	if (setup->options.explain && !setup->step.in_step.rank)
-		PUSH(nothing.say,
-		     fmt("snccl: the site's policy says mode = %s, so snccl sets nothing",
-			 setup->policy.mode == MODE_OFF ? "off" : "observe"));
+	if (setup->duties.leads_job)
+		nothing.job = script_serve(setup, false);
+	if (setup->policy.mode != MODE_ON)
+		nothing.standing_by = fmt("the site's policy says mode = %s",
+					  setup->policy.mode == MODE_OFF ? "off" : "observe");
 	return nothing;
 }

@@ -93,16 +93,25 @@ static void put_needs(FILE *out, const struct result *result)
 	put(out, OP_WATCH, "");
 }
 
+static void put_kept(FILE *out, const char *name, const char *value)
+{
+	put(out, value ? OP_KEEP : OP_UNSET, value ? fmt("%s=%s", name, value) : name);
+}
+
+/* It comes last, as all that follows OP_AGREE is for the failure of that. */
 static void put_job(FILE *out, const struct result *result)
 {
-	if (result->job.script)
-		put(out, OP_KEEP, fmt(SCRIPT_VARIABLE "=%s", result->job.script));
+	if (result->job.script) {
+		put_kept(out, SCRIPT_VARIABLE, result->job.script);
+		put_kept(out, POLICY_VARIABLE, result->job.site);
+		put_kept(out, AGREEMENT_VARIABLE, NULL);
+	}
 	if (result->job.agree)
-		put(out, OP_AGREE, result->job.script);
-	if (result->job.agreement)
-		put(out, OP_KEEP, fmt(AGREEMENT_VARIABLE "=%s", result->job.agreement));
-	else if (result->job.script || result->job.reports)
-		put(out, OP_UNSET, AGREEMENT_VARIABLE);
+		put(out, OP_AGREE, "");
+	EACH(line, result->job.say)
+		put(out, OP_SAY, *line);
+	if (result->job.agreement || result->job.reports)
+		put_kept(out, AGREEMENT_VARIABLE, result->job.agreement);
 	if (!result->job.reports)
 		return;
 	put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
@@ -116,7 +125,6 @@ void result_leave(const struct result *result)
 
 	EACH(variable, result->variables)
 		put_variable(out, variable);
-	put_job(out, result);
 	EACH(line, result->say)
 		put(out, OP_SAY, *line);
 	EACH(line, result->log)
@@ -125,6 +133,9 @@ void result_leave(const struct result *result)
 		put_needs(out, result);
 	if (result->fail && !result->job.runs_anyway)
 		put(out, OP_FAIL, "");
+	if (result->standing_by)
+		put(out, OP_STAND_BY, result->standing_by);
+	put_job(out, result);
 	put(out, OP_END, "");
 
 	/* Half a result would run into the next. Ending leaves the last whole one in force. */

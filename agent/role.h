@@ -13,8 +13,9 @@ enum role {
 	ROLE_OWN_STEP,	    /* a step on several nodes, which agree afresh */
 	ROLE_JOB_AGREEMENT, /* the step in which the job's nodes agree for those below */
 	ROLE_SCRIPT,	    /* the batch script or interactive shell of a job on several nodes */
-	ROLE_PARTIAL_STEP,  /* a part of something larger, as under mpirun or Ray */
-	ROLE_OWN_RANKS,	    /* a step on one of the job's nodes, which holds all its ranks */
+	ROLE_DAEMONS,	    /* those of a launcher, whose other ranks run outside the step */
+	ROLE_ONE_NODE,	    /* a step on one node of a larger job, which may be a part of a whole */
+	ROLE_OWN_RANKS,	    /* the same, but it holds all its ranks */
 	ROLE_ASYNC_STEP,    /* a step on several nodes, whose srun started no coordinator */
 	ROLE_COUNT,
 };
@@ -32,8 +33,8 @@ struct duties {
 	bool watches;	/* its links, unless the policy says otherwise */
 	bool probes;	/* the node's hardware, before the tasks start */
 	bool spans_job; /* its nodes are numbered within the job, and have the job's master */
-	bool follows;	/* it has as many ports as the ranks that the script starts itself */
-	bool folds;	/* its nodes judge alone, and the coordinator folds what they find */
+	bool is_part; /* other steps may hold its other ranks, so it has the policy that they had */
+	bool follows; /* the variables that the script has changed, as the script's own ranks do */
 	bool leads_job; /* its task starts the step in which the job's nodes agree */
 	bool shares;	/* it is that step, and hands the agreement to the script */
 };

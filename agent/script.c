@@ -2,6 +2,7 @@
 #include "agent/script.h"
 
 #include "proto/job_agreement.h"
+#include "slurm/handoff/handoff.h"
 
 #define SCRIPT_GETS "the script and its partial steps get only the policy's values"
 
@@ -60,6 +61,8 @@ static const char *signed_text(const struct setup *setup, struct job_agreement a
 	agreement.run = setup->step.run;
 	agreement.nodelist = setup->step.in_step.nodelist;
 	agreement.profiles = setup->options.profiles;
+	agreement.tentative =
+		step_variable(&setup->step, FOR_SCRIPT_VARIABLE) && !setup->step.script.spans_job;
 	return job_agreement_encode(agreement);
 }
 
@@ -86,10 +89,7 @@ static void report_failure(const struct setup *setup, const char *fact, struct j
 
 struct job_result script_serve(const struct setup *setup, bool agree)
 {
-	const struct job_step *step = &setup->step;
-	struct job_result result = { fmt("%s/%s/%s", step->run, step->options.node,
-					 setup->options.profiles),
-				     .agree = agree };
+	struct job_result result = { setup->script, setup->site, .agree = agree };
 
 	/* The task uses the rest of this result only if it gets no other. */
 	if (agree)

@@ -12,13 +12,14 @@
 /* The part of a result that is for a job's script, or for the step that agrees for it. */
 struct job_result {
 	const char *script;    /* for SCRIPT_VARIABLE; may be NULL */
+	const char *site;      /* for POLICY_VARIABLE; may be NULL */
 	const char *agreement; /* for AGREEMENT_VARIABLE; may be NULL */
 	bool agree;	       /* the task is to make the job's agreement */
 	bool reports;	       /* the task is to report to "snccl env" */
 	bool runs_anyway;      /* even if the step is refused, which the report then says */
 	bool too_large;	       /* to be handed on, so the script gets only the policy's values */
 	struct named_values portable; /* what the script gets in place of its node's own values */
-	struct strings say;
+	struct strings say;	      /* if it fails */
 };
 
 /* For the script, before any agreement. */

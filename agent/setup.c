@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/setup.h"
 
+#include <string.h>
+
+#include "agent/need.h"
 #include "output/user_lines.h"
 #include "proto/job_agreement.h"
 #include "slurm/handoff/handoff.h"
+#include "util/one_word.h"
 
 #define POLICY_ERRORS_TOLD 3
+
+/* Every task of the job carries it in its environment. */
+#define LONGEST_SITE 32768
 
 struct finding setup_trouble(const struct setup *setup, enum finding_code code, const char *fact)
 {
@@ -33,16 +40,17 @@ static bool is_check(const struct job_step *step)
 	return step->options.step && text_equal(step->tool, "check");
 }
 
-static void resolve_policy(struct setup *setup, const struct site *site)
+static void resolve_policy(struct setup *setup, const struct site *site,
+			   const char *default_profiles)
 {
 	const struct agent_options *options = &setup->step.options;
-	struct policy_query query = { options->node, setup->step.partition,
-				      options->default_profiles, options->profiles,
-				      setup->step.one_node };
+	struct policy_query query = { options->node, setup->step.partition, default_profiles,
+				      options->profiles, setup->step.one_node };
 	struct strings errors = site_errors(site);
 	struct policy *policy = &setup->policy;
 	const char *error;
 
+	setup->troubles.n = 0;
 	EACH(each, errors)
 		note_broken_policy(setup, *each);
 
@@ -76,18 +84,13 @@ static const struct job_agreement *agreement_of(const struct job_step *step)
 	return text_equal(agreement->run, step->run) ? agreement : NULL;
 }
 
-/* Nodes that agree must also meet to say that they cannot. */
 static enum source source_of(const struct setup *setup)
 {
 	enum source source = setup->duties.source;
 
 	if (setup->policy.mode == MODE_OFF || setup->policy.opted_out)
 		return FROM_NOWHERE;
-	if (source == FROM_STEP && setup->step.in_step.nodes > 1)
-		return FROM_STEP;
-	if (setup->troubles.n)
-		return FROM_NOWHERE;
-	return source == FROM_STEP ? FROM_NODE : source;
+	return source == FROM_STEP && setup->step.in_step.nodes == 1 ? FROM_NODE : source;
 }
 
 static bool has_rank_zero(const struct job_step *step, const struct duties *duties)
@@ -95,8 +98,8 @@ static bool has_rank_zero(const struct job_step *step, const struct duties *duti
 	if (!duties->shares)
 		return step->options.rank_zero || step->in_step.nodes == 1;
 	/* "sbatch --batch" can put the script on any node. */
-	if (place_holds(&step->in_step, step->script_node))
-		return text_equal(step->script_node, step->options.node);
+	if (place_holds(&step->in_step, step->script.node))
+		return text_equal(step->script.node, step->options.node);
 	return step->in_step.rank == 0;
 }
 
@@ -114,21 +117,42 @@ static struct step_options options_of(const struct setup *setup)
 		.observing = setup->policy.mode != MODE_ON,
 		.for_script = !step->options.step || setup->duties.shares,
 		.for_check = is_check(step),
+		.leaves_nodes_out = step->in_step.nodes < step->in_job.nodes && !step->tool,
 		.has_policy_file = setup->policy.has_file,
 		.explain = step->options.explain,
-		.abstain = setup->troubles.n > 0,
 	};
 }
 
-struct setup setup_make(const struct job_step *step, const struct site *site)
+/* A script passes on what its steps must know of it, even where snccl sets nothing. */
+static void describe_script(struct setup *setup, struct readings readings)
+{
+	const struct agent_options *options = &setup->step.options;
+	const struct policy *policy = &setup->policy;
+	const char *site = as_one_word(fmt("\n%s", site_text(readings.site)));
+	enum need need = policy->job_agreement == AGREE_ALWAYS ? NEED_ALL_NODES : NEED_NONE;
+
+	if (policy->job_agreement == AGREE_AT_NEED && readings.script && setup->sets)
+		need = need_of(readings.script, policy->settings);
+	setup->starts_agreement =
+		need && setup->sets && setup->source == FROM_JOB && !setup->troubles.n;
+	setup->script = script_text(setup->step.run, (struct script){ options->node, readings.time,
+								      need == NEED_ALL_NODES,
+								      options->default_profiles });
+	setup->site = strlen(site) <= LONGEST_SITE ? site : NULL;
+}
+
+struct setup setup_make(const struct job_step *step, struct readings readings)
 {
 	struct setup setup = { *step, .agreement = agreement_of(step) };
 	const struct policy *policy = &setup.policy;
 	const struct duties *duties = &setup.duties;
 
-	if (site)
-		resolve_policy(&setup, site);
+	if (readings.site)
+		resolve_policy(&setup, readings.site, step->options.default_profiles);
 	setup.duties = role_duties[role_of(step, policy, setup.agreement)];
+	if (duties->is_part && step->script.node && readings.site)
+		resolve_policy(&setup, readings.earlier ? readings.earlier : readings.site,
+			       step->script.default_profiles);
 	setup.options = options_of(&setup);
 	setup.source = source_of(&setup);
 	setup.rank_zero = has_rank_zero(step, duties);
@@ -141,8 +165,8 @@ struct setup setup_make(const struct job_step *step, const struct site *site)
 	setup.measures =
 		on && !step->tool && (policy->report || step_variable(step, REPORT_VARIABLE));
 	setup.probes = setup.measures || (in_use && duties->probes);
-	setup.starts_agreement = on && duties->leads_job && setup.source == FROM_JOB &&
-				 policy->job_agreement != AGREE_NEVER;
+	if (duties->leads_job && readings.site)
+		describe_script(&setup, readings);
 	return setup;
 }
 

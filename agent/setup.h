@@ -22,12 +22,21 @@ struct setup {
 	bool watches;
 	bool measures;	       /* its traffic, for a report */
 	bool starts_agreement; /* the job's */
+	const char *script;    /* for SCRIPT_VARIABLE, if the step is a job's script; else NULL */
+	const char *site;      /* for POLICY_VARIABLE; may be NULL */
 	bool rank_zero; /* rank 0 runs here: the step's, or in the job's agreement the script's */
 };
 
-/* It does no I/O, beyond reading a profile that the site has not needed yet. The site may be NULL.
- */
-struct setup setup_make(const struct job_step *step, const struct site *site);
+/* What the agent has read for its setup. */
+struct readings {
+	const struct site *site;    /* NULL if the step needs no policy */
+	const struct site *earlier; /* if the files have changed since the job's script started */
+	const char *script;	    /* the text of a batch script; else NULL */
+	int64_t time;		    /* in nanoseconds since 1970, from before the files were read */
+};
+
+/* It does no I/O, beyond reading a profile that the site has not needed yet. */
+struct setup setup_make(const struct job_step *step, struct readings readings);
 
 /* The facts about the step. With a choice, nodes are numbered from its master. */
 struct facts setup_facts(const struct setup *setup, const struct choice *choice);

@@ -23,6 +23,8 @@ static enum exit_code run(int argc, char **argv)
 		STRICT,
 		RANK_ZERO,
 		LEFT_ALONE,
+		DAEMONS,
+		SCRIPT,
 		OPTIONS
 	};
 	static const struct option table[OPTIONS + 1] = {
@@ -39,6 +41,8 @@ static enum exit_code run(int argc, char **argv)
 		{ "strict", no_argument, NULL, STRICT },
 		{ "rank-zero", no_argument, NULL, RANK_ZERO },
 		{ "left-alone", no_argument, NULL, LEFT_ALONE },
+		{ "daemons", no_argument, NULL, DAEMONS },
+		{ "script", required_argument, NULL, SCRIPT },
 	};
 	const char *given[OPTIONS] = { 0 };
 	long deadline;
@@ -53,7 +57,8 @@ static enum exit_code run(int argc, char **argv)
 	agent_run(&(struct agent_options){ given[NODE], given[CONFIG], given[DEFAULT],
 					   given[PROFILE], given[JOB], given[STEP], given[TASKS],
 					   deadline, given[EXPLAIN], given[OBSERVE], given[STRICT],
-					   given[RANK_ZERO], given[LEFT_ALONE] },
+					   given[RANK_ZERO], given[LEFT_ALONE], given[DAEMONS],
+					   given[SCRIPT] },
 		  SNCCL_PROFILES);
 	return EXIT_FINE;
 }

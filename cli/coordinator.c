@@ -14,7 +14,8 @@ static enum exit_code run(int argc, char **argv)
 	struct srun_options srun = { strings_have(words, "--strict"),
 				     strings_have(words, "--with-report"),
 				     strings_have(words, "--has-policy"),
-				     getenv(SRUN_PLACE_VARIABLE) };
+				     getenv(SRUN_PLACE_VARIABLE),
+				     .launcher = strings_have(words, "--launcher") };
 
 	if (!colon || strlen(colon + 1) != TOKEN_LENGTH || !coordinator_run(colon + 1, srun))
 		return cli_error("only the plugin starts a coordinator");
@@ -23,7 +24,7 @@ static enum exit_code run(int argc, char **argv)
 
 const struct command coordinator_command = {
 	"coordinator", NULL,
-	"Usage: snccl coordinator [--strict] [--with-report] [--has-policy]\n\n"
+	"Usage: snccl coordinator [--strict] [--with-report] [--has-policy] [--launcher]\n\n"
 	"srun starts one for each step of several nodes. It gathers their offers, decides, and\n"
 	"prints each finding once. While the step runs it gathers their faults and counters.\n",
 	run

@@ -49,6 +49,7 @@ static struct strings srun_environment(const struct env_request *request, enum s
 {
 	struct strings environment = whole_job_environment(gpus);
 	const char *gpus_here = getenv("SLURM_GPUS_ON_NODE");
+	const char *memlock = getenv("SLURM_RLIMIT_MEMLOCK");
 
 	KEEP(variable, environment,
 	     !text_after(*variable, TOOL_VARIABLE "=") &&
@@ -59,6 +60,8 @@ static struct strings srun_environment(const struct env_request *request, enum s
 		PUSH(environment, fmt(PROFILE_VARIABLE "=%s", request->profiles));
 	if (gpus_here && !caller_is_in_step())
 		PUSH(environment, fmt(SCRIPT_GPUS_VARIABLE "=%s", gpus_here));
+	if (request->for_script)
+		PUSH(environment, fmt(FOR_SCRIPT_VARIABLE "=%s", memlock ? memlock : ""));
 	return environment;
 }
 
@@ -104,10 +107,13 @@ static struct strings read_report(const char *bytes, size_t size)
 bool env_step_run(const struct env_request *request, struct strings *environment,
 		  const char **error)
 {
+	/* A step that cannot share the job's GPUs would keep them if one of its nodes hung. */
+	enum step_gpus gpus = whole_job_shares_gpus() ? WITH_JOBS_GPUS : WITHOUT_GPUS;
 	struct attempt attempt;
 
-	if (!run_srun(request, WITH_JOBS_GPUS, &attempt, error) ||
-	    (was_not_created(&attempt) && !run_srun(request, WITHOUT_GPUS, &attempt, error)))
+	if (!run_srun(request, gpus, &attempt, error) ||
+	    (gpus == WITH_JOBS_GPUS && was_not_created(&attempt) &&
+	     !run_srun(request, WITHOUT_GPUS, &attempt, error)))
 		return false;
 	show(attempt.ours, SIZE_MAX);
 	if (attempt.end.late)

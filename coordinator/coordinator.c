@@ -95,7 +95,7 @@ bool coordinator_run(const char *token, struct srun_options srun)
 	while (!coordinator.server.step_over && coordinator.phase != PHASE_OVER)
 		take_turn(&coordinator, NEVER);
 	if (srun.script)
-		server_end_with_script(&coordinator.server, srun.script);
+		server_end_with_script(&coordinator.server, srun.script, srun.launcher);
 	while (!coordinator.server.step_over && has_work(&coordinator))
 		take_turn(&coordinator, NEVER);
 	gather_the_rest(&coordinator);
@@ -103,5 +103,6 @@ bool coordinator_run(const char *token, struct srun_options srun)
 	tell_flush();
 	shutdown(FD_LIFELINE, SHUT_RDWR); /* srun need wait no longer */
 	tell_linger();
+	siblings_linger();
 	return true;
 }

@@ -54,6 +54,7 @@ struct srun_options {
 	bool report; /* --nccl-report was given */
 	bool has_policy_file;
 	const char *script; /* "JOB/NODE" if srun runs on a node of a job; else NULL */
+	bool launcher; /* the tasks are a launcher's daemons, and it may start ranks on that node */
 };
 
 struct coordinator {

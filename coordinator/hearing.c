@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes in what the agents say. Whatever is out of turn or out of bounds ends that node's part. */
 #include "coordinator/coordinator.h"
+#include "coordinator/share.h"
+#include "output/tell.h"
 
 void peer_dismiss(struct coordinator *coordinator, struct peer *peer)
 {
@@ -56,6 +58,18 @@ static void greet(struct coordinator *coordinator, struct connection *connection
 		peer_dismiss(coordinator, peer);
 }
 
+static void compare_part(const struct coordinator *coordinator, const struct packet *packet)
+{
+	struct review review = packet->review;
+	struct event event = { EVENT_NOTICE, .options = &packet->options };
+
+	review.votes = true;
+	event.findings = share_compare(event.options, coordinator->roster.names,
+				       (struct reviews){ { &review, 1 } }, packet->chosen_by);
+	event.news = findings_judged(event.findings, NULL, &packet->options.quiet);
+	tell(&event);
+}
+
 /* False if the peer has no more to say. */
 static bool take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet)
 {
@@ -66,6 +80,9 @@ static bool take(struct coordinator *coordinator, struct peer *peer, const struc
 		/* It may have crossed a STOP. */
 		return !peer_awaits_verdict(coordinator, peer) ||
 		       launch_take(coordinator, peer, packet);
+	case PACKET_PART:
+		compare_part(coordinator, packet);
+		return true;
 	case PACKET_SEEN:
 		running_take(coordinator, peer, packet);
 		return !peer->ended;

@@ -14,6 +14,7 @@ void launch_open(struct coordinator *coordinator)
 	size_t nodes = coordinator->peers.n;
 	struct rlimit files;
 
+	coordinator->story.gathers = nodes > 1;
 	launch->started = clock_ms();
 	launch->options = (struct step_options){ .job = "", .step = "", .profiles = "" };
 	launch->offers = (struct offers){ { vec_of(nodes, sizeof(struct offer)), nodes } };

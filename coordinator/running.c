@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gathers what the agents say while their tasks run, and tells it once for all nodes. */
 #include "coordinator/coordinator.h"
+#include "coordinator/share.h"
 #include "output/tell.h"
 #include "util/clock.h"
 
@@ -37,6 +38,20 @@ void running_take(struct coordinator *coordinator, struct peer *peer, const stru
 	story_add(story, peer->name, &packet->seen, coordinator->last_heard);
 }
 
+/* The job's other steps may have found the same mistake. */
+static void tell_events(const struct coordinator *coordinator, struct events events)
+{
+	EACH(event, events) {
+		const char *script = coordinator->srun.script;
+
+		if (event->kind == EVENT_NOTICE && !event->options->explain && script)
+			event->news = share_untold((struct reviews){ 0 }, event->news, script);
+		else if (event->kind == EVENT_NOTICE && event->options->leaves_nodes_out)
+			event->news = siblings_untold(event->options->job, event->news);
+		tell(event);
+	}
+}
+
 void running_tell(struct coordinator *coordinator)
 {
 	struct events events = story_take(&coordinator->story, clock_ms());
@@ -47,8 +62,7 @@ void running_tell(struct coordinator *coordinator)
 		if (silent.n)
 			PUSH(events, story_fault(&coordinator->story, silent));
 	}
-	EACH(event, events)
-		tell(event);
+	tell_events(coordinator, events);
 }
 
 void running_finish(struct coordinator *coordinator)
@@ -58,6 +72,5 @@ void running_finish(struct coordinator *coordinator)
 		coordinator->story.failed |= peer->greeted && !peer->ended;
 
 	struct events events = story_finish(&coordinator->story, report_gaps(coordinator));
-	EACH(event, events)
-		tell(event);
+	tell_events(coordinator, events);
 }

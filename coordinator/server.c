@@ -50,9 +50,9 @@ bool server_open(struct server *server)
 	       poll_for(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, &listener_mark);
 }
 
-void server_end_with_script(struct server *server, const char *script)
+void server_end_with_script(struct server *server, const char *script, bool launcher)
 {
-	server->script = handover_call(script, CALLER_COORDINATOR);
+	server->script = handover_call(script, launcher ? CALLER_LAUNCHER : CALLER_COORDINATOR);
 	poll_for(server, EPOLL_CTL_ADD, server->script, EPOLLIN | EPOLLONESHOT, &script_mark);
 }
 

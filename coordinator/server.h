@@ -38,7 +38,7 @@ struct server {
 bool server_open(struct server *server);
 
 /* If that script runs on this node, its end will count as the step's. See handover.h. */
-void server_end_with_script(struct server *server, const char *script);
+void server_end_with_script(struct server *server, const char *script, bool launcher);
 
 /* Serves whatever happens next, or returns at the deadline. False if nothing happened. */
 bool server_serve(struct server *server, int64_t deadline);

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "coordinator/share.h"
 
+#include <limits.h>
+
 #include "decide/portable.h"
 #include "model/told.h"
 #include "proto/handover.h"
 #include "proto/job_agreement.h"
+#include "util/hostlist.h"
+#include "util/index.h"
+
+#define PORT_VARIABLES "NCCL_IB_HCA NCCL_IB_DISABLE NCCL_NET"
 
 const char *share_reporter(struct reviews reviews)
 {
@@ -22,12 +28,22 @@ static const char *told_before(struct reviews reviews)
 	return NULL;
 }
 
-struct findings share_findings(struct reviews reviews)
+struct findings share_findings(struct reviews reviews, struct step_roles roles)
 {
 	struct findings findings = { 0 };
+	struct index nodes = { 0 };
 
-	if (share_reporter(reviews))
-		portable_values(reviews, &findings);
+	if (!share_reporter(reviews))
+		return findings;
+	EACH(review, reviews)
+		index_of_text(&nodes, review->node);
+	EACH(node, roles)
+		EACH(fate, node->ports)
+			if (fate->role != ROLE_COMPUTE)
+				PUSH(reviews.at[index_of_text(&nodes, node->node)]
+					     .contribution.no_rails,
+				     port_name(fate->port->device, fate->port->number));
+	portable_values(reviews, &findings);
 	return findings;
 }
 
@@ -69,4 +85,24 @@ const char *share_agreement_text(struct reviews reviews, const struct choice *ch
 		     (struct node_group){ reviews.at[i].node, reviews.at[i].contribution.ports,
 					  choices[i] });
 	return job_agreement_encode(agreement);
+}
+
+struct findings share_compare(const struct step_options *options, struct strings nodes,
+			      struct reviews reviews, enum step_ports chosen_by)
+{
+	int ports = INT_MAX;
+
+	EACH(review, reviews) {
+		/* The user has chosen this step's ports. */
+		EACH(variable, review->variables)
+			if (variable->overrides &&
+			    strings_have(text_split(PORT_VARIABLES, " "), variable->name))
+				return (struct findings){ 0 };
+		ports = review->votes ? MIN(ports, review->rails) : ports;
+	}
+	if (!options->leaves_nodes_out || options->observing || ports == INT_MAX)
+		return (struct findings){ 0 };
+	return siblings_meet((struct sibling){ fmt("%s %s", options->job, options->profiles),
+					       options->step, hostlist_brief(nodes), chosen_by,
+					       ports });
 }

@@ -144,7 +144,9 @@ void verdict_go(struct coordinator *coordinator)
 	struct reviews reviews = reviews_of(&coordinator->launch);
 	struct findings findings = coordinator->launch.decision.findings;
 
-	findings_append(&findings, share_findings(reviews));
+	findings_append(&findings, share_findings(reviews, coordinator->launch.decision.roles));
 	reviews_compare(reviews, &findings);
+	findings_append(&findings, share_compare(&coordinator->launch.options,
+						 coordinator->roster.names, reviews, PORTS_OWN));
 	conclude(coordinator, true, findings, reviews);
 }

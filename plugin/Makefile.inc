@@ -3,6 +3,7 @@ slurmplugindir = $(libdir)/slurm
 slurmplugin_PROGRAMS = spank_snccl.so
 spank_snccl_so_SOURCES = \
 	lib/slurm/handoff/arguments.c \
+	lib/slurm/handoff/command.c \
 	lib/slurm/handoff/exported.c \
 	lib/slurm/handoff/lifeline.c \
 	lib/slurm/handoff/listen.c \

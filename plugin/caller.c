@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* In srun, sbatch and salloc: passes on what the nodes could not otherwise know of the caller. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "plugin/plugin.h"
+#include "slurm/handoff/command.h"
 
 /* What the command line asks for. Slurm shows a plugin none of its own options. */
 struct request {
@@ -12,6 +15,14 @@ struct request {
 	bool joins_job;
 	bool names_gpus; /* it asks for GRES by name, or for no GPU */
 };
+
+/* What the environment said, before srun changed it to describe its own step. */
+static struct {
+	bool in_job;
+	bool has_gpus;
+	bool on_node;
+	bool in_larger_job;
+} caller;
 
 static bool starts_with(const char *word, const char *start)
 {
@@ -33,7 +44,7 @@ static void take_word(struct request *request, const char *previous, const char 
 }
 
 /* The user's command starts with the first word that is neither an option nor can be its value. */
-static struct request read_command_line(void)
+static struct request read_command_line(int most)
 {
 	FILE *file = fopen("/proc/self/cmdline", "re");
 	struct request request = { .names_gpus = getenv("SLURM_GRES") };
@@ -41,11 +52,8 @@ static struct request read_command_line(void)
 	char *word = NULL;
 	size_t size = 0;
 
-	for (int i = 0; file && getdelim(&word, &size, '\0', file) > 0; i++) {
-		bool value =
-			*previous == '-' && !strchr(previous, '=') && strcmp(word, "srun") != 0;
-
-		if (i && *word != '-' && !value)
+	for (int i = 0; i < most && file && getdelim(&word, &size, '\0', file) > 0; i++) {
+		if (i && *word != '-' && !option_takes_value(previous))
 			break;
 		take_word(&request, previous, word);
 		snprintf(previous, sizeof(previous), "%s", word);
@@ -60,18 +68,18 @@ static struct request read_command_line(void)
  * A job on whole nodes has their GPUs, but its steps are given only what the job asked for by name.
  * The nodes cannot tell such a step from one with --gres=none, and must all judge it alike.
  */
-static bool has_whole_nodes(void)
+static bool has_whole_nodes(int words)
 {
-	struct request request = read_command_line();
-	bool allocates = spank_context() == S_CTX_ALLOCATOR ||
-			 (!getenv("SLURM_JOB_ID") && !request.joins_job);
+	struct request request = read_command_line(words);
+	bool allocates =
+		spank_context() == S_CTX_ALLOCATOR || (!caller.in_job && !request.joins_job);
 
 	if (request.names_gpus)
 		return false;
 	if (allocates)
 		return request.exclusive || getenv("SALLOC_EXCLUSIVE") ||
 		       (spank_context() == S_CTX_LOCAL && getenv("SLURM_EXCLUSIVE"));
-	return getenv("SLURM_JOB_GPUS") || getenv(WHOLE_NODES_VARIABLE);
+	return caller.has_gpus;
 }
 
 static void set_or_unset(const char *name, const char *value)
@@ -84,27 +92,73 @@ static void set_or_unset(const char *name, const char *value)
 
 void caller_describe(void)
 {
-	static const char *const names[] = PORT_VARIABLES;
-	bool in_script = spank_context() == S_CTX_LOCAL && getenv(SCRIPT_VARIABLE);
-	const char *node = getenv("SLURMD_NODENAME");
-	char copy[64];
+	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
 
-	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes() ? "1" : NULL);
-	set_or_unset(CALLER_VARIABLE, in_script ? (node ? node : "1") : NULL);
-	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
-		snprintf(copy, sizeof(copy), CALLER_PREFIX "%s", names[i]);
-		set_or_unset(copy, in_script ? getenv(names[i]) : NULL);
+	caller.in_job = getenv("SLURM_JOB_ID");
+	caller.has_gpus = getenv("SLURM_JOB_GPUS") || getenv(WHOLE_NODES_VARIABLE);
+	caller.on_node = caller.in_job && getenv("SLURMD_NODENAME");
+	caller.in_larger_job = caller.on_node ? getenv(SCRIPT_VARIABLE) != NULL :
+						caller.in_job && nodes && strcmp(nodes, "1") != 0;
+	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(INT_MAX) ? "1" : NULL);
+}
+
+bool caller_is_in_larger_job(void)
+{
+	return caller.in_larger_job;
+}
+
+static int count_words(void)
+{
+	FILE *file = fopen("/proc/self/cmdline", "re");
+	int count = 0;
+
+	for (int byte; file && (byte = getc(file)) != EOF;)
+		count += !byte;
+	if (file)
+		fclose(file);
+	return count;
+}
+
+/* New variables go to the end of the array, which may move meanwhile. */
+static void copy_variables(void)
+{
+	for (size_t i = 0; environ[i]; i++) {
+		const char *variable = environ[i];
+		size_t length = strcspn(variable, "=");
+		bool nccls = memmem(variable, length, "NCCL_", 5) &&
+			     !memmem(variable, length, "SLURM_", 6);
+		char *copy;
+
+		if (nccls && asprintf(&copy, CALLER_PREFIX "%s", variable) > 0)
+			putenv(copy);
 	}
+}
+
+bool caller_describe_command(spank_t spank)
+{
+	char **words = NULL;
+	int count = 0;
+
+	spank_get_item(spank, S_JOB_ARGV, &count, &words);
+	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(count_words() - count) ? "1" : NULL);
+	if (!caller.on_node || !command_starts_daemons(count, words))
+		return false;
+	setenv(CALLER_VARIABLE, "1", 1);
+	copy_variables();
+	return true;
 }
 
 void caller_forget(spank_t spank)
 {
-	static const char *const names[] = PORT_VARIABLES;
-	char copy[64];
+	const char *const *environment = NULL;
+	char name[512];
 
-	spank_unsetenv(spank, CALLER_VARIABLE);
-	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
-		snprintf(copy, sizeof(copy), CALLER_PREFIX "%s", names[i]);
-		spank_unsetenv(spank, copy);
+	spank_get_item(spank, S_JOB_ENV, &environment);
+	/* Slurm closes the gap in place, so this goes from the end. */
+	for (size_t i = environment_count(environment); i--;) {
+		snprintf(name, sizeof(name), "%.*s", (int)strcspn(environment[i], "="),
+			 environment[i]);
+		if (starts_with(name, CALLER_VARIABLE))
+			spank_unsetenv(spank, name);
 	}
 }

@@ -117,10 +117,15 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 	(void)count;
 	(void)words;
 	unsetenv(LOADED_VARIABLE);
-	if (!is_first_line(&calls) || arguments.mode == PLUGIN_OFF)
+	if (!is_first_line(&calls))
 		return ESPANK_SUCCESS;
 	if (spank_remote(spank)) {
 		recover_options(spank);
+		step_describe(spank, &step);
+	}
+	if (arguments.mode == PLUGIN_OFF)
+		return ESPANK_SUCCESS;
+	if (spank_remote(spank)) {
 		if (options.report)
 			spank_setenv(spank, REPORT_VARIABLE, "1", 1);
 		step_start(spank, &arguments, &options, &step);
@@ -129,7 +134,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 		submit_compare_profiles(options.profiles);
 	/* For a heterogeneous step, local_user_init is too late: it reaches only one component. */
 	if (spank_context() == S_CTX_LOCAL && ++components == 2)
-		coordinator_start(&arguments, options.report, 0);
+		coordinator_start(&arguments, options.report, 0, false);
 	return ESPANK_SUCCESS;
 }
 
@@ -144,8 +149,11 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **words)
 	if (components != 1 || !is_first_line(&calls))
 		return ESPANK_SUCCESS;
 	spank_get_item(spank, S_JOB_NNODES, &nodes);
-	if (nodes > 1 || (options.report && arguments.mode == PLUGIN_ON))
-		coordinator_start(&arguments, options.report, nodes);
+
+	bool launcher = caller_describe_command(spank);
+	if (nodes > 1 || caller_is_in_larger_job() ||
+	    (options.report && arguments.mode == PLUGIN_ON))
+		coordinator_start(&arguments, options.report, nodes, launcher);
 	return ESPANK_SUCCESS;
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <slurm/spank.h>
 
@@ -30,8 +30,10 @@ struct step {
 		STEP_LEFT_ALONE,
 		STEP_SERVED
 	} part;
-	bool script; /* a batch script, or salloc's interactive shell */
-	int gpus;    /* on this node */
+	bool script;	  /* a batch script, or salloc's interactive shell */
+	bool daemons;	  /* its tasks are a launcher's */
+	struct stat root; /* of the host, by which a task knows that it is in a container */
+	int gpus;	  /* on this node */
 	bool reports;
 	struct helper agent;
 	int result;
@@ -50,6 +52,7 @@ static inline const char *job_variable(spank_t spank, const char *name)
 }
 
 /* step.c: in slurmstepd, as root */
+void step_describe(spank_t spank, struct step *step); /* even if snccl is off */
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step);
 
@@ -68,16 +71,22 @@ struct result {
 	     (record) += strlen(record) + 1)
 
 struct result result_read(int fd);
+const char *result_find(struct result result, enum result_op op); /* that record's text, or NULL */
+void result_keep(spank_t spank, struct result result, const char *prefix); /* only those OP_KEEP */
 struct task_view result_check_needs(spank_t spank, struct result result);
 void result_export(spank_t spank, struct result result, bool rdma_usable);
 void exports_undo(spank_t spank);
 
 /* script.c: if the result asks for the job's agreement, makes it and returns the new result */
-struct result script_agree(spank_t spank, const struct arguments *arguments, struct result result);
+struct result script_agree(spank_t spank, const struct arguments *arguments,
+			   const struct step *step, struct result result);
 void script_report(spank_t spank); /* in a task of the step that makes it */
 
 /* caller.c: in srun, sbatch and salloc; and in each task, which must not pass that on */
 void caller_describe(void);
+bool caller_describe_command(
+	spank_t spank); /* once srun knows it; true for a launcher's on a node */
+bool caller_is_in_larger_job(void);
 void caller_forget(spank_t spank);
 
 /* gpus.c */

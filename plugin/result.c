@@ -39,6 +39,14 @@ struct result result_read(int fd)
 	return last;
 }
 
+const char *result_find(struct result result, enum result_op op)
+{
+	EACH_RECORD(record, result)
+		if (*record == (char)op)
+			return record + 1;
+	return NULL;
+}
+
 static bool opens(const char *path)
 {
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -80,8 +88,7 @@ struct task_view result_check_needs(spank_t spank, struct result result)
 	int withheld = 0;
 	int missing = 0;
 
-	EACH_RECORD(record, result)
-	{
+	EACH_RECORD(record, result) {
 		/* EPERM is the cgroup's answer, where cards are GRES and the step has only some. */
 		if (*record == OP_NEED_DEVICE)
 			++*(opens(record + 1) ? &opened : errno == EPERM ? &withheld : &missing);
@@ -163,8 +170,7 @@ void result_export(spank_t spank, struct result result, bool rdma_usable)
 
 	if (!record)
 		return;
-	EACH_RECORD(line, result)
-	{
+	EACH_RECORD(line, result) {
 		const char *equals = *line ? strchr(line + 1, '=') : NULL;
 		char *name = equals ? strndup(line + 1, equals - line - 1) : NULL;
 
@@ -179,6 +185,14 @@ void result_export(spank_t spank, struct result result, bool rdma_usable)
 	if (fclose(record) == 0 && size)
 		spank_setenv(spank, RECORD_VARIABLE, exported, 1);
 	free(exported);
+}
+
+void result_keep(spank_t spank, struct result result, const char *prefix)
+{
+	EACH_RECORD(record, result)
+		if (*record == OP_KEEP && strncmp(record + 1, prefix, strlen(prefix)) == 0)
+			result_export(spank, (struct result){ record, record + strlen(record) + 1 },
+				      true);
 }
 
 /* What a batch script or an outer step was given is that node's, and not the user's own. */

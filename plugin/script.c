@@ -37,24 +37,33 @@ static void run_helper(spank_t spank, int timeout_ms, int output)
 	posix_spawn_file_actions_destroy(&actions);
 }
 
-struct result script_agree(spank_t spank, const struct arguments *arguments, struct result result)
+/* pyxis has entered the container by now, where there is no snccl and perhaps no srun. */
+static bool is_in_container(const struct step *step)
 {
-	EACH_RECORD(record, result)
-	{
-		if (*record != OP_AGREE)
-			continue;
+	struct stat root;
 
-		int output = memfd_create("snccl-agreement", MFD_CLOEXEC);
-		if (output < 0)
-			break;
-		spank_setenv(spank, SCRIPT_VARIABLE, record + 1, 1);
-		run_helper(spank, arguments->timeout_ms, output);
+	return stat("/", &root) == 0 &&
+	       (root.st_dev != step->root.st_dev || root.st_ino != step->root.st_ino);
+}
 
-		struct result agreed = result_read(output);
-		close(output);
-		return agreed.start ? agreed : result;
-	}
-	return result;
+struct result script_agree(spank_t spank, const struct arguments *arguments,
+			   const struct step *step, struct result result)
+{
+	const char *agree = result_find(result, OP_AGREE);
+
+	if (!agree)
+		return result;
+
+	struct result without = { result.start, agree - 1 };
+	int output = is_in_container(step) ? -1 : memfd_create("snccl-agreement", MFD_CLOEXEC);
+	if (output < 0)
+		return without;
+	result_keep(spank, without, "SLURM_SNCCL_");
+	run_helper(spank, arguments->timeout_ms, output);
+
+	struct result agreed = result_read(output);
+	close(output);
+	return agreed.start ? agreed : result;
 }
 
 /* The plugin does this itself, so that the step's tasks need load no more than "true". */

@@ -131,8 +131,11 @@ void helper_dismiss(struct helper *helper, int patience_ms)
 	TEMP_FAILURE_RETRY(poll(&hangup, 1, clock_left(deadline)));
 	close(helper->lifeline);
 	helper->lifeline = -1;
-	/* Once it has ended and been reaped, its number may be another process's. */
+	/*
+	 * Once it has ended and been reaped, its number may be another process's. Under
+	 * contain_spank this runs in a clone of slurmstepd, which is not its parent.
+	 */
 	if (helper->pid > 0 &&
-	    (helper->detached ? !hangup.revents : waitpid(helper->pid, NULL, WNOHANG) == 0))
+	    (!hangup.revents || (!helper->detached && waitpid(helper->pid, NULL, WNOHANG) == 0)))
 		kill(helper->pid, SIGKILL);
 }

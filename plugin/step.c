@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "plugin/plugin.h"
+#include "slurm/handoff/command.h"
 #include "slurm/handoff/exported.h"
 #include "util/clock.h"
 
@@ -61,7 +62,7 @@ static int save_job_environment(spank_t spank, const struct step *step)
 
 /* The agent's. Each value is one argument, so a user's text can never become an option. */
 struct command_line {
-	const char *words[32];
+	const char *words[40];
 	int count;
 	char numbers[8][24];
 	int number_count;
@@ -157,17 +158,38 @@ static bool must_greet(spank_t spank)
 		job_variable(spank, WHOLE_NODES_VARIABLE));
 }
 
+void step_describe(spank_t spank, struct step *step)
+{
+	uint32_t id = number_item(spank, S_JOB_STEPID);
+	char **words = NULL;
+	int count = 0;
+
+	spank_get_item(spank, S_JOB_ARGV, &count, &words);
+	step->script = id == STEP_BATCH || id == STEP_INTERACTIVE;
+	step->daemons = !step->script && command_starts_daemons(count, words);
+	stat("/", &step->root);
+}
+
+/* slurmstepd's own copy, which the user may read. */
+static const char *batch_script(spank_t spank)
+{
+	char **words = NULL;
+	int count = 0;
+
+	spank_get_item(spank, S_JOB_ARGV, &count, &words);
+	return count && number_item(spank, S_JOB_STEPID) == STEP_BATCH ? words[0] : NULL;
+}
+
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step)
 {
 	struct command_line line = { .words = { "snccl", "agent" }, .count = 2 };
 	uint32_t id = number_item(spank, S_JOB_STEPID);
-	bool script = id == STEP_BATCH || id == STEP_INTERACTIVE;
+	bool script = step->script;
 
 	if (id == STEP_EXTERN)
 		return;
 
-	step->script = script;
 	step->gpus = count_gpus(spank, step);
 
 	bool served = is_served(spank, arguments, options, step);
@@ -183,6 +205,7 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add(&line, "--config", arguments->config);
 	add(&line, "--default", arguments->default_profiles);
 	add(&line, "--profile", options->profiles);
+	add(&line, "--script", batch_script(spank));
 	add_number(&line, "--job", number_item(spank, S_JOB_ID));
 	add_number(&line, "--deadline", step->deadline);
 	if (!script) {
@@ -190,6 +213,7 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 		add_number(&line, "--tasks", number_item(spank, S_JOB_LOCAL_TASK_COUNT));
 		add_flag(&line, "--rank-zero", runs_rank_zero(spank));
 	}
+	add_flag(&line, "--daemons", step->daemons);
 	add_flag(&line, "--explain", options->explain);
 	add_flag(&line, "--observe", arguments->mode == PLUGIN_OBSERVE);
 	add_flag(&line, "--strict", arguments->strict);

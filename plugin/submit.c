@@ -95,10 +95,10 @@ static int listen_in_range(unsigned int start, uint32_t nodes, int *port)
 	return fd;
 }
 
-static bool spawn_coordinator(const struct arguments *arguments, bool report, int listener,
-			      const char *contact)
+static bool spawn_coordinator(const struct arguments *arguments, bool report, bool launcher,
+			      int listener, const char *contact)
 {
-	const char *argv[6] = { "snccl", "coordinator" };
+	const char *argv[8] = { "snccl", "coordinator" };
 	const char **next = argv + 2;
 	const char *job = getenv("SLURM_JOB_ID");
 	const char *node = getenv("SLURMD_NODENAME");
@@ -108,6 +108,8 @@ static bool spawn_coordinator(const struct arguments *arguments, bool report, in
 		*next++ = "--strict";
 	if (report)
 		*next++ = "--with-report";
+	if (launcher)
+		*next++ = "--launcher";
 	if (access(arguments->config, F_OK) == 0)
 		*next = "--has-policy";
 	if (job && node && asprintf(&script, SRUN_PLACE_VARIABLE "=%s/%s", job, node) < 0)
@@ -122,7 +124,8 @@ static bool spawn_coordinator(const struct arguments *arguments, bool report, in
 	return started;
 }
 
-void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes)
+void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes,
+		       bool launcher)
 {
 	struct {
 		unsigned char token[TOKEN_LENGTH / 2];
@@ -143,7 +146,7 @@ void coordinator_start(const struct arguments *arguments, bool report, uint32_t 
 		return;
 	}
 	if (asprintf(&contact, COORDINATOR_VARIABLE "=%d:%s", port, token) > 0) {
-		if (spawn_coordinator(arguments, report, listener, contact))
+		if (spawn_coordinator(arguments, report, launcher, listener, contact))
 			setenv(COORDINATOR_VARIABLE, strchr(contact, '=') + 1, 1);
 		free(contact);
 	}

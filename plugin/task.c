@@ -70,7 +70,7 @@ static struct result await_result(spank_t spank, const struct arguments *argumen
 	       errno == EINTR)
 		continue;
 
-	struct result result = script_agree(spank, arguments, result_read(step->result));
+	struct result result = script_agree(spank, arguments, step, result_read(step->result));
 	pass_on_later(&held);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 
@@ -103,8 +103,7 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 	bool reports = false;
 	bool fail = false;
 
-	EACH_RECORD(record, result)
-	{
+	EACH_RECORD(record, result) {
 		if (*record == OP_SAY && speaker)
 			dprintf(STDERR_FILENO, "%s\n", record + 1);
 		if (*record == OP_LOG && speaker)
@@ -127,22 +126,31 @@ static void clear_environment(spank_t spank, const struct step *step)
 {
 	spank_unsetenv(spank, COORDINATOR_VARIABLE);
 	spank_unsetenv(spank, REPORT_VARIABLE);
-	if (!step->script)
+	if (step->script)
+		spank_unsetenv(spank, STOOD_BY_VARIABLE);
+	else
 		spank_unsetenv(spank, PASSED_ON("nccl_report"));
 	caller_forget(spank);
-	exports_undo(spank);
 }
 
-/* Why the step gets nothing. NULL if that is for the agent to decide. */
-static const char *why_nothing(const struct arguments *arguments, const struct step *step)
+/* If snccl is switched off under a job, its parts must stay like the ranks that it has already. */
+static bool keeps_scripts_values(spank_t spank, const struct arguments *arguments,
+				 const struct step *step)
+{
+	const char *nodes = job_variable(spank, "SLURM_STEP_NUM_NODES");
+
+	return arguments->mode != PLUGIN_ON && !step->script &&
+	       job_variable(spank, SCRIPT_VARIABLE) &&
+	       (step->daemons || (nodes && strcmp(nodes, "1") == 0));
+}
+
+/* NULL if snccl is on, as far as plugstack.conf goes. */
+static const char *why_off(const struct arguments *arguments)
 {
 	if (arguments->mode == PLUGIN_OFF)
-		return "plugstack.conf has snccl off, so it sets nothing";
+		return "plugstack.conf has snccl off";
 	if (arguments->mode == PLUGIN_OBSERVE)
-		return "plugstack.conf says mode=observe, so snccl sets nothing";
-	if (step->part == STEP_LEFT_ALONE)
-		return "this step has no GPUs, so it is left alone; ask for them, as with "
-		       "--gpus-per-node, or name the site's profile with --nccl-profile";
+		return "plugstack.conf says mode=observe";
 	return NULL;
 }
 
@@ -156,26 +164,49 @@ static void report_no_result(spank_t spank, const struct arguments *arguments)
 		arguments->strict ? "error" : "warning", node ? node : "this node");
 }
 
+/* A job that counts on the profile "torch" would fail without a clue. */
+static void stand_by(spank_t spank, const struct options *options, const char *why, bool first)
+{
+	bool needs_master = options->profiles && strstr(options->profiles, "torch");
+
+	if (first && options->explain)
+		dprintf(STDERR_FILENO, "snccl: %s, so snccl sets nothing\n", why);
+	if (first && needs_master && !job_variable(spank, STOOD_BY_VARIABLE))
+		dprintf(STDERR_FILENO,
+			"snccl: warning: %s; the profile torch does not apply, so the tasks get no "
+			"MASTER_ADDR, MASTER_PORT or RANK; set them in the script [profile-unused]\n",
+			why);
+	if (needs_master)
+		spank_setenv(spank, STOOD_BY_VARIABLE, "1", 1);
+}
+
 void task_prepare(spank_t spank, const struct arguments *arguments, const struct options *options,
 		  const struct step *step)
 {
-	const char *why = why_nothing(arguments, step);
 	const char *rank = job_variable(spank, "SLURM_PROCID");
-	bool explains = options->explain && (step->script || !rank || strcmp(rank, "0") == 0);
+	bool first = step->script || !rank || strcmp(rank, "0") == 0;
 	int local_rank = 0;
 
 	spank_get_item(spank, S_TASK_ID, &local_rank);
 	clear_environment(spank, step);
-	if (why && explains)
-		dprintf(STDERR_FILENO, "snccl: %s\n", why);
-	if (arguments->mode != PLUGIN_ON)
+	if (!keeps_scripts_values(spank, arguments, step))
+		exports_undo(spank);
+	if (why_off(arguments)) {
+		stand_by(spank, options, why_off(arguments), first);
 		return;
+	}
+	if (step->part == STEP_LEFT_ALONE && first && options->explain)
+		dprintf(STDERR_FILENO,
+			"snccl: this step has no GPUs, so it is left alone; ask for them, as with "
+			"--gpus-per-node, or name the site's profile with --nccl-profile\n");
 	if (step->part == STEP_LEFT_ALONE && step->reports)
 		await_result(spank, arguments, step); /* until the counters have been read */
 	if (step->part != STEP_SERVED)
 		return;
 
 	struct result result = await_result(spank, arguments, step);
+	if (result_find(result, OP_STAND_BY))
+		stand_by(spank, options, result_find(result, OP_STAND_BY), first);
 	if (result.start) {
 		obey(spank, step, result, local_rank == 0);
 		return;

@@ -111,7 +111,9 @@ static const char *common_list(struct own_values values, const char *name)
 			return NULL;
 	if (!sort_devices(values, ports, &verdicts) || !verdicts.wanted.n)
 		return NULL;
-	if (verdicts.wanted.n <= (ports ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES))
+	if (!ports && verdicts.wanted.n <= FILTER_MAX_INTERFACES)
+		return filter_of_interfaces(verdicts.wanted, verdicts.unwanted);
+	if (ports && verdicts.wanted.n <= FILTER_MAX_HCAS)
 		return fmt("=%s", strings_join(verdicts.wanted, ","));
 	if (ports && verdicts.unwanted.n && verdicts.unwanted.n <= FILTER_MAX_HCAS)
 		return fmt("^=%s", strings_join(verdicts.unwanted, ","));
@@ -130,7 +132,7 @@ static void report_difference(struct own_values values, const char *name, bool l
 				 first ? first : "unset"),
 			     left_out ?
 				     "no one value fits every node, and launchers such as mpirun copy the script's, so the script is not given it" :
-				     "the script has the policy's value for its own node, which is wrong there if a launcher copies it");
+				     "the script has the value for its own node, which is wrong there if a launcher copies it");
 }
 
 /* NULL unless the policy spells the variable out for the node that runs the script. */
@@ -145,6 +147,27 @@ static const char *stated_for_script(struct reviews reviews, const char *name)
 	return NULL;
 }
 
+/*
+ * Nodes that lack different rails keep different ones. The script then gets its own node's list, if
+ * a copy of that would at least select rails, and only rails, on every node.
+ */
+static const char *scripts_rails(struct own_values values)
+{
+	const char *list = NULL;
+
+	EACH(own, values)
+		if (own->review->contribution.reports)
+			list = own->value;
+	EACH(own, values) {
+		const struct contribution *has = &own->review->contribution;
+
+		if (!list || !ports_admitted(has->ports, list).n ||
+		    ports_admitted(has->no_rails, list).n)
+			return NULL;
+	}
+	return list;
+}
+
 static const char *portable_value(struct reviews reviews, const struct named_value *variable,
 				  struct findings *findings)
 {
@@ -157,6 +180,8 @@ static const char *portable_value(struct reviews reviews, const struct named_val
 	if (value)
 		return value;
 	value = stated_for_script(reviews, variable->name);
+	if (!value && text_equal(variable->name, "NCCL_IB_HCA"))
+		value = scripts_rails(values);
 	report_difference(values, variable->name, !value, findings);
 	return value;
 }

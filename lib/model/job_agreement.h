@@ -22,6 +22,7 @@ struct contribution {
 	bool reports;		      /* this node is to get the agreement */
 	struct strings ports;	      /* all that NCCL could use there: "mlx5_0:1" */
 	struct strings interfaces;    /* all that have an address */
+	struct strings no_rails;      /* those of the ports; only the coordinator knows them */
 	struct named_values hardware; /* its variables that name ports, interfaces or indexes */
 };
 
@@ -48,6 +49,7 @@ struct job_agreement {
 	const char *profiles; /* those that it was made with */
 	const char *refusal;  /* why there are no groups; NULL if the nodes agreed */
 	const char *told;     /* see told.h */
+	bool tentative;	      /* nobody asked for it, and some of its nodes may never run a rank */
 	VEC(struct node_group) groups;
 	struct named_values portable; /* what the script gets in place of its node's own values */
 };

@@ -14,6 +14,7 @@ struct step_options {
 	bool observing;	       /* findings go to syslog only */
 	bool for_script; /* it finds the settings of a script, and runs nothing of the user's */
 	bool for_check;	 /* "snccl check" runs it, and reads its findings */
+	bool leaves_nodes_out; /* of its job, on which other steps may run ranks */
 	bool has_policy_file;
 	bool explain;
 	bool abstain; /* the policy is unusable, so there can be no agreement */

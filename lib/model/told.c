@@ -14,11 +14,22 @@ struct told {
 	size_t count; /* the keys after these were added by looking them up */
 };
 
+/* A mistake in the job's settings is the same one on every node. */
+static const char *node_of(const struct finding *finding)
+{
+	return finding_kinds[finding->code].excludable || finding->devices.n ? finding->node : NULL;
+}
+
 static const char *hash_of(const struct finding *finding)
 {
 	const char *words = fmt("%s %s", finding_kinds[finding->code].name, finding->fact);
 
 	return fmt("%" PRIx32, hash_bytes(words, strlen(words)));
+}
+
+const char *told_key(const struct finding *finding)
+{
+	return node_of(finding) ? fmt("%s %s", hash_of(finding), finding->node) : hash_of(finding);
 }
 
 const char *told_text(const char *earlier, struct findings findings)
@@ -35,7 +46,7 @@ const char *told_text(const char *earlier, struct findings findings)
 			PUSH(hashes, hash_of(finding));
 			PUSH(nodes, (struct strings){ 0 });
 		}
-		if (finding->node)
+		if (node_of(finding))
 			PUSH(nodes.at[number], finding->node);
 	}
 	for (size_t i = 0; i < hashes.n; i++) {
@@ -80,10 +91,7 @@ static bool has_key(struct told *told, const char *key)
 
 static bool was_told(struct told *told, const struct finding *finding)
 {
-	const char *hash = hash_of(finding);
-
-	return has_key(told, hash) ||
-	       (finding->node && has_key(told, fmt("%s %s", hash, finding->node)));
+	return has_key(told, hash_of(finding)) || has_key(told, told_key(finding));
 }
 
 struct findings told_filter(const char *text, struct findings findings)

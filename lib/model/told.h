@@ -10,6 +10,9 @@
 /* Every later step of the job carries the text in its environment. */
 #define TOLD_MAX_TEXT 8192
 
+/* Two findings with the same key would tell the user the same. */
+const char *told_key(const struct finding *finding);
+
 /* Adds findings to the text, which may be NULL. What does not fit will be told again. */
 const char *told_text(const char *earlier, struct findings findings);
 

@@ -49,3 +49,15 @@ bool filter_admits(const struct filter *filter, const char *name, int port)
 {
 	return (!filter->items.n || filter_find(filter, name, port)) != filter->negated;
 }
+
+const char *filter_of_interfaces(struct strings wanted, struct strings all)
+{
+	const char *list = strings_join(wanted, ",");
+	/* NCCL passes over a list that is one character long. */
+	bool exact = !list[1];
+
+	EACH(name, wanted)
+		EACH(other, all)
+			exact |= text_after(*other, *name) && !strings_have(wanted, *other);
+	return exact ? fmt("=%s", list) : list;
+}

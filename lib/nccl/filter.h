@@ -33,3 +33,9 @@ const struct filter_item *filter_find(const struct filter *filter, const char *n
 
 /* An empty list admits everything. */
 bool filter_admits(const struct filter *filter, const char *name, int port);
+
+/*
+ * The list for just these interfaces, among all. It has no "=" unless it needs one, as scripts hand
+ * the value to "ip" and to Gloo.
+ */
+const char *filter_of_interfaces(struct strings wanted, struct strings all);

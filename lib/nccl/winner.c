@@ -158,3 +158,25 @@ bool variable_is_exported(const struct variable *variable)
 	/* NCCL reads its files by itself, and an export would hide later changes to them. */
 	return !layer_is_file(variable->winner->layer) || variable->beaten.n || variable->ignored.n;
 }
+
+void variables_add_prefixed(struct variables *variables, struct strings prefixes)
+{
+	struct variables plain = *variables;
+
+	EACH(prefix, prefixes)
+		EACH(variable, plain) {
+			const char *name = fmt("%s%s", *prefix, variable->name);
+
+			/* What only the user has set is not snccl's to carry. */
+			if (!(variable_is_exported(variable) || variable->beaten.n) ||
+			    text_after(variable->name, *prefix) || variable->prepends.n ||
+			    (variable_named(plain, name) && !layer_is_pin(variable->winner->layer)))
+				continue;
+			variables_override(variables, name, variable->value,
+					   variable->winner->source);
+			/* Its facts show how a value differs by task. */
+			if (variable->winner->layer > LAYER_SYSTEM_FILE &&
+			    !layer_is_user(variable->winner->layer))
+				LAST(*variables)->winner = variable->winner;
+		}
+}

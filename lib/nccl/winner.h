@@ -49,3 +49,6 @@ void variables_override(struct variables *variables, const char *name, const cha
 
 /* Whether the tasks get it from snccl, and not from the user's environment or NCCL's own files. */
 bool variable_is_exported(const struct variable *variable);
+
+/* Sets each variable once more under each prefix, unless that name is claimed and it is no pin. */
+void variables_add_prefixed(struct variables *variables, struct strings prefixes);

@@ -103,7 +103,7 @@ struct strings syslog_lines(const struct event *event, const char *user)
 {
 	struct strings lines = { 0 };
 
-	if (event->kind != EVENT_LAUNCH && event->kind != EVENT_FAULT)
+	if (event->kind == EVENT_TRAFFIC)
 		return lines;
 
 	json_t *faults = logged_faults(event->findings, event->nodelist);

@@ -139,6 +139,8 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 {
 	const char *line = line_clean(text, length);
 
+	if (*line)
+		PUSH(reader->document->said, line);
 	if (length > LINE_MAX_BYTES) {
 		REFUSE(reader,
 		       "the line is longer than the limit of %d bytes; a list key may be repeated",

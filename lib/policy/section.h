@@ -49,6 +49,7 @@ struct policy_document {
 	size_t bytes;
 	size_t lines;
 	size_t errors;
+	struct strings said; /* the lines, without comments */
 };
 
 struct site {

@@ -3,7 +3,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "paths.h"
 #include "policy/section.h"
@@ -135,4 +138,31 @@ struct strings site_errors(const struct site *site)
 bool site_has_file(const struct site *site)
 {
 	return site->has_file;
+}
+
+const char *site_text(const struct site *site)
+{
+	return strings_join(site->own.said, "\n");
+}
+
+static bool is_newer(const char *path, int64_t then)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 &&
+	       status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec > then;
+}
+
+bool site_changed_since(const char *config, int64_t then)
+{
+	const char *folder = fmt("%s.d", config);
+	struct strings files = list_files(NEW(struct site), folder, true);
+
+	/* Removing a file changes its folder. */
+	if (is_newer(access(config, F_OK) ? dirname(text_copy(config)) : config, then))
+		return true;
+	EACH(file, files)
+		if (is_newer(fmt("%s/%s", folder, *file), then))
+			return true;
+	return is_newer(folder, then);
 }

@@ -50,6 +50,12 @@ bool site_has_file(const struct site *site);
 struct site *site_parse(const char *profiles_folder, const char *path, const char *bytes,
 			size_t size);
 
+/* The lines of its files without their comments, from which site_parse() makes the same policy. */
+const char *site_text(const struct site *site);
+
+/* Whether its files were changed after that time, which is in nanoseconds since 1970. */
+bool site_changed_since(const char *config, int64_t then);
+
 struct site_problem {
 	const char *path;
 	int line;	       /* 0 if it is about the whole file */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/user_settings.h"
 
-#include <pwd.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,9 +10,13 @@
 #include "nccl/variable.h"
 #include "probe/sysfs.h"
 #include "util/environment.h"
+#include "util/user.h"
 
 /* The agent is outside the job's memory limit. Past this many, only known names are looked at. */
 #define MAX_UNKNOWN_CLAIMS 1024
+
+/* It nearly always names the folder that HOME does, so a slow one is not waited for. */
+#define NAME_SERVICE_MS 250
 
 static bool is_of_interest(const struct policy *policy, const char *name, size_t taken)
 {
@@ -21,11 +25,14 @@ static bool is_of_interest(const struct policy *policy, const char *name, size_t
 	EACH(setting, policy->settings)
 		if (text_equal(setting->name, name))
 			return true;
+	EACH(prefix, policy->export_prefixes)
+		if (text_after(name, *prefix) && taken < MAX_UNKNOWN_CLAIMS)
+			return true;
 	return (taken < MAX_UNKNOWN_CLAIMS || variable_known(name)) &&
 	       (variable_is_nccls(name) || strings_match(policy->ignore_user, name));
 }
 
-static struct settings from_environment(const struct policy *policy, const char *const *environment)
+struct settings user_settings_in(const struct policy *policy, const char *const *environment)
 {
 	struct settings settings = { 0 };
 
@@ -53,12 +60,12 @@ static const char *from_working_folder(const char *path, const char *const *envi
 /* NCCL goes by HOME from 2.30.3 on, and by the user database before that. Weakest first. */
 static struct strings home_folders(const char *const *environment)
 {
-	const struct passwd *user = getpwuid(getuid());
 	const char *home = environment_get(environment, "HOME");
+	const struct user *user = user_find(home ? NAME_SERVICE_MS : INT_MAX);
 	struct strings folders = { 0 };
 
 	if (user)
-		PUSH(folders, text_copy(user->pw_dir));
+		PUSH(folders, user->home);
 	if (home)
 		strings_add_once(&folders, home);
 	return folders;
@@ -98,7 +105,7 @@ static struct settings from_files(struct strings homes)
 struct settings user_settings_read(const struct policy *policy, const char *const *environment)
 {
 	struct node node = { .policy = policy,
-			     .user_settings = from_environment(policy, environment) };
+			     .user_settings = user_settings_in(policy, environment) };
 	const char *named = node_value(&node, "NCCL_CONF_FILE");
 	struct settings lines =
 		from_files(named ? (struct strings){ 0 } : home_folders(environment));

@@ -5,6 +5,9 @@
 #include "nccl/node.h"
 
 /* Takes from the environment only what NCCL and its relatives read, or the policy mentions. */
+struct settings user_settings_in(const struct policy *policy, const char *const *environment);
+
+/* The same, followed by the lines of NCCL's files. */
 struct settings user_settings_read(const struct policy *policy, const char *const *environment);
 
 /* The GPUs a node in the file that NCCL_GRAPH_FILE names; 0 if there is none, or none to read. */

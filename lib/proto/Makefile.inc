@@ -11,5 +11,6 @@ libsnccl_a_SOURCES += \
 	lib/proto/observation.c lib/proto/observation.h \
 	lib/proto/packet.c lib/proto/packet.h \
 	lib/proto/roster.c lib/proto/roster.h \
+	lib/proto/siblings.c lib/proto/siblings.h \
 	lib/proto/structs.h \
 	lib/proto/traffic_report.c

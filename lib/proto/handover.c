@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "proto/link.h"
 #include "proto/packet.h"
 #include "util/clock.h"
 
@@ -29,9 +30,9 @@
  * A caller's first message is such a word, news after TOLD_WORD, or a packet with a choice. Lines
  * after SAY_WORD may follow the word.
  */
-static const char *const words[] = {
-	[CALLER_AGENT] = "agent", [CALLER_COORDINATOR] = "coordinator"
-};
+static const char *const words[] = { [CALLER_AGENT] = "agent",
+				     [CALLER_COORDINATOR] = "coordinator",
+				     [CALLER_LAUNCHER] = "launcher" };
 
 /* The name is abstract, so that it needs no folder and goes when the script's agent does. */
 static int socket_for(const char *script, struct sockaddr_un *address)
@@ -41,26 +42,18 @@ static int socket_for(const char *script, struct sockaddr_un *address)
 	return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-/* Any user of the node can bind an abstract name, or connect to one. */
-static bool is_own_user(int fd)
-{
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
-
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == getuid();
-}
-
 static void poll_for(const struct handover *handover, int fd, uint32_t number)
 {
 	epoll_ctl(handover->poller, EPOLL_CTL_ADD, fd,
 		  &(struct epoll_event){ .events = EPOLLIN, .data.u32 = number });
 }
 
-struct handover handover_open(const char *script)
+struct handover handover_open(const char *script, const char *told)
 {
 	struct sockaddr_un address;
 	struct handover handover = { .poller = -1, .listener = socket_for(script, &address) };
 
+	snprintf(handover.told, sizeof(handover.told), "%s", told);
 	if (bind(handover.listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
 	    listen(handover.listener, HANDOVER_CALLERS) == 0) {
 		handover.poller = epoll_create1(EPOLL_CLOEXEC);
@@ -78,7 +71,7 @@ static void accept_caller(struct handover *handover)
 		number++;
 	if (fd < 0) {
 		close(handover->listener); /* It would be readable again at once. */
-	} else if (number == HANDOVER_CALLERS || !is_own_user(fd)) {
+	} else if (number == HANDOVER_CALLERS || !socket_is_own_users(fd)) {
 		close(fd);
 	} else {
 		handover->callers[number].kind = CALLER_NEW;
@@ -168,8 +161,9 @@ static int call(const char *script, const char *message)
 	struct sockaddr_un address;
 	int fd = socket_for(script, &address);
 
-	if (fd < 0 || (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-		       is_own_user(fd) && send(fd, message, strlen(message), MSG_NOSIGNAL) > 0))
+	if (fd < 0 ||
+	    (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+	     socket_is_own_users(fd) && send(fd, message, strlen(message), MSG_NOSIGNAL) > 0))
 		return fd;
 	close(fd);
 	return -1;

@@ -23,6 +23,7 @@ enum caller {
 	CALLER_NEW, /* it has not said what it is */
 	CALLER_AGENT,
 	CALLER_COORDINATOR,
+	CALLER_LAUNCHER, /* the coordinator of a launcher's daemons */
 };
 
 /* The script's side. */
@@ -36,8 +37,8 @@ struct handover {
 	char told[TOLD_MAX_TEXT + 1]; /* what the script's steps have told the user */
 };
 
-/* A script is named "JOB/NODE". */
-struct handover handover_open(const char *script);
+/* A script is named "JOB/NODE". Told is what it has told the user itself; see told.h. */
+struct handover handover_open(const char *script, const char *told);
 
 /* Serves one event. Returns the choice if that is what came, in the process's own arena. */
 const struct choice *handover_serve(struct handover *handover);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/job_agreement.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "proto/hello.h"
 #include "proto/structs.h"
 #include "util/hostlist.h"
 #include "util/index.h"
+#include "util/one_word.h"
 
 #define MAX_NAMES 1024
 
@@ -44,51 +44,9 @@ static void code_agreement(struct codec *codec, struct job_agreement *agreement)
 	code_optional_text(codec, &agreement->profiles);
 	code_optional_text(codec, &agreement->refusal);
 	code_optional_text(codec, &agreement->told);
+	code_bool(codec, &agreement->tentative);
 	CODE_VEC(codec, agreement->groups, JOB_AGREEMENT_MAX_SIZE / 32, code_group);
 	CODE_VEC(codec, agreement->portable, MAX_NAMES, code_named_value);
-}
-
-/*
- * Every script has the variable, and some copy their environment with "env | xargs" or into a
- * shell line. So its text is one word that needs no quotes: the codec's spaces, tabs and quotes
- * become other signs, and any further byte that a shell would notice becomes "%XX".
- */
-static const char codec_signs[] = " \t'";
-static const char safe_signs[] = "+_@";
-
-static const char *as_one_word(const char *line)
-{
-	struct text text;
-	FILE *out = text_open(&text);
-
-	for (; *line; line++) {
-		const char *sign = strchr(codec_signs, *line);
-
-		if (sign)
-			putc(safe_signs[sign - codec_signs], out);
-		else if (isalnum((unsigned char)*line) || strchr(".,:/=-", *line))
-			putc(*line, out);
-		else
-			fprintf(out, "%%%02x", (unsigned char)*line);
-	}
-	return text_close(&text);
-}
-
-static char *as_line(const char *word)
-{
-	char *line = NEW_N(char, strlen(word) + 1);
-
-	for (char *out = line; *word; word++) {
-		const char *sign = strchr(safe_signs, *word);
-
-		if (*word == '%' && word[1] && word[2]) {
-			*out++ = (char)strtol((char[]){ word[1], word[2], '\0' }, NULL, 16);
-			word += 2;
-		} else {
-			*out++ = (char)(sign ? codec_signs[sign - safe_signs] : *word);
-		}
-	}
-	return line;
 }
 
 static struct job_agreement with_groups_folded(struct job_agreement agreement)
@@ -136,7 +94,7 @@ bool job_agreement_decode(const char *text, struct job_agreement *agreement)
 	struct codec codec;
 
 	*agreement = (struct job_agreement){ 0 };
-	codec_read(&codec, as_line(text));
+	codec_read(&codec, from_one_word(text));
 	code_agreement(&codec, agreement);
 	return codec_read_all(&codec);
 }

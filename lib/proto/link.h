@@ -37,3 +37,6 @@ void link_close(struct link *link);
  * drops what is not yet delivered.
  */
 void reset_on_close(int fd);
+
+/* Any user of the host can bind an abstract name, or connect to one. */
+bool socket_is_own_users(int fd);

@@ -20,6 +20,7 @@ static void code_options(struct codec *codec, struct step_options *options)
 	code_bool(codec, &options->for_script);
 	code_bool(codec, &options->has_policy_file);
 	code_bool(codec, &options->for_check);
+	code_bool(codec, &options->leaves_nodes_out);
 	code_bool(codec, &options->explain);
 	code_bool(codec, &options->abstain);
 }
@@ -69,6 +70,11 @@ static void code_packet(struct codec *codec, struct packet *packet)
 	case PACKET_STOP:
 		code_optional_text(codec, &packet->shared);
 		code_bool(codec, &packet->failed);
+		break;
+	case PACKET_PART:
+		code_options(codec, &packet->options);
+		code_review(codec, &packet->review);
+		CODE_ENUM(codec, &packet->chosen_by, PORTS_OF_NCCL);
 		break;
 	case PACKET_HURRY:
 		break;

@@ -11,14 +11,15 @@
  *
  * Whatever came of that, and even if it took no part, an agent may then stay while its tasks run:
  *
- *     agent        SEEN...          SEEN, the last
- *     coordinator           [HURRY]
+ *     agent        [PART]  SEEN...          SEEN, the last
+ *     coordinator                   [HURRY]
  */
 #pragma once
 
 #include "model/review.h"
 #include "model/step_options.h"
 #include "proto/observation.h"
+#include "proto/siblings.h"
 #include "proto/structs.h"
 
 enum packet_type {
@@ -29,6 +30,7 @@ enum packet_type {
 	PACKET_REVIEW,
 	PACKET_GO,
 	PACKET_STOP,
+	PACKET_PART,  /* from the first node of a step that makes no agreement: what it has */
 	PACKET_HURRY, /* srun is ending, although this node's tasks may not have */
 	PACKET_SEEN,  /* if the last comes before GO, the node's tasks were cancelled */
 };
@@ -44,6 +46,7 @@ struct packet {
 	struct choice choice;	     /* CHOICE */
 	const char *shared;	     /* GO and STOP; may be NULL */
 	bool failed;		     /* STOP: no task may start */
+	enum step_ports chosen_by;   /* PART, with options and a review */
 	struct observation seen;     /* SEEN */
 };
 

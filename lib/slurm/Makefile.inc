@@ -1,5 +1,6 @@
 libsnccl_a_SOURCES += \
 	lib/slurm/handoff/arguments.c lib/slurm/handoff/arguments.h \
+	lib/slurm/handoff/command.c lib/slurm/handoff/command.h \
 	lib/slurm/handoff/exported.c lib/slurm/handoff/exported.h \
 	lib/slurm/handoff/handoff.h \
 	lib/slurm/handoff/lifeline.c lib/slurm/handoff/lifeline.h \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "slurm/step.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
@@ -138,15 +139,22 @@ static const char *run_of(const struct job_step *step, const char *component)
 	return fmt("%s.%s", leader ? leader : step->options.job, restart ? restart : "0");
 }
 
-static void find_script(struct job_step *step)
+const char *script_text(const char *run, struct script script)
+{
+	return fmt("%s/%s/%" PRId64 "/%d/%s", run, script.node, script.started, script.spans_job,
+		   script.default_profiles ? script.default_profiles : "auto");
+}
+
+static struct script script_of(const struct job_step *step)
 {
 	const char *text = step->options.step ? step_variable(step, SCRIPT_VARIABLE) : NULL;
 	struct strings words = text_split(text ? text : "", "/");
+	long started;
 
-	if (words.n < 2 || !text_equal(words.at[0], step->run))
-		return;
-	step->script_node = words.at[1];
-	step->script_profiles = words.n > 2 ? words.at[2] : "";
+	if (words.n != 5 || !text_equal(words.at[0], step->run) ||
+	    !text_to_long(words.at[2], 0, LONG_MAX, &started))
+		return (struct script){ 0 };
+	return (struct script){ words.at[1], started, text_equal(words.at[3], "1"), words.at[4] };
 }
 
 struct place step_place_in(const struct job_step *step, const char *nodelist)
@@ -170,16 +178,17 @@ struct job_step step_describe(const struct agent_options *options, const char *e
 				 .environment = users_environment(environment, size) };
 	const char *component = own_component(&step);
 	const char *first_of_step = NULL;
+	const char *first_of_job = NULL;
 
 	step.in_step = place_in(options->step ? step_variable(&step, "SLURM_STEP_NODELIST") :
 						options->node,
 				options->node, &first_of_step);
-	step.in_job = place_in_job(&step, &step.first_of_job);
+	step.in_job = place_in_job(&step, &first_of_job);
 	step.one_node = step.in_step.nodes == 1 && step.in_job.nodes == 1 && !component;
 	step.run = run_of(&step, component);
-	find_script(&step);
+	step.script = script_of(&step);
 	step.tool = step_variable(&step, TOOL_VARIABLE);
-	step.starts_at_first_node = text_equal(first_of_step, step.first_of_job);
+	step.starts_at_first_node = text_equal(first_of_step, first_of_job);
 	step.partition = partition_of(&step, component);
 	find_gpus(&step);
 	return step;
@@ -187,10 +196,11 @@ struct job_step step_describe(const struct agent_options *options, const char *e
 
 int64_t step_memlock(const struct job_step *step, int64_t soft, int64_t hard)
 {
-	const char *text = step_variable(step, "SLURM_RLIMIT_MEMLOCK");
+	const char *scripts = step_variable(step, FOR_SCRIPT_VARIABLE);
+	const char *text = scripts ? scripts : step_variable(step, "SLURM_RLIMIT_MEMLOCK");
 	long propagated;
 
-	if (!text)
+	if (!text || !*text)
 		return soft;
 	/* "U" marks a limit that the user asked to propagate. Unlimited does not fit a long. */
 	if (!text_to_long(text + (*text == 'U'), 0, LONG_MAX, &propagated))

@@ -21,6 +21,8 @@ struct agent_options {
 	bool strict;
 	bool rank_zero; /* Slurm runs the first task of the step, or of its component, here */
 	bool left_alone;
+	bool daemons;	    /* its tasks are a launcher's */
+	const char *script; /* the file of a batch script; else NULL */
 };
 
 /* A node's place in a list of nodes. */
@@ -30,18 +32,24 @@ struct place {
 	size_t rank; /* nodes if it is not in the list */
 };
 
+/* What the script of a job on several nodes tells its steps, in SCRIPT_VARIABLE. */
+struct script {
+	const char *node;	      /* NULL unless a script of this run has started the step */
+	int64_t started;	      /* in nanoseconds since 1970 */
+	bool spans_job;		      /* it shows that every node will run ranks */
+	const char *default_profiles; /* plugstack's, at that time */
+};
+
 struct job_step {
 	struct agent_options options;
 	struct strings environment; /* without what snccl exported earlier; ends in a NULL */
 	struct place in_step;
 	struct place in_job;
 	bool one_node;		   /* the whole job has no other */
-	const char *first_of_job;  /* the job's first node; may be NULL */
-	bool starts_at_first_node; /* which is the step's first too */
+	bool starts_at_first_node; /* the step's first node is the job's */
 	const char *tool;	   /* "env" or "check", if the step is one of snccl's own */
 	const char *run; /* "JOB.RESTART"; the components of a heterogeneous job have the same */
-	const char *script_node;     /* NULL unless a script of this run has started the step */
-	const char *script_profiles; /* with commas between */
+	struct script script;
 	const char *partition;
 	int gpus;
 	uint64_t gpu_indexes;
@@ -50,6 +58,9 @@ struct job_step {
 /* The environment is a block of NUL-terminated strings. */
 struct job_step step_describe(const struct agent_options *options, const char *environment,
 			      size_t size);
+
+/* The value for SCRIPT_VARIABLE. */
+const char *script_text(const char *run, struct script script);
 
 /* The list may be NULL. */
 struct place step_place_in(const struct job_step *step, const char *nodelist);

@@ -77,10 +77,15 @@ static int count_components(void)
 	return among_them ? count : 1;
 }
 
+/* Slurm 22.05 miscounts the GPUs of an overlapping step in a job that asked for --gpus. */
+bool whole_job_shares_gpus(void)
+{
+	return !has_any("SLURM_GPUS=* SLURM_GPUS_HET_GROUP_*");
+}
+
 struct strings whole_job_arguments(enum step_gpus gpus, struct strings options)
 {
-	/* Slurm 22.05 miscounts the GPUs of an overlapping step in a job that asked for --gpus. */
-	bool overlap = gpus == WITHOUT_GPUS || !has_any("SLURM_GPUS=* SLURM_GPUS_HET_GROUP_*");
+	bool overlap = gpus == WITHOUT_GPUS || whole_job_shares_gpus();
 	int components = count_components();
 	struct strings words = { 0 };
 

@@ -9,6 +9,9 @@ enum step_gpus {
 	WITHOUT_GPUS,	/* Slurm can always start this one */
 };
 
+/* Whether a step with the job's GPUs leaves them free for other steps. */
+bool whole_job_shares_gpus(void);
+
 /* The options are for each component of the job. */
 struct strings whole_job_arguments(enum step_gpus gpus, struct strings options);
 

@@ -14,3 +14,12 @@ static inline const char *environment_get(const char *const *environment, const 
 			return *environment + length + 1;
 	return NULL;
 }
+
+static inline size_t environment_count(const char *const *environment)
+{
+	size_t count = 0;
+
+	while (environment && environment[count])
+		count++;
+	return count;
+}

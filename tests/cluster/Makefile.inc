@@ -2,4 +2,4 @@ EXTRA_DIST += dev setup.cfg .clang-format .clang-tidy .ci/install-packages .ci/r
 	tests/conftest.py \
 	$(srcdir)/tests/cluster/*.py $(srcdir)/tests/cluster/*.c \
 	$(srcdir)/tests/cluster/rig/*.py $(srcdir)/tests/cluster/rig/*.[ch] \
-	$(srcdir)/tests/install/*.py $(srcdir)/tests/lint/*.py
+	$(srcdir)/tests/differential/*.py $(srcdir)/tests/install/*.py $(srcdir)/tests/lint/*.py

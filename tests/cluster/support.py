@@ -13,6 +13,13 @@ DSCP26 = "--nccl-profile=roce-dscp26"
 # A step that took less did not wait for the default deadline, however busy the machine is.
 BEFORE_DEADLINE = 30
 
+# As Open MPI does, it starts a daemon on each other node, and its own node's rank itself.
+MPIRUN = """mpirun() {
+    "$@"; local n=$((SLURM_JOB_NUM_NODES - 1))
+    srun -N$n -n$n -x $SLURMD_NODENAME /bin/sh -c 'exec "$@"' orted "$@"
+}
+"""
+
 PROLOG = "Prolog=/etc/slurm/prolog"
 PROLOG_SCRIPT = f"#!/bin/sh\nwhile [ -e {STATE}/hold-$SLURMD_NODENAME ]; do /bin/sleep 0.05; done\n"
 
@@ -40,7 +47,7 @@ def assert_agreed(step: Step, nodes: str = "n1 n2 n3") -> None:
     assert step.value("NCCL_IB_HCA") == SEVEN
     assert step.nodes == nodes.split()
     assert step.by_node("NCCL_SOCKET_IFNAME") == {
-        node: "=ens5" if node == "n2" else "=eth0" for node in step.nodes}
+        node: "ens5" if node == "n2" else "eth0" for node in step.nodes}
 
 
 def assert_policy_only(step: Step, nodes: str = "n1 n2 n3") -> None:

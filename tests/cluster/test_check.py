@@ -207,7 +207,7 @@ def test_nccl_tests_run_under_the_agreed_settings_beside_the_line_rate(start):
     assert step.status == 0
     assert ("all-reduce of 2048 MiB over 16 GPUs: bus bandwidth 2.5 GB/s,"
             " 80% of the rails' line rate of 3.1 GB/s") in step.output
-    assert cluster.path("arguments").read_text().endswith("-g 8 =eth0\n")
+    assert cluster.path("arguments").read_text().endswith("-g 8 eth0\n")
 
     step = check(cluster, "--nccl-tests=/bin/false")
     assert step.status == 1 and "/bin/false ended with status 1" in problems(step)[0]

@@ -18,7 +18,7 @@ def test_the_images_variables_lose_to_detection_and_to_the_user(start):
     cluster = start(roce_nodes(2))
     contain(cluster, "set=NCCL_SOCKET_IFNAME=docker0 set=NCCL_IB_TC=41 set=NCCL_VERSION=2.21.5")
     step = cluster.srun(DSCP26)
-    assert (step.value("NCCL_SOCKET_IFNAME"), step.value("NCCL_IB_TC")) == ("=eth0", "104")
+    assert (step.value("NCCL_SOCKET_IFNAME"), step.value("NCCL_IB_TC")) == ("eth0", "104")
     assert (step.value("NCCL_VERSION"), step.output) == ("2.21.5", "")
     assert cluster.srun(DSCP26, NCCL_IB_TC="106").value("NCCL_IB_TC") == "106"
 
@@ -56,13 +56,13 @@ def test_without_verbs_libraries_the_data_is_not_sent_over_a_slower_interface(st
     for node in nodes:
         node.link("ib0", "ipoib", f"10.13.0.{node.number}/24", speed=100000)
     cluster = start(nodes)
-    assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "eth0"
 
     for hidden in ("hide=/usr/lib/*/libibverbs*",
                    "hide=/usr/lib/*/{libibverbs,libmlx5*} empty=/etc/libibverbs.d"):
         contain(cluster, f"{hidden} empty=/opt empty=/usr/local")
         step = cluster.srun()
-        assert step.value("NCCL_SOCKET_IFNAME") != "=eth0"
+        assert step.value("NCCL_SOCKET_IFNAME") != "eth0"
         assert set(step.findings) == {"verbs-missing"}
 
 

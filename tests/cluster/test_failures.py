@@ -138,7 +138,7 @@ def test_a_step_that_is_ended_while_it_waits_starts_no_task(start, how):
 def test_a_refusal_in_a_batch_job_fails_the_job_and_not_the_node(start):
     step = start(uneven_nodes()).sbatch(f"srun {DUMP}", "--nccl-profile=ib")
     assert step.status != 0 and not step.tasks
-    assert step.findings == ["fabric-missing", "job-refused", "fabric-missing"]
+    assert step.findings == ["fabric-missing"]
 
 
 def test_a_mistake_in_plugstack_conf_is_named_and_drains_nothing(start):

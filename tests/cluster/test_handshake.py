@@ -87,5 +87,5 @@ def test_tcp_data_avoids_a_switch_that_drops_jumbo_frames(start):
         node.link("fast", "fast", f"10.9.0.{node.number}/24", speed=100000, mtu=9000)
     nodes[1].firewall("iifname fast meta length gt 1500")
     step = start(nodes).srun()
-    assert step.value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert step.value("NCCL_SOCKET_IFNAME") == "eth0"
     assert "10.9.0.0/24" in step.finding("mtu-mismatch")

@@ -49,7 +49,7 @@ def test_efa_and_slingshot_are_left_to_their_net_plugins(start):
         for node in slingshot:
             node.slingshot(f"hsn{i}", f"hsn{i}", f"10.15{i}.0.{node.number}/24")
     cluster = start(efa + slingshot)
-    for members, interfaces in ("n[1-2]", "=eth0"), ("n[3-4]", "=hsn0,hsn1"):
+    for members, interfaces in ("n[1-2]", "eth0"), ("n[3-4]", "hsn0,hsn1"):
         step = cluster.srun("-N2", f"--nodelist={members}")
         assert (step.value("NCCL_SOCKET_IFNAME"), step.output) == (interfaces, "")
         assert not [name for name in step.exported if name.startswith("NCCL_IB_")]

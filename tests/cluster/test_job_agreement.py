@@ -2,10 +2,11 @@
 """Scripts that start their ranks some other way than one srun, with no snccl line in them."""
 
 from rig import DUMP, ib_nodes, plain_nodes, roce_nodes, wait_for
-from support import (BEFORE_DEADLINE, DSCP26, EIGHT, SEVEN, assert_policy_only, hcas,
+from support import (BEFORE_DEADLINE, DSCP26, EIGHT, MPIRUN, SEVEN, assert_policy_only, hcas,
                      helper_on, uneven_nodes)
 
-LIKE_MPIRUN = f"{DUMP}; srun -N2 -n2 -x $SLURMD_NODENAME {DUMP}"
+LIKE_MPIRUN = f"{MPIRUN}mpirun {DUMP}"
+ALWAYS = "[site]\njob-agreement = always\n"
 WAIT = "touch started; until [ -e go ]; do sleep 0.05; done"
 
 
@@ -32,16 +33,20 @@ def test_the_script_and_its_steps_agree_and_are_told_once(start):
     assert sorted(step.findings) == ["rail-dropped", "value-harmful", "value-harmful"]
     assert step.only("last").value("SLURM_STEP_ID") == "6"
 
-    split = cluster.sbatch(f"unset NCCL_IB_HCA; srun -N1 -n1 -wn3 {DUMP}")
-    assert split.value("NCCL_IB_HCA") == SEVEN and "n3" in split.finding("ports-split")
+    plain = cluster.sbatch(f"srun {DUMP}; srun true", NCCL_NET_GDR_LEVEL="NVL")
+    assert plain.value("SLURM_STEP_ID") == "0"
+    assert sorted(plain.findings) == ["rail-dropped", "value-harmful"]
+
+    split = cluster.sbatch(f"unset NCCL_IB_HCA; {LIKE_MPIRUN}")
+    assert "n3" in split.finding("ports-split")
 
     cluster.set_plugstack("mode=observe")
-    observed = cluster.sbatch(f"srun {DUMP}")
+    observed = cluster.sbatch(f"srun -N1 -n1 {DUMP}")
     assert (observed.value("SLURM_STEP_ID"), observed.output) == ("0", "")
 
 
 def test_the_script_keeps_its_status_stdin_descriptors_and_signals(start):
-    cluster = start(ib_nodes(2))
+    cluster = start(ib_nodes(2), policy=ALWAYS)
     cluster.write("input", "one\ntwo\n")
     script = "cat; ls /proc/$$/fd; grep -E '^S(ig|hd)(Pnd|Blk|Ign)' /proc/self/status; exit 3"
     with_snccl = cluster.sbatch(script, "--input=input")
@@ -80,8 +85,8 @@ def test_whole_nodes_count_as_gpu_jobs_unless_they_have_none(start):
 
 
 def test_a_refusal_stops_the_partial_steps_but_not_the_script(start):
-    step = start(ib_nodes(3)).sbatch(f"""{DUMP} script
-        srun -N2 -n2 -xn1 {DUMP} refused || srun -N1 -n1 -wn2 {DUMP} refused || echo both refused
+    step = start(ib_nodes(3)).sbatch(f"""{MPIRUN}{DUMP} script
+        srun -N2 -n2 -xn1 sh -c '{DUMP} refused' orted || srun -N1 -n1 -wn2 {DUMP} refused || echo both refused
         srun -N1 -n1 -wn2 --nccl-profile=ib {DUMP} part
         srun --nccl-profile=ib {DUMP} own""", DSCP26)
     assert_policy_only(step.only("script"), "n1")
@@ -92,7 +97,7 @@ def test_a_refusal_stops_the_partial_steps_but_not_the_script(start):
 
 
 def test_if_the_agreement_fails_or_is_cancelled(start):
-    cluster = start(uneven_nodes())
+    cluster = start(uneven_nodes(), policy=ALWAYS)
     cluster.set_plugstack(None, on=["n2"])
 
     job = submit(cluster, DUMP, *cluster.whole(), DSCP26)
@@ -118,23 +123,54 @@ def test_if_the_agreement_fails_or_is_cancelled(start):
     assert "n2" in step.finding("node-silent")
 
 
-def test_a_partial_step_is_told_of_a_port_that_has_gone_down_and_of_a_broken_policy(start):
+def test_daemons_keep_the_agreement_and_the_policy_that_the_script_started_with(start):
     *_, n3 = nodes = ib_nodes(3)
-    cluster = start(nodes, policy="[site]\nwatch = off\n")
-    job = submit(cluster, f"{WAIT}; {LIKE_MPIRUN}; rm go; {WAIT}; srun -N2 -n2 -xn1 true",
-                 *cluster.whole())
-    wait_for("the script", cluster.path("started").exists)
-    cluster.set_port(n3, n3.port("mlx5_5"), "down")
-    cluster.path("started").unlink()
-    cluster.write("go", "")
-    wait_for("the first step", cluster.path("started").exists)
-    cluster.set_policy("[site]\nno-such-key = 1\n", on=["n3"])
-    cluster.write("go", "")
+    cluster = start(nodes, policy="[site]\nwatch = off\nNCCL_PROTO = Simple\n")
+    changes = [lambda: cluster.set_policy("[site]\nmode = off\n"),
+               lambda: cluster.set_plugstack("mode=observe"),
+               lambda: cluster.set_plugstack("default=tcp"),
+               lambda: cluster.set_port(n3, n3.port("mlx5_5"), "down")]
+    script = "".join(f"\ntouch {i}; until [ -e go{i} ]; do sleep .05; done; mpirun {DUMP}"
+                     for i in range(len(changes)))
+    job = submit(cluster, MPIRUN + script, *cluster.whole())
+    for i, change in enumerate(changes):
+        wait_for("the script", cluster.path(str(i)).exists)
+        change()
+        cluster.write(f"go{i}", "")
 
     step = cluster.wait_job(job)
-    assert step.value("NCCL_IB_HCA") == EIGHT
-    assert "n3: mlx5_5" in step.finding("agreed-port-down")
-    assert "n3" in step.finding("policy-broken")
+    assert (len(step.tasks), step.value("NCCL_IB_HCA")) == (12, EIGHT)
+    assert step.value("NCCL_PROTO") == "Simple"
+    assert step.findings == ["agreed-port-down"]
+
+
+def test_a_launcher_that_the_script_does_not_show_is_left_alike_and_told(start):
+    nodes = ib_nodes(3)
+    nodes[0].port("mlx5_1").set_state("down")
+    nodes[2].port("mlx5_5").set_state("down")
+    cluster = start(nodes)
+    cluster.write("train.sh", f"{MPIRUN}mpirun sh -c '{DUMP}; sleep .5'")
+    step = cluster.sbatch("bash train.sh")
+    assert (len(step.tasks), step.exported) == (3, set())
+    assert step.findings == ["agreement-missing"] * 2
+    assert "n1: mlx5_1 is down" in step.output and "n3: mlx5_5 is down" in step.output
+
+
+def test_steps_side_by_side_are_told_if_they_differ(start):
+    step = start(one_rail_down()).sbatch(f"""
+        srun -N2 -n2 -wn1,n2 sh -c '{WAIT}' &
+        until [ -e started ]; do sleep .05; done
+        srun -N1 -n1 -wn3 true; touch go; wait""")
+    assert "on n[1-2] has 8" in step.finding("steps-differ")
+
+
+def test_a_job_that_names_torch_is_told_once_that_snccl_is_off(start):
+    cluster = start(ib_nodes(2))
+    for policy, plugstack in ("mode = observe", ""), ("mode = off", ""), ("", "mode=off"):
+        cluster.set_policy(f"[site]\n{policy}\n")
+        cluster.set_plugstack(plugstack)
+        step = cluster.sbatch("srun true; srun true", "--nccl-profile=torch")
+        assert step.findings == ["profile-unused"] and "MASTER_ADDR" in step.output
 
 
 def test_the_script_and_its_partial_steps_have_as_many_ports(start):
@@ -142,8 +178,8 @@ def test_the_script_and_its_partial_steps_have_as_many_ports(start):
     for node in nodes:
         node.ib("mlx5_8", 9, rate=200)
     cluster = start(nodes, policy="[site]\nignore-user = NCCL_IB_DISABLE\n")
-    step = cluster.sbatch(f"""
-        like_mpirun() {{ {DUMP} $1; srun -N2 -n2 -xn1 {DUMP} $1; }}
+    step = cluster.sbatch(f"""{MPIRUN}
+        like_mpirun() {{ mpirun {DUMP} $1; }}
         NCCL_IB_HCA==mlx5_1 SLURM_EXPORT_ENV=NONE like_mpirun exported
         NCCL_IB_DISABLE=1 like_mpirun ignored
         unset NCCL_IB_HCA; like_mpirun unset""")
@@ -166,8 +202,8 @@ def test_where_nodes_have_other_names_for_their_ports(start):
             node.ib(f"ibp{rail}s0" if node.name == "n2" else f"mlx5_{rail}", rail)
     step = start(nodes).sbatch(f"{DUMP} given; export NCCL_IB_HCA==mlx5_1; {LIKE_MPIRUN}")
     assert step.only("given").value("NCCL_IB_HCA") == "=mlx5_0:1,mlx5_1:1,ibp0s0:1,ibp1s0:1"
-    assert step.only("").by_node("NCCL_IB_HCA") == {
-        "n1": "=mlx5_1", "n2": "=ibp1s0:1", "n3": "=mlx5_1"}
+    assert step.only("").value("NCCL_IB_HCA") == "=mlx5_1"
+    assert "n2" in step.finding("ports-split")
 
 
 def test_where_no_list_fits_all_nodes_a_step_on_one_node_keeps_its_own(start):

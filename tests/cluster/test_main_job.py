@@ -18,7 +18,7 @@ def test_a_rail_is_dropped_everywhere_for_as_long_as_it_is_down_on_one_node(star
     assert healthy.output == ""
     assert healthy.nodes == ["n1", "n2", "n3"]
     assert {name: healthy.value(name) for name in healthy.exported}.items() >= {
-        "NCCL_IB_HCA": EIGHT, "NCCL_IB_TC": "104", "NCCL_SOCKET_IFNAME": "=eth0",
+        "NCCL_IB_HCA": EIGHT, "NCCL_IB_TC": "104", "NCCL_SOCKET_IFNAME": "eth0",
         "NCCL_SOCKET_FAMILY": "AF_INET", "GLOO_SOCKET_IFNAME": "eth0"}.items()
     assert not healthy.exported & {"NCCL_IB_GID_INDEX", "NCCL_NET", "NCCL_COMM_ID"}
 

@@ -28,7 +28,7 @@ def test_rails_on_point_to_point_links_are_found_through_their_source_rules(star
                     f"ip route add default via {gateway} dev rdma{rail} table {100 + rail}"]
     step = start(nodes).srun(DSCP26)
     assert (step.value("NCCL_IB_HCA"), step.value("NCCL_CROSS_NIC")) == (hcas(0, 1), None)
-    assert step.value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert step.value("NCCL_SOCKET_IFNAME") == "eth0"
 
 
 def test_rails_in_one_subnet_warn_until_arp_and_rules_are_set(start):
@@ -57,13 +57,13 @@ def test_the_command_in_a_route_warning_cures_it(start):
                   first=node.number == 1)
     cluster = start(nodes)
     step = cluster.srun()
-    assert step.value("NCCL_SOCKET_IFNAME") == "=fast0"
+    assert step.value("NCCL_SOCKET_IFNAME") == "fast0"
     warning = step.finding("route-mismatch")
     assert warning.startswith("snccl: warning: n2:") and "eno1" in warning
 
     cluster.sh(re.search(r"ip route [\w./ ]+ dev fast0( src [\d.]+)?", warning)[0], on="n2")
     cured = cluster.srun()
-    assert (cured.value("NCCL_SOCKET_IFNAME"), cured.output) == ("=fast0", "")
+    assert (cured.value("NCCL_SOCKET_IFNAME"), cured.output) == ("fast0", "")
 
 
 def test_bridges_that_lead_nowhere_lose_to_a_bond_with_differing_names(start):
@@ -81,11 +81,11 @@ def test_a_faster_network_is_used_only_while_it_works_on_every_node(start):
     *_, n4 = nodes = plain_nodes(4)
     links = [node.link("fast0", "fast", f"10.5.0.{node.number}/24", speed=100000) for node in nodes]
     cluster = start(nodes)
-    assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "=fast0"
+    assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "fast0"
 
     cluster.set_carrier(n4, links[3], False)
     step = cluster.srun()
-    assert step.value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert step.value("NCCL_SOCKET_IFNAME") == "eth0"
     assert step.finding("network-degraded").startswith("snccl: warning: n4:")
 
 
@@ -95,7 +95,7 @@ def test_a_firewall_on_one_node_rules_a_network_out(start):
         node.link("fast0", "fast", f"10.5.0.{node.number}/24", speed=100000)
     nodes[2].firewall("iifname fast0 meta l4proto tcp")
     step = start(nodes).srun()
-    assert step.value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert step.value("NCCL_SOCKET_IFNAME") == "eth0"
     assert step.finding("network-degraded").startswith("snccl: warning: n3:")
     assert step.seconds < BEFORE_DEADLINE
 
@@ -107,11 +107,11 @@ def test_slurms_network_is_passed_over_where_it_is_split(start):
         node.manage_over("eth0", f"cell{cell}", f"10.1.{cell}.{node.number}/24", f"10.1.{cell}.254")
         node.link("ib0", "ipoib", f"fd00:13::{node.number}/64", speed=400000)
     cluster = start(nodes)
-    assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "eth0"
 
     cluster.sh("echo 0 > /proc/sys/net/ipv4/ip_forward")
     step = cluster.srun()
-    assert step.value("NCCL_SOCKET_IFNAME") == "=ib0"
+    assert step.value("NCCL_SOCKET_IFNAME") == "ib0"
     assert step.value("NCCL_SOCKET_FAMILY") == "AF_INET6"
 
 

@@ -158,7 +158,7 @@ def test_switched_off_it_only_accepts_the_options(start):
     cluster = start(uneven_nodes(), plugstack="mode=off", policy="[site]\npin NCCL_IB_TC = 104\n")
     step = cluster.srun("--nccl-profile=anything", "--nccl-explain")
     assert (step.exported, cluster.records()) == (set(), [])
-    assert step.output == "snccl: plugstack.conf has snccl off, so it sets nothing\n"
+    assert step.output == "snccl: plugstack.conf has snccl off, so snccl sets nothing\n"
 
 
 def test_a_node_that_the_policy_switches_off_is_not_waited_for(start):

@@ -74,7 +74,7 @@ def test_slurms_network_a_wrong_route_and_the_steps_gpus_are_replayed(start):
     cluster = start(nodes + crossed)
 
     assert replayed(cluster, crossed).findings == ["route-mismatch"]
-    assert replayed(cluster, nodes, "--gres=gpu:1").value("NCCL_SOCKET_IFNAME") == "=eth0"
+    assert replayed(cluster, nodes, "--gres=gpu:1").value("NCCL_SOCKET_IFNAME") == "eth0"
     assert json.loads(cluster.path("n1.json").read_text())["step_gpus"] == [0]
     assert "--gpus all" in cluster.path("notes").read_text()
 

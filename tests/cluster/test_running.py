@@ -91,7 +91,7 @@ def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
     hold_step = f"sh -c '{HOLD}'"
     for nodes, script, node in [(1, HOLD, n1), (1, f"srun {hold_step}", n1),
                                 (3, f"srun {hold_step}", n1),
-                                (3, HOLD, n1), (3, f"srun -N1 -n1 -wn2 {hold_step}", n2),
+                                (3, f": mpirun; {HOLD}", n1), (3, f"srun -N1 -n1 -wn2 {hold_step}", n2),
                                 (3, f"srun -N2 -n2 -wn2,n3 {hold_step}", n2)]:
         cluster.write("job.sh", f"#!/bin/sh\n{script}\nexit 3\n")
         running = cluster.spawn("sbatch", "--parsable", *cluster.whole(), f"-N{nodes}", "job.sh")

@@ -27,20 +27,20 @@ def test_export_none_changes_nothing(start):
     for step in direct, batch.only("step"):
         assert_agreed(step)
         assert step.value("NCCL_IB_TC") == "104"
-    assert batch.only("script").value("NCCL_IB_HCA") == SEVEN
+    assert batch.only("script").value("NCCL_IB_TC") == "104"
 
 
 def test_without_the_jobs_agreement_parts_of_something_larger_get_policy_values_only(start):
     step = start(uneven_nodes(), policy=NO_JOB_AGREEMENT).sbatch(f"""
         {DUMP} script
         srun -N1 -n1 -wn3 {DUMP} one
-        srun -N2 -n2 -xn1 {DUMP} rest
+        srun -N2 -n2 -xn1 sh -c '{DUMP} rest' orted
         srun -N2 -n2 -wn1,n2 {DUMP} pair""", DSCP26)
     assert_policy_only(step.only("script"), "n1")
     assert_policy_only(step.only("one"), "n3")
     assert_policy_only(step.only("rest"), "n2 n3")
     assert step.only("pair").value("NCCL_IB_HCA") == EIGHT
-    assert step.output == ""
+    assert step.findings == ["agreement-missing"]
 
 
 def test_partial_steps_inherit_the_agreement_of_snccl_env(start):
@@ -50,11 +50,11 @@ def test_partial_steps_inherit_the_agreement_of_snccl_env(start):
         srun -N1 -n1 -wn1 {DUMP} each
         srun -N1 -n1 -wn2 {DUMP} each
         srun -N1 -n1 -wn3 {DUMP} each
-        srun -N2 -n2 -xn1 {DUMP} rest
+        srun -N2 -n2 -xn1 sh -c '{DUMP} rest' orted
         srun -N2 -n2 -wn1,n2 {DUMP} afresh""", DSCP26)
     assert_agreed(step.only("each"))
     assert_agreed(step.only("rest"), "n2 n3")
-    assert step.only("script").value("NCCL_SOCKET_IFNAME") == "=eth0,ens5"
+    assert step.only("script").value("NCCL_SOCKET_IFNAME") == "eth0,ens5"
     assert step.only("afresh").value("NCCL_IB_HCA") == EIGHT
     assert step.value("NCCL_IB_TC") == "104"
     assert sorted(step.findings) == ["names-differ", "rail-dropped"]
@@ -154,7 +154,7 @@ def test_steps_at_once_do_not_hear_each_other(start):
     assert len(step.tasks) == 24
     assert step.only("whole").value("NCCL_IB_HCA") == EIGHT
     assert step.only("short").value("NCCL_IB_HCA") == SEVEN
-    assert step.findings == ["rail-dropped"] * 6
+    assert step.findings.count("rail-dropped") == 6
 
 
 def test_a_requeued_job_agrees_afresh(start):
@@ -181,8 +181,9 @@ def test_a_step_on_a_terminal_agrees(start):
     assert step.findings == ["rail-dropped"]
 
 
-def test_sallocs_interactive_shell_gets_the_jobs_agreement(start):
-    cluster = start(uneven_nodes(), slurm_conf="PrologFlags=Alloc\n"
+def test_sallocs_interactive_shell_gets_the_jobs_agreement_if_the_site_says_so(start):
+    cluster = start(uneven_nodes(), policy="[site]\njob-agreement = always\n",
+                    slurm_conf="PrologFlags=Alloc\n"
                     "LaunchParameters=use_interactive_step\n"
                     f'InteractiveStepOptions="--interactive --preserve-env {DUMP}"')
     step = cluster.run("script", "-qec", f"salloc -N3 --gres=gpu:8 {DSCP26}", "/dev/null")

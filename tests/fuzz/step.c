@@ -341,7 +341,7 @@ static void run_environment(const char *text, size_t size)
 {
 	struct agent_options options = { .node = "n2", .job = "7", .step = size % 4 ? "0" : NULL };
 	struct job_step step = step_describe(&options, text, size);
-	struct setup setup = setup_make(&step, NULL);
+	struct setup setup = setup_make(&step, (struct readings){ 0 });
 
 	MUST(!step.environment.at[step.environment.n]);
 	MUST(setup.source == FROM_JOB || step.in_step.rank < step.in_step.nodes);

@@ -28,4 +28,4 @@ def test_the_installed_files_run_a_job_without_the_sources(start, prefix):
             mkdir -p {installed}; mount --bind {STATE}/aside {installed}
             test ! -e {top}/conf""", on=host)
     step = cluster.srun("--nccl-profile=roce-dscp26")
-    assert (step.value("NCCL_IB_TC"), step.value("NCCL_SOCKET_IFNAME")) == ("104", "=eth0")
+    assert (step.value("NCCL_IB_TC"), step.value("NCCL_SOCKET_IFNAME")) == ("104", "eth0")

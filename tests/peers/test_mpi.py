@@ -66,8 +66,8 @@ def test_each_rank_gets_names_that_fit_its_node_even_if_mpirun_copies_them(start
     step = submit(start(awkward_nodes(3)), f"""mpirun --bind-to none {DUMP} own
                   mpirun --bind-to none -x NCCL_SOCKET_IFNAME {DUMP} copied""", "ompi")
     assert step.only("own").by_node("NCCL_SOCKET_IFNAME") == {
-        "n1": "=ens1,ens2,ens3", "n2": "=ens2", "n3": "=ens3"}
-    assert step.only("copied").value("NCCL_SOCKET_IFNAME") == "=ens1,ens2,ens3"
+        "n1": "ens1,ens2,ens3", "n2": "ens2", "n3": "ens3"}
+    assert step.only("copied").value("NCCL_SOCKET_IFNAME") == "ens1,ens2,ens3"
     assert "GLOO_SOCKET_IFNAME" in step.finding("names-differ")
 
 

@@ -34,5 +34,5 @@ def test_rays_workers_on_every_node_drop_a_rail_that_is_dead_on_one(start):
     client(cluster, "ray_workers.py")
     step = cluster.sbatch(SCRIPT)
     assert sorted(re.findall(r"^worker (.*)", step.output, re.MULTILINE)) == [
-        "n1 =mlx5_0:1 =eth0", "n2 =mlx5_0:1 =ens5"]
+        "n1 =mlx5_0:1 eth0", "n2 =mlx5_0:1 ens5"]
     assert step.findings.count("rail-dropped") == 1

@@ -19,7 +19,7 @@ struct job_step step_of(const char *number, const char *variables)
 
 struct setup setup_of(struct job_step step, const char *policy)
 {
-	return setup_make(&step, site_of(policy));
+	return setup_make(&step, (struct readings){ .site = site_of(policy) });
 }
 
 const char *agreed_on(struct choice choice, const char *profiles)

@@ -31,7 +31,7 @@ TEST(bridges_and_usb_links_cost_no_time)
 
 	struct step step = launch();
 	assert_silent(step);
-	assert_interface(step, "=eth0");
+	assert_interface(step, "eth0");
 	assert_value(step, "GLOO_SOCKET_IFNAME", "eth0");
 	assert_value(step, "NCCL_SOCKET_FAMILY", "AF_INET");
 	ck_assert(!step.waited && step.rounds == 1);
@@ -43,7 +43,7 @@ TEST(each_node_gets_its_own_name_for_the_network)
 	add_link(N(1), "enp4s0", 100, "10.5.0.1/24");
 	add_link(N(2), "enp6s0", 100, "10.5.0.2/16");
 	add_link(N(2), "enp4s0", 100, "10.9.0.2/24");
-	assert_interface(launch(), "=enp4s0 | =enp6s0");
+	assert_interface(launch(), "enp4s0 | enp6s0");
 	assert_silent(launch());
 }
 
@@ -56,7 +56,7 @@ TEST(a_launch_never_waits_on_a_network_that_lost_on_rank)
 
 	struct step step = launch();
 	assert_silent(step);
-	assert_interface(step, "=eth0");
+	assert_interface(step, "eth0");
 	ck_assert(!step.waited);
 }
 
@@ -65,10 +65,10 @@ TEST(tcp_takes_every_network_as_fast_as_the_best)
 	fast_nodes(3);
 	EACH(host, cluster.hosts)
 		add_link(host, "fast1", 100, address_in(host, "10.6"));
-	assert_interface(launch(), "=fast0,fast1");
+	assert_interface(launch(), "fast0,fast1");
 	assert_value(launch(), "GLOO_SOCKET_IFNAME", "fast0");
 	link_named(N(2), "fast0")->carrier = false;
-	assert_interface(launch(), "=fast1");
+	assert_interface(launch(), "fast1");
 	assert_said(launch(), "n2: fast0 has no carrier");
 }
 
@@ -79,7 +79,7 @@ TEST_LOOP(a_firewall_is_blamed_on_its_own_node, 10)
 	*(_i & 1 ? &host->deaf : &host->walled) = text_split("fast0", "");
 
 	struct step step = launch();
-	assert_interface(step, "=eth0");
+	assert_interface(step, "eth0");
 	ck_assert_str_eq(
 		step.said,
 		fmt("snccl: warning: n%d: TCP connections over fast0 fail; using 10.0.0.0/16 instead; "
@@ -105,7 +105,7 @@ TEST(a_network_that_fails_everywhere_was_never_meant_to_work)
 
 	struct step step = launch();
 	assert_silent(step);
-	assert_interface(step, "=eth0");
+	assert_interface(step, "eth0");
 }
 
 TEST(one_slow_link_on_the_fast_network_is_named)
@@ -114,7 +114,7 @@ TEST(one_slow_link_on_the_fast_network_is_named)
 	link_named(N(3), "fast0")->speed = 10000;
 
 	struct step step = launch();
-	assert_interface(step, "=eth0");
+	assert_interface(step, "eth0");
 	assert_said(step, "warning: n3: fast0 runs at only 10 Gb/s; using 10.0.0.0/16 instead");
 }
 
@@ -127,7 +127,7 @@ TEST(a_routed_network_with_most_nodes_on_one_leaf_is_healthy)
 
 	struct step step = launch();
 	assert_silent(step);
-	assert_interface(step, "=fast0");
+	assert_interface(step, "fast0");
 }
 
 TEST(routed_hosts_with_different_names_meet_on_slurms_network)
@@ -138,7 +138,7 @@ TEST(routed_hosts_with_different_names_meet_on_slurms_network)
 		link_named(host, "eth0")->name = fmt("enp%d", host->number);
 		add_route(host, fmt("enp%d", host->number), "0.0.0.0/0");
 	}
-	assert_interface(launch(), "=enp1 | =enp2 | =enp3");
+	assert_interface(launch(), "enp1 | enp2 | enp3");
 	assert_silent(launch());
 }
 
@@ -151,7 +151,7 @@ TEST(a_split_management_network_gives_way_and_the_whole_far_cell_is_named)
 	}
 
 	struct step step = launch();
-	assert_interface(step, "=ib0");
+	assert_interface(step, "ib0");
 	assert_warns(step, "n[5-7]: TCP connections over eth0 fail; using 10.13.0.0/16 instead; "
 			   "--exclude=n[5-7] avoids this [network-degraded]");
 }
@@ -161,7 +161,7 @@ TEST(ipv6_serves_where_the_fast_network_has_nothing_else)
 	plain_nodes(2);
 	EACH(host, cluster.hosts)
 		add_link(host, "fast0", 100, fmt("fd00:5::%d/64", host->number));
-	assert_interface(launch(), "=fast0");
+	assert_interface(launch(), "fast0");
 	assert_value(launch(), "NCCL_SOCKET_FAMILY", "AF_INET6");
 	assert_value(launch(), "GLOO_SOCKET_IFNAME", "fast0");
 }
@@ -175,7 +175,7 @@ TEST_LOOP(a_route_by_the_slow_interface_needs_ipv6_or_an_admin, 2)
 			     _i ? fmt("fd00::%d/64", host->number) : ""));
 
 	struct step step = launch();
-	assert_interface(step, "=fast0");
+	assert_interface(step, "fast0");
 	assert_value(step, "NCCL_SOCKET_FAMILY", _i ? "AF_INET6" : "AF_INET");
 	ck_assert_str_eq(
 		step.said,
@@ -188,9 +188,9 @@ TEST(the_policy_orders_and_excludes_interfaces)
 {
 	fast_nodes(2);
 	cluster.config = "[site]\ninterfaces = 10.0.0.0/16, fast*";
-	assert_interface(launch(), "=eth0");
+	assert_interface(launch(), "eth0");
 	cluster.config = "[site]\nexclude-interfaces = fast*";
-	assert_interface(launch(), "=eth0");
+	assert_interface(launch(), "eth0");
 	cluster.config = "[site]\ninterfaces = bond0";
 	assert_interface(launch(), "unset");
 	assert_said(launch(), "[no-network]");
@@ -205,12 +205,12 @@ TEST(an_entry_of_the_policy_joins_routed_interfaces_whose_names_differ)
 		add_link(host, name, 100, fmt("10.5.%d.1/24", host->number));
 		add_route(host, name, "10.5.0.0/16");
 	}
-	assert_interface(launch(), "=eth0");
+	assert_interface(launch(), "eth0");
 	cluster.config = "[site]\ninterfaces = 10.5.0.0/16, eth0";
-	assert_interface(launch(), "=ens1 | =ens2 | =ens3");
+	assert_interface(launch(), "ens1 | ens2 | ens3");
 	assert_silent(launch());
 	cluster.config = "[site]\ninterfaces = ens*";
-	assert_interface(launch(), "=ens1 | =ens2 | =ens3");
+	assert_interface(launch(), "ens1 | ens2 | ens3");
 }
 
 TEST(an_entry_of_the_policy_that_has_a_network_gets_no_mixed_one)
@@ -221,7 +221,7 @@ TEST(an_entry_of_the_policy_that_has_a_network_gets_no_mixed_one)
 	cluster.config = "[site]\ninterfaces = e*";
 
 	struct step step = launch();
-	assert_interface(step, "=eth0");
+	assert_interface(step, "eth0");
 	assert_silent(step);
 	ck_assert_int_eq(step.rounds, 1);
 }
@@ -230,7 +230,7 @@ TEST(one_nodes_list_does_not_make_a_slower_network_missed)
 {
 	fast_nodes(3);
 	cluster.config = "[nodes odd]\nmatch = n3\ninterfaces = fast0";
-	assert_interface(launch(), "=fast0");
+	assert_interface(launch(), "fast0");
 	assert_silent(launch());
 }
 
@@ -282,7 +282,7 @@ TEST_LOOP(gloo_is_kept_off_an_interface_whose_ipv4_is_broken, 3)
 	move_link(N(2), "fast0", addresses[_i]);
 
 	struct step step = launch();
-	assert_interface(step, "=fast0");
+	assert_interface(step, "fast0");
 	assert_value(step, "NCCL_SOCKET_FAMILY", "AF_INET6");
 	assert_value(step, "GLOO_SOCKET_IFNAME", "unset");
 	assert_value(step, "TP_SOCKET_IFNAME", "unset");
@@ -340,6 +340,13 @@ TEST(equal_interfaces_in_one_subnet_are_paired_as_the_kernel_routes)
 	add_link(N(1), "fast1", 100, "10.5.0.11/24");
 	add_link(N(2), "port0", 100, "10.5.0.21/24");
 	add_link(N(2), "port1", 100, "10.5.0.20/24");
-	assert_interface(launch(), "=fast0 | =port0");
+	assert_interface(launch(), "fast0 | port0");
 	assert_silent(launch());
+}
+
+TEST(a_name_is_exact_only_on_the_node_where_it_would_match_another)
+{
+	ib_nodes(2);
+	add_bridge(N(2), "eth0.7", "172.17.0.1/16");
+	assert_value(launch(), "NCCL_SOCKET_IFNAME", "eth0 | =eth0");
 }

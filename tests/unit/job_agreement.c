@@ -16,6 +16,8 @@ static struct review node_with(const char *node, const char *devices, const char
 
 	review.contribution.reports = text_equal(node, "n1");
 	review.contribution.ports = review.contribution.interfaces = text_split(devices, " ");
+	review.contribution.no_rails =
+		ports_admitted(review.contribution.ports, fmt("^%s", value ? value : "-"));
 	if (value)
 		PUSH(review.contribution.hardware, (struct named_value){ name, value, false });
 	return review;
@@ -33,7 +35,8 @@ static const struct {
 	{ "NCCL_IB_HCA", { "a:1 a:2", "a:1 a:2" }, { "=a:1", "=a:2" }, NULL },
 	{ "NCCL_IB_HCA", { "a:1 b:1", "a:1 b:1" }, { "=a:1", "=b:1" }, NULL },
 	{ "NCCL_IB_HCA", { "a:1 s:1", "b:1" }, { "=a:1", NULL }, "=a:1,b:1" },
-	{ "NCCL_SOCKET_IFNAME", { "lo eth0", "lo ens5" }, { "=eth0", "=ens5" }, "=eth0,ens5" },
+	{ "NCCL_SOCKET_IFNAME", { "lo eth0", "lo ens5" }, { "eth0", "ens5" }, "eth0,ens5" },
+	{ "NCCL_SOCKET_IFNAME", { "eth1", "eth1 eth10" }, { "eth1", "=eth1" }, "=eth1" },
 	{ "NCCL_SOCKET_IFNAME", { "eth0", "eth0 ens5" }, { "=eth0", "=ens5" }, NULL },
 	{ "NCCL_SOCKET_IFNAME", { "eth0", "ens5" }, { "=eth0", NULL }, NULL },
 	{ "GLOO_SOCKET_IFNAME", { "eth0", "ens5" }, { "eth0", "ens5" }, NULL },
@@ -53,6 +56,17 @@ TEST_LOOP(a_script_gets_a_value_only_if_it_is_right_on_every_node, COUNT(copies)
 	ck_assert_uint_eq(values.n, 1);
 	ck_assert_pstr_eq(values.at->value, copies[_i].portable);
 	ck_assert_uint_eq(findings.n, !copies[_i].portable);
+}
+
+TEST(where_nodes_keep_different_rails_the_script_gets_its_own_with_a_warning)
+{
+	struct review nodes[] = { node_with("n1", "a:1 b:1 c:1", "NCCL_IB_HCA", "=a:1,b:1"),
+				  node_with("n2", "a:1 c:1", "NCCL_IB_HCA", "=a:1,c:1") };
+	struct findings findings = { 0 };
+
+	ck_assert_str_eq(portable_values((struct reviews){ { nodes, 2 } }, &findings).at->value,
+			 "=a:1,b:1");
+	ck_assert(findings_codes(findings).has[FINDING_NAMES_DIFFER]);
 }
 
 TEST(a_list_too_long_for_nccl_names_the_other_ports_instead)

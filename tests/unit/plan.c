@@ -132,8 +132,7 @@ TEST(nccl_conf_holds_bare_values_and_nothing_that_it_cannot)
 	const char *text = for_all("nccl.conf");
 	struct strings lines = text_split(text, "\n");
 	KEEP(line, lines, **line != '#' && !text_after(*line, "NCCL_IB_HCA="));
-	assert_list(lines,
-		    "NCCL_ALGO=a 'b' #c NCCL_SOCKET_FAMILY=AF_INET NCCL_SOCKET_IFNAME==eth0");
+	assert_list(lines, "NCCL_ALGO=a 'b' #c NCCL_SOCKET_FAMILY=AF_INET NCCL_SOCKET_IFNAME=eth0");
 	assert_contains(text, "# This file cannot hold a line break: NCCL_DEBUG_FILE=");
 	assert_contains(text,
 			"# Not NCCL's own, so set it in the environment: GLOO_SOCKET_IFNAME=eth0");

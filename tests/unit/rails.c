@@ -12,7 +12,7 @@ TEST(a_healthy_cluster_takes_one_round_and_says_nothing)
 	assert_silent(step);
 	assert_value(step, "NCCL_IB_HCA",
 		     "=mlx5_0:1,mlx5_1:1,mlx5_2:1,mlx5_3:1,mlx5_4:1,mlx5_5:1,mlx5_6:1,mlx5_7:1");
-	assert_value(step, "NCCL_SOCKET_IFNAME", "=eth0");
+	assert_value(step, "NCCL_SOCKET_IFNAME", "eth0");
 	assert_value(step, "NCCL_CROSS_NIC", "unset");
 	ck_assert_int_eq(step.rounds, 1);
 }
@@ -301,7 +301,7 @@ TEST_LOOP(efa_and_slingshot_are_left_to_their_plugins, 2)
 	assert_silent(step);
 	assert_ports(step, "unset");
 	assert_value(step, "NCCL_IB_DISABLE", "unset");
-	assert_value(step, "NCCL_SOCKET_IFNAME", "=hsn0,hsn1");
+	assert_value(step, "NCCL_SOCKET_IFNAME", "hsn0,hsn1");
 }
 
 TEST(one_node_without_efa_is_named)
@@ -388,7 +388,7 @@ TEST(a_node_without_gpus_has_no_vote_and_gets_no_rails)
 	struct step step = launch();
 	assert_silent(step);
 	assert_ports(step, "unset | " ALL_RAILS);
-	assert_value(step, "NCCL_SOCKET_IFNAME", "=eth0");
+	assert_value(step, "NCCL_SOCKET_IFNAME", "eth0");
 }
 
 TEST(a_profile_that_needs_a_missing_fabric_fails_the_step)

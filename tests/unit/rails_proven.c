@@ -183,7 +183,7 @@ TEST_LOOP(a_network_that_loses_full_size_segments_gives_way_once_the_data_goes_o
 	plug_all_into(N(3), NULL);
 
 	struct step step = launch_with_handshake();
-	assert_value(step, "NCCL_SOCKET_IFNAME", "=eth0");
+	assert_value(step, "NCCL_SOCKET_IFNAME", "eth0");
 	assert_said(step, "n2: full-size TCP segments are lost on 10.8.0.0/16");
 	PUSH(N(2)->narrow, "eth0");
 	assert_said(launch(), "NCCL will hang on its first large message");

@@ -53,7 +53,7 @@ TEST(isolated_rails_keep_those_that_all_nodes_have)
 	assert_ports(step, "0,2,3,4,5,7");
 	assert_value(step, "NCCL_CROSS_NIC", "0");
 	assert_value(step, "NCCL_PXN_DISABLE", "unset");
-	assert_value(step, "NCCL_SOCKET_IFNAME", "=eth0");
+	assert_value(step, "NCCL_SOCKET_IFNAME", "eth0");
 	assert_warns(step,
 		     "n1: mlx5_1 is down, n3: mlx5_6 is down; using 6 of 8 rails on every node; "
 		     "--exclude=n[1,3] avoids this [rail-dropped]");

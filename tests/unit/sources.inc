@@ -1,5 +1,6 @@
 tests_unit_run_SOURCES += \
 	tests/unit/agent_help.c tests/unit/agent_help.h \
+	tests/unit/agent_need.c \
 	tests/unit/agent_result.c \
 	tests/unit/agent_setup.c \
 	tests/unit/agreement_properties.c \
@@ -50,6 +51,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/report_read.c \
 	tests/unit/roles.c \
 	tests/unit/roster.c \
+	tests/unit/siblings.c \
 	tests/unit/sink.c \
 	tests/unit/spawn.c \
 	tests/unit/standout.c \

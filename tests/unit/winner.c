@@ -98,7 +98,7 @@ TEST(the_lists_in_etc_nccl_conf_narrow_detection)
 	set_in(LAYER_SYSTEM_FILE, "NCCL_SOCKET_IFNAME=rdma");
 	take_down(N(2), "mlx5_0");
 	assert_ports(launch(), "1,2");
-	assert_value(launch(), "NCCL_SOCKET_IFNAME", "=rdma1");
+	assert_value(launch(), "NCCL_SOCKET_IFNAME", "rdma1");
 }
 
 TEST(gloo_follows_the_users_interface)

@@ -3,7 +3,6 @@ libprograms_a_SOURCES += \
 	tools/fleet/count.c \
 	tools/fleet/entry.c tools/fleet/entry.h \
 	tools/fleet/fleet.c tools/fleet/fleet.h \
-	tools/fleet/notes.h \
 	tools/fleet/print.c \
 	tools/fleet/span.c tools/fleet/span.h \
 	tools/fleet/timestamp.c

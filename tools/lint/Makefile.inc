@@ -5,5 +5,4 @@ libprograms_a_SOURCES += \
 	tools/lint/review.c tools/lint/review.h \
 	tools/lint/scope.c \
 	tools/lint/script.c tools/lint/script.h \
-	tools/lint/shell.c tools/lint/shell.h \
 	tools/lint/word.c tools/lint/word.h

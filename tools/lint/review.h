@@ -5,14 +5,11 @@
 #include "model/setting.h"
 #include "nccl/variable.h"
 #include "tools/lint/lint.h"
+#include "util/shell.h"
 
 #define LONGEST_CORRECTED_LINE 4096
 
 /* Offsets into the review's text. */
-struct span {
-	size_t start, end;
-};
-
 struct edit {
 	struct span span;
 	const char *text; /* NULL for no edit */

@@ -2,7 +2,7 @@
 /* Judges the words of a script that hold assignments, and mends them in the script's spelling. */
 #pragma once
 
-#include "tools/lint/shell.h"
+#include "tools/lint/review.h"
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 

@@ -22,6 +22,7 @@ struct plan plan_from(const struct node *nodes, size_t count, const struct decis
 		finding_set_keep(&quiet, &nodes[i].policy->quiet);
 		plan.variables[i] = node_variables(&nodes[i], choice);
 		PUSH(plan.reviews, node_review(&nodes[i], choice, plan.variables[i]));
+		variables_add_prefixed(&plan.variables[i], nodes[i].policy->export_prefixes);
 		LAST(plan.reviews)->votes = plan.decision.votes[i];
 	}
 	reviews_compare(plan.reviews, &plan.findings);

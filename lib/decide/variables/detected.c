@@ -222,7 +222,12 @@ static void claim_interfaces(struct detection *detection)
 	/* A family could change which interface the user's list selects. */
 	if (overrides->value && !overrides->narrows)
 		return;
-	claim(detection, "NCCL_SOCKET_IFNAME", fmt("=%s", all), choice->network_reason);
+
+	struct strings names = { 0 };
+	EACH(interface, detection->node->inventory->interfaces)
+		PUSH(names, interface->name);
+	claim(detection, "NCCL_SOCKET_IFNAME", filter_of_interfaces(choice->interfaces, names),
+	      choice->network_reason);
 	claim(detection, "NCCL_SOCKET_FAMILY", address_family_name(choice->family),
 	      "the family of the chosen network");
 }

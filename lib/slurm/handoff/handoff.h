@@ -20,26 +20,30 @@
 /* The job's agreement, for its later steps. */
 #define AGREEMENT_VARIABLE "SLURM_NCCL_AGREEMENT"
 
-/* "RUN/NODE/PROFILES", in the script of a job on several nodes, and so in its steps. */
+/* In the script of a job on several nodes, and so in its steps. slurm/step.h says what it holds. */
 #define SCRIPT_VARIABLE "SLURM_SNCCL_SCRIPT"
 
+/* There too: the site's policy as it was when the script started, as one word. */
+#define POLICY_VARIABLE "SLURM_SNCCL_POLICY"
+
 /*
- * An srun in such a script sets the first to its own node, and copies each variable that selects
- * ports to a name with the second before it. So the agents see the script's values even under
- * --export=NONE.
+ * A launcher's srun on a node sets the first, and copies NCCL's variables and RECORD_VARIABLE to
+ * names with the second before them. So the agents see the launcher's values, whatever is exported.
  */
 #define CALLER_VARIABLE "SLURM_SNCCL_CALLER"
 #define CALLER_PREFIX CALLER_VARIABLE "_"
-#define PORT_VARIABLES                                       \
-	{                                                    \
-		"NCCL_IB_HCA", "NCCL_IB_DISABLE", "NCCL_NET" \
-	}
+
+/* The job has been told that its profile does not apply, so its steps need not say it again. */
+#define STOOD_BY_VARIABLE "SLURM_SNCCL_STOOD_BY"
 
 /* The step is to count its nodes' GPUs as its own, if Slurm gives it none by name. */
 #define WHOLE_NODES_VARIABLE "SLURM_SNCCL_WHOLE_NODES"
 
 /* From "snccl env" to its step: the GPUs that the script has, of which the step may get fewer. */
 #define SCRIPT_GPUS_VARIABLE "SNCCL_SCRIPT_GPUS"
+
+/* The same, if the plugin asked and not the user. It holds the script's limit on locked memory. */
+#define FOR_SCRIPT_VARIABLE "SNCCL_FOR_SCRIPT"
 
 /* In the report to "snccl env": the names that it must unset, with commas between. */
 #define DROPPED_VARIABLE "SNCCL_DROPPED"
@@ -76,7 +80,9 @@ enum result_op {
 	OP_SAY = 'm',	      /* a line for the user, which the node's first task prints */
 	OP_LOG = 'l',	      /* a line for slurmd's log */
 	OP_FAIL = 'x',
-	OP_AGREE = 'a',	       /* make the job's agreement first; the text is for SCRIPT_VARIABLE */
+	OP_STAND_BY = 's',     /* snccl sets nothing; the text says why */
+	OP_AGREE = 'a',	       /* make the job's agreement first; the records after this are for its
+				  failure */
 	OP_REPORT = 'R',       /* the node's first task is to print its environment */
 	OP_NEED_DEVICE = 'd',  /* a path that must open */
 	OP_NEED_VERBS = 'v',   /* tab-separated patterns, of which one must match a file */

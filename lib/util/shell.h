@@ -2,10 +2,14 @@
 /* Cuts shell text into simple commands. It expands nothing, and knows no if, for or case. */
 #pragma once
 
-#include "tools/lint/review.h"
+#include "util/text.h"
 
 /* Stands for a backslash that an outer shell removes, so that offsets stay as they are. */
 #define SHELL_FILLER '\001'
+
+struct span {
+	size_t start, end;
+};
 
 struct word {
 	const char *text; /* without its quotes */
@@ -23,7 +27,7 @@ struct shell_command {
 
 /* Give it its first two members, and leave the rest zero. */
 struct shell {
-	const char *text; /* a copy of part of the review's */
+	const char *text; /* it may be a copy of a part of some larger text */
 	size_t start;	  /* of that part */
 	size_t at;
 	size_t document_end; /* where the next line starts, after here-documents; or 0 */

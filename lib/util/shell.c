@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/lint/shell.h"
+#include "util/shell.h"
 
 #include <ctype.h>
 #include <string.h>

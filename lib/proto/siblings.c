@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "proto/siblings.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "model/told.h"
+#include "proto/link.h"
+#include "util/file.h"
+#include "util/hash.h"
+
+#define LARGEST_LIST ((size_t)16 << 20)
+#define MOST_TOLD 64
+#define LINGER_SECONDS 2
+
+static int socket_named(const char *name, int (*attach)(int, const struct sockaddr *, socklen_t))
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "%s", name);
+	if (attach(fd, (struct sockaddr *)&address,
+		   offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1)) == 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static bool is_own_users(const char *name)
+{
+	int fd = socket_named(name, connect);
+	bool own = fd >= 0 && socket_is_own_users(fd);
+
+	close(fd);
+	return own;
+}
+
+static struct finding difference(struct sibling own, struct sibling other)
+{
+	bool unagreed = own.chosen_by == PORTS_OF_NCCL || other.chosen_by == PORTS_OF_NCCL;
+
+	return (struct finding){
+		FINDING_STEPS_DIFFER,
+		.fact = fmt("step %s on %s has %s, and step %s on %s has %d", own.step, own.nodes,
+			    text_counted(own.ports, "port"), other.step, other.nodes, other.ports),
+		.effect = "if they share a communicator, NCCL may hang or fail",
+		.remedy = unagreed ? "put eval \"$(snccl env)\" before them" : NULL,
+	};
+}
+
+struct findings siblings_meet(struct sibling own)
+{
+	const char *start = fmt("snccl-step/%x/", hash_bytes(own.job, strlen(own.job)));
+	const char *name =
+		fmt("%s%s/%d/%d/%.48s", start, own.step, own.chosen_by, own.ports, own.nodes);
+	struct findings findings = { 0 };
+	const char *error;
+
+	listen(socket_named(name, bind), SOMAXCONN);
+	for (const char *at = file_read("/proc/net/unix", LARGEST_LIST, NULL, &error);
+	     at && (at = strstr(at, start)); at++) {
+		const char *listed = text_slice(at, strcspn(at, "\n"));
+		struct strings words = text_split(listed + strlen(start), "/");
+
+		if (words.n != 4 || text_equal(listed, name))
+			continue;
+
+		struct sibling other = { own.job, text_printable(words.at[0]),
+					 text_printable(words.at[3]), strtol(words.at[1], NULL, 10),
+					 (int)strtol(words.at[2], NULL, 10) };
+		/* An earlier step with as many ports has met the same ones. */
+		if (other.ports == own.ports && strverscmp(other.step, own.step) < 0)
+			return (struct findings){ 0 };
+		/* Parts that got their ports in the same way have told of any fault themselves. */
+		if (other.ports != own.ports && !findings.n &&
+		    (other.chosen_by != own.chosen_by || own.chosen_by == PORTS_OWN) &&
+		    is_own_users(listed))
+			PUSH(findings, difference(own, other));
+	}
+	return findings;
+}
+
+static bool has_told;
+
+struct findings siblings_untold(const char *job, struct findings findings)
+{
+	struct findings news = { 0 };
+	struct strings own = { 0 };
+
+	EACH(finding, findings) {
+		const char *name = fmt("snccl-told/%s/%s", job, told_key(finding));
+
+		if (own.n < MOST_TOLD && listen(socket_named(name, bind), SOMAXCONN) == 0)
+			PUSH(own, name);
+		if (strings_have(own, name) || finding->severity == SEVERITY_ERROR ||
+		    !is_own_users(name))
+			PUSH(news, *finding);
+	}
+	has_told |= own.n;
+	return news;
+}
+
+void siblings_linger(void)
+{
+	if (has_told)
+		sleep(LINGER_SECONDS);
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Steps of one job that run side by side may share a communicator, as a trainer does with its
+ * inference server. So each coordinator shows how many ports its step has, in the name of a socket
+ * that lasts as long as it does, and looks at the names of the others on its host.
+ */
+#pragma once
+
+#include "model/finding.h"
+
+/* Who has chosen a step's ports. */
+enum step_ports {
+	PORTS_UNCOMPARED,
+	PORTS_OWN,
+	PORTS_OF_JOB,
+	PORTS_OF_NCCL,
+};
+
+struct sibling {
+	const char *job; /* with the profiles, as a step with others is meant to differ */
+	const char *step;
+	const char *nodes;
+	enum step_ports chosen_by;
+	int ports;
+};
+
+/* Shows this step, and returns a warning if it is the first to differ from a running one. */
+struct findings siblings_meet(struct sibling own);
+
+/*
+ * For a job that has no script to remember what it has been told, as under salloc: leaves out what
+ * a step beside this one has told.
+ */
+struct findings siblings_untold(const char *job, struct findings findings);
+
+/* Keeps what this step has told for a moment, as those that started with it may be slower. */
+void siblings_linger(void);
