@@ -7,10 +7,14 @@
 /* A step that is over by then is spared the packet. */
 #define ANNOUNCE_MS 250
 
+/* No program of NCCL's ends well so soon, and the last reading costs firmware commands. */
+#define MOMENT_MS 100
+
 struct links {
 	struct observer observer;
 	struct watcher *watcher;     /* NULL while a script has nothing to watch */
 	const struct choice *choice; /* that it was started for */
+	int64_t started;
 	bool announces;
 	bool paused;
 };
@@ -30,6 +34,7 @@ static void add_faults(struct observation *seen, struct faults faults)
 	EACH(fault, faults) {
 		PUSH(seen->faults, *fault);
 		LAST(seen->faults)->device = text_copy(fault->device);
+		LAST(seen->faults)->bond = fault->bond ? text_copy(fault->bond) : NULL;
 	}
 }
 
@@ -69,8 +74,11 @@ static void finish(struct observer *self, const struct scene *scene, struct obse
 {
 	struct links *links = (struct links *)self;
 
-	if (links->watcher && !scene->taken_over)
-		add_faults(seen, watcher_finish(links->watcher, clock_ms()));
+	if (!links->watcher || scene->taken_over ||
+	    (!seen->failed && clock_ms() - links->started < MOMENT_MS))
+		return;
+	add_faults(seen, watcher_finish(links->watcher, clock_ms()));
+	seen->tallies = watcher_tallies(links->watcher);
 }
 
 /* A script that has not probed its node learns of its links later, with the job's agreement. */
@@ -79,11 +87,13 @@ struct observer *links_start(const struct scene *scene)
 	struct links *links = NEW(struct links);
 	bool probed = scene->setup->duties.probes;
 
-	if (!scene->setup->watches)
+	/* A job on one node sends nothing over its links. */
+	if (!scene->setup->watches || scene->setup->step.one_node)
 		return NULL;
 	*links = (struct links){ { clock_ms(), sample, finish },
 				 probed ? watcher_start("", &scene->node, scene->choice) : NULL,
 				 scene->choice,
+				 clock_ms(),
 				 .announces = scene->own_address.family };
 	links->observer.due += links->announces ? ANNOUNCE_MS : FIRST_SAMPLE_MS;
 	return links->watcher || !probed ? &links->observer : NULL;

@@ -4,11 +4,12 @@
 #include <stdatomic.h>
 
 #include "probe/link_reading.h"
+#include "probe/sysfs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 #include "watch/track.h"
 
-/* Errors are told only when the step has failed, so they are read just often enough for a rate. */
+/* Errors are told only when the step has ended, so they are read just often enough for a rate. */
 #define ERRORS_EVERY_MS 60000
 
 #define UNCOUNTED_EVERY_MS 1000
@@ -23,12 +24,19 @@ enum progress {
 	ANSWERED,
 };
 
+enum extent {
+	READ_STATE, /* with the counters of lost links */
+	READ_COUNTS,
+	READ_ALL,
+};
+
 struct watched_link {
-	struct link_files files;
 	struct link_track track;
-	const struct watched_link *port; /* of an interface: the watched port that it runs on */
-	_Atomic enum progress progress;	 /* says which thread may touch the next two */
-	bool errors_too;
+	const struct watched_link
+		*whole;			/* the watched port or bond that an interface is part of */
+	_Atomic enum progress progress; /* says which thread may touch the rest */
+	enum extent extent;
+	struct link_files files;
 	struct link_reading reading;
 };
 
@@ -54,7 +62,9 @@ static void read_asked_links(void *data)
 
 		if (!atomic_compare_exchange_strong(&link->progress, &asked, READING))
 			continue;
-		link->reading = link_read(&link->files, link->errors_too);
+		link->reading = link->extent == READ_COUNTS ?
+					link_read_counts(&link->files, true) :
+					link_read(&link->files, link->extent == READ_ALL);
 		link->progress = ANSWERED;
 	}
 }
@@ -89,16 +99,24 @@ static bool await_readers(struct watcher *watcher, int64_t deadline)
 	return all;
 }
 
-/* In the end each link has a reader to itself, so that one stuck card hides no other. */
-static void ask_all(struct watcher *watcher, bool errors_too)
+/* Returns the one reader that it starts, or NULL. The state of a link that was just probed is
+ * known. */
+static struct timed_call *ask(struct watcher *watcher, enum extent extent)
 {
 	EACH(link, watcher->links)
 		if (link->progress == IDLE) {
-			link->errors_too = errors_too;
+			link->extent =
+				link->track.known.state == LINK_STATE_UNKNOWN ? READ_ALL : extent;
 			link->progress = ASKED;
 		}
+	return start_reader(watcher);
+}
 
-	struct timed_call *first = start_reader(watcher);
+/* In the end each link has a reader to itself, so that one stuck card hides no other. */
+static void ask_all(struct watcher *watcher, enum extent extent)
+{
+	struct timed_call *first = ask(watcher, extent);
+
 	if (first && timed_call_wait(first, clock_ms() + ALONE_MS))
 		return;
 
@@ -120,19 +138,54 @@ static void collect_all(struct watcher *watcher, int64_t now, int64_t deadline)
 }
 
 /* The first reading, and any that came late, are collected before the next is asked for. */
-static void read_all(struct watcher *watcher, int64_t now, bool errors_too)
+static void read_all(struct watcher *watcher, int64_t now, enum extent extent)
 {
 	int64_t start = clock_ms();
 
 	collect_all(watcher, now, start + WATCH_PATIENCE_MS / 2);
-	ask_all(watcher, errors_too);
+	ask_all(watcher, extent);
 	collect_all(watcher, now, start + WATCH_PATIENCE_MS);
 }
 
 static void add_link(struct watcher *watcher, struct link_files files)
 {
 	files.name = text_copy(files.name);
-	PUSH(watcher->links, (struct watched_link){ files, .track = track_start(files) });
+	PUSH(watcher->links, (struct watched_link){ track_start(files), .files = files });
+}
+
+/* The bond's link to a member also vanishes when that is taken out. */
+static void add_members(struct watcher *watcher, struct strings members)
+{
+	const struct link_files bond = LAST(watcher->links)->files;
+
+	EACH(member, members)
+		add_link(watcher, (struct link_files){
+					  *member, .bond = bond.name,
+					  .interface_folder = fmt(
+						  "%s/lower_%s", bond.interface_folder, *member) });
+}
+
+static void add_port(struct watcher *watcher, const char *root, const struct used_port *used)
+{
+	struct link_files files = link_files_of_port(root, used->port);
+	const struct gid *gid = port_gid(used->port, used->gid_index);
+
+	if (gid) {
+		files.gid_file = fmt("gids/%d", gid->index);
+		files.gid = gid->address;
+	}
+	add_link(watcher, files);
+	add_members(watcher, used->port->members);
+}
+
+static void add_interface(struct watcher *watcher, const char *root, const char *name,
+			  bool has_data)
+{
+	struct link_files files = link_files_of_interface(root, name);
+
+	add_link(watcher, files);
+	if (has_data && sysfs_has(files.interface_folder, "bonding"))
+		add_members(watcher, sysfs_list(files.interface_folder, "lower_"));
 }
 
 /* The ports and interfaces that the final variables leave to NCCL, whoever set them. */
@@ -142,27 +195,35 @@ static void add_links(struct watcher *watcher, const char *root, const struct no
 	struct arena scratch = { 0 };
 	struct arena *own = mem_use(&scratch);
 	struct nccl_usage usage = nccl_usage(node->inventory, node_variables(node, choice));
+	const struct interface *bootstrap = usage.bootstrap.interface;
 
 	mem_use(own);
 	EACH(used, usage.ports)
 		if (used->port->access != ACCESS_HUNG)
-			add_link(watcher, link_files_of_port(root, used->port));
+			add_port(watcher, root, used);
 	EACH(used, usage.interfaces)
-		if (usage.transport == TRANSPORT_TCP &&
-		    used->interface != usage.bootstrap.interface)
-			add_link(watcher, link_files_of_interface(root, used->interface->name));
-	if (usage.bootstrap.interface)
-		add_link(watcher, link_files_of_interface(root, usage.bootstrap.interface->name));
+		if (usage.transport == TRANSPORT_TCP) {
+			add_interface(watcher, root, used->interface->name, true);
+			bootstrap = used->interface == bootstrap ? NULL : bootstrap;
+		}
+	if (bootstrap)
+		add_interface(watcher, root, bootstrap->name, false);
 	mem_free(&scratch);
 }
 
-static void find_ports_below(struct watcher *watcher)
+static bool is_part_of(const struct link_files *part, const struct link_files *whole)
+{
+	return text_equal(part->bond, whole->name) ||
+	       (!part->port_folder && whole->port_folder &&
+		text_equal(part->interface_folder, whole->interface_folder));
+}
+
+static void find_wholes(struct watcher *watcher)
 {
 	EACH(link, watcher->links)
-		EACH(port, watcher->links)
-			if (!link->files.port_folder && port->files.port_folder &&
-			    text_equal(link->files.interface_folder, port->files.interface_folder))
-				link->port = port;
+		EACH(whole, watcher->links)
+			if (is_part_of(&link->files, &whole->files))
+				link->whole = whole;
 }
 
 struct watcher *watcher_start(const char *root, const struct node *node,
@@ -185,9 +246,9 @@ struct watcher *watcher_start(const char *root, const struct node *node,
 		watcher_free(watcher);
 		return NULL;
 	}
-	find_ports_below(watcher);
+	find_wholes(watcher);
 	watcher->errors_read_at = clock_ms();
-	ask_all(watcher, true);
+	ask(watcher, READ_COUNTS);
 	return watcher;
 }
 
@@ -195,26 +256,27 @@ void watcher_restart(struct watcher *watcher)
 {
 	collect_all(watcher, clock_ms(), clock_ms());
 	EACH(link, watcher->links) {
-		link->track = track_start(link->files);
+		link->track = track_start(link->track.files);
 		link->track.known.state = LINK_STATE_UNKNOWN;
 	}
-	ask_all(watcher, true);
+	ask_all(watcher, READ_ALL);
 }
 
 /* A port whose counter has stopped shows a flap only to one who looks while it is down. */
 int watcher_pause_ms(const struct watcher *watcher)
 {
 	EACH(link, watcher->links)
-		if (link->track.known.counts[COUNTER_LINK_DOWNED] == LINK_DOWNED_TOP &&
+		if (counter_is_full(COUNTER_LINK_DOWNED,
+				    link->track.known.counts[COUNTER_LINK_DOWNED]) &&
 		    link->track.known.counts[COUNTER_CARRIER_DOWN] == UNKNOWN_COUNT)
 			return UNCOUNTED_EVERY_MS;
 	return WATCH_EVERY_MS;
 }
 
-/* A port and the interface on it have one cable, which is named once. */
+/* A port and the interface on it have one cable, which is named once. So is a lost bond. */
 static void add_fault(struct watcher *watcher, const struct watched_link *link)
 {
-	if (!link->port || link->port->track.fault.kind < LINK_FAULT_FLAP)
+	if (!link->whole || link->whole->track.fault.kind < LINK_FAULT_FLAP)
 		watcher->faults.at[watcher->faults.n++] = link->track.fault;
 }
 
@@ -224,7 +286,7 @@ struct faults watcher_sample(struct watcher *watcher, int64_t now)
 
 	if (errors_too)
 		watcher->errors_read_at = now;
-	read_all(watcher, now, errors_too);
+	read_all(watcher, now, errors_too ? READ_ALL : READ_STATE);
 	watcher->faults.n = 0;
 	EACH(link, watcher->links)
 		if (track_take_news(&link->track, now))
@@ -234,12 +296,22 @@ struct faults watcher_sample(struct watcher *watcher, int64_t now)
 
 struct faults watcher_finish(struct watcher *watcher, int64_t now)
 {
-	read_all(watcher, now, true);
+	read_all(watcher, now, READ_ALL);
 	watcher->faults.n = 0;
 	EACH(link, watcher->links)
 		if (link->track.fault.kind != LINK_FAULT_NONE)
 			add_fault(watcher, link);
 	return watcher->faults;
+}
+
+struct port_tallies watcher_tallies(const struct watcher *watcher)
+{
+	struct port_tallies tallies = { 0 };
+
+	EACH(link, watcher->links)
+		if (link->track.files.port_folder)
+			PUSH(tallies, track_tally(&link->track));
+	return tallies;
 }
 
 void watcher_free(struct watcher *watcher)

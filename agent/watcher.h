@@ -14,7 +14,7 @@
 struct watcher;
 
 /*
- * Begins the first reading, and waits for it only briefly. NULL if there is nothing to watch, as
+ * Begins the first reading, and does not wait for it. NULL if there is nothing to watch, as
  * when the node has no inventory. The choice may be NULL. The root is as in sysfs.h.
  */
 struct watcher *watcher_start(const char *root, const struct node *node,
@@ -34,6 +34,9 @@ struct faults watcher_sample(struct watcher *watcher, int64_t now);
 
 /* Takes a last full reading, and returns all that has gone wrong since the start. */
 struct faults watcher_finish(struct watcher *watcher, int64_t now);
+
+/* Of each RDMA port, up to the last full reading. */
+struct port_tallies watcher_tallies(const struct watcher *watcher);
 
 /* Does not wait. If a card has still not answered, the few kilobytes stay. It accepts NULL. */
 void watcher_free(struct watcher *watcher);

@@ -10,7 +10,7 @@
 enum fault_kind {
 	LINK_FAULT_NONE,
 	LINK_FAULT_ERRORS, /* the link stayed up, but an error counter passed its limit */
-	LINK_FAULT_MEMBER, /* it is a bond, which lost a member and carries on */
+	LINK_FAULT_MEMBER, /* it was lost, but is only a member of a bond */
 	LINK_FAULT_GID,	   /* the entry that NCCL uses no longer holds its address */
 	LINK_FAULT_FLAP,   /* it was lost, and is back */
 	LINK_FAULT_DOWN,
@@ -26,6 +26,7 @@ struct fault {
 	enum link_counter counter; /* which one, for LINK_FAULT_ERRORS */
 	uint64_t count;		   /* its growth, or else how often the link was lost */
 	uint64_t time;		   /* when that was last noticed, in seconds since 1970 */
+	const char *bond; /* of a member: the port or interface that it serves; else NULL */
 };
 
 /* One node's, with each device at most once. */

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The state and the error counters of one link, and how much growth of each counter is a fault.
- * Timeouts and retries are not read: they rise on every node that talks to a sick one, and when a
- * peer's program dies. Neither are congestion marks, which a healthy fabric makes under load.
+ * The state and the counters of one link, and how much growth of each counter is a fault.
+ * Congestion marks are not read, as a healthy fabric makes them under load.
  */
 #pragma once
 
-#include "model/counters.h"
+#include "model/tally.h"
+#include "util/address.h"
 
 enum link_state {
 	LINK_STATE_UNKNOWN,
@@ -18,24 +18,40 @@ enum link_state {
 enum link_counter {
 	COUNTER_LINK_DOWNED,
 	COUNTER_CARRIER_DOWN,
+
+	/* Errors, which have a limit of their own. */
 	COUNTER_SYMBOL_ERRORS,
 	COUNTER_RECOVERIES,
 	COUNTER_INTEGRITY_ERRORS,
 	COUNTER_OVERRUNS,
+
+	/* These add up to a port's tally, which is judged against those of its peers. */
+	COUNTER_RECEIVE_ERRORS,
+	COUNTER_DISCARDS,
+	COUNTER_CRC_ERRORS,
+	COUNTER_NAKS,
+	COUNTER_GAPS,
+	COUNTER_TIMEOUTS,
+	COUNTER_EARLY_TIMEOUTS,
+	COUNTER_SENT,
 	COUNTER_COUNT,
 };
 
-/* link_downed has eight bits, and stops at its top. */
-#define LINK_DOWNED_TOP 255
-
 #define FIRST_ERROR_COUNTER COUNTER_SYMBOL_ERRORS
+#define FIRST_TALLIED_COUNTER COUNTER_RECEIVE_ERRORS
+#define COUNTER_FILES 4
 
-/* To grow by more than the limit within the window is a fault. */
+/* This one counts words of four bytes. */
+#define SENT_WORDS_FILE "counters/port_xmit_data"
+
 struct counter_rule {
-	const char *file;
+	const char *files[COUNTER_FILES]; /* as each make of card calls it */
+	bool of_interface;		  /* they are in its folder, and not in the port's */
+	uint64_t top;	  /* where one of InfiniBand's narrow counters stops; else 0 */
 	const char *noun; /* "symbol error" */
-	uint64_t limit;
+	uint64_t limit;	  /* to grow by more than this within the window is a fault */
 	int window_seconds;
+	enum port_count tally;
 };
 
 extern const struct counter_rule counter_rules[COUNTER_COUNT];
@@ -46,14 +62,22 @@ struct link_files {
 	const char *port_folder;      /* NULL for an interface */
 	const char *interface_folder; /* NULL for a port without one */
 	bool infiniband;
+	const char *bond;     /* of a member: the port or interface that it serves; else NULL */
+	const char *gid_file; /* of the entry that NCCL uses on a RoCE port; may be NULL */
+	struct address gid;
+	uint8_t failed[COUNTER_COUNT]; /* so many of each counter's files are not tried again */
 };
 
 struct link_reading {
 	enum link_state state;
 	uint64_t counts[COUNTER_COUNT]; /* UNKNOWN_COUNT for what was not read */
+	bool gid_lost;
 };
 
-/* Zero if either count is unknown, or the counter was reset. */
+/* A full counter shows nothing more until someone clears it, and the worst cables fill theirs. */
+bool counter_is_full(enum link_counter counter, uint64_t count);
+
+/* Zero if either count is unknown. A counter that fell was cleared, and has grown from zero. */
 uint64_t counter_growth(uint64_t before, uint64_t after);
 
 /* How often the link was lost between two readings, as far as its counters tell. */

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/link_reading.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#define LONGEST_VALUE 32
+#define LONGEST_VALUE 48
 
 struct link_files link_files_of_interface(const char *root, const char *name)
 {
@@ -67,38 +69,96 @@ static enum link_state interface_state_in(const char *value)
 									 LINK_STATE_DOWN;
 }
 
-/* An interface's "carrier" would wait for the kernel's network lock, and "operstate" does not. */
+/*
+ * A RoCE port is up while its interface is. On some cards the port's own state would wait for the
+ * kernel's network lock, as an interface's "carrier" does, and "operstate" does not.
+ */
 static enum link_state read_state(const struct link_files *files)
 {
 	const char *folder = files->port_folder ? files->port_folder : files->interface_folder;
+	enum link_state state = LINK_STATE_UNKNOWN;
 	char value[LONGEST_VALUE];
 
-	if (read_value(folder, files->port_folder ? "state" : "operstate", value) == ENOENT)
-		return access(folder, F_OK) && errno == ENOENT ? LINK_STATE_GONE :
-								 LINK_STATE_UNKNOWN;
-	return files->port_folder ? port_state_in(value) : interface_state_in(value);
+	if (!files->infiniband && files->interface_folder) {
+		read_value(files->interface_folder, "operstate", value);
+		state = interface_state_in(value);
+	}
+	if (files->port_folder && state != LINK_STATE_UP) {
+		read_value(folder, "state", value);
+		state = port_state_in(value);
+	}
+	if (state == LINK_STATE_DOWN || (files->infiniband && state == LINK_STATE_UP))
+		return state;
+	return access(folder, F_OK) && errno == ENOENT ? LINK_STATE_GONE : state;
 }
 
-/* A virtual function's counters may read "N/A (no PMA)". */
-static uint64_t read_count(const struct link_files *files, enum link_counter counter)
+/* NULL if the link has no such counter. */
+static const char *folder_of(const struct link_files *files, enum link_counter counter)
 {
-	const char *folder =
-		counter == COUNTER_CARRIER_DOWN ? files->interface_folder : files->port_folder;
+	if (counter == COUNTER_CRC_ERRORS && (files->infiniband || !files->port_folder))
+		return NULL;
+	return counter_rules[counter].of_interface ? files->interface_folder : files->port_folder;
+}
+
+/* One firmware command serves all the narrow counters, and mlx5 logs each refusal of it. */
+static void give_up_narrow_counters(struct link_files *files)
+{
+	for (int i = 0; i < COUNTER_COUNT; i++)
+		if (counter_rules[i].top)
+			files->failed[i] = COUNTER_FILES;
+}
+
+/* Under older kernels, a counter that the card refuses reads "N/A (no PMA)". */
+static uint64_t read_count(struct link_files *files, enum link_counter counter)
+{
+	const struct counter_rule *rule = &counter_rules[counter];
+	const char *folder = folder_of(files, counter);
 	char value[LONGEST_VALUE];
 
-	if (!folder || read_value(folder, counter_rules[counter].file, value) ||
-	    !isdigit((unsigned char)*value))
-		return UNKNOWN_COUNT;
-	return strtoull(value, NULL, 10);
+	while (folder && files->failed[counter] < COUNTER_FILES) {
+		const char *file = rule->files[files->failed[counter]];
+		int error = file ? read_value(folder, file, value) : ENOENT;
+
+		if (!error && isdigit((unsigned char)*value))
+			return strtoull(value, NULL, 10) *
+			       (text_equal(file, SENT_WORDS_FILE) ? 4 : 1);
+		if (error != ENOENT && error != EINVAL && !text_after(value, "N/A"))
+			break;
+		files->failed[counter]++;
+		if (error != ENOENT && rule->top)
+			give_up_narrow_counters(files);
+	}
+	return UNKNOWN_COUNT;
 }
 
-struct link_reading link_read(const struct link_files *files, bool errors_too)
+/* The kernel frees no entry that a queue pair uses, so an address that returns gets another. */
+static bool gid_is_lost(const struct link_files *files)
 {
-	struct link_reading reading;
+	char value[LONGEST_VALUE];
+	struct in6_addr raw;
+
+	if (!files->gid_file || read_value(files->port_folder, files->gid_file, value))
+		return false;
+	value[strcspn(value, "\n")] = '\0';
+	return inet_pton(AF_INET6, value, &raw) > 0 &&
+	       !address_same_host(address_from_bytes(6, &raw), files->gid);
+}
+
+struct link_reading link_read_counts(struct link_files *files, bool errors_too)
+{
+	struct link_reading reading = { .state = LINK_STATE_UNKNOWN };
 
 	for (int i = 0; i < COUNTER_COUNT; i++)
 		reading.counts[i] = i < FIRST_ERROR_COUNTER || errors_too ? read_count(files, i) :
 									    UNKNOWN_COUNT;
+	return reading;
+}
+
+struct link_reading link_read(struct link_files *files, bool errors_too)
+{
+	struct link_reading reading = link_read_counts(files, errors_too);
+
+	reading.gid_lost = gid_is_lost(files);
 	/* Last, so that a link which goes down meanwhile is not taken for one that came back. */
 	reading.state = read_state(files);
 	return reading;

@@ -10,6 +10,7 @@ static void code_fault(struct codec *codec, struct fault *fault)
 	CODE_ENUM(codec, &fault->counter, COUNTER_COUNT - 1);
 	code_bits(codec, &fault->count);
 	code_bits(codec, &fault->time);
+	code_optional_text(codec, &fault->bond);
 }
 
 static void code_tally(struct codec *codec, struct port_tally *tally)

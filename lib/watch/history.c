@@ -40,15 +40,16 @@ static void add(struct fault_history *history, const char *node, struct faults f
 		size_t number = index_of_text(&history->links, key);
 		if (number == history->entries.n)
 			PUSH(history->entries,
-			     (struct node_fault){ text_copy(node),
-						  .fault.device = text_copy(fault->device) });
+			     (struct node_fault){
+				     text_copy(node), .fault.device = text_copy(fault->device),
+				     .fault.bond = text_copy(fault->bond ? fault->bond : "") });
 		mem_use(outer);
 		mem_free(&scratch);
 
 		struct node_fault *entry = &history->entries.at[number];
-		const char *device = entry->fault.device;
-		entry->fault = *fault;
-		entry->fault.device = device;
+		entry->fault =
+			(struct fault){ entry->fault.device, fault->kind, fault->counter,
+					fault->count,	     fault->time, entry->fault.bond };
 		entry->told &= !news;
 	}
 }
@@ -87,7 +88,7 @@ static struct verdict verdict_of(const struct node_fault *entry)
 		verdict.happened = fmt("lost the GID that NCCL uses at %s", time);
 	} else if (fault->kind == LINK_FAULT_MEMBER) {
 		verdict.code = FINDING_BOND_DEGRADED;
-		verdict.happened = fmt("dropped out of its bond at %s", time);
+		verdict.happened = fmt("dropped out of the bond %s at %s", fault->bond, time);
 	} else {
 		verdict.code = FINDING_LINK_ERRORS;
 		verdict.happened =
@@ -241,13 +242,16 @@ static struct findings findings_of(struct verdicts verdicts, const char *effect,
 	for (size_t start = 0, end = 0; start < verdicts.n; start = end) {
 		const struct verdict *first = &verdicts.at[start];
 		bool of_node = finding_kinds[first->code].excludable;
+		const char *own = first->code == FINDING_BOND_DEGRADED ?
+					  "the bond is slower without it" :
+					  effect;
 		struct strings devices = { 0 };
 
 		for (; end < verdicts.n && !compare_events(first, &verdicts.at[end]); end++)
 			PUSH(devices, verdicts.at[end].entry->fault.device);
 		FIND(&findings, first->code, first->entry->node,
 		     fmt("%s %s", strings_join(devices, ","), first->happened),
-		     first->code == FINDING_SWITCH_SUSPECTED ? together : effect,
+		     first->code == FINDING_SWITCH_SUSPECTED ? together : own,
 		     of_node ? exclude : NULL, .devices = devices);
 	}
 	return findings;

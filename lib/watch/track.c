@@ -11,11 +11,12 @@
 
 struct link_track track_start(struct link_files files)
 {
-	struct link_track track = { files, .known.state = LINK_STATE_UP,
-				    .fault.device = files.name };
+	struct link_track track = { files,
+				    .known.state = files.bond ? LINK_STATE_UNKNOWN : LINK_STATE_UP,
+				    .fault = { files.name, .bond = files.bond } };
 
 	for (int i = 0; i < COUNTER_COUNT; i++)
-		track.known.counts[i] = UNKNOWN_COUNT;
+		track.known.counts[i] = track.growth[i] = UNKNOWN_COUNT;
 	return track;
 }
 
@@ -39,7 +40,9 @@ static void add_losses(struct link_track *track, const struct link_reading *read
 		track->fault.count = losses;
 		track->fault.time = time;
 	}
-	if (losses)
+	if (losses && track->files.bond)
+		track->fault.kind = LINK_FAULT_MEMBER;
+	else if (losses)
 		track->fault.kind = track->known.state == LINK_STATE_GONE ? LINK_FAULT_VANISHED :
 				    track->known.state == LINK_STATE_DOWN ? LINK_FAULT_DOWN :
 									    LINK_FAULT_FLAP;
@@ -61,22 +64,63 @@ static void add_errors(struct link_track *track, enum link_counter counter, uint
 	window->growth += growth;
 	if (fault->kind == LINK_FAULT_NONE && window->growth > rule->limit) {
 		*fault = (struct fault){ fault->device, LINK_FAULT_ERRORS, counter, window->growth,
-					 time };
+					 .time = time };
 	} else if (fault->kind == LINK_FAULT_ERRORS && fault->counter == counter) {
 		fault->count += growth;
 		fault->time = window->growth > rule->limit ? time : fault->time;
 	}
 }
 
+/* Call it before the state is added. A link that is lost may take its addresses along. */
+static void add_gid(struct link_track *track, const struct link_reading *reading, uint64_t time)
+{
+	if (reading->gid_lost && !track->known.gid_lost && track->known.state == LINK_STATE_UP &&
+	    track->fault.kind < LINK_FAULT_GID)
+		track->fault = (struct fault){ track->fault.device, LINK_FAULT_GID, .time = time };
+	track->known.gid_lost |= reading->gid_lost;
+}
+
+static uint64_t sum_of_known(uint64_t a, uint64_t b)
+{
+	return a == UNKNOWN_COUNT || b == UNKNOWN_COUNT ? MIN(a, b) : a + b;
+}
+
 void track_add(struct link_track *track, const struct link_reading *reading, int64_t now,
 	       uint64_t time)
 {
+	add_gid(track, reading, time);
 	add_losses(track, reading, now, time);
-	for (int i = FIRST_ERROR_COUNTER; i < COUNTER_COUNT; i++)
+	for (int i = FIRST_ERROR_COUNTER; i < FIRST_TALLIED_COUNTER; i++)
 		add_errors(track, i, reading->counts[i], now, time);
-	for (int i = 0; i < COUNTER_COUNT; i++)
-		if (reading->counts[i] != UNKNOWN_COUNT)
-			track->known.counts[i] = reading->counts[i];
+	for (int i = 0; i < COUNTER_COUNT; i++) {
+		uint64_t *known = &track->known.counts[i];
+
+		if (reading->counts[i] == UNKNOWN_COUNT)
+			continue;
+		if (*known != UNKNOWN_COUNT)
+			track->growth[i] = sum_of_known(track->growth[i],
+							counter_growth(*known, reading->counts[i]));
+		*known = reading->counts[i];
+	}
+}
+
+struct port_tally track_tally(const struct link_track *track)
+{
+	struct port_tally tally = { .name = track->files.name };
+	bool full[TALLY_COUNT] = { false };
+
+	for (int i = 0; i < TALLY_COUNT; i++)
+		tally.counts[i] = UNKNOWN_COUNT;
+	for (int i = FIRST_TALLIED_COUNTER; i < COUNTER_COUNT; i++) {
+		enum port_count which = counter_rules[i].tally;
+
+		tally.counts[which] = sum_of_known(tally.counts[which], track->growth[i]);
+		full[which] |= counter_is_full(i, track->known.counts[i]);
+	}
+	for (int i = 0; i < TALLY_COUNT; i++)
+		if (full[i] && !tally.counts[i])
+			tally.counts[i] = UNKNOWN_COUNT;
+	return tally;
 }
 
 bool track_take_news(struct link_track *track, int64_t now)
@@ -84,7 +128,7 @@ bool track_take_news(struct link_track *track, int64_t now)
 	const struct fault *fault = &track->fault;
 	bool again = fault->count > track->told.count && now - track->told_at >= track->pause;
 
-	if (fault->kind < LINK_FAULT_FLAP || (fault->kind <= track->told.kind && !again))
+	if (fault->kind < FIRST_URGENT_FAULT || (fault->kind <= track->told.kind && !again))
 		return false;
 	track->told.kind = MAX(track->told.kind, fault->kind);
 	track->told.count = fault->count;

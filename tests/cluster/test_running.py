@@ -5,7 +5,8 @@ import time
 
 from rig import ib_nodes, wait_for
 
-HOLD = "touch running.$SLURMD_NODENAME; until [ -e go ]; do sleep .02; done"
+# A step that ends well within 100 ms gets no last reading.
+HOLD = "touch running.$SLURMD_NODENAME; sleep .1; until [ -e go ]; do sleep .02; done"
 FAILS = ["sh", "-c", f"{HOLD}; exit 3"]
 
 
@@ -74,14 +75,32 @@ def test_errors_are_told_only_if_some_task_fails_or_is_cancelled(start):
     assert running.wait().findings == ["link-errors"]
 
 
+def test_a_port_that_loses_packets_is_logged_and_named_in_a_report(start):
+    cluster = start(ib_nodes(2, rails=2))
+    n2 = cluster.nodes[1]
+
+    def with_losses(*options):
+        running = cluster.spawn_srun(*options, command=["sh", "-c", HOLD])
+        hold(cluster, running, "n1", "n2")
+        cluster.sysfs[n2].count(n2.port("mlx5_1"), port_rcv_errors=5000)
+        return release(cluster, running)
+
+    assert with_losses().output == ""
+    wait_for("the line in syslog", lambda: "link-errors" in "".join(cluster.syslog.lines))
+    assert "n2: mlx5_1 counted 5000 lost" in with_losses("--nccl-report").finding("link-errors")
+
+
+def test_a_job_on_one_node_has_no_link_to_lose(start):
+    cluster = start(ib_nodes(2, rails=2))
+    running = hold(cluster, cluster.spawn_srun("-N1", "-wn1", command=FAILS), "n1")
+    flap(cluster, cluster.nodes[0])
+    step = release(cluster, running)
+    assert (step.status, step.findings, logged_faults(cluster)) == (3, [], [])
+
+
 def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
     cluster = start(ib_nodes(3, rails=2))
     n1, n2, _ = cluster.nodes
-    running = hold(cluster, cluster.spawn_srun("-N1", "-wn1", command=FAILS), "n1")
-    flap(cluster, n1)
-    step = release(cluster, running)
-    assert (step.status, step.findings) == (3, ["link-flapped"])
-
     cluster.set_plugstack(None, on=["head"])
     running = hold(cluster, cluster.spawn_srun(command=FAILS), "n1", "n2", "n3")
     flap(cluster, n2)
@@ -89,9 +108,8 @@ def test_steps_and_scripts_without_a_coordinator_are_told_once(start):
     cluster.set_plugstack()
 
     hold_step = f"sh -c '{HOLD}'"
-    for nodes, script, node in [(1, HOLD, n1), (1, f"srun {hold_step}", n1),
-                                (3, f"srun {hold_step}", n1),
-                                (3, f": mpirun; {HOLD}", n1), (3, f"srun -N1 -n1 -wn2 {hold_step}", n2),
+    for nodes, script, node in [(3, f"srun {hold_step}", n1), (3, f": mpirun; {HOLD}", n1),
+                                (3, f"srun -N1 -n1 -wn2 {hold_step}", n2),
                                 (3, f"srun -N2 -n2 -wn2,n3 {hold_step}", n2)]:
         cluster.write("job.sh", f"#!/bin/sh\n{script}\nexit 3\n")
         running = cluster.spawn("sbatch", "--parsable", *cluster.whole(), f"-N{nodes}", "job.sh")

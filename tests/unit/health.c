@@ -144,7 +144,7 @@ static size_t flaps(struct history *history, int link_downed, struct flap_rule r
 			     .link_layer = LINK_INFINIBAND, .state = PORT_ACTIVE };
 	struct host_query query = { .inventory = &(struct inventory){ .node = "n1" } };
 	struct link_reading reading = { link_downed < 0 ? LINK_STATE_UNKNOWN : LINK_STATE_UP,
-					{ link_downed, UNKNOWN_COUNT } };
+					.counts = { link_downed, UNKNOWN_COUNT } };
 
 	PUSH(query.ports, &port);
 	return links_judge(&query, &reading, history, rule).n;

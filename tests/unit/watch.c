@@ -190,6 +190,131 @@ TEST(errors_count_by_their_rate_and_only_at_the_end)
 	ck_assert_str_eq(finish(), "mlx5_1 errors 540");
 }
 
+static const char *tally_at_the_end(size_t port)
+{
+	struct strings counts = { 0 };
+
+	watcher_finish(watcher, now + SECOND);
+
+	struct port_tally tally = watcher_tallies(watcher).at[port];
+	for (int i = 0; i < TALLY_COUNT; i++)
+		PUSH(counts,
+		     tally.counts[i] == UNKNOWN_COUNT ? "?" : fmt("%d", (int)tally.counts[i]));
+	return strings_join(counts, " ");
+}
+
+TEST(each_make_of_card_is_tallied_by_its_own_counters)
+{
+	static const char mlx5[] = "counters/port_xmit_data=%1$d;hw_counters/packet_seq_err=%1$d;"
+				   "hw_counters/out_of_sequence=%1$d;hw_counters/np_cnp_sent=%1$d;"
+				   "hw_counters/roce_adp_retrans=%1$d";
+	static const char ionic[] = "hw_counters/tx_rdma_ucast_bytes=%1$d;"
+				    "hw_counters/req_rx_pkt_seq_err=%1$d";
+
+	make_node(LINK_ROCE);
+	for (int count = 5; count <= 105; count += 100) {
+		set("mlx5_0", fmt(mlx5, count));
+		set("mlx5_1", fmt(ionic, count));
+		set_interface("net0", fmt("statistics/rx_crc_errors=%d", 3 * count));
+		if (!watcher)
+			start();
+	}
+	ck_assert_str_eq(tally_at_the_end(0), "400 300 200 100");
+	ck_assert_str_eq(tally_at_the_end(1), "100 ? 100 ?");
+	finish();
+}
+
+TEST(a_cleared_counter_hides_nothing_and_a_full_one_clears_no_port)
+{
+	make_node(LINK_INFINIBAND);
+	set("mlx5_0", "counters/link_downed=9;counters/port_rcv_errors=7000");
+	set("mlx5_1", "counters/port_rcv_errors=65535;counters/port_xmit_discards=0");
+	start();
+	set("mlx5_0", "counters/port_rcv_errors=7500");
+	sample_after(60);
+	set("mlx5_0", "counters/link_downed=2;counters/port_rcv_errors=30");
+	ck_assert_str_eq(tally_at_the_end(0), "? 530 ? ?");
+	ck_assert_str_eq(tally_at_the_end(1), "? ? ? ?");
+	ck_assert_str_eq(finish(), "mlx5_0 flap 2");
+}
+
+static void hang(const char *file)
+{
+	const char *path = fmt("sys/class/infiniband/mlx5_0/ports/1/%s", file);
+
+	unlink(fmt("%s/%s", test_folder(), path));
+	tree_hang(path);
+}
+
+TEST(a_card_that_refuses_a_counter_is_not_asked_again)
+{
+	make_node(LINK_INFINIBAND);
+	set("mlx5_0", "counters/link_downed=N/A (no PMA)");
+	hang("counters/symbol_error");
+	start();
+	hang("counters/link_downed");
+	set("mlx5_0", "state=1: DOWN");
+	ck_assert_str_eq(finish(), "mlx5_0 down 1");
+}
+
+TEST(a_roce_port_is_asked_for_its_state_only_when_its_interface_is_not_up)
+{
+	make_node(LINK_ROCE);
+	hang("state");
+	start();
+	set_interface("net0", "carrier_down_count=4");
+	set_interface("net1", "operstate=dormant");
+	ck_assert_str_eq(sample_after(5), "mlx5_0 flap 1");
+	set("mlx5_1", "state=1: DOWN");
+	ck_assert_str_eq(sample_after(5), "mlx5_1 down 1");
+	finish();
+}
+
+#define GID "0000:0000:0000:0000:0000:ffff:0a01:0002"
+#define EMPTY_GID "0000:0000:0000:0000:0000:0000:0000:0000"
+
+TEST(the_gid_in_use_moves_and_another_one_may)
+{
+	make_node(LINK_ROCE);
+	set_variable("NCCL_IB_GID_INDEX", "3");
+	EACH(port, inventory.ports) {
+		PUSH(port->gids,
+		     (struct gid){ 3, 2, test_address("10.1.0.2/24"), port->interface });
+		set(port->device, "gids/3=" GID ";gids/5=" GID);
+	}
+	start();
+	set("mlx5_0", "gids/5=" EMPTY_GID);
+	set("mlx5_1", "gids/3=" EMPTY_GID ";gids/4=" GID);
+	ck_assert_str_eq(sample_after(5), "mlx5_1 gid 0");
+	ck_assert_str_eq(sample_after(600), "");
+	watcher_restart(watcher);
+	ck_assert_str_eq(finish(), "");
+}
+
+TEST(a_member_that_leaves_a_bond_is_news_unless_the_whole_bond_is_lost)
+{
+	make_node(LINK_ROCE);
+	inventory.ports.at->members = text_split("a b c", " ");
+	set_interface("net0", "lower_a/operstate=up;lower_b/operstate=up;lower_c/operstate=down");
+	start();
+	set_interface("net0", "lower_a/operstate=down");
+	ck_assert_str_eq(sample_after(5), "a member 1");
+	set_interface("net0", "lower_b/operstate=down;operstate=down");
+	set("mlx5_0", "state=1: DOWN");
+	ck_assert_str_eq(finish(), "mlx5_0 down 1");
+}
+
+TEST_LOOP(the_members_of_an_interface_matter_only_if_it_carries_the_data, 2)
+{
+	make_node(LINK_INFINIBAND);
+	add_interface("bond0");
+	set_interface("bond0", "operstate=up;bonding/mode=4;lower_a/operstate=up");
+	set_variable("NCCL_IB_DISABLE", _i ? "1" : "0");
+	start();
+	set_interface("bond0", "lower_a/operstate=down");
+	ck_assert_str_eq(finish(), _i ? "a member 1" : "");
+}
+
 TEST(a_link_that_keeps_flapping_is_told_ever_more_seldom)
 {
 	int told = 0;
@@ -224,8 +349,7 @@ TEST(a_stuck_card_keeps_one_thread_and_hides_no_other)
 
 	make_node(LINK_INFINIBAND);
 	start();
-	unlink(fmt("%s/sys/class/infiniband/mlx5_0/ports/1/state", test_folder()));
-	tree_hang("sys/class/infiniband/mlx5_0/ports/1/state");
+	hang("state");
 	set("mlx5_1", "state=1: DOWN");
 	ck_assert_str_eq(sample_after(5), "mlx5_1 down 1");
 	for (int i = 0; i < 3; i++)
@@ -238,8 +362,7 @@ TEST(a_stuck_card_keeps_one_thread_and_hides_no_other)
 TEST(a_card_that_is_stuck_from_the_start_leaves_the_others_their_first_reading)
 {
 	make_node(LINK_INFINIBAND);
-	unlink(fmt("%s/sys/class/infiniband/mlx5_0/ports/1/counters/link_downed", test_folder()));
-	tree_hang("sys/class/infiniband/mlx5_0/ports/1/counters/link_downed");
+	hang("counters/link_downed");
 	start();
 	set("mlx5_1", "counters/link_downed=1");
 	ck_assert_str_eq(finish(), "mlx5_1 flap 1");
@@ -296,7 +419,7 @@ TEST(errors_are_told_only_after_a_failure)
 	lose(2, "mlx5_5", LINK_FAULT_FLAP, 0);
 	history_add_last(&history, "n3",
 			 one((struct fault){ "mlx5_1", LINK_FAULT_ERRORS, COUNTER_SYMBOL_ERRORS,
-					     40000, NOON }));
+					     40000, .time = NOON }));
 	ck_assert_ptr_null(strstr(told(history_take_news), "n3"));
 	assert_contains(told(after_failure),
 			"n3: mlx5_1 counted 40000 symbol errors by 2026-01-05T12:00:00; this may "
@@ -314,6 +437,20 @@ TEST(a_rail_lost_on_many_nodes_at_once_points_to_a_switch)
 			 "may hang or fail, and so many nodes at once point to a switch; have the "
 			 "switch that they share checked [switch-suspected]");
 	assert_contains(told(after_failure), "--exclude=n1 ");
+}
+
+TEST(the_members_that_one_switch_takes_from_many_bonds_are_no_nodes_fault)
+{
+	struct fault fault = { "ens1", LINK_FAULT_MEMBER, .time = NOON, .bond = "mlx5_bond_0" };
+
+	history_add_news(&history, "n1", one(fault));
+	ck_assert_str_eq(told(history_take_news),
+			 "snccl: warning: n1: ens1 dropped out of the bond mlx5_bond_0 at "
+			 "2026-01-05T12:00:00; the bond is slower without it; --exclude=n1 avoids "
+			 "this [bond-degraded]");
+	history_add_news(&history, "n2", one(fault));
+	history_add_news(&history, "n3", one(fault));
+	ck_assert_ptr_null(strstr(told(after_failure), "--exclude"));
 }
 
 TEST(losses_at_other_times_or_on_other_rails_are_the_nodes_own)
@@ -338,7 +475,8 @@ TEST(a_thousand_nodes_take_a_few_lines)
 TEST(faults_cross_the_wire_whole)
 {
 	struct observation sent = { .faults = one((struct fault){ "mlx5_0:2", LINK_FAULT_ERRORS,
-								  COUNTER_RECOVERIES, 30, NOON }) };
+								  COUNTER_RECOVERIES, 30,
+								  .time = NOON }) };
 	struct observation got;
 	struct codec codec;
 

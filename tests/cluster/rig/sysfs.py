@@ -23,7 +23,7 @@ RATES = {  # Gb/s: the text in sysfs, and verbs' codes for width and speed
 }
 STATES = {"down": ("1: DOWN", "3: Disabled"), "init": ("2: INIT", "5: LinkUp"),
           "active": ("4: ACTIVE", "5: LinkUp")}
-LINK_COUNTERS = ("link_downed", "symbol_error", "link_error_recovery",
+LINK_COUNTERS = ("link_downed", "symbol_error", "link_error_recovery", "port_rcv_errors",
                  "local_link_integrity_errors", "excessive_buffer_overrun_errors")
 BRIDGE = Model("pcieport", 0x1000, 0xC030, 0x060400)
 BMC_DISPLAY = Model("ast", 0x1A03, 0x2000, 0x030000)  # of the display class, yet no GPU
