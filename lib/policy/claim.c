@@ -46,8 +46,7 @@ struct strings claims_items(struct claims claims, enum key key)
 
 	EACH(claim, claims)
 		if (claim->rule->key == key && holds(claim, winner))
-			EACH(item, claim->rule->items)
-				PUSH(items, *item);
+			strings_append(&items, claim->rule->items);
 	return items;
 }
 

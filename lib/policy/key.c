@@ -41,17 +41,6 @@ static bool parse_word(struct rule *rule, const char *choices, struct objection 
 		       choices, rule->said.value, meant ? fmt("; did you mean %s?", meant) : "");
 }
 
-/* The words of these three are in the order of their enums. */
-static bool parse_mode(struct rule *rule, struct objection *objection)
-{
-	return parse_word(rule, "on, observe, off", objection);
-}
-
-static bool parse_fabric(struct rule *rule, struct objection *objection)
-{
-	return parse_word(rule, "auto, ib, roce, tcp, external", objection);
-}
-
 static bool parse_switch(struct rule *rule, struct objection *objection)
 {
 	static const char *const synonyms[][2] = {
@@ -73,11 +62,6 @@ static bool parse_job_agreement(struct rule *rule, struct objection *objection)
 	if (strcasecmp(rule->said.value, "on") == 0)
 		rule->said.value = "auto";
 	return parse_word(rule, "auto, always, off", objection);
-}
-
-static bool parse_on_fault(struct rule *rule, struct objection *objection)
-{
-	return parse_word(rule, "warn, requeue", objection);
 }
 
 static bool parse_record(struct rule *rule, struct objection *objection)
@@ -166,11 +150,6 @@ static bool parse_min_rate(struct rule *rule, struct objection *objection)
 		return parse_number(rule, number, 0, HIGHEST_RATE, objection);
 	objection->cause = fmt("min-rate is in Gb/s; did you mean %ld?", megabits / 1000);
 	return rule_suggest(rule, NULL, fmt("%ld", megabits / 1000), objection);
-}
-
-static bool parse_rail_count(struct rule *rule, struct objection *objection)
-{
-	return parse_number(rule, rule->said.value, 0, MOST_RAILS, objection);
 }
 
 static bool parse_network(struct rule *rule, struct objection *objection)
@@ -266,9 +245,11 @@ static bool check_profile(const char *item, const char **error)
 	return profile_valid_name(item) || failure(error, "\"%.80s\" is no profile's name", item);
 }
 
-/* A key has one value to parse, or a list of items to check. */
+/* A key has one of some words, a number, another value to parse, or a list of items to check. */
 static const struct {
 	const char *name;
+	const char *words; /* in the order of their enum */
+	long highest;
 	bool (*parse)(struct rule *rule, struct objection *objection);
 	bool (*check_item)(const char *item, const char **error);
 	bool needs_items;
@@ -279,8 +260,8 @@ static const struct {
 	[KEY_MATCH] = { "match", .check_item = check_hosts, .needs_items = true },
 	[KEY_PROFILE] = { "profile", .check_item = check_profile, .needs_items = true },
 	[KEY_ALLOW_PROFILES] = { "allow-profiles", .check_item = check_glob, .needs_items = true },
-	[KEY_MODE] = { "mode", .parse = parse_mode },
-	[KEY_FABRIC] = { "fabric", .parse = parse_fabric },
+	[KEY_MODE] = { "mode", .words = "on, observe, off" },
+	[KEY_FABRIC] = { "fabric", .words = "auto, ib, roce, tcp, external" },
 	[KEY_DSCP] = { "dscp", .parse = parse_dscp },
 	[KEY_HCAS] = { "hcas", .check_item = check_glob },
 	[KEY_EXCLUDE_HCAS] = { "exclude-hcas", .check_item = check_glob, .adds_up = true },
@@ -291,8 +272,8 @@ static const struct {
 	[KEY_ROCE_VERSION] = { "roce-version", .parse = parse_roce_version },
 	[KEY_PKEY] = { "pkey", .parse = parse_pkey },
 	[KEY_MIN_RATE] = { "min-rate", .parse = parse_min_rate },
-	[KEY_MIN_RAILS] = { "min-rails", .parse = parse_rail_count },
-	[KEY_EXPECT_RAILS] = { "expect-rails", .parse = parse_rail_count },
+	[KEY_MIN_RAILS] = { "min-rails", .highest = MOST_RAILS },
+	[KEY_EXPECT_RAILS] = { "expect-rails", .highest = MOST_RAILS },
 	[KEY_RAILS] = { "rails", .parse = parse_rails },
 	[KEY_NET_PLUGIN] = { "net-plugin", .check_item = check_ascii },
 	[KEY_HANDSHAKE] = { "handshake", .parse = parse_switch },
@@ -300,7 +281,7 @@ static const struct {
 	[KEY_WATCH] = { "watch", .parse = parse_switch },
 	[KEY_REPORT] = { "report", .parse = parse_switch },
 	[KEY_RECORD] = { "record", .parse = parse_record },
-	[KEY_ON_FAULT] = { "on-fault", .parse = parse_on_fault },
+	[KEY_ON_FAULT] = { "on-fault", .words = "warn, requeue" },
 	[KEY_EXPORT_PREFIX] = { "export-prefix", .check_item = check_prefix, .adds_up = true },
 	[KEY_FAIL] = { "fail", .check_item = check_finding, .adds_up = true },
 	[KEY_QUIET] = { "quiet", .check_item = check_finding, .adds_up = true },
@@ -349,6 +330,10 @@ bool key_parse(struct rule *rule, struct objection *objection)
 	bool any_case = key == KEY_FAIL || key == KEY_QUIET;
 
 	rule->said.name = keys[key].name;
+	if (keys[key].words)
+		return parse_word(rule, keys[key].words, objection);
+	if (keys[key].highest)
+		return parse_number(rule, rule->said.value, 0, keys[key].highest, objection);
 	if (!key_is_list(key))
 		return !keys[key].parse || keys[key].parse(rule, objection);
 

@@ -274,8 +274,7 @@ bool site_may_accept(const struct site *site, const char *named_profiles, const 
 			if (rule->key != KEY_ALLOW_PROFILES)
 				continue;
 			limited_everywhere |= (*section)->kind == SECTION_SITE;
-			EACH(pattern, rule->items)
-				PUSH(widest, *pattern);
+			strings_append(&widest, rule->items);
 		}
 	if (!limited_everywhere)
 		widest.n = 0;

@@ -62,7 +62,7 @@ struct health assess(const struct rail_result *result)
 	const struct traffic *traffic = &result->traffic;
 	struct health health = { NEW_N(enum port_fault, map->ports.ids),
 				 NEW_N(size_t, map->ports.nodes.n), NEW_N(bool, map->ports.nodes.n),
-				 paths->mesh, are_isolated(map, paths, traffic) };
+				 are_isolated(map, paths, traffic) };
 
 	EACH(node, map->ports.nodes) {
 		EACH(port, node->ports) {

@@ -206,7 +206,7 @@ static void blame_missing_ports(const struct rail_result *result, const struct r
 	const struct step_node *node = blame->node;
 	struct strings names = { 0 };
 
-	if (result->health.mesh || (!result->health.isolated && node->ports.n >= present))
+	if (result->paths.mesh || (!result->health.isolated && node->ports.n >= present))
 		return;
 	if (result->map.matched_by == MATCHED_BY_PCI_ORDER) {
 		if (node->ports.n < present)

@@ -15,17 +15,6 @@ size_t count_of(const struct step_node *node, const bool *flags)
 	return count;
 }
 
-/* For each rail, on how many nodes its port has both flags. */
-static size_t *count_on_rails(const struct rail_map *map, const bool *flags, const bool *more)
-{
-	size_t *counts = NEW_N(size_t, map->rails);
-
-	EACH(node, map->ports.nodes)
-		EACH(port, node->ports)
-			counts[map->rail[port->id]] += flags[port->id] && more[port->id];
-	return counts;
-}
-
 /* The distance up to which a rail counts as beside a GPU, or DISTANCE_BEYOND if all are alike. */
 static enum distance beside_within(const struct step_node *node)
 {
@@ -162,53 +151,48 @@ bool *even_out(const struct rail_map *map, const struct health *health, const bo
 				  as_many_as_the_weakest(map, health, beside);
 }
 
-/* NCCL picks some rail for a GPU that has none beside it, and the same one only for the same GPU.
- */
-static bool gpus_may_pick_differently(const struct rail_map *map, const bool *shared)
+/* NCCL picks some rail for a GPU with none beside it, and the same one only for the same GPU. */
+static bool has_gpu_off_rail(const struct step_node *node, const bool *shared)
 {
-	bool differ = false;
-	bool without = false;
+	enum distance within = beside_within(node);
+	uint64_t gpus = node->offer->step_gpus;
 
-	EACH(node, map->ports.nodes) {
-		enum distance within = beside_within(node);
-		uint64_t gpus = node->offer->step_gpus;
-
-		EACH(port, node->ports)
-			if (shared[port->id])
-				gpus &= ~gpus_within(port->offered, within);
-		without |= gpus != 0;
-		differ |= node->offer->step_gpus != map->ports.nodes.at->offer->step_gpus;
-	}
-	return without && differ && count_of(map->ports.nodes.at, shared) > 1;
+	EACH(port, node->ports)
+		if (shared[port->id])
+			gpus &= ~gpus_within(port->offered, within);
+	return gpus;
 }
 
 /* Each GPU sends by its nearest port, which must lead to that of the GPU at the other end. */
 bool *narrow_to_gpus(const struct rail_map *map, const bool *shared, const bool *beside)
 {
-	const size_t *nodes_beside = count_on_rails(map, shared, beside);
-	bool off_rail = gpus_may_pick_differently(map, shared);
+	const struct step_node *first = map->ports.nodes.at;
+	size_t *nodes_beside = NEW_N(size_t, map->rails);
+	bool gpus_differ = false;
+	bool off_rail = false;
 	int best = -1;
 
-	EACH(node, map->ports.nodes)
+	EACH(node, map->ports.nodes) {
 		if (beside_within(node) == DISTANCE_BEYOND)
 			return NULL;
-	EACH(port, map->ports.nodes.at->ports) {
+		gpus_differ |= node->offer->step_gpus != first->offer->step_gpus;
+		EACH(port, node->ports)
+			nodes_beside[map->rail[port->id]] += shared[port->id] && beside[port->id];
+	}
+	EACH(port, first->ports) {
 		int rail = map->rail[port->id];
 
-		if (!shared[port->id])
-			continue;
 		off_rail |= nodes_beside[rail] && nodes_beside[rail] < map->ports.nodes.n;
-		if (best < 0 || nodes_beside[rail] > nodes_beside[best])
+		if (shared[port->id] && (best < 0 || nodes_beside[rail] > nodes_beside[best]))
 			best = rail;
 	}
-	if (!off_rail)
-		return NULL;
 
 	bool *kept = NEW_N(bool, map->ports.ids);
-	EACH(node, map->ports.nodes)
+	EACH(node, map->ports.nodes) {
+		off_rail |= gpus_differ && has_gpu_off_rail(node, shared);
 		EACH(port, node->ports)
 			kept[port->id] = map->rail[port->id] == best ||
 					 nodes_beside[map->rail[port->id]] == map->ports.nodes.n;
-	return count_of(map->ports.nodes.at, kept) < count_of(map->ports.nodes.at, shared) ? kept :
-											     NULL;
+	}
+	return off_rail && count_of(first, kept) < count_of(first, shared) ? kept : NULL;
 }

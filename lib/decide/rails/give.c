@@ -56,7 +56,7 @@ static const char *describe(const struct rail_result *result)
 
 	if (result->map.ports.nodes.n == 1)
 		return fmt("this node's working %s rails", fabric);
-	if (result->health.mesh)
+	if (result->paths.mesh)
 		return fmt("%s ports cabled from node to node%s", fabric, how_proven(result));
 	return fmt("%s on every node, matched by %s%s",
 		   text_counted(count, fmt("%s%s rail", result->health.isolated ? "isolated " : "",
@@ -105,7 +105,7 @@ static struct choice common_choice(const struct rail_result *result, int pkey)
 			choice.gid_range = address_cover(
 				choice.gid_range.family ? choice.gid_range : gid->address,
 				gid->address);
-			if (result->health.mesh || result->selection.crossed)
+			if (result->paths.mesh || result->selection.crossed)
 				choice.subnet_routing = gid->address.prefix;
 		}
 	choice.needs_pxn = choice.isolated && amd;

@@ -65,7 +65,7 @@ static void begin_candidate(struct rails *rails, struct step_ports admitted)
 	if (next.result.selection.outcome == RAILS_CHOSEN && all_shake_hands(&admitted)) {
 		next.tested = ports_to_test(&next.result.map, &next.result.paths);
 		rails->handshake = handshake_open(
-			next.tested, !next.result.health.isolated && !next.result.health.mesh,
+			next.tested, !next.result.health.isolated && !next.result.paths.mesh,
 			next.pkey);
 	}
 	PUSH(rails->candidates, next);

@@ -74,7 +74,7 @@ static enum rails_outcome outcome_of(const struct rail_result *result)
 		return RAILS_LIST_FAILS;
 	if (traffic->islands > 1)
 		return RAILS_ISLANDS;
-	if (result->health.mesh && tally.with_rails == nodes && tally.with_port_out)
+	if (result->paths.mesh && tally.with_rails == nodes && tally.with_port_out)
 		return RAILS_MESH_BROKEN;
 	if (tally.with_rails == nodes)
 		return RAILS_CHOSEN;

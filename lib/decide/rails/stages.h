@@ -105,8 +105,7 @@ struct health {
 	enum port_fault *fault; /* by port ID */
 	size_t *working;	/* by node: how many of its ports have no fault */
 	bool *peerless;		/* by node: none works, but only for want of a port to talk to */
-	bool mesh;
-	bool isolated; /* the rails do not reach each other */
+	bool isolated;		/* the rails do not reach each other */
 };
 
 /* even.c: each of these gives a flag for each port ID. */
@@ -134,8 +133,7 @@ enum rails_outcome {
 	RAILS_LACKING,	    /* a node has no working rail */
 	RAILS_ISLANDS,	    /* groups of nodes reach only each other */
 	RAILS_MESH_BROKEN,  /* a cable of a mesh is out, so two nodes have no path */
-	RAILS_LIST_FAILS,   /* the ports of the users' list failed the handshake, and it stays as it
-			       is */
+	RAILS_LIST_FAILS,   /* the users' list, which stays as it is, failed the handshake */
 };
 
 struct selection {
