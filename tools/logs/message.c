@@ -225,11 +225,15 @@ static void note(struct logs *logs, struct process *process, struct match match,
 				     .source = message->source };
 	sighting.line.text = kept(logs, text, MAX_KEPT_TEXT);
 
+	struct sighting *latest = &logs->latest[signature->clue];
 	struct arena scratch = { 0 };
 	struct arena *outer = mem_use(&scratch);
-	sighting.form = form_of(signature, sighting.value);
+	sighting.form = latest->signature == signature && latest->value == sighting.value ?
+				latest->form :
+				form_of(signature, sighting.value);
 	mem_use(outer);
 	mem_free(&scratch);
+	*latest = sighting;
 	PUSH(process->seen, sighting);
 }
 

@@ -71,7 +71,8 @@ struct logs {
 	struct processes unnamed; /* by rank + 1; NULL where there is none yet */
 	size_t last_named;	  /* how many processes there were after the last with a host */
 	struct index pids, ids;
-	struct index texts; /* which ranks repeat, and so share */
+	struct index texts;		    /* which ranks repeat, and so share */
+	struct sighting latest[CLUE_COUNT]; /* spares judging the form of each rank's value anew */
 	size_t messages;
 	size_t last_error;  /* just after "Last error:", the number of the next line; else 0 */
 	size_t last_prefix; /* the length of what stood before those words */

@@ -29,8 +29,9 @@ static void add_peer(const struct kinds *kinds, struct kind *kind, const char *l
 {
 	const char *end = strchr(line, '<'), *start = end ? memrchr(line, ' ', end - line) : NULL;
 
-	if (!start++)
+	if (!start)
 		return;
+	start++;
 
 	size_t length = strcspn(start, "<%"), number = index_find(&kinds->addresses, start, length);
 	if (number < kinds->endpoints.n) {
