@@ -8,12 +8,14 @@
 #include "agent/script.h"
 #include "decide/agreement.h"
 #include "nccl/variable.h"
-#include "probe/open_devices.h"
+#include "probe/network.h"
+#include "probe/verbs.h"
 #include "slurm/handoff/listen.h"
 #include "util/file.h"
 #include "util/hash.h"
 
 #define MASTER_PORT_TRIES 200
+#define LOOKUP_PATIENCE_MS 100
 
 /* Outside the ephemeral range, where any outgoing connection could take it before PyTorch does. */
 static int find_master_port(const struct step_options *options)
@@ -74,12 +76,23 @@ static struct outcome decide_alone(const struct setup *setup, const struct node 
 	return (struct outcome){ decision.choices, .roles = decision.roles };
 }
 
+/* Only where a trial has failed is the name looked up, and even then hardly waited for. */
+static struct node with_master_address(const struct node *node, const struct choice *choice)
+{
+	struct node resolved = *node;
+
+	if (choice && choice->unreachable.n && node->master_host && !node->master_address.family)
+		resolved.master_address = network_look_up(node->master_host, LOOKUP_PATIENCE_MS);
+	return resolved;
+}
+
 /* A healthy node's review is a few words, unless the user wants everything explained. */
 static struct review review_to_send(const struct setup *setup, const struct node *node,
 				    const struct choice *choice)
 {
 	struct variables variables = result_variables(setup, node, choice);
-	struct review review = node_review(node, choice, variables);
+	struct node resolved = with_master_address(node, choice);
+	struct review review = node_review(&resolved, choice, variables);
 
 	review.contribution =
 		script_contribution(setup, choice ? node->inventory : NULL, variables);
@@ -151,7 +164,7 @@ static bool put_forward(const struct setup *setup, const struct node *node, stru
 	if (session->trials)
 		trials_close(session->trials);
 	else
-		open_devices_release();
+		verbs_close_devices(node->inventory);
 	session->trials = NULL;
 	return heard;
 }

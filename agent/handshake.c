@@ -2,9 +2,8 @@
 #include "agent/handshake.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <poll.h>
 
-#include "probe/open_devices.h"
 #include "probe/verbs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
@@ -13,14 +12,16 @@
 #define WRITE_BYTES 4096
 
 /*
- * A write is polled for after pauses that double. The first pass gives up after 4 ms, a thousand
- * times what a card needs. A retest goes on for half a second, and writes again before each of its
- * further pauses, which has a lost packet repeated.
+ * The first pass waits 4 ms for a write, a thousand times what a card needs. A retest goes on for
+ * half a second, and writes again each time that its wait doubles, which has a lost packet
+ * repeated.
  */
-#define FIRST_PAUSE_US 60
-#define HASTY_PAUSES 6
-#define PATIENT_PAUSES 13
-#define MOST_WRITES (1 + PATIENT_PAUSES - HASTY_PAUSES)
+#define HASTY_WRITE_MS 4
+#define MOST_WRITES 8
+#define PATIENT_WRITE_MS (HASTY_WRITE_MS << (MOST_WRITES - 1))
+
+/* From the first pass to the late one. By then a route has converged, or a pause storm is over. */
+#define PASSING_FAULT_MS 2500
 
 /* A RoCE port takes a whole second to miss its peer. Only a retest waits for that. */
 #define HASTY_PATIENCE_MS 250
@@ -32,7 +33,8 @@ struct connection {
 	struct verbs_qp *qp;
 	struct qp_address address;
 	struct qp_address peer;
-	int pauses;
+	int64_t wrote_at;
+	int writes; /* that are in flight */
 	struct qp_result result;
 	struct timed_call *call; /* NULL until it is told to write */
 };
@@ -46,6 +48,7 @@ struct open_port {
 	struct verbs_settings settings;
 	bool hung;
 	struct connections to_make;
+	int64_t make_at;
 
 	/* While the call runs, these belong to its thread. */
 	struct timed_call *call;
@@ -59,8 +62,11 @@ struct responder {
 	VEC(struct open_port *) ports;
 	struct connections connections; /* of this pass, as the question lists them */
 	enum handshake_step step;	/* that is being answered */
+	int64_t first_pass_at;
+	int64_t begin_at;
 	int64_t answer_by;
 	bool patient; /* a call that has not returned by then is taken to hang */
+	int write_ms;
 };
 
 /*
@@ -96,6 +102,8 @@ static void prepare_port(void *data)
 	struct qp_result opened = { .worked = EVIDENCE_YES };
 	const char *error = NULL;
 
+	if (clock_left(port->make_at))
+		poll(NULL, 0, clock_left(port->make_at));
 	KEEP(connection, port->connections, !close_if_idle(*connection));
 	if (!port->verbs && !(port->verbs = verbs_port_open(port->settings, WRITE_BYTES, &error)))
 		opened = failed_call(error);
@@ -113,36 +121,40 @@ static void prepare_port(void *data)
 	}
 }
 
-static struct qp_result try_connection(const struct connection *connection)
-{
-	struct verbs_qp *qp = connection->qp;
-	const char *error = NO_ACKNOWLEDGEMENT;
-	enum evidence wrote = EVIDENCE_UNKNOWN;
-
-	if (!verbs_qp_connect(qp, &connection->peer, &error))
-		return failed_call(error);
-	for (int i = 0; wrote == EVIDENCE_UNKNOWN && i < connection->pauses; i++) {
-		if ((!i || i >= HASTY_PAUSES) && !verbs_qp_write(qp, WRITE_BYTES, &error))
-			return failed_call(error);
-		usleep(FIRST_PAUSE_US << i);
-		wrote = verbs_qp_wait(qp, 0, &error);
-	}
-	return wrote == EVIDENCE_YES ? (struct qp_result){ .worked = EVIDENCE_YES } :
-				       (struct qp_result){ EVIDENCE_NO, error, false };
-}
-
 static void connect_and_write(void *data)
 {
 	struct connection *connection = data;
+	const char *error = NULL;
 
-	connection->result = try_connection(connection);
+	if (verbs_qp_connect(connection->qp, &connection->peer, &error) &&
+	    verbs_qp_write(connection->qp, WRITE_BYTES, &error))
+		connection->writes = 1;
+	else
+		connection->result = failed_call(error);
+	connection->wrote_at = clock_ms();
+}
+
+/* Writing and polling ask nothing of the firmware, so they need no thread. */
+static void follow_write(struct connection *connection, int patience_ms)
+{
+	int64_t waited = clock_ms() - connection->wrote_at;
+	const char *error = NO_ACKNOWLEDGEMENT;
+	enum evidence wrote = verbs_qp_wait(connection->qp, 0, &error);
+
+	if (wrote == EVIDENCE_YES) {
+		connection->result = (struct qp_result){ .worked = EVIDENCE_YES };
+		connection->writes = 0;
+	} else if (wrote == EVIDENCE_NO || waited >= patience_ms) {
+		connection->result = (struct qp_result){ EVIDENCE_NO, error, false };
+		connection->writes = 0;
+	} else if (waited >= HASTY_WRITE_MS << (connection->writes - 1)) {
+		connection->writes += verbs_qp_write(connection->qp, WRITE_BYTES, &error);
+	}
 }
 
 /* It waits for as long as the driver takes, so that even a late one gets its objects back. */
-static void close_port(void *data)
+static void close_port(struct open_port *port)
 {
-	struct open_port *port = data;
-
 	if (port->call)
 		timed_call_wait(port->call, NEVER);
 	KEEP(connection, port->connections, !close_if_idle(*connection));
@@ -151,6 +163,15 @@ static void close_port(void *data)
 		verbs_qp_close((*connection)->qp);
 	}
 	verbs_port_close(port->verbs);
+}
+
+static void close_all(void *data)
+{
+	const struct responder *responder = data;
+
+	EACH(port, responder->ports)
+		close_port(*port);
+	verbs_close_devices(responder->node->inventory);
 }
 
 struct responder *responder_open(const struct node *node, const struct offer *offer)
@@ -163,18 +184,7 @@ struct responder *responder_open(const struct node *node, const struct offer *of
 
 void responder_close(struct responder *responder)
 {
-	VEC(struct timed_call *) calls = { 0 };
-	int64_t deadline = clock_ms() + DRIVER_PATIENCE_MS;
-
-	EACH(port, responder->ports) {
-		struct timed_call *call = timed_call_start(close_port, NULL, *port);
-
-		if (!(*port)->hung)
-			PUSH(calls, call);
-	}
-	open_devices_release();
-	EACH(call, calls)
-		timed_call_wait(*call, deadline);
+	timed_call_start(close_all, responder);
 }
 
 /* What the job would get if these ports were chosen. */
@@ -251,11 +261,13 @@ static void begin_preparing(struct responder *responder, const struct handshake_
 			PUSH(connection->port->to_make, connection);
 	}
 	EACH(port, responder->ports)
-		if (!(*port)->hung && (*port)->to_make.n)
-			(*port)->call = timed_call_start(prepare_port, NULL, *port);
+		if (!(*port)->hung && (*port)->to_make.n) {
+			(*port)->make_at = responder->begin_at;
+			(*port)->call = timed_call_start(prepare_port, *port);
+		}
 }
 
-/* Each has a thread, or a peer that does not resolve would hold up the writes to healthy ones. */
+/* Each has a call, or a peer that does not resolve would hold up the writes to healthy ones. */
 static void begin_writing(struct responder *responder, const struct handshake_question *question)
 {
 	for (size_t i = 0; i < MIN(question->peers.n, responder->connections.n); i++) {
@@ -266,20 +278,29 @@ static void begin_writing(struct responder *responder, const struct handshake_qu
 		    connection->call || !question->peers.at[i].number)
 			continue;
 		connection->peer = question->peers.at[i];
-		connection->pauses = question->patient ? PATIENT_PAUSES : HASTY_PAUSES;
-		connection->call = timed_call_start(connect_and_write, NULL, connection);
+		connection->call = timed_call_start(connect_and_write, connection);
 	}
 }
 
-void responder_begin(struct responder *responder, const struct handshake_question *question)
+void responder_begin(struct responder *responder, const struct handshake_question *question,
+		     int longest_wait_ms)
 {
 	bool hasty = question->step == HANDSHAKE_WRITE && !question->patient;
+	int patience = MIN(hasty ? HASTY_PATIENCE_MS : DRIVER_PATIENCE_MS, longest_wait_ms);
+	int pause = 0;
 
 	if (question->step == HANDSHAKE_NONE)
 		return;
+	if (hasty)
+		responder->first_pass_at = clock_ms();
+	if (question->step == HANDSHAKE_PREPARE && question->late)
+		pause = MIN(clock_left(responder->first_pass_at + PASSING_FAULT_MS),
+			    longest_wait_ms);
 	responder->step = question->step;
 	responder->patient = !hasty;
-	responder->answer_by = clock_ms() + (hasty ? HASTY_PATIENCE_MS : DRIVER_PATIENCE_MS);
+	responder->begin_at = clock_ms() + pause;
+	responder->answer_by = responder->begin_at + MIN(patience, longest_wait_ms - pause / 2);
+	responder->write_ms = hasty ? HASTY_WRITE_MS : MIN(PATIENT_WRITE_MS, patience / 2);
 	if (question->step == HANDSHAKE_PREPARE)
 		begin_preparing(responder, question);
 	else
@@ -289,6 +310,14 @@ void responder_begin(struct responder *responder, const struct handshake_questio
 bool responder_busy(const struct responder *responder)
 {
 	return responder->step != HANDSHAKE_NONE;
+}
+
+/* The longer it has waited, the less often it looks. */
+int64_t responder_due(const struct responder *responder)
+{
+	int64_t from = MAX(clock_ms(), responder->begin_at);
+
+	return MIN(from + 1 + (from - responder->begin_at) / 16, responder->answer_by);
 }
 
 /* The call whose end the present question waits for, or NULL if there is none. */
@@ -308,6 +337,7 @@ static void add_result(const struct responder *responder, struct connection *con
 
 	if (call && !done && responder->patient)
 		connection->port->hung = true;
+	done = done && !connection->writes;
 	PUSH(answer->results, done ? connection->result : (struct qp_result){ 0 });
 	if (responder->step == HANDSHAKE_PREPARE)
 		PUSH(answer->addresses, done ? connection->address : (struct qp_address){ 0 });
@@ -315,12 +345,20 @@ static void add_result(const struct responder *responder, struct connection *con
 
 void responder_serve(struct responder *responder, struct handshake_answer *answer)
 {
+	bool waits = false;
+
 	if (!responder_busy(responder))
 		return;
-	EACH(connection, responder->connections)
-		if (!has_returned(awaited(responder, *connection)) &&
-		    clock_left(responder->answer_by))
-			return;
+	EACH(item, responder->connections) {
+		struct connection *connection = *item;
+		bool returned = has_returned(awaited(responder, connection));
+
+		if (returned && connection->writes)
+			follow_write(connection, responder->write_ms);
+		waits |= !returned || connection->writes;
+	}
+	if (waits && clock_left(responder->answer_by))
+		return;
 	*answer = (struct handshake_answer){ .step = responder->step };
 	EACH(connection, responder->connections)
 		add_result(responder, *connection, answer);

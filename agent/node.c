@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "probe/open_devices.h"
 #include "probe/probe.h"
 #include "probe/software.h"
 #include "probe/user_settings.h"
+#include "probe/verbs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 
@@ -26,9 +26,12 @@ struct node node_describe(const struct setup *setup)
 		.facts = setup_facts(setup, NULL),
 		.alone = one_node && setup->duties.source != FROM_JOB,
 		.one_node_step = step->one_node || (one_node && !setup->options.for_script),
+		.master_host = step_variable(step, "MASTER_ADDR"),
 		.memlock = MEMLOCK_UNLIMITED,
 	};
 
+	if (node.master_host)
+		address_parse(node.master_host, &node.master_address);
 	/* A wildcard stands for nothing until the folders have been listed. */
 	*policy = setup->policy;
 	policy->settings = (struct settings){ 0 };
@@ -43,13 +46,17 @@ struct node node_probe(const struct setup *setup, const struct node *described)
 {
 	struct inventory *inventory = NEW(struct inventory);
 	struct node node = *described;
+	int left = clock_left(setup->step.options.deadline);
 	struct rlimit limit;
 
-	/* The handshake uses the devices that the probe opens, and choose() closes them. */
-	if (setup->source == FROM_STEP && !setup->policy.no_handshake)
-		open_devices_keep();
-	*inventory = probe_node(node.name);
+	/* Only where other nodes depend on it is a late node worth the tasks' time. */
+	*inventory = setup->duties.probes && !node.alone && setup->source != FROM_NOWHERE ?
+			     probe_tree("", node.name, left / 2) :
+			     probe_node(node.name);
 	node.inventory = inventory;
+	/* The handshake uses the devices that the probe has opened, and choose() closes them. */
+	if (setup->source != FROM_STEP)
+		verbs_close_devices(inventory);
 	/* root may lock any amount. */
 	if (getuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
 		node.memlock = step_memlock(&setup->step, inventory->memlock,
@@ -99,7 +106,7 @@ struct node node_read_files(const struct setup *setup, const struct node *probed
 	EACH(setting, setup->policy.settings)
 		PUSH(inquiry->policy.settings, *setting);
 	late.files_late = true;
-	return timed_call_wait(timed_call_start(read_files, NULL, inquiry),
+	return timed_call_wait(timed_call_start(read_files, inquiry),
 			       clock_ms() + MAX(patience, LEAST_FILES_PATIENCE_MS)) ?
 		       inquiry->node :
 		       late;

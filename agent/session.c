@@ -19,7 +19,7 @@
 
 /*
  * How long an observer may hold up the end of a short step to finish its agreement. It waits longer
- * once all nodes are known to take part, as the retest of a dead port takes a second or so.
+ * once all nodes are known to take part, as that leaves time to retest a dead port.
  */
 #define OVERTIME_FOR_OFFERS_MS 500
 #define OVERTIME_MS 2000
@@ -36,20 +36,6 @@ void session_close(struct session *session, enum session_state why)
 		return;
 	link_close(&session->link);
 	session->state = why;
-}
-
-static struct address own_address(int fd)
-{
-	union {
-		struct sockaddr any;
-		struct sockaddr_in v4;
-		struct sockaddr_in6 v6;
-	} own = { .v6 = { 0 } };
-	socklen_t size = sizeof(own);
-
-	getsockname(fd, &own.any, &size);
-	return own.any.sa_family == AF_INET ? address_from_bytes(4, &own.v4.sin_addr) :
-					      address_from_bytes(6, &own.v6.sin6_addr);
 }
 
 /* A socket that is connecting, or -1. */
@@ -108,6 +94,15 @@ static void take_welcome(struct session *session, const char *line)
 		session_close(session, version ? SESSION_OTHER_VERSION : SESSION_UNREACHABLE);
 }
 
+static int64_t deadline_of(const struct session *session)
+{
+	int overtime = session->round ? OVERTIME_MS : OVERTIME_FOR_OFFERS_MS;
+
+	if (!session->step_ended)
+		return session->deadline;
+	return session->observing ? MIN(session->deadline, session->step_ended + overtime) : 0;
+}
+
 bool session_take(struct session *session, struct packet *packet)
 {
 	for (char *line; (line = link_take_line(&session->link));) {
@@ -120,21 +115,14 @@ bool session_take(struct session *session, struct packet *packet)
 			if (packet->type != PACKET_QUESTION)
 				return true;
 			if (session->trials)
-				trials_begin(session->trials, &packet->question);
+				trials_begin(session->trials, &packet->question,
+					     MIN(packet->question.time_left_ms,
+						 clock_left(deadline_of(session))));
 		}
 	}
 	if (session->link.ended)
 		session_close(session, SESSION_LOST);
 	return false;
-}
-
-static int64_t deadline_of(const struct session *session)
-{
-	int overtime = session->round ? OVERTIME_MS : OVERTIME_FOR_OFFERS_MS;
-
-	if (!session->step_ended)
-		return session->deadline;
-	return session->observing ? MIN(session->deadline, session->step_ended + overtime) : 0;
 }
 
 /* Serves the connection and the trials once. Returns what happened on the connection. */
@@ -210,7 +198,7 @@ struct session session_open(const struct setup *setup)
 				   colon + 1,
 				   deadline - margin(deadline),
 				   .observing = mode == NODE_OBSERVE,
-				   .own_address = own_address(fd) };
+				   .own_address = address_of_socket(fd, NULL) };
 	struct hello hello = {
 		.node = step->options.node,
 		.mode = mode,

@@ -17,14 +17,17 @@
 /* An attempt that is still open by now is likely to fail, so other networks should be started. */
 #define FIRST_ANSWER_MS 50
 
+/* Linux repeats a lost ARP request after a second, however often one dials, and tries thrice. */
+#define DIAL_PATIENCE_MS 3000
+
+/* Traffic that leaves by another interface has most likely no way to that network at all. */
+#define DETOUR_PATIENCE_MS 1000
+
 /* When thousands dial the first node at once, SYNs get lost, and TCP would wait a whole second. */
-#define REDIAL_MS (TRIAL_PATIENCE_MS / 4)
+#define REDIAL_MS 250
 
 /* Time enough for TCP to repeat a segment that was lost by chance. */
 #define SEGMENT_PATIENCE_MS 750
-
-/* How often to look whether the handshake's threads are done. */
-#define HANDSHAKE_POLL_MS 1
 
 struct dial {
 	int fd; /* -1 once it has ended */
@@ -46,6 +49,7 @@ struct trials {
 	int listener;
 	VEC(struct dial) dials;
 	struct answer answer;
+	int longest_wait_ms;
 	int64_t answer_by; /* NEVER while there is nothing new to say */
 };
 
@@ -98,7 +102,7 @@ static void take_connection(struct trials *trials, struct dial *dial)
 	full_size_send(dial->fd);
 	dial->connected = true;
 	dial->redial_at = NEVER;
-	dial->give_up_at = clock_ms() + SEGMENT_PATIENCE_MS;
+	dial->give_up_at = clock_ms() + MIN(SEGMENT_PATIENCE_MS, trials->longest_wait_ms);
 }
 
 /* Like NCCL's, the socket is not bound, so it follows the routing table. */
@@ -130,9 +134,12 @@ static void begin_trial(struct trials *trials, const struct trial *trial)
 		const char *exit = route_exit(trials->router, trial->address[peer]);
 		if (exit && !text_equal(exit, trial->interface))
 			result->wrong_exit = exit;
-		PUSH(trials->dials, (struct dial){ -1, trials->answer.trials.n - 1, peer,
-						   trial->address[peer], trial->port[peer],
-						   .give_up_at = clock_ms() + TRIAL_PATIENCE_MS });
+
+		int patience = MIN(result->wrong_exit ? DETOUR_PATIENCE_MS : DIAL_PATIENCE_MS,
+				   trials->longest_wait_ms);
+		PUSH(trials->dials,
+		     (struct dial){ -1, trials->answer.trials.n - 1, peer, trial->address[peer],
+				    trial->port[peer], .give_up_at = clock_ms() + patience });
 		start_dial(trials, LAST(trials->dials));
 	}
 }
@@ -142,14 +149,15 @@ static bool ask_kernel(void *router, const struct gid *from, struct address to)
 	return route_through(router, from->interface, from->address, to);
 }
 
-void trials_begin(struct trials *trials, const struct question *question)
+void trials_begin(struct trials *trials, const struct question *question, int time_left_ms)
 {
+	trials->longest_wait_ms = time_left_ms / 2;
 	EACH(trial, question->trials)
 		if (trials->answer.trials.n < MAX_TRIALS)
 			begin_trial(trials, trial);
 	answer_routes(&trials->answer, trials->inventory, trials->offer, question->route_targets,
 		      ask_kernel, trials->router);
-	responder_begin(trials->responder, &question->handshake);
+	responder_begin(trials->responder, &question->handshake, trials->longest_wait_ms);
 	trials->answer_by =
 		MIN(trials->answer_by, clock_ms() + (question->trials.n ? FIRST_ANSWER_MS : 0));
 }
@@ -174,7 +182,7 @@ size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t
 			*deadline = MIN(*deadline, MIN(dial->redial_at, dial->give_up_at));
 	}
 	if (responder_busy(trials->responder))
-		*deadline = MIN(*deadline, clock_ms() + HANDSHAKE_POLL_MS);
+		*deadline = MIN(*deadline, responder_due(trials->responder));
 	else if (trials->answer_by != NEVER)
 		*deadline = MIN(*deadline, is_dialling(trials) ? trials->answer_by : 0);
 	return count;

@@ -16,10 +16,12 @@ struct trials;
 /* Starts to listen for other nodes' attempts, and notes the port in the offer. */
 struct trials *trials_open(const struct node *node, struct offer *offer);
 
-/* Leaves no socket and no verbs object open. */
+/* Closes the sockets, and starts to free the verbs objects. */
 void trials_close(struct trials *trials);
 
-void trials_begin(struct trials *trials, const struct question *question);
+/* No wait takes more than half of the time that is left, so the agreement can always end in time.
+ */
+void trials_begin(struct trials *trials, const struct question *question, int time_left_ms);
 
 /* Fills in what to poll for, and brings the deadline forward to when it must next be served. */
 size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t *deadline);

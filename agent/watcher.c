@@ -77,7 +77,7 @@ static struct timed_call *start_reader(struct watcher *watcher)
 			continue;
 
 		struct arena *outer = mem_use(&reader->arena);
-		reader->call = timed_call_start(read_asked_links, NULL, watcher);
+		reader->call = timed_call_start(read_asked_links, watcher);
 		mem_use(outer);
 		return reader->call;
 	}

@@ -116,8 +116,10 @@ static struct packet question_for(const struct coordinator *coordinator, size_t 
 
 	if (coordinator->phase == PHASE_REVIEWS)
 		return (struct packet){ PACKET_CHOICE, .choice = launch->decision.choices[node] };
-	return (struct packet){ PACKET_QUESTION,
-				.question = agreement_question(launch->agreement, node) };
+
+	struct question question = agreement_question(launch->agreement, node);
+	question.time_left_ms = clock_left(launch->deadline);
+	return (struct packet){ PACKET_QUESTION, .question = question };
 }
 
 static void begin_round(struct coordinator *coordinator, enum phase phase)

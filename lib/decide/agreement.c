@@ -53,7 +53,9 @@ struct agreement *agreement_open(struct offers offers)
 	for (size_t voter = 0; voter < agreement->voters.n; voter++)
 		agreement->voter_of[agreement->voters.at[voter] - offers.at] = voter;
 	agreement->rails = rails_open(agreement->voters);
-	networks_open(&agreement->networks, offers);
+	/* On one node NCCL cannot choose wrongly, and the job may have a network of its own. */
+	if (offers.n > 1)
+		networks_open(&agreement->networks, offers);
 	return agreement;
 }
 
@@ -124,6 +126,7 @@ struct decision agreement_close(struct agreement *agreement)
 		return decision;
 
 	const char *net_plugin = choose_net_plugin(agreement->voters, &decision.findings);
+	struct addresses unreachable = networks_unreachable(&agreement->networks);
 	size_t master = master_node(offers);
 	for (size_t node = 0; node < offers.n; node++) {
 		struct choice *choice = &decision.choices[node];
@@ -133,6 +136,7 @@ struct decision agreement_close(struct agreement *agreement)
 			*choice = agreement->on_rails.choices[agreement->voter_of[node]];
 			choice->net_plugin = net_plugin;
 		}
+		choice->unreachable = unreachable;
 		choice->master_port = offers.at[master].master_port;
 		choice->master_node = (int)master;
 	}

@@ -42,6 +42,7 @@ struct choice {
 	bool needs_family; /* by name alone, they would select an IPv4 network that is not proven */
 	struct address subnet; /* holds every node's address; family 0 on a routed network */
 	struct address master; /* the address on that network of the node where rank 0 runs */
+	struct addresses unreachable; /* of the first node: those that a trial failed to reach */
 	int master_port;
 	int master_node; /* that node's place in the step */
 };

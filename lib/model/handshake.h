@@ -43,7 +43,8 @@ struct handshake_question {
 	enum handshake_step step;
 	int pkey;		      /* to prepare: the chosen partition, or 0 */
 	VEC(struct wanted_qp) wanted; /* to prepare */
-	bool patient;		      /* to write: this is a retest, whose failure will count */
+	bool late;		      /* to prepare: first give a passing fault the time to end */
+	bool patient;		      /* to write: this is a retest */
 	VEC(struct qp_address) peers; /* to write: one for each queue pair that was wanted */
 };
 

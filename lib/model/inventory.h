@@ -66,6 +66,7 @@ struct port {
 	int forced_class;     /* a traffic class that sysfs imposes, or NO_CLASS */
 	VEC(struct gid) gids; /* RoCE only, by index, without the empty entries */
 	VEC(int) pkeys;	      /* InfiniBand only: the table up to its last key, with 0 in a hole */
+	const struct probed_port *probed; /* NULL unless this process has its device open */
 };
 
 struct interface {

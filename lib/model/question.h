@@ -8,7 +8,6 @@
 #define MAX_ROUTE_TARGETS 64
 #define MAX_NETWORKS 64
 #define MAX_TRIALS (2 * MAX_NETWORKS) /* each may be tried again with full-size segments */
-#define TRIAL_PATIENCE_MS 1000
 
 enum trial_peer {
 	PEER_NEXT,
@@ -26,6 +25,7 @@ struct trial {
 };
 
 struct question {
+	int time_left_ms;		/* until the first node's tasks stop waiting */
 	struct addresses route_targets; /* which of these can each offered GID reach? */
 	VEC(struct trial) trials;
 	struct handshake_question handshake;

@@ -23,6 +23,8 @@ struct node {
 	const struct inventory *inventory; /* NULL where nothing is detected */
 	bool alone;			   /* in its job, so nothing will cross the network */
 	bool one_node_step;		   /* in its step, which is not a job's script */
+	const char *master_host;	   /* the job's own MASTER_ADDR; may be NULL */
+	struct address master_address;	   /* what that stands for; family 0 if unknown */
 	int graph_gpus;			   /* that NCCL_GRAPH_FILE is for; 0 if unknown */
 	struct strings net_plugins;	   /* those of the policy's list that it has */
 	const char *loaded_net_plugin;	   /* the one that NCCL would load unasked, or NULL */

@@ -38,7 +38,7 @@ void sink_put(struct sink *sink, struct strings lines, int detail)
 	EACH(line, lines)
 		PUSH(delivery->lines, text_copy(*line));
 	sink->waiting++;
-	sink->last = timed_call_start(deliver, NULL, delivery);
+	sink->last = timed_call_start(deliver, delivery);
 	mem_use(outer);
 }
 

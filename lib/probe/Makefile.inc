@@ -8,7 +8,6 @@ libsnccl_a_SOURCES += \
 	lib/probe/netdev.c lib/probe/netdev.h \
 	lib/probe/netlink.c lib/probe/netlink.h \
 	lib/probe/network.c lib/probe/network.h \
-	lib/probe/open_devices.c lib/probe/open_devices.h \
 	lib/probe/other_steps.c lib/probe/other_steps.h \
 	lib/probe/port.c \
 	lib/probe/probe.c lib/probe/probe.h \

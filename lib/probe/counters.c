@@ -278,7 +278,7 @@ static void inquire(struct inquiry *inquiry, void (*ask)(struct inquiry *), cons
 	*inquiry = (struct inquiry){ root, port, ask, .counters = nothing_known() };
 	/* Asking a hung card through ethtool would stall the network calls of the whole node. */
 	if (port->access != ACCESS_HUNG)
-		inquiry->call = timed_call_start(ask_in_scratch, NULL, inquiry);
+		inquiry->call = timed_call_start(ask_in_scratch, inquiry);
 }
 
 static bool answered(const struct inquiry *inquiry, int64_t deadline)
@@ -314,7 +314,7 @@ struct counters counters_read(const char *root, const struct inventory *inventor
 	struct traffic_inquiry *inquiry = NEW(struct traffic_inquiry);
 
 	inquiry->root = root;
-	struct timed_call *call = timed_call_start(ask_interfaces, NULL, inquiry);
+	struct timed_call *call = timed_call_start(ask_interfaces, inquiry);
 	for (size_t i = 0; i < inventory->ports.n; i++) {
 		inquire(&ports[i], ask_port, root, &inventory->ports.at[i]);
 		if (inventory->ports.at[i].link_layer == LINK_ROCE)

@@ -96,8 +96,7 @@ struct dcb dcb_read(const char *interface)
 	strings_sort(&devices);
 	inquiry->device = devices.n ? devices.at[0] : interface;
 	inquiry->driver = sysfs_link(netdevs.folder, fmt("%s/device/driver", inquiry->device));
-	if (timed_call_wait(timed_call_start(inquire, NULL, inquiry),
-			    clock_ms() + PROBE_PATIENCE_MS))
+	if (timed_call_wait(timed_call_start(inquire, inquiry), clock_ms() + PROBE_PATIENCE_MS))
 		dcb = inquiry->dcb;
 	dcb.device = inquiry->device;
 	return dcb;

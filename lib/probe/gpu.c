@@ -95,8 +95,7 @@ void gpus_read(const char *root, struct strings bridges, struct inventory *inven
 	struct numbering *numbering = NEW(struct numbering);
 	*numbering = (struct numbering){ root, inventory->gpus.at, inventory->gpus.n,
 					 NEW_N(long, inventory->gpus.n) };
-	bool answered =
-		timed_call_wait(timed_call_start(find_device_files, NULL, numbering), deadline);
+	bool answered = timed_call_wait(timed_call_start(find_device_files, numbering), deadline);
 	for (size_t i = 0; i < inventory->gpus.n; i++) {
 		struct gpu *gpu = &inventory->gpus.at[i];
 

@@ -2,6 +2,7 @@
 #include "probe/network.h"
 
 #include <net/if.h>
+#include <netdb.h>
 #include <sys/param.h>
 
 #include <linux/fib_rules.h>
@@ -11,6 +12,8 @@
 #include "probe/netlink.h"
 #include "probe/route.h"
 #include "probe/sysfs.h"
+#include "util/clock.h"
+#include "util/timed_call.h"
 
 #define LOOPBACK_INDEX 1
 #define DUMP_TRIES 3 /* while containers come and go */
@@ -291,4 +294,33 @@ struct address network_prefixed(const struct node_network *network, const char *
 		if ((!index || held->holder == index) && address_same_host(held->address, address))
 			return held->address;
 	return address;
+}
+
+struct lookup {
+	const char *host;
+	struct address address;
+};
+
+static void look_up(void *data)
+{
+	struct lookup *lookup = data;
+	struct addrinfo *found;
+	char number[NI_MAXHOST];
+
+	if (getaddrinfo(lookup->host, NULL, NULL, &found) != 0)
+		return;
+	if (!getnameinfo(found->ai_addr, found->ai_addrlen, number, sizeof(number), NULL, 0,
+			 NI_NUMERICHOST))
+		address_parse(number, &lookup->address);
+	freeaddrinfo(found);
+}
+
+struct address network_look_up(const char *host, int patience_ms)
+{
+	struct lookup *lookup = NEW(struct lookup);
+
+	lookup->host = host;
+	return timed_call_wait(timed_call_start(look_up, lookup), clock_ms() + patience_ms) ?
+		       lookup->address :
+		       (struct address){ 0 };
 }

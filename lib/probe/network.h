@@ -35,3 +35,6 @@ const char *network_name(const struct node_network *network, int index);
 /* The address with the prefix that it has on that interface. */
 struct address network_prefixed(const struct node_network *network, const char *interface,
 				struct address address);
+
+/* The first address of a host's name, or none if the name service has not answered in time. */
+struct address network_look_up(const char *host, int patience_ms);

@@ -18,6 +18,8 @@
 /* What the interfaces get to tell their speed after a hung device has used up the patience. */
 #define GRACE_MS 200
 
+#define LOOK_EVERY_MS 500
+
 struct network_inquiry {
 	const char *root;
 	struct node_network network;
@@ -75,7 +77,7 @@ static void add_interfaces(const char *root, struct inventory *inventory,
 	EACH(port, inventory->ports)
 		if (port->access == ACCESS_HUNG && *port->pci.address)
 			PUSH(inquiry->hung_cards, port->pci.address);
-	timed_call_wait(timed_call_start(inquire_speeds, NULL, inquiry), deadline);
+	timed_call_wait(timed_call_start(inquire_speeds, inquiry), deadline);
 	for (size_t i = 0; i < network->links.n; i++) {
 		PUSH(inventory->interfaces, network->links.at[i].interface);
 		LAST(inventory->interfaces)->speed = inquiry->speeds[i];
@@ -83,9 +85,31 @@ static void add_interfaces(const char *root, struct inventory *inventory,
 	inventory->interfaces_left_out = network->left_out;
 }
 
-static void add_ports(struct inventory *inventory, struct ports ports)
+/* A card is sick if it lags behind the others. If most are late, the cause is the node's. */
+static struct ports await_ports(struct rdma *rdma, const struct node_network *network, int64_t last)
+{
+	int64_t deadline = MIN(clock_ms() + PROBE_PATIENCE_MS, last);
+
+	for (;;) {
+		struct ports ports =
+			rdma_finish(rdma, network, MIN(clock_ms() + LOOK_EVERY_MS, deadline));
+		size_t late = 0;
+
+		EACH(port, ports)
+			late += port->access == ACCESS_HUNG;
+		if (late * 2 > ports.n)
+			deadline = MIN(clock_ms() + PROBE_PATIENCE_MS, last);
+		if (!late || !clock_left(deadline))
+			return ports;
+	}
+}
+
+/* Without the interfaces, nothing is known of where a RoCE port's addresses lead. */
+static void add_ports(struct inventory *inventory, struct ports ports, bool has_network)
 {
 	EACH(port, ports) {
+		if (!has_network && port->link_layer == LINK_ROCE)
+			port->access = ACCESS_HUNG;
 		PUSH(inventory->ports, *port);
 		if (text_equal(port->driver, "efa"))
 			inventory->external_fabric = "efa";
@@ -101,10 +125,10 @@ static int64_t memlock_limit(void)
 	return limit.rlim_cur > INT64_MAX ? MEMLOCK_UNLIMITED : (int64_t)limit.rlim_cur;
 }
 
-struct inventory probe_tree(const char *root, const char *node)
+struct inventory probe_tree(const char *root, const char *node, int longest_ms)
 {
 	static const struct node_network no_network;
-	int64_t deadline = clock_ms() + PROBE_PATIENCE_MS;
+	int64_t last = clock_ms() + longest_ms;
 	struct inventory inventory = {
 		.node = node,
 		.gpu_driver = "",
@@ -115,20 +139,20 @@ struct inventory probe_tree(const char *root, const char *node)
 	struct network_inquiry *inquiry = NEW(struct network_inquiry);
 
 	inquiry->root = root;
-	struct timed_call *call = timed_call_start(inquire_network, NULL, inquiry);
-	gpus_read(root, rdma_bridges(rdma), &inventory, deadline);
+	struct timed_call *call = timed_call_start(inquire_network, inquiry);
+	gpus_read(root, rdma_bridges(rdma), &inventory, MIN(clock_ms() + PROBE_PATIENCE_MS, last));
 
-	const struct node_network *network =
-		timed_call_wait(call, deadline) ? &inquiry->network : &no_network;
-	add_ports(&inventory, rdma_finish(rdma, network, deadline));
-	int64_t grace = clock_ms() + GRACE_MS;
-	add_interfaces(root, &inventory, network, MAX(deadline, grace));
+	bool has_network = timed_call_wait(call, last);
+	const struct node_network *network = has_network ? &inquiry->network : &no_network;
+	add_ports(&inventory, await_ports(rdma, network, last), has_network);
+	int64_t grace = clock_ms() + MIN(GRACE_MS, longest_ms / 4);
+	add_interfaces(root, &inventory, network, MAX(last, grace));
 	return inventory;
 }
 
 struct inventory probe_node(const char *node)
 {
-	return probe_tree("", node);
+	return probe_tree("", node, PROBE_PATIENCE_MS);
 }
 
 /* An agent connects to this address, and the connection's own end is the node's Slurm address. */

@@ -7,14 +7,19 @@
 /* How long a device may take to answer. Sick firmware blocks for a minute, through sysfs too. */
 #define PROBE_PATIENCE_MS 2000
 
-/* Never fails and never takes much longer than PROBE_PATIENCE_MS: it reports what it could see. */
+/*
+ * Never fails and never takes much longer than PROBE_PATIENCE_MS: it reports what it could see. The
+ * RDMA devices stay open, for verbs.h.
+ */
 struct inventory probe_node(const char *node);
 
 /*
  * The same, with sys, proc and dev taken from below a folder. Netlink and libibverbs still show
- * the running system. After either call a thread may be left, so do not free the arena.
+ * the running system. Where the whole node is late, as when the kernel's network lock is held or
+ * the providers are slow to load, it waits for up to longest_ms. After either call a thread may be
+ * left, so do not free the arena.
  */
-struct inventory probe_tree(const char *root, const char *node);
+struct inventory probe_tree(const char *root, const char *node, int longest_ms);
 
 /* Adds the Slurm address and the GPUs of the step that this process runs in, if there is one. */
 void probe_add_step(struct inventory *inventory);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "model/pci.h"
-#include "probe/open_devices.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
@@ -16,7 +15,6 @@
 /* The kernel's answer must fit an attribute, whose length has 16 bits. */
 #define MOST_GIDS (UINT16_MAX / sizeof(struct ibv_gid_entry))
 #define FEW_GIDS 32
-#define DESCRIPTORS_PER_DEVICE 4
 
 /* Unless this is set, mlx5 parses /proc/cpuinfo for each device, to tune what we never use. */
 #define MLX5_TUNING "MLX5_STALL_CQ_POLL"
@@ -93,6 +91,10 @@ static size_t query_port(struct ibv_context *context, struct port *port)
 
 	if (port->number > UINT8_MAX || ibv_query_port(context, port->number, &attributes) != 0)
 		return 0;
+
+	struct probed_port *probed = NEW(struct probed_port);
+	*probed = (struct probed_port){ context, attributes, clock_ms() };
+	port->probed = probed;
 	port->state = port_state_from(attributes.state);
 	if (attributes.active_mtu >= IBV_MTU_256 && attributes.active_mtu <= IBV_MTU_4096)
 		port->mtu = 128 << attributes.active_mtu;
@@ -119,7 +121,6 @@ static void inquire(void *data)
 	struct inquiry *inquiry = data;
 	enum port_access access = open_device(inquiry);
 	bool manages_switches = hca_manages_switches(inquiry->hca);
-	bool active = false;
 	size_t room = 0;
 
 	EACH(port, inquiry->ports) {
@@ -130,33 +131,10 @@ static void inquire(void *data)
 		else
 			port_read_state(inquiry->hca, port);
 		port_read_details(inquiry->hca, port);
-		active |= port->state == PORT_ACTIVE;
 	}
 	if (!query_gids(inquiry, MIN(room, MOST_GIDS)))
 		EACH(port, inquiry->ports)
 			port_read_gids(inquiry->hca, port);
-	if (active && inquiry->context && open_devices_give(inquiry->context))
-		inquiry->context = NULL;
-}
-
-static void close_device(void *data)
-{
-	const struct inquiry *inquiry = data;
-
-	if (inquiry->context)
-		ibv_close_device(inquiry->context);
-}
-
-/* Both steps must come before the first thread. */
-static void prepare_process(struct rdma *rdma)
-{
-	/* With threads, growing the table of descriptors waits for an RCU grace period. */
-	int highest = 32 + DESCRIPTORS_PER_DEVICE * (int)rdma->hcas.n;
-	int spare = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest);
-
-	if (spare >= 0)
-		close(spare);
-	rdma->set_tuning = !getenv(MLX5_TUNING) && setenv(MLX5_TUNING, "0", 0) == 0;
 }
 
 struct rdma *rdma_start(const char *root)
@@ -167,15 +145,15 @@ struct rdma *rdma_start(const char *root)
 	rdma->inquiries = NEW_N(struct inquiry, rdma->hcas.n);
 	if (!rdma->hcas.n)
 		return rdma;
-	prepare_process(rdma);
-	rdma->listing = timed_call_start(list_devices, NULL, rdma);
+	rdma->set_tuning = !getenv(MLX5_TUNING) && setenv(MLX5_TUNING, "0", 0) == 0;
+	rdma->listing = timed_call_start(list_devices, rdma);
 	for (size_t i = 0; i < rdma->hcas.n; i++) {
 		struct inquiry *inquiry = &rdma->inquiries[i];
 
 		*inquiry = (struct inquiry){ .rdma = rdma, .hca = &rdma->hcas.at[i] };
 		EACH(port, inquiry->hca->ports)
 			PUSH(inquiry->ports, *port);
-		inquiry->call = timed_call_start(inquire, close_device, inquiry);
+		inquiry->call = timed_call_start(inquire, inquiry);
 	}
 	return rdma;
 }

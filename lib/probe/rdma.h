@@ -2,7 +2,16 @@
 /* The RDMA ports, as sysfs and libibverbs show them. */
 #pragma once
 
+#include <infiniband/verbs.h>
+
 #include "probe/network.h"
+
+/* Opening a device and querying a port take many commands to its firmware, so both are kept. */
+struct probed_port {
+	struct ibv_context *context; /* the ports of a device share it */
+	struct ibv_port_attr attributes;
+	int64_t queried_at;
+};
 
 struct ports {
 	VEC(struct port);
@@ -37,11 +46,11 @@ void port_read_state(const struct hca *hca, struct port *port);
 void port_read_gids(const struct hca *hca, struct port *port);
 void port_read_details(const struct hca *hca, struct port *port); /* rate, class and pkeys */
 
-/* Asks all devices at once, each in its own thread. Call it while the process has only one. */
+/* Asks all devices at once, each in its own thread. No other may read the environment. */
 struct rdma *rdma_start(const char *root);
 
 /* The PCI bridges above the devices, which are known from the start. */
 struct strings rdma_bridges(const struct rdma *rdma);
 
-/* The network gives each GID its interface's name and prefix. */
+/* The network gives each GID its interface's name and prefix. It may be asked again. */
 struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, int64_t deadline);

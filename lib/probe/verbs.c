@@ -8,14 +8,18 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "probe/open_devices.h"
+#include "probe/rdma.h"
 #include "util/clock.h"
+#include "util/timed_call.h"
 
 /* These are NCCL's values. A lost packet is repeated after 4 us << 20, which is 4.3 s. */
 #define ACK_TIMEOUT 20
 #define RETRIES 7
 #define RNR_TIMER 12
 #define HOP_LIMIT 255
+
+/* While a node waits for the others, the subnet manager may give a port another LID. */
+#define ATTRIBUTES_LAST_MS 2000
 
 #define PSN_MASK 0xffffff
 
@@ -65,27 +69,6 @@ static uint16_t subnet_of(const uint64_t gid[2])
 	return (uint16_t)gid[0];
 }
 
-static struct ibv_context *open_device(const char *name)
-{
-	struct ibv_context *context = open_devices_take(name);
-
-	if (context)
-		return context;
-
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	if (!devices)
-		return NULL;
-	errno = ENOENT;
-	for (struct ibv_device **device = devices; *device; device++)
-		if (text_equal(ibv_get_device_name(*device), name))
-			context = ibv_open_device(*device);
-
-	int code = errno;
-	ibv_free_device_list(devices);
-	errno = code;
-	return context;
-}
-
 static bool read_gid(struct verbs_port *port)
 {
 	union ibv_gid gid;
@@ -115,13 +98,17 @@ static bool set_up_port(struct verbs_port *port, const char **error)
 {
 	const struct port *wanted = port->settings.port;
 
-	port->context = open_device(wanted->device);
-	if (!port->context)
-		return call_failed(error, "ibv_open_device", errno);
+	if (!wanted->probed)
+		return call_failed(error, "ibv_open_device", ENODEV);
+	port->context = wanted->probed->context;
+	port->attributes = wanted->probed->attributes;
+	if (!clock_left(wanted->probed->queried_at + ATTRIBUTES_LAST_MS)) {
+		int code =
+			ibv_query_port(port->context, (uint8_t)wanted->number, &port->attributes);
 
-	int code = ibv_query_port(port->context, (uint8_t)wanted->number, &port->attributes);
-	if (code)
-		return call_failed(error, "ibv_query_port", code);
+		if (code)
+			return call_failed(error, "ibv_query_port", code);
+	}
 	if (!choose_gid(port))
 		return call_failed(error, "ibv_query_gid", errno);
 	port->domain = ibv_alloc_pd(port->context);
@@ -179,8 +166,23 @@ void verbs_port_close(struct verbs_port *port)
 		munmap(port->buffer, 2 * port->half);
 	if (port->domain)
 		ibv_dealloc_pd(port->domain);
-	if (port->context)
-		ibv_close_device(port->context);
+}
+
+static void close_devices(void *data)
+{
+	const struct inventory *inventory = data;
+	const struct ibv_context *closed = NULL;
+
+	EACH(port, inventory->ports)
+		if (port->probed && port->probed->context != closed) {
+			closed = port->probed->context;
+			ibv_close_device(port->probed->context);
+		}
+}
+
+void verbs_close_devices(const struct inventory *inventory)
+{
+	timed_call_start(close_devices, (void *)inventory);
 }
 
 static bool modify(struct verbs_qp *qp, struct ibv_qp_attr attributes, int mask, const char **error)

@@ -24,12 +24,15 @@ struct verbs_settings verbs_settings_of(const struct port *port, const struct nc
 struct verbs_port;
 struct verbs_qp;
 
-/* Registers a buffer for messages up to this size. NULL on failure, with nothing left open. */
+/* On the device that the probe opened, with a buffer for messages up to this size. May be NULL. */
 struct verbs_port *verbs_port_open(struct verbs_settings settings, size_t largest_message,
 				   const char **error);
 
 /* Its queue pairs must be closed first. Both closing functions accept NULL. */
 void verbs_port_close(struct verbs_port *port);
+
+/* Starts to close the devices that the probe opened, whose ports must be closed by now. */
+void verbs_close_devices(const struct inventory *inventory);
 
 /*
  * A queue pair serves one peer, once: some drivers keep stale state over a reset. It has room for

@@ -137,6 +137,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 	code_bool(codec, &choice->needs_family);
 	code_address(codec, &choice->subnet);
 	code_address(codec, &choice->master);
+	CODE_VEC(codec, choice->unreachable, MAX_NETWORKS, code_address);
 	code_int(codec, &choice->master_node, 0, INT_MAX);
 	code_int(codec, &choice->master_port, 0, MAX_TCP_PORT);
 
@@ -149,6 +150,7 @@ void code_choice(struct codec *codec, struct choice *choice)
 
 void code_question(struct codec *codec, struct question *question)
 {
+	code_int(codec, &question->time_left_ms, 0, INT_MAX);
 	CODE_VEC(codec, question->route_targets, MAX_ROUTE_TARGETS, code_address);
 	CODE_VEC(codec, question->trials, MAX_NETWORKS, code_trial);
 	code_handshake_question(codec, &question->handshake);

@@ -39,6 +39,7 @@ void code_handshake_question(struct codec *codec, struct handshake_question *que
 	CODE_ENUM(codec, &question->step, HANDSHAKE_WRITE);
 	code_int(codec, &question->pkey, 0, UINT16_MAX);
 	CODE_VEC(codec, question->wanted, HANDSHAKE_MAX_QPS, code_wanted);
+	code_bool(codec, &question->late);
 	code_bool(codec, &question->patient);
 	CODE_VEC(codec, question->peers, HANDSHAKE_MAX_QPS, code_qp_address);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Work that may never return, because it waits for firmware or a server. It runs in a thread that
- * nobody joins, and writes only to its own data, which others may read once timed_call_wait() is
- * true.
+ * Work that may never return, because it waits for firmware or a server. It runs in a thread of
+ * a pool that grows as calls block, and writes only to its own data, which others may read once
+ * timed_call_wait() is true. It must leave the thread's arena as it found it.
  */
 #pragma once
 
@@ -11,8 +11,7 @@
 
 struct timed_call;
 
-/* Tidy, which may be NULL, runs after the work, when nobody is waiting any more. */
-struct timed_call *timed_call_start(void (*work)(void *), void (*tidy)(void *), void *data);
+struct timed_call *timed_call_start(void (*work)(void *), void *data);
 
 /*
  * Whether the work was done by the deadline. Any number of threads may wait. Once it was, the

@@ -25,7 +25,7 @@ const struct user *user_find(int patience_ms)
 	struct arena *outer = mem_use(NULL);
 
 	if (!call)
-		call = timed_call_start(look_up, NULL, &user);
+		call = timed_call_start(look_up, &user);
 	mem_use(outer);
 	return timed_call_wait(call, deadline) && user.name ? &user : NULL;
 }

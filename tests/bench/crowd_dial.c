@@ -55,7 +55,7 @@ static void begin_attempt(struct trials *trials, int node, int port)
 			       .address[PEER_FIRST] = loopback_for(node),
 			       .port[PEER_FIRST] = port };
 
-	trials_begin(trials, &(struct question){ .trials = { &trial, 1 } });
+	trials_begin(trials, &(struct question){ .trials = { &trial, 1 } }, PATIENCE_MS);
 }
 
 /* Returns how many attempts have ended. */

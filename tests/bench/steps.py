@@ -73,7 +73,7 @@ def step(bench: Bench) -> Iterator[Figure]:
         both, neither, alone, bare = bench.in_turns(
             150, lambda: job.seconds(SERVED), lambda: job.seconds(SERVED, policy=NEITHER),
             lambda: job.seconds(LEFT_ALONE), lambda: job.seconds(LEFT_ALONE, plugstack=None))
-    yield ratio("A 16-node step with 8 RoCE rails, against one left alone", both, alone, 1.6)
+    yield ratio("A 16-node step with 8 RoCE rails, against one left alone", both, alone, 1.5)
     yield ratio("... with handshake and watch off", neither, alone, 1.4)
     yield ratio("A step left alone, against no plugin", alone, bare, 1.05)
 
@@ -91,7 +91,7 @@ def pair(bench: Bench) -> Iterator[Figure]:
         node = cluster.nodes[1]
         rewire(cluster, node, node.port("mlx5_5"), fabric=CUT)
         dead, = bench.in_turns(5, lambda: job.seconds(SERVED, finding="rail-dropped"))
-    yield excess("... with a dead port, over a healthy one", dead, served, 2000)
+    yield excess("... with a dead port, over a healthy one", dead, served, 3500)
 
 
 def script_delay(cluster: Cluster, policy: str, agrees: bool) -> float:

@@ -3,7 +3,7 @@
 
 import errno
 
-from rig import CUT, HANGS, ib_nodes, plain_nodes, roce_nodes
+from rig import CUT, DUMP, HANGS, ib_nodes, plain_nodes, roce_nodes, wait_for
 from rig.wire import rewire, take_connections, verbs_objects
 from support import DSCP26, hcas
 
@@ -12,6 +12,18 @@ def rewire_all(cluster, nodes, **changes):
     for node in nodes:
         for port in node.ports:
             rewire(cluster, node, port, **changes)
+
+
+def srun_until_all_is_freed(cluster, *options):
+    """The agents free their verbs objects while the tasks start."""
+    script = f"touch up; until [ -e freed ]; do sleep 0.05; done; {DUMP}"
+    running = cluster.spawn_srun(*options, command=("sh", "-c", script))
+    wait_for("all to be freed", lambda: cluster.path("up").exists() and not verbs_objects(cluster))
+    cluster.write("freed", "")
+    step = running.wait()
+    cluster.path("up").unlink()
+    cluster.path("freed").unlink()
+    return step
 
 
 def values(connections, field):
@@ -30,7 +42,6 @@ def test_infiniband_is_proven_in_the_jobs_partition_and_each_cabling_is_told_apa
     assert (step.status, step.output) == (0, "")
     assert [values(connections, field) for field in ("partition", "level", "global")] == [
         {0x12}, {3}, {1}]
-    assert verbs_objects(cluster) == 0
 
     rewire(cluster, n3, n3.port("mlx5_1"), fabric=CUT)
     step = cluster.srun()
@@ -64,10 +75,9 @@ def test_roce_is_proven_with_the_jobs_class_and_a_faulty_driver_blames_no_port(s
 
     for fault in ({"connect_fault": errno.ETIMEDOUT}, {"largest_packet": 1024}):
         rewire(cluster, n2, n2.port("mlx5_0"), **fault)
-        step = cluster.srun(DSCP26)
+        step = srun_until_all_is_freed(cluster, DSCP26)
         assert step.value("NCCL_IB_HCA") == hcas(1)
         assert "--exclude=n2 " in step.finding("rail-dropped")
-        assert verbs_objects(cluster) == 0
         rewire_all(cluster, [n2], connect_fault=0, largest_packet=4096)
 
     for fault in ({"create_fault": errno.ENOMEM}, {"create_fault": 0, "connect_fault": HANGS}):
@@ -79,6 +89,37 @@ def test_roce_is_proven_with_the_jobs_class_and_a_faulty_driver_blames_no_port(s
     cluster.set_policy("[site]\nhandshake = off\n")
     assert cluster.srun(DSCP26).value("NCCL_IB_HCA") == hcas(0, 1)
     assert not take_connections(cluster)
+
+
+def test_a_node_that_is_silent_through_the_first_retest_keeps_its_rails(start):
+    _, n2 = nodes = roce_nodes(2, rails=2)
+    cluster = start(nodes)
+    cabled = [port.fabric for port in n2.ports]
+    rewire_all(cluster, [n2], fabric=CUT)
+    running = cluster.spawn_srun(DSCP26)
+    made = []
+
+    def retested():
+        made.extend(take_connections(cluster))
+        return len(made) > 4  # those of the first pass
+
+    wait_for("the first retest", retested)
+    for port, fabric in zip(n2.ports, cabled):
+        rewire(cluster, n2, port, fabric=fabric)
+    step = running.wait()
+    assert (step.value("NCCL_IB_HCA"), step.output) == (hcas(0, 1), "")
+
+
+def test_a_short_timeout_shortens_the_waits_and_keeps_the_agreement(start):
+    _, n2, _ = nodes = ib_nodes(3, rails=2)
+    n2.port("mlx5_1").fabric = CUT
+    cluster = start(nodes, plugstack="timeout=3")
+    assert cluster.srun().value("NCCL_IB_HCA") == hcas(0)
+
+    rewire_all(cluster, [n2], hung=True)
+    step = cluster.srun("--nccl-profile=ib")
+    assert not step.exported & {"NCCL_IB_HCA", "NCCL_NET"}
+    assert step.value("GLOO_SOCKET_IFNAME") == "eth0" and "n2" in step.finding("cards-silent")
 
 
 def test_tcp_data_avoids_a_switch_that_drops_jumbo_frames(start):

@@ -2,8 +2,9 @@
 """What only real routes, links and firewalls show."""
 
 import re
+import time
 
-from rig import ib_nodes, plain_nodes, roce_nodes
+from rig import ib_nodes, plain_nodes, roce_nodes, wait_for
 from support import BEFORE_DEADLINE, DSCP26, hcas
 
 
@@ -100,6 +101,20 @@ def test_a_firewall_on_one_node_rules_a_network_out(start):
     assert step.seconds < BEFORE_DEADLINE
 
 
+def test_a_network_that_is_silent_for_over_a_second_is_still_chosen(start):
+    nodes = plain_nodes(2)
+    for node in nodes:
+        node.link("fast0", "fast", f"10.5.0.{node.number}/24", speed=100000)
+    nodes[1].firewall("iifname fast0")
+    cluster = start(nodes)
+    running = cluster.spawn_srun()
+    wait_for("the trial", lambda: cluster.sh("ss -Htn state syn-sent dst 10.5.0.2", on="n1"))
+    time.sleep(1.1)
+    cluster.sh("nft flush ruleset", on="n2")
+    step = running.wait()
+    assert (step.value("GLOO_SOCKET_IFNAME"), step.output) == ("fast0", "")
+
+
 def test_slurms_network_is_passed_over_where_it_is_split(start):
     nodes = ib_nodes(4, rails=1)
     for node in nodes:
@@ -110,7 +125,8 @@ def test_slurms_network_is_passed_over_where_it_is_split(start):
     assert cluster.srun().value("NCCL_SOCKET_IFNAME") == "eth0"
 
     cluster.sh("echo 0 > /proc/sys/net/ipv4/ip_forward")
-    step = cluster.srun()
+    step = cluster.srun(MASTER_ADDR="n1")
+    assert "MASTER_ADDR=n1 is 10.1.1.1" in step.finding("master-unreachable")
     assert step.value("NCCL_SOCKET_IFNAME") == "ib0"
     assert step.value("NCCL_SOCKET_FAMILY") == "AF_INET6"
 

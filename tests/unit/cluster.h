@@ -28,6 +28,7 @@ struct host {
 	struct address slurm_address;
 	struct settings user_settings;
 	struct strings net_plugins;
+	const char *master_host;  /* the job's own MASTER_ADDR */
 	VEC(struct route) routes; /* other than those on a link */
 	struct strings walled;	  /* interfaces that drop all TCP */
 	struct strings narrow;	  /* interfaces whose switch port drops full-size frames */

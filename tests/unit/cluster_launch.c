@@ -151,6 +151,9 @@ static struct node node_of(const struct site *site, const struct host *host)
 							    cluster.default_profile,
 							    cluster.profile, node.alone });
 	node.facts.value[FACT_NODE] = node.name;
+	node.master_host = host->master_host;
+	if (node.master_host)
+		node.master_address = test_address(node.master_host);
 	return node;
 }
 

@@ -2,6 +2,7 @@
 /* The coordinator's side of the handshake, against a made-up fabric. */
 #include "decide/prove/handshake.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "proto/structs.h"
@@ -21,19 +22,24 @@
 #define HANGS '~'
 #define NO_ROUTE '#'
 
+/* A capital letter is a port on that fabric which is silent until the late retest. */
+
 /* A picture has a row for each node, with a character for each rail. */
 struct run {
 	struct strings picture;
 	struct tested_nodes nodes;
 	struct proof proof;
 	int round_trips;
+	bool waited;
 	size_t most_peers;
 	size_t queue_pairs;
 };
 
 static char cable(const struct run *run, size_t node, int rail)
 {
-	return run->picture.at[node][rail];
+	char port = run->picture.at[node][rail];
+
+	return isupper(port) && !run->waited ? CUT : (char)tolower(port);
 }
 
 static struct tested_node node_from(const char *row, enum link_layer link_layer)
@@ -94,6 +100,7 @@ static void answer_all(struct run *run, struct handshake *handshake,
 		struct handshake_question question = handshake_question(handshake, node);
 		struct handshake_answer answer = { .step = HANDSHAKE_WRITE };
 
+		run->waited |= question.late;
 		if (question.step == HANDSHAKE_PREPARE)
 			answer = prepared[node] = prepare(run, node, question);
 		for (size_t i = 0; i < question.peers.n; i++) {
@@ -195,44 +202,51 @@ static const struct {
 	{ "aaa|aa |aa ", "+++|++ |++ : connected", 2 },
 	{ "aaa", "___: nothing passed", 0 },
 	{ "asaasaa|asaasaa", "+++++++|+++++++: isolated, rail 1 apart, rail 4 apart", 2 },
+	/* Ports that are silent for a moment. */
+	{ "aaa|aAa|aaa", "+++|+++|+++: connected", 6 },
+	{ "AAA|aaa", "+++|+++: connected", 8 },
+	{ "aAa|aAa|aAa", "+++|+++|+++: connected", 6 },
+	{ "aBc|abc", "+++|+++: isolated", 8 },
+	{ "AA|AA|aa|aa", "++|++|++|++: connected", 6 },
+	{ "aA.|aaa|Aaa", "++-|+++|+++: connected", 6 },
 	/* Dead ports. */
-	{ "aaa|aaa|a.a|aaa", "+++|+++|+-+|+++: connected", 4 },
-	{ ".aa|aaa|aaa", "-++|+++|+++: connected", 4 },
-	{ "abc|a.c|abc", "+++|+-+|+++: isolated", 4 },
-	{ "aa|a.|a.|aa|aa", "++|+-|+-|++|++: connected", 4 },
-	{ "a|.|a|a|.|a|.|a", "+|-|+|+|-|+|-|+: ", 4 },
-	{ "aa|..|aa", "++|--|++: connected", 4 },
+	{ "aaa|aaa|a.a|aaa", "+++|+++|+-+|+++: connected", 6 },
+	{ ".aa|aaa|aaa", "-++|+++|+++: connected", 6 },
+	{ "abc|a.c|abc", "+++|+-+|+++: isolated", 6 },
+	{ "aa|a.|a.|aa|aa", "++|+-|+-|++|++: connected", 6 },
+	{ "a|.|a|a|.|a|.|a", "+|-|+|+|-|+|-|+: ", 6 },
+	{ "aa|..|aa", "++|--|++: connected", 6 },
 	{ "aa|..|aa|..", "++|--|++|--: connected", 6 },
-	{ "aaa|aa.|aa.", "+++|++-|++-: connected", 4 },
-	{ "aa.|aa |aa ", "++*|++ |++ : connected, rail 2 broken", 4 },
+	{ "aaa|aa.|aa.", "+++|++-|++-: connected", 6 },
+	{ "aa.|aa |aa ", "++*|++ |++ : connected, rail 2 broken", 6 },
 	/* Two nodes. */
-	{ "aaa|.aa", "+++|-++: connected", 4 },
-	{ ".aaa|a.aa", "-+++|+-++: connected", 4 },
-	{ "abc|.bc", "*++|*++: isolated, rail 0 broken", 4 },
-	{ "a.a|a.a", "+*+|+*+: connected, rail 1 broken", 4 },
+	{ "aaa|.aa", "+++|-++: connected", 6 },
+	{ ".aaa|a.aa", "-+++|+-++: connected", 6 },
+	{ "abc|.bc", "*++|*++: isolated, rail 0 broken", 6 },
+	{ "a.a|a.a", "+*+|+*+: connected, rail 1 broken", 6 },
 	{ "bcdae|fghai", "***+*|***+*: rail 0 broken, rail 1 broken, rail 2 broken, rail 4 broken",
-	  4 },
-	{ "aa|..", "**|**: nothing passed", 4 },
-	{ "bcade|fghia", "**+*-|**-*+: connected, rail 0 broken, rail 1 broken, rail 3 broken", 4 },
-	{ "bacde|fghia", "*+**-|*-**+: connected, rail 0 broken, rail 2 broken, rail 3 broken", 4 },
-	{ "abc|#bc", "_++|-++: isolated", 4 },
-	{ "#bc|#bc", "*++|*++: isolated, rail 0 broken", 4 },
-	{ "aa|##", "__|**: nothing passed", 4 },
+	  6 },
+	{ "aa|..", "**|**: nothing passed", 6 },
+	{ "bcade|fghia", "**+*-|**-*+: connected, rail 0 broken, rail 1 broken, rail 3 broken", 6 },
+	{ "bacde|fghia", "*+**-|*-**+: connected, rail 0 broken, rail 2 broken, rail 3 broken", 6 },
+	{ "abc|#bc", "_++|-++: isolated", 6 },
+	{ "#bc|#bc", "*++|*++: isolated, rail 0 broken", 6 },
+	{ "aa|##", "__|**: nothing passed", 6 },
 	/* Cables in the wrong network. */
-	{ "aa|ab|ab|aa|aa", "++|+-|+-|++|++: connected", 4 },
-	{ "aab|aab|aab|aaa|aaa", "++*|++*|++*|++*|++*: connected, rail 2 broken", 4 },
-	{ "ab|ab|ac|ac", "+*|+*|+*|+*: rail 1 broken", 4 },
-	{ "abc|acb|abc", "+++|+--|+++: isolated", 4 },
+	{ "aa|ab|ab|aa|aa", "++|+-|+-|++|++: connected", 6 },
+	{ "aab|aab|aab|aaa|aaa", "++*|++*|++*|++*|++*: connected, rail 2 broken", 6 },
+	{ "ab|ab|ac|ac", "+*|+*|+*|+*: rail 1 broken", 6 },
+	{ "abc|acb|abc", "+++|+--|+++: isolated", 6 },
 	/* Islands. */
-	{ "aa|aa|bb|bb", "++|++|++|++: islands 0011", 4 },
-	{ "a|b|a|b", "+|+|+|+: islands 0101", 4 },
-	{ "a|a|b|a|a|b", "+|+|+|+|+|+: islands 001001", 4 },
+	{ "aa|aa|bb|bb", "++|++|++|++: islands 0011", 6 },
+	{ "a|b|a|b", "+|+|+|+: islands 0101", 6 },
+	{ "a|a|b|a|a|b", "+|+|+|+|+|+: islands 001001", 6 },
 	{ "a|b|c|a|b|c", "+|+|+|+|+|+: islands 012012", 6 },
-	{ "..|..|..", "**|**|**: nothing passed", 4 },
+	{ "..|..|..", "**|**|**: nothing passed", 6 },
 	/* What says nothing about a cable. */
 	{ "aa|??|aa", "++|__|++: connected", 4 },
 	{ "aa|aa|??|aa|aa|??", "++|++|__|++|++|__: connected", 4 },
-	{ "abc|a?c", "+_+|+*+: isolated", 4 },
+	{ "abc|a?c", "+_+|+*+: isolated", 6 },
 	{ "aa|a~|aa", "++|+_|++: connected", 4 },
 	{ "??|??", "__|__: nothing passed", 2 },
 	{ "aa|!!|aa", "++|__|++: connected", 4 },
@@ -253,6 +267,7 @@ TEST(roce_rails_are_isolated_only_after_a_retest)
 
 	ck_assert_str_eq(summary(&run), "+++|+++|+++: isolated");
 	ck_assert_int_eq(run.round_trips, 4);
+	ck_assert(!run.waited);
 }
 
 TEST(on_a_switchless_mesh_only_the_ends_of_each_cable_meet)
@@ -275,7 +290,7 @@ TEST(a_healthy_node_meets_two_others_however_large_the_step)
 	ck_assert_uint_eq(run.queue_pairs, (picture.n + 2) * 2 * MOST_RAILS);
 }
 
-TEST(every_port_behind_a_dead_switch_is_found_in_one_retest)
+TEST(every_port_behind_a_dead_switch_is_found_by_the_late_retest)
 {
 	struct strings picture = { 0 };
 
@@ -285,7 +300,7 @@ TEST(every_port_behind_a_dead_switch_is_found_in_one_retest)
 	struct run run = shake_with(picture, LINK_INFINIBAND, true);
 	for (size_t node = 0; node < picture.n; node++)
 		ck_assert_str_eq(marks_of(&run, node), node / 32 == 2 ? "+-++" : "++++");
-	ck_assert_int_eq(run.round_trips, 4);
+	ck_assert_int_eq(run.round_trips, 6);
 	ck_assert_uint_le(run.most_peers, MOST_PEERS);
 }
 
@@ -382,6 +397,37 @@ TEST_LOOP(whatever_is_dead_no_healthy_port_is_blamed_and_no_dead_one_passed_over
 				fair &= strchr(fair_marks(&run, node, rail), marks[rail]) != NULL;
 		}
 		ck_assert_msg(fair, "seed %d: %s gives %s", seed, strings_join(picture, "|"),
+			      summary(&run));
+	}
+}
+
+TEST_LOOP(whatever_is_silent_for_a_moment_all_is_proven_as_if_it_had_not_been, BATCHES)
+{
+	for (int seed = _i * SEEDS; seed < (_i + 1) * SEEDS; seed++) {
+		unsigned short state[3] = { seed, seed >> 3, 12 };
+		struct strings healthy = random_picture(state, seed % 2, 0);
+		struct strings silent = { 0 };
+		enum link_layer link_layer = seed % 3 ? LINK_INFINIBAND : LINK_ROCE;
+
+		EACH(row, healthy) {
+			char *calm = (char *)*row;
+			char *own = text_copy(calm);
+
+			for (int rail = 0; calm[rail]; rail++) {
+				calm[rail] = own[rail] = "abcdefgh"[seed % 2 ? rail : 0];
+				if (nrand48(state) % 100 < (int[]){ 2, 10, 50, 90, 100 }[seed % 5])
+					own[rail] = (char)toupper(own[rail]);
+			}
+			PUSH(silent, own);
+		}
+
+		struct run expected = shake_with(healthy, link_layer, true);
+		struct run run = shake_with(silent, link_layer, true);
+		/* A large step may use up its passes before it has tried the way between rails. */
+		if (!run.proof.rails_connected && silent.n > MOST_PEERS)
+			expected.proof.rails_connected = EVIDENCE_UNKNOWN;
+		ck_assert_msg(!expected.waited && text_equal(summary(&run), summary(&expected)),
+			      "seed %d: %s gives %s", seed, strings_join(silent, "|"),
 			      summary(&run));
 	}
 }

@@ -319,6 +319,8 @@ TEST(gpudirect_needs_peermem_or_the_open_driver_on_a_recent_kernel)
 	node->facts.software.nvidia_module = NVIDIA_PROPRIETARY;
 	assert_contains(said(node), "gpudirect warning");
 	PUSH(node->facts.software.modules, "nvidia_peermem");
+	assert_contains(said(node), "gpudirect warning: peermem is loaded, but NCCL before 2.23");
+	PUSH(node->facts.software.memory_peers, "nv_mem");
 	ck_assert_str_eq(said(node), "");
 }
 

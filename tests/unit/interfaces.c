@@ -205,7 +205,6 @@ TEST(an_entry_of_the_policy_joins_routed_interfaces_whose_names_differ)
 		add_link(host, name, 100, fmt("10.5.%d.1/24", host->number));
 		add_route(host, name, "10.5.0.0/16");
 	}
-	assert_interface(launch(), "eth0");
 	cluster.config = "[site]\ninterfaces = 10.5.0.0/16, eth0";
 	assert_interface(launch(), "ens1 | ens2 | ens3");
 	assert_silent(launch());
@@ -349,4 +348,128 @@ TEST(a_name_is_exact_only_on_the_node_where_it_would_match_another)
 	ib_nodes(2);
 	add_bridge(N(2), "eth0.7", "172.17.0.1/16");
 	assert_value(launch(), "NCCL_SOCKET_IFNAME", "eth0 | =eth0");
+}
+
+static void unlike_routed_nodes(bool routed)
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts) {
+		const char *name = fmt("ens%d", host->number);
+
+		add_link(host, name, 100 * host->number, fmt("10.5.%d.1/24", host->number));
+		add_route(host, routed ? name : "eth0", "10.5.0.0/16");
+	}
+}
+
+TEST_LOOP(routed_interfaces_that_differ_in_name_are_a_network_if_routes_join_them, 2)
+{
+	unlike_routed_nodes(_i);
+
+	struct step step = launch();
+	assert_interface(step, _i ? "ens1 | ens2 | ens3" : "eth0");
+	assert_silent(step);
+	ck_assert(!step.waited);
+}
+
+TEST(two_nodes_are_told_that_their_faster_network_is_blocked)
+{
+	fast_nodes(2);
+	PUSH(N(2)->walled, "fast0");
+	assert_warns(
+		launch(),
+		"TCP connections over 10.5.0.0/16 fail between the two nodes; using 10.0.0.0/16 "
+		"instead; check its links and firewalls, or list it under "
+		"\"exclude-interfaces\" [network-degraded]");
+}
+
+TEST(gloo_never_loses_its_interface_in_silence)
+{
+	dual_stack_nodes(2);
+	move_link(N(2), "fast0", "169.254.0.2/16");
+	assert_value(launch(), "GLOO_SOCKET_IFNAME", "unset");
+	assert_said(launch(), "IPv4 was not shown to work on the interfaces of fd00:5::/64");
+}
+
+static void ipoib_nodes(int ethernet_mbps, int ipoib_gbps)
+{
+	ib_nodes(3);
+	EACH(host, cluster.hosts) {
+		link_named(host, "eth0")->speed = ethernet_mbps;
+		add_link(host, "stor0", 800, address_in(host, "10.5"));
+		add_link(host, "ib0", ipoib_gbps, address_in(host, "10.13"))->hardware = true;
+		add_link(host, "ib1", ipoib_gbps, address_in(host, "10.14"))->hardware = true;
+	}
+}
+
+static const struct {
+	int ethernet_mbps, ipoib_gbps;
+	const char *interfaces;
+} bootstraps[] = {
+	{ 25000, 400, "eth0" }, { 10000, 400, "ib0,ib1" }, { 1000, 400, "ib0,ib1" },
+	{ 0, 400, "ib0,ib1" },	 { 1000, 0, "ib0,ib1" },    { 10000, 10, "eth0" },
+};
+
+TEST_LOOP(bootstrap_keeps_nccls_ipoib_only_beside_a_slow_ethernet, COUNT(bootstraps))
+{
+	ipoib_nodes(bootstraps[_i].ethernet_mbps, bootstraps[_i].ipoib_gbps);
+	assert_interface(launch(), bootstraps[_i].interfaces);
+	assert_silent(launch());
+}
+
+TEST(only_proven_ipoib_is_kept)
+{
+	ipoib_nodes(1000, 400);
+	link_named(N(2), "ib0")->carrier = false;
+	assert_interface(launch(), "ib1");
+	assert_silent(launch());
+	PUSH(N(3)->walled, "ib1");
+	assert_interface(launch(), "eth0");
+	assert_said(launch(), "n3: TCP connections over ib1 fail");
+}
+
+TEST(a_one_node_job_gets_no_interface)
+{
+	ib_nodes(1);
+	cluster.profile = "torch";
+
+	struct step step = launch();
+	assert_ports(step, ALL_RAILS);
+	assert_interface(step, "unset");
+	assert_value(step, "NCCL_SOCKET_FAMILY", "unset");
+	assert_value(step, "GLOO_SOCKET_IFNAME", "unset");
+	assert_value(step, "MASTER_ADDR", "127.0.0.1");
+	assert_value(step, "PET_LOCAL_ADDR", "127.0.0.1");
+	assert_silent(step);
+}
+
+static void set_master(const char *address)
+{
+	EACH(host, cluster.hosts)
+		host->master_host = address;
+}
+
+TEST(the_jobs_own_master_is_checked_against_the_trials)
+{
+	fast_nodes(4);
+	set_master("10.5.0.1");
+	assert_silent(launch());
+	PUSH(N(3)->deaf, "fast0");
+	ck_assert(!strstr(launch().said, "MASTER_ADDR"));
+	PUSH(N(3)->walled, "fast0");
+	assert_said(launch(),
+		    "warning: MASTER_ADDR is 10.5.0.1, to which TCP connections have just failed; "
+		    "PyTorch's ranks will wait for each other in vain; set it to 10.0.0.1, or");
+	set_master("10.0.0.1");
+	ck_assert(!strstr(launch().said, "MASTER_ADDR"));
+}
+
+TEST(a_master_on_a_bridge_that_every_node_has_is_told)
+{
+	plain_nodes(3);
+	EACH(host, cluster.hosts)
+		add_bridge(host, "docker0", "172.17.0.1/16");
+	set_master("172.17.0.1");
+	assert_said(launch(), "MASTER_ADDR is 172.17.0.1, a virtual interface that other nodes");
+	set_master("127.0.0.1");
+	assert_silent(launch());
 }

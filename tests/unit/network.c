@@ -146,7 +146,7 @@ static const char *exit_to(const char *text)
 
 static struct interface interface(const char *name)
 {
-	struct inventory node = probe_tree(test_folder(), "n1");
+	struct inventory node = probe_tree(test_folder(), "n1", PROBE_PATIENCE_MS);
 	const struct interface *found = inventory_interface(&node, name);
 
 	return found ? *found : (struct interface){ 0 };
@@ -428,7 +428,7 @@ NETWORK_TEST(containers_never_crowd_out_hardware_or_the_default_route)
 				 i, 100 + i, i, 200 + i, i + 1, i)));
 	tree_netdev(tree_pci("0000:05:00.0", "vendor=0x8086"), "c29", 1000);
 	stack_eth0_on_hardware();
-	struct inventory node = probe_tree(test_folder(), "n1");
+	struct inventory node = probe_tree(test_folder(), "n1", PROBE_PATIENCE_MS);
 
 	ck_assert_uint_eq(node.interfaces.n, MOST_VIRTUAL_INTERFACES + 4);
 	ck_assert_int_eq(node.interfaces_left_out, 29 - MOST_VIRTUAL_INTERFACES);

@@ -55,12 +55,11 @@ TEST(the_example_of_two_models_gives_each_its_own_names)
 	assert_ports(step, ALL_RAILS " | 0,3,4,5,6,9,10,11");
 }
 
-TEST(the_inventories_of_release_0_1_give_the_same_plan)
+TEST(the_inventories_of_release_0_1_are_planned_with_all_that_they_hold)
 {
 	struct step step = plan_of("tests/fixtures/0.1/inventories.json");
 
-	assert_value(step, "NCCL_NET", "Socket");
-	assert_said(step, "--exclude=ib1 avoids this [tcp-fallback]");
+	assert_said(step, "--exclude=ib1 avoids this [cards-silent]");
 	assert_said(step, "ib1: no interface is admitted and has an address");
 }
 

@@ -2,8 +2,13 @@
 /* Ports and GPUs from made-up sysfs trees. The cluster tests cover devices that verbs can open. */
 #include "probe/probe.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
 #include "model/pci.h"
 #include "tests/unit/tree.h"
+#include "util/timed_call.h"
 
 #define SWITCH "0000:10:01.0/0000:11:00.0/"
 #define NO_GID "0000:0000:0000:0000:0000:0000:0000:0000"
@@ -37,7 +42,7 @@ static const char *add_card(const char *hops, const char *driver, const char *na
 
 static struct inventory probe(void)
 {
-	return probe_tree(test_folder(), "n1");
+	return probe_tree(test_folder(), "n1", PROBE_PATIENCE_MS);
 }
 
 TEST(a_node_without_sysfs_has_an_empty_inventory)
@@ -89,13 +94,40 @@ TEST(a_hung_device_costs_only_itself)
 	add_card("0000:04:00.0", "mlx5_core", "mlx5_0", "InfiniBand", ACTIVE);
 	add_card("0000:05:00.0", "mlx5_core", "mlx5_1", "InfiniBand", ACTIVE);
 	tree_hang("sys/class/infiniband/mlx5_0/ports/1/rate");
-	struct inventory node = probe();
+	struct inventory node = probe_tree(test_folder(), "n1", 1000 * PROBE_PATIENCE_MS);
 
 	ck_assert_int_eq(node.ports.at[0].access, ACCESS_HUNG);
 	ck_assert_int_eq(node.ports.at[0].link_layer, LINK_INFINIBAND);
 	ck_assert_str_eq(node.ports.at[0].driver, "mlx5_core");
 	ck_assert_str_eq(node.ports.at[0].pci.address, "0000:04:00.0");
 	ck_assert_int_eq(node.ports.at[1].rate, 400);
+}
+
+static void answer_late(void *file)
+{
+	poll(NULL, 0, PROBE_PATIENCE_MS + 200);
+
+	int fd = open(file, O_WRONLY | O_CLOEXEC);
+	ck_assert_int_eq(write(fd, "400", 3), 3);
+	close(fd);
+}
+
+TEST(cards_that_are_late_together_are_waited_for)
+{
+	for (int i = 0; i < 3; i++) {
+		char *rate = fmt("sys/class/infiniband/mlx5_%d/ports/1/rate", i);
+
+		add_card(fmt("0000:0%d:00.0", 4 + i), "mlx5_core", fmt("mlx5_%d", i), "InfiniBand",
+			 ACTIVE);
+		if (!i)
+			continue;
+		tree_hang(rate);
+		timed_call_start(answer_late, fmt("%s/%s", test_folder(), rate));
+	}
+
+	struct inventory node = probe_tree(test_folder(), "n1", 10 * PROBE_PATIENCE_MS);
+	EACH(port, node.ports)
+		ck_assert_int_eq(port->rate, 400);
 }
 
 TEST(ports_are_in_pci_order_and_a_filler_rate_is_dropped)

@@ -320,7 +320,7 @@ TEST(one_node_without_efa_is_named)
 		     "n3: there is no efa adapter, unlike on other nodes; the profile needs one; "
 		     "--exclude=n3 avoids this [fabric-missing]");
 	N(1)->inventory.external_fabric = N(2)->inventory.external_fabric = "";
-	assert_silent(launch());
+	assert_said(launch(), "finds no EFA adapter; NCCL is left to choose");
 }
 
 TEST_LOOP(one_node_without_rdma_sends_the_step_over_tcp, 4)

@@ -206,3 +206,28 @@ TEST(a_partition_that_all_share_as_full_members_replaces_a_limited_default)
 	port_named(N(1), "mlx5_2")->pkeys.n = 1;
 	assert_said(launch(), "[pkey-unusable]");
 }
+
+TEST_LOOP(where_a_nodes_cards_have_not_answered_nccl_is_left_to_choose, 12)
+{
+	int nodes = _i & 1 ? 2 : 3;
+	bool roce = _i & 2;
+
+	(roce ? roce_nodes : ib_nodes)(nodes);
+	cluster.handshake = true;
+	cluster.profile = roce ? "roce" : "ib";
+	cluster.config = "[site]\nmin-rails = 8";
+	EACH(host, cluster.hosts)
+		EACH(port, host->inventory.ports)
+			if (_i / 4 == 2 || host->number == 1 + _i / 4) {
+				port->access = ACCESS_HUNG;
+				port->state = PORT_DOWN;
+				port->rate = 0;
+				port->gids.n = 0;
+			}
+
+	struct step step = launch();
+	assert_ports(step, "unset");
+	assert_value(step, "NCCL_NET", "unset");
+	assert_said(step, "do not answer; NCCL is left to choose its own ports");
+	ck_assert_msg(!strstr(step.said, "error") && !strchr(step.said, '\n'), "%s", step.said);
+}

@@ -427,7 +427,7 @@ TEST(a_class_forced_in_sysfs_is_adopted_and_a_rival_profile_is_told)
 	assert_said(launch(), "n2: the traffic class forced in sysfs is none, not 236");
 }
 
-TEST_LOOP(of_two_nodes_the_one_whose_rails_lost_their_addresses_is_blamed, 3)
+TEST_LOOP(of_two_nodes_the_one_whose_rails_lost_their_addresses_is_blamed, 2)
 {
 	virtual_nodes(2);
 	EACH(host, cluster.hosts) {
@@ -442,8 +442,6 @@ TEST_LOOP(of_two_nodes_the_one_whose_rails_lost_their_addresses_is_blamed, 3)
 		readdress(N(2), device, "");
 		if (_i)
 			take_down(N(2), device);
-		if (_i == 2)
-			port_named(N(2), device)->access = ACCESS_HUNG;
 	}
 
 	struct step step = launch();

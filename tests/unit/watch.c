@@ -352,10 +352,10 @@ TEST(a_stuck_card_keeps_one_thread_and_hides_no_other)
 	hang("state");
 	set("mlx5_1", "state=1: DOWN");
 	ck_assert_str_eq(sample_after(5), "mlx5_1 down 1");
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 5; i++)
 		ck_assert_str_eq(sample_after(5), "");
-	/* The thread of the other card may still be on its way out. */
-	ck_assert_int_le(threads(), before + 2);
+	/* The pool has a thread for each card, and one that was on its way as they ended. */
+	ck_assert_int_le(threads(), before + 4);
 	ck_assert_str_eq(finish(), "mlx5_1 down 1");
 }
 

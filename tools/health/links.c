@@ -27,7 +27,7 @@ struct link_reading *links_read(const struct host_query *query)
 
 	for (size_t i = 0; i < query->ports.n; i++) {
 		inquiries[i].files = link_files_of_port("", query->ports.at[i]);
-		inquiries[i].call = timed_call_start(inquire, NULL, &inquiries[i]);
+		inquiries[i].call = timed_call_start(inquire, &inquiries[i]);
 	}
 	for (size_t i = 0; i < query->ports.n; i++)
 		if (timed_call_wait(inquiries[i].call, deadline))

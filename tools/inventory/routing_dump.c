@@ -285,7 +285,7 @@ struct routing routing_dump(void)
 {
 	struct routing *routing = NEW(struct routing);
 
-	if (timed_call_wait(timed_call_start(dump_all, NULL, routing), clock_ms() + PATIENCE_MS))
+	if (timed_call_wait(timed_call_start(dump_all, routing), clock_ms() + PATIENCE_MS))
 		return *routing;
 	return (struct routing){ .gap = ROUTING_NO_ANSWER };
 }

@@ -8,6 +8,9 @@
 
 #define NO_KEY SIZE_MAX
 
+/* In Mb/s, for IPoIB that tells none: the slowest InfiniBand that is still in use. */
+#define LEAST_IPOIB_SPEED 40000
+
 /* Each gives an interface a key. Interfaces with the same key on most nodes form a candidate. */
 enum grouping {
 	BY_SUBNET,
@@ -17,6 +20,7 @@ enum grouping {
 	BY_DEFAULT_ROUTE,
 	BY_OVERRIDE,
 	BY_POLICY, /* one entry of "interfaces" names them all */
+	BY_SPEED,  /* the hardware that is left over, where subnets and names all differ */
 	GROUPINGS,
 };
 
@@ -74,6 +78,25 @@ static bool is_served(const struct networks *networks, int preference)
 	return false;
 }
 
+static bool is_left_over(const struct networks *networks, const struct sighting *seen)
+{
+	size_t node = seen->offer - networks->offers.at;
+
+	EACH(network, networks->all)
+		if (!network->absent && network->members[node].interface == seen->original)
+			return false;
+	return seen->interface.hardware && !seen->interface.preference &&
+	       !seen->offer->interface_overridden;
+}
+
+static uint8_t next_place(struct node_counter *places, const struct sighting *seen,
+			  struct address subnet)
+{
+	size_t number = counter_add_subnet(places, seen->offer, subnet);
+
+	return (uint8_t)(places->counts.at[number].run - 1);
+}
+
 static bool key_of(const struct networks *networks, struct addressing *addressing,
 		   struct node_counter *places, enum grouping grouping, const struct sighting *seen,
 		   struct key *key)
@@ -85,9 +108,7 @@ static bool key_of(const struct networks *networks, struct addressing *addressin
 	case BY_SUBNET:
 	case BY_WIDEST_SUBNET:
 		key->subnet = subnet_of(addressing, grouping, interface->address);
-
-		size_t subnet = counter_add_subnet(places, seen->offer, key->subnet);
-		key->place = (uint8_t)(places->counts.at[subnet].run - 1);
+		key->place = next_place(places, seen, key->subnet);
 		return true;
 	case BY_NAME:
 		memcpy(key->name, interface->name, strnlen(interface->name, sizeof(key->name) - 1));
@@ -98,6 +119,11 @@ static bool key_of(const struct networks *networks, struct addressing *addressin
 		return interface->default_route;
 	case BY_OVERRIDE:
 		return seen->offer->interface_overridden && !interface->further;
+	case BY_SPEED:
+		if (!is_left_over(networks, seen))
+			return false;
+		key->place = next_place(places, seen, (struct address){ .family = key->family });
+		return true;
 	default:
 		key->place = (uint8_t)interface->preference;
 		return interface->preference && !is_served(networks, interface->preference);
@@ -111,6 +137,7 @@ static const char *label_of(const struct key *key)
 		[BY_DEFAULT_ROUTE] = "the default route's network",
 		[BY_OVERRIDE] = "the network of NCCL_SOCKET_IFNAME",
 		[BY_POLICY] = "the network of the policy's interfaces",
+		[BY_SPEED] = "a routed network",
 	};
 
 	if (key->subnet.family)
@@ -119,13 +146,23 @@ static const char *label_of(const struct key *key)
 					  labels[key->grouping];
 }
 
+static bool is_ipoib(const struct offered_interface *interface)
+{
+	return interface->hardware && text_after(interface->name, "ib");
+}
+
+static int speed_of(const struct offered_interface *interface)
+{
+	return !interface->speed && is_ipoib(interface) ? LEAST_IPOIB_SPEED : interface->speed;
+}
+
 static void sum_up(struct network *network, size_t nodes)
 {
 	size_t slurm = 0;
 
 	network->preference = 1; /* to a node with no list, all come first */
 	network->speed = INT32_MAX;
-	network->hardware = true;
+	network->hardware = network->ipoib = true;
 	for (size_t i = 0; i < nodes; i++) {
 		const struct offered_interface *interface = network->members[i].interface;
 
@@ -134,14 +171,16 @@ static void sum_up(struct network *network, size_t nodes)
 			continue;
 		}
 		network->preference = MAX(network->preference, interface->preference);
-		network->speed = MIN(network->speed, interface->speed);
+		network->speed = MIN(network->speed, speed_of(interface));
+		network->ipoib &= is_ipoib(interface);
 		network->hardware &= interface->hardware;
 		network->further |= interface->further;
 		network->has_ipv4 |= interface->has_ipv4;
 		slurm += interface->slurm;
 	}
+	network->ipoib &= !network->absent;
 	network->slurm = slurm * 2 >= nodes;
-	network->unproven = nodes > 1 ? nodes : 0;
+	network->unproven = nodes;
 }
 
 /* Whether each of its interfaces is already in one network that a stronger rule found. */
@@ -190,13 +229,14 @@ static void group(struct networks *networks, enum grouping grouping, struct addr
 		const struct key *held = keys.index.keys.at[i].bytes;
 		struct network network = { .subnet = held->subnet,
 					   .family = held->family,
-					   .members = members[i] };
+					   .members = members[i],
+					   .guessed = grouping == BY_SPEED };
 
 		if (!members[i] || is_repeat(networks, &network))
 			continue;
 		network.label = label_of(held);
 		sum_up(&network, offers.n);
-		if (network.absent < offers.n)
+		if (network.absent < (network.guessed ? 1 : offers.n))
 			PUSH(networks->all, network);
 	}
 }
@@ -284,6 +324,9 @@ void networks_open(struct networks *networks, struct offers offers)
 	networks->all.n = MIN(networks->all.n, MAX_NETWORKS);
 	for (size_t node = 0; node < offers.n; node++)
 		note_overlaps(networks, node);
-	EACH(network, networks->all)
+	EACH(network, networks->all) {
 		find_twin(networks, network);
+		if (network->slurm)
+			networks->slurm_speed = MAX(networks->slurm_speed, network->speed);
+	}
 }

@@ -24,6 +24,8 @@ struct network {
 	int speed;
 	bool hardware;
 	bool slurm;
+	bool ipoib; /* it joins all nodes by interfaces named ib*, which NCCL would take unasked */
+	bool guessed;  /* only the order of their speeds matches its interfaces up */
 	bool further;  /* on some node, so it is never chosen, but tried if NCCL will use it */
 	bool has_ipv4; /* on some node */
 	struct network *twin; /* of an IPv6 network: the IPv4 one on its interfaces, or NULL */
@@ -41,6 +43,7 @@ struct networks {
 	struct offers offers;
 	struct node_counter *hosts; /* how many nodes hold each address */
 	VEC(struct network) all;
+	int slurm_speed;
 	bool over_rdma;		      /* so the interface carries only the bootstrap */
 	bool over_tcp;		      /* so NCCL uses every interface that a given list admits */
 	VEC(struct network *) chosen; /* best first */
@@ -62,4 +65,5 @@ bool network_needs_family(const struct network *network);
 void networks_give(const struct networks *networks, struct choice *choices);
 
 /* report.c */
+struct addresses networks_unreachable(const struct networks *networks);
 void networks_report(const struct networks *networks, struct findings *findings);

@@ -5,6 +5,19 @@
 #include "decide/network/networks.h"
 #include "nccl/filter.h"
 
+/* In Mb/s. */
+#define SLOW_ETHERNET 10000
+
+/*
+ * A task can still give up RDMA, or lack libibverbs, and its data then takes the bootstrap's
+ * interfaces. Those must not be far slower than the IPoIB that NCCL would have taken by itself.
+ */
+static bool keeps_ipoib(const struct networks *networks, const struct network *network)
+{
+	return network->ipoib && !network->wrong_exit && networks->slurm_speed <= SLOW_ETHERNET &&
+	       network->speed > networks->slurm_speed;
+}
+
 /* Positive if a comes first on what is known before any trial. */
 static int compare_merit(const struct networks *networks, const struct network *a,
 			 const struct network *b)
@@ -13,6 +26,8 @@ static int compare_merit(const struct networks *networks, const struct network *
 
 	if (!order)
 		order = ORDER(a->hardware, b->hardware);
+	if (!order && networks->over_rdma)
+		order = ORDER(keeps_ipoib(networks, a), keeps_ipoib(networks, b));
 	if (!order && networks->over_rdma)
 		order = ORDER(a->slurm, b->slurm);
 	return order ? order : ORDER(a->speed, b->speed);
@@ -69,7 +84,8 @@ static bool can_share_the_load(const struct networks *networks, const struct net
 	return in_the_running(network) && !network->wrong_exit && !best->wrong_exit &&
 	       !network->small_only && network->hardware == best->hardware &&
 	       network->speed == best->speed && network->family == best->family &&
-	       !network_overlaps_chosen(networks, network);
+	       !network_overlaps_chosen(networks, network) &&
+	       (!networks->over_rdma || (keeps_ipoib(networks, best) && network->ipoib));
 }
 
 /* If the data turns out to go over TCP, what passed without data is tried again with it. */
@@ -101,11 +117,10 @@ bool networks_choose(struct networks *networks)
 	if (!best)
 		return true;
 	PUSH(networks->chosen, best);
-	if (!networks->over_rdma && networks->offers.n > 1)
-		EACH(network, networks->all)
-			if (networks->chosen.n < FILTER_MAX_INTERFACES &&
-			    can_share_the_load(networks, network))
-				PUSH(networks->chosen, network);
+	EACH(network, networks->all)
+		if (networks->chosen.n < FILTER_MAX_INTERFACES &&
+		    can_share_the_load(networks, network))
+			PUSH(networks->chosen, network);
 	EACH(network, networks->chosen)
 		if ((*network)->unproven)
 			return false;
@@ -188,7 +203,8 @@ void networks_take(struct networks *networks, size_t node, const struct trial_re
 	member->result = *result;
 	network->unproven -= proves(result);
 	network->wrong_exit |= result->wrong_exit != NULL;
-	network->failed |= some_attempt(result, ATTEMPT_FAILED);
+	network->failed |=
+		some_attempt(result, ATTEMPT_FAILED) || (network->guessed && network->wrong_exit);
 	network->small_only |= some_attempt(result, ATTEMPT_SMALL_ONLY);
 }
 
@@ -199,11 +215,11 @@ static const char *describe(const struct networks *networks)
 
 	if (networks->over_rdma && best->slurm)
 		merit = "Slurm's network";
+	else if (networks->over_rdma && keeps_ipoib(networks, best))
+		merit = "IPoIB, as Slurm's network is slow";
 	EACH(network, networks->all)
 		if (network->preference > best->preference)
 			merit = "the policy's first network";
-	if (networks->offers.n == 1)
-		return fmt("%s (%s)", merit, best->label);
 	return fmt("%s (%s), which joins all nodes%s", merit, best->label,
 		   networks->chosen.n > 1 ? fmt(", and %zu as fast", networks->chosen.n - 1) : "");
 }
@@ -226,8 +242,7 @@ void networks_give(const struct networks *networks, struct choice *choices)
 	for (size_t i = 0; i < networks->offers.n; i++) {
 		EACH(network, networks->chosen) {
 			PUSH(choices[i].interfaces, (*network)->members[i].interface->name);
-			choices[i].needs_family |=
-				networks->offers.n > 1 && network_needs_family(*network);
+			choices[i].needs_family |= network_needs_family(*network);
 		}
 		choices[i].network_reason = reason;
 		choices[i].family = best->family;

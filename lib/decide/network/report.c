@@ -131,7 +131,7 @@ static struct findings spoilers(const struct networks *networks, const struct ne
 static bool is_part_of_another(const struct networks *networks, const struct network *network)
 {
 	EACH(other, networks->all)
-		if (network->absent && !other->absent &&
+		if (network->absent && !other->absent && !other->guessed &&
 		    network->overlaps >> (other - networks->all.at) & 1)
 			return true;
 	return network_overlaps_chosen(networks, network);
@@ -182,13 +182,21 @@ static void report_degraded(const struct networks *networks, struct findings *fi
 		if (finding->code == FINDING_TCP_FALLBACK && finding->node)
 			index_of_text(&named, finding->node);
 	EACH(network, networks->all) {
-		if (network->further)
+		if (network->further || network->guessed)
 			continue;
 
 		struct findings blamed = is_missed(networks, network) ?
 						 spoilers(networks, network) :
 						 slow_nodes(networks, network);
 
+		/* Of two nodes that share a subnet, either may be at fault. */
+		if (!blamed.n && networks->offers.n == 2 && network->failed &&
+		    network->subnet.family && is_missed(networks, network))
+			FIND(findings, FINDING_NETWORK_DEGRADED, NULL,
+			     fmt("TCP connections over %s fail between the two nodes",
+				 network->label),
+			     effect,
+			     "check its links and firewalls, or list it under \"exclude-interfaces\"");
 		EACH(finding, blamed) {
 			size_t before = named.keys.n;
 
@@ -201,14 +209,21 @@ static void report_degraded(const struct networks *networks, struct findings *fi
 
 static void report_broken_twins(const struct networks *networks, struct findings *findings)
 {
-	EACH(chosen, networks->chosen) {
-		if (!(*chosen)->twin)
-			continue;
+	static const char effect[] =
+		"NCCL uses IPv6 there, and Gloo is left to choose its own interface";
 
-		struct findings blamed = spoilers(networks, (*chosen)->twin);
+	EACH(chosen, networks->chosen) {
+		struct findings blamed = { 0 };
+
+		if ((*chosen)->twin)
+			blamed = spoilers(networks, (*chosen)->twin);
 		EACH(finding, blamed)
-			FIND(findings, finding->code, finding->node, finding->fact,
-			     "NCCL uses IPv6 there, and Gloo is left to choose its own interface");
+			FIND(findings, finding->code, finding->node, finding->fact, effect);
+		if (!blamed.n && network_needs_family(*chosen))
+			FIND(findings, FINDING_NETWORK_DEGRADED, NULL,
+			     fmt("IPv4 was not shown to work on the interfaces of %s",
+				 (*chosen)->label),
+			     effect, "repair or remove their IPv4 addresses");
 	}
 }
 
@@ -254,7 +269,7 @@ static void report_no_network(const struct networks *networks, struct findings *
 			     "no interface is admitted and has an address");
 	}
 	EACH(network, networks->all)
-		if (!blamed.n && !network->further)
+		if (!blamed.n && !network->further && !network->guessed)
 			blamed = spoilers(networks, network);
 	for (size_t i = 0, explained = blamed.n; i < networks->offers.n && !explained; i++) {
 		const struct offer *offer = &networks->offers.at[i];
@@ -337,6 +352,26 @@ static void report_lost_segments(const struct networks *networks, struct finding
 		if (!minority)
 			FIND(findings, FINDING_MTU_MISMATCH, NULL, fact, effect, remedy);
 	}
+}
+
+/* The first node's addresses that some node has tried in vain. */
+struct addresses networks_unreachable(const struct networks *networks)
+{
+	struct addresses addresses = { 0 };
+	size_t nodes = networks->offers.n;
+
+	EACH(network, networks->all) {
+		bool reached = true;
+
+		for (size_t i = 1; network->failed && !network->guessed && i < nodes; i++) {
+			enum trial_peer first = i + 1 < nodes ? PEER_FIRST : PEER_NEXT;
+
+			reached &= network->members[i].result.attempt[first] == ATTEMPT_OK;
+		}
+		if (!reached)
+			PUSH(addresses, network->members[0].interface->address);
+	}
+	return addresses;
 }
 
 void networks_report(const struct networks *networks, struct findings *findings)

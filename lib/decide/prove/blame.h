@@ -23,7 +23,7 @@ struct indexes {
 struct pair_test {
 	size_t end[2];
 	enum evidence passed; /* a test with an unknown result counts for nothing */
-	bool hasty;	      /* it waited so briefly that its failure needs confirming */
+	bool hasty;	      /* it was so brief or so early that its failure needs confirming */
 };
 
 struct pair_tests {

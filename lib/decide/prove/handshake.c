@@ -120,6 +120,7 @@ struct handshake_question handshake_question(const struct handshake *handshake, 
 {
 	struct handshake_question question = { .step = handshake->step,
 					       .pkey = handshake->pkey,
+					       .late = handshake->record.late,
 					       .patient = is_retest(handshake) };
 
 	if (question.step == HANDSHAKE_NONE)

@@ -2,15 +2,16 @@
 /*
  * Who meets whom. In the first pass each rail's ports meet in a ring, and one pair of ports joins
  * each rail to the next. If that leaves more than one group, retests try to join the groups, until
- * they are either joined or known to be apart.
+ * they are either joined or known to be apart. A rail that the first retest leaves in pieces may be
+ * silent only for a moment, so that retest is made again later, and only then do failures count.
  */
 #include <sys/param.h>
 
 #include "decide/prove/port_tests.h"
 #include "util/index.h"
 
-/* One dead port takes two passes. Only scattered islands in a large step take them all. */
-#define MOST_PASSES 5
+/* One dead port takes three passes. Only scattered islands in a large step take them all. */
+#define MOST_PASSES 6
 
 /* A node meets so many neighbours on each side, besides its far peers. */
 #define NEIGHBOURS 3
@@ -44,6 +45,12 @@ struct planner {
 			     */
 	struct rota *rotas; /* by group: its ports on the rail at hand */
 };
+
+/* No earlier failure counts, so this pass must try all that the first retest does. */
+static bool starts_afresh(const struct port_tests *record)
+{
+	return record->passes == 1 || record->late;
+}
 
 static size_t node_of(const struct planner *planner, size_t port)
 {
@@ -144,7 +151,7 @@ static void retest_neighbours(struct planner *planner, struct indexes ports)
 			size_t b = ports.at[(i + distance) % ports.n];
 			size_t larger = MIN(blame->group_of[a], blame->group_of[b]);
 
-			if ((planner->record->passes == 1 || group_has_passed(blame, larger)) &&
+			if ((starts_afresh(planner->record) || group_has_passed(blame, larger)) &&
 			    wants_test(planner, blame->group_of[a], blame->group_of[b]))
 				add_retest(planner, a, b);
 		}
@@ -208,7 +215,7 @@ static void retest_with_leaders(struct planner *planner, struct indexes rivals)
 	       group_has_passed(&planner->study.blame, rivals.at[leaders]))
 		leaders++;
 	for (size_t i = 1; leaders && i < rivals.n; i++) {
-		if (planner->record->passes == 1 &&
+		if (starts_afresh(planner->record) &&
 		    planner->meets_passed[rivals.at[i]] >= FAILURES_TO_BLAME)
 			continue;
 		for (size_t try = 0; try < MAX(leaders, FAILURES_TO_BLAME); try++)
@@ -282,7 +289,7 @@ static bool should_try_every_pair(const struct planner *planner)
 {
 	const struct port_tests *record = planner->record;
 
-	return record->passes == 1 && record->nodes.n == 2 && record->between_rails &&
+	return starts_afresh(record) && record->nodes.n == 2 && record->between_rails &&
 	       record->ports.n <= 2 * MOST_PORTS_PAIRED &&
 	       !group_has_passed(&planner->study.blame, 0);
 }
@@ -319,16 +326,22 @@ static bool accept_isolation(struct planner *planner)
 
 static void plan_retests(struct planner *planner)
 {
-	planner->study = port_groups_study(planner->record);
+	struct port_tests *record = planner->record;
+
+	planner->study = port_groups_study(record);
 	if (accept_isolation(planner))
 		return;
+	record->late = record->passes == 2 && !every_rail_is_whole(planner);
+	if (record->late)
+		EACH(test, record->tests)
+			test->hasty = true;
 	if (should_try_every_pair(planner)) {
 		retest_every_pair(planner);
 		return;
 	}
 	planner->meets_passed = NEW_N(int, planner->study.blame.groups.n);
 	planner->rotas = NEW_N(struct rota, planner->study.blame.groups.n);
-	for (size_t rail = 0; rail < planner->record->rails.n; rail++)
+	for (size_t rail = 0; rail < record->rails.n; rail++)
 		retest_rail(planner, &planner->study.rails[rail]);
 }
 

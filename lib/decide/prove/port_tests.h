@@ -29,6 +29,7 @@ struct port_tests {
 	bool infiniband;
 	struct pair_tests tests;
 	int passes;
+	bool late; /* the last pass that was planned waits for a passing fault to end */
 	struct far_peers *far_peers; /* by node */
 };
 

@@ -153,13 +153,18 @@ static void judge_rail(struct prover *prover, size_t number)
 	}
 }
 
-/* That a device made no queue pair counts only if another one on its node has worked. */
-static void judge_unopened(struct prover *prover)
+/*
+ * That a device made no queue pair counts only if another one on its node has worked. A port that
+ * failed, and whose later test came to no end, stays in doubt.
+ */
+static void judge_untestable(struct prover *prover)
 {
 	for (size_t number = 0; number < prover->record->ports.n; number++) {
 		const struct test_port *port = &prover->record->ports.at[number];
 		struct port_proof *proof = proof_of(prover, number);
 
+		if (port->untestable && proof->works == EVIDENCE_UNKNOWN)
+			proof->cause = port->failure.cause;
 		if (port->unopened.cause && proof->works == EVIDENCE_UNKNOWN &&
 		    prover->proof.nodes[port->node].island != NO_ISLAND)
 			*proof = (struct port_proof){ port->unopened.worked, port->unopened.cause };
@@ -225,7 +230,7 @@ struct proof port_tests_prove(const struct port_tests *record)
 	find_islands(&prover);
 	for (size_t rail = 0; rail < record->rails.n; rail++)
 		judge_rail(&prover, rail);
-	judge_unopened(&prover);
+	judge_untestable(&prover);
 	judge_crossings(&prover);
 	mem_use(outer);
 	mem_free(&scratch);

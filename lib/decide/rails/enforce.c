@@ -59,7 +59,7 @@ struct findings enforce_rails(const struct rail_result *result)
 		return blame_missing_adapters(
 			result, refusal(FINDING_FABRIC_MISSING, "the profile needs one"));
 	if (outcome == RAILS_OF_A_PLUGIN || outcome == RAILS_NOT_WANTED ||
-	    outcome == RAILS_NO_PROVIDER)
+	    outcome == RAILS_NO_PROVIDER || outcome == RAILS_UNANSWERED)
 		return none;
 	if (outcome == RAILS_CHOSEN || outcome == RAILS_NONE_COMMON)
 		return enforce_min_rails(result, demands.rails);

@@ -197,6 +197,10 @@ struct findings explain_rails(const struct rail_result *result)
 			result,
 			warning(FINDING_PROVIDER_MISSING,
 				"NCCL is left to choose, and uses TCP unless the job brings one"));
+	case RAILS_UNANSWERED:
+		return blame_nodes_without_rails(
+			result,
+			warning(FINDING_CARDS_SILENT, "NCCL is left to choose its own ports"));
 	case RAILS_UNMATCHED:
 		return blame_nodes_without_rails(
 			result,

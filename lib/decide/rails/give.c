@@ -13,6 +13,7 @@ static const struct {
 	[RAILS_ALL_EXCLUDED] = { TRANSPORT_FORCED_TCP, "every working port is excluded" },
 	[RAILS_NO_PROVIDER] = { TRANSPORT_UNKNOWN, "no host has a verbs provider for its rails" },
 	[RAILS_UNMATCHED] = { TRANSPORT_UNKNOWN, "no rule matches the ports up" },
+	[RAILS_UNANSWERED] = { TRANSPORT_UNKNOWN, "a node's cards have not answered" },
 	[RAILS_NONE_COMMON] = { TRANSPORT_UNKNOWN, "no rail works on every node" },
 	[RAILS_LACKING] = { TRANSPORT_FORCED_TCP, "a node has no working rail" },
 	[RAILS_ISLANDS] = { TRANSPORT_FORCED_TCP, "the rails do not join all nodes" },

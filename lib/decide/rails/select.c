@@ -9,6 +9,7 @@ struct tally {
 	size_t with_rails;
 	size_t by_list;
 	size_t with_port_out;
+	size_t unanswered;
 	size_t peerless;
 	size_t without_provider;
 	size_t with_open_ports; /* rails or not, NCCL would use them if it were left alone */
@@ -44,6 +45,7 @@ static struct tally count_nodes(const struct roles *roles, const struct health *
 		tally.tcp += node->offer->fabric == FABRIC_TCP;
 		tally.by_list += node->by_list;
 		tally.with_rails += works;
+		tally.unanswered += !works && has_fault(node, FAULT_HUNG);
 		tally.with_port_out += has_cable_out(node, health);
 		tally.peerless += health->peerless[node->number];
 		tally.without_provider += !works && has_fault(node, FAULT_NO_PROVIDER);
@@ -78,6 +80,8 @@ static enum rails_outcome outcome_of(const struct rail_result *result)
 		return RAILS_MESH_BROKEN;
 	if (tally.with_rails == nodes)
 		return RAILS_CHOSEN;
+	if (tally.unanswered && tally.unanswered + tally.with_rails + tally.peerless >= nodes)
+		return RAILS_UNANSWERED;
 	if (!tally.with_rails && tally.with_open_ports == nodes &&
 	    (!tally.peerless || tally.peerless == nodes))
 		return RAILS_UNMATCHED;

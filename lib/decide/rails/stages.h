@@ -129,6 +129,7 @@ enum rails_outcome {
 	RAILS_ALL_EXCLUDED, /* none but excluded ones, which NCCL must be kept from */
 	RAILS_NO_PROVIDER,  /* no host can open its rails, but the job's image may */
 	RAILS_UNMATCHED,    /* every node has ports that NCCL would use, and none works as a rail */
+	RAILS_UNANSWERED,   /* a node's cards have not answered, and no other node lacks rails */
 	RAILS_NONE_COMMON,  /* isolated rails, of which none works on every node */
 	RAILS_LACKING,	    /* a node has no working rail */
 	RAILS_ISLANDS,	    /* groups of nodes reach only each other */

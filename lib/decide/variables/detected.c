@@ -249,7 +249,7 @@ static struct settings detected_settings(const struct node *node, const struct c
 	if (choice->interfaces.n)
 		claim_interfaces(&detection);
 	else if (node->alone)
-		facts->value[FACT_MASTER_ADDR] = "127.0.0.1";
+		facts->value[FACT_MASTER_ADDR] = facts->value[FACT_ADDRESS] = "127.0.0.1";
 	if (choice->master_port)
 		facts->value[FACT_MASTER_PORT] = fmt("%d", choice->master_port);
 	return detection.settings;

@@ -117,6 +117,10 @@ static void review_hardware(const struct node *node, const struct choice *choice
 	review->rails = (int)usage.ports.n;
 	review_filters(node, choice, variables, &usage, &review->findings);
 	review_comm_id(node, variables, &usage, &review->findings);
+	if (choice && !node->alone) {
+		review_master(node, choice, variables, &review->findings);
+		review_fabric(node, variables, &review->findings);
+	}
 	if (choice && choice->ports.n && !node->alone) {
 		review_rails(node, choice, variables, &review->findings);
 		review_pkeys(node, variables, &usage, &review->findings);

@@ -46,6 +46,62 @@ void review_comm_id(const struct node *node, struct variables variables,
 		     "NCCL will fail to start, whatever NCCL_SOCKET_IFNAME says");
 }
 
+/* As when "hostname -I" gives a container bridge's address first, which every node has. */
+static bool leads_to_itself(const struct node *node, const struct choice *choice)
+{
+	bool held = false;
+
+	EACH(interface, node->inventory->interfaces)
+		EACH(address, interface->addresses) {
+			if (address_same_host(*address, choice->master))
+				return false;
+			held |= address_same_host(*address, node->master_address) &&
+				!interface->hardware &&
+				!strings_have(choice->interfaces, interface->name);
+		}
+	return held && choice->master.family;
+}
+
+/* A loopback address is right for tasks that meet only within each node. */
+void review_master(const struct node *node, const struct choice *choice, struct variables variables,
+		   struct findings *findings)
+{
+	const char *settled = variable_value(variables, "MASTER_ADDR");
+	const char *fault = NULL;
+
+	if (!node->master_address.family || !address_routable(node->master_address) ||
+	    (settled && !text_equal(settled, node->master_host)))
+		return;
+	EACH(address, choice->unreachable)
+		if (address_same_host(*address, node->master_address))
+			fault = "to which TCP connections have just failed";
+	if (leads_to_itself(node, choice))
+		fault = "a virtual interface that other nodes have too";
+
+	const char *host = address_host(node->master_address);
+	if (fault)
+		FIND(findings, FINDING_MASTER_UNREACHABLE, NULL,
+		     fmt("MASTER_ADDR%s is %s, %s",
+			 text_equal(host, node->master_host) ? "" : fmt("=%s", node->master_host),
+			 host, fault),
+		     "PyTorch's ranks will wait for each other in vain",
+		     choice->master.family ?
+			     fmt("set it to %s, or unset it and say --nccl-profile=torch",
+				 address_host(choice->master)) :
+			     NULL);
+}
+
+/* libfabric then finds no provider, and NCCL goes on without its plugin, and without a word. */
+void review_fabric(const struct node *node, struct variables variables, struct findings *findings)
+{
+	if (node->policy->fabric == FABRIC_EXTERNAL && !*node->inventory->external_fabric &&
+	    text_equal(variable_value(variables, "FI_PROVIDER"), "efa"))
+		FIND(findings, FINDING_VALUE_HARMFUL, node->name,
+		     fmt("%s finds no EFA adapter", cited(variables, "FI_PROVIDER")),
+		     "NCCL is left to choose, and may use TCP",
+		     "choose the profile of this cluster's fabric, or \"auto\"");
+}
+
 /* NULL if the key can carry traffic. The table of some virtual functions cannot be read. */
 static const char *pkey_fault(const struct used_port *used)
 {

@@ -26,6 +26,9 @@ void review_rails(const struct node *node, const struct choice *choice, struct v
 void review_graph(const struct node *node, struct variables variables, struct findings *findings);
 void review_comm_id(const struct node *node, struct variables variables,
 		    const struct nccl_usage *usage, struct findings *findings);
+void review_master(const struct node *node, const struct choice *choice, struct variables variables,
+		   struct findings *findings);
+void review_fabric(const struct node *node, struct variables variables, struct findings *findings);
 void review_pkeys(const struct node *node, struct variables variables,
 		  const struct nccl_usage *usage, struct findings *findings);
 

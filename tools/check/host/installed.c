@@ -13,9 +13,16 @@ static const char *const net_plugins[] = {
 	"librccl-net.so", "librccl-anp.so",
 };
 
-/* The folder has moved between releases of the peer-memory patches. */
-static const char *const peer_folders[] = { "sys/kernel/mm/memory_peers", "sys/kernel/memory_peers",
-					    "sys/memory_peers" };
+/* NCCL looks only in the first folder. RCCL also knows where other releases of OFED have it. */
+static struct strings memory_peers(const char *root)
+{
+	struct strings peers = sysfs_list(fmt("%s/sys/kernel/mm/memory_peers", root), "");
+
+	if (sysfs_has(root, "sys/kernel/memory_peers/amdkfd") ||
+	    sysfs_has(root, "sys/memory_peers/amdkfd"))
+		strings_add_once(&peers, "amdkfd");
+	return peers;
+}
 
 static struct strings bound_drivers(const char *root)
 {
@@ -72,11 +79,10 @@ struct software software_read(const char *root, const struct inventory *inventor
 		.modules = sysfs_list(fmt("%s/sys/module", root), ""),
 		.bound_drivers = bound_drivers(root),
 		.rdma_drivers = rdma_drivers(root, inventory, system.release),
+		.memory_peers = memory_peers(root),
 		.nvidia_module = nvidia_module(root),
 		.rocm = sysfs_text(root, "opt/rocm/.info/version"),
 	};
-	for (size_t i = 0; i < COUNT(peer_folders) && !software.memory_peers.n; i++)
-		software.memory_peers = sysfs_list(fmt("%s/%s", root, peer_folders[i]), "");
 	for (size_t i = 0; i < COUNT(net_plugins); i++)
 		if (probe_library(net_plugins[i], library_path))
 			PUSH(software.net_plugins, net_plugins[i]);

@@ -74,10 +74,19 @@ static struct finding judge_modules(const struct host_facts *facts)
 static struct finding judge_nvidia_gpudirect(const struct host_facts *facts)
 {
 	const struct software *software = &facts->software;
+	bool has_dmabuf = software->modules.n && software->nvidia_module == NVIDIA_OPEN &&
+			  strverscmp(software->kernel, FIRST_KERNEL_WITH_DMABUF) >= 0;
 
-	if (loaded(facts, "nvidia_peermem") || strings_have(software->memory_peers, "nv_mem") ||
-	    strings_have(software->memory_peers, "nv_mem_nc"))
+	if (strings_have(software->memory_peers, "nv_mem"))
 		return VERDICT(SEVERITY_OK, "through peermem");
+	if (has_dmabuf)
+		return VERDICT(SEVERITY_OK, "through DMA-BUF");
+	if (loaded(facts, "nvidia_peermem") || strings_have(software->memory_peers, "nv_mem_nc"))
+		return VERDICT(software->nvidia_module == NVIDIA_PROPRIETARY ? SEVERITY_WARNING :
+									       SEVERITY_UNKNOWN,
+			       "peermem is loaded, but NCCL before 2.23 may miss it, as "
+			       "/sys/kernel/mm/memory_peers/nv_mem is absent",
+			       "use a later NCCL, or NVIDIA's open kernel modules");
 	if (!software->modules.n || software->nvidia_module == NVIDIA_UNKNOWN)
 		return VERDICT(SEVERITY_UNKNOWN, "the state of NVIDIA's driver cannot be read");
 	if (software->nvidia_module == NVIDIA_PROPRIETARY)
@@ -85,11 +94,9 @@ static struct finding judge_nvidia_gpudirect(const struct host_facts *facts)
 			       "neither peermem nor DMA-BUF, so data is copied through host memory",
 			       "run modprobe nvidia_peermem, or use NVIDIA's open kernel modules");
 	/* Enterprise kernels bring DMA-BUF to older releases, and do not say so. */
-	if (strverscmp(software->kernel, FIRST_KERNEL_WITH_DMABUF) < 0)
-		return VERDICT(SEVERITY_UNKNOWN,
-			       fmt("no peermem, and Linux %s may lack DMA-BUF", software->kernel),
-			       "run modprobe nvidia_peermem");
-	return VERDICT(SEVERITY_OK, "through DMA-BUF");
+	return VERDICT(SEVERITY_UNKNOWN,
+		       fmt("no peermem, and Linux %s may lack DMA-BUF", software->kernel),
+		       "run modprobe nvidia_peermem");
 }
 
 static struct finding judge_gpudirect(const struct host_facts *facts)
