@@ -93,8 +93,8 @@ def many(start):
 
 # Each NCCL_SOCKET_IFNAME, with the interface that it selects.
 LISTS = {
-    "eth1": "eth10", "eth1": "eth1", "eth0,eth1": "eth10", "eth0,eth1": "eth1",
-    "=eth0,=eth1": "eth0", "eth0, eth1": "eth0", ",,=eth1,eth0,": "eth0", "eth0:7": "eth0",
+    "eth1": "eth10", "=eth1": "eth1", "eth0,eth1": "eth10", "=eth0,eth1": "eth1",
+    "=eth0,=eth1": "eth0", "=eth0, eth1": "eth0", ",,=eth1,eth0,": "eth0", "eth0:7": "eth0",
     "^lo": "eth10", "^lo,eth1": "eth0", "^=lo,eth10": "eth1", "=^eth1,eth0": "eth0",
     "down0,eth0": "eth0", "six0,eth0": "eth0", "six": "six0", "^lo,eth,fast": "six0",
     "a," * 15 + "eth0,eth1": "eth0",
@@ -192,7 +192,7 @@ def test_ignore_user_keeps_nccl_from_the_line_in_the_users_file(many):
     many.write(".nccl.conf", "NCCL_SOCKET_IFNAME==eth1\n")
     assert picked_names(many, ask(many))["n1"] == "fast0"
     program = f"{PYTHON} nccl_address.py {NCCL}/lib/libnccl.so.2 {DUMP}"
-    assert picked_names(many, many.sbatch(program)) == {"n1": "fast0"}
+    assert picked_names(many, many.sbatch(f"eval \"$(snccl env)\"; {program}")) == {"n1": "fast0"}
     # Without the job's agreement, a script gets no detected value to put in its place.
     many.set_policy("[site]\nignore-user = NCCL_SOCKET_IFNAME\njob-agreement = off\n")
     assert picked_names(many, many.sbatch(program)) == {"n1": "eth10"}
