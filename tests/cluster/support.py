@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Iterator
 
 from rig import STATE, Cluster, Node, Process, Step, roce_nodes, wait_for
@@ -22,6 +23,11 @@ MPIRUN = """mpirun() {
 
 PROLOG = "Prolog=/etc/slurm/prolog"
 PROLOG_SCRIPT = f"#!/bin/sh\nwhile [ -e {STATE}/hold-$SLURMD_NODENAME ]; do /bin/sleep 0.05; done\n"
+
+
+def script_in_manual(heading: str) -> str:
+    page = (Path(__file__).parents[2] / "docs/users.md").read_text()
+    return page.split(f"## {heading}\n")[1].split("```sh\n")[1].split("```")[0]
 
 
 def hcas(*numbers: int) -> str:
