@@ -44,8 +44,15 @@ static void resolve_policy(struct setup *setup, const struct site *site,
 			   const char *default_profiles)
 {
 	const struct agent_options *options = &setup->step.options;
-	struct policy_query query = { options->node, setup->step.partition, default_profiles,
-				      options->profiles, setup->step.one_node };
+	const struct job_step *step = &setup->step;
+	const char *network = options->step ? step_variable(step, NETWORK_VARIABLE) : NULL;
+	struct policy_query query = { options->node,
+				      step->partition,
+				      default_profiles,
+				      options->profiles,
+				      step->one_node,
+				      network ? network : step_variable(step, "SLURM_NETWORK"),
+				      options->step && !step->one_node && !step->tool };
 	struct strings errors = site_errors(site);
 	struct policy *policy = &setup->policy;
 	const char *error;

@@ -55,6 +55,8 @@ static bool describe_nodes(const struct site *site, struct policy_query query, b
 			   struct inventories inventories, struct node *nodes, const char **error)
 {
 	query.one_node_job = inventories.n == 1;
+	query.network = clean ? NULL : getenv("SLURM_NETWORK");
+	query.uses_network = inventories.n > 1;
 	for (size_t i = 0; i == 0 || i < inventories.n; i++) {
 		const struct inventory *inventory = inventories.n ? &inventories.at[i] : NULL;
 		struct policy *policy = NEW(struct policy);

@@ -17,6 +17,7 @@ dist_profiles_DATA = \
 	conf/profiles/roce-dscp26.conf \
 	conf/profiles/roce.conf \
 	conf/profiles/sharp.conf \
+	conf/profiles/slingshot-gdr.conf \
 	conf/profiles/slingshot.conf \
 	conf/profiles/spectrum-x.conf \
 	conf/profiles/tcp.conf \

@@ -14,6 +14,7 @@ struct request {
 	bool exclusive;
 	bool joins_job;
 	bool names_gpus; /* it asks for GRES by name, or for no GPU */
+	char network[256];
 };
 
 /* What the environment said, before srun changed it to describe its own step. */
@@ -37,6 +38,9 @@ static void take_word(struct request *request, const char *previous, const char 
 	request->joins_job |= starts_with(word, "--jobid");
 	request->names_gpus |= strcmp(word, "--gres") == 0 || starts_with(word, "--gres=") ||
 			       strcmp(word, "-G0") == 0;
+	if (starts_with(word, "--network=") || strcmp(previous, "--network") == 0)
+		snprintf(request->network, sizeof(request->network), "%s",
+			 *word == '-' && equals ? equals + 1 : word);
 	if (starts_with(word, "--gpus") && equals)
 		request->names_gpus |= strcmp(equals, "=0") == 0;
 	if (starts_with(previous, "--gpus") || strcmp(previous, "-G") == 0)
@@ -68,9 +72,8 @@ static struct request read_command_line(int most)
  * A job on whole nodes has their GPUs, but its steps are given only what the job asked for by name.
  * The nodes cannot tell such a step from one with --gres=none, and must all judge it alike.
  */
-static bool has_whole_nodes(int words)
+static bool has_whole_nodes(struct request request)
 {
-	struct request request = read_command_line(words);
 	bool allocates =
 		spank_context() == S_CTX_ALLOCATOR || (!caller.in_job && !request.joins_job);
 
@@ -99,7 +102,8 @@ void caller_describe(void)
 	caller.on_node = caller.in_job && getenv("SLURMD_NODENAME");
 	caller.in_larger_job = caller.on_node ? getenv(SCRIPT_VARIABLE) != NULL :
 						caller.in_job && nodes && strcmp(nodes, "1") != 0;
-	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(INT_MAX) ? "1" : NULL);
+	set_or_unset(WHOLE_NODES_VARIABLE,
+		     has_whole_nodes(read_command_line(INT_MAX)) ? "1" : NULL);
 }
 
 bool caller_is_in_larger_job(void)
@@ -140,7 +144,10 @@ bool caller_describe_command(spank_t spank)
 	int count = 0;
 
 	spank_get_item(spank, S_JOB_ARGV, &count, &words);
-	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(count_words() - count) ? "1" : NULL);
+
+	struct request request = read_command_line(count_words() - count);
+	set_or_unset(NETWORK_VARIABLE, *request.network ? request.network : NULL);
+	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(request) ? "1" : NULL);
 	if (!caller.on_node || !command_starts_daemons(count, words))
 		return false;
 	setenv(CALLER_VARIABLE, "1", 1);

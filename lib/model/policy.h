@@ -72,6 +72,6 @@ struct policy {
 	/* Variables, including those that "dscp" and "fabric = tcp" stand for. */
 	struct settings settings;
 
-	/* Keys of the profiles that the user named which lost to a pin. No node is set. */
+	/* What profiles asked for in vain, against a pin or without --network. No node is set. */
 	struct findings overruled;
 };

@@ -62,6 +62,7 @@ struct variables variables_settle(struct settings claims, struct strings ignore_
 	VEC(const struct setting *) sorted = { 0 };
 	struct variables variables = { 0 };
 	struct variable class = { 0 };
+	struct variable level = { 0 };
 
 	EACH(claim, claims)
 		PUSH(sorted, claim);
@@ -70,6 +71,9 @@ struct variables variables_settle(struct settings claims, struct strings ignore_
 	EACH(claim, sorted)
 		if (text_equal((*claim)->name, "NCCL_IB_TC"))
 			enter(&class, *claim, ignore_user, &facts);
+		else if (text_equal((*claim)->name, "NCCL_IB_SL"))
+			enter(&level, *claim, ignore_user, &facts);
+	facts.value[FACT_SL] = level.value && *level.value ? level.value : NULL;
 	facts.value[FACT_TC] = class.value && *class.value ? class.value : NULL;
 
 	EACH(claim, sorted) {

@@ -28,9 +28,11 @@ struct fault_groups {
 static bool is_blamed(const struct fault_group *group, size_t step_nodes)
 {
 	enum finding_code code = group->first->code;
+	/* A list that keeps a rail which is down on one node makes the rails unequal. */
+	bool of_node = finding_kinds[code].excludable || code == FINDING_RAILS_UNEQUAL;
 
-	if (!finding_kinds[code].excludable || code == FINDING_NODE_OFF ||
-	    code == FINDING_VALUE_MISMATCH || code == FINDING_NET_PLUGIN_MISSING)
+	if (!of_node || code == FINDING_NODE_OFF || code == FINDING_VALUE_MISMATCH ||
+	    code == FINDING_NET_PLUGIN_MISSING)
 		return false;
 	return !step_nodes || group->nodes.n < step_nodes ||
 	       (step_nodes == 1 && group->first->devices.n);

@@ -106,6 +106,8 @@ static bool check_place(const struct rule *rule, enum section_kind kind,
 {
 	if (rule->key == KEY_MATCH && kind != SECTION_NODES)
 		return failure(&objection->cause, "match belongs in a [nodes NAME] section");
+	if (rule->key == KEY_NEEDS_NETWORK && kind != SECTION_PROFILE)
+		return failure(&objection->cause, "needs-network belongs in a profile");
 	if (rule->key == KEY_EXTENDS && kind != SECTION_PROFILE) {
 		objection->cause = "only a profile extends others; \"profile\" sets the default";
 		return rule_suggest(rule, "profile", NULL, objection);

@@ -258,6 +258,7 @@ static const struct {
 	[KEY_DESCRIPTION] = { .name = "description" },
 	[KEY_EXTENDS] = { "extends", .check_item = check_profile, .needs_items = true },
 	[KEY_MATCH] = { "match", .check_item = check_hosts, .needs_items = true },
+	[KEY_NEEDS_NETWORK] = { "needs-network", .check_item = check_ascii, .needs_items = true },
 	[KEY_PROFILE] = { "profile", .check_item = check_profile, .needs_items = true },
 	[KEY_ALLOW_PROFILES] = { "allow-profiles", .check_item = check_glob, .needs_items = true },
 	[KEY_MODE] = { "mode", .words = "on, observe, off" },

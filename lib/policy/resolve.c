@@ -223,6 +223,31 @@ static struct strings names_in_force(const struct profile_list *defaults,
 	return names;
 }
 
+/* Leaves out the lines of each profile that needs an option which the step's --network lacks. */
+static struct claims with_network(struct claims claims, const struct policy_query *query,
+				  struct findings *findings)
+{
+	struct strings given = text_split(query->network ? query->network : "", ",");
+	struct claims kept = { 0 };
+
+	EACH(claim, claims) {
+		const struct rule *needs = section_rule(claim->section, KEY_NEEDS_NETWORK);
+		struct strings lacking = { 0 };
+
+		if (needs)
+			strings_append(&lacking, needs->items);
+		KEEP(option, lacking, !strings_have(given, *option));
+		if (!lacking.n)
+			PUSH(kept, *claim);
+		else if (claim->rule == needs && query->uses_network)
+			FIND(findings, FINDING_NETWORK_OPTION, NULL,
+			     fmt("profile %s is left out", claim->section->name),
+			     "the step may be slower without it",
+			     fmt("give srun --network=%s", strings_join(needs->items, ",")));
+	}
+	return kept;
+}
+
 enum policy_outcome site_resolve(const struct site *site, const struct policy_query *query,
 				 struct policy *policy, const char **error)
 {
@@ -245,7 +270,7 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 	};
 	if (policy->opted_out) {
 		KEEP(claim, without_user, layer_is_pin(claim->layer));
-		claims_settle(without_user, policy);
+		claims_settle(with_network(without_user, query, &(struct findings){ 0 }), policy);
 		PUSH(policy->profiles, NO_PROFILE);
 		return outcome;
 	}
@@ -255,7 +280,7 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 		drop_fabric(&defaults);
 	else
 		all = stack(site, sections, &defaults, &named, NULL);
-	claims_settle(all, policy);
+	claims_settle(with_network(all, query, &policy->overruled), policy);
 	policy->profiles = names_in_force(&defaults, &named);
 	return outcome;
 }

@@ -11,6 +11,7 @@ enum key {
 	KEY_DESCRIPTION,
 	KEY_EXTENDS,
 	KEY_MATCH,
+	KEY_NEEDS_NETWORK,
 	/* They are settled before the user's choice of profiles. */
 	KEY_PROFILE,
 	KEY_ALLOW_PROFILES,

@@ -21,6 +21,8 @@ struct policy_query {
 	const char *default_profiles; /* plugstack's default=; NULL for "auto" */
 	const char *named_profiles;   /* --nccl-profile, as the user typed it; may be NULL */
 	bool one_node_job;	      /* it skips a default profile whose fabric is external */
+	const char *network;	      /* Slurm's --network; may be NULL */
+	bool uses_network;	      /* so it is told what it loses for lack of an option there */
 };
 
 enum policy_outcome {

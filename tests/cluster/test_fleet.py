@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 
-from rig import DUMP, ib_nodes
+from rig import DUMP, ib_nodes, wait_for
 from rig.layout import USER
 
 ALERTS = Path(__file__).parents[2] / "conf/examples/prometheus-alerts.yml"
@@ -51,3 +51,25 @@ def test_a_night_of_jobs_is_summed_up(start):
 
 def test_prometheus_takes_the_alert_rules():
     promtool("check", "rules", ALERTS)
+
+
+def test_a_flap_under_the_one_node_steps_of_a_job_is_their_switch(start):
+    nodes = ib_nodes(3, rails=2)
+    cluster = start(nodes)
+    task = "touch up.$SLURMD_NODENAME; until [ -e go ]; do sleep 0.05; done"
+    job = cluster.spawn("salloc", *cluster.whole(), "sh", "-c", 'eval "$(snccl env)"; '
+                        f"for n in n1 n2 n3; do srun -N1 -n1 -w $n sh -c '{task}' & done; wait")
+    for node in nodes:
+        wait_for("its step", cluster.path(f"up.{node.name}").exists)
+    for node in nodes:
+        for state in "down", "active":
+            cluster.set_port(node, node.port("mlx5_1"), state)
+    cluster.write("go", "")
+    job.wait()
+    cluster.check_clean()
+    cluster.write("syslog", "\n".join(cluster.syslog.lines))
+
+    summary = json.loads(cluster.run("snccl", "fleet", "--json", "syslog").output)
+    assert [(row["nodes"], row["ports"], row["jobs"]) for row in summary["shared"]] == [
+        ("n[1-3]", "mlx5_1", 1)]
+    assert (summary["nodes"], summary["lines"]["broken"]) == ([], 0)

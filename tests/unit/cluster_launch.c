@@ -147,9 +147,9 @@ static struct node node_of(const struct site *site, const struct host *host)
 			     host->user_settings,	    .inventory = &host->inventory,
 			     .alone = cluster.hosts.n == 1, .memlock = host->inventory.memlock };
 
-	*policy = resolve_site(site, (struct policy_query){ node.name, cluster.partition,
-							    cluster.default_profile,
-							    cluster.profile, node.alone });
+	*policy = resolve_site(
+		site, (struct policy_query){ node.name, cluster.partition, cluster.default_profile,
+					     cluster.profile, .one_node_job = node.alone });
 	node.facts.value[FACT_NODE] = node.name;
 	node.master_host = host->master_host;
 	if (node.master_host)

@@ -202,7 +202,7 @@ TEST(an_unknown_profile_is_refused_with_the_valid_names)
 				    POLICY_REFUSED);
 
 	assert_contains(error, "did you mean roce-dscp26?");
-	assert_contains(error, "slingshot, spectrum-x");
+	assert_contains(error, "slingshot-gdr, spectrum-x");
 	refusal("", (struct policy_query){ .named_profiles = "../profiles/ib" }, POLICY_REFUSED);
 	assert_contains(
 		refusal("", (struct policy_query){ .named_profiles = "a\nb" }, POLICY_REFUSED),

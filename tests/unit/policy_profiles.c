@@ -8,7 +8,7 @@
 
 #define FABRICS \
 	"ainic auto efa gcp-fastsocket gcp-tcpx ib roce roce-dscp24 roce-dscp26 slingshot spectrum-x tcp"
-#define ADD_ONS "apptainer debug ecmp gid-index long-run nvshmem ompi sharp torch ucx"
+#define ADD_ONS "apptainer debug ecmp gid-index long-run nvshmem ompi sharp slingshot-gdr torch ucx"
 
 static const char *source_text(const char *path)
 {

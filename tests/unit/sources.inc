@@ -4,6 +4,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/agent_result.c \
 	tests/unit/agent_setup.c \
 	tests/unit/agreement_properties.c \
+	tests/unit/blamed_nodes.c \
 	tests/unit/check_blame.c \
 	tests/unit/check_local.c \
 	tests/unit/check_parts.c \
@@ -42,6 +43,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/policy_layers.c \
 	tests/unit/policy_profiles.c \
 	tests/unit/probe.c \
+	tests/unit/profile_recipes.c \
 	tests/unit/proto.c \
 	tests/unit/rails.c \
 	tests/unit/rails_given.c \

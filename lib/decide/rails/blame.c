@@ -11,6 +11,8 @@ struct blame {
 	const struct step_node *node;
 	struct strings facts;
 	struct strings devices;
+	bool broken;   /* so it is the node's fault, whatever list chose its ports */
+	bool unsuited; /* its ports are well, but not as the step's settings want them */
 };
 
 struct blames {
@@ -35,6 +37,10 @@ static struct blame blame_ports(const struct rail_result *result, const struct s
 				PUSH(blame.devices, *LAST(names));
 				rate = MAX(rate, port->offered->rate);
 				cause = proof_of(&result->traffic, port).cause;
+				blame.broken |=
+					fault <= FAULT_HUNG && !result->roles.of[port->id].spare;
+				blame.unsuited |= port->offered->gid_overridden &&
+						  fault >= FAULT_NO_ADDRESS && fault < FAULT_DEAD;
 			}
 		if (!names.n)
 			continue;
@@ -80,6 +86,7 @@ static struct findings findings_from(const struct rail_result *result, struct bl
 		like.node = blame->node->offer->node;
 		like.fact = strings_join(blame->facts, " and ");
 		like.devices = blame->devices;
+		like.by_settings = !blame->broken && (blame->unsuited || blame->node->by_list);
 		PUSH(findings, like);
 	}
 	return findings;
@@ -144,8 +151,11 @@ struct findings blame_nodes_without_rails(const struct rail_result *result, stru
 		if (result->health.working[node->number])
 			continue;
 		PUSH(blames, blame_ports(result, node, NULL));
-		if (!LAST(blames)->facts.n)
+		if (!LAST(blames)->facts.n) {
 			PUSH(LAST(blames)->facts, why_no_ports(result, node));
+			LAST(blames)->unsuited = true;
+			LAST(blames)->broken = !node->offer->ports.n;
+		}
 		victims += result->health.peerless[node->number];
 	}
 	/* If no node has a rail, one that merely has no peer left is not the cause. */

@@ -130,6 +130,7 @@ static void claim_pkey(struct detection *detection, int pkey, const char *origin
 	int index = nccl_pkey_index(detection->ports.at[0], pkey);
 	bool same_index = true;
 
+	detection->facts->value[FACT_PKEY] = fmt("0x%x", pkey & ~PKEY_FULL_MEMBER);
 	EACH(port, detection->ports)
 		same_index &= nccl_pkey_index(*port, pkey) == index;
 	if (same_index && index >= 0)

@@ -129,6 +129,11 @@ void review_pkeys(const struct node *node, struct variables variables,
 	struct strings devices = { 0 };
 	const struct used_port *first = NULL;
 
+	if (usage->ports.n && usage->ports.at->pkey_index > 0 &&
+	    variable_value(variables, "NVSHMEM_HCA_LIST"))
+		FIND(findings, FINDING_PKEY_UNUSABLE, node->name,
+		     "NVSHMEM always takes the pkey at index 0, and NCCL's is another",
+		     "its traffic may not pass", "have that partition put at index 0");
 	EACH(used, usage->ports)
 		if (pkey_fault(used)) {
 			PUSH(devices, port_short_name(used->port->device, used->port->number));

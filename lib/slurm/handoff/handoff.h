@@ -39,6 +39,9 @@
 /* The step is to count its nodes' GPUs as its own, if Slurm gives it none by name. */
 #define WHOLE_NODES_VARIABLE "SLURM_SNCCL_WHOLE_NODES"
 
+/* The --network on srun's command line, which Slurm itself passes on only from 24.05. */
+#define NETWORK_VARIABLE "SLURM_SNCCL_NETWORK"
+
 /* From "snccl env" to its step: the GPUs that the script has, of which the step may get fewer. */
 #define SCRIPT_GPUS_VARIABLE "SNCCL_SCRIPT_GPUS"
 
