@@ -81,7 +81,7 @@ uint64_t link_losses(const struct link_files *files, const struct link_reading *
 
 	/* IPoIB also loses its carrier while the link is fine, so it is only the second witness. */
 	if (files->infiniband && !counter_is_full(COUNTER_LINK_DOWNED, count) &&
-	    count != UNKNOWN_COUNT)
+	    count <= after->counts[COUNTER_LINK_DOWNED] && count != UNKNOWN_COUNT)
 		return downed;
 	return MAX(downed, carrier);
 }

@@ -56,7 +56,8 @@ def test_prometheus_takes_the_alert_rules():
 def test_a_flap_under_the_one_node_steps_of_a_job_is_their_switch(start):
     nodes = ib_nodes(3, rails=2)
     cluster = start(nodes)
-    task = "touch up.$SLURMD_NODENAME; until [ -e go ]; do sleep 0.05; done"
+    # The watcher takes its first reading just after the tasks have started.
+    task = "sleep 0.5; touch up.$SLURMD_NODENAME; until [ -e go ]; do sleep 0.05; done"
     job = cluster.spawn("salloc", *cluster.whole(), "sh", "-c", 'eval "$(snccl env)"; '
                         f"for n in n1 n2 n3; do srun -N1 -n1 -w $n sh -c '{task}' & done; wait")
     for node in nodes:

@@ -113,8 +113,8 @@ def test_a_node_that_slurm_would_have_drained_too_is_not_resumed(start, fails):
     cluster = start([node], slurm_conf="\n".join(
         f"{script}=/bin/{str(script != fails).lower()}" for script in ("Prolog", "Epilog")))
     first = "" if fails == "Prolog" else "srun"
-    job = cluster.spawn("salloc", "sh", "-c",
-                        f"{first} sh -c 'touch up; until [ -e go ]; do sleep 0.05; done'; srun true")
+    waits = "sh -c 'touch up; until [ -e go ]; do sleep 0.05; done'"
+    job = cluster.spawn("salloc", "sh", "-c", f"{first} {waits}; srun true")
     wait_for("the job", cluster.path("up").exists)
     cluster.set_port(node, node.port("mlx5_2"), "down")
     health(cluster, node, "--drain")
@@ -131,3 +131,14 @@ def test_a_node_that_slurm_would_have_drained_too_is_not_resumed(start, fails):
     else:
         assert cluster.states() == ["drain"] and "resume by hand" in drained(cluster)["n1"]
     resume_all(cluster)
+
+
+def test_a_full_counter_is_named_by_health_and_check_and_drains_nothing(start):
+    nodes = ib_nodes(2, rails=2)
+    cluster = start(nodes)
+    cluster.sysfs[nodes[1]].count(nodes[1].port("mlx5_1"), symbol_error=65535,
+                                  link_error_recovery=254)
+    for step in health(cluster, nodes[1], "--drain"), cluster.run("snccl", "check", "-N2"):
+        told, = [line for line in step.output.splitlines() if "[counter-full]" in line]
+        assert "n2: mlx5_1:1: counters/symbol_error is full at 65535" in told
+    assert not drained(cluster)

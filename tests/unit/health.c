@@ -152,13 +152,24 @@ static size_t flaps(struct history *history, int link_downed, struct flap_rule r
 
 TEST(only_a_count_that_has_grown_since_the_last_check_is_a_flap)
 {
-	static const int counts[][2] = { { 40, 0 }, { 40, 0 }, { 41, 1 }, { 41, 0 },
-					 { 0, 0 },  { -1, 0 }, { 1, 1 } };
+	static const int counts[][2] = { { 40, 0 }, { 40, 0 }, { 41, 1 }, { 41, 0 }, { 0, 0 },
+					 { -1, 0 }, { 1, 1 },  { 9, 1 },  { 2, 1 } };
 	struct history history = { 0 };
 
 	for (size_t i = 0; i < COUNT(counts); i++)
 		ck_assert_uint_eq(flaps(&history, counts[i][0], (struct flap_rule){ 0, 600, true }),
 				  counts[i][1]);
+}
+
+TEST(the_carrier_tells_of_a_flap_that_came_before_the_counters_were_cleared)
+{
+	struct link_files files = { .infiniband = true };
+	struct link_reading before = { .counts = { 9, 4 } };
+
+	ck_assert_uint_eq(
+		link_losses(&files, &before, &(struct link_reading){ .counts = { 0, 5 } }), 1);
+	ck_assert_uint_eq(
+		link_losses(&files, &before, &(struct link_reading){ .counts = { 0, 4 } }), 0);
 }
 
 TEST_LOOP(a_check_by_hand_hides_no_recent_flap_from_the_one_that_drains, 2)

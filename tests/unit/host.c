@@ -60,7 +60,7 @@ static struct node *healthy(void)
 	};
 	node->port = node->inventory.ports.at;
 	PUSH(node->facts.rails,
-	     (struct host_rail){ node->port, "mlx5_0:1", path_to(&port.pci), dcb, 0 });
+	     (struct host_rail){ node->port, "mlx5_0:1", path_to(&port.pci), dcb, .file_mode = 0 });
 	PUSH(node->facts.gpus, (struct host_gpu){ node->inventory.gpus.at, path_to(&gpu.pci) });
 	node->rail = node->facts.rails.at;
 	node->gpu = node->facts.gpus.at;

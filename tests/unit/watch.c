@@ -136,8 +136,8 @@ TEST(old_counts_resets_and_other_ports_are_not_news)
 	start();
 	set("mlx5_2", "state=1: DOWN;counters/link_downed=1");
 	set("mlx5_1", "counters/link_downed=0;counters/symbol_error=N/A (no PMA);state=");
-	set_interface("net1", "carrier_down_count=4");
 	ck_assert_str_eq(sample_after(60), "");
+	set_interface("net1", "carrier_down_count=4");
 	set("mlx5_1", "counters/symbol_error=40000;state=4: ACTIVE");
 	ck_assert_str_eq(finish(), "");
 }

@@ -139,7 +139,7 @@ static bool examine(struct run *run, const char **error)
 
 	bool well = !run->blind && !errors_of(run->result).n;
 	struct findings flaps =
-		links_judge(&local.query, links_read(&local.query), &run->history, rule);
+		links_judge(&local.query, host_read_links(&local.query), &run->history, rule);
 	findings_append(&run->result->blamed, flaps);
 	run->history.was_sick |= errors_of(run->result).n > 0;
 	if (!well)

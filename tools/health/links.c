@@ -2,38 +2,6 @@
 #include "tools/health/links.h"
 
 #include "probe/link_reading.h"
-#include "probe/probe.h"
-#include "util/clock.h"
-#include "util/timed_call.h"
-
-struct inquiry {
-	struct link_files files;
-	struct link_reading reading;
-	struct timed_call *call;
-};
-
-static void inquire(void *data)
-{
-	struct inquiry *inquiry = data;
-
-	inquiry->reading = link_read(&inquiry->files, false);
-}
-
-struct link_reading *links_read(const struct host_query *query)
-{
-	struct link_reading *readings = NEW_N(struct link_reading, query->ports.n);
-	struct inquiry *inquiries = NEW_N(struct inquiry, query->ports.n);
-	int64_t deadline = clock_ms() + PROBE_PATIENCE_MS;
-
-	for (size_t i = 0; i < query->ports.n; i++) {
-		inquiries[i].files = link_files_of_port("", query->ports.at[i]);
-		inquiries[i].call = timed_call_start(inquire, &inquiries[i]);
-	}
-	for (size_t i = 0; i < query->ports.n; i++)
-		if (timed_call_wait(inquiries[i].call, deadline))
-			readings[i] = inquiries[i].reading;
-	return readings;
-}
 
 /* carrier_down_count is no witness, as most drivers count their own start in it. */
 struct strings links_lost(const struct inventory *inventory)
@@ -45,7 +13,7 @@ struct strings links_lost(const struct inventory *inventory)
 		if (port->state == PORT_DOWN && port->access != ACCESS_HUNG)
 			PUSH(down.ports, port);
 
-	const struct link_reading *readings = links_read(&down);
+	const struct link_reading *readings = host_read_links(&down);
 	for (size_t i = 0; i < down.ports.n; i++)
 		if (counter_growth(0, readings[i].counts[COUNTER_LINK_DOWNED]))
 			PUSH(names, port_name(down.ports.at[i]->device, down.ports.at[i]->number));

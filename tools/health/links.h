@@ -6,9 +6,6 @@
 #include "tools/check/host/checks.h"
 #include "tools/health/history.h"
 
-/* One for each of the query's ports. Those that give no answer in time are unknown. */
-struct link_reading *links_read(const struct host_query *query);
-
 /* The names of the ports that are down and have counted a lost link, so that they had a cable. */
 struct strings links_lost(const struct inventory *inventory);
 

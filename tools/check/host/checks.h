@@ -4,6 +4,7 @@
 
 #include "model/finding.h"
 #include "model/inventory.h"
+#include "model/reading.h"
 
 struct host_query {
 	const struct inventory *inventory;
@@ -24,3 +25,6 @@ struct host_query {
  * passes. Checks that do not apply, as PFC on InfiniBand, are left out.
  */
 struct findings host_check_all(const struct host_query *query);
+
+/* One for each of the query's ports. Those that give no answer in time are unknown. */
+struct link_reading *host_read_links(const struct host_query *query);

@@ -191,6 +191,18 @@ static struct finding judge_pfc(const struct dcb *dcb, int dscp, int service_lev
 		       lossless_advice(dcb));
 }
 
+static void judge_counters(const struct host_rail *rail, struct findings *checks)
+{
+	for (enum link_counter counter = 0; counter < COUNTER_COUNT; counter++)
+		if (counter_is_full(counter, rail->reading.counts[counter]))
+			host_add(checks, FINDING_COUNTER_FULL, rail->name,
+				 VERDICT(SEVERITY_WARNING,
+					 fmt("%s is full at %" PRIu64 ", and shows no further %s",
+					     counter_rules[counter].files[0],
+					     counter_rules[counter].top,
+					     counter_rules[counter].noun)));
+}
+
 void host_judge_rails(const struct host_facts *facts, struct findings *checks)
 {
 	host_add(checks, FINDING_MEMLOCK, NULL, judge_memlock(facts));
@@ -201,6 +213,7 @@ void host_judge_rails(const struct host_facts *facts, struct findings *checks)
 
 		host_add(checks, FINDING_DEVICE_ACCESS, rail->name, judge_access(facts, rail));
 		host_add(checks, FINDING_PORT_STATE, rail->name, judge_state(facts, port));
+		judge_counters(rail, checks);
 		if (port->link_layer != LINK_ROCE || port->access == ACCESS_HUNG)
 			continue;
 		if (port->state == PORT_ACTIVE)

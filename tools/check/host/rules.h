@@ -67,6 +67,7 @@ struct host_rail {
 	struct pcie_path pcie;
 	struct dcb dcb;
 	mode_t file_mode; /* of its device file; 0 if there is none */
+	struct link_reading reading;
 };
 
 struct host_gpu {
