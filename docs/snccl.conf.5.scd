@@ -104,6 +104,10 @@ shell, and must match the whole name.
 	Profiles whose lines come before this one's. Only in *[profile]*. Its own
 	name stands for the shipped profile that it replaces.
 
+*needs-network* = _LIST_
+	Options that the step's *--network* must have, or this profile's own lines
+	are left out and the user is told. Only in *[profile]*.
+
 *description* = _TEXT_
 	For *snccl profiles*.
 
@@ -199,8 +203,10 @@ out. ${rank}, ${local_rank} and ${local_gpu} must be the whole value.
 :  The chosen network, as 10.1.0.0/24, if one IPv4 subnet holds all nodes
 |  ${hcas}
 :  The chosen ports, as mlx5_0:1,mlx5_3:1
-|  ${gid_index}, ${tc}
-:  The agreed GID's index, and the final NCCL_IB_TC
+|  ${gid_index}, ${pkey}
+:  The agreed GID's index; the partition, as 0x31, if snccl selects one
+|  ${tc}, ${sl}
+:  The final NCCL_IB_TC and NCCL_IB_SL
 |  ${master_addr}, ${master_port}
 :  The address of rank 0's node, and a free port there
 |  ${is_master}

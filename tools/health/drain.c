@@ -213,43 +213,28 @@ static const char *drain_within_limits(const char *node, const char *reason)
 							    fmt("not drained: %s", error);
 }
 
-const char *drain_apply(const char *node, const char *reason)
+const char *drain_update(const struct slurm_node *known, const char *reason, const char *unsettled)
 {
 	struct slurm_nodes rows;
 	const char *error;
-	const struct slurm_node *own = look(node, false, &rows, &error);
 
+	if (!reason && !drain_is_ours(known)) {
+		/* An admin has resumed the node, and Slurm has kept the reason. */
+		if (our_fact(known->reason))
+			slurm_update(known->name, NULL, NO_REASON, &error);
+		return NULL;
+	}
+
+	const struct slurm_node *own = look(known->name, false, &rows, &error);
 	if (!own)
-		return fmt("not drained: %s", error);
+		return fmt("not %s: %s", reason ? "drained" : "resumed", error);
 	if (taken(own))
 		return taken(own);
 	if (!drain_is_ours(own))
-		return drain_within_limits(node, reason);
-	return fmt("stays drained: %s", keep_out(own, reason, is_held(own)));
-}
+		return reason ? drain_within_limits(own->name, reason) : "resumed";
+	if (!reason && !unsettled && !is_held(own))
+		return undrain(own, &error) ? "resumed" : fmt("not resumed: %s", error);
 
-const char *drain_lift(const char *node, const char *why_not_yet)
-{
-	struct slurm_nodes rows;
-	const char *error;
-	const struct slurm_node *own = look(node, false, &rows, &error);
-
-	if (own && taken(own))
-		return taken(own);
-	if (own && drain_is_ours(own) && (why_not_yet || is_held(own))) {
-		const char *reason = keep_out(own, own->reason, is_held(own));
-
-		return fmt("stays drained: %s", is_held(own) ? reason : why_not_yet);
-	}
-	if (own && (!drain_is_ours(own) || undrain(own, &error)))
-		return "resumed";
-	return fmt("not resumed: %s", error);
-}
-
-void drain_forget(const struct slurm_node *node)
-{
-	const char *error;
-
-	if (our_fact(node->reason))
-		slurm_update(node->name, NULL, NO_REASON, &error);
+	const char *kept = keep_out(own, reason ? reason : own->reason, is_held(own));
+	return fmt("stays drained: %s", reason || is_held(own) ? kept : unsettled);
 }

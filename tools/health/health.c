@@ -12,7 +12,7 @@
 #include "slurm/plugstack.h"
 #include "tools/check/local.h"
 #include "tools/health/drain.h"
-#include "tools/health/links.h"
+#include "tools/health/history.h"
 
 struct run {
 	struct health_options options;
@@ -164,16 +164,10 @@ static const char *unsettled(const struct run *run)
 static const char *act(struct run *run)
 {
 	struct findings errors = errors_of(run->result);
-	const char *error = "the controller did not tell of this node";
 
 	if (!run->rows.n)
-		return errors.n ? fmt("not drained: %s", error) : NULL;
-	if (errors.n)
-		return drain_apply(run->node, drain_reason(errors));
-	if (drain_is_ours(run->rows.at))
-		return drain_lift(run->node, unsettled(run));
-	drain_forget(run->rows.at);
-	return NULL;
+		return errors.n ? "not drained: the controller did not tell of this node" : NULL;
+	return drain_update(run->rows.at, errors.n ? drain_reason(errors) : NULL, unsettled(run));
 }
 
 static int seconds_since_boot(void)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/health/links.h"
-
+/* What has become of the node's rails since the last health check. */
 #include "probe/link_reading.h"
+#include "tools/health/history.h"
 
 /* carrier_down_count is no witness, as most drivers count their own start in it. */
 struct strings links_lost(const struct inventory *inventory)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/health/slurm.h"
-
 #include <string.h>
 
+#include "tools/health/drain.h"
 #include "util/child.h"
 
 /* slurmd kills a health check after 60 s, and the longest run makes a dozen calls. */
