@@ -48,7 +48,8 @@ def test_ray_with_a_stand_in_for_vllm(start):
         exec {RAY}/bin/ray "$@" """)
     cluster.write("bin/vllm", f"#!/bin/sh\nexec {RAY}/bin/python "
                               f"{client(cluster, 'ray_workers.py')} $RAY_ADDRESS 3\n")
-    step = submit(cluster, "Ray with vLLM", "-N3", PATH=f"{Path(ray).parent}:{SYSTEM}",
+    step = submit(cluster, "Ray with vLLM", "-N3",
+                  PATH=f"{Path(ray).parent}:{RAY}/bin:{SYSTEM}",
                   RAY_USAGE_STATS_ENABLED="0", RAY_TMPDIR="/dev/shm")
     assert sorted(re.findall(r"^worker (.*)", step.output, re.MULTILINE)) == [
         f"n{number} =mlx5_0:1 eth0" for number in (1, 2, 3)]
