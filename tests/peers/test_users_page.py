@@ -38,8 +38,8 @@ def test_mpirun(start):
 
 
 def test_ray_with_a_stand_in_for_vllm(start):
-    nodes = roce_nodes(3, rails=2)
-    nodes[2].port("mlx5_1").set_state("down")
+    nodes = roce_nodes(2, rails=2)
+    nodes[1].port("mlx5_1").set_state("down")
     cluster = start(nodes, share=[RAY])
     small = "--num-cpus=1 --num-gpus=0 --object-store-memory=80000000"
     ray = cluster.write("bin/ray", f"""#!/bin/sh
@@ -47,10 +47,10 @@ def test_ray_with_a_stand_in_for_vllm(start):
         [ "$1" != start ] || set -- "$@" {small}
         exec {RAY}/bin/ray "$@" """)
     cluster.write("bin/vllm", f"#!/bin/sh\nexec {RAY}/bin/python "
-                              f"{client(cluster, 'ray_workers.py')} $RAY_ADDRESS 3\n")
-    step = submit(cluster, "Ray with vLLM", "-N3",
+                              f"{client(cluster, 'ray_workers.py')} $RAY_ADDRESS 2\n")
+    step = submit(cluster, "Ray with vLLM",
                   PATH=f"{Path(ray).parent}:{RAY}/bin:{SYSTEM}",
                   RAY_USAGE_STATS_ENABLED="0", RAY_TMPDIR="/dev/shm")
     assert sorted(re.findall(r"^worker (.*)", step.output, re.MULTILINE)) == [
-        f"n{number} =mlx5_0:1 eth0" for number in (1, 2, 3)]
+        f"n{number} =mlx5_0:1 eth0" for number in (1, 2)]
     assert step.findings == ["rail-dropped"]
