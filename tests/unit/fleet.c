@@ -8,6 +8,7 @@
 #include "output/logged_faults.h"
 #include "output/syslog_line.h"
 #include "tests/unit/test.h"
+#include "util/file.h"
 #include "util/hostlist.h"
 #include "util/json_value.h"
 
@@ -517,6 +518,20 @@ TEST(the_first_releases_lines_still_count)
 	ck_assert_uint_eq(all.steps[STEP_REFUSED], 1);
 	ck_assert_uint_eq(all.unnamed, 1);
 	ck_assert_str_eq(ranking(all, ROW_NODE), "");
+}
+
+/* A user's list, a switch under two jobs, a flap under a job on one node, and a rail that is down.
+ */
+TEST(the_second_releases_lines_blame_only_the_sick_node)
+{
+	const char *error;
+	struct fleet_summary all = summary_of(
+		file_read(test_source("tests/fixtures/0.2/syslog"), 1 << 20, NULL, &error));
+
+	ck_assert_str_eq(ranking(all, ROW_NODE), "n2 1");
+	ck_assert_str_eq(ranking(all, ROW_SHARED), "n[1-4] mlx5_1 2");
+	ck_assert_str_eq(ranking(all, ROW_SETTING), "user NCCL_IB_HCA=mlx5 1");
+	ck_assert_uint_eq(all.steps[STEP_ONE_NODE], 1);
 }
 
 TEST(a_users_text_stays_text)
