@@ -35,6 +35,7 @@ struct run {
 	bool started;		  /* the first task has been heard from, and stderr is the user's */
 	bool failed;
 	bool cancelled;
+	bool crashed; /* a task failed before any was cancelled */
 	bool over;
 	bool hurried;
 };
@@ -144,6 +145,7 @@ static void hear_plugin(struct run *run)
 	run->started |= size == 1 && said.event == TASK_STARTS;
 	run->failed |= size == 1 && said.event == TASK_FAILED;
 	run->cancelled |= size == 1 && said.event == TASK_CANCELLED;
+	run->crashed |= run->failed && !run->cancelled;
 	run->over |= size <= 0;
 }
 
@@ -244,7 +246,9 @@ static void drain(struct run *run)
 
 static void say_last_words(struct run *run)
 {
-	struct observation seen = { .last = true, .failed = run->failed || run->hurried };
+	struct observation seen = { .last = true,
+				    .failed = run->failed || run->hurried,
+				    .crashed = run->crashed };
 
 	EACH(observer, run->observers)
 		(*observer)->finish(*observer, &run->scene, &seen);
@@ -293,7 +297,11 @@ void attend(struct scene scene, struct observers observers, const struct result 
 
 	int64_t deadline = clock_ms() + STEPS_END_MS;
 	say_last_words(&run);
-	handover_end(&run.handover, deadline);
+	handover_end(&run.handover,
+		     !run.crashed		 ? SCRIPT_ENDED :
+		     run.story.history.entries.n ? SCRIPT_FAILED_AFTER_FAULT :
+						   SCRIPT_FAILED,
+		     deadline);
 	if (run.script >= 0)
 		close(run.script);
 	session_close(session, SESSION_STEP_OVER);

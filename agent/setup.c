@@ -127,6 +127,7 @@ static struct step_options options_of(const struct setup *setup)
 		.leaves_nodes_out = step->in_step.nodes < step->in_job.nodes && !step->tool,
 		.has_policy_file = setup->policy.has_file,
 		.explain = step->options.explain,
+		.requeues = setup->policy.requeues,
 	};
 }
 

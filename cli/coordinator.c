@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "paths.h"
 #include "slurm/handoff/lifeline.h"
 
 static enum exit_code run(int argc, char **argv)
@@ -15,8 +16,18 @@ static enum exit_code run(int argc, char **argv)
 				     strings_have(words, "--with-report"),
 				     strings_have(words, "--has-policy"),
 				     getenv(SRUN_PLACE_VARIABLE),
-				     .launcher = strings_have(words, "--launcher") };
+				     .launcher = strings_have(words, "--launcher"),
+				     .on_fault = strings_have(words, "--requeue") ? "requeue" :
+						 strings_have(words, "--warn")	  ? "warn" :
+										    NULL,
+				     .in_script = getenv(SCRIPT_VARIABLE),
+				     .restarted = getenv("SLURM_RESTART_COUNT") };
 
+	/* A script's PATH may lack Slurm's commands, as under --export=NONE. */
+	setenv("PATH",
+	       fmt("%s:%s:/usr/bin:/usr/local/bin", getenv("PATH") ? getenv("PATH") : "",
+		   SNCCL_SLURM_BIN),
+	       1);
 	if (!colon || strlen(colon + 1) != TOKEN_LENGTH || !coordinator_run(colon + 1, srun))
 		return cli_error("only the plugin starts a coordinator");
 	return EXIT_FINE;
@@ -24,7 +35,7 @@ static enum exit_code run(int argc, char **argv)
 
 const struct command coordinator_command = {
 	"coordinator", NULL,
-	"Usage: snccl coordinator [--strict] [--with-report] [--has-policy] [--launcher]\n\n"
+	"Usage: snccl coordinator [OPTION...]\n\n"
 	"srun starts one for each step of several nodes. It gathers their offers, decides, and\n"
 	"prints each finding once. While the step runs it gathers their faults and counters.\n",
 	run

@@ -73,6 +73,8 @@ static bool run_srun(const struct env_request *request, enum step_gpus gpus,
 
 	if (!srun)
 		return false;
+	/* The step may requeue the job, which ends this process too. */
+	child_relay(srun, "snccl: ");
 	*attempt = (struct attempt){ .end = child_finish(srun, request->deadline) };
 	EACH(line, attempt->end.errors)
 		PUSH(*(text_after(*line, "snccl: ") ? &attempt->ours : &attempt->others), *line);
@@ -115,7 +117,6 @@ bool env_step_run(const struct env_request *request, struct strings *environment
 	    (gpus == WITH_JOBS_GPUS && was_not_created(&attempt) &&
 	     !run_srun(request, WITHOUT_GPUS, &attempt, error)))
 		return false;
-	show(attempt.ours, SIZE_MAX);
 	if (attempt.end.late)
 		return failure(error, "the step that was to agree did not end in time");
 	if (attempt.end.status) {

@@ -2,6 +2,7 @@ libprograms_a_SOURCES += \
 	coordinator/coordinator.c coordinator/coordinator.h \
 	coordinator/hearing.c \
 	coordinator/launch.c \
+	coordinator/move.c \
 	coordinator/peer.c \
 	coordinator/report.c \
 	coordinator/running.c \

@@ -101,8 +101,10 @@ bool coordinator_run(const char *token, struct srun_options srun)
 	gather_the_rest(&coordinator);
 	running_finish(&coordinator);
 	tell_flush();
+	move_after_step(&coordinator);
 	shutdown(FD_LIFELINE, SHUT_RDWR); /* srun need wait no longer */
 	tell_linger();
+	move_after_script(&coordinator);
 	siblings_linger();
 	return true;
 }

@@ -55,6 +55,9 @@ struct srun_options {
 	bool has_policy_file;
 	const char *script; /* "JOB/NODE" if srun runs on a node of a job; else NULL */
 	bool launcher; /* the tasks are a launcher's daemons, and it may start ranks on that node */
+	const char *on_fault; /* the value of --nccl-on-fault, or NULL */
+	bool in_script;	      /* the script of a job on several nodes has started srun */
+	bool restarted;	      /* this is not the job's first run */
 };
 
 struct coordinator {
@@ -75,6 +78,8 @@ struct coordinator {
 	bool refused;
 
 	struct story story;
+	bool crashed; /* some task failed by itself */
+	bool move_tried;
 	int64_t look_due;   /* for unreachable nodes */
 	int64_t last_heard; /* from any node */
 };
@@ -104,6 +109,15 @@ void verdict_stop(struct coordinator *coordinator, struct findings findings);
 void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
 void running_tell(struct coordinator *coordinator);
 void running_finish(struct coordinator *coordinator);
+
+/* move.c. A launch with suspects is to be moved, and its tasks must not start if that is true. */
+void move_recall(const struct coordinator *coordinator, const struct step_options *options,
+		 struct findings *findings);
+struct strings move_suspects(const struct coordinator *coordinator, const struct event *launch);
+bool move_at_launch(const struct coordinator *coordinator, const struct event *launch,
+		    struct strings nodes);
+void move_after_step(struct coordinator *coordinator);
+void move_after_script(struct coordinator *coordinator);
 
 /* unreachable.c */
 void unreachable_begin(struct coordinator *coordinator, const struct peer *peer);

@@ -34,6 +34,7 @@ void running_take(struct coordinator *coordinator, struct peer *peer, const stru
 	}
 	peer->reported |= seen->reports.n;
 	peer->ended = seen->last;
+	coordinator->crashed |= seen->crashed;
 	coordinator->last_heard = clock_ms();
 	story_add(story, peer->name, &packet->seen, coordinator->last_heard);
 }
@@ -63,6 +64,11 @@ void running_tell(struct coordinator *coordinator)
 			PUSH(events, story_fault(&coordinator->story, silent));
 	}
 	tell_events(coordinator, events);
+	/* A launcher's daemons do not agree, and their ranks have only just started. */
+	EACH(event, events)
+		if (event->kind == EVENT_NOTICE && coordinator->srun.launcher &&
+		    move_suspects(coordinator, event).n)
+			move_at_launch(coordinator, event, move_suspects(coordinator, event));
 }
 
 void running_finish(struct coordinator *coordinator)

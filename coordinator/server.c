@@ -151,7 +151,8 @@ static void serve_event(struct server *server, const struct epoll_event *event)
 	if (event->data.ptr == &lifeline_mark) {
 		server->step_over = true;
 	} else if (event->data.ptr == &script_mark) {
-		server->step_over |= handover_script_ended(server->script);
+		server->script_end = handover_script_ended(server->script);
+		server->step_over |= server->script_end;
 	} else if (event->data.ptr == &listener_mark) {
 		accept_some(server);
 	} else if (connection->link.fd >= 0) {

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#include "proto/handover.h"
 #include "proto/link.h"
 
 struct connection {
@@ -31,6 +32,7 @@ struct server {
 	struct connections unauthenticated; /* oldest first */
 	struct connections dropped;
 	int script; /* the connection to the agent of the script that started srun */
+	enum script_end script_end;
 	bool step_over;
 };
 

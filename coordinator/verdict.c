@@ -60,6 +60,7 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 
 	options.observing = !coordinator->modes[NODE_ON];
 	find_missing_policies(coordinator, &findings);
+	move_recall(coordinator, &options, &findings);
 
 	struct findings judged = findings_judged(findings, &options.fail, &options.quiet);
 	bool tells_all = options.explain || options.for_check || options.observing;
@@ -77,12 +78,19 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 		.milliseconds = clock_ms() - launch->started,
 	};
 
-	coordinator->refused = event.refused;
+	struct strings suspects = move_suspects(coordinator, &event);
+
 	tell_user(user_lines(&event));
+	if (suspects.n) {
+		tell_logs(&event);
+		event.refused |= move_at_launch(coordinator, &event, suspects);
+	}
+	coordinator->refused = event.refused;
 	answer_nodes(
 		coordinator, agreed && !event.refused ? PACKET_GO : PACKET_STOP, reviews,
 		share_agreement_text(reviews, agreed ? launch->decision.choices : NULL, judged));
-	tell_logs(&event);
+	if (!suspects.n)
+		tell_logs(&event);
 }
 
 /* Why there is no agreement, if the nodes' hardware is not the reason. */

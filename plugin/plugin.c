@@ -21,6 +21,7 @@ enum option {
 	OPTION_PROFILE,
 	OPTION_EXPLAIN,
 	OPTION_REPORT,
+	OPTION_ON_FAULT,
 };
 
 static struct arguments arguments;
@@ -52,8 +53,20 @@ static bool is_first_line(int *calls)
 	return lines && (*calls)++ % lines == 0;
 }
 
+static bool take_on_fault(const char *value)
+{
+	options.on_fault = !strcmp(value, "requeue") ? "--requeue" :
+			   !strcmp(value, "warn")    ? "--warn" :
+						       NULL;
+	if (!options.on_fault)
+		fprintf(stderr, "snccl: error: --nccl-on-fault takes \"requeue\" or \"warn\"\n");
+	return options.on_fault;
+}
+
 static int take_option(int option, const char *value, int remote)
 {
+	if (option == OPTION_ON_FAULT)
+		return remote || take_on_fault(value ? value : "") ? 0 : -1;
 	options.explain |= option == OPTION_EXPLAIN;
 	options.report |= option == OPTION_REPORT;
 	if (option != OPTION_PROFILE)
@@ -72,6 +85,9 @@ static struct spank_option option_table[] = {
 	{ "nccl-report", NULL,
 	  "when a step ends, print the bytes that each rail, priority and interface carried", 0,
 	  OPTION_REPORT, take_option },
+	{ "nccl-on-fault", "requeue|warn",
+	  "requeue a batch job without a node whose rails or links have failed, or only warn", 1,
+	  OPTION_ON_FAULT, take_option },
 };
 
 int slurm_spank_init(spank_t spank, int count, char **words)
@@ -134,7 +150,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 		submit_compare_profiles(options.profiles);
 	/* For a heterogeneous step, local_user_init is too late: it reaches only one component. */
 	if (spank_context() == S_CTX_LOCAL && ++components == 2)
-		coordinator_start(&arguments, options.report, 0, false);
+		coordinator_start(&arguments, &options, 0, false);
 	return ESPANK_SUCCESS;
 }
 
@@ -153,7 +169,7 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **words)
 	bool launcher = caller_describe_command(spank);
 	if (nodes > 1 || caller_is_in_larger_job() ||
 	    (options.report && arguments.mode == PLUGIN_ON))
-		coordinator_start(&arguments, options.report, nodes, launcher);
+		coordinator_start(&arguments, &options, nodes, launcher);
 	return ESPANK_SUCCESS;
 }
 

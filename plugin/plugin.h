@@ -21,6 +21,7 @@ struct options {
 	char *profiles;
 	bool explain;
 	bool report;
+	const char *on_fault; /* as an option of the coordinator; NULL leaves it to the policy */
 };
 
 /* What slurmstepd sets up for a step, and each of its tasks inherits. */

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The submitting side: refuses a wrong profile early, and starts srun's coordinator. */
 #include <errno.h>
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,8 +97,30 @@ static int listen_in_range(unsigned int start, uint32_t nodes, int *port)
 	return fd;
 }
 
-static bool spawn_coordinator(const struct arguments *arguments, bool report, bool launcher,
-			      int listener, const char *contact)
+/* What the coordinator needs to run Slurm's commands, and to know when it should. */
+static const char *const passed_variables[] = { "PATH",
+						"SLURM_CONF",
+						"SLURM_CONF_SERVER",
+						"SLURM_SACK_SOCKET",
+						"SLURM_RESTART_COUNT",
+						SCRIPT_VARIABLE };
+
+#define PASSED_VARIABLES (sizeof(passed_variables) / sizeof(passed_variables[0]))
+
+static const char **pass_variables(const char **next)
+{
+	for (size_t i = 0; i < PASSED_VARIABLES; i++) {
+		const char *value =
+			environment_get((const char *const *)environ, passed_variables[i]);
+
+		if (value)
+			*next++ = value - strlen(passed_variables[i]) - 1;
+	}
+	return next;
+}
+
+static bool spawn_coordinator(const struct arguments *arguments, const struct options *options,
+			      bool launcher, int listener, const char *contact)
 {
 	const char *argv[8] = { "snccl", "coordinator" };
 	const char **next = argv + 2;
@@ -106,7 +130,9 @@ static bool spawn_coordinator(const struct arguments *arguments, bool report, bo
 
 	if (arguments->strict)
 		*next++ = "--strict";
-	if (report)
+	if (options->on_fault)
+		*next++ = options->on_fault;
+	if (options->report)
 		*next++ = "--with-report";
 	if (launcher)
 		*next++ = "--launcher";
@@ -115,17 +141,19 @@ static bool spawn_coordinator(const struct arguments *arguments, bool report, bo
 	if (job && node && asprintf(&script, SRUN_PLACE_VARIABLE "=%s/%s", job, node) < 0)
 		return false;
 	srun = getpid();
-	last_words_ms = SRUN_WAITS_MS(report);
+	last_words_ms = SRUN_WAITS_MS(options->report);
 
-	const char *const environment[] = { contact, script, NULL };
+	const char *environment[PASSED_VARIABLES + 3] = { contact };
+	*pass_variables(environment + 1) = script;
+
 	bool started = helper_start(&coordinator,
 				    &(struct launch){ argv, environment, { listener }, 1, NULL });
 	free(script);
 	return started;
 }
 
-void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes,
-		       bool launcher)
+void coordinator_start(const struct arguments *arguments, const struct options *options,
+		       uint32_t nodes, bool launcher)
 {
 	struct {
 		unsigned char token[TOKEN_LENGTH / 2];
@@ -146,7 +174,7 @@ void coordinator_start(const struct arguments *arguments, bool report, uint32_t 
 		return;
 	}
 	if (asprintf(&contact, COORDINATOR_VARIABLE "=%d:%s", port, token) > 0) {
-		if (spawn_coordinator(arguments, report, launcher, listener, contact))
+		if (spawn_coordinator(arguments, options, launcher, listener, contact))
 			setenv(COORDINATOR_VARIABLE, strchr(contact, '=') + 1, 1);
 		free(contact);
 	}
@@ -156,6 +184,12 @@ void coordinator_start(const struct arguments *arguments, bool report, uint32_t 
 /* srun calls the exit hook only if it made the allocation itself. */
 __attribute__((destructor)) static void coordinator_end(void)
 {
-	if (srun == getpid())
-		helper_dismiss(&coordinator, last_words_ms);
+	struct pollfd asks = { .fd = coordinator.lifeline, .events = POLLIN };
+
+	if (srun != getpid() || asks.fd < 0)
+		return;
+	shutdown(asks.fd, SHUT_WR);
+	/* That is its end, or a message that it is moving the job, which must not end meanwhile. */
+	TEMP_FAILURE_RETRY(poll(&asks, 1, last_words_ms));
+	helper_dismiss(&coordinator, asks.revents ? MOVE_PATIENCE_MS + last_words_ms : 0);
 }

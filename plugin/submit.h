@@ -11,5 +11,5 @@ void submit_compare_profiles(const char *profiles);
 
 /* Nodes is 0 if their number is not known yet. If this fails, the step's first node tells the user.
  */
-void coordinator_start(const struct arguments *arguments, bool report, uint32_t nodes,
-		       bool launcher);
+void coordinator_start(const struct arguments *arguments, const struct options *options,
+		       uint32_t nodes, bool launcher);

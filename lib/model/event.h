@@ -14,6 +14,7 @@ enum event_kind {
 	EVENT_NOTICE,  /* more on the launch, which only the tasks or single nodes could find */
 	EVENT_FAULT,   /* of a link or node, while the step runs */
 	EVENT_TRAFFIC, /* for --nccl-report */
+	EVENT_REQUEUE, /* the job is to leave the nodes of its list */
 	EVENT_END,     /* the last of a step */
 };
 

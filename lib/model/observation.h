@@ -15,7 +15,8 @@ struct observation {
 	struct port_tallies
 		tallies; /* in the last, of each watched port; none after a mere moment */
 	bool last;
-	bool failed; /* some task did not end well */
+	bool failed;  /* some task did not end well */
+	bool crashed; /* one failed before any was ended from outside */
 };
 
 static inline bool observation_has_news(const struct observation *seen)

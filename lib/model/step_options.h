@@ -17,5 +17,6 @@ struct step_options {
 	bool leaves_nodes_out; /* of its job, on which other steps may run ranks */
 	bool has_policy_file;
 	bool explain;
-	bool abstain; /* the policy is unusable, so there can be no agreement */
+	bool requeues; /* the policy has the job moved off sick nodes */
+	bool abstain;  /* the policy is unusable, so there can be no agreement */
 };

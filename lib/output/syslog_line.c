@@ -103,6 +103,12 @@ struct strings syslog_lines(const struct event *event, const char *user)
 {
 	struct strings lines = { 0 };
 
+	if (event->kind == EVENT_REQUEUE) {
+		json_t *line = line_start(event->options, user, "requeue");
+
+		json_object_set_new(line, "without", json_text(event->nodelist));
+		PUSH(lines, json_dumped(line, JSON_COMPACT));
+	}
 	if (event->kind == EVENT_TRAFFIC)
 		return lines;
 

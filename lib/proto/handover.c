@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -141,14 +142,14 @@ size_t handover_count(const struct handover *handover, enum caller kind)
 	return count;
 }
 
-void handover_end(struct handover *handover, int64_t deadline)
+void handover_end(struct handover *handover, enum script_end how, int64_t deadline)
 {
 	struct pollfd polled = { .fd = handover->poller, .events = POLLIN };
 	bool agents = handover_count(handover, CALLER_AGENT);
 
 	for (size_t i = 0; i < HANDOVER_CALLERS; i++)
 		if (handover->callers[i].kind != CALLER_NONE)
-			send(handover->callers[i].fd, "", 1, MSG_NOSIGNAL);
+			send(handover->callers[i].fd, &(char){ (char)how }, 1, MSG_NOSIGNAL);
 	while (handover_count(handover, CALLER_NONE) < HANDOVER_CALLERS && clock_left(deadline) &&
 	       poll(&polled, 1, clock_left(deadline)) > 0)
 		handover_serve(handover);
@@ -185,11 +186,11 @@ bool handover_say(int fd, struct strings lines)
 	return true;
 }
 
-bool handover_script_ended(int fd)
+enum script_end handover_script_ended(int fd)
 {
 	char byte;
 
-	return recv(fd, &byte, 1, 0) > 0;
+	return recv(fd, &byte, 1, 0) > 0 ? MAX(byte, SCRIPT_ENDED) : SCRIPT_RUNS;
 }
 
 void handover_pass_choice(const char *script, const struct choice *choice)

@@ -26,6 +26,13 @@ enum caller {
 	CALLER_LAUNCHER, /* the coordinator of a launcher's daemons */
 };
 
+enum script_end {
+	SCRIPT_RUNS,
+	SCRIPT_ENDED, /* well, or from outside */
+	SCRIPT_FAILED,
+	SCRIPT_FAILED_AFTER_FAULT, /* of a link of its own node */
+};
+
 /* The script's side. */
 struct handover {
 	int poller; /* readable when there is something to serve; -1 if the name was taken */
@@ -46,7 +53,7 @@ const struct choice *handover_serve(struct handover *handover);
 size_t handover_count(const struct handover *handover, enum caller kind);
 
 /* Asks the callers to end, and waits until they have. */
-void handover_end(struct handover *handover, int64_t deadline);
+void handover_end(struct handover *handover, enum script_end how, int64_t deadline);
 
 /* A caller's side. Returns the connection, or -1 if that script does not run on this node. */
 int handover_call(const char *script, enum caller kind);
@@ -54,8 +61,8 @@ int handover_call(const char *script, enum caller kind);
 /* Has the script's agent print the lines on its own stderr. False if it is gone. */
 bool handover_say(int fd, struct strings lines);
 
-/* For a connection that is readable: whether the script has ended, and not just its agent. */
-bool handover_script_ended(int fd);
+/* For a connection that is readable: SCRIPT_RUNS if only the agent has ended. */
+enum script_end handover_script_ended(int fd);
 
 /* From the step that makes the job's agreement, which the script's agent takes no part in. */
 void handover_pass_choice(const char *script, const struct choice *choice);

@@ -12,4 +12,5 @@ void code_observation(struct codec *codec, struct observation *seen)
 	CODE_VEC(codec, seen->reports, 1, code_traffic_report);
 	code_bool(codec, &seen->last);
 	code_bool(codec, &seen->failed);
+	code_bool(codec, &seen->crashed);
 }

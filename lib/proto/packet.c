@@ -22,6 +22,7 @@ static void code_options(struct codec *codec, struct step_options *options)
 	code_bool(codec, &options->for_check);
 	code_bool(codec, &options->leaves_nodes_out);
 	code_bool(codec, &options->explain);
+	code_bool(codec, &options->requeues);
 	code_bool(codec, &options->abstain);
 }
 

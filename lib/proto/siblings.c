@@ -9,11 +9,13 @@
 
 #include "model/told.h"
 #include "proto/link.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/hash.h"
 
 #define LARGEST_LIST ((size_t)16 << 20)
 #define MOST_TOLD 64
+#define RETRY_MS 50
 #define LINGER_SECONDS 2
 
 static int socket_named(const char *name, int (*attach)(int, const struct sockaddr *, socklen_t))
@@ -107,4 +109,14 @@ void siblings_linger(void)
 {
 	if (has_told)
 		sleep(LINGER_SECONDS);
+}
+
+int siblings_lock(const char *job, int64_t deadline)
+{
+	const char *name = fmt("snccl-lock/%s", job);
+	int fd;
+
+	while ((fd = socket_named(name, bind)) < 0 && clock_left(deadline))
+		usleep(RETRY_MS * 1000);
+	return fd;
 }

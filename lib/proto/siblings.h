@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "model/finding.h"
 
 /* Who has chosen a step's ports. */
@@ -35,3 +37,6 @@ struct findings siblings_untold(const char *job, struct findings findings);
 
 /* Keeps what this step has told for a moment, as those that started with it may be slower. */
 void siblings_linger(void);
+
+/* Waits until the deadline for the job's other steps on this host to close what this returns. */
+int siblings_lock(const char *job, int64_t deadline);

@@ -21,7 +21,8 @@
 #define NEEDED                                                                                        \
 	"SLURM_JOB_ID* SLURM_JOB_PARTITION* SLURM_JOB_GPUS=* SLURM_HET_SIZE=* SLURM_RESTART_COUNT=* " \
 	"SLURM_SUBMIT_DIR=* SLURM_CONF* SLURM_WORKING_CLUSTER=* SLURM_STEPMGR=* SLURM_SACK_* "        \
-	"SLURM_MPI_TYPE=* SLURM_SNCCL_* " PASSED_ON("nccl_profile=* ") PASSED_ON("nccl_explain=*")
+	"SLURM_MPI_TYPE=* SLURM_SNCCL_* " PASSED_ON("nccl_profile=* ")                                \
+		PASSED_ON("nccl_explain=* ") PASSED_ON("nccl_on_fault=*")
 
 /* With one of these, the GPUs that a step gets depend on its tasks. */
 #define GPUS_BY_TASK "SLURM_GPUS_PER_TASK* SLURM_NTASKS_PER_GPU* SLURM_TRES_PER_TASK*gpu*"

@@ -28,6 +28,7 @@ struct child {
 	pid_t pid;
 	int input; /* a socket, so that writing to it raises no SIGPIPE */
 	const char *unsaid;
+	const char *relayed; /* may be NULL */
 	struct stream streams[2];
 };
 
@@ -47,6 +48,7 @@ static _Noreturn void become(struct strings argv, struct strings environment, pi
 {
 	PUSH(argv, NULL);
 	PUSH(environment, NULL);
+	signal(SIGTERM, SIG_DFL);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	for (int fd = 0; fd < 3; fd++)
 		dup2(fds[fd], fd);
@@ -180,6 +182,11 @@ int child_reap(struct child *child)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+void child_relay(struct child *child, const char *prefix)
+{
+	child->relayed = prefix;
+}
+
 struct child_end child_finish(struct child *child, int64_t deadline)
 {
 	struct child_end end = { 0 };
@@ -187,8 +194,11 @@ struct child_end child_finish(struct child *child, int64_t deadline)
 
 	child->streams[0].copy = text_open(&output);
 	child_dismiss(child);
-	for (const char *line; (line = child_line(child, deadline));)
+	for (const char *line; (line = child_line(child, deadline));) {
 		PUSH(end.errors, line);
+		if (child->relayed && text_after(line, child->relayed))
+			fprintf(stderr, "%s\n", line);
+	}
 	end.late = !child_ended(child);
 	end.status = child_reap(child);
 	end.size = (size_t)ftell(output.stream);

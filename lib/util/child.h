@@ -39,6 +39,9 @@ struct child_end {
 	struct strings errors; /* the lines of its stderr */
 };
 
+/* Has child_finish() pass on at once the lines of its stderr that start so. */
+void child_relay(struct child *child, const char *prefix);
+
 /* Ends its stdin, gathers all that it prints, and reaps it. */
 struct child_end child_finish(struct child *child, int64_t deadline);
 

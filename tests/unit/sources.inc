@@ -51,6 +51,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/rails_roce.c \
 	tests/unit/report.c \
 	tests/unit/report_read.c \
+	tests/unit/requeue.c \
 	tests/unit/roles.c \
 	tests/unit/roster.c \
 	tests/unit/siblings.c \

@@ -28,6 +28,10 @@ ssize_t lifeline_receive(int lifeline, void *bytes, size_t size, int *lent);
 #define NODE_WAITS_MS(for_report) ((for_report) ? 4000 : 2500)
 #define SRUN_WAITS_MS(for_report) ((for_report) ? 5000 : 2500)
 
+/* For Slurm's commands that move a job. After a step, a message from the coordinator asks for it.
+ */
+#define MOVE_PATIENCE_MS 20000
+
 /*
  * Slurm may count a helper among a job's processes, and send it what is meant for the tasks. It
  * must outlive them to say why they ended. SIGPIPE would come from a stderr that has closed.
