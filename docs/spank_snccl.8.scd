@@ -95,8 +95,14 @@ An option of sbatch or salloc holds for the job's steps.
 *--nccl-report*
 	When a step ends, print the bytes that each rail, priority
 	and interface sent, and warn if a rail stayed idle or the data took another
-	way than planned. The counters are per port, so they include other jobs'
-	traffic.
+	way than planned, or if a port lost far more packets than its peers. The
+	counters are per port, so they include other jobs' traffic.
+
+*--nccl-on-fault*=requeue|warn
+	With *requeue*, a batch job is requeued without a node that costs a launch
+	rails, or whose link failed before a step or the script did. The script then
+	starts again from its first line. A job moves at most three times, and only if
+	Slurm has other nodes for it. The default is the policy's *on-fault*, or *warn*.
 
 # DIAGNOSTICS
 
