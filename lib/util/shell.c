@@ -15,90 +15,43 @@ static size_t offset(const struct shell *shell, const char *at)
 /* What closes the construct that opens here, or 0. "Within" closes the one around it. */
 static int closer_of(const char *at, int within)
 {
-	if (*at == '$' && at[1] == '(')
-		return ')';
-	if (*at == '$' && at[1] == '{')
-		return '}';
+	if (within == '\'')
+		return 0;
+	if (*at == '$' && (at[1] == '(' || at[1] == '{'))
+		return at[1] == '(' ? ')' : '}';
 	if (*at == '`' || *at == '"')
 		return *at;
 	if (within == '"')
 		return 0;
-	return *at == '\'' ? '\'' : *at == '(' ? ')' : 0;
+	return at[*at == '$'] == '\'' ? '\'' : *at == '(' ? ')' : 0;
 }
 
-/* From an opening quote, "$(", "${" or "(" to just after its closer. NULL if there is none. */
-static const char *skip_nested(const char *at)
+/*
+ * Returns what follows one character, or a whole quote or bracket, or NULL if that is never closed.
+ * It adds the outermost substitutions to the command, unless that is NULL.
+ */
+static const char *skip(const struct shell *shell, const char *at, int within, int depth,
+			struct shell_command *command)
 {
-	int open[MAX_NESTING] = { 0 };
-	size_t depth = 0;
+	int closer = closer_of(at, within);
 
-	do {
-		int within = depth ? open[depth - 1] : '\0';
-		int closer = within == '\'' ? '\0' : closer_of(at, within);
+	if (*at == '#' && within == ')' && isspace((unsigned char)at[-1]))
+		return at + strcspn(at, "\n");
+	if (!closer)
+		return at + 1 + (*at == '\\' && at[1]);
 
-		if (!*at || (closer && depth == MAX_NESTING))
-			return NULL;
-		if (depth && *at == within) {
-			depth--;
-		} else if (closer) {
-			open[depth++] = closer;
-			at += *at == '$';
-		} else if (*at == '\\' && within != '\'' && at[1]) {
-			at++;
-		} else if (*at == '#' && within == ')' && isspace((unsigned char)at[-1])) {
-			at += strcspn(at, "\n") - 1;
-		}
-		at++;
-	} while (depth);
-	return at;
-}
-
-/* In $'...' a backslash escapes even the quote. */
-static const char *skip_escaped(const char *at)
-{
-	for (at += 2; *at && *at != '\''; at++)
-		at += *at == '\\' && at[1];
-	return *at ? at + 1 : NULL;
-}
-
-static const char *word_end(struct shell *shell, const char *at)
-{
-	while (*at && !strchr(WORD_ENDS, *at)) {
-		const char *next = at + 1 + (*at == '\\' && at[1]);
-
-		if (text_after(at, "$'"))
-			next = skip_escaped(at);
-		else if (closer_of(at, '\0'))
-			next = skip_nested(at);
-		if (!next) {
-			shell->unclosed = true;
-			shell->unclosed_at = offset(shell, at);
-			return NULL;
-		}
-		at = next;
-	}
-	return at;
-}
-
-static void find_substitutions(const struct shell *shell, const char *at, const char *end,
-			       struct shell_command *command)
-{
-	for (bool in_quotes = false; at && at < end;) {
-		const char *next = at + 1 + (*at == '\\');
-		bool opens = *at == '`' || text_after(at, "$(");
-
-		if (*at == '"')
-			in_quotes = !in_quotes;
-		else if (!in_quotes && text_after(at, "$'"))
-			next = skip_escaped(at);
-		else if (opens || (!in_quotes && *at == '\''))
-			next = skip_nested(at);
-		if (opens && next && !text_after(at, "$(("))
-			PUSH(command->substitutions,
-			     (struct span){ offset(shell, at + 1 + (*at == '$')),
-					    offset(shell, next - 1) });
-		at = next;
-	}
+	bool substitutes = *at == '`' || text_after(at, "$(");
+	const char *start = at + 1 + (*at == '$');
+	/* In '...' nothing escapes the quote, but in $'...' a backslash does. */
+	const char *end = *at == '\'' ? strchr(start, '\'') : start;
+	while (end && *end && *end != closer && depth < MAX_NESTING)
+		end = skip(shell, end, closer, depth + 1, substitutes ? NULL : command);
+	if (!end || *end != closer)
+		return NULL;
+	if (command && substitutes && !text_after(at, "$(("))
+		PUSH(command->substitutions,
+		     (struct span){ offset(shell, start), offset(shell, end) });
+	return end + 1;
 }
 
 /* This is exact only for a word without expansions, and only such a value is judged. */
@@ -132,11 +85,16 @@ static const char *skip_blanks(const char *at)
 static const char *take_word(struct shell *shell, const char *at, bool redirected,
 			     struct shell_command *command)
 {
-	const char *end = word_end(shell, at);
+	const char *end = at;
+	size_t before = command->substitutions.n;
 
-	if (!end)
-		return strchr(at, '\0');
-	find_substitutions(shell, at, end, command);
+	for (const char *next; *end && !strchr(WORD_ENDS, *end); end = next)
+		if (!(next = skip(shell, end, 0, 0, command))) {
+			command->substitutions.n = before;
+			shell->unclosed = true;
+			shell->unclosed_at = offset(shell, end);
+			return strchr(at, '\0');
+		}
 	if (end > at)
 		PUSH(command->words, (struct word){ unquoted(at, end),
 						    { offset(shell, at), offset(shell, end) },

@@ -112,6 +112,7 @@ static const char *const sound_scripts[] = {
 	"f() { local NCCL_debug=1 NCCL_ALGO=fast; declare -r NCCL_IB_TC=26; a $NCCL_ALGO $((NCCL_IB_TC * 4)); }",
 	"srun bash -c 'NCCL_version=2; echo $NCCL_version'; make NCCL_DEBUG=1",
 	"echo '$(NCCL_IB_TC=26 a)' \\`NCCL_IB_TC=26\\` $((NCCL_IB_TC=26))",
+	"x=$(echo $'it\\'s')\nexport NCCL_DEBUG=INFO",
 	"usage=$(cat <<E\nUsage:\nNCCL_IB_DISABLE=1 job.sh\nE\n)",
 	"docker run --env='NCCL_NET=AWS Libfabric' -e \"NCCL_NET=AWS Libfabric\" i",
 	"export NCCL_IB_DISABLE=1\nexport FI_PROVIDER=efa",
