@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/offer.h"
-#include "nccl/gid.h"
+#include "nccl/usage.h"
 
 /* One of NCCL's two lists, as the user, the policy or /etc/nccl.conf set it. */
 struct override_list {

@@ -1,11 +1,8 @@
 libsnccl_a_SOURCES += \
 	lib/nccl/conf.c lib/nccl/conf.h \
 	lib/nccl/filter.c lib/nccl/filter.h \
-	lib/nccl/gid.c lib/nccl/gid.h \
-	lib/nccl/graph.c lib/nccl/graph.h \
 	lib/nccl/net.c lib/nccl/net.h \
 	lib/nccl/node.c lib/nccl/node.h \
-	lib/nccl/pkey.c lib/nccl/pkey.h \
 	lib/nccl/usage.c lib/nccl/usage.h \
 	lib/nccl/variable.c lib/nccl/variable.h \
 	lib/nccl/variable_names.c \

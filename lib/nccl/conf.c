@@ -1,26 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nccl/conf.h"
 
-#include <ctype.h>
 #include <fcntl.h>
-#include <search.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/index.h"
+#include <stdint.h>
+
 /* NCCL takes what is left of a longer line for a line of its own. */
 #define LONGEST_LINE 4095
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
-static void leave(void *name)
-{
-	(void)name;
-}
 
 /*
  * NCCL puts all that stands before the "=" into its environment, even "export NCCL_DEBUG".
@@ -28,13 +19,11 @@ static void leave(void *name)
  */
 static bool split(const char *line, size_t length, struct setting *setting)
 {
-	size_t name = 0;
-
 	length = strnlen(line, length);
 	length -= length && line[length - 1] == '\n';
 	length -= length && line[length - 1] == '\r';
-	while (name < length && (isalnum((unsigned char)line[name]) || line[name] == '_'))
-		name++;
+
+	size_t name = variable_name_length(text_slice(line, length));
 	if (!name || name == length || line[name] != '=')
 		return false;
 	setting->name = text_slice(line, MIN(name, NCCL_CONF_MAX_FIELD));
@@ -45,8 +34,8 @@ static bool split(const char *line, size_t length, struct setting *setting)
 void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum layer layer,
 		     struct settings *settings)
 {
-	void *seen = NULL;
-	size_t line = 1;
+	struct index seen = { 0 };
+	size_t line = 1, before = settings->n;
 
 	for (size_t at = 0, length; at < size; at += length) {
 		struct setting setting = { .layer = layer };
@@ -55,14 +44,13 @@ void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum laye
 		const char *end = memchr(bytes + at, '\n', length);
 		if (end)
 			length = end + 1 - (bytes + at);
-		if (split(bytes + at, length, &setting) && !tfind(setting.name, &seen, by_name)) {
-			mem_checked(tsearch(setting.name, &seen, by_name));
+		if (split(bytes + at, length, &setting) &&
+		    index_of_text(&seen, setting.name) == settings->n - before) {
 			setting.source = fmt("%s:%zu", path, line);
 			PUSH(*settings, setting);
 		}
 		line += end != NULL;
 	}
-	tdestroy(seen, leave);
 }
 
 char *nccl_file_read(const char *path, size_t *size)
@@ -93,4 +81,36 @@ void nccl_conf_read(const char *path, enum layer layer, struct settings *setting
 
 	if (bytes)
 		nccl_conf_parse(path, bytes, size, layer, settings);
+}
+
+static bool is_element(const char *tag, const char *name)
+{
+	const char *rest = text_after(tag + 1, name);
+
+	return rest && !variable_name_length(rest);
+}
+
+/* Where NVLink joins several nodes, the upper bits of a device's number tell them apart. */
+static bool is_on_first_node(const char *tag)
+{
+	const char *number = memmem(tag, strcspn(tag + 1, "<>"), "dev=", strlen("dev="));
+
+	return number &&
+	       strtoull(number + strnlen(number, strlen("dev=\"")), NULL, 16) <= UINT32_MAX;
+}
+
+int nccl_graph_gpus(const char *xml)
+{
+	int most = 0;
+	int in_channel = 0;
+
+	for (const char *tag = xml; tag && (tag = strchr(tag, '<'));) {
+		if (is_element(tag, "channel"))
+			in_channel = 0;
+		else if (is_element(tag, "gpu"))
+			in_channel += is_on_first_node(tag);
+		most = MAX(most, in_channel);
+		tag = text_after(tag, "<!--") ? strstr(tag, "-->") : tag + 1;
+	}
+	return most;
 }

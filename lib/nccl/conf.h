@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* nccl.conf and rccl.conf, read exactly as NCCL reads them. */
+/* nccl.conf, rccl.conf and graph files, read exactly as NCCL reads them. */
 #pragma once
 
 #include "model/setting.h"
@@ -24,3 +24,6 @@ void nccl_conf_read(const char *path, enum layer layer, struct settings *setting
 /* The same for bytes in memory. The path only goes into the sources. */
 void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum layer layer,
 		     struct settings *settings);
+
+/* How many GPUs a node must have for every channel of an NCCL_GRAPH_FILE. 0 if it lists none. */
+int nccl_graph_gpus(const char *xml);

@@ -5,7 +5,6 @@
 
 #include "nccl/filter.h"
 #include "nccl/net.h"
-#include "nccl/pkey.h"
 
 static bool is_word(const char *value, const char *word)
 {
@@ -41,6 +40,60 @@ struct gid_variables gid_variables_of(struct variables variables)
 		.range = variable_value(variables, "NCCL_IB_ADDR_RANGE"),
 		.version = variable_value(variables, "NCCL_IB_ROCE_VERSION_NUM"),
 	};
+}
+
+static int number_or(const char *text, int otherwise)
+{
+	return text && *text ? (int)strtol(text, NULL, 0) : otherwise;
+}
+
+int nccl_roce_version(struct gid_variables variables)
+{
+	return number_or(variables.index, -1) < 0 ? number_or(variables.version, 0) : 0;
+}
+
+int nccl_gid_index(const struct port *port, struct gid_variables variables)
+{
+	/* NCCL passes over fe80::/64, but not over IPv4's link-local 169.254.0.0/16. */
+	static const struct address link_local = { 6, 64, { 0xfe, 0x80 } };
+	int index = number_or(variables.index, -1);
+	int version = number_or(variables.version, 2);
+	int family = address_family_named(variables.family) == 6 ? 6 : 4;
+	struct address range = { .family = family };
+	const struct gid *chosen = NULL;
+
+	if (index >= 0)
+		return index;
+	if (variables.range && address_parse(variables.range, &range) && range.family != family)
+		range = (struct address){ .family = family };
+	EACH(gid, port->gids)
+		if (!address_within(gid->address, link_local) &&
+		    address_within(gid->address, range) &&
+		    (!chosen || (chosen->version != version && gid->version == version)))
+			chosen = gid;
+	return chosen ? chosen->index : 0;
+}
+
+int nccl_pkey_at(const struct port *port, int index)
+{
+	int key = index >= 0 && (size_t)index < port->pkeys.n ? port->pkeys.at[index] : 0;
+
+	return key & ~PKEY_FULL_MEMBER ? key : 0;
+}
+
+int nccl_pkey_index(const struct port *port, int pkey)
+{
+	int limited = -1;
+
+	for (int index = 0; (size_t)index < port->pkeys.n; index++) {
+		int key = nccl_pkey_at(port, index);
+
+		if (key == (pkey | PKEY_FULL_MEMBER))
+			return index;
+		if (key && key == (pkey & ~PKEY_FULL_MEMBER))
+			limited = index;
+	}
+	return limited;
 }
 
 struct used_port nccl_port_usage(const struct port *port, struct variables variables)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "model/choice.h"
+#include "model/inventory.h"
 #include "model/policy.h"
-#include "nccl/gid.h"
 #include "nccl/winner.h"
 
 /* The table of a port may have no entry at either index. */
@@ -52,4 +52,27 @@ struct used_port nccl_port_usage(const struct port *port, struct variables varia
  */
 enum fabric nccl_fabric(const struct inventory *inventory, struct variables variables);
 
+/* The values of NCCL_IB_GID_INDEX, _ADDR_FAMILY, _ADDR_RANGE and _ROCE_VERSION_NUM, or NULL. */
+struct gid_variables {
+	const char *index;
+	const char *family;
+	const char *range;
+	const char *version;
+};
+
 struct gid_variables gid_variables_of(struct variables variables);
+
+/* The RoCE version that the variables ask for, or 0. An index overrules it. */
+int nccl_roce_version(struct gid_variables variables);
+
+/* As in NCCL 2.21 and later, which silently takes 0 if nothing matches. The entry may be empty. */
+int nccl_gid_index(const struct port *port, struct gid_variables variables);
+
+/* A limited member, whose key lacks this bit, can talk only to full members. */
+#define PKEY_FULL_MEMBER 0x8000
+
+/* The index of a key, as a full member if the port is one. -1 if the table lacks the key. */
+int nccl_pkey_index(const struct port *port, int pkey);
+
+/* The key at an index, or 0 if that entry is empty. */
+int nccl_pkey_at(const struct port *port, int index);

@@ -4,15 +4,9 @@
 
 #include "nccl/variable_table.h"
 
-/* The prefixes whose names we judge. Of a complete family we know nearly every name. */
-static const struct family {
-	const char *prefix;
-	bool complete;
-} families[] = {
-	{ "NCCL_", true }, { "RCCL_", false },	   { "TORCH_NCCL_", false }, { "GLOO_", false },
-	{ "UCX_", false }, { "NVSHMEM_", false },  { "FI_", false },	     { "PET_", false },
-	{ "TP_", false },  { "OMPI_MCA_", false },
-};
+/* The prefixes whose names we judge. Only of NCCL's own do we know nearly every name. */
+static const char *const families[] = { "NCCL_",    "RCCL_", "TORCH_NCCL_", "GLOO_", "UCX_",
+					"NVSHMEM_", "FI_",   "PET_",	    "TP_",   "OMPI_MCA_" };
 
 /* Mistakes that are too far from the real name to be found by their spelling. */
 static const char *const mistaken_names[][2] = {
@@ -34,10 +28,9 @@ static const char *unwrapped(const char *name)
 
 const struct known_variable *variable_find(const char *name)
 {
-	for (const struct variable_group *group = variable_groups; group->title; group++)
-		EACH(variable, *group)
-			if (text_equal(variable->name, name))
-				return variable;
+	EACH(variable, known_variables)
+		if (text_equal(variable->name, name))
+			return variable;
 	return NULL;
 }
 
@@ -57,12 +50,9 @@ bool variable_must_match(const char *name)
 	return variable && variable->traits & MUST_MATCH;
 }
 
-static const struct family *family_of(const char *name)
+static bool in_family(const char *name, const char *prefix)
 {
-	for (size_t i = 0; i < COUNT(families); i++)
-		if (strncasecmp(name, families[i].prefix, strlen(families[i].prefix)) == 0)
-			return &families[i];
-	return NULL;
+	return strncasecmp(name, prefix, strlen(prefix)) == 0;
 }
 
 /*
@@ -96,7 +86,7 @@ static const char *with_prefix_mended(const char *name)
 	if (!*name || text_after(name + 1, "CCL_") || text_after(name, "CNCL_"))
 		return NULL;
 	for (size_t i = 0; i < COUNT(families); i++) {
-		const char *prefix = families[i].prefix;
+		const char *prefix = families[i];
 		size_t length = strlen(prefix);
 
 		for (size_t cut = length - 1; length > 4 && cut <= length + 1 && cut < strlen(name);
@@ -111,18 +101,21 @@ static const char *with_prefix_mended(const char *name)
 
 static const char *respelt(const char *name)
 {
-	const struct family *family = family_of(name);
 	struct strings known = { 0 };
+	bool judged = false;
 
-	if (!family)
+	for (size_t i = 0; i < COUNT(families); i++)
+		judged |= in_family(name, families[i]);
+	if (!judged)
 		return with_prefix_mended(name);
 	for (size_t i = 0; i < COUNT(mistaken_names); i++)
 		if (text_equal(name, mistaken_names[i][0]))
 			return mistaken_names[i][1];
-	for (const struct variable_group *group = variable_groups; group->title; group++)
-		EACH(variable, *group)
+	EACH(variable, known_variables)
+		if (variable->name)
 			PUSH(known, variable->name);
-	for (const char *const *other = variable_other_names; family->complete && *other; other++)
+	for (const char *const *other = variable_other_names; in_family(name, "NCCL_") && *other;
+	     other++)
 		PUSH(known, *other);
 
 	const char *closest = text_closest(name, known);
@@ -143,7 +136,7 @@ const char *variable_intended(const char *name)
 bool variable_advise_name(const char *name, struct advice *advice)
 {
 	const struct known_variable *variable = variable_find(unwrapped(name));
-	const struct family *family = family_of(unwrapped(name));
+	bool nccls = in_family(unwrapped(name), "NCCL_");
 	const char *intended = variable_intended(name);
 	const char *remedy = intended ? fmt("write %s", intended) : "remove it";
 
@@ -153,10 +146,10 @@ bool variable_advise_name(const char *name, struct advice *advice)
 				fmt("has no effect after %s", variable->meaning), .remedy = remedy,
 				.better_name = intended);
 	if (intended)
-		return conclude(advice, error_if(family && family->complete), FINDING_MISSPELT_NAME,
+		return conclude(advice, error_if(nccls), FINDING_MISSPELT_NAME,
 				"has no effect, as nothing reads that name", .remedy = remedy,
 				.better_name = intended);
-	if (family && family->complete && !variable_known(name))
+	if (nccls && !variable_known(name))
 		return conclude(advice, SEVERITY_NOTE, FINDING_UNKNOWN_NAME,
 				"is not a variable of NCCL up to 2.32",
 				.remedy = "remove it, unless a plugin or your own code reads it");

@@ -14,9 +14,9 @@
 #define DISTANCE .kind = VALUE_DISTANCE, .words = "LOC NVL NVB C2C PIX PXB P2C PXN PHB SYS"
 #define BARE_NAMES .kind = VALUE_BARE_NAMES
 #define RETIRED(by) 0, .kind = VALUE_RETIRED, .successor = (by)
-#define GROUP(title, list) { (title), (list), COUNT(list) }
 
-static const struct known_variable sockets[] = {
+static const struct known_variable table[] = {
+	{ .meaning = "Sockets and bootstrap" },
 	{ "NCCL_SOCKET_IFNAME", "Interfaces. Bootstrap takes the first match, and TCP data every match", DETECTED, .kind = VALUE_INTERFACES },
 	{ "NCCL_SOCKET_FAMILY", "IPv4 or IPv6 for sockets", MUST_MATCH | DETECTED, WORD("AF_INET AF_INET6") },
 	{ "NCCL_SOCKET_NTHREADS", "Threads for each TCP connection", AUTOMATIC, NUMBER(0, 16) },
@@ -32,9 +32,8 @@ static const struct known_variable sockets[] = {
 	{ "NCCL_OOB_NET_IFNAME", "The device for that", 0, .kind = VALUE_HCAS },
 	{ "NCCL_RAS_ENABLE", "The thread that watches the job's health", 0, SWITCH },
 	{ "NCCL_RAS_ADDR", "Where it listens, as HOST:PORT", 0, NAME },
-};
 
-static const struct known_variable verbs[] = {
+	{ .meaning = "InfiniBand and RoCE" },
 	{ "NCCL_IB_DISABLE", "Turns InfiniBand and RoCE off. Some net plugins ignore it", MUST_MATCH, SWITCH },
 	{ "NCCL_IB_HCA", "RDMA ports. Their order is ignored, and no match means TCP", DETECTED, .kind = VALUE_HCAS },
 	{ "NCCL_IB_GID_INDEX", "One GID index for all RoCE ports. From 2.21 NCCL chooses by itself", DETECTED | AUTOMATIC, NUMBER(0, 255) },
@@ -64,9 +63,8 @@ static const struct known_variable verbs[] = {
 	{ "NCCL_IB_SUBNET_AWARE_ROUTING", "Connects from the port in the peer's subnet, from 2.30.7", MUST_MATCH, SWITCH },
 	{ "NCCL_IB_SUBNET_PREFIX_LEN", "The size of those subnets", MUST_MATCH, NUMBER(1, 32) },
 	{ "NCCL_IB_RETURN_ASYNC_EVENTS", "A fatal event on a port ends the communicator", 0, SWITCH },
-};
 
-static const struct known_variable network[] = {
+	{ .meaning = "Transports, rails and GPUDirect" },
 	{ "NCCL_NET", "The only transport to accept: IB, Socket, or a plugin's own name", MUST_MATCH, NAME },
 	{ "NCCL_NET_PLUGIN", "The net plugin: a suffix, a library, or none", MUST_MATCH, NAME },
 	{ "NCCL_TUNER_PLUGIN", "The plugin that chooses algorithms", MUST_MATCH, NAME },
@@ -86,9 +84,8 @@ static const struct known_variable network[] = {
 	{ "NCCL_PXN_DISABLE", "Stops relaying through the GPU beside a port. RCCL's default is 1", MUST_MATCH | AUTOMATIC, SWITCH },
 	{ "NCCL_P2P_PXN_LEVEL", "How readily send and receive are relayed", MUST_MATCH, NUMBER(0, 2) },
 	{ "NCCL_COLLNET_ENABLE", "Reduces in the switches (SHARP), through a plugin", MUST_MATCH, SWITCH },
-};
 
-static const struct known_variable tuning[] = {
+	{ .meaning = "Tuning and topology" },
 	{ "NCCL_P2P_DISABLE", "Turns direct copies between GPUs off", 0, SWITCH },
 	{ "NCCL_P2P_LEVEL", "How far apart GPUs may be for direct copies", 0, DISTANCE },
 	{ "NCCL_SHM_DISABLE", "Turns copies through shared memory off", 0, SWITCH },
@@ -115,17 +112,15 @@ static const struct known_variable tuning[] = {
 	{ "NCCL_TOPO_FILE", "An XML file with the PCI tree, for virtual machines", 0, TEXT },
 	{ "NCCL_GRAPH_FILE", "An XML file with the rings and trees", 0, TEXT },
 	{ "NCCL_CONF_FILE", "Read in place of ~/.nccl.conf, from 2.23", 0, TEXT },
-};
 
-static const struct known_variable debugging[] = {
+	{ .meaning = "Debugging" },
 	{ "NCCL_DEBUG", "The log level", ANY_CASE, WORD("NONE VERSION ERROR WARN ATTN INFO ABORT TRACE") },
 	{ "NCCL_DEBUG_SUBSYS", "The parts that log. NET shows GIDs and classes", ANY_CASE, .kind = VALUE_WORDS, .words = "INIT COLL P2P SHM NET GRAPH TUNING ENV ALLOC ALLOC_HOST CALL PROXY NVLS BOOTSTRAP REG PROFILE RAS DESTROY VERBS ALL" },
 	{ "NCCL_DEBUG_FILE", "The log of each process, with %h for the host and %p for its PID", 0, TEXT },
 	{ "NCCL_TOPO_DUMP_FILE", "Where to write the PCI tree", 0, TEXT },
 	{ "CUDA_LAUNCH_BLOCKING", "Waits for every kernel", 0, TEXT },
-};
 
-static const struct known_variable amd[] = {
+	{ .meaning = "RCCL" },
 	{ "RCCL_MSCCL_ENABLE", "The MSCCL algorithms", MUST_MATCH, SWITCH },
 	{ "RCCL_MSCCLPP_ENABLE", "The MSCCL++ kernels", MUST_MATCH, SWITCH },
 	{ "RCCL_LL128_FORCE_ENABLE", "Allows LL128 on any topology", MUST_MATCH, SWITCH },
@@ -133,18 +128,16 @@ static const struct known_variable amd[] = {
 	{ "RCCL_AINIC_ROCE", "The built-in transport for AMD's AI NIC", MUST_MATCH | AUTOMATIC, SWITCH },
 	{ "RCCL_GDR_FLUSH_GPU_MEM_NO_RELAXED_ORDERING", "Flushes through strictly ordered GPU memory", 0, SWITCH },
 	{ "USING_AINIC", "Tells AMD's launch scripts that the ports are AI NICs", 0, TEXT },
-};
 
-static const struct known_variable plugins[] = {
+	{ .meaning = "Net plugins" },
 	{ "NCCL_GPUDIRECTTCPX_SOCKET_IFNAME", "The data interfaces of Google's TCPX", 0, NAME },
 	{ "NCCL_GPUDIRECTTCPX_CTRL_DEV", "Its control interface", 0, NAME },
 	{ "FI_PROVIDER", "libfabric's provider: efa on AWS, cxi on Slingshot", MUST_MATCH, NAME },
 	{ "FI_EFA_USE_DEVICE_RDMA", "RDMA reads and writes on EFA", 0, TEXT },
 	{ "FI_CXI_DISABLE_HOST_REGISTER", "Keeps Slingshot from registering host buffers with the GPU", 0, TEXT },
 	{ "FI_MR_CACHE_MONITOR", "How libfabric learns that memory was unmapped", 0, NAME },
-};
 
-static const struct known_variable pytorch[] = {
+	{ .meaning = "PyTorch" },
 	{ "GLOO_SOCKET_IFNAME", "Gloo's interfaces", DETECTED, BARE_NAMES },
 	{ "TP_SOCKET_IFNAME", "The interface for RPC", 0, BARE_NAMES, .add_on = "torch" },
 	{ "MASTER_ADDR", "Where the ranks meet", 0, NAME, .add_on = "torch" },
@@ -165,9 +158,8 @@ static const struct known_variable pytorch[] = {
 	{ "TORCH_NCCL_HEARTBEAT_TIMEOUT_SEC", "After how long. It is not the timeout of collectives", 0, FROM(0) },
 	{ "TORCH_NCCL_DUMP_ON_TIMEOUT", "Writes the flight recorder out on a failure", 0, TEXT },
 	{ "TORCH_NCCL_TRACE_BUFFER_SIZE", "The entries that the flight recorder keeps", 0, FROM(0) },
-};
 
-static const struct known_variable siblings[] = {
+	{ .meaning = "UCX, NVSHMEM and Open MPI" },
 	{ "UCX_NET_DEVICES", "UCX's devices, as device:port", 0, NAME, .add_on = "ucx" },
 	{ "UCX_IB_GID_INDEX", "UCX's GID index", 0, NAME },
 	{ "UCX_IB_TRAFFIC_CLASS", "UCX's ToS byte", 0, NAME },
@@ -179,9 +171,8 @@ static const struct known_variable siblings[] = {
 	{ "OMPI_MCA_btl_tcp_if_include", "Open MPI's interfaces or networks for data", 0, BARE_NAMES, .add_on = "ompi" },
 	{ "OMPI_MCA_oob_tcp_if_include", "The same for its daemons", 0, BARE_NAMES },
 	{ "LD_LIBRARY_PATH", "Where plugins are found", 0, TEXT },
-};
 
-static const struct known_variable retired[] = {
+	{ .meaning = "Retired" },
 	{ "NCCL_IB_CUDA_SUPPORT", "NCCL 2.3", RETIRED(NULL) },
 	{ "NCCL_IB_GDR_LEVEL", "NCCL 2.3", RETIRED("NCCL_NET_GDR_LEVEL") },
 	{ "NCCL_CHECKS_DISABLE", "NCCL 2.2", RETIRED(NULL) },
@@ -189,17 +180,5 @@ static const struct known_variable retired[] = {
 	{ "NCCL_TREE_THRESHOLD", "NCCL 2.4", RETIRED(NULL) },
 };
 
-const struct variable_group variable_groups[] = {
-	GROUP("Sockets and bootstrap", sockets),
-	GROUP("InfiniBand and RoCE", verbs),
-	GROUP("Transports, rails and GPUDirect", network),
-	GROUP("Tuning and topology", tuning),
-	GROUP("Debugging", debugging),
-	GROUP("RCCL", amd),
-	GROUP("Net plugins", plugins),
-	GROUP("PyTorch", pytorch),
-	GROUP("UCX, NVSHMEM and Open MPI", siblings),
-	GROUP("Retired", retired),
-	{ 0 },
-};
+const struct known_variables known_variables = { { table, COUNT(table) } };
 /* clang-format on */

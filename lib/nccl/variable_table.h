@@ -40,17 +40,15 @@ struct known_variable {
 	const char *add_on;    /* the shipped profile that sets it; may be NULL */
 };
 
-struct variable_group {
-	const char *title;
-	const struct known_variable *at;
-	size_t n;
-};
+/* A row without a name is a heading of the manual, with its title as the meaning. */
+extern const struct known_variables {
+	VEC(const struct known_variable);
+} known_variables;
 
-/* Both end in an entry of zeros. The other names are real, but their values are not judged. */
-extern const struct variable_group variable_groups[];
+/* It ends in NULL. These names are real, but their values are not judged. */
 extern const char *const variable_other_names[];
 
-/* NULL if it is not in a group. */
+/* NULL if it is not in the table. */
 const struct known_variable *variable_find(const char *name);
 
 /* Whether the value is read as something other than it says. */

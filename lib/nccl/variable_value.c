@@ -148,18 +148,6 @@ static bool bad_word(const struct known_variable *variable, const char *value,
 			better, better ? NULL : one_of(variable->words));
 }
 
-/* The first word of a list that is not among the words, or NULL. */
-static const char *unknown_word(const char *list, const char *words)
-{
-	for (char *rest = text_copy(list + (*list == '^')); rest;) {
-		const char *word = strsep(&rest, ",");
-
-		if (*word && !among(word, words, true))
-			return word;
-	}
-	return NULL;
-}
-
 /* The value with one word put right, or NULL if there is no telling what it should be. */
 static const char *mended(const char *value, const char *word, const char *words)
 {
@@ -172,45 +160,39 @@ static const char *mended(const char *value, const char *word, const char *words
 	return NULL;
 }
 
-static bool bad_words(const struct known_variable *variable, const char *value,
-		      struct advice *advice)
+/* Judges one list of the value against the words that may stand in it. */
+static bool bad_words(const char *value, const char *list, const char *words, struct advice *advice)
 {
-	const char *word = unknown_word(value, variable->words);
+	for (char *rest = text_copy(list + (*list == '^')); rest;) {
+		const char *word = strsep(&rest, ",");
 
-	if (!word)
-		return false;
+		if (!*word || among(word, words, true))
+			continue;
 
-	const char *better = mended(value, word, variable->words);
-	return conclude(advice, SEVERITY_UNKNOWN, FINDING_UNKNOWN_WORD,
-			fmt("has \"%s\", which NCCL skips", word), better,
-			better ? NULL : one_of(variable->words));
+		const char *better = mended(value, word, words);
+		return conclude(advice, SEVERITY_UNKNOWN, FINDING_UNKNOWN_WORD,
+				fmt("has \"%s\", which NCCL skips", word), better,
+				better ? NULL : one_of(words));
+	}
+	return false;
 }
 
-static bool bad_tuning(const struct known_variable *variable, const char *value,
-		       struct advice *advice)
+static bool bad_tuning(const char *value, const char *words, struct advice *advice)
 {
 	for (char *rest = text_copy(value), *first = rest; rest;) {
 		char *list = strsep(&rest, ";");
 		const char *collective = strchr(list, ':') ? strsep(&list, ":") : NULL;
-		const char *words = COLLECTIVES;
-		const char *word = collective ? unknown_word(collective, words) : NULL;
 
 		if (!collective && *list && list != first)
 			return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST,
 					"fails, as each part after a \";\" must name a collective",
 					.remedy = "separate the words with commas");
-		if (!word) {
-			words = variable->words;
-			word = unknown_word(list, words);
+		if ((collective && bad_words(value, collective, COLLECTIVES, advice)) ||
+		    bad_words(value, list, words, advice)) {
+			advice->severity = error_if(advice->better_value);
+			advice->problem = fmt("%s or, from 2.24, fails on", advice->problem);
+			return true;
 		}
-		if (!word)
-			continue;
-
-		const char *better = mended(value, word, words);
-		return conclude(advice, better ? SEVERITY_ERROR : SEVERITY_WARNING,
-				FINDING_UNKNOWN_WORD,
-				fmt("has \"%s\", which NCCL skips or, from 2.24, fails on", word),
-				better, better ? NULL : one_of(words));
 	}
 	return false;
 }
@@ -290,12 +272,10 @@ bool variable_misread(const struct known_variable *variable, const char *value,
 		return true;
 	if (kind == VALUE_WORD || kind == VALUE_DISTANCE)
 		return bad_word(variable, value, advice);
-	if (kind == VALUE_HCAS || kind == VALUE_INTERFACES)
-		return bad_filter(value,
-				  kind == VALUE_HCAS ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES,
-				  advice);
-	return (kind == VALUE_WORDS && bad_words(variable, value, advice)) ||
-	       (kind == VALUE_TUNING && bad_tuning(variable, value, advice)) ||
+	return (kind == VALUE_HCAS && bad_filter(value, FILTER_MAX_HCAS, advice)) ||
+	       (kind == VALUE_INTERFACES && bad_filter(value, FILTER_MAX_INTERFACES, advice)) ||
+	       (kind == VALUE_WORDS && bad_words(value, value, variable->words, advice)) ||
+	       (kind == VALUE_TUNING && bad_tuning(value, variable->words, advice)) ||
 	       (kind == VALUE_BARE_NAMES && bad_bare_names(value, advice)) ||
 	       (kind == VALUE_PREFIX && bad_prefix(value, advice));
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "nccl/conf.h"
-#include "nccl/graph.h"
 #include "nccl/variable.h"
 #include "probe/sysfs.h"
 #include "util/environment.h"

@@ -52,12 +52,14 @@ TEST(the_page_of_variables_is_the_table)
 	struct text text;
 	FILE *out = text_open(&text);
 
-	for (const struct variable_group *group = variable_groups; group->title; group++) {
-		fprintf(out, "\n## %s\n\n| Variable | Values | Meaning | Must match |\n",
-			group->title);
-		fputs("|---|---|---|---|\n", out);
-		EACH(variable, *group)
+	EACH(variable, known_variables) {
+		if (variable->name) {
 			write_variable(out, variable);
+			continue;
+		}
+		fprintf(out, "\n## %s\n\n| Variable | Values | Meaning | Must match |\n",
+			variable->meaning);
+		fputs("|---|---|---|---|\n", out);
 	}
 	assert_page("variables.md", text_close(&text));
 }

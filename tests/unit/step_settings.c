@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Settings that cannot work with the step at hand. */
 #include "decide/net_plugin.h"
-#include "nccl/graph.h"
+#include "nccl/conf.h"
 #include "probe/software.h"
 #include "probe/user_settings.h"
 #include "tests/unit/cluster.h"

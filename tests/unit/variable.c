@@ -121,8 +121,8 @@ TEST(no_name_is_listed_twice)
 {
 	struct strings names = { 0 };
 
-	for (const struct variable_group *group = variable_groups; group->title; group++)
-		EACH(variable, *group)
+	EACH(variable, known_variables)
+		if (variable->name)
 			PUSH(names, variable->name);
 	for (const char *const *other = variable_other_names; *other; other++)
 		PUSH(names, *other);
@@ -148,15 +148,13 @@ TEST(an_add_on_sets_each_variable_that_it_is_said_to)
 {
 	const char *error;
 
-	for (const struct variable_group *group = variable_groups; group->title; group++)
-		EACH(variable, *group) {
-			if (!variable->add_on)
-				continue;
+	EACH(variable, known_variables) {
+		if (!variable->add_on)
+			continue;
 
-			const char *path =
-				test_source(fmt("conf/profiles/%s.conf", variable->add_on));
-			const char *profile = file_read(path, 1 << 20, NULL, &error);
-			ck_assert_msg(profile, "%s", error);
-			assert_contains(profile, fmt("\n%s ", variable->name));
-		}
+		const char *path = test_source(fmt("conf/profiles/%s.conf", variable->add_on));
+		const char *profile = file_read(path, 1 << 20, NULL, &error);
+		ck_assert_msg(profile, "%s", error);
+		assert_contains(profile, fmt("\n%s ", variable->name));
+	}
 }

@@ -5,7 +5,6 @@
 
 #include "decide/offer.h"
 #include "nccl/filter.h"
-#include "nccl/pkey.h"
 
 #define NVIDIA 0x10de
 #define FIRST_BLACKWELL 0x2900 /* PCI device ID */

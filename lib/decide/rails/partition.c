@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* NCCL uses the key at index 0 of each InfiniBand port's table, which need not carry traffic. */
 #include "decide/rails/stages.h"
-
-#include "nccl/pkey.h"
+#include "nccl/usage.h"
 
 /* The working rails whose tables are known. */
 struct tables {

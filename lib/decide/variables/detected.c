@@ -2,7 +2,6 @@
 /* Spells a node's choice as variables and facts. It sets nothing that NCCL gets right by itself. */
 #include "decide/variables/variables.h"
 #include "nccl/filter.h"
-#include "nccl/pkey.h"
 
 struct detection {
 	const struct node *node;

@@ -4,7 +4,6 @@
 
 #include "decide/variables/variables.h"
 #include "nccl/net.h"
-#include "nccl/pkey.h"
 
 static const char *cited(struct variables variables, const char *name)
 {
