@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "paths.h"
+#include "policy/section.h"
 #include "util/json_value.h"
 #include "util/table.h"
 
@@ -17,53 +18,57 @@ static const char help[] =
 	"\n"
 	"Exits 1 if the policy has errors, or if --accepts refuses.\n";
 
-static const struct profile_summary none = {
-	.name = "none",
-	.description = "Turns off everything but the site's pins",
-	.path = "built in",
-	.shipped = true,
-};
+static struct rule none_description = { KEY_DESCRIPTION,
+					.said.value = "Turns off everything but the site's pins" };
+static struct section none = { SECTION_PROFILE, NO_PROFILE, .line.file = "built in",
+			       .rules = { &none_description, 1 }, .shipped = true };
 
-struct summaries {
-	VEC(struct profile_summary);
-};
-
-static const char *kind_of(const struct profile_summary *profile)
+static const char *kind_of(const struct site *site, struct section *profile)
 {
-	return profile->name == none.name ? "off" : profile->fabric ? "fabric" : "add-on";
+	return profile == &none ? "off" : profile_fabric(site, profile) ? "fabric" : "add-on";
 }
 
-static const char *origin_of(const struct profile_summary *profile)
+static const char *origin_of(const struct section *profile)
 {
 	return profile->shipped ? "shipped" : "site";
 }
 
-static json_t *profile_json(const struct profile_summary *profile)
+/* It is printable before it enters a row, where a tab would start a new cell. */
+static const char *description_of(const struct section *profile)
 {
-	json_t *lines = json_array();
+	const struct rule *rule = section_rule(profile, KEY_DESCRIPTION);
 
-	EACH(line, profile->lines)
-		json_array_append_new(lines,
-				      json_pack("{so so so}", "text", json_printable(line->text),
-						"profile", json_printable(line->profile), "source",
-						json_printable(line->source)));
-	return json_pack("{so ss ss? so ss so so}", "name", json_printable(profile->name), "kind",
-			 kind_of(profile), "fabric", profile->fabric, "description",
-			 json_printable(profile->description), "origin", origin_of(profile), "path",
-			 json_printable(profile->path), "lines", lines);
+	return rule ? text_printable(rule->said.value) : "";
 }
 
-static json_t *list_json(struct summaries profiles)
+static json_t *profile_json(const struct site *site, struct section *profile)
+{
+	const struct rule *fabric = profile_fabric(site, profile);
+	struct claims lines = profile_lines(site, profile);
+	json_t *list = json_array();
+
+	EACH(line, lines)
+		json_array_append_new(list,
+				      json_pack("{so so so}", "text",
+						json_printable(line_format(line->rule->said)),
+						"profile", json_printable(line->section->name),
+						"source", json_printable(rule_source(line->rule))));
+	return json_pack("{so ss ss? ss ss so so}", "name", json_printable(profile->name), "kind",
+			 kind_of(site, profile), "fabric", fabric ? fabric->said.value : NULL,
+			 "description", description_of(profile), "origin", origin_of(profile),
+			 "path", json_printable(profile->line.file), "lines", list);
+}
+
+static json_t *list_json(const struct site *site, struct sections profiles)
 {
 	json_t *list = json_array();
 
 	EACH(profile, profiles)
-		json_array_append_new(list, profile_json(profile));
+		json_array_append_new(list, profile_json(site, *profile));
 	return json_pack("{so}", "profiles", list);
 }
 
-/* Text is made printable before it enters a row, where a tab would start a new cell. */
-static void print_list(struct summaries profiles)
+static void print_list(const struct site *site, struct sections profiles)
 {
 	static const char *const kinds[] = { "fabric", "add-on", "off" };
 	struct table table = { 0 };
@@ -71,21 +76,23 @@ static void print_list(struct summaries profiles)
 	table_row(&table, "PROFILE\tKIND\tFROM\tDESCRIPTION");
 	for (size_t i = 0; i < COUNT(kinds); i++)
 		EACH(profile, profiles)
-			if (text_equal(kind_of(profile), kinds[i]))
-				table_row(&table, "%s\t%s\t%s\t%s", profile->name, kinds[i],
-					  origin_of(profile), text_printable(profile->description));
+			if (text_equal(kind_of(site, *profile), kinds[i]))
+				table_row(&table, "%s\t%s\t%s\t%s", (*profile)->name, kinds[i],
+					  origin_of(*profile), description_of(*profile));
 	table_print(&table, "", stdout);
 }
 
-static void print_one(const struct profile_summary *profile)
+static void print_one(const struct site *site, struct section *profile)
 {
+	const char *description = description_of(profile);
+	struct claims lines = profile_lines(site, profile);
 	struct table table = { 0 };
 
-	printf("%s (%s, %s)%s%s\n", text_printable(profile->name), kind_of(profile),
-	       origin_of(profile), *profile->description ? ": " : "",
-	       text_printable(profile->description));
-	EACH(line, profile->lines)
-		table_row(&table, "%s\t%s", text_printable(line->text), line->source);
+	printf("%s (%s, %s)%s%s\n", text_printable(profile->name), kind_of(site, profile),
+	       origin_of(profile), *description ? ": " : "", description);
+	EACH(line, lines)
+		table_row(&table, "%s\t%s", text_printable(line_format(line->rule->said)),
+			  rule_source(line->rule));
 	table_print(&table, "  ", stdout);
 }
 
@@ -99,29 +106,29 @@ static enum exit_code complain(struct strings errors)
 static enum exit_code describe(const struct site *site, const char *only, bool json)
 {
 	struct strings errors = site_errors(site);
-	struct strings names = only ? (struct strings){ 0 } : site_profile_names(site);
-	struct summaries profiles = { 0 };
+	struct strings names = only ? (struct strings){ 0 } : profile_names(site);
+	struct sections profiles = { 0 };
 
-	PUSH(names, only ? only : none.name);
+	PUSH(names, only ? only : NO_PROFILE);
 	EACH(name, names) {
-		struct profile_summary profile = none;
-		const char *error;
-
-		if (strcasecmp(*name, none.name) != 0 &&
-		    !site_describe(site, *name, &profile, &error)) {
+		PUSH(profiles, strcasecmp(*name, NO_PROFILE) ? profile_find(site, *name) : &none);
+		if (!*LAST(profiles)) {
 			complain(errors);
-			return cli_refuse(error);
+			return cli_refuse(profile_unknown(*name, profile_names(site)));
 		}
-		if (profile.trouble)
-			strings_add_once(&errors, profile.trouble);
-		PUSH(profiles, profile);
+
+		const char *trouble =
+			profiles_trouble(site, (struct sections){ { LAST(profiles), 1 } });
+		if (trouble)
+			strings_add_once(&errors, trouble);
 	}
 	if (json)
-		json_print(only ? profile_json(profiles.at) : list_json(profiles), stdout);
+		json_print(only ? profile_json(site, *profiles.at) : list_json(site, profiles),
+			   stdout);
 	else if (only)
-		print_one(profiles.at);
+		print_one(site, *profiles.at);
 	else
-		print_list(profiles);
+		print_list(site, profiles);
 	return complain(errors);
 }
 

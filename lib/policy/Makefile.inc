@@ -4,7 +4,7 @@ libsnccl_a_SOURCES += \
 	lib/policy/header.c \
 	lib/policy/items.c \
 	lib/policy/key.c \
-	lib/policy/line.c lib/policy/line.h \
+	lib/policy/line.c \
 	lib/policy/profile.c \
 	lib/policy/resolve.c \
 	lib/policy/review.c \

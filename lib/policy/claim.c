@@ -17,6 +17,29 @@ void claims_add(struct claims *claims, const struct section *section, enum layer
 					      .named = layer == LAYER_NAMED_PROFILE });
 }
 
+struct claims claims_with_profiles(const struct site *site, struct claims others,
+				   struct sections profiles, enum layer layer)
+{
+	struct sections lineage = profiles_lineage(site, profiles);
+	struct claims claims = { 0 };
+
+	EACH(claim, others)
+		PUSH(claims, *claim);
+	EACH(profile, lineage)
+		claims_add(&claims, *profile, layer);
+	return claims;
+}
+
+struct claims profile_lines(const struct site *site, struct section *profile)
+{
+	struct claims lines =
+		claims_with_profiles(site, (struct claims){ 0 },
+				     (struct sections){ { &profile, 1 } }, LAYER_NAMED_PROFILE);
+
+	KEEP(line, lines, line->rule->key != KEY_DESCRIPTION && line->rule->key != KEY_EXTENDS);
+	return lines;
+}
+
 const struct claim *claims_winner(struct claims claims, enum key key)
 {
 	const struct claim *winner = NULL;
@@ -31,11 +54,12 @@ const struct claim *claims_winner(struct claims claims, enum key key)
 static bool holds(const struct claim *claim, const struct claim *winner)
 {
 	/* Once such a list is pinned, the user's profiles cannot add to it. The site still can. */
-	if (key_adds_up(claim->rule->key))
+	if (policy_keys[claim->rule->key].adds_up)
 		return claim->layer != LAYER_NAMED_PROFILE || !layer_is_pin(winner->layer);
-	if (key_is_list(claim->rule->key))
+	if (policy_keys[claim->rule->key].check_item)
 		return claim->section == winner->section && claim->layer == winner->layer &&
-		       claim->named == winner->named && claim->rule->path == winner->rule->path;
+		       claim->named == winner->named &&
+		       claim->rule->line.file == winner->rule->line.file;
 	return claim == winner;
 }
 

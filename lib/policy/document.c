@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns files into sections of rules. */
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -8,53 +9,38 @@
 #include "util/file.h"
 
 struct reader {
-	struct policy_document *document;
-	const char *path;
-	int line;
+	struct site *site;
+	struct file_line line;
 	bool names_plugin;
 	struct section *section; /* NULL before the first header and under a broken one */
 	bool explained;		 /* an error already says why lines are left out */
 };
 
-void document_report(struct policy_document *document, struct site_problem problem)
+void site_report(struct site *site, struct file_line line, enum severity severity,
+		 const char *cause)
 {
-	problem.cause = text_printable(problem.cause);
-	if (problem.corrected)
-		problem.corrected = text_printable(problem.corrected);
-	document->errors += !problem.warning;
-	PUSH(document->problems, problem);
+	if (line.text)
+		line.text = text_printable(line.text);
+	site->errors += severity == SEVERITY_ERROR;
+	FIND(&site->problems, FINDING_POLICY_LINE, .fact = text_printable(cause),
+	     .severity = severity, .line = line);
 }
 
-void document_object(struct policy_document *document, const struct rule *rule,
-		     struct objection objection, bool warning)
-{
-	const char *corrected = objection.meant.name ? line_format(objection.meant) : NULL;
-
-	if (objection.cause)
-		document_report(document, (struct site_problem){ rule->path, rule->line, warning,
-								 objection.cause, corrected });
-}
-
-struct strings document_errors(const struct policy_document *document)
+struct strings site_errors(const struct site *site)
 {
 	struct strings errors = { 0 };
 
-	EACH(problem, document->problems)
-		if (!problem->warning)
+	EACH(problem, site->problems)
+		if (problem->severity == SEVERITY_ERROR)
 			PUSH(errors,
-			     fmt("%s%s: %s", text_printable(problem->path),
-				 problem->line ? fmt(":%d", problem->line) : "", problem->cause));
+			     fmt("%s%s: %s", text_printable(problem->line.file),
+				 problem->line.number ? fmt(":%zu", problem->line.number) : "",
+				 problem->fact));
 	return errors;
 }
 
-static void report(struct reader *reader, struct site_problem problem)
-{
-	problem.path = reader->path;
-	problem.line = reader->line;
-	document_report(reader->document, problem);
-}
-
-#define REFUSE(reader, ...) report((reader), (struct site_problem){ .cause = fmt(__VA_ARGS__) })
+#define REFUSE(reader, ...) \
+	site_report((reader)->site, (reader)->line, SEVERITY_ERROR, fmt(__VA_ARGS__))
 
 const struct rule *section_rule(const struct section *section, enum key key)
 {
@@ -65,76 +51,71 @@ const struct rule *section_rule(const struct section *section, enum key key)
 }
 
 /* Each [nodes] stands alone, as its name is only a label. A profile may go on in a later file. */
-static bool continues(const struct section *header, const struct section *earlier)
+static const char *identity_of(struct section header)
 {
-	if (header->kind != earlier->kind || header->kind == SECTION_NODES)
-		return false;
-	if (header->kind == SECTION_PROFILE)
-		return strcasecmp(header->name, earlier->name) == 0;
-	return header->path == earlier->path && text_equal(header->name, earlier->name);
+	if (header.kind == SECTION_PROFILE)
+		return fmt("profile %s", line_in_case(header.name, tolower));
+	return fmt("%d %s at %s:%zu", header.kind, header.name, header.line.file,
+		   header.kind == SECTION_NODES ? header.line.number : 0);
 }
 
-static void leave_section(struct reader *reader)
+struct section *section_open(struct site *site, struct section header)
 {
-	reader->section = NULL;
-	reader->explained = true;
+	size_t number = index_of_text(&site->identities, identity_of(header));
+
+	if (number == site->sections.n)
+		PUSH(site->sections, memcpy(NEW(struct section), &header, sizeof(header)));
+	return site->sections.at[number];
+}
+
+struct section *profile_in(const struct site *site, const char *name)
+{
+	const char *key = identity_of((struct section){ SECTION_PROFILE, .name = name });
+	size_t number = index_find(&site->identities, key, strlen(key) + 1);
+
+	return number < site->sections.n ? site->sections.at[number] : NULL;
 }
 
 static void read_header(struct reader *reader, const char *line)
 {
-	struct section header = { .path = reader->path, .line = reader->line };
-	struct site_problem problem = { 0 };
+	struct section header = { .line = reader->line };
+	const char *error;
 
-	leave_section(reader);
-	if (!header_parse(line, &header, &problem)) {
-		problem.cause = fmt("%s (its section is left out)", problem.cause);
-		report(reader, problem);
-		return;
-	}
-	EACH(earlier, reader->document->sections)
-		if (continues(&header, *earlier)) {
-			reader->section = *earlier;
-			return;
-		}
-	reader->section = NEW(struct section);
-	*reader->section = header;
-	PUSH(reader->document->sections, reader->section);
+	reader->section =
+		header_parse(line, &header, &error) ? section_open(reader->site, header) : NULL;
+	reader->explained = true;
+	if (!reader->section)
+		site_report(reader->site, header.line, SEVERITY_ERROR,
+			    fmt("%s (its section is left out)", error));
 }
 
-static bool check_place(const struct rule *rule, enum section_kind kind,
-			struct objection *objection)
+static bool check_place(struct rule *rule, enum section_kind kind)
 {
 	if (rule->key == KEY_MATCH && kind != SECTION_NODES)
-		return failure(&objection->cause, "match belongs in a [nodes NAME] section");
+		return failure(&rule->cause, "match belongs in a [nodes NAME] section");
 	if (rule->key == KEY_NEEDS_NETWORK && kind != SECTION_PROFILE)
-		return failure(&objection->cause, "needs-network belongs in a profile");
-	if (rule->key == KEY_EXTENDS && kind != SECTION_PROFILE) {
-		objection->cause = "only a profile extends others; \"profile\" sets the default";
-		return rule_suggest(rule, "profile", NULL, objection);
-	}
-	if (rule->key == KEY_PROFILE && kind == SECTION_PROFILE) {
-		objection->cause = "a profile builds on others with \"extends\"";
-		return rule_suggest(rule, "extends", NULL, objection);
-	}
+		return failure(&rule->cause, "needs-network belongs in a profile");
+	if (rule->key == KEY_EXTENDS && kind != SECTION_PROFILE)
+		return rule_object(rule, "profile", NULL,
+				   "only a profile extends others; \"profile\" sets the default");
+	if (rule->key == KEY_PROFILE && kind == SECTION_PROFILE)
+		return rule_object(rule, "extends", NULL,
+				   "a profile builds on others with \"extends\"");
 	return true;
 }
 
 static void read_rule(struct reader *reader, const char *line)
 {
-	struct rule rule = { .path = reader->path,
-			     .line = reader->line,
-			     .beside_plugin = reader->names_plugin };
-	struct objection objection = { 0 };
-	bool valid = line_parse(line, &rule.said, &objection.cause);
+	struct rule rule = { .line = reader->line, .beside_plugin = reader->names_plugin };
+	bool valid = line_parse(line, &rule.said, &rule.cause) ?
+			     rule_understand(&rule) && check_place(&rule, reader->section->kind) :
+			     rule_object(&rule, rule.said.name, NULL, rule.cause);
 
-	if (valid)
-		valid = rule_understand(&rule, &objection) &&
-			check_place(&rule, reader->section->kind, &objection);
-	else
-		objection.meant = rule.said;
+	if (rule.cause)
+		site_report(reader->site, rule.line, error_if(!valid), rule.cause);
+	rule.line.text = rule.cause = NULL;
 	if (valid)
 		PUSH(reader->section->rules, rule);
-	document_object(reader->document, &rule, objection, valid);
 }
 
 static void read_line(struct reader *reader, const char *text, size_t length)
@@ -142,13 +123,15 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 	const char *line = line_clean(text, length);
 
 	if (*line)
-		PUSH(reader->document->said, line);
+		PUSH(reader->site->said, line);
 	if (length > LINE_MAX_BYTES) {
 		REFUSE(reader,
 		       "the line is longer than the limit of %d bytes; a list key may be repeated",
 		       LINE_MAX_BYTES);
-		if (*line == '[')
-			leave_section(reader);
+		if (*line == '[') {
+			reader->section = NULL;
+			reader->explained = true;
+		}
 	} else if (!*line) {
 		return;
 	} else if (header_intended(line)) {
@@ -165,27 +148,27 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 /* Half a file is worse than none, so what concerns all of it is checked first. */
 static bool check_whole(struct reader *reader, const char *text, size_t size)
 {
-	struct policy_document *document = reader->document;
+	struct site *site = reader->site;
 	size_t lines = 0;
 	size_t length;
 
 	for (const char *at = text; *at; at = line_next(at, &length))
 		lines++;
 	if (text_after(text, "\xff\xfe") || text_after(text, "\xfe\xff")) {
-		reader->line = 1;
+		reader->line.number = 1;
 		REFUSE(reader, "the file is saved as UTF-16; save it as UTF-8");
 	} else if (strlen(text) < size) {
-		reader->line = (int)lines + (!*text || strchr("\r\n", text[strlen(text) - 1]));
+		reader->line.number = lines + (!*text || strchr("\r\n", text[strlen(text) - 1]));
 		REFUSE(reader,
 		       "a NUL byte: the file is binary, damaged or UTF-16; save it as UTF-8");
-	} else if (document->bytes + size > POLICY_MAX_BYTES) {
+	} else if (site->bytes + size > POLICY_MAX_BYTES) {
 		REFUSE(reader, "it takes the policy past the limit of %zu KiB",
 		       POLICY_MAX_BYTES / 1024);
-	} else if (document->lines + lines > POLICY_MAX_LINES) {
+	} else if (site->lines + lines > POLICY_MAX_LINES) {
 		REFUSE(reader, "it takes the policy past the limit of %d lines", POLICY_MAX_LINES);
 	} else {
-		document->bytes += size;
-		document->lines += lines;
+		site->bytes += size;
+		site->lines += lines;
 		return true;
 	}
 	return false;
@@ -193,9 +176,9 @@ static bool check_whole(struct reader *reader, const char *text, size_t size)
 
 static bool has_room(struct reader *reader)
 {
-	if (reader->document->errors >= POLICY_MAX_ERRORS)
+	if (reader->site->errors >= POLICY_MAX_ERRORS)
 		REFUSE(reader, "after %d errors, the rest is left out", POLICY_MAX_ERRORS);
-	else if (reader->document->sections.n > POLICY_MAX_SECTIONS)
+	else if (reader->site->sections.n > POLICY_MAX_SECTIONS)
 		REFUSE(reader, "past the limit of %d sections, the rest is left out",
 		       POLICY_MAX_SECTIONS);
 	else
@@ -203,10 +186,9 @@ static bool has_room(struct reader *reader)
 	return false;
 }
 
-void document_parse(struct policy_document *document, const char *path, const char *bytes,
-		    size_t size)
+void document_parse(struct site *site, const char *path, const char *bytes, size_t size)
 {
-	struct reader reader = { .document = document, .path = path };
+	struct reader reader = { site, .line.file = path };
 	const char *text = text_slice(bytes, size);
 
 	if (!check_whole(&reader, text, size))
@@ -215,7 +197,7 @@ void document_parse(struct policy_document *document, const char *path, const ch
 	reader.names_plugin = (strstr(text, "NCCL_IB_DISABLE") || strstr(text, "NCCL_ALGO") ||
 			       strstr(text, "NCCL_PROTO")) &&
 			      nccl_text_names_plugin(text);
-	for (reader.line = 1; *text && has_room(&reader); reader.line++) {
+	for (reader.line.number = 1; *text && has_room(&reader); reader.line.number++) {
 		const char *line = text;
 		size_t length;
 
@@ -224,7 +206,7 @@ void document_parse(struct policy_document *document, const char *path, const ch
 	}
 }
 
-bool document_read(struct policy_document *document, const char *path)
+bool document_read(struct site *site, const char *path)
 {
 	const char *error;
 	size_t size;
@@ -233,10 +215,9 @@ bool document_read(struct policy_document *document, const char *path)
 	if (!bytes && errno == ENOENT)
 		return false;
 	if (bytes)
-		document_parse(document, path, bytes, size);
+		document_parse(site, path, bytes, size);
 	else
-		document_report(document, (struct site_problem){ .path = path,
-								 .cause = error + strlen(path) +
-									  strlen(": ") });
+		site_report(site, (struct file_line){ .file = path }, SEVERITY_ERROR,
+			    error + strlen(path) + strlen(": "));
 	return true;
 }

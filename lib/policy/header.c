@@ -4,8 +4,6 @@
 
 #include "policy/section.h"
 
-#define BLANKS " \t"
-
 static const char *kinds[SECTION_KINDS] = { "site", "partition", "nodes", "profile" };
 
 /* Where a header's first word is, and how long. */
@@ -25,7 +23,8 @@ static enum section_kind kind_named(const char *word)
 	return kind;
 }
 
-enum section_kind header_likely_kind(const char *line)
+/* The kind that a header names or nearly names, or SECTION_KINDS. */
+static enum section_kind likely_kind(const char *line)
 {
 	size_t length;
 	const char *word = first_word(line, &length);
@@ -36,8 +35,28 @@ enum section_kind header_likely_kind(const char *line)
 
 bool header_intended(const char *line)
 {
-	return *line == '[' || (!strpbrk(line_uncommented(line), "=:") &&
-				header_likely_kind(line) != SECTION_KINDS);
+	return *line == '[' ||
+	       (!strpbrk(line_uncommented(line), "=:") && likely_kind(line) != SECTION_KINDS);
+}
+
+bool site_looks_like_policy(const char *text)
+{
+	if (text_after(text, "#!"))
+		return false;
+	while (*text) {
+		size_t length;
+		const char *start = text;
+
+		text = line_next(start, &length);
+		if (length > LINE_MAX_BYTES || !memchr(start, '[', length))
+			continue;
+
+		/* A shell's tests have a space after the bracket, and compare something. */
+		const char *line = line_uncommented(line_clean(start, length));
+		if (*line == '[' && !strpbrk(line, "$=&|") && likely_kind(line) != SECTION_KINDS)
+			return true;
+	}
+	return false;
 }
 
 static bool check_name(const struct section *section, const char **error)
@@ -69,7 +88,7 @@ static size_t count_of(char c, const char *text)
 	return count;
 }
 
-bool header_parse(const char *line, struct section *section, struct site_problem *problem)
+bool header_parse(const char *line, struct section *section, const char **error)
 {
 	line = text_trim(text_slice(line, strcspn(line, "#;")));
 
@@ -79,24 +98,23 @@ bool header_parse(const char *line, struct section *section, struct site_problem
 	const char *close = strrchr(rest, ']');
 	const char *name = close ? text_slice(rest, close - rest) : rest;
 
-	section->kind = header_likely_kind(line);
+	section->kind = likely_kind(line);
 	section->name = strings_join(line_items(name), ",");
 	if (section->kind == SECTION_KINDS)
 		return failure(
-			&problem->cause,
+			error,
 			"%.80s is no section; there are [site], [partition NAME], [nodes NAME] and [profile NAME]",
 			line);
 	if (close && close[1])
-		return failure(&problem->cause,
-			       "text follows the header; give it a line of its own");
+		return failure(error, "text follows the header; give it a line of its own");
 	if (count_of('[', name) != count_of(']', name))
-		return failure(&problem->cause, "the header's brackets do not pair up");
-	if (!check_name(section, &problem->cause))
+		return failure(error, "the header's brackets do not pair up");
+	if (!check_name(section, error))
 		return false;
 	if (*line == '[' && close && kind_named(text_slice(word, length)) == section->kind)
 		return true;
-	problem->corrected =
+	section->line.text =
 		fmt("[%s%s%s]", kinds[section->kind], *section->name ? " " : "", section->name);
-	return failure(&problem->cause, "\"%.80s\" is no header; did you mean %.100s?", line,
-		       problem->corrected);
+	return failure(error, "\"%.80s\" is no header; did you mean %.100s?", line,
+		       section->line.text);
 }

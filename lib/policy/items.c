@@ -12,6 +12,7 @@
 #define DEVICES "mlx|bnxt_re|ionic|irdma|roce|rxe|rdma|ib|efa|hfi"
 #define INTERFACES "eth|en[opsx]|bond|ib|hsn|docker|virbr|veth|rdma|vlan|br|lo"
 
+#define LIST_NAMES (LIST_HCAS | LIST_NETWORKS | LIST_VARIABLES)
 #define LONGEST_ITEM 255 /* Extended patterns backtrack. */
 
 enum cure {
@@ -19,14 +20,6 @@ enum cure {
 	CURE_LOWER_CASE,
 	CURE_UPPER_CASE,
 	CURE_STAR,
-};
-
-enum list {
-	HCAS = 1 << 0,
-	NETWORKS = 1 << 1,
-	VARIABLES = 1 << 2,
-	PLUGINS = 1 << 3,
-	NAMES = HCAS | NETWORKS | VARIABLES,
 };
 
 /* The first that matches counts. Patterns are extended shell patterns. */
@@ -37,41 +30,23 @@ static const struct fault {
 	enum cure cure;
 } faults[] = {
 	/* clang-format off */
-	{ NAMES | PLUGINS, "and|or|not|but|except", "is taken for a name; put only commas between names", CURE_NONE },
-	{ HCAS | NETWORKS, "all|any|auto|ALL", "is taken for a name; \"*\" matches all", CURE_NONE },
-	{ NAMES, "[[]*,*]", "matches one character; a list needs no brackets", CURE_NONE },
-	{ HCAS, "*.[*]", "is a regular expression, but a pattern has only *, ? and [0-3]", CURE_NONE },
-	{ HCAS, "mlx[45]?(_)|@(mlx|bnxt_re|ionic|irdma|roce|rxe|mlx5_bond)?(_)", "is matched whole, and not as a prefix", CURE_STAR },
-	{ NETWORKS, "eth|en?([opsx])|bond|ib?([ps])|hsn|docker|virbr|veth|rdma|vlan|br?(-)|cali", "is matched whole, and not as a prefix", CURE_STAR },
-	{ VARIABLES, "*_", "is matched whole, and not as a prefix", CURE_STAR },
-	{ HCAS, "mlx[45]_+([0-9])[-.]*", "is no device's name; a range is written mlx5_[0-3]", CURE_NONE },
-	{ HCAS, "mlx[-_]*|mlx[45]@([-.0-9])*", "is no device's name; they are spelt like mlx5_0", CURE_NONE },
-	{ HCAS, "*:|*:0|*:*:*|*:*[a-z]*", "names no port; write DEVICE or DEVICE:PORT, with ports from 1", CURE_NONE },
-	{ HCAS, "@(ib|eth|bond|hsn)[0-9*[]*|en[ops][0-9*[]*|+([0-9]).+([0-9]).*", "is an interface or an address, and this key takes RDMA devices", CURE_NONE },
-	{ NETWORKS, "mlx[45]_@(+([0-9])|[*]|bond_*)?(:*)|bnxt_re*|ionic_*|irdma*|rocep*", "is an RDMA device, and this key takes interfaces", CURE_NONE },
-	{ VARIABLES, "@(nccl|Nccl|rccl|gloo|ucx|fi|torch|nvshmem|master|cuda|ld)[_*]*|[NR]CCL_*[a-z]*", "is not in capitals, and case counts", CURE_UPPER_CASE },
-	{ PLUGINS, "*[*?[]*", "is no file's name, as patterns are not expanded here", CURE_NONE },
-	{ PLUGINS, "+([A-Z0-9_.-])", "is in capitals, and case counts", CURE_LOWER_CASE },
+	{ LIST_NAMES | LIST_PLUGINS, "and|or|not|but|except", "is taken for a name; put only commas between names", CURE_NONE },
+	{ LIST_HCAS | LIST_NETWORKS, "all|any|auto|ALL", "is taken for a name; \"*\" matches all", CURE_NONE },
+	{ LIST_NAMES, "[[]*,*]", "matches one character; a list needs no brackets", CURE_NONE },
+	{ LIST_HCAS, "*.[*]", "is a regular expression, but a pattern has only *, ? and [0-3]", CURE_NONE },
+	{ LIST_HCAS, "mlx[45]?(_)|@(mlx|bnxt_re|ionic|irdma|roce|rxe|mlx5_bond)?(_)", "is matched whole, and not as a prefix", CURE_STAR },
+	{ LIST_NETWORKS, "eth|en?([opsx])|bond|ib?([ps])|hsn|docker|virbr|veth|rdma|vlan|br?(-)|cali", "is matched whole, and not as a prefix", CURE_STAR },
+	{ LIST_VARIABLES, "*_", "is matched whole, and not as a prefix", CURE_STAR },
+	{ LIST_HCAS, "mlx[45]_+([0-9])[-.]*", "is no device's name; a range is written mlx5_[0-3]", CURE_NONE },
+	{ LIST_HCAS, "mlx[-_]*|mlx[45]@([-.0-9])*", "is no device's name; they are spelt like mlx5_0", CURE_NONE },
+	{ LIST_HCAS, "*:|*:0|*:*:*|*:*[a-z]*", "names no port; write DEVICE or DEVICE:PORT, with ports from 1", CURE_NONE },
+	{ LIST_HCAS, "@(ib|eth|bond|hsn)[0-9*[]*|en[ops][0-9*[]*|+([0-9]).+([0-9]).*", "is an interface or an address, and this key takes RDMA devices", CURE_NONE },
+	{ LIST_NETWORKS, "mlx[45]_@(+([0-9])|[*]|bond_*)?(:*)|bnxt_re*|ionic_*|irdma*|rocep*", "is an RDMA device, and this key takes interfaces", CURE_NONE },
+	{ LIST_VARIABLES, "@(nccl|Nccl|rccl|gloo|ucx|fi|torch|nvshmem|master|cuda|ld)[_*]*|[NR]CCL_*[a-z]*", "is not in capitals, and case counts", CURE_UPPER_CASE },
+	{ LIST_PLUGINS, "*[*?[]*", "is no file's name, as patterns are not expanded here", CURE_NONE },
+	{ LIST_PLUGINS, "+([A-Z0-9_.-])", "is in capitals, and case counts", CURE_LOWER_CASE },
 	/* clang-format on */
 };
-
-static enum list list_of(enum key key)
-{
-	switch (key) {
-	case KEY_HCAS:
-	case KEY_EXCLUDE_HCAS:
-		return HCAS;
-	case KEY_INTERFACES:
-	case KEY_EXCLUDE_INTERFACES:
-		return NETWORKS;
-	case KEY_IGNORE_USER:
-		return VARIABLES;
-	case KEY_NET_PLUGIN:
-		return PLUGINS;
-	default:
-		return 0;
-	}
-}
 
 static bool matches(const char *patterns, const char *item)
 {
@@ -88,9 +63,9 @@ static const char *cured(const char *item, enum cure cure)
 /* The first character that no name of the list's kind has, or NULL. */
 static const char *stray_character(enum list list, const char *item)
 {
-	const char *allowed = list == VARIABLES ? "_*?[]" :
-			      list == PLUGINS	? "_*?[]-./+" :
-						  "_*?[]-.:";
+	const char *allowed = list == LIST_VARIABLES ? "_*?[]" :
+			      list == LIST_PLUGINS   ? "_*?[]-./+" :
+						       "_*?[]-.:";
 	bool in_brackets = false;
 
 	for (const char *at = item; *at; at++) {
@@ -105,11 +80,9 @@ static const char *stray_character(enum list list, const char *item)
 /* Such as MLX5_0 and Eth0, but not enP2p1s0. */
 static bool has_wrong_case(enum list list, const char *item)
 {
-	const char *lower = cured(item, CURE_LOWER_CASE);
-
-	if (list != HCAS && list != NETWORKS)
-		return false;
-	return matches(list == HCAS ? "@(" DEVICES ")*" : "@(" INTERFACES ")*", lower) &&
+	return list & (LIST_HCAS | LIST_NETWORKS) &&
+	       matches(list == LIST_HCAS ? "@(" DEVICES ")*" : "@(" INTERFACES ")*",
+		       cured(item, CURE_LOWER_CASE)) &&
 	       matches("[A-Z]*|?[A-Z]*|@(mlx|bnxt|ionic|eth|bond)*[A-Z]*", item);
 }
 
@@ -121,7 +94,7 @@ static const char *item_fault(enum list list, const char *item, const char **bet
 
 	if (strlen(item) > LONGEST_ITEM)
 		return "is longer than any name";
-	if (list == NETWORKS && address_parse(item, &network))
+	if (list == LIST_NETWORKS && address_parse(item, &network))
 		return NULL;
 	if (stray)
 		return fmt("has a \"%c\", which no such name has", *stray);
@@ -136,9 +109,9 @@ static const char *item_fault(enum list list, const char *item, const char **bet
 		}
 	if (strpbrk(item, "*?["))
 		return NULL;
-	if (list == NETWORKS && strlen(item) >= IFNAMSIZ)
+	if (list == LIST_NETWORKS && strlen(item) >= IFNAMSIZ)
 		return "is longer than an interface's name can be";
-	*better = list == VARIABLES ? variable_intended(item) : NULL;
+	*better = list == LIST_VARIABLES ? variable_intended(item) : NULL;
 	return *better ? "is no variable that anything reads" : NULL;
 }
 
@@ -165,33 +138,24 @@ static const char *list_with(const struct rule *rule, const char *const *item, c
 	return strings_join(items, ", ");
 }
 
-struct objection items_review(const struct rule *rule)
+void items_review(struct rule *rule)
 {
-	enum list list = list_of(rule->key);
 	const char *value = rule->said.value;
-	const char *comment = list ? foreign_comment(value) : NULL;
-	struct objection objection = { 0 };
+	const char *comment = foreign_comment(value);
 
-	if (comment) {
-		objection.cause = fmt(
-			"\"%.80s\" is read as part of the list; a comment starts with a space and \"#\"",
-			comment);
-		if (comment > value)
-			rule_suggest(rule, NULL, text_trim(text_slice(value, comment - value)),
-				     &objection);
-		return objection;
-	}
+	if (comment)
+		rule_object(
+			rule, NULL,
+			comment > value ? text_trim(text_slice(value, comment - value)) : NULL,
+			fmt("\"%.80s\" is read as part of the list; a comment starts with a space and \"#\"",
+			    comment));
 	EACH(item, rule->items) {
 		const char *better = NULL;
-		const char *cause = list ? item_fault(list, *item, &better) : NULL;
+		const char *cause = item_fault(policy_keys[rule->key].list, *item, &better);
 
-		if (!cause)
-			continue;
-		objection.cause = fmt("\"%.80s\" in %s %s%s", *item, rule->said.name, cause,
-				      better ? fmt("; did you mean %s?", better) : "");
-		if (better)
-			rule_suggest(rule, NULL, list_with(rule, item, better), &objection);
-		break;
+		if (cause && !rule->cause)
+			rule_object(rule, NULL, better ? list_with(rule, item, better) : NULL,
+				    fmt("\"%.80s\" in %s %s%s", *item, rule->said.name, cause,
+					better ? fmt("; did you mean %s?", better) : ""));
 	}
-	return objection;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The steering keys, and the values that each takes. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -13,18 +14,19 @@
 #define MOST_RAILS 32 /* that NCCL_IB_HCA can list */
 #define LONGEST_PROFILE_NAME 64
 
-bool rule_suggest(const struct rule *rule, const char *name, const char *value,
-		  struct objection *objection)
+bool rule_object(struct rule *rule, const char *name, const char *value, const char *cause)
 {
-	objection->meant = rule->said;
-	if (name)
-		objection->meant.name = name;
-	if (value)
-		objection->meant.value = value;
+	const struct statement *said = &rule->said;
+
+	if (name || value)
+		rule->line.text = line_format((struct statement){ said->pinned, said->prepend,
+								  name ? name : said->name,
+								  value ? value : said->value });
+	rule->cause = cause;
 	return false;
 }
 
-static bool parse_word(struct rule *rule, const char *choices, struct objection *objection)
+static bool parse_word(struct rule *rule, const char *choices)
 {
 	struct strings words = text_split(choices, ",");
 
@@ -35,43 +37,43 @@ static bool parse_word(struct rule *rule, const char *choices, struct objection 
 		}
 
 	const char *meant = text_closest(rule->said.value, words);
-	if (meant)
-		rule_suggest(rule, NULL, meant, objection);
-	return failure(&objection->cause, "%s is one of %s, not \"%.80s\"%s", rule->said.name,
-		       choices, rule->said.value, meant ? fmt("; did you mean %s?", meant) : "");
+	return rule_object(rule, NULL, meant,
+			   fmt("%s is one of %s, not \"%.80s\"%s", rule->said.name, choices,
+			       rule->said.value, meant ? fmt("; did you mean %s?", meant) : ""));
 }
 
-static bool parse_switch(struct rule *rule, struct objection *objection)
+static bool is_one_of(const char *word, const char *pattern)
 {
-	static const char *const synonyms[][2] = {
-		{ "no", "yes" }, { "false", "true" }, { "0", "1" }, { "disabled", "enabled" }
-	};
+	return fnmatch(pattern, word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
 
-	for (size_t i = 0; i < 2 * COUNT(synonyms); i++)
-		if (strcasecmp(rule->said.value, synonyms[i / 2][i % 2]) == 0) {
-			objection->cause = fmt("%s is on or off; did you mean %s?", rule->said.name,
-					       i % 2 ? "on" : "off");
-			return rule_suggest(rule, NULL, i % 2 ? "on" : "off", objection);
-		}
-	return parse_word(rule, "off, on", objection);
+static bool parse_switch(struct rule *rule)
+{
+	bool on = is_one_of(rule->said.value, "@(yes|true|1|enabled)");
+	const char *meant = on ? "on" : "off";
+
+	if (!on && !is_one_of(rule->said.value, "@(no|false|0|disabled)"))
+		return parse_word(rule, "off, on");
+	return rule_object(rule, NULL, meant,
+			   fmt("%s is on or off; did you mean %s?", rule->said.name, meant));
 }
 
 /* Policy files of 0.2.0 say "on" for the default. */
-static bool parse_job_agreement(struct rule *rule, struct objection *objection)
+static bool parse_job_agreement(struct rule *rule)
 {
 	if (strcasecmp(rule->said.value, "on") == 0)
 		rule->said.value = "auto";
-	return parse_word(rule, "auto, always, off", objection);
+	return parse_word(rule, "auto, always, off");
 }
 
-static bool parse_record(struct rule *rule, struct objection *objection)
+static bool parse_record(struct rule *rule)
 {
 	const char *value = rule->said.value;
 
 	if (*value == '/' || text_after(value, "~/"))
 		return true;
-	return parse_switch(rule, objection) ||
-	       failure(&objection->cause,
+	return parse_switch(rule) ||
+	       failure(&rule->cause,
 		       "record is on, off or a folder that starts with / or ~/, not \"%.80s\"",
 		       value);
 }
@@ -82,80 +84,76 @@ static bool check_prefix(const char *item, const char **error)
 	       failure(error, "\"%.80s\" cannot start a variable's name", item);
 }
 
-static bool parse_rails(struct rule *rule, struct objection *objection)
+static bool parse_rails(struct rule *rule)
 {
 	if (!text_to_long(rule->said.value, 1, MOST_RAILS, &rule->number))
-		return parse_word(rule, "auto, isolated, connected", objection);
-	objection->cause =
+		return parse_word(rule, "auto, isolated, connected");
+	return rule_object(
+		rule, "min-rails", NULL,
 		fmt("rails is auto, isolated or connected; did you mean min-rails = %ld?",
-		    rule->number);
-	return rule_suggest(rule, "min-rails", NULL, objection);
+		    rule->number));
 }
 
-static bool parse_number(struct rule *rule, const char *text, long lowest, long highest,
-			 struct objection *objection)
+static bool parse_number(struct rule *rule, const char *text, long lowest, long highest)
 {
 	return text_to_long(text, lowest, highest, &rule->number) ||
-	       failure(&objection->cause, "%s is a number from %ld to %ld, not \"%.80s\"",
+	       failure(&rule->cause, "%s is a number from %ld to %ld, not \"%.80s\"",
 		       rule->said.name, lowest, highest, rule->said.value);
 }
 
-static bool parse_dscp(struct rule *rule, struct objection *objection)
+static bool parse_dscp(struct rule *rule)
 {
 	long class;
 
 	if (!text_to_long(rule->said.value, HIGHEST_DSCP + 1, UCHAR_MAX, &class))
-		return parse_number(rule, rule->said.value, 0, HIGHEST_DSCP, objection);
-	objection->cause = fmt(
-		"dscp is at most %d, and %ld looks like a traffic class; write dscp = %ld, or NCCL_IB_TC = %ld",
-		HIGHEST_DSCP, class, class / 4, class);
-	return rule_suggest(rule, NULL, fmt("%ld", class / 4), objection);
+		return parse_number(rule, rule->said.value, 0, HIGHEST_DSCP);
+	return rule_object(
+		rule, NULL, fmt("%ld", class / 4),
+		fmt("dscp is at most %d, and %ld looks like a traffic class; write dscp = %ld, or NCCL_IB_TC = %ld",
+		    HIGHEST_DSCP, class, class / 4, class));
 }
 
-static bool parse_roce_version(struct rule *rule, struct objection *objection)
+static bool parse_roce_version(struct rule *rule)
 {
 	const char *value = rule->said.value;
 
-	return parse_number(rule, value + (*value == 'v' || *value == 'V'), 1, 2, objection);
+	return parse_number(rule, value + (*value == 'v' || *value == 'V'), 1, 2);
 }
 
-static bool parse_pkey(struct rule *rule, struct objection *objection)
+static bool parse_pkey(struct rule *rule)
 {
 	const char *value = rule->said.value;
 
 	/* The top bit tells full from limited membership; the rest is the key. */
 	if (!text_to_long(value, 1, 0xffff, &rule->number) || !(rule->number & 0x7fff))
-		return failure(&objection->cause,
+		return failure(&rule->cause,
 			       "pkey is a partition key in hex, such as 0x8012, not \"%.80s\"",
 			       value);
 	if (!strpbrk(value, "xX"))
-		objection->cause =
+		rule->cause =
 			fmt("pkey = %s is the key 0x%04lx, not an index; keys are written with 0x",
 			    value, rule->number);
 	return true;
 }
 
-static bool parse_min_rate(struct rule *rule, struct objection *objection)
+static bool parse_min_rate(struct rule *rule)
 {
-	static const char *const units[] = { "", "g", "gb", "gbit", "gbps", "gb/s", "gbit/s" };
 	const char *number = rule->said.value;
 	size_t digits = strspn(number, DIGITS);
-	const char *unit = text_trim(number + digits);
 	long megabits;
 
-	for (size_t i = 0; i < COUNT(units); i++)
-		if (strcasecmp(unit, units[i]) == 0)
-			number = text_slice(number, digits);
+	if (is_one_of(text_trim(number + digits), "?(g|gb|gbit|gbps|gb/s|gbit/s)"))
+		number = text_slice(number, digits);
 	if (!text_to_long(number, HIGHEST_RATE + 1, HIGHEST_RATE * 1000L, &megabits))
-		return parse_number(rule, number, 0, HIGHEST_RATE, objection);
-	objection->cause = fmt("min-rate is in Gb/s; did you mean %ld?", megabits / 1000);
-	return rule_suggest(rule, NULL, fmt("%ld", megabits / 1000), objection);
+		return parse_number(rule, number, 0, HIGHEST_RATE);
+	return rule_object(rule, NULL, fmt("%ld", megabits / 1000),
+			   fmt("min-rate is in Gb/s; did you mean %ld?", megabits / 1000));
 }
 
-static bool parse_network(struct rule *rule, struct objection *objection)
+static bool parse_network(struct rule *rule)
 {
 	if (!strchr(rule->said.value, '/') || !address_parse(rule->said.value, &rule->network))
-		return failure(&objection->cause,
+		return failure(&rule->cause,
 			       "%s is one network, such as 10.1.0.0/16, not \"%.80s\"",
 			       rule->said.name, rule->said.value);
 	rule->network = address_subnet(rule->network);
@@ -245,16 +243,7 @@ static bool check_profile(const char *item, const char **error)
 	return profile_valid_name(item) || failure(error, "\"%.80s\" is no profile's name", item);
 }
 
-/* A key has one of some words, a number, another value to parse, or a list of items to check. */
-static const struct {
-	const char *name;
-	const char *words; /* in the order of their enum */
-	long highest;
-	bool (*parse)(struct rule *rule, struct objection *objection);
-	bool (*check_item)(const char *item, const char **error);
-	bool needs_items;
-	bool adds_up;
-} keys[KEY_COUNT] = {
+const struct key_kind policy_keys[KEY_COUNT] = {
 	[KEY_DESCRIPTION] = { .name = "description" },
 	[KEY_EXTENDS] = { "extends", .check_item = check_profile, .needs_items = true },
 	[KEY_MATCH] = { "match", .check_item = check_hosts, .needs_items = true },
@@ -264,11 +253,12 @@ static const struct {
 	[KEY_MODE] = { "mode", .words = "on, observe, off" },
 	[KEY_FABRIC] = { "fabric", .words = "auto, ib, roce, tcp, external" },
 	[KEY_DSCP] = { "dscp", .parse = parse_dscp },
-	[KEY_HCAS] = { "hcas", .check_item = check_glob },
-	[KEY_EXCLUDE_HCAS] = { "exclude-hcas", .check_item = check_glob, .adds_up = true },
-	[KEY_INTERFACES] = { "interfaces", .check_item = check_interface },
+	[KEY_HCAS] = { "hcas", .check_item = check_glob, LIST_HCAS },
+	[KEY_EXCLUDE_HCAS] = { "exclude-hcas", .check_item = check_glob, LIST_HCAS,
+			       .adds_up = true },
+	[KEY_INTERFACES] = { "interfaces", .check_item = check_interface, LIST_NETWORKS },
 	[KEY_EXCLUDE_INTERFACES] = { "exclude-interfaces", .check_item = check_interface,
-				     .adds_up = true },
+				     LIST_NETWORKS, .adds_up = true },
 	[KEY_RDMA_NETWORK] = { "rdma-network", .parse = parse_network },
 	[KEY_ROCE_VERSION] = { "roce-version", .parse = parse_roce_version },
 	[KEY_PKEY] = { "pkey", .parse = parse_pkey },
@@ -276,7 +266,7 @@ static const struct {
 	[KEY_MIN_RAILS] = { "min-rails", .highest = MOST_RAILS },
 	[KEY_EXPECT_RAILS] = { "expect-rails", .highest = MOST_RAILS },
 	[KEY_RAILS] = { "rails", .parse = parse_rails },
-	[KEY_NET_PLUGIN] = { "net-plugin", .check_item = check_ascii },
+	[KEY_NET_PLUGIN] = { "net-plugin", .check_item = check_ascii, LIST_PLUGINS },
 	[KEY_HANDSHAKE] = { "handshake", .parse = parse_switch },
 	[KEY_JOB_AGREEMENT] = { "job-agreement", .parse = parse_job_agreement },
 	[KEY_WATCH] = { "watch", .parse = parse_switch },
@@ -286,64 +276,38 @@ static const struct {
 	[KEY_EXPORT_PREFIX] = { "export-prefix", .check_item = check_prefix, .adds_up = true },
 	[KEY_FAIL] = { "fail", .check_item = check_finding, .adds_up = true },
 	[KEY_QUIET] = { "quiet", .check_item = check_finding, .adds_up = true },
-	[KEY_IGNORE_USER] = { "ignore-user", .check_item = check_glob, .adds_up = true },
+	[KEY_IGNORE_USER] = { "ignore-user", .check_item = check_glob, LIST_VARIABLES,
+			      .adds_up = true },
 };
-
-enum key key_by_name(const char *name)
-{
-	for (enum key key = KEY_VARIABLE + 1; key < KEY_COUNT; key++)
-		if (strcasecmp(keys[key].name, name) == 0)
-			return key;
-	return KEY_VARIABLE;
-}
 
 bool key_is_namesake(const struct rule *rule)
 {
 	if (rule->key == KEY_RECORD)
 		return isupper((unsigned char)rule->said.name[1]);
-	return keys[rule->key].parse == parse_switch && variable_name_valid(rule->said.name) &&
-	       isupper((unsigned char)rule->said.name[1]) &&
-	       strcasecmp(rule->said.value, "on") != 0 && strcasecmp(rule->said.value, "off") != 0;
+	return policy_keys[rule->key].parse == parse_switch &&
+	       variable_name_valid(rule->said.name) && isupper((unsigned char)rule->said.name[1]) &&
+	       !is_one_of(rule->said.value, "@(on|off)");
 }
 
-struct strings key_names(void)
+bool key_parse(struct rule *rule)
 {
-	struct strings names = { 0 };
+	const struct key_kind *key = &policy_keys[rule->key];
+	const char *value = rule->said.value;
 
-	for (enum key key = KEY_VARIABLE + 1; key < KEY_COUNT; key++)
-		PUSH(names, keys[key].name);
-	return names;
-}
-
-bool key_is_list(enum key key)
-{
-	return keys[key].check_item;
-}
-
-bool key_adds_up(enum key key)
-{
-	return keys[key].adds_up;
-}
-
-bool key_parse(struct rule *rule, struct objection *objection)
-{
-	enum key key = rule->key;
-	bool any_case = key == KEY_FAIL || key == KEY_QUIET;
-
-	rule->said.name = keys[key].name;
-	if (keys[key].words)
-		return parse_word(rule, keys[key].words, objection);
-	if (keys[key].highest)
-		return parse_number(rule, rule->said.value, 0, keys[key].highest, objection);
-	if (!key_is_list(key))
-		return !keys[key].parse || keys[key].parse(rule, objection);
+	rule->said.name = key->name;
+	if (key->words)
+		return parse_word(rule, key->words);
+	if (key->highest)
+		return parse_number(rule, value, 0, key->highest);
+	if (!key->check_item)
+		return !key->parse || key->parse(rule);
 
 	rule->items =
-		line_items(any_case ? line_in_case(rule->said.value, tolower) : rule->said.value);
-	if (!rule->items.n && keys[key].needs_items)
-		return failure(&objection->cause, "%s names nothing", keys[key].name);
+		line_items(key->check_item == check_finding ? line_in_case(value, tolower) : value);
+	if (!rule->items.n && key->needs_items)
+		return failure(&rule->cause, "%s names nothing", key->name);
 	EACH(item, rule->items)
-		if (!keys[key].check_item(*item, &objection->cause))
+		if (!key->check_item(*item, &rule->cause))
 			return false;
 	return true;
 }

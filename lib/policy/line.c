@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "policy/line.h"
-
+/* The grammar, up to the words of one line. It knows no key. */
 #include <ctype.h>
 #include <string.h>
 
-#include "model/setting.h"
 #include "nccl/variable.h"
-
-#define BLANKS " \t"
+#include "policy/rule.h"
 
 /* What editors and web pages leave in a text unseen, and what it stands for. */
 static const char *const invisibles[][2] = {
@@ -55,11 +52,6 @@ static bool starts_comment(char c)
 	return c == '#' || c == ';';
 }
 
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
 const char *line_clean(const char *line, size_t length)
 {
 	if (!length || starts_comment(*line))
@@ -72,7 +64,7 @@ const char *line_uncommented(const char *line)
 {
 	const char *end = line;
 
-	while (*end && !(is_blank(end[0]) && starts_comment(end[1])))
+	while (*end && !(isblank((unsigned char)end[0]) && starts_comment(end[1])))
 		end++;
 	return text_trim(text_slice(line, end - line));
 }
@@ -87,9 +79,14 @@ static const char *after_quote(const char *at, size_t row)
 	return rest;
 }
 
-static bool is_quote(const char *at)
+/* What follows a comma, a space or a quote, or NULL if none is here. */
+static const char *after_separator(const char *at)
 {
-	return after_quote(at, 0) || after_quote(at, 1);
+	if (*at == ',' || isblank((unsigned char)*at))
+		return at + 1;
+	if (*at != '"' && *at != '\'' && !(*at & 0x80))
+		return NULL;
+	return after_quote(at, 0) ? after_quote(at, 0) : after_quote(at, 1);
 }
 
 static bool parse_quoted(const char *start, size_t row, const char **value, const char **error)
@@ -104,7 +101,8 @@ static bool parse_quoted(const char *start, size_t row, const char **value, cons
 			return true;
 		}
 		closed |= rest != NULL;
-		if (rest && is_blank(*rest) && after_quote(rest + strspn(rest, BLANKS), row))
+		if (rest && isblank((unsigned char)*rest) &&
+		    after_quote(rest + strspn(rest, BLANKS), row))
 			break;
 	}
 	return failure(error, closed ? "text follows the closing quote; quote the whole value" :
@@ -130,7 +128,7 @@ static bool take_word(const char **line, const char *word)
 {
 	size_t length = strlen(word);
 
-	if (strncasecmp(*line, word, length) != 0 || !is_blank((*line)[length]))
+	if (strncasecmp(*line, word, length) != 0 || !isblank((unsigned char)(*line)[length]))
 		return false;
 
 	const char *rest = *line + length + strspn(*line + length, BLANKS);
@@ -206,7 +204,7 @@ bool line_parse(const char *line, struct statement *statement, const char **erro
 	if (!parse_value(rest + 1, &statement->value, error))
 		return false;
 
-	bool shell_style = line[length] == '=' && !is_blank(rest[1]) && !is_quote(rest + 1);
+	bool shell_style = line[length] == '=' && (rest[1] == ',' || !after_separator(rest + 1));
 	const char *semicolon = strchr(statement->value, ';');
 	if (strcasecmp(name, "description") != 0) {
 		if (shell_style && semicolon && !semicolon[1])
@@ -230,18 +228,6 @@ const char *line_format(struct statement statement)
 	return fmt("%s%s%s =%s%s%s%s", statement.pinned ? "pin " : "",
 		   statement.prepend ? "prepend " : "", statement.name, *statement.value ? " " : "",
 		   quote, statement.value, quote);
-}
-
-/* What follows a comma, a space or a quote, or NULL if none is here. */
-static const char *after_separator(const char *at)
-{
-	if (*at == ',' || is_blank(*at))
-		return at + 1;
-	if (*at != '"' && *at != '\'' && !(*at & 0x80))
-		return NULL;
-
-	const char *rest = after_quote(at, 0);
-	return rest ? rest : after_quote(at, 1);
 }
 
 struct strings line_items(const char *value)

@@ -6,53 +6,30 @@
 
 #define LONGEST_MENU 60
 
-static struct section *find_in(struct sections sections, const char *name)
-{
-	EACH(section, sections)
-		if ((*section)->kind == SECTION_PROFILE && strcasecmp((*section)->name, name) == 0)
-			return *section;
-	return NULL;
-}
-
 static struct section *find_shipped(const struct site *site, const char *name)
 {
-	struct section *profile = find_in(site->shipped, name);
-	struct policy_document document = { 0 };
+	struct section *profile = profile_in(site->shipped, name);
+	struct site file = { 0 };
 
 	if (!profile || !profile->unread)
 		return profile;
 	profile->unread = false;
-	document_read(&document, profile->path);
+	document_read(&file, profile->line.file);
 
-	const struct section *found = find_in(document.sections, name);
+	const struct section *found = profile_in(&file, name);
 	if (found)
 		profile->rules = found->rules;
-	if (document.errors)
-		profile->trouble = document_errors(&document).at[0];
+	if (file.errors)
+		profile->trouble = site_errors(&file).at[0];
 	else if (!found)
-		profile->trouble = fmt("%s: it has no [profile %s]", profile->path, profile->name);
+		profile->trouble =
+			fmt("%s: it has no [profile %s]", profile->line.file, profile->name);
 	return profile;
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strcasecmp((*(struct section *const *)a)->name, (*(struct section *const *)b)->name);
-}
-
-static struct section *find_own(const struct site *site, const char *name)
-{
-	struct section *wanted = &(struct section){ .name = name };
-	struct section **found = NULL;
-
-	if (site->profiles.n)
-		found = bsearch(&wanted, site->profiles.at, site->profiles.n, sizeof(void *),
-				by_name);
-	return found ? *found : NULL;
 }
 
 struct section *profile_find(const struct site *site, const char *name)
 {
-	struct section *own = find_own(site, name);
+	struct section *own = profile_in(site, name);
 
 	return own ? own : find_shipped(site, name);
 }
@@ -68,7 +45,7 @@ static bool holds(struct sections sections, const struct section *section)
 struct walk {
 	const struct site *site;
 	struct sections path; /* from the profile asked for to the one in hand */
-	struct sections *done;
+	struct sections done;
 };
 
 /* A site's profile may build on the shipped one that it replaces, even through others. */
@@ -88,7 +65,7 @@ static struct section *parent_named(const struct walk *walk, const char *name)
 // NOLINTNEXTLINE(misc-no-recursion): at most POLICY_MAX_DEPTH deep
 static void gather(struct walk *walk, struct section *profile)
 {
-	if (!profile || holds(walk->path, profile) || holds(*walk->done, profile) ||
+	if (!profile || holds(walk->path, profile) || holds(walk->done, profile) ||
 	    walk->path.n > POLICY_MAX_DEPTH)
 		return;
 	PUSH(walk->path, profile);
@@ -104,20 +81,33 @@ static void gather(struct walk *walk, struct section *profile)
 				gather(walk, parent);
 			}
 	walk->path.n--;
-	PUSH(*walk->done, profile);
+	PUSH(walk->done, profile);
 }
 
-void profile_lineage(const struct site *site, struct section *profile, struct sections *lineage)
+struct sections profiles_lineage(const struct site *site, struct sections profiles)
 {
-	gather(&(struct walk){ .site = site, .done = lineage }, profile);
+	struct walk walk = { .site = site };
+
+	EACH(profile, profiles)
+		gather(&walk, *profile);
+	return walk.done;
+}
+
+const char *profiles_trouble(const struct site *site, struct sections profiles)
+{
+	struct sections lineage = profiles_lineage(site, profiles);
+
+	EACH(profile, lineage)
+		if ((*profile)->trouble)
+			return (*profile)->trouble;
+	return NULL;
 }
 
 const struct rule *profile_fabric(const struct site *site, struct section *profile)
 {
-	struct sections lineage = { 0 };
+	struct sections lineage = profiles_lineage(site, (struct sections){ { &profile, 1 } });
 	const struct rule *fabric = NULL;
 
-	profile_lineage(site, profile, &lineage);
 	EACH(section, lineage)
 		EACH(rule, (*section)->rules)
 			if (rule->key == KEY_FABRIC &&
@@ -136,21 +126,20 @@ static const char *cycle_through(const struct walk *walk, const struct section *
 	return fmt("a cycle: %s extends %s", strings_join(names, " extends "), parent->name);
 }
 
-static void check(struct walk *walk, struct policy_document *document, struct section *profile);
+static void check(struct walk *walk, struct site *site, struct section *profile);
 
 /* Why the profile in hand cannot extend that one, or NULL if it can. */
 // NOLINTNEXTLINE(misc-no-recursion): at most POLICY_MAX_DEPTH deep
-static const char *check_parent(struct walk *walk, struct policy_document *document,
-				const char *name)
+static const char *check_parent(struct walk *walk, struct site *site, const char *name)
 {
 	struct section *parent = parent_named(walk, name);
 
 	if (!parent)
-		return profile_unknown(name, site_profile_names(walk->site));
+		return profile_unknown(name, profile_names(walk->site));
 	if (holds(walk->path, parent))
 		return cycle_through(walk, parent);
 	if (walk->path.n <= POLICY_MAX_DEPTH)
-		check(walk, document, parent);
+		check(walk, site, parent);
 	if (walk->path.n + parent->depth > POLICY_MAX_DEPTH)
 		return fmt("extends goes deeper than the limit of %d profiles", POLICY_MAX_DEPTH);
 
@@ -161,7 +150,7 @@ static const char *check_parent(struct walk *walk, struct policy_document *docum
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most POLICY_MAX_DEPTH deep
-static void check(struct walk *walk, struct policy_document *document, struct section *profile)
+static void check(struct walk *walk, struct site *site, struct section *profile)
 {
 	if (profile->checked)
 		return;
@@ -171,39 +160,34 @@ static void check(struct walk *walk, struct policy_document *document, struct se
 
 		if (rule->key != KEY_EXTENDS)
 			continue;
-		if (document->errors > POLICY_MAX_ERRORS)
+		if (site->errors > POLICY_MAX_ERRORS)
 			rule->items.n = 0;
 		for (size_t i = 0; i < rule->items.n && !cause; i++)
-			cause = check_parent(walk, document, rule->items.at[i]);
+			cause = check_parent(walk, site, rule->items.at[i]);
 		if (!cause)
 			continue;
 		rule->items.n = 0;
-		document_object(document, rule, (struct objection){ .cause = cause }, false);
+		site_report(site, rule->line, SEVERITY_ERROR, cause);
 	}
 	walk->path.n--;
 	profile->checked = true;
 }
 
-void profiles_link(struct site *site)
+void profiles_check(struct site *site)
 {
-	struct walk walk = { .site = site };
-
-	EACH(section, site->own.sections)
-		if ((*section)->kind == SECTION_PROFILE)
-			PUSH(site->profiles, *section);
-	SORT(site->profiles, by_name);
-	EACH(section, site->own.sections)
-		check(&walk, &site->own, *section);
+	EACH(section, site->sections)
+		check(&(struct walk){ .site = site }, site, *section);
 }
 
-struct strings site_profile_names(const struct site *site)
+struct strings profile_names(const struct site *site)
 {
 	struct strings names = { 0 };
 
-	EACH(profile, site->profiles)
-		PUSH(names, (*profile)->name);
-	EACH(profile, site->shipped)
-		if (!find_own(site, (*profile)->name))
+	EACH(section, site->sections)
+		if ((*section)->kind == SECTION_PROFILE)
+			PUSH(names, (*section)->name);
+	EACH(profile, site->shipped->sections)
+		if (!profile_in(site, (*profile)->name))
 			PUSH(names, (*profile)->name);
 	strings_sort(&names);
 	return names;
@@ -227,35 +211,4 @@ const char *profile_unknown(const char *name, struct strings valid)
 		   text_printable(fmt("%.80s", name)),
 		   meant ? fmt(" (did you mean %s?)", meant) : "",
 		   valid.n ? profile_menu(valid) : NO_PROFILE);
-}
-
-bool site_describe(const struct site *site, const char *name, struct profile_summary *summary,
-		   const char **error)
-{
-	struct section *profile = profile_find(site, name);
-	struct sections lineage = { 0 };
-
-	if (!profile)
-		return failure(error, "%s", profile_unknown(name, site_profile_names(site)));
-
-	const struct rule *description = section_rule(profile, KEY_DESCRIPTION);
-	const struct rule *fabric = profile_fabric(site, profile);
-	*summary = (struct profile_summary){
-		.name = profile->name,
-		.description = description ? description->said.value : "",
-		.fabric = fabric ? fabric->said.value : NULL,
-		.path = profile->path,
-		.shipped = profile->shipped,
-	};
-	profile_lineage(site, profile, &lineage);
-	EACH(section, lineage) {
-		if ((*section)->trouble)
-			summary->trouble = (*section)->trouble;
-		EACH(rule, (*section)->rules)
-			if (rule->key != KEY_DESCRIPTION && rule->key != KEY_EXTENDS)
-				PUSH(summary->lines,
-				     (struct profile_line){ line_format(rule->said),
-							    (*section)->name, rule_source(rule) });
-	}
-	return true;
 }

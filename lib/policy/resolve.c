@@ -39,7 +39,7 @@ static struct claims claims_of_sections(const struct site *site, const struct po
 	};
 	struct claims claims = { 0 };
 
-	EACH(section, site->own.sections)
+	EACH(section, site->sections)
 		if (applies(*section, query))
 			claims_add(&claims, *section, layers[(*section)->kind]);
 	return claims;
@@ -56,7 +56,7 @@ static bool allows(struct strings allowed, const char *name)
 
 static const char *refusal(const struct site *site, const char *name, struct strings allowed)
 {
-	struct strings valid = site_profile_names(site);
+	struct strings valid = profile_names(site);
 
 	KEEP(other, valid, allows(allowed, *other));
 	PUSH(valid, NO_PROFILE);
@@ -126,28 +126,6 @@ static struct profile_list choose_defaults(const struct site *site,
 	return list;
 }
 
-static struct sections lineage_of(const struct site *site, struct sections profiles)
-{
-	struct sections lineage = { 0 };
-
-	EACH(profile, profiles)
-		profile_lineage(site, *profile, &lineage);
-	return lineage;
-}
-
-static struct claims with_profiles(const struct site *site, struct claims others,
-				   struct sections profiles, enum layer layer)
-{
-	struct sections lineage = lineage_of(site, profiles);
-	struct claims claims = { 0 };
-
-	EACH(claim, others)
-		PUSH(claims, *claim);
-	EACH(profile, lineage)
-		claims_add(&claims, *profile, layer);
-	return claims;
-}
-
 /* Whether the default's fabric profile gives way, to the user's or for a job on one node. */
 static bool gives_way(const struct site *site, const struct policy_query *query,
 		      const struct profile_list *defaults, const struct profile_list *named,
@@ -170,43 +148,31 @@ static struct claims stack(const struct site *site, struct claims sections,
 			   const struct profile_list *defaults, const struct profile_list *named,
 			   struct section *displaced)
 {
-	struct claims claims = with_profiles(site, sections, (struct sections){ { &displaced, 1 } },
-					     LAYER_DEFAULT_PROFILE);
+	struct claims claims = claims_with_profiles(
+		site, sections, (struct sections){ { &displaced, 1 } }, LAYER_DEFAULT_PROFILE);
 	struct sections kept = { 0 };
 
 	KEEP(claim, claims, claim->layer != LAYER_DEFAULT_PROFILE);
 	EACH(profile, defaults->profiles)
 		if (*profile != displaced)
 			PUSH(kept, *profile);
-	claims = with_profiles(site, claims, named->profiles, LAYER_NAMED_PROFILE);
-	return with_profiles(site, claims, kept, LAYER_DEFAULT_PROFILE);
-}
-
-static const char *first_trouble(const struct site *site, const struct profile_list *list)
-{
-	struct sections lineage = lineage_of(site, list->profiles);
-
-	EACH(profile, lineage)
-		if ((*profile)->trouble)
-			return (*profile)->trouble;
-	return NULL;
+	claims = claims_with_profiles(site, claims, named->profiles, LAYER_NAMED_PROFILE);
+	return claims_with_profiles(site, claims, kept, LAYER_DEFAULT_PROFILE);
 }
 
 static enum policy_outcome outcome_of(const struct site *site, const struct profile_list *defaults,
 				      const struct profile_list *named, const char **error)
 {
-	if (named->error) {
-		*error = named->error;
-		return POLICY_REFUSED;
-	}
+	const char *trouble = named->error ? named->error : defaults->error;
 
-	const char *trouble = defaults->error ? defaults->error : first_trouble(site, defaults);
 	if (!trouble)
-		trouble = first_trouble(site, named);
+		trouble = profiles_trouble(site, defaults->profiles);
+	if (!trouble)
+		trouble = profiles_trouble(site, named->profiles);
 	if (!trouble)
 		return POLICY_OK;
 	*error = trouble;
-	return POLICY_BAD_DEFAULT;
+	return named->error ? POLICY_REFUSED : POLICY_BAD_DEFAULT;
 }
 
 static struct strings names_in_force(const struct profile_list *defaults,
@@ -256,7 +222,7 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 
 	/* The user's profiles can change neither the mode nor allow-profiles. */
 	struct claims without_user =
-		with_profiles(site, sections, defaults.profiles, LAYER_DEFAULT_PROFILE);
+		claims_with_profiles(site, sections, defaults.profiles, LAYER_DEFAULT_PROFILE);
 	const struct claim *mode = claims_winner(without_user, KEY_MODE);
 	struct profile_list named =
 		choose(site, line_items(query->named_profiles ? query->named_profiles : ""),
@@ -290,9 +256,9 @@ bool site_may_accept(const struct site *site, const char *named_profiles, const 
 	struct strings widest = { 0 };
 	bool limited_everywhere = false;
 
-	if (!site->has_file || site->own.errors || !named_profiles)
+	if (!site->has_file || site->errors || !named_profiles)
 		return true;
-	EACH(section, site->own.sections)
+	EACH(section, site->sections)
 		EACH(rule, (*section)->rules) {
 			if (rule->key == KEY_MODE && rule->number != MODE_ON)
 				return true;

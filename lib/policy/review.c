@@ -1,51 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What "snccl lint" asks of a policy file: its errors, and lines that are valid but in vain. */
-#include <errno.h>
 #include <fnmatch.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
 
 #include "policy/section.h"
-#include "util/index.h"
 
-bool site_looks_like_policy(const char *text)
-{
-	if (text_after(text, "#!"))
-		return false;
-	while (*text) {
-		size_t length;
-		const char *start = text;
-
-		text = line_next(start, &length);
-		if (length > LINE_MAX_BYTES || !memchr(start, '[', length))
-			continue;
-
-		/* A shell's tests have a space after the bracket, and compare something. */
-		const char *line = line_uncommented(line_clean(start, length));
-		if (*line == '[' && !strpbrk(line, "$=&|") &&
-		    header_likely_kind(line) != SECTION_KINDS)
-			return true;
-	}
-	return false;
-}
-
-static void warn(struct site *site, const struct rule *rule, const char *cause)
-{
-	document_object(&site->own, rule, (struct objection){ .cause = cause }, true);
-}
-
-static void review_names(struct site *site, const struct rule *rule, struct strings known)
+static void review_names(struct rule *rule, struct strings known)
 {
 	EACH(item, rule->items) {
-		bool found = strcasecmp(*item, NO_PROFILE) == 0;
+		bool found = rule->cause || strcasecmp(*item, NO_PROFILE) == 0;
 
 		EACH(name, known)
 			found = found || fnmatch(*item, *name, FNM_CASEFOLD) == 0;
-		if (!found) {
-			warn(site, rule, profile_unknown(*item, known));
-			return;
-		}
+		if (!found)
+			rule->cause = profile_unknown(*item, known);
 	}
 }
 
@@ -68,14 +36,15 @@ static void review_repeats(struct site *site, const struct section *section)
 	for (size_t i = section->rules.n; i--;) {
 		const struct rule *rule = &section->rules.at[i];
 
-		if (key_is_list(rule->key) || rule->said.prepend)
+		if (policy_keys[rule->key].check_item || rule->said.prepend)
 			continue;
 
 		struct rivals *rivals = &all[index_of_text(&subjects, subject_of(rule))];
 		const struct rule *later = rule->said.pinned ? rivals->pinned : rivals->any;
-		if (later && later->path == rule->path)
-			warn(site, rule,
-			     fmt("line %d sets %s again, and wins", later->line, subject_of(rule)));
+		if (later && later->line.file == rule->line.file)
+			site_report(site, rule->line, SEVERITY_WARNING,
+				    fmt("line %zu sets %s again, and wins", later->line.number,
+					subject_of(rule)));
 		/* A line whose fact has no value is left out, and then an earlier one counts. */
 		if (strstr(rule->said.value, "${"))
 			continue;
@@ -85,73 +54,34 @@ static void review_repeats(struct site *site, const struct section *section)
 	}
 }
 
-static void review(struct site *site)
+static int by_place(const void *left, const void *right)
 {
-	struct strings known = site_profile_names(site);
+	const struct file_line *a = &((const struct finding *)left)->line;
+	const struct file_line *b = &((const struct finding *)right)->line;
+	int order = strcmp(a->file, b->file);
 
-	EACH(section, site->own.sections) {
+	return order ? order : ORDER(a->number, b->number);
+}
+
+struct findings site_review(struct site *site)
+{
+	struct strings known = profile_names(site);
+
+	EACH(section, site->sections) {
 		review_repeats(site, *section);
 		EACH(rule, (*section)->rules) {
 			if (rule->key == KEY_PROFILE || rule->key == KEY_ALLOW_PROFILES)
-				review_names(site, rule, known);
-			document_object(&site->own, rule, items_review(rule), true);
-			if (key_adds_up(rule->key) && !rule->items.n)
-				warn(site, rule,
-				     fmt("%s adds up over all sections, so an empty one clears nothing",
-					 rule->said.name));
+				review_names(rule, known);
+			if (policy_keys[rule->key].list)
+				items_review(rule);
+			if (policy_keys[rule->key].adds_up && !rule->items.n)
+				rule->cause = fmt(
+					"%s adds up over all sections, so an empty one clears nothing",
+					rule->said.name);
+			if (rule->cause)
+				site_report(site, rule->line, SEVERITY_WARNING, rule->cause);
 		}
 	}
-}
-
-static int by_place(const void *left, const void *right)
-{
-	const struct site_problem *a = left;
-	const struct site_problem *b = right;
-	int order = strcmp(a->path, b->path);
-
-	return order ? order : ORDER(a->line, b->line);
-}
-
-/* FILE for a path in FILE.d, else NULL. */
-static const char *main_file_of(const char *path)
-{
-	char folder[PATH_MAX];
-
-	if (!realpath(dirname(text_copy(path)), folder) || fnmatch("*.d", folder, 0) != 0)
-		return NULL;
-	return text_slice(folder, strlen(folder) - strlen(".d"));
-}
-
-struct site_problems site_lint(const char *profiles_folder, const char *path)
-{
-	const char *config = main_file_of(path);
-	const char *name = basename(text_copy(path));
-	struct site *site = config ? site_load_with(profiles_folder, config, name) :
-				     site_load(profiles_folder, path);
-
-	if (!site->has_file)
-		document_report(&site->own,
-				(struct site_problem){ .path = path, .cause = strerror(ENOENT) });
-	review(site);
-
-	struct site_problems problems = site->own.problems;
-	if (config) {
-		const char *as_read = fmt("%s.d/%s", config, name);
-
-		KEEP(problem, problems, text_equal(problem->path, as_read));
-		EACH(problem, problems)
-			problem->path = path;
-	}
-	SORT(problems, by_place);
-	return problems;
-}
-
-struct site_problems site_lint_bytes(const char *profiles_folder, const char *path,
-				     const char *bytes, size_t size)
-{
-	struct site *site = site_parse(profiles_folder, path, bytes, size);
-
-	review(site);
-	SORT(site->own.problems, by_place);
-	return site->own.problems;
+	SORT(site->problems, by_place);
+	return site->problems;
 }

@@ -1,9 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One line of a policy file, understood: a steering key or a variable, with a valid value. */
+/* One line of a policy file: its grammar, and then the steering key or variable that it sets. */
 #pragma once
 
 #include "model/policy.h"
-#include "policy/line.h"
+
+#define LINE_MAX_BYTES 4096
+#define BLANKS " \t"
+
+/* [pin] [prepend] [export] NAME = VALUE */
+struct statement {
+	bool pinned;
+	bool prepend;
+	const char *name;
+	const char *value;
+};
+
+/* line.c: measures a line, and returns the next one. LF, CRLF and CR end a line. */
+const char *line_next(const char *text, size_t *length);
+
+/* Trimmed, and with plain spaces for those of web pages. Empty for a comment. */
+const char *line_clean(const char *line, size_t length);
+
+/* Up to its comment, whatever quotes it holds. */
+const char *line_uncommented(const char *line);
+
+/* Takes a clean line. If only the "=" is amiss, it fails with the statement that was meant. */
+bool line_parse(const char *line, struct statement *statement, const char **error);
+
+/* A line that parses to this statement. */
+const char *line_format(struct statement statement);
+
+/* Splits at commas and spaces outside brackets, and drops quotes. */
+struct strings line_items(const char *value);
+
+/* Through toupper() or tolower(). */
+char *line_in_case(const char *text, int (*convert)(int));
 
 enum key {
 	KEY_VARIABLE,
@@ -47,9 +78,9 @@ enum key {
 struct rule {
 	enum key key;
 	struct statement said;
-	const char *path;
-	int line;
-	bool beside_plugin; /* its file sets up a net plugin */
+	struct file_line line; /* its text is the line as it was probably meant, or NULL */
+	const char *cause;     /* what is wrong with it. Without a failure, that is a warning. */
+	bool beside_plugin;    /* its file sets up a net plugin */
 
 	/* A key's value, in the one of these that suits it */
 	long number; /* also an enum */
@@ -57,37 +88,42 @@ struct rule {
 	struct address network;
 };
 
-/* What is wrong with a line. With a cause but no failure, it is a warning. */
-struct objection {
-	const char *cause;
-	struct statement meant; /* its name is NULL if there is no good guess */
+/* What the items of a list name, for lint. */
+enum list {
+	LIST_HCAS = 1 << 0,
+	LIST_NETWORKS = 1 << 1,
+	LIST_VARIABLES = 1 << 2,
+	LIST_PLUGINS = 1 << 3,
 };
 
-/* Fills in the rest from rule->said. */
-bool rule_understand(struct rule *rule, struct objection *objection);
+/* key.c: a key has one of some words, a number, another value to parse, or a list of items. */
+struct key_kind {
+	const char *name;
+	const char *words; /* in the order of their enum */
+	long highest;
+	bool (*parse)(struct rule *rule);
+	bool (*check_item)(const char *item, const char **error); /* only a list has this */
+	enum list list;
+	bool needs_items;
+	bool adds_up; /* the lists of all sections hold, rather than that of the strongest */
+};
 
-/* The same, once rule->key is known to be a steering key. */
-bool key_parse(struct rule *rule, struct objection *objection);
+extern const struct key_kind policy_keys[KEY_COUNT];
 
-/* KEY_VARIABLE if there is no key of that name, in any case. */
-enum key key_by_name(const char *name);
+bool key_parse(struct rule *rule);
 
 /* Whether a line such as "REPORT = out.txt" sets a variable, although a switch has that name. */
 bool key_is_namesake(const struct rule *rule);
 
-struct strings key_names(void);
-bool key_is_list(enum key key);
-
-/* Whether the lists of all sections hold, rather than that of the strongest. */
-bool key_adds_up(enum key key);
-
-/* Notes the statement that was meant, and returns false. NULL keeps the name or value. */
-bool rule_suggest(const struct rule *rule, const char *name, const char *value,
-		  struct objection *objection);
-
-const char *rule_source(const struct rule *rule); /* "FILE:LINE" */
+/* Notes the cause with the name or value that was meant, if either is given, and returns false. */
+bool rule_object(struct rule *rule, const char *name, const char *value, const char *cause);
 
 bool profile_valid_name(const char *name);
 
-/* The first item of a list key that is valid, but can hardly name anything. Else no cause. */
-struct objection items_review(const struct rule *rule);
+/* rule.c: fills in the rest from rule->said. */
+bool rule_understand(struct rule *rule);
+
+const char *rule_source(const struct rule *rule); /* "FILE:LINE" */
+
+/* items.c: objects to the first item that is valid, but can hardly name anything. */
+void items_review(struct rule *rule);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the policy files hold, once read. Only lib/policy includes this. */
+/* What the policy files hold, once read. This is for lib/policy and "snccl profiles". */
 #pragma once
 
 #include "policy/rule.h"
 #include "policy/site.h"
+#include "util/index.h"
 
 /* The first two count a policy file and its FILE.d together. */
 #define POLICY_MAX_BYTES ((size_t)2 << 20)
@@ -12,8 +13,6 @@
 #define POLICY_MAX_SECTIONS 4096
 #define POLICY_MAX_ERRORS 100
 #define POLICY_MAX_DEPTH 32 /* of "extends" */
-
-#define NO_PROFILE "none"
 
 enum section_kind {
 	SECTION_SITE,
@@ -26,8 +25,7 @@ enum section_kind {
 struct section {
 	enum section_kind kind;
 	const char *name; /* empty for [site] */
-	const char *path;
-	int line;
+	struct file_line line;
 	VEC(struct rule) rules;
 
 	/* Only for profiles */
@@ -43,63 +41,60 @@ struct sections {
 };
 
 /* Some files that are read as one. */
-struct policy_document {
+struct site {
 	struct sections sections;
-	struct site_problems problems;
+	struct index identities; /* of the sections */
+	struct findings problems;
 	size_t bytes;
 	size_t lines;
 	size_t errors;
 	struct strings said; /* the lines, without comments */
-};
-
-struct site {
-	struct policy_document own;
 	bool has_file;
-	struct sections profiles; /* its own, sorted by name */
-	struct sections shipped;
+	struct site *shipped; /* a section for each shipped profile */
 };
 
-void document_parse(struct policy_document *document, const char *path, const char *bytes,
-		    size_t size);
-
-/* False if there is no such file, which is left to the caller to judge. */
-bool document_read(struct policy_document *document, const char *path);
-
-void document_report(struct policy_document *document, struct site_problem problem);
-
-/* Reports the objection, if it has a cause, at the rule's line. */
-void document_object(struct policy_document *document, const struct rule *rule,
-		     struct objection objection, bool warning);
-
-/* Each as "FILE:LINE: cause". */
-struct strings document_errors(const struct policy_document *document);
-
-/* "[Profile fast]" gives its kind and name. On failure, `corrected` may be set too. */
-bool header_parse(const char *line, struct section *section, struct site_problem *problem);
+/* header.c: "[Profile fast]" gives its kind and name. On failure, it may correct the line's text.
+ */
+bool header_parse(const char *line, struct section *section, const char **error);
 
 /* Whether a line is meant as a header, though its brackets may be missing. */
 bool header_intended(const char *line);
 
-/* The kind that a header names or nearly names, or SECTION_KINDS. */
-enum section_kind header_likely_kind(const char *line);
+/* document.c: adds a file's sections to a site. */
+void document_parse(struct site *site, const char *path, const char *bytes, size_t size);
+
+/* False if there is no such file, which is left to the caller to judge. */
+bool document_read(struct site *site, const char *path);
+
+void site_report(struct site *site, struct file_line line, enum severity severity,
+		 const char *cause);
+
+/* The section that a header starts or continues. */
+struct section *section_open(struct site *site, struct section header);
+
+/* NULL if these very files have no such profile. */
+struct section *profile_in(const struct site *site, const char *name);
 
 /* The section's last line with that key, or NULL. */
 const struct rule *section_rule(const struct section *section, enum key key);
 
-/* Like site_load(), but also reads the named file of FILE.d, whatever its name ends in. */
-struct site *site_load_with(const char *profiles_folder, const char *config, const char *draft);
-
-/* The site's own, or else the shipped one, whose file is read now. NULL if there is neither. */
+/* profile.c: the site's own, or else the shipped one, whose file is read now, or else NULL. */
 struct section *profile_find(const struct site *site, const char *name);
 
-/* Appends what a profile extends and then the profile, leaving out those already there. */
-void profile_lineage(const struct site *site, struct section *profile, struct sections *lineage);
+/* Sorted, and without "none", which is built in. */
+struct strings profile_names(const struct site *site);
+
+/* Each profile after those that it extends, and none twice. */
+struct sections profiles_lineage(const struct site *site, struct sections profiles);
+
+/* The first error in a shipped file that they need, or NULL. */
+const char *profiles_trouble(const struct site *site, struct sections profiles);
 
 /* The "fabric" line that counts in a profile, or NULL for an add-on. */
 const struct rule *profile_fabric(const struct site *site, struct section *profile);
 
-/* Once all is read: lists the profiles, and takes out each "extends" that is in error. */
-void profiles_link(struct site *site);
+/* Once all is read: takes out each "extends" that is in error. */
+void profiles_check(struct site *site);
 
 /* "there is no profile ...", with the likely intent and the valid names. */
 const char *profile_unknown(const char *name, struct strings valid);
@@ -122,6 +117,13 @@ struct claims {
 
 /* Adds a section's rules at that layer, and its pins at theirs. */
 void claims_add(struct claims *claims, const struct section *section, enum layer layer);
+
+/* A copy, with the same for the profiles and those that they extend. */
+struct claims claims_with_profiles(const struct site *site, struct claims others,
+				   struct sections profiles, enum layer layer);
+
+/* What a profile sets, with the lines of those that it extends, weakest first. */
+struct claims profile_lines(const struct site *site, struct section *profile);
 
 /* NULL if nothing claims the key. */
 const struct claim *claims_winner(struct claims claims, enum key key);

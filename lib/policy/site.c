@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ const char *site_default_config(void)
 
 static void refuse(struct site *site, const char *path, const char *cause)
 {
-	document_report(&site->own, (struct site_problem){ .path = path, .cause = cause });
+	site_report(site, (struct file_line){ .file = path }, SEVERITY_ERROR, cause);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -60,44 +61,33 @@ static struct site *site_new(const char *profiles_folder)
 	struct site *site = NEW(struct site);
 	struct strings files = list_files(site, profiles_folder, false);
 
-	EACH(file, files) {
-		struct section *profile = NEW(struct section);
-
-		*profile = (struct section){
-			.kind = SECTION_PROFILE,
-			.name = text_slice(*file, strlen(*file) - strlen(SUFFIX)),
-			.path = fmt("%s/%s", profiles_folder, *file),
-			.shipped = true,
-			.unread = true,
-		};
-		PUSH(site->shipped, profile);
-	}
+	site->shipped = NEW(struct site);
+	EACH(file, files)
+		section_open(site->shipped,
+			     (struct section){ SECTION_PROFILE,
+					       text_slice(*file, strlen(*file) - strlen(SUFFIX)),
+					       .line.file = fmt("%s/%s", profiles_folder, *file),
+					       .shipped = true, .unread = true });
 	return site;
 }
 
 static struct site *site_finish(struct site *site)
 {
-	EACH(at, site->own.sections) {
-		const struct section *section = *at;
+	EACH(section, site->sections) {
+		const char *name = (*section)->name;
 
-		if (section->kind == SECTION_NODES && !section_rule(section, KEY_MATCH))
-			document_report(
-				&site->own,
-				(struct site_problem){
-					.path = section->path,
-					.line = section->line,
-					.cause = fmt(
-						"this section applies to no node; it needs a valid line such as \"match = %.80s\"",
-						strpbrk(section->name, "0123456789") ?
-							section->name :
-							"gpu[01-16]"),
-				});
+		if ((*section)->kind == SECTION_NODES && !section_rule(*section, KEY_MATCH))
+			site_report(
+				site, (*section)->line, SEVERITY_ERROR,
+				fmt("this section applies to no node; it needs a valid line such as \"match = %.80s\"",
+				    strpbrk(name, "0123456789") ? name : "gpu[01-16]"));
 	}
-	profiles_link(site);
+	profiles_check(site);
 	return site;
 }
 
-struct site *site_load_with(const char *profiles_folder, const char *config, const char *draft)
+/* The draft is a file of FILE.d that is read whatever its name ends in, or NULL. */
+static struct site *load(const char *profiles_folder, const char *config, const char *draft)
 {
 	struct site *site = site_new(profiles_folder);
 	const char *folder = fmt("%s.d", config);
@@ -105,11 +95,11 @@ struct site *site_load_with(const char *profiles_folder, const char *config, con
 
 	if (draft)
 		strings_add_once(&files, draft);
-	site->has_file = document_read(&site->own, config) || files.n;
+	site->has_file = document_read(site, config) || files.n;
 	EACH(file, files) {
 		const char *path = fmt("%s/%s", folder, *file);
 
-		if (!document_read(&site->own, path))
+		if (!document_read(site, path))
 			refuse(site, path, strerror(ENOENT));
 	}
 	return site_finish(site);
@@ -117,7 +107,7 @@ struct site *site_load_with(const char *profiles_folder, const char *config, con
 
 struct site *site_load(const char *profiles_folder, const char *config)
 {
-	return site_load_with(profiles_folder, config, NULL);
+	return load(profiles_folder, config, NULL);
 }
 
 struct site *site_parse(const char *profiles_folder, const char *path, const char *bytes,
@@ -126,13 +116,37 @@ struct site *site_parse(const char *profiles_folder, const char *path, const cha
 	struct site *site = site_new(profiles_folder);
 
 	site->has_file = true;
-	document_parse(&site->own, path, bytes, size);
+	document_parse(site, path, bytes, size);
 	return site_finish(site);
 }
 
-struct strings site_errors(const struct site *site)
+/* FILE for a path in FILE.d, else NULL. */
+static const char *main_file_of(const char *path)
 {
-	return document_errors(&site->own);
+	char folder[PATH_MAX];
+
+	if (!realpath(dirname(text_copy(path)), folder) || fnmatch("*.d", folder, 0) != 0)
+		return NULL;
+	return text_slice(folder, strlen(folder) - strlen(".d"));
+}
+
+struct findings site_lint(const char *profiles_folder, const char *path)
+{
+	const char *config = main_file_of(path);
+	const char *draft = config ? basename(text_copy(path)) : NULL;
+	struct site *site = load(profiles_folder, config ? config : path, draft);
+
+	if (!site->has_file)
+		refuse(site, path, strerror(ENOENT));
+
+	struct findings problems = site_review(site);
+	if (draft) {
+		KEEP(problem, problems,
+		     text_equal(problem->line.file, fmt("%s.d/%s", config, draft)));
+		EACH(problem, problems)
+			problem->line.file = path;
+	}
+	return problems;
 }
 
 bool site_has_file(const struct site *site)
@@ -142,7 +156,7 @@ bool site_has_file(const struct site *site)
 
 const char *site_text(const struct site *site)
 {
-	return strings_join(site->own.said, "\n");
+	return strings_join(site->said, "\n");
 }
 
 static bool is_newer(const char *path, int64_t then)

@@ -4,6 +4,8 @@
 
 #include "model/policy.h"
 
+#define NO_PROFILE "none"
+
 struct site;
 
 /*
@@ -58,50 +60,14 @@ const char *site_text(const struct site *site);
 /* Whether its files were changed after that time, which is in nanoseconds since 1970. */
 bool site_changed_since(const char *config, int64_t then);
 
-struct site_problem {
-	const char *path;
-	int line;	       /* 0 if it is about the whole file */
-	bool warning;	       /* the line applies, but may not do what was meant */
-	const char *cause;     /* printable, with the likely intent */
-	const char *corrected; /* the line as it was probably meant, or NULL */
-};
-
-struct site_problems {
-	VEC(struct site_problem);
-};
-
 /* Whether a text has a section header of a policy file, or a near miss of one. */
 bool site_looks_like_policy(const char *text);
 
+/* The errors and warnings, in the order of their lines, and each with the line as it was meant. */
+struct findings site_review(struct site *site);
+
 /*
- * The errors and warnings of a file and its FILE.d, in the order of their lines. A file in FILE.d
- * is read with FILE and its neighbours, whose profiles it may use, and only its own are returned.
+ * The same for a file and its FILE.d. A file in FILE.d is read with FILE and its neighbours, whose
+ * profiles it may use, and only its own are returned.
  */
-struct site_problems site_lint(const char *profiles_folder, const char *path);
-
-/* The same for one file that is already in memory. */
-struct site_problems site_lint_bytes(const char *profiles_folder, const char *path,
-				     const char *bytes, size_t size);
-
-struct profile_line {
-	const char *text;    /* "pin NCCL_IB_TC = 104" */
-	const char *profile; /* the one that holds it */
-	const char *source;  /* "FILE:LINE" */
-};
-
-struct profile_summary {
-	const char *name;
-	const char *description; /* may be empty */
-	const char *fabric;	 /* NULL for an add-on */
-	const char *path;
-	bool shipped;
-	const char *trouble;		/* an error in a shipped file that it needs, or NULL */
-	VEC(struct profile_line) lines; /* with those that it extends, weakest first */
-};
-
-/* Sorted, and without "none", which is built in. */
-struct strings site_profile_names(const struct site *site);
-
-/* False if there is no such profile; the error then names the valid ones. */
-bool site_describe(const struct site *site, const char *name, struct profile_summary *summary,
-		   const char **error);
+struct findings site_lint(const char *profiles_folder, const char *path);

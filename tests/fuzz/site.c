@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a site and its users write or save, on its way into a plan. */
-#include "policy/site.h"
+#include "policy/section.h"
 
 #include <string.h>
 
@@ -28,7 +28,6 @@ static void run_policy(const char *text, size_t size)
 	struct policy_query query = { "gpu01", "h100", NULL, last ? last + 1 : NULL,
 				      size % 5 == 0 };
 	struct strings errors = site_errors(site);
-	struct profile_summary summary;
 	struct policy policy;
 	const char *error;
 
@@ -38,7 +37,7 @@ static void run_policy(const char *text, size_t size)
 	enum policy_outcome outcome = site_resolve(site, &query, &policy, &error);
 	if (query.named_profiles) {
 		MUST(site_may_accept(site, query.named_profiles, &error) || outcome != POLICY_OK);
-		site_describe(site, query.named_profiles, &summary, &error);
+		profile_lines(site, profile_find(site, query.named_profiles));
 	}
 	plan_example(size, &policy, (struct settings){ 0 });
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "policy/line.h"
+#include "policy/rule.h"
 #include "tests/unit/policy_help.h"
 #include "util/hostlist.h"
 
@@ -111,14 +111,14 @@ TEST_LOOP(a_broken_line_is_explained_and_left_out, COUNT(mistakes))
 {
 	const char *text = fmt("[site]\r\nA = 1\r\n%s\r\nB = 2\r\n", mistakes[_i][0]);
 	const struct site *site = site_of(text);
-	struct site_problems problems = site_lint(SHIPPED, test_file("snccl.conf", text));
+	struct findings problems = site_lint(SHIPPED, test_file("snccl.conf", text));
 	struct policy policy;
 	const char *error;
 
 	ck_assert_uint_eq(site_errors(site).n, 1);
 	assert_contains(errors_of(site), "snccl.conf:3: ");
 	assert_contains(errors_of(site), mistakes[_i][1]);
-	ck_assert_pstr_eq(problems.at[0].corrected, mistakes[_i][2]);
+	ck_assert_pstr_eq(problems.at[0].line.text, mistakes[_i][2]);
 	ck_assert_int_eq(site_resolve(site, &(struct policy_query){ 0 }, &policy, &error),
 			 POLICY_OK);
 	ck_assert_uint_eq(policy.settings.n, 2);
@@ -223,14 +223,14 @@ TEST(lint_knows_the_profiles_of_a_drop_ins_neighbours)
 	const char *main_file = test_file("f", "[profile base]\ndscp = 99\n");
 	const char *draft =
 		test_file("f.d/a.new", "[profile p]\nextends = base\n[site]\nprofile = bsae\n");
-	struct site_problems problems = site_lint(SHIPPED, draft);
+	struct findings problems = site_lint(SHIPPED, draft);
 
 	ck_assert_uint_eq(problems.n, 1);
-	ck_assert(problems.at[0].warning && problems.at[0].line == 4);
-	ck_assert_str_eq(problems.at[0].path, draft);
-	assert_contains(problems.at[0].cause, "did you mean base?");
-	ck_assert_int_eq(site_lint(SHIPPED, main_file).at[0].line, 2);
-	ck_assert(!site_lint(SHIPPED, fmt("%s.missing", main_file)).at[0].warning);
+	ck_assert(problems.at[0].severity == SEVERITY_WARNING && problems.at[0].line.number == 4);
+	ck_assert_str_eq(problems.at[0].line.file, draft);
+	assert_contains(problems.at[0].fact, "did you mean base?");
+	ck_assert_int_eq(site_lint(SHIPPED, main_file).at[0].line.number, 2);
+	ck_assert(findings_fatal(site_lint(SHIPPED, fmt("%s.missing", main_file))));
 }
 
 static const char *const doubts[][2] = {
@@ -246,11 +246,11 @@ static const char *const doubts[][2] = {
 TEST_LOOP(doubtful_lines_are_warnings_only_for_lint, COUNT(doubts))
 {
 	const char *text = fmt("[site]\n%s\n", doubts[_i][0]);
-	struct site_problems problems = site_lint(SHIPPED, test_file("f", text));
+	struct findings problems = site_lint(SHIPPED, test_file("f", text));
 
 	ck_assert_str_eq(errors_of(site_of(text)), "");
 	ck_assert_uint_eq(problems.n, 1);
-	assert_contains(problems.at[0].cause, doubts[_i][1]);
+	assert_contains(problems.at[0].fact, doubts[_i][1]);
 }
 
 TEST(a_policy_is_told_from_scripts_and_nccl_conf)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "nccl/variable.h"
+#include "policy/section.h"
 #include "tests/unit/policy_help.h"
 #include "util/file.h"
 
@@ -19,27 +20,18 @@ static const char *source_text(const char *path)
 	return text;
 }
 
-static struct profile_summary summary_of(const struct site *site, const char *name)
-{
-	struct profile_summary summary;
-	const char *error;
-
-	ck_assert(site_describe(site, name, &summary, &error));
-	return summary;
-}
-
 TEST(the_shipped_profiles_are_installed_described_and_documented)
 {
 	const struct site *site = site_of("");
-	struct strings names = site_profile_names(site);
+	struct strings names = profile_names(site);
 	struct strings fabrics = { 0 };
 	struct strings add_ons = { 0 };
 
 	EACH(name, names) {
-		struct profile_summary profile = summary_of(site, *name);
+		struct section *profile = profile_find(site, *name);
 
-		strings_add_once(profile.fabric ? &fabrics : &add_ons, *name);
-		ck_assert_str_ne(profile.description, "");
+		strings_add_once(profile_fabric(site, profile) ? &fabrics : &add_ons, *name);
+		ck_assert_str_ne(section_rule(profile, KEY_DESCRIPTION)->said.value, "");
 		assert_contains(source_text("conf/Makefile.inc"), fmt("/%s.conf", *name));
 		assert_contains(source_text("docs/admins.md"), fmt("| `%s` |", *name));
 	}
@@ -50,7 +42,7 @@ TEST(the_shipped_profiles_are_installed_described_and_documented)
 TEST(shipped_profiles_set_only_known_variables_to_valid_values)
 {
 	const struct site *site = site_of("");
-	struct strings names = site_profile_names(site);
+	struct strings names = profile_names(site);
 
 	EACH(name, names) {
 		struct policy policy =
@@ -120,15 +112,16 @@ TEST(a_cycle_or_an_unknown_parent_is_an_error)
 	assert_contains(errors_of(site_of("[profile a]\nextends = rocee\n")), "did you mean roce?");
 }
 
-TEST(a_summary_says_where_each_line_comes_from)
+TEST(a_profile_says_where_each_line_comes_from)
 {
-	struct profile_summary profile =
-		summary_of(site_of("[profile p]\nextends = ib\nPIN A = \"x #\"\n"), "P");
+	const struct site *site = site_of("[profile p]\nextends = ib\nPIN A = \"x #\"\n");
+	struct section *profile = profile_find(site, "P");
+	struct claims lines = profile_lines(site, profile);
 
-	ck_assert(!profile.shipped && profile.lines.n == 2);
-	ck_assert_str_eq(profile.fabric, "ib");
-	assert_contains(profile.lines.at[0].source, "profiles/ib.conf:");
-	ck_assert_str_eq(profile.lines.at[1].text, "pin A = \"x #\"");
+	ck_assert(!profile->shipped && lines.n == 2);
+	ck_assert_str_eq(profile_fabric(site, profile)->said.value, "ib");
+	assert_contains(rule_source(lines.at[0].rule), "profiles/ib.conf:");
+	ck_assert_str_eq(line_format(lines.at[1].rule->said), "pin A = \"x #\"");
 }
 
 TEST_LOOP(a_damaged_shipped_profile_harms_only_its_users_and_stops_no_job, 3)

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/section.h"
+#include "policy/site.h"
 #include "slurm/handoff/handoff.h"
 #include "slurm/whole_job.h"
 #include "util/hostlist.h"

@@ -117,19 +117,6 @@ static struct lint_review plain_text(const char *at, enum lint_type type)
 	return review;
 }
 
-static void lint_policy(const struct lint_input *input, struct findings *findings)
-{
-	struct site_problems problems = input->on_disk ?
-						site_lint(input->profiles_folder, input->path) :
-						site_lint_bytes(input->profiles_folder, input->path,
-								input->bytes, input->size);
-
-	EACH(problem, problems)
-		FIND(findings, FINDING_POLICY_LINE, .fact = problem->cause,
-		     .severity = error_if(!problem->warning),
-		     .line = { problem->path, problem->line, problem->corrected });
-}
-
 bool lint(const struct lint_input *input, struct findings *findings, const char **error)
 {
 	if (input->size > LINT_MAX_SIZE)
@@ -144,7 +131,11 @@ bool lint(const struct lint_input *input, struct findings *findings, const char 
 
 	enum lint_type type = type_of(input);
 	if (type == LINT_POLICY) {
-		lint_policy(input, findings);
+		findings_append(findings,
+				input->on_disk ?
+					site_lint(input->profiles_folder, input->path) :
+					site_review(site_parse(input->profiles_folder, input->path,
+							       input->bytes, input->size)));
 		return true;
 	}
 
