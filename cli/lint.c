@@ -88,30 +88,24 @@ static enum lint_type type_named(const char *name)
 
 static enum exit_code run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "type", required_argument, NULL, 't' },
-		{ 0 },
-	};
-	enum lint_type type = LINT_DETECT;
+	const char *type_name = NULL, *error;
+	bool json = false;
+	const struct cli_option options[] = { { "json", .flag = &json },
+					      { "type", .value = &type_name },
+					      { 0 } };
+	struct strings paths;
+
+	if (!cli_parse(argc, argv, options, &paths))
+		return cli_try_help(argv);
+	if (type_name && type_named(type_name) == LINT_DETECT)
+		return cli_error("--type is script, nccl.conf or policy, not \"%s\"", type_name);
+	if (!paths.n)
+		return cli_error("name a file to check, or - for standard input");
+
 	enum exit_code code = EXIT_FINE;
 	struct findings findings = { 0 };
-	const char *error;
-	bool json = false;
-
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-		if (option == 'j')
-			json = true;
-		else if (option != 't')
-			return cli_try_help(argv);
-		else if ((type = type_named(optarg)) == LINT_DETECT)
-			return cli_error("--type is script, nccl.conf or policy, not \"%s\"",
-					 optarg);
-	}
-	if (optind == argc)
-		return cli_error("name a file to check, or - for standard input");
-	for (int i = optind; i < argc; i++)
-		if (!lint_file(argv[i], type, &findings, &error))
+	EACH(path, paths)
+		if (!lint_file(*path, type_named(type_name), &findings, &error))
 			code = cli_refuse(error);
 	(json ? print_json : print_text)(findings);
 	EACH(finding, findings)

@@ -133,7 +133,7 @@ const char *variable_intended(const char *name)
 	return intended ? fmt("%.*s%s", (int)(inner - name), name, intended) : NULL;
 }
 
-bool variable_advise_name(const char *name, struct advice *advice)
+static bool bad_name(const char *name, struct advice *advice)
 {
 	const struct known_variable *variable = variable_find(unwrapped(name));
 	bool nccls = in_family(unwrapped(name), "NCCL_");
@@ -160,12 +160,12 @@ bool variable_advise(const char *name, const char *value, struct advice *advice)
 {
 	const struct known_variable *variable = variable_find(unwrapped(name));
 
-	if (!*value)
+	if (value && !*value)
 		return false;
-	if (variable_advise_name(name, advice))
+	if (bad_name(name, advice))
 		return true;
 	/* A policy's value is not known until its facts are filled in. */
-	if (!variable || strstr(value, "${") ||
+	if (!variable || !value || strstr(value, "${") ||
 	    (!variable_misread(variable, value, advice) && !variable_trap(variable, value, advice)))
 		return false;
 	if (!advice->remedy)

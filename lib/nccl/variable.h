@@ -21,14 +21,11 @@ struct advice {
 	const char *better_name;  /* likewise */
 };
 
-/* Judges a variable without knowing the hardware. False if there is nothing to say. */
+/* Judges it without the hardware, and with a NULL value only by name. False if all is well. */
 bool variable_advise(const char *name, const char *value, struct advice *advice);
 
 /* The same, but only for what does harm on any hardware, and so is worth telling at a launch. */
 bool variable_harmful(const char *name, const char *value, struct advice *advice);
-
-/* The same for a variable whose value is not known yet. */
-bool variable_advise_name(const char *name, struct advice *advice);
 
 /*
  * Changes advice that assumes NCCL's own transports, for a job whose data a net plugin carries.

@@ -129,8 +129,7 @@ static bool take_advice(struct rule *rule)
 	/* Of a value that is empty or not complete yet, only the name can be judged. */
 	bool whole = *said->value && !said->prepend && !strstr(said->value, "${");
 	struct advice advice;
-	bool advised = whole ? variable_advise(said->name, said->value, &advice) :
-			       variable_advise_name(said->name, &advice);
+	bool advised = variable_advise(said->name, whole ? said->value : NULL, &advice);
 
 	if (advised && rule->beside_plugin)
 		advice_beside_plugin(said->name, &advice);

@@ -17,8 +17,12 @@ struct word {
 	bool redirected; /* a file after < or > */
 };
 
+struct words {
+	VEC(struct word);
+};
+
 struct shell_command {
-	VEC(struct word) words;
+	struct words words;
 	struct span document;		/* the body of its here-document; may be empty */
 	VEC(struct span) substitutions; /* the commands in its $(...) and `...`, outermost only */
 	bool array;			/* the words of NAME=(...) */

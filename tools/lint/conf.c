@@ -2,18 +2,9 @@
 /* Compares what each line of an nccl.conf was meant to say with what NCCL takes from it. */
 #include "nccl/conf.h"
 
-#include <string.h>
-
-#include "nccl/variable_table.h"
 #include "tools/lint/review.h"
 
 #define SPACES " \t"
-
-struct conf {
-	struct lint_review *review;
-	bool personal;
-	struct settings taken; /* the known variables that NCCL has a value for by now */
-};
 
 struct conf_line {
 	struct span span;
@@ -94,12 +85,14 @@ static struct lint_objection *check_form(struct lint_review *review, const struc
 			  "leave out quotes and spaces, and give a comment a line of its own");
 }
 
-static bool check_repeat(struct conf *conf, const struct conf_line *line)
+/* Those taken are the known variables that NCCL has a value for by now. */
+static bool check_repeat(struct lint_review *review, struct settings *taken,
+			 const struct conf_line *line)
 {
-	EACH(first, conf->taken) {
+	EACH(first, *taken) {
 		if (!text_equal(first->name, line->name))
 			continue;
-		review_add(conf->review, line->span.start,
+		review_add(review, line->span.start,
 			   text_equal(first->value, line->value) ? SEVERITY_NOTE : SEVERITY_WARNING,
 			   FINDING_REPEATED_NAME,
 			   fmt("%s is set above, and NCCL keeps the first value", line->name),
@@ -107,20 +100,17 @@ static bool check_repeat(struct conf *conf, const struct conf_line *line)
 		return true;
 	}
 	if (!line->ignored && variable_known(line->name))
-		PUSH(conf->taken, (struct setting){ .name = line->name, .value = line->value });
+		PUSH(*taken, (struct setting){ .name = line->name, .value = line->value });
 	return false;
 }
 
-static void check_line(struct conf *conf, const struct conf_line *line)
+static void check_line(struct lint_review *review, const struct conf_line *line, bool personal)
 {
-	struct lint_review *review = conf->review;
 	struct advice advice;
 	bool expands = strchr(line->value, '$');
 	struct assignment assignment = { line->name, expands ? NULL : line->value, line->span.start,
-					 conf->personal };
+					 personal };
 
-	if (check_repeat(conf, line))
-		return;
 	if (expands)
 		review_add(review, line->span.start, SEVERITY_WARNING, FINDING_MISREAD_VALUE,
 			   fmt("NCCL does not expand the $ in the value of %s", line->name),
@@ -145,7 +135,7 @@ static void check_line(struct conf *conf, const struct conf_line *line)
 
 void review_conf(struct lint_review *review, struct span span, bool personal)
 {
-	struct conf conf = { .review = review, .personal = personal };
+	struct settings taken = { 0 };
 
 	for (size_t at = span.start, end; at < span.end && !review_full(review); at = end + 1) {
 		end = at + strcspn(review->text + at, "\n");
@@ -154,11 +144,11 @@ void review_conf(struct lint_review *review, struct span span, bool personal)
 		struct conf_line line = { .span = { at, end } };
 		if (strchr("#;\n", *start))
 			continue;
-		if (parse(text_slice(review->text + at, end - at), &line))
-			check_line(&conf, &line);
-		else
+		if (!parse(text_slice(review->text + at, end - at), &line))
 			review_add(review, at, SEVERITY_WARNING, FINDING_IGNORED_LINE,
 				   "NCCL ignores this line, as it is not NAME=value",
 				   "mend it, or start it with #");
+		else if (!check_repeat(review, &taken, &line))
+			check_line(review, &line, personal);
 	}
 }

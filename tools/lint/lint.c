@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Tells what kind of file it is, deals with how it was saved, and hands it to its reader. */
 #include <fnmatch.h>
-#include <string.h>
 
 #include "nccl/net.h"
 #include "policy/site.h"

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/lint/review.h"
 
-#include <string.h>
-
-#include "nccl/variable_table.h"
-
 #define MAX_SOCKETS 64
 #define LONGEST_QUOTED_VALUE 120
 
@@ -82,9 +78,7 @@ struct lint_objection *review_assignment(struct lint_review *review, struct assi
 	if (!assignment.value && text_equal(assignment.name, "NCCL_GRAPH_FILE"))
 		assignment.value = "...";
 
-	bool advised = assignment.value ?
-			       variable_advise(assignment.name, assignment.value, advice) :
-			       variable_advise_name(assignment.name, advice);
+	bool advised = variable_advise(assignment.name, assignment.value, advice);
 
 	review->assignments++;
 	count_sockets(review, assignment);

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which of a script's variables reach a program, and whether snccl would reach that program. */
-#include <string.h>
 
-#include "nccl/variable_table.h"
-#include "tools/lint/script.h"
+#include "tools/lint/review.h"
 
 #define GPU_OPTIONS "--gres*gpu*|gpu:*|--gpus*|-G*|--exclusive*|--nccl-profile*|--tres-per*gpu*"
 #define OPT_OUTS "--nccl-profile=none|--gres=none|--gpus=0"
 #define CLEAN_STARTERS "ssh|pdsh|clush|docker|podman|podman-hpc|sudo|qsub|bsub|jsrun|aprun|kubectl"
-#define CONTAINERS "apptainer|singularity"
-#define CLEAN_OPTIONS "-e|-C"
 
-/* Of the name that the text starts with. The pointer lasts until the next call. */
-static struct name_use *use_of(struct scope *scope, const char *text)
+struct name_use *use_of(struct scope *scope, const char *text)
 {
 	size_t number = index_of(&scope->names, text, variable_name_length(text));
 
@@ -21,17 +16,12 @@ static struct name_use *use_of(struct scope *scope, const char *text)
 	return &scope->uses.at[number];
 }
 
-void scope_pass_on(struct scope *scope, const char *text)
-{
-	use_of(scope, text)->passed_on = true;
-}
-
 static bool escapes(const char *program, const char *before, const char *word)
 {
 	return word_is(word, OPT_OUTS "|" CLEAN_STARTERS "|--cleanenv|--containall") ||
 	       (text_equal(before, "--nccl-profile") && text_equal(word, "none")) ||
 	       (text_equal(before, "env") && word_is(word, "-i|-|--ignore-environment")) ||
-	       (word_is(program, CONTAINERS) && word_is(word, CLEAN_OPTIONS));
+	       (word_is(program, "apptainer|singularity") && word_is(word, "-e|-C"));
 }
 
 void scope_see(struct scope *scope, const char *program, const char *before, const char *word)
@@ -44,17 +34,17 @@ void scope_see(struct scope *scope, const char *program, const char *before, con
 		bool prose = length && has_spaces && strpbrk(text_slice(at, length), LOWER_CASE);
 
 		if (length && !expanded && !prose)
-			scope_pass_on(scope, at);
+			use_of(scope, at)->passed_on = true;
 		at += length;
 	}
 	if (word_is(before, "-x|-e|--env|-envlist|-genvlist") || text_after(word, "--export=") ||
 	    text_after(word, "--container-env=")) {
-		struct strings items =
-			text_split(word + (*word == '-' ? strcspn(word, "=") : 0), ",");
+		const char *equals = *word == '-' ? strchrnul(word, '=') : word;
+		struct strings items = text_split(equals + (*equals == '='), ",");
 
 		EACH(item, items)
-			if (variable_name_valid(*item + (**item == '=')))
-				use_of(scope, *item + (**item == '='))->copied = true;
+			if (variable_name_valid(*item))
+				use_of(scope, *item)->copied = true;
 	}
 	scope->asks_for_gpus |= word_is(word, GPU_OPTIONS);
 	scope->escapes |= escapes(program, before, word);
@@ -85,18 +75,6 @@ static bool needs_export(const char *name)
 	return variable_is_nccls(name) && !text_after(name, "TORCH_") && variable_find(name);
 }
 
-/* Nothing in this file uses the variable, but a script that sources the file may. */
-static void note_if_misspelt(struct lint_review *review, const struct word *word, const char *name)
-{
-	const char *intended = variable_intended(name);
-
-	review->assignments++;
-	if (intended)
-		review_add(review, word->span.start, SEVERITY_NOTE, FINDING_MISSPELT_NAME,
-			   fmt("%s is neither exported nor used here", name),
-			   fmt("if it is meant for a program, export %s", intended));
-}
-
 /*
  * A variable that no program gets is the script's own affair if the script reads it, or if its
  * name is not in capitals. Otherwise it was most likely meant for NCCL.
@@ -114,7 +92,14 @@ static void review_shell_assignment(struct scope *scope, struct lint_review *rev
 	if (!use->passed_on && use->read && !variable_known(name))
 		return;
 	if (!passed_on && !variable_known(name)) {
-		note_if_misspelt(review, word, name);
+		const char *intended = variable_intended(name);
+
+		review->assignments++;
+		/* Nothing in this file uses the variable, but a script that sources it may. */
+		if (intended)
+			review_add(review, word->span.start, SEVERITY_NOTE, FINDING_MISSPELT_NAME,
+				   fmt("%s is neither exported nor used here", name),
+				   fmt("if it is meant for a program, export %s", intended));
 		return;
 	}
 	review_word(review, word, word->text);
@@ -137,8 +122,7 @@ void scope_review(struct scope *scope, struct lint_review *review)
 			review_shell_assignment(scope, review, assignment);
 	if (scope->escapes || other_scheduler || (scope->has_directives && !scope->asks_for_gpus))
 		return;
-	/* Where nodes differ, snccl leaves a variable out of the script and sets it only in tasks.
-	 */
+	/* Where nodes differ, snccl sets a variable only in the tasks, and not in the script. */
 	EACH(assignment, review->replaceable)
 		if (!use_of(scope, assignment->name)->read &&
 		    !use_of(scope, assignment->name)->copied)

@@ -1,14 +1,136 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the assignments of a job script, wherever a shell or a launcher takes them. */
-#include <string.h>
+/* Finds the assignments of a job script, and of the scripts within it, wherever they stand. */
 
-#include "tools/lint/script.h"
+#include "tools/lint/review.h"
 
 #define KEYWORDS "if|then|elif|else|while|until|do|time|!|{"
 #define DECLARERS "export|declare|typeset|local|readonly"
 #define ASSIGNERS DECLARERS "|env|alias"
 #define NO_LAUNCHERS "echo|printf|grep|egrep|sed|awk|test|[[]|[[][[]|:|unset|make|cmake"
 #define MESSAGE_FUNCTIONS "log|log_*|logger|die|fail|warn|warning|error|info|msg|usage"
+#define SHELLS "sbatch|bash|sh|dash|ksh|zsh|ssh|pdsh|eval"
+#define SCRIPT_FILES "*.sh|*.bash|*.sbatch|*.slurm|.bashrc|.profile|.bash_profile"
+#define VARIABLE_FILES ".deepspeed_env|*.env"
+#define CONF_FILES "[nr]ccl.conf|.[nr]ccl.conf"
+
+/* Of scripts within scripts, as in srun bash -c "...". */
+#define MAX_DEPTH 4
+
+/* A part of the file that is read as shell text of its own. */
+struct piece {
+	struct span span;
+	int depth;
+	const char *escaped; /* whose backslash an outer shell takes off; may be NULL */
+	bool options;	     /* it holds a launcher's options or variables, and no commands */
+};
+
+struct script {
+	struct lint_review *review;
+	VEC(struct piece) pieces; /* the file itself first */
+	struct index queued;	  /* the spans of the others */
+	struct piece piece;	  /* the one being read */
+	struct scope scope;
+	bool past_directives;
+};
+
+/* Whether the text may hold a variable that lint judges. */
+static bool mentions_variables(const char *text)
+{
+	static const char *const marks[] = { "CCL_", "NCL",  "NCC",	 "GLOO_",
+					     "FI_",  "UCX_", "NVSHMEM_", "CUDA_" };
+
+	for (size_t i = 0; i < COUNT(marks); i++)
+		if (strstr(text, marks[i]))
+			return true;
+	return false;
+}
+
+/* A substitution within a quoted string is found both from outside the string and from inside. */
+static void queue(struct script *script, struct piece piece)
+{
+	piece.depth = script->piece.depth + 1;
+	if (piece.depth <= MAX_DEPTH && piece.span.start < piece.span.end &&
+	    index_of(&script->queued, &piece.span, sizeof(piece.span)) == script->pieces.n - 1)
+		PUSH(script->pieces, piece);
+}
+
+/* Queues what is between a word's quotes. False if that is nothing of interest. */
+static bool queue_quoted(struct script *script, const struct word *word, bool options)
+{
+	const char *text = script->review->text;
+	size_t open = word->span.start;
+
+	while (open < word->span.end && !strchr("\"'", text[open]) &&
+	       !text_after(text + open, "$("))
+		open++;
+
+	const char *close = memrchr(text + open, text[open], word->span.end - open);
+	if (!close || text[open] == '$' || !mentions_variables(word->text))
+		return false;
+	/* A quote that is itself escaped ends before its backslash. */
+	close -= open > word->span.start && text[open - 1] == '\\' && close[-1] == '\\';
+	queue(script, (struct piece){ { open + 1, close - text },
+				      .escaped = text[open] == '"' ? "\"$`" : NULL,
+				      .options = options });
+	return true;
+}
+
+static bool has_word(struct words words, const char *patterns)
+{
+	EACH(word, words)
+		if (word_is(word->text, patterns))
+			return true;
+	return false;
+}
+
+/* As in "cat <<END | sbatch". */
+static bool piped_to_shell(const struct script *script, const struct shell_command *command)
+{
+	const char *rest = script->review->text + LAST(command->words)->span.end;
+
+	rest += strspn(rest, " \t");
+	if (*rest++ != '|')
+		return false;
+	rest += strspn(rest, " \t");
+	return word_is(text_slice(rest, strcspn(rest, " \t\n)")), SHELLS);
+}
+
+/* The file that a here-document goes to, the command that reads it or its start tells its kind. */
+static void take_document(struct script *script, const struct shell_command *command)
+{
+	struct span span = command->document;
+	const char *start = script->review->text + span.start;
+
+	if (span.end <= span.start)
+		return;
+	start += strspn(start, " \t\n");
+
+	const char *line = text_slice(start, strcspn(start, "\n"));
+	bool is_script = text_after(line, "#SBATCH") || text_after(line, "export ") ||
+			 (text_after(line, "#!") && strstr(line, "sh"));
+	if (has_word(command->words, CONF_FILES))
+		review_conf(script->review, span, false);
+	else if (is_script || has_word(command->words, SHELLS "|read|" SCRIPT_FILES) ||
+		 piped_to_shell(script, command))
+		queue(script, (struct piece){ span, .escaped = "$`" });
+	else if (has_word(command->words, VARIABLE_FILES) || *line == '-')
+		queue(script, (struct piece){ span, .options = true });
+}
+
+/* echo "export NCCL_DEBUG=INFO" >> env.sh */
+static void take_echo(struct script *script, const struct shell_command *command)
+{
+	const struct word *file = LAST(command->words);
+
+	if (!file->redirected ||
+	    !word_is(file->text, SCRIPT_FILES "|" VARIABLE_FILES "|" CONF_FILES))
+		return;
+	EACH(word, command->words)
+		if (!word->redirected && !strchr(word->text, '\\') &&
+		    !(strpbrk(word->text, " \n") && queue_quoted(script, word, true)) &&
+		    is_assignment(word->text))
+			review_word(script->review, word, word->text);
+}
 
 static bool looks_like_options(const char *text)
 {
@@ -44,10 +166,9 @@ static void take_gathered(struct script *script, const struct word *word)
 		return;
 	if (is_export_list(value) && *value != '-')
 		review_export_list(script->review, word, value);
-	else if (!piece_queue_quoted(script, word, true) && !strpbrk(value, "(`"))
-		piece_queue(script,
-			    (struct piece){ { word->span.end - strlen(value), word->span.end },
-					    .options = true });
+	else if (!queue_quoted(script, word, true) && !strpbrk(value, "(`"))
+		queue(script, (struct piece){ { word->span.end - strlen(value), word->span.end },
+					      .options = true });
 }
 
 /* NAME=VALUE or NAME+=VALUE */
@@ -69,25 +190,8 @@ static void take_assignment(struct script *script, const struct word *word, bool
 		     (struct shell_assignment){ *word, !script->piece.depth, declared });
 		return;
 	}
-	scope_pass_on(&script->scope, word->text);
+	use_of(&script->scope, word->text)->passed_on = true;
 	review_word(script->review, word, word->text);
-}
-
-/* [NAME]=VALUE, in an associative array. */
-static void take_element(struct script *script, const struct word *word)
-{
-	size_t length = variable_name_length(word->text + 1);
-	size_t start = word->span.start + 1;
-
-	if (text_after(word->text + 1 + length, "]=") &&
-	    text_after(script->review->text + start + length, "]="))
-		review_pair(script->review,
-			    &(struct word){ text_slice(word->text + 1, length),
-					    { start, start + length },
-					    false },
-			    &(struct word){ word->text + length + 3,
-					    { start + length + 2, word->span.end },
-					    false });
 }
 
 /* Whether the word is text for a shell to run, going by its command and the word before it. */
@@ -118,9 +222,9 @@ static void take_argument(struct script *script, const char *program, const char
 	const char *text = word->text;
 	const char *value = option_value(text);
 
-	if ((is_shell_text(program, before, word) && piece_queue_quoted(script, word, false)) ||
+	if ((is_shell_text(program, before, word) && queue_quoted(script, word, false)) ||
 	    word->redirected ||
-	    (is_option_text(program, before, text) && piece_queue_quoted(script, word, true)))
+	    (is_option_text(program, before, text) && queue_quoted(script, word, true)))
 		return;
 	scope_see(&script->scope, program, before, text);
 	if (text_after(text, "--export=") || (value && is_export_list(value)))
@@ -132,41 +236,33 @@ static void take_argument(struct script *script, const char *program, const char
 		review_export_list(script->review, word, text);
 	else if (is_shell_assignment(text))
 		take_assignment(script, word, true, false);
-	else if (*text == '[')
-		take_element(script, word);
+	else if (*text == '[' && text_after(text + 1 + variable_name_length(text + 1), "]="))
+		review_word(script->review, word, text + 1);
 }
 
-static bool has_option(const struct word *words, size_t count, const char *patterns)
+static void take_arguments(struct script *script, struct words words)
 {
-	for (size_t i = 1; i < count; i++)
-		if (word_is(words[i].text, patterns))
-			return true;
-	return false;
-}
-
-static void take_arguments(struct script *script, const struct word *words, size_t count)
-{
-	const char *program = words->text;
+	const char *program = words.at->text;
 	bool declares = word_is(program, DECLARERS);
-	bool exports = text_equal(program, "export") ||
-		       (declares && has_option(words, count, "-x*|-[a-z]*x*"));
+	bool exports =
+		text_equal(program, "export") || (declares && has_word(words, "-x*|-[a-z]*x*"));
 
 	script->scope.exports_all |=
-		(exports && has_option(words, count, "$*")) ||
-		(text_equal(program, "set") && has_option(words, count, "-a*|-[a-z]*a*|allexport"));
-	for (size_t i = 0, used; i < count && !review_full(script->review); i += used ? used : 1) {
-		const struct word *word = words + i;
+		(exports && has_word(words, "$*")) ||
+		(text_equal(program, "set") && has_word(words, "-a*|-[a-z]*a*|allexport"));
+	for (size_t i = 0, used; i < words.n && !review_full(script->review);
+	     i += used ? used : 1) {
+		const struct word *word = words.at + i;
 		const char *before = i ? word[-1].text : "";
 
-		used = word->redirected ? 0 :
-					  review_spaces(script->review, word, count - i, exports);
-		if (!used && word_is(before, "setenv|-env|-genv") && i + 1 < count &&
+		used = review_spaces(script->review, word, words.n - i, exports);
+		if (!used && word_is(before, "setenv|-env|-genv") && i + 1 < words.n &&
 		    !strchr(word->text, '=')) {
-			review_pair(script->review, word, word + 1);
+			review_pair(script->review, word[0], word[1]);
 			used = 2;
 		}
 		if (used)
-			scope_pass_on(&script->scope, word->text);
+			use_of(&script->scope, word->text)->passed_on = true;
 		else if (!declares || exports)
 			take_argument(script, program, before, word);
 		else if (is_shell_assignment(word->text))
@@ -178,7 +274,7 @@ static void take_directive(struct script *script, const struct shell_command *co
 {
 	script->scope.has_directives = true;
 	if (!script->past_directives || script->piece.depth) {
-		take_arguments(script, command->words.at, command->words.n);
+		take_arguments(script, command->words);
 		return;
 	}
 	EACH(word, command->words)
@@ -193,28 +289,27 @@ static void take_directive(struct script *script, const struct shell_command *co
 
 static void take_command(struct script *script, const struct shell_command *command)
 {
-	const struct word *word = command->words.at, *end = word + command->words.n;
+	struct word *word = command->words.at, *end = word + command->words.n;
 
 	script->past_directives = true;
-	piece_take_document(script, command);
+	take_document(script, command);
 	EACH(span, command->substitutions)
-		piece_queue(
-			script,
-			(struct piece){ *span, .escaped = script->review->text[span->end] == '`' ?
-								  "$`" :
-								  NULL });
+		queue(script,
+		      (struct piece){ *span, .escaped = script->review->text[span->end] == '`' ?
+								"$`" :
+								NULL });
 	while (word < end && word_is(word->text, KEYWORDS))
 		word++;
 
-	const struct word *program = word;
+	struct word *program = word;
 	while (!command->array && program < end && is_shell_assignment(program->text))
 		program++;
 	for (; word < program && !review_full(script->review); word++)
 		take_assignment(script, word, program < end || script->piece.options, false);
 	if (program < end && word_is(program->text, "echo|printf"))
-		piece_take_echo(script, command);
+		take_echo(script, command);
 	else if (program < end && !word_is(program->text, NO_LAUNCHERS "|" MESSAGE_FUNCTIONS))
-		take_arguments(script, program, end - program);
+		take_arguments(script, (struct words){ { program, end - program } });
 }
 
 static void take_piece(struct script *script)

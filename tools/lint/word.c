@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/lint/word.h"
+#include "tools/lint/review.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <string.h>
 #include <sys/param.h>
-
-#include "nccl/variable_table.h"
 
 #define LONGEST_PATTERN 32
 
@@ -75,41 +72,40 @@ static struct span find(const struct lint_review *review, struct span within, co
 	return (struct span){ start, start + (found ? strlen(text) : 0) };
 }
 
-/* The span is the value with its quotes. They stay, unless the new value needs others. */
-static struct edit value_edit(const struct lint_review *review, struct span span, const char *old,
-			      const char *better)
+/* The value keeps its quotes, unless the new one needs others. */
+static struct edit value_edit(const struct lint_review *review, struct word old, const char *better)
 {
-	struct span found = find(review, span, old);
+	struct span found = find(review, old.span, old.text);
 
-	if (found.end > found.start && (!needs_quotes(better) || found.start > span.start))
+	if (found.end > found.start && (!needs_quotes(better) || found.start > old.span.start))
 		return (struct edit){ found, better };
-	return (struct edit){ span, needs_quotes(better) ? text_shell_word(better) : better };
+	return (struct edit){ old.span, needs_quotes(better) ? text_shell_word(better) : better };
 }
 
-static void judge(struct lint_review *review, const char *name, struct span name_span,
-		  const char *value, struct span value_span)
+void review_pair(struct lint_review *review, struct word name, struct word value)
 {
-	struct assignment assignment = { name, fixed_value(value), name_span.start, true };
+	struct assignment assignment = { name.text, fixed_value(value.text), name.span.start,
+					 true };
 	struct advice advice;
 	struct lint_objection *objection = review_assignment(review, assignment, &advice);
 
-	if (!objection || name_span.end == name_span.start)
+	if (!objection || name.span.end == name.span.start)
 		return;
 	if (advice.better_name)
-		objection->edit = (struct edit){ name_span, advice.better_name };
+		objection->edit = (struct edit){ name.span, advice.better_name };
 	else if (advice.better_value)
-		objection->edit = value_edit(review, value_span, value, advice.better_value);
+		objection->edit = value_edit(review, value, advice.better_value);
 }
 
-/* Returns where the name ends, from which a later assignment in the word is looked for. */
+/* Returns where the value starts, from which a later assignment in the word is looked for. */
 static size_t judge_within(struct lint_review *review, struct span within, const char *assignment)
 {
-	const char *name = name_of(assignment);
-	struct span found = find(review, within, fmt("%s=", name));
-	struct span name_span = { found.start, found.end - (found.end > found.start) };
+	const char *name = name_of(assignment), *value = strchr(assignment, '=') + 1;
+	struct span found = find(review, within, text_slice(assignment, value - assignment));
+	struct span name_span = { found.start, MIN(found.end, found.start + strlen(name)) };
 
-	judge(review, name, name_span, assignment + strlen(name) + 1,
-	      (struct span){ found.end, within.end });
+	review_pair(review, (struct word){ name, .span = name_span },
+		    (struct word){ value, .span = { found.end, within.end } });
 	return found.end;
 }
 
@@ -125,11 +121,6 @@ void review_word(struct lint_review *review, const struct word *word, const char
 			   fmt("the shell cuts %s at the \";\", and runs the rest", variable->name),
 			   "quote the value");
 	judge_within(review, word->span, assignment);
-}
-
-void review_pair(struct lint_review *review, const struct word *name, const struct word *value)
-{
-	judge(review, name->text, name->span, value->text, value->span);
 }
 
 /* Slurm cuts at commas outside of quotes, and drops the quotes. */
@@ -219,7 +210,7 @@ size_t review_spaces(struct lint_review *review, const struct word *words, size_
 	const char *rest = words->text + strlen(name);
 	size_t used = 2;
 
-	if (count < 2 || words[1].redirected || (*rest && *rest != '=') ||
+	if (count < 2 || words[0].redirected || words[1].redirected || (*rest && *rest != '=') ||
 	    (!*rest && *words[1].text != '=') || !variable_known(name))
 		return 0;
 	if (!*rest && words[1].text[1])
