@@ -71,20 +71,14 @@ static void print_facts(const struct log_report *report)
 	}
 }
 
-static void print_job(const struct log_report *report)
+static void print_finding(const struct finding *finding, struct strings hosts)
 {
-	print_facts(report);
-	for (size_t next = 0; next < report->findings.n;) {
-		const struct finding *finding = &report->findings.at[next];
-		struct strings hosts = logs_next_hosts(report->findings, &next);
-
-		printf("%s: %s%s%s [%s]\n", finding_level(finding),
-		       hosts.n ? hostlist_brief(hosts) : "", hosts.n ? ": " : "",
-		       text_printable(finding->fact), finding_kinds[finding->code].name);
-		printf("  seen:   %s:%zu: %s\n", text_printable(finding->line.file),
-		       finding->line.number, text_printable(finding->line.text));
-		printf("  remedy: %s\n", text_printable(finding->remedy));
-	}
+	printf("%s: %s%s%s [%s]\n", finding_level(finding), hostlist_brief(hosts),
+	       hosts.n ? ": " : "", text_printable(finding->fact),
+	       finding_kinds[finding->code].name);
+	printf("  seen:   %s:%zu: %s\n", text_printable(finding->line.file), finding->line.number,
+	       text_printable(finding->line.text));
+	printf("  remedy: %s\n", text_printable(finding->remedy));
 }
 
 static void print_text(struct log_reports reports)
@@ -95,7 +89,9 @@ static void print_text(struct log_reports reports)
 			       report > reports.at ? "\n" : "", report - reports.at + 1, reports.n,
 			       text_printable(report->start.file), report->start.number,
 			       hostlist_brief(report->hosts));
-		print_job(report);
+		print_facts(report);
+		EACH(each, report->findings)
+			print_finding(&each->finding, each->hosts);
 		if (!report->findings.n)
 			puts(reports.n > 1 ? "Nothing is wrong in this job's lines." :
 					     "No problems found.");
@@ -118,15 +114,13 @@ static json_t *fact_json(const struct log_fact *fact, size_t job)
 			 (json_int_t)job);
 }
 
-static json_t *finding_json(struct findings findings, size_t *next, size_t job)
+static json_t *finding_json(const struct finding *finding, struct strings hosts, size_t job)
 {
-	const struct finding *finding = &findings.at[*next];
-
 	return json_pack("{ss ss so so so so sI}", "level", finding_level(finding), "code",
-			 finding_kinds[finding->code].name, "hosts",
-			 json_printables(logs_next_hosts(findings, next)), "problem",
-			 json_printable(finding->fact), "remedy", json_printable(finding->remedy),
-			 "line", line_json(finding->line), "job", (json_int_t)job);
+			 finding_kinds[finding->code].name, "hosts", json_printables(hosts),
+			 "problem", json_printable(finding->fact), "remedy",
+			 json_printable(finding->remedy), "line", line_json(finding->line), "job",
+			 (json_int_t)job);
 }
 
 static void print_json(struct log_reports reports)
@@ -137,12 +131,12 @@ static void print_json(struct log_reports reports)
 	EACH(report, reports) {
 		size_t job = report - reports.at + 1;
 
-		EACH(host, report->hosts)
-			PUSH(hosts, *host);
+		strings_append(&hosts, report->hosts);
 		EACH(fact, report->facts)
 			json_array_append_new(facts, fact_json(fact, job));
-		for (size_t next = 0; next < report->findings.n;)
-			json_array_append_new(findings, finding_json(report->findings, &next, job));
+		EACH(each, report->findings)
+			json_array_append_new(findings,
+					      finding_json(&each->finding, each->hosts, job));
 		json_array_append_new(jobs,
 				      json_pack("{so so}", "hosts", json_printables(report->hosts),
 						"line", line_json(report->start)));
@@ -154,15 +148,15 @@ static void print_json(struct log_reports reports)
 
 static enum exit_code run(int argc, char **argv)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
-	struct logs *logs = logs_new();
-	const char *error;
 	bool json = false;
+	const struct cli_option options[] = { { "json", .flag = &json }, { 0 } };
+	struct logs *logs = logs_new();
+	struct strings paths;
+	const char *error;
 
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1; json = true)
-		if (option != 'j')
-			return cli_try_help(argv);
-	if (optind == argc && isatty(STDIN_FILENO))
+	if (!cli_parse(argc, argv, options, &paths))
+		return cli_try_help(argv);
+	if (!paths.n && isatty(STDIN_FILENO))
 		return cli_error("name a log, or - for standard input");
 	if (!lines_read_files(argv + optind, logs_take_line, logs, &error))
 		return cli_refuse(error);
@@ -174,8 +168,8 @@ static enum exit_code run(int argc, char **argv)
 
 	(json ? print_json : print_text)(reports);
 	EACH(report, reports)
-		EACH(finding, report->findings)
-			if (finding->severity > SEVERITY_NOTE)
+		EACH(each, report->findings)
+			if (each->finding.severity > SEVERITY_NOTE)
 				return EXIT_PROBLEMS;
 	return EXIT_FINE;
 }

@@ -41,9 +41,9 @@ static void run_logs(const char *text, size_t size)
 	EACH(report, reports) {
 		EACH(fact, report->facts)
 			MUST(fact->value ? fact->line.file && fact->line.text : fact->hint != NULL);
-		EACH(finding, report->findings)
-			MUST(*finding->fact && *finding->remedy && finding->line.file &&
-			     finding->line.text);
+		EACH(each, report->findings)
+			MUST(*each->finding.fact && *each->finding.remedy &&
+			     each->finding.line.file && each->finding.line.text);
 	}
 }
 

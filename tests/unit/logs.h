@@ -54,12 +54,8 @@ static inline const char *findings(struct log_report report)
 {
 	struct strings all = { 0 };
 
-	for (size_t next = 0; next < report.findings.n;) {
-		const struct finding *finding = &report.findings.at[next];
-		struct strings hosts = logs_next_hosts(report.findings, &next);
-
-		PUSH(all, fmt("%s %s %s", finding_level(finding), hostlist_fold(hosts),
-			      finding_kinds[finding->code].name));
-	}
+	EACH(each, report.findings)
+		PUSH(all, fmt("%s %s %s", finding_level(&each->finding), hostlist_fold(each->hosts),
+			      finding_kinds[each->finding.code].name));
 	return strings_join(all, "|");
 }

@@ -133,8 +133,8 @@ TEST_LOOP(torn_lines_add_no_host_no_job_and_no_warning, LOGS)
 	struct log_report report = REPORT(text);
 
 	ck_assert_str_eq(hostlist_fold(report.hosts), hostlist_fold(job.hosts));
-	EACH(finding, report.findings)
-		ck_assert_msg(finding->severity == SEVERITY_NOTE, "%s", finding->fact);
+	EACH(each, report.findings)
+		ck_assert_msg(each->finding.severity == SEVERITY_NOTE, "%s", each->finding.fact);
 }
 
 TEST_LOOP(a_real_difference_shows_through_torn_lines, 20)

@@ -1,8 +1,8 @@
 libprograms_a_SOURCES += \
 	tools/logs/compare.c \
-	tools/logs/diagnosis.h \
 	tools/logs/explanation.c \
-	tools/logs/host.c tools/logs/host.h \
+	tools/logs/host.c \
+	tools/logs/job.h \
 	tools/logs/jobs.c \
 	tools/logs/line.c \
 	tools/logs/logs.h \

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the faults that no line states: those in what hosts use, alone or beside each other. */
-#include <string.h>
 
 #include "nccl/variable.h"
-#include "tools/logs/diagnosis.h"
-#include "util/address.h"
-#include "util/hostlist.h"
+#include "tools/logs/job.h"
 
 #define MAX_LISTED_GROUPS 4
 
 /* Reports the hosts outside the largest group, or all if no group is the largest. */
-static void add_difference(const struct job *job, enum finding_code code, const char *subject,
-			   struct groups groups, struct findings *found)
+static void add_difference(struct job *job, enum finding_code code, const char *subject,
+			   struct groups groups)
 {
 	struct strings parts = { 0 };
 
@@ -27,54 +24,48 @@ static void add_difference(const struct job *job, enum finding_code code, const 
 			PUSH(parts,
 			     fmt("%s on %s", group->sighting.value, hostlist_brief(group->hosts)));
 		if (tie || group != groups.at)
-			EACH(name, group->hosts)
-				PUSH(odd.hosts, *name);
+			strings_append(&odd.hosts, group->hosts);
 	}
 	strings_sort(&odd.hosts);
-	add_for_group(found,
-		      explained(code, fmt("%s%s%s", subject, strings_join(parts, "; "),
-					  groups.n > parts.n ? "; ..." : "")),
-		      odd);
+	if (groups.n > parts.n)
+		PUSH(parts, "...");
+	add_finding(job, code, fmt("%s%s", subject, strings_join(parts, "; ")), odd);
 }
 
 /* The value that the reader gives is the finding's detail, unless it is empty. */
-static void add_each(const struct job *job, enum finding_code code, topic_reader *read,
-		     bool harmless, struct findings *found)
+static void add_each(struct job *job, enum finding_code code, topic_reader *read, bool harmless)
 {
 	struct groups groups = groups_by(job, read);
 
 	EACH(group, groups) {
-		struct finding finding =
-			explained(code, *group->sighting.value ? group->sighting.value : NULL);
+		const char *detail = *group->sighting.value ? group->sighting.value : NULL;
+		struct finding *finding = add_finding(job, code, detail, *group);
 
-		finding.severity = harmless ? SEVERITY_NOTE : finding.severity;
-		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
+		finding->severity = harmless ? SEVERITY_NOTE : finding->severity;
+		add_suspects(job, NULL);
 	}
 }
 
-static void compare_networks(const struct job *job, struct findings *found)
+static void compare_networks(struct job *job)
 {
 	struct groups layers = groups_by(job, host_link_layer);
 
-	add_difference(job, FINDING_VERSION_MISMATCH, "", groups_by(job, host_version), found);
-	add_difference(job, FINDING_TRANSPORT_MISMATCH, "", groups_by(job, host_transport), found);
-	add_difference(job, FINDING_PORT_COUNT_MISMATCH, "", groups_by(job, host_port_count),
-		       found);
-	add_difference(job, FINDING_LINK_LAYER_MISMATCH, "", layers, found);
+	add_difference(job, FINDING_VERSION_MISMATCH, "", groups_by(job, host_version));
+	add_difference(job, FINDING_TRANSPORT_MISMATCH, "", groups_by(job, host_transport));
+	add_difference(job, FINDING_PORT_COUNT_MISMATCH, "", groups_by(job, host_port_count));
+	add_difference(job, FINDING_LINK_LAYER_MISMATCH, "", layers);
 	if (layers.n != 1 || !strstr(layers.at[0].sighting.value, " and "))
 		return;
 
 	/* Such a job works for as long as NCCL happens to pair like with like. */
 	const struct sighting *symptom = job_symptom(job, FINDING_LINK_LAYER_MISMATCH);
-	struct finding mixed = explained(FINDING_LINK_LAYER_MISMATCH, "each host has both");
-	mixed.severity = error_if(symptom);
-	add_for_group(
-		found, mixed,
-		(struct group){ symptom ? *symptom : layers.at[0].sighting, layers.at[0].hosts });
+	struct group all = { symptom ? *symptom : layers.at[0].sighting, layers.at[0].hosts };
+	add_finding(job, FINDING_LINK_LAYER_MISMATCH, "each host has both", all)->severity =
+		error_if(symptom);
 }
 
 /* NCCL logs a variable when it first reads it, so a host's silence about one proves nothing. */
-static void judge_setting(const struct job *job, const char *name, struct findings *found)
+static void judge_setting(struct job *job, const char *name)
 {
 	struct groups groups = { 0 };
 	struct advice advice;
@@ -83,21 +74,20 @@ static void judge_setting(const struct job *job, const char *name, struct findin
 		groups_add(&groups, *host, host_setting(*host, name));
 	SORT(groups, groups_by_size);
 	if (variable_must_match(name))
-		add_difference(job, FINDING_SETTING_MISMATCH, fmt("%s is ", name), groups, found);
+		add_difference(job, FINDING_SETTING_MISMATCH, fmt("%s is ", name), groups);
 	EACH(group, groups) {
 		const char *value = group->sighting.value;
 
-		if (variable_harmful(name, value, &advice))
-			add_for_group(found,
-				      (struct finding){
-					      .code = FINDING_BAD_SETTING,
-					      .fact = fmt("%s=%s %s", name, value, advice.problem),
-					      .remedy = advice.remedy },
-				      *group);
+		if (!variable_harmful(name, value, &advice))
+			continue;
+
+		struct finding *finding = add_finding(job, FINDING_BAD_SETTING, NULL, *group);
+		finding->fact = fmt("%s=%s %s", name, value, advice.problem);
+		finding->remedy = advice.remedy;
 	}
 }
 
-static void judge_settings(const struct job *job, struct findings *found)
+static void judge_settings(struct job *job)
 {
 	struct strings names = { 0 };
 
@@ -107,12 +97,12 @@ static void judge_settings(const struct job *job, struct findings *found)
 				PUSH(names, setting->name);
 	strings_sort(&names);
 	EACH(name, names)
-		judge_setting(job, *name, found);
+		judge_setting(job, *name);
 }
 
 static struct sighting only_if(bool condition, struct sighting sighting)
 {
-	return condition ? reworded(sighting, "") : (struct sighting){ 0 };
+	return reworded(sighting, condition && sighting.value ? "" : NULL);
 }
 
 static struct sighting lacks_gpudirect(const struct host *host)
@@ -127,55 +117,61 @@ static struct sighting has_gid_zero(const struct host *host)
 	return only_if(text_equal(host_gid(host).value, "0"), host_gid(host));
 }
 
+/* Without an address if the log does not show it. */
+static struct endpoint bootstrap_of(const struct host *host)
+{
+	struct log_endpoints all = host_endpoints(host, CLUE_BOOTSTRAP);
+
+	return all.n ? all.at[0] : (struct endpoint){ 0 };
+}
+
 static struct sighting bootstraps_locally(const struct host *host)
 {
-	const char *text = host_address(host);
-	struct address address;
+	struct endpoint end = bootstrap_of(host);
 
 	/* An IPv6 link-local address does reach the hosts on its link. */
-	return only_if(text && address_parse(text, &address) && !address_routable(address) &&
-			       !text_after(text, "fe80"),
+	return only_if(end.address && !address_routable(end.parsed) &&
+			       !text_after(end.address, "fe80"),
 		       host_bootstrap(host));
 }
 
 static struct sighting bootstrap_address(const struct host *host)
 {
-	return reworded(host_bootstrap(host), host_address(host));
+	return reworded(host_bootstrap(host), bootstrap_of(host).address);
 }
 
 /* The log has no masks, so only addresses that are far apart count as different networks. */
 static struct sighting bootstrap_network(const struct host *host)
 {
-	struct address address;
+	struct address address = bootstrap_of(host).parsed;
+	struct sighting name = host_bootstrap(host);
 
-	if (!host_address(host) || !address_parse(host_address(host), &address))
-		return (struct sighting){ 0 };
 	address.prefix = address.family == 4 ? 16 : 48;
-	return reworded(host_bootstrap(host), fmt("%s in %s", host_bootstrap(host).value,
-						  address_cidr(address_subnet(address))));
+	return reworded(name, address.family ? fmt("%s in %s", name.value,
+						   address_cidr(address_subnet(address))) :
+					       NULL);
 }
 
-static void compare_bootstrap(const struct job *job, struct findings *found)
+static void compare_bootstrap(struct job *job)
 {
 	struct groups addresses = groups_by(job, bootstrap_address);
 	struct groups networks = groups_by(job, bootstrap_network);
-	size_t before = found->n;
+	size_t before = job->found.n;
 	bool apart = false;
 
-	add_each(job, FINDING_LOCAL_BOOTSTRAP, bootstraps_locally, false, found);
+	add_each(job, FINDING_LOCAL_BOOTSTRAP, bootstraps_locally, false);
 	/* Hosts that finished init did reach each other, whatever a torn line says. */
-	if (found->n == before && addresses.n && addresses.at[0].hosts.n > 1 &&
+	if (job->found.n == before && addresses.n && addresses.at[0].hosts.n > 1 &&
 	    !job_shows(job, CLUE_INIT_DONE))
-		add_for_group(found,
-			      explained(FINDING_LOCAL_BOOTSTRAP,
-					fmt("they all have %s", addresses.at[0].sighting.value)),
-			      addresses.at[0]);
+		add_finding(job, FINDING_LOCAL_BOOTSTRAP,
+			    fmt("they all have %s", addresses.at[0].sighting.value),
+			    addresses.at[0]);
 	EACH(network, networks)
 		apart |= !text_equal(strrchr(network->sighting.value, ' '),
 				     strrchr(networks.at[0].sighting.value, ' '));
 	/* One name in many subnets is a routed network. */
 	if (apart && groups_by(job, host_bootstrap).n > 1)
-		add_difference(job, FINDING_BOOTSTRAP_MISMATCH, "", networks, found);
+		add_difference(job, FINDING_BOOTSTRAP_MISMATCH, "", networks);
 }
 
 static struct sighting virtual_interfaces(const struct host *host)
@@ -183,20 +179,19 @@ static struct sighting virtual_interfaces(const struct host *host)
 	struct strings patterns = text_split(
 		"lo docker* br-* veth* virbr* cni* flannel* cali* cilium* lxc* tunl* kube-* nodelocaldns",
 		" ");
-	struct log_endpoints endpoints = host_endpoints(host);
+	struct log_endpoints endpoints = host_endpoints(host, CLUE_SOCKETS);
 	struct strings names = { 0 };
 
 	EACH(end, endpoints)
-		if (!end->bootstrap && strings_match(patterns, end->interface))
+		if (strings_match(patterns, end->interface))
 			strings_add_once(&names, end->interface);
 	return reworded(host_clue(host, CLUE_SOCKETS),
 			names.n && host_uses_tcp(host) ? hostlist_brief(names) : NULL);
 }
 
 /* Older releases and tracebacks give the version without a host. Two matter if the job failed. */
-static void compare_unnamed_versions(const struct job *job, struct findings *found)
+static void compare_unnamed_versions(struct job *job)
 {
-	struct sighting versions = host_version(job->unnamed);
 	struct sightings seen = job->unnamed->clues[CLUE_VERSION];
 
 	/* PyTorch has printed 2.11.4 as 21.1.4. */
@@ -206,23 +201,36 @@ static void compare_unnamed_versions(const struct job *job, struct findings *fou
 	if (seen.n > 1 && groups_by(job, host_version).n < 2 &&
 	    (job_symptom(job, FINDING_GARBLED_BOOTSTRAP) ||
 	     job_symptom(job, FINDING_CALL_MISMATCH) || job_symptom(job, FINDING_NCCL_ERROR)))
-		add_for_group(found, explained(FINDING_VERSION_MISMATCH, versions.value),
-			      (struct group){ .sighting = *LAST(seen) });
+		add_finding(job, FINDING_VERSION_MISMATCH, host_version(job->unnamed).value,
+			    (struct group){ .sighting = *LAST(seen) });
 }
 
-void compare_hosts(const struct job *job, struct findings *found)
+void compare_hosts(struct job *job)
 {
-	compare_unnamed_versions(job, found);
+	compare_unnamed_versions(job);
 	if (job_crosses_hosts(job)) {
-		compare_networks(job, found);
-		compare_bootstrap(job, found);
+		compare_networks(job);
+		compare_bootstrap(job);
 		/* NCCL chooses among interfaces by their place on the bus, so a job may get by. */
 		add_each(job, FINDING_VIRTUAL_INTERFACE, virtual_interfaces,
 			 job_shows(job, CLUE_INIT_DONE) && !job_symptom(job, FINDING_UNREACHABLE) &&
-				 !job_symptom(job, FINDING_REFUSED),
-			 found);
-		add_each(job, FINDING_NO_GPUDIRECT, lacks_gpudirect, false, found);
-		add_each(job, FINDING_GID_ZERO, has_gid_zero, false, found);
+				 !job_symptom(job, FINDING_REFUSED));
+		add_each(job, FINDING_NO_GPUDIRECT, lacks_gpudirect, false);
+		add_each(job, FINDING_GID_ZERO, has_gid_zero, false);
 	}
-	judge_settings(job, found);
+	judge_settings(job);
+}
+
+static struct sighting left_init_unfinished(const struct host *host)
+{
+	return only_if(!host->clues[CLUE_INIT_DONE].n, host_clue(host, CLUE_INIT_STARTED));
+}
+
+/* The line that ends init may also be missing because Ray left it out, or because it was torn. */
+void find_unfinished_init(struct job *job)
+{
+	if (!job_failed(job) && !job_symptom(job, FINDING_LINES_MISSING))
+		add_each(job, FINDING_INIT_UNFINISHED, left_init_unfinished,
+			 job->torn && (job_shows(job, CLUE_INIT_DONE) ||
+				       job_shows(job, CLUE_GPUDIRECT)));
 }

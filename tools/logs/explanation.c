@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* How grave each cause is, and which variables can be behind it. */
 #include <ctype.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "tools/logs/diagnosis.h"
+#include "tools/logs/job.h"
 
 #define ERROR SEVERITY_ERROR
 #define WARNING SEVERITY_WARNING
@@ -111,39 +110,38 @@ static const char *as_clause(const char *sentence)
 	return clause;
 }
 
-struct finding explained(enum finding_code code, const char *detail)
+struct finding *add_finding(struct job *job, enum finding_code code, const char *detail,
+			    struct group group)
 {
 	const struct explanation *known = explanation_of(code);
 	const char *fact = known->fact ? known->fact : as_clause(finding_kinds[code].meaning);
-
-	return (struct finding){
+	struct finding finding = {
 		.code = code,
 		.fact = detail ? fmt("%s: %s", fact, detail) : fact,
 		.remedy = known->remedy ? known->remedy : finding_kinds[code].remedy,
 		.severity = known->severity,
+		.line = group.sighting.line,
 	};
+
+	PUSH(job->found, (struct log_finding){ finding, group.hosts });
+	return &LAST(job->found)->finding;
 }
 
-void add_for_group(struct findings *found, struct finding finding, struct group group)
+bool job_failed(const struct job *job)
 {
-	finding.line = group.sighting.line;
-	if (!group.hosts.n)
-		PUSH(*found, finding);
-	EACH(host, group.hosts) {
-		finding.node = *host;
-		PUSH(*found, finding);
-	}
+	EACH(each, job->found)
+		if (each->finding.severity == ERROR)
+			return true;
+	return false;
 }
 
-/* A group without hosts stands for any. */
-static const char *value_in(const struct job *job, struct group group, const char *variable)
+/* On the first of these hosts, or without hosts on any. */
+static const char *value_in(const struct job *job, struct strings hosts, const char *variable)
 {
-	EACH(host, job->hosts) {
-		if (group.hosts.n && !text_equal((*host)->name, group.hosts.at[0]))
-			continue;
-		if (host_setting(*host, variable).value)
+	EACH(host, job->hosts)
+		if ((!hosts.n || text_equal((*host)->name, hosts.at[0])) &&
+		    host_setting(*host, variable).value)
 			return host_setting(*host, variable).value;
-	}
 	return host_setting(job->unnamed, variable).value;
 }
 
@@ -154,49 +152,50 @@ static bool is_default(const char *name, const char *value)
 	       (text_equal(value, "0") && (strstr(name, "_DISABLE") || strstr(name, "COLLNET")));
 }
 
-struct finding with_suspects(const struct job *job, struct finding finding, const char *variables,
-			     struct group group)
+void add_suspects(struct job *job, const char *variables)
 {
-	const char *list = variables ? variables : explanation_of(finding.code)->suspects;
+	struct finding *finding = &LAST(job->found)->finding;
+	const char *list = variables ? variables : explanation_of(finding->code)->suspects;
 	struct strings names = text_split(list ? list : "", " "), set = { 0 };
 
 	EACH(name, names) {
-		const char *value = value_in(job, group, *name);
+		const char *value = value_in(job, LAST(job->found)->hosts, *name);
 
 		if (value && !is_default(*name, value))
 			PUSH(set, fmt("%s=%s", *name, value));
 	}
 	if (set.n)
-		finding.fact = fmt("%s; suspect %s, which the log shows to be set", finding.fact,
-				   strings_join(set, " or "));
-	return finding;
+		finding->fact = fmt("%s; suspect %s, which the log shows to be set", finding->fact,
+				    strings_join(set, " or "));
 }
 
-struct findings in_order(const struct job *job, struct findings found)
+struct log_findings in_order(const struct job *job)
 {
-	struct findings by_row[COUNT(explanations)] = { 0 }, ordered = { 0 };
+	struct log_findings by_row[COUNT(explanations)] = { 0 }, ordered = { 0 };
 	bool finished = job_shows(job, CLUE_FINISHED) && !job_symptom(job, FINDING_TASK_KILLED);
 	enum severity gravest = SEVERITY_NOTE;
 
-	EACH(finding, found) {
-		const struct explanation *row = explanation_of(finding->code);
+	EACH(each, job->found) {
+		const struct explanation *row = explanation_of(each->finding.code);
 
-		PUSH(by_row[row - explanations], *finding);
-		finished &= finding->severity < ERROR || row->role == ROLE_RISK;
+		PUSH(by_row[row - explanations], *each);
+		finished &= each->finding.severity < ERROR || row->role == ROLE_RISK;
 	}
 	for (size_t row = 0; row < COUNT(explanations); row++) {
 		enum cause_role role = explanations[row].role;
 		enum severity before = gravest;
 
-		KEEP(finding, by_row[row], role != ROLE_VAGUE || before < finding->severity);
-		EACH(finding, by_row[row]) {
+		KEEP(each, by_row[row], role != ROLE_VAGUE || before < each->finding.severity);
+		EACH(each, by_row[row]) {
+			struct finding *finding = &each->finding;
+
 			if (role == ROLE_RISK && finished)
 				finding->fact =
 					fmt("%s, but the job ran to its end", finding->fact);
 			if (role == ROLE_RISK ? finished : role == ROLE_EFFECT && before == ERROR)
 				finding->severity = NOTE;
 			gravest = MAX(gravest, finding->severity);
-			PUSH(ordered, *finding);
+			PUSH(ordered, *each);
 		}
 	}
 	return ordered;

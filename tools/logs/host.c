@@ -3,12 +3,10 @@
  * Merges a job's processes into hosts. Ranks repeat each other, so a value that a torn line made
  * up is outvoted here by the one that it was torn from.
  */
-#include "tools/logs/host.h"
-
-#include <string.h>
 #include <sys/param.h>
 
 #include "nccl/variable.h"
+#include "tools/logs/job.h"
 
 /* Tearing does not give the same odd value more often than this. */
 #define CHANCE 2
@@ -144,6 +142,7 @@ static struct host *host_called(struct job *job, struct index *index, const char
 	if (number == job->hosts.n) {
 		PUSH(job->hosts, NEW(struct host));
 		job->hosts.at[number]->name = name;
+		job->hosts.at[number]->unnamed = job->unnamed;
 	}
 	return job->hosts.at[number];
 }
@@ -190,6 +189,7 @@ struct job job_of(struct processes processes, bool torn)
 		ranks = MAX(ranks, (*process)->ranks);
 		highest = MAX(highest, (*process)->rank);
 	}
+	job.unnamed->unnamed = job.unnamed;
 	job.sized = ranks;
 	job.ranks.n = MAX(ranks, highest + 1);
 	job.ranks.at = vec_of(job.ranks.n, sizeof(struct host *));

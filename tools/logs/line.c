@@ -7,7 +7,6 @@
  *   any prefix HOST:PID:TID [GPU] file.cc:12 (function) NCCL WARN message
  */
 #include <ctype.h>
-#include <string.h>
 
 #include "tools/logs/process.h"
 #include "util/hostlist.h"
@@ -17,14 +16,6 @@
 
 /* No line that tells anything is shorter. */
 #define SHORTEST_LINE 8
-
-struct header {
-	char *start; /* of the host's name, or of the mark if there is none */
-	size_t name_length;
-	long pid;
-	char *message;
-	unsigned int source;
-};
 
 /* Returns the colon before the digits that end here, or NULL. */
 static char *skip_number_back(const char *line, char *end)
@@ -36,22 +27,17 @@ static char *skip_number_back(const char *line, char *end)
 	return at < end && at > line && at[-1] == ':' ? at - 1 : NULL;
 }
 
-/* Launchers put all sorts before the name, so it is found backwards from the nearest [GPU]. */
-static void find_name(char *line, struct header *header)
+/* Launchers put all sorts before the name, so its end is found backwards from the nearest [GPU]. */
+static char *end_of_name(const char *line, char *mark)
 {
-	char *gpu = header->start;
+	char *gpu = mark;
 
 	do
 		gpu = memrchr(line, '[', gpu - line);
 	while (gpu && !isdigit((unsigned char)gpu[1]) && gpu[1] != '-');
 
 	char *tid = gpu && gpu > line && gpu[-1] == ' ' ? skip_number_back(line, gpu - 1) : NULL;
-	char *pid = tid ? skip_number_back(line, tid) : NULL;
-	if (!pid)
-		return;
-	header->start = line + (start_of_name(line, pid) - line);
-	header->name_length = pid - header->start <= HOSTLIST_MAX_NAME ? pid - header->start : 0;
-	header->pid = strtol(pid + 1, NULL, 10);
+	return tid ? skip_number_back(line, tid) : NULL;
 }
 
 static unsigned int source_file(const char *start, const char *mark)
@@ -70,55 +56,58 @@ static unsigned int source_file(const char *start, const char *mark)
 	return 0;
 }
 
-static bool find_header(char *line, struct header *header)
-{
-	for (char *mark = line; (mark = strstr(mark, "NCCL ")); mark++) {
-		const char *level = mark + strlen("NCCL ");
-		bool warning = text_after(level, "WARN ");
-
-		if (!warning && !text_after(level, "INFO ") && !text_after(level, "ATTN "))
-			continue;
-		*header = (struct header){
-			.start = mark,
-			.message = mark + strlen("NCCL INFO "),
-			.source = warning ? FROM_WARN | source_file(line, mark) : FROM_INFO,
-		};
-		find_name(line, header);
-		return true;
-	}
-	return false;
-}
-
 /*
  * Text that was cut short runs into the next name. Where that is plain already, the header is
  * moved to where the known name starts. names.c decides on the rest once all is read.
  */
-static struct host_name *name_in(struct logs *logs, struct header *header, bool first)
+static struct host_name *name_at(struct logs *logs, char **start, size_t length, long pid,
+				 bool first)
 {
-	size_t length = header->name_length;
-	struct host_name *name = logs_name(logs, header->start, length);
+	struct host_name *name = logs_name(logs, *start, length);
 
 	for (size_t skip = 1; !name && skip < length; skip++) {
-		struct host_name *end = logs_name(logs, header->start + skip, length - skip);
+		struct host_name *end = logs_name(logs, *start + skip, length - skip);
 
-		if (end && (!first || name_process(end, header->pid))) {
+		if (end && (!first || name_process(end, pid))) {
 			name = end;
-			header->start += skip;
+			*start += skip;
 			logs->torn = true;
 		}
 	}
-	if (!length)
-		return NULL;
 	if (!name) {
 		name = NEW(struct host_name);
-		name->text = text_slice(header->start, length);
+		name->text = text_slice(*start, length);
 		index_of(&logs->name_numbers, name->text, length);
 		PUSH(logs->names, name);
 	}
 	name->lines++;
 	name->began_line |= first;
-	name->warned |= header->source & FROM_WARN;
 	return name;
+}
+
+/* Moves the message on to the next of NCCL's in its text. Returns where that starts, or NULL. */
+static char *next_message(struct logs *logs, struct log_message *message, bool first)
+{
+	char *text = message->line.text, *mark = text;
+
+	while ((mark = strstr(mark, "NCCL ")) && !text_after(mark, "NCCL INFO ") &&
+	       !text_after(mark, "NCCL WARN ") && !text_after(mark, "NCCL ATTN "))
+		mark++;
+	if (!mark)
+		return NULL;
+
+	char *end = end_of_name(text, mark);
+	char *start = end ? text + (start_of_name(text, end) - text) : mark;
+	message->line.text = mark + strlen("NCCL INFO ");
+	message->source =
+		text_after(mark, "NCCL W") ? FROM_WARN | source_file(text, mark) : FROM_INFO;
+	message->host = NULL;
+	if (end && end > start && end - start <= HOSTLIST_MAX_NAME) {
+		message->pid = strtol(end + 1, NULL, 10);
+		message->host = name_at(logs, &start, end - start, message->pid, first);
+		message->host->warned |= message->source & FROM_WARN;
+	}
+	return start;
 }
 
 /* PyTorch starts a line with the rank in the job. The one in its text may be of a smaller group. */
@@ -135,38 +124,36 @@ static long rank_in(const char *line)
 }
 
 /* Ray prints one of many like lines, with a count after it. */
-static void take_text(struct logs *logs, struct log_message message, char *text)
+static void take_text(struct logs *logs, const struct log_message *message)
 {
-	char *end = strstr(text, " [repeated ");
+	struct log_message count = { .rank = -1, .source = FROM_RAY, .line = message->line };
+	char *text = message->line.text, *end = strstr(text, " [repeated ");
 
-	message.line.text = text;
 	if (end && strstr(end, "across cluster]"))
-		logs_take_message(logs, &(struct log_message){ .rank = -1,
-							       .source = FROM_RAY,
-							       .line = message.line });
+		logs_take_message(logs, &count);
 	else
 		end = strchr(text, '\0');
 	while (end > text && isspace((unsigned char)end[-1]))
 		end--;
 	*end = '\0';
-	logs_take_message(logs, &message);
+	logs_take_message(logs, message);
 }
 
-static void take_other(struct logs *logs, char *text, struct file_line line)
+static void take_other(struct logs *logs, char *text, struct line line)
 {
 	struct log_message message = { .rank = rank_in(text), .source = FROM_OTHER, .line = line };
 	const char *heading = strstr(text, "Last error:");
 
+	message.line.text = text;
 	if (logs->crashed)
 		message.source |= FROM_CRASHED;
 	/* Where NCCL had no warning to repeat, only the launcher's prefix follows the heading. */
 	if (line.number <= logs->last_error && !heading && strlen(text) > logs->last_prefix) {
 		message.source |= FROM_WARN;
-		text += logs->last_prefix && text[logs->last_prefix - 1] == ' ' ?
-				logs->last_prefix :
-				0;
+		if (logs->last_prefix && text[logs->last_prefix - 1] == ' ')
+			message.line.text += logs->last_prefix;
 	}
-	take_text(logs, message, text);
+	take_text(logs, &message);
 	logs->last_error = 0;
 	if (heading && text_equal(heading, "Last error:")) {
 		logs->last_error = line.number + 1;
@@ -175,7 +162,7 @@ static void take_other(struct logs *logs, char *text, struct file_line line)
 }
 
 /* Watchdogs fire together, so their lines are often joined. */
-static void take_others(struct logs *logs, char *text, struct file_line line)
+static void take_others(struct logs *logs, char *text, struct line line)
 {
 	for (char *end; (end = strstr(text, "before timing out.")); text = end + 1) {
 		end += strlen("before timing out");
@@ -195,44 +182,38 @@ static char *intruder_in(char *text)
 	return text;
 }
 
-static void take_messages(struct logs *logs, char *line, const char *file, size_t number)
+static void take_messages(struct logs *logs, struct line line)
 {
-	struct log_message message = { .rank = -1, .line = { file, number, NULL } };
-	struct header header, next = { 0 };
+	struct log_message next = { .rank = -1, .line = line };
+	char *start = next_message(logs, &next, true);
 
-	if (!find_header(line, &header)) {
-		take_others(logs, line, message.line);
+	if (!start) {
+		take_others(logs, line.text, line);
 		return;
 	}
 
 	logs->last_error = 0;
-	message.host = name_in(logs, &header, true);
 	/* The program's own line may lack its end, and a traceback must not be missed. */
-	if (header.start - line > LONGEST_PREFIX) {
-		*header.start = '\0';
-		take_others(logs, line, message.line);
+	if (start - line.text > LONGEST_PREFIX) {
+		*start = '\0';
+		take_others(logs, line.text, line);
 	}
-	for (bool more = true; more; header = next) {
-		struct host_name *next_host = NULL;
+	while (start) {
+		struct log_message message = next;
 
-		message.cut = false;
-		if ((more = find_header(header.message, &next))) {
-			next_host = name_in(logs, &next, false);
-			message.cut = next.start[-1] != ' ';
-			*next.start = '\0';
+		if ((start = next_message(logs, &next, false))) {
+			message.cut = start[-1] != ' ';
+			*start = '\0';
 			logs->torn = true;
 		}
 
-		char *intruder = intruder_in(header.message);
+		char *intruder = intruder_in(message.line.text);
 		if (intruder) {
-			take_others(logs, intruder, message.line);
+			take_others(logs, intruder, line);
 			*intruder = '\0';
 			message.cut = logs->torn = true;
 		}
-		message.pid = header.pid;
-		message.source = header.source;
-		take_text(logs, message, header.message);
-		message.host = next_host;
+		take_text(logs, &message);
 	}
 }
 
@@ -264,9 +245,9 @@ const char *logs_take_line(void *context, struct line line)
 
 	if (strpbrk(line.text, "\033\xa0\\"))
 		clean(line.text);
-	for (char *rest = line.text, *text; (text = strsep(&rest, "\n"));)
-		if (strlen(text) >= SHORTEST_LINE)
-			take_messages(logs, text, line.file, line.number);
+	for (char *rest = line.text; (line.text = strsep(&rest, "\n"));)
+		if (strlen(line.text) >= SHORTEST_LINE)
+			take_messages(logs, line);
 	if (logs->names.n > HOSTLIST_MAX_HOSTS)
 		return fmt("more than the limit of %d hosts", HOSTLIST_MAX_HOSTS);
 	return NULL;

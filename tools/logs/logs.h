@@ -8,7 +8,7 @@
  *	jobs.c     which processes form a job
  *	host.c     a job's processes merged into hosts, without the values that were torn
  *	used.c     what each host used, and the groups of hosts that agree
- *	report.c   the table of that, and the findings of the rules in diagnosis.h
+ *	report.c   the table of that, and the findings of the rules in job.h
  */
 #pragma once
 
@@ -26,12 +26,22 @@ struct log_fact {
 	struct file_line line; /* from the first of the hosts */
 };
 
+/* One for all the hosts of which the same is said. */
+struct log_finding {
+	struct finding finding;
+	struct strings hosts;
+};
+
+struct log_findings {
+	VEC(struct log_finding);
+};
+
 /* On one job. */
 struct log_report {
 	struct file_line start; /* without a text */
 	struct strings hosts;
-	VEC(struct log_fact) facts; /* by topic, the largest group first */
-	struct findings findings;   /* one for each host; causes before their consequences */
+	VEC(struct log_fact) facts;   /* by topic, the largest group first */
+	struct log_findings findings; /* causes before their consequences */
 };
 
 struct log_reports {
@@ -48,9 +58,6 @@ line_taker logs_take_line;
 
 /* In the order in which the jobs start. None if no line came from NCCL or spoke of a failure. */
 struct log_reports logs_report(struct logs *logs);
-
-/* The hosts of the findings from "*next" on that differ only in their host. Moves past them. */
-struct strings logs_next_hosts(struct findings findings, size_t *next);
 
 /* Sorts them, and leaves out repeats. */
 struct strings hosts_once(struct strings hosts);

@@ -10,20 +10,18 @@
 
 #define HASH_BITS 14
 
-struct wording {
-	const struct signature *signature;
-	const char *pattern;
-	bool anchored;
-};
-
 struct wordings {
-	VEC(struct wording);
+	VEC(struct wording {
+		const struct signature *signature;
+		const char *pattern;
+		bool anchored;
+	});
 };
 
 /* A search for each of several hundred wordings in turn would take minutes for a gigabyte. */
 struct matcher {
-	struct wordings *by_start[1 << HASH_BITS];
-	struct wordings *catch_alls;
+	struct wordings by_start[1 << HASH_BITS];
+	struct wordings catch_alls;
 };
 
 static size_t hash_of(const char *start)
@@ -34,26 +32,20 @@ static size_t hash_of(const char *start)
 	return word * 0x9e3779b1 >> (32 - HASH_BITS);
 }
 
-static void add_wording(struct matcher *matcher, const struct signature *signature,
-			const char *text)
-{
-	struct wording wording = { signature, text + (*text == '^'), *text == '^' };
-	struct wordings **list = strcspn(wording.pattern, "*%") < WORDING_START ?
-					 &matcher->catch_alls :
-					 &matcher->by_start[hash_of(wording.pattern)];
-
-	if (!*list)
-		*list = NEW(struct wordings);
-	PUSH(**list, wording);
-}
-
 const struct matcher *matcher_new(void)
 {
 	struct matcher *matcher = NEW(struct matcher);
 
 	for (const struct signature *signature = signatures; signature->wordings; signature++)
-		for (char *rest = text_copy(signature->wordings); rest;)
-			add_wording(matcher, signature, strsep(&rest, "|"));
+		for (char *rest = text_copy(signature->wordings), *text;
+		     (text = strsep(&rest, "|"));) {
+			struct wording wording = { signature, text + (*text == '^'), *text == '^' };
+
+			if (strcspn(wording.pattern, "*%") < WORDING_START)
+				PUSH(matcher->catch_alls, wording);
+			else
+				PUSH(matcher->by_start[hash_of(wording.pattern)], wording);
+		}
 	return matcher;
 }
 
@@ -78,18 +70,18 @@ static bool fits(const char *pattern, const char *text, struct match *match)
 	return true;
 }
 
-static bool try_each(const struct wordings *wordings, unsigned int source, const char *text,
-		     bool at_start, struct matches *matches)
+static bool try_each(struct wordings wordings, unsigned int source, const char *text, bool at_start,
+		     struct match *matches)
 {
 	bool any = false;
 
-	EACH(wording, *wordings) {
+	EACH(wording, wordings) {
 		const struct signature *signature = wording->signature;
 
 		if ((wording->anchored && !at_start) || !(signature->sources & source))
 			continue;
 
-		struct match *best = &matches->of[signature->fault ? CLUE_NONE : signature->clue];
+		struct match *best = &matches[signature->fault ? CLUE_NONE : signature->clue];
 		struct match match = { signature, "", 0 };
 		if ((!best->signature || signature < best->signature) &&
 		    fits(wording->pattern, text, &match)) {
@@ -101,13 +93,12 @@ static bool try_each(const struct wordings *wordings, unsigned int source, const
 }
 
 bool matcher_find(const struct matcher *matcher, unsigned int source, const char *message,
-		  struct matches *matches)
+		  struct match *matches)
 {
-	*matches = (struct matches){ 0 };
-
 	bool any = try_each(matcher->catch_alls, source, message, true, matches);
+
 	for (const char *at = message, *end = strchr(at, '\0'); end - at >= WORDING_START; at++)
-		if (matcher->by_start[hash_of(at)])
+		if (matcher->by_start[hash_of(at)].n)
 			any |= try_each(matcher->by_start[hash_of(at)], source, at, at == message,
 					matches);
 	return any;

@@ -5,7 +5,6 @@
  */
 #include <ctype.h>
 #include <fnmatch.h>
-#include <string.h>
 
 #include "tools/logs/process.h"
 
@@ -23,32 +22,22 @@ static struct process *new_process(struct logs *logs, const struct log_message *
 				     .pid = message->pid,
 				     .start = { message->line.file, message->line.number, NULL },
 				     .first = logs->messages,
-				     .rank = message->rank };
+				     .rank = message->rank,
+				     .earlier = process };
 	PUSH(logs->processes, process);
 	return process;
 }
 
-static bool has_clue(const struct process *process, enum clue clue)
-{
-	EACH(seen, process->seen)
-		if (seen->signature->clue == clue)
-			return true;
-	return false;
-}
-
 /* A process prints these once. Containers give the next job's processes the same ids. */
-static bool starts_anew(const struct process *process, const struct matches *matches)
+static bool starts_anew(const struct process *process, const struct match *matches)
 {
-	static const enum clue once[] = { CLUE_BOOTSTRAP, CLUE_VERSION };
-
-	for (size_t i = 0; i < COUNT(once); i++)
-		if (matches->of[once[i]].signature && has_clue(process, once[i]))
-			return has_clue(process, CLUE_INIT_DONE);
-	return false;
+	return process->shown[CLUE_INIT_DONE] &&
+	       ((matches[CLUE_BOOTSTRAP].signature && process->shown[CLUE_BOOTSTRAP]) ||
+		(matches[CLUE_VERSION].signature && process->shown[CLUE_VERSION]));
 }
 
 static struct process *named_process(struct logs *logs, const struct log_message *message,
-				     const struct matches *matches)
+				     const struct match *matches)
 {
 	struct processes *all = &message->host->processes;
 	struct process *process = name_process(message->host, message->pid);
@@ -104,12 +93,8 @@ static void note_rank(struct logs *logs, struct process *process, const char *te
 	size_t length = id ? strspn(id += strlen(" commId 0x"), "0123456789abcdef") : 0;
 	bool whole = length && text_after(id + length, " - Init");
 	logs->torn |= id && !whole;
-	if (!whole || process->ids.n == MAX_VALUES)
-		return;
-
-	size_t number = index_of(&logs->ids, id, length);
-	if (!process->ids.n || *LAST(process->ids) != number)
-		PUSH(process->ids, number);
+	if (whole && process->ids < MAX_VALUES)
+		logs_join(logs, process, id, length);
 }
 
 /* "mlx5_0:1/IB [1]mlx5_1:1/IB [RO]" is whole if its ports are, and are numbered without a gap. */
@@ -219,11 +204,11 @@ static void note(struct logs *logs, struct process *process, struct match match,
 
 	struct sighting sighting = { .name = name_length ? kept(logs, name, name_length) : NULL,
 				     .value = kept(logs, match.value, match.length),
-				     .line = message->line,
+				     .line = { message->line.file, message->line.number,
+					       kept(logs, text, MAX_KEPT_TEXT) },
 				     .signature = signature,
 				     .count = 1,
 				     .source = message->source };
-	sighting.line.text = kept(logs, text, MAX_KEPT_TEXT);
 
 	struct sighting *latest = &logs->latest[signature->clue];
 	struct arena scratch = { 0 };
@@ -235,6 +220,7 @@ static void note(struct logs *logs, struct process *process, struct match match,
 	mem_free(&scratch);
 	*latest = sighting;
 	PUSH(process->seen, sighting);
+	process->shown[signature->clue] = true;
 }
 
 /* A value that runs to the end of a message that was cut short was never used. */
@@ -247,18 +233,17 @@ static bool usable(struct match match, const struct log_message *message)
 
 void logs_take_message(struct logs *logs, const struct log_message *message)
 {
-	struct matches matches;
-	bool any = matcher_find(logs->matcher, message->source, message->line.text, &matches);
+	struct match matches[CLUE_COUNT] = { 0 };
+	bool any = matcher_find(logs->matcher, message->source, message->line.text, matches);
 
 	if (!any && message->source & FROM_OTHER)
 		return;
 
-	struct process *process = message->host ? named_process(logs, message, &matches) :
+	struct process *process = message->host ? named_process(logs, message, matches) :
 						  unnamed_process(logs, message);
 	process->lines++;
 	process->last = logs->messages++;
-	for (const struct match *match = matches.of; any && match < matches.of + CLUE_COUNT;
-	     match++) {
+	for (const struct match *match = matches; any && match < matches + CLUE_COUNT; match++) {
 		if (!match->signature || match->signature->harmless || !usable(*match, message))
 			continue;
 		if (match->signature->clue != CLUE_RANK)
@@ -267,9 +252,9 @@ void logs_take_message(struct logs *logs, const struct log_message *message)
 			note_rank(logs, process, match->value);
 	}
 
-	logs->torn |= matches.of[CLUE_TORN].signature != NULL;
+	logs->torn |= matches[CLUE_TORN].signature != NULL;
 
-	const struct signature *fault = matches.of[CLUE_NONE].signature;
+	const struct signature *fault = matches[CLUE_NONE].signature;
 	logs->crashed |= fault && message->source & FROM_OTHER &&
 			 (fault->code == FINDING_TRACEBACK || fault->code == FINDING_NCCL_ERROR);
 }

@@ -4,7 +4,6 @@
  * before it, "pu1" has lost its start, and "INFpu1" both. Each is rare beside the real one.
  */
 #include <ctype.h>
-#include <string.h>
 
 #include "tools/logs/process.h"
 

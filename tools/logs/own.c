@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads snccl's own lines in a job's output: "snccl: warning: NODES: FACT; REMEDY [CODE]". */
-#include <string.h>
 
-#include "tools/logs/diagnosis.h"
-#include "util/hostlist.h"
+#include "tools/logs/job.h"
 
 /* A code that this release lacks may be a newer one's. */
 static enum finding_code take_code(char *text)
@@ -20,7 +18,7 @@ static enum finding_code take_code(char *text)
 }
 
 /* Once the lines have listed as many hosts as there can be, their lists stay text. */
-static void repeat(const struct sighting *line, bool failed, size_t *listed, struct findings *found)
+static void repeat(struct job *job, const struct sighting *line, bool failed, size_t *listed)
 {
 	char *text = text_copy(line->value), *remedy = NULL;
 	enum finding_code code = take_code(text);
@@ -37,31 +35,28 @@ static void repeat(const struct sighting *line, bool failed, size_t *listed, str
 	for (char *at = text; (at = strstr(at, "; ")); at++)
 		remedy = at;
 
-	bool fatal = strstr(line->line.text, "snccl: error: ") ||
-		     (failed && explanation_of(code)->role == ROLE_OUTAGE);
-	add_for_group(
-		found,
-		(struct finding){ code,
-				  .fact = fmt("%.*s (as snccl said then)",
-					      remedy ? (int)(remedy - text) : MAX_KEPT_TEXT, text),
-				  .remedy = remedy && remedy[2] ? remedy + 2 :
-								  "look its code up in findings.md",
-				  .severity = error_if(fatal) },
-		group);
+	struct finding *finding = add_finding(job, code, NULL, group);
+	finding->fact = fmt("%.*s (as snccl said then)",
+			    remedy ? (int)(remedy - text) : MAX_KEPT_TEXT, text);
+	finding->remedy = remedy && remedy[2] ? remedy + 2 : "look its code up in findings.md";
+	finding->severity = error_if(strstr(line->line.text, "snccl: error: ") ||
+				     (failed && explanation_of(code)->role == ROLE_OUTAGE));
 }
 
-void repeat_own_lines(const struct job *job, struct findings *found)
+void repeat_own_lines(struct job *job)
 {
-	bool failed = findings_fatal(*found);
-	struct findings own = { 0 };
-	size_t listed = 0;
+	bool failed = job_failed(job);
+	struct finding_set told = { 0 };
+	struct index lines = { 0 };
+	size_t listed = 0, earlier = job->found.n;
 
 	EACH(symptom, job->symptoms)
-		if (symptom->signature->own)
-			repeat(symptom, failed, &listed, &own);
-
+		if (symptom->signature->own &&
+		    index_of_text(&lines, symptom->line.text) == job->found.n - earlier) {
+			repeat(job, symptom, failed, &listed);
+			told.has[LAST(job->found)->finding.code] = true;
+		}
 	/* snccl saw the nodes, so it knew better than the rules here can. */
-	struct finding_set told = findings_codes(own);
-	KEEP(finding, *found, !told.has[finding->code] || finding->code == FINDING_OTHER_WARNING);
-	findings_append(found, own);
+	told.has[FINDING_OTHER_WARNING] = false;
+	KEEP(each, job->found, each >= job->found.at + earlier || !told.has[each->finding.code]);
 }

@@ -2,6 +2,8 @@
 /* What the reader keeps of each process. */
 #pragma once
 
+#include <string.h>
+
 #include "tools/logs/logs.h"
 #include "tools/logs/signature.h"
 #include "util/index.h"
@@ -35,21 +37,24 @@ struct sightings {
 	VEC(struct sighting);
 };
 
+struct processes {
+	VEC(struct process *);
+};
+
 /* Lines without NCCL's header have processes too: one for each rank that they name. */
 struct process {
 	struct host_name *host; /* NULL without a header */
 	long pid;
 	size_t lines;
 	struct file_line start;
-	size_t first, last; /* its messages, as counted by logs->messages */
-	long rank;	    /* in its largest communicator, or -1 */
-	long ranks;	    /* the size of that, or 0 */
-	VEC(size_t) ids;    /* of its first communicators, as numbered by logs->ids */
+	size_t first, last;	 /* its messages, as counted by logs->messages */
+	long rank;		 /* in its largest communicator, or -1 */
+	long ranks;		 /* the size of that, or 0 */
+	size_t ids;		 /* how many ids of communicators have told something new of it */
+	struct process *earlier; /* one that shares a communicator with it, or itself */
+	struct processes party;	 /* of the earliest, all of those */
 	struct sightings seen;
-};
-
-struct processes {
-	VEC(struct process *);
+	bool shown[CLUE_COUNT];
 };
 
 /* What stood before ":PID:TID". In a torn line, that is no host's name. */
@@ -71,6 +76,7 @@ struct logs {
 	struct processes unnamed; /* by rank + 1; NULL where there is none yet */
 	size_t last_named;	  /* how many processes there were after the last with a host */
 	struct index pids, ids;
+	struct processes by_id;		    /* the first that showed each */
 	struct index texts;		    /* which ranks repeat, and so share */
 	struct sighting latest[CLUE_COUNT]; /* spares judging the form of each rank's value anew */
 	size_t messages;
@@ -87,7 +93,7 @@ struct log_message {
 	long rank; /* for one without a host: as PyTorch gives it, or -1 */
 	unsigned int source;
 	bool cut; /* the next message ran into it */
-	struct file_line line;
+	struct line line;
 };
 
 void logs_take_message(struct logs *logs, const struct log_message *message);
@@ -105,6 +111,9 @@ struct host_name *logs_name(const struct logs *logs, const char *text, size_t le
 struct process *name_process(const struct host_name *name, long pid);
 
 void logs_judge_names(struct logs *logs);
+
+/* Notes that the process is in the communicator with this id. */
+void logs_join(struct logs *logs, struct process *process, const char *id, size_t length);
 
 struct job_processes {
 	VEC(struct processes);

@@ -3,9 +3,8 @@
  * Names the culprit of a timeout. The ranks that report one are those that waited, and each says in
  * which collective: "SeqNum=7, OpType=ALLREDUCE, NumelIn=4, NumelOut=4". laggards.h judges that.
  */
-#include <string.h>
 
-#include "tools/logs/diagnosis.h"
+#include "tools/logs/job.h"
 #include "watch/laggards.h"
 
 #define MAX_LISTED_RANKS 16
@@ -36,8 +35,7 @@ static struct account *accounts_of(const struct job *job)
 	return accounts;
 }
 
-/* Each process group counts for itself. "[Rank N]" is the rank in it, which also tells them apart.
- */
+/* Each process group counts for itself. "[Rank N]" is the rank in it, and tells them apart too. */
 static enum rank_state add_count(struct job_progress *progress, struct index *groups,
 				 struct account account)
 {
@@ -78,46 +76,44 @@ static const char *called(const struct job *job, struct laggards few, struct gro
 		   group->hosts.n ? " on " : "", strings_join(group->hosts, ","));
 }
 
-static void blame(const struct job *job, struct laggards few, const struct account *accounts,
-		  struct findings *found)
+static void blame(struct job *job, struct laggards few, const struct account *accounts)
 {
 	const struct account *first = &accounts[few.ranks.at[0]];
 	struct group group = { .sighting = *job_symptom(job, FINDING_COLLECTIVE_TIMEOUT) };
-	struct finding finding = explained(FINDING_STUCK_RANK, NULL);
 	const char *ranks = called(job, few, &group), *others = text_counted(few.waiting, "rank");
 	const char *them = few.ranks.n > 1 ? "them" : "it";
 	bool failed = first->error && (first->error->line.file != group.sighting.line.file ||
 				       first->error->line.number < group.sighting.line.number);
 
+	group.hosts.n = few.doubt ? 0 : group.hosts.n;
+
+	struct finding *finding = add_finding(
+		job, few.doubt ? FINDING_COLLECTIVE_TIMEOUT : FINDING_STUCK_RANK, NULL, group);
 	if (few.doubt) {
-		finding = explained(FINDING_COLLECTIVE_TIMEOUT, NULL);
-		finding.severity = SEVERITY_NOTE;
-		finding.fact = fmt(
+		finding->severity = SEVERITY_NOTE;
+		finding->fact = fmt(
 			"the log cannot tell whether a rank or the network is at fault: %s %s, but %s",
 			ranks,
 			first->timeout ? "waited in an earlier collective" : "did not time out",
 			few.doubt == DOUBT_ROOTED ?
 				"some ranks can finish a broadcast or a reduce before the others" :
 				"so many are seldom the cause");
-		group.hosts.n = 0;
 	} else if (first->timeout) {
-		finding.fact = fmt(
+		finding->fact = fmt(
 			"%s fell %s behind, so %s waited for %s: a stuck GPU, other calls, or packets that the network loses",
 			ranks, text_counted(few.behind, "collective"), others, them);
-		group.sighting = *first->timeout;
+		finding->line = first->timeout->line;
 	} else {
-		finding.fact = fmt(
+		finding->fact = fmt(
 			"%s did not time out%s, so the %s that did waited for %s: %s", ranks,
 			job->sized ? "" : " (if the log is complete)", others, them,
 			failed ? "it failed first" : "stuck, dead, or not making the same call");
-		group.sighting = failed ? *first->error : group.sighting;
+		finding->line = failed ? first->error->line : finding->line;
 	}
-	add_for_group(found, finding, group);
 }
 
 /* For when all ranks waited, and none is behind. */
-static void blame_odd_call(const struct job *job, const struct account *accounts,
-			   struct findings *found)
+static void blame_odd_call(struct job *job, const struct account *accounts)
 {
 	struct strings calls = { 0 };
 	struct laggards odd = { 0 };
@@ -136,10 +132,10 @@ static void blame_odd_call(const struct job *job, const struct account *accounts
 	struct group group = { .sighting = *accounts[odd.ranks.at[0]].timeout };
 	const char *detail = fmt("%s timed out in (%s), the others in (%s)",
 				 called(job, odd, &group), group.sighting.value, usual);
-	add_for_group(found, explained(FINDING_CALL_MISMATCH, detail), group);
+	add_finding(job, FINDING_CALL_MISMATCH, detail, group);
 }
 
-void name_stuck_ranks(const struct job *job, struct findings *found)
+void name_stuck_ranks(struct job *job)
 {
 	const struct account *accounts = accounts_of(job);
 	struct job_progress progress = { 0 };
@@ -156,8 +152,8 @@ void name_stuck_ranks(const struct job *job, struct findings *found)
 	struct laggards few = laggards_find(&progress);
 	/* An excerpt with one rank's lines says nothing of the ranks below it. */
 	if (few.behind || (few.ranks.n && few.waiting + job->sized >= 2))
-		blame(job, few, accounts, found);
+		blame(job, few, accounts);
 	else if (!few.ranks.n && progress.communicators.n == 1 &&
 		 progress.communicators.at->n == job->ranks.n)
-		blame_odd_call(job, accounts, found);
+		blame_odd_call(job, accounts);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reports on each job: what its hosts used, and the findings, causes before consequences. */
-#include "tools/logs/diagnosis.h"
+#include "tools/logs/job.h"
 
 static const struct topic {
 	const char *name;
@@ -36,40 +36,6 @@ static void summarise(const struct job *job, struct log_report *report)
 	}
 }
 
-static struct sighting left_init_unfinished(const struct host *host)
-{
-	return host->clues[CLUE_INIT_DONE].n ? (struct sighting){ 0 } :
-					       host_clue(host, CLUE_INIT_STARTED);
-}
-
-/* The line that ends init may also be missing because Ray left it out, or because it was torn. */
-static void find_unfinished_init(const struct job *job, struct findings *found)
-{
-	struct groups groups = groups_by(job, left_init_unfinished);
-
-	if (findings_fatal(*found) || job_symptom(job, FINDING_LINES_MISSING))
-		return;
-
-	struct finding finding = explained(FINDING_INIT_UNFINISHED, NULL);
-	if (job->torn && (job_shows(job, CLUE_INIT_DONE) || job_shows(job, CLUE_GPUDIRECT)))
-		finding.severity = SEVERITY_NOTE;
-	EACH(group, groups)
-		add_for_group(found, with_suspects(job, finding, NULL, *group), *group);
-}
-
-static struct findings diagnose(const struct job *job)
-{
-	struct findings found = { 0 };
-
-	compare_hosts(job, &found);
-	explain_tcp(job, &found);
-	explain_symptoms(job, &found);
-	name_stuck_ranks(job, &found);
-	repeat_own_lines(job, &found);
-	find_unfinished_init(job, &found);
-	return in_order(job, found);
-}
-
 struct log_reports logs_report(struct logs *logs)
 {
 	logs_judge_names(logs);
@@ -79,9 +45,15 @@ struct log_reports logs_report(struct logs *logs)
 
 	EACH(processes, jobs) {
 		struct job job = job_of(*processes, logs->torn);
-		struct log_report report = { .start = processes->at[0]->start,
-					     .findings = diagnose(&job) };
 
+		compare_hosts(&job);
+		explain_tcp(&job);
+		explain_symptoms(&job);
+		name_stuck_ranks(&job);
+		repeat_own_lines(&job);
+		find_unfinished_init(&job);
+
+		struct log_report report = { processes->at[0]->start, .findings = in_order(&job) };
 		EACH(host, job.hosts)
 			if ((*host)->name)
 				PUSH(report.hosts, (*host)->name);
@@ -89,18 +61,4 @@ struct log_reports logs_report(struct logs *logs)
 		PUSH(reports, report);
 	}
 	return reports;
-}
-
-struct strings logs_next_hosts(struct findings findings, size_t *next)
-{
-	const struct finding *first = &findings.at[*next];
-	struct strings hosts = { 0 };
-
-	for (; *next < findings.n && findings.at[*next].code == first->code &&
-	       text_equal(findings.at[*next].line.text, first->line.text) &&
-	       text_equal(findings.at[*next].fact, first->fact);
-	     ++*next)
-		if (findings.at[*next].node)
-			PUSH(hosts, findings.at[*next].node);
-	return hosts;
 }

@@ -79,13 +79,11 @@ struct match {
 	size_t length;
 };
 
-/* For each clue, the first row that a message matches. The first fault is under CLUE_NONE. */
-struct matches {
-	struct match of[CLUE_COUNT];
-};
-
 const struct matcher *matcher_new(void);
 
-/* Returns whether there is any. */
+/*
+ * Gives each clue, in a zeroed array, the first row that the message matches. The first fault is
+ * under CLUE_NONE. Returns whether there is any.
+ */
 bool matcher_find(const struct matcher *matcher, unsigned int source, const char *message,
-		  struct matches *matches);
+		  struct match *matches);

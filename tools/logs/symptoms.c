@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Explains the faults that lines state, with what the rest of the log adds to them. */
-#include <string.h>
 
-#include "tools/logs/diagnosis.h"
-#include "util/address.h"
-#include "util/hostlist.h"
+#include "tools/logs/job.h"
 
 /* Of the findings with one code, as of warnings that are not understood. */
 #define MAX_QUOTED 5
@@ -65,7 +62,8 @@ static const char *peer_of(const struct kind *kind)
 	if (kind->peer &&
 	    (code == FINDING_UNREACHABLE || code == FINDING_REFUSED || code == FINDING_COMM_ID))
 		return fmt("%s is %s's %sinterface %s", kind->peer->address, kind->peer->host,
-			   kind->peer->bootstrap ? "bootstrap " : "", kind->peer->interface);
+			   kind->peer->clue == CLUE_BOOTSTRAP ? "bootstrap " : "",
+			   kind->peer->interface);
 	return kind->peers.n ? fmt("the peer is %s", hostlist_brief(kind->peers)) : NULL;
 }
 
@@ -200,27 +198,24 @@ static bool got_by(const struct job *job, const struct sighting *symptom)
 	       job_shows(job, CLUE_PORTS);
 }
 
-static void explain(const struct job *job, struct kind *kind, struct findings *found)
+static void explain(struct job *job, struct kind *kind)
 {
 	const struct sighting *symptom = &kind->group.sighting;
 	const struct signature *signature = symptom->signature;
-	struct finding finding =
-		explained(signature->code, signature->clue ? signature->fact : NULL);
+	bool harmless = got_by(job, symptom);
 
-	if (signature->mild)
-		finding.severity = SEVERITY_WARNING;
-	if (got_by(job, symptom)) {
-		if (!signature->passing && symptom->source & FROM_INFO)
-			return;
-		finding.severity = SEVERITY_NOTE;
-	}
-	finding.fact =
-		fmt("%s%s", signature->fact && !signature->clue ? signature->fact : finding.fact,
-		    details_of(job, kind));
-	finding.remedy = for_fabric(job, signature->remedy ? signature->remedy : finding.remedy);
+	if (harmless && !signature->passing && symptom->source & FROM_INFO)
+		return;
 	kind->group.hosts = hosts_once(kind->group.hosts);
-	add_for_group(found, with_suspects(job, finding, signature->suspects, kind->group),
-		      kind->group);
+
+	struct finding *finding = add_finding(job, signature->code, signature->fact, kind->group);
+	if (harmless || signature->mild)
+		finding->severity = harmless ? SEVERITY_NOTE : SEVERITY_WARNING;
+	finding->fact =
+		fmt("%s%s", signature->fact && !signature->clue ? signature->fact : finding->fact,
+		    details_of(job, kind));
+	finding->remedy = for_fabric(job, signature->remedy ? signature->remedy : finding->remedy);
+	add_suspects(job, signature->suspects);
 }
 
 static bool same_kind(const struct sighting *a, const struct sighting *b)
@@ -255,32 +250,36 @@ static void add_symptom(struct kinds *kinds, const struct sighting *symptom)
 }
 
 /* An earlier rule may have said the same, and more. */
-static bool already_said(struct findings earlier, const struct sighting *symptom)
+static bool already_said(struct log_findings earlier, const struct sighting *symptom)
 {
 	const struct signature *signature = symptom->signature;
 
-	EACH(finding, earlier) {
-		if (finding->severity == SEVERITY_NOTE && symptom->source & FROM_WARN)
+	EACH(each, earlier) {
+		if (each->finding.severity == SEVERITY_NOTE && symptom->source & FROM_WARN)
 			continue;
-		if (signature->fact ? strstr(finding->fact, signature->fact) != NULL :
-				      finding->code == signature->code)
+		if (signature->fact ? strstr(each->finding.fact, signature->fact) != NULL :
+				      each->finding.code == signature->code)
 			return true;
 	}
 	return false;
 }
 
-void explain_symptoms(const struct job *job, struct findings *found)
+static void add_endpoints(struct kinds *kinds, struct log_endpoints more)
 {
-	struct findings earlier = *found;
+	EACH(end, more)
+		if (end->host && index_of(&kinds->addresses, end->address, strlen(end->address)) ==
+					 kinds->endpoints.n)
+			PUSH(kinds->endpoints, *end);
+}
+
+void explain_symptoms(struct job *job)
+{
+	struct log_findings earlier = job->found;
 	struct kinds kinds = { 0 };
 
 	EACH(host, job->hosts) {
-		struct log_endpoints own = host_endpoints(*host);
-
-		EACH(end, own)
-			if (end->host && index_of(&kinds.addresses, end->address,
-						  strlen(end->address)) == kinds.endpoints.n)
-				PUSH(kinds.endpoints, *end);
+		add_endpoints(&kinds, host_endpoints(*host, CLUE_BOOTSTRAP));
+		add_endpoints(&kinds, host_endpoints(*host, CLUE_SOCKETS));
 	}
 	EACH(symptom, job->symptoms)
 		if (!symptom->signature->own)
@@ -290,6 +289,6 @@ void explain_symptoms(const struct job *job, struct findings *found)
 		    job_symptom(job, FINDING_COMM_ID))
 			continue;
 		if (!already_said(earlier, &kind->group.sighting))
-			explain(job, kind, found);
+			explain(job, kind);
 	}
 }

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Says why a host sends its data over TCP. NCCL tries a plugin first, then verbs. */
-#include <strings.h>
 
-#include "tools/logs/diagnosis.h"
+#include "tools/logs/job.h"
 
 /* libibverbs writes without a host's name. The table of signatures has the surest reason first. */
-static struct sighting surest(const struct job *job, const struct host *host, enum clue clue)
+static struct sighting surest(const struct host *host, enum clue clue)
 {
-	const struct host *hosts[] = { host, job->unnamed };
+	const struct host *hosts[] = { host, host->unnamed };
 	struct sighting best = { 0 };
 
 	for (size_t i = 0; i < COUNT(hosts); i++)
@@ -17,11 +16,11 @@ static struct sighting surest(const struct job *job, const struct host *host, en
 	return best;
 }
 
-static struct sighting why_not_verbs(const struct job *job, const struct host *host)
+static struct sighting why_not_verbs(const struct host *host)
 {
 	struct sighting disable = host_setting(host, "NCCL_IB_DISABLE");
 	struct sighting filter = host_setting(host, "NCCL_IB_HCA");
-	struct sighting library = surest(job, host, CLUE_NO_VERBS);
+	struct sighting library = surest(host, CLUE_NO_VERBS);
 
 	if (disable.value && !text_equal(disable.value, "0"))
 		return reworded(disable, "NCCL_IB_DISABLE is set");
@@ -32,20 +31,22 @@ static struct sighting why_not_verbs(const struct job *job, const struct host *h
 	return host_clue(host, CLUE_NO_DEVICE);
 }
 
-static struct sighting why_not_plugin(const struct job *job, const struct host *host)
+static struct sighting why_not_plugin(const struct host *host)
 {
 	struct sighting asked = host_setting(host, "NCCL_NET_PLUGIN");
 
 	if (asked.value && strcasecmp(asked.value, "none") == 0)
 		return reworded(asked, "NCCL_NET_PLUGIN=none turns any plugin off");
-	return surest(job, host, CLUE_NO_PLUGIN);
+	return surest(host, CLUE_NO_PLUGIN);
 }
 
-static struct sighting reason_for_tcp(const struct job *job, const struct host *host)
+static struct sighting reason_for_tcp(const struct host *host)
 {
 	struct sighting net = host_setting(host, "NCCL_NET");
-	struct sighting plugin = why_not_plugin(job, host), verbs = why_not_verbs(job, host);
+	struct sighting plugin = why_not_plugin(host), verbs = why_not_verbs(host);
 
+	if (!host_uses_tcp(host))
+		return (struct sighting){ 0 };
 	if (net.value && strcasecmp(net.value, "Socket") == 0)
 		return reworded(net, "NCCL_NET is set");
 	if (plugin.value && verbs.value)
@@ -74,24 +75,21 @@ static bool unintended(struct sighting reason)
 	return !(reason.source & FROM_INFO) || reason.signature->clue == CLUE_NO_PLUGIN;
 }
 
-void explain_tcp(const struct job *job, struct findings *found)
+void explain_tcp(struct job *job)
 {
-	struct groups groups = { 0 };
+	struct groups groups = groups_by(job, reason_for_tcp);
 
-	EACH(host, job->hosts)
-		if (host_uses_tcp(*host))
-			groups_add(&groups, *host, reason_for_tcp(job, *host));
-	SORT(groups, groups_by_size);
 	EACH(group, groups) {
-		struct finding finding = explained(FINDING_TCP_FALLBACK, group->sighting.value);
+		struct sighting reason = group->sighting;
+		struct finding *finding =
+			add_finding(job, FINDING_TCP_FALLBACK, reason.value, *group);
 
-		finding.remedy = remedy_for(group->sighting, finding.remedy);
+		finding->remedy = remedy_for(reason, finding->remedy);
 		if (!job_crosses_hosts(job) &&
 		    (job_shows(job, CLUE_NODES) || job_shows(job, CLUE_FINISHED) ||
-		     !unintended(group->sighting))) {
-			finding.severity = SEVERITY_NOTE;
-			finding.fact = fmt("between hosts, %s", finding.fact);
+		     !unintended(reason))) {
+			finding->severity = SEVERITY_NOTE;
+			finding->fact = fmt("between hosts, %s", finding->fact);
 		}
-		add_for_group(found, finding, *group);
 	}
 }

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns a host's clues into what it used. */
-#include <string.h>
 #include <sys/param.h>
 
-#include "tools/logs/host.h"
-#include "util/address.h"
-#include "util/hostlist.h"
+#include "tools/logs/job.h"
 
 #define UNUSED "unused"
 
@@ -20,11 +17,6 @@ struct sighting host_setting(const struct host *host, const char *name)
 		if (text_equal(setting->name, name))
 			return *setting;
 	return (struct sighting){ 0 };
-}
-
-static struct sighting either(struct sighting first, struct sighting second)
-{
-	return first.value ? first : second;
 }
 
 struct sighting reworded(struct sighting sighting, const char *value)
@@ -91,12 +83,6 @@ static const char *interface_names(const char *list)
 	return strings_join(names, ",");
 }
 
-/* Mellanox's plugin writes IB/SHARP for a port that can reduce. */
-static const char *link_layer_of(const char *entry)
-{
-	return strstr(entry, "/RoCE") ? "RoCE" : "IB";
-}
-
 /* "mlx5_[0-7] (RoCE)" */
 static const char *port_names(const char *list)
 {
@@ -109,7 +95,8 @@ static const char *port_names(const char *list)
 		EACH(entry, all) {
 			const char *port = text_slice(*entry, strcspn(*entry, "/"));
 
-			if (text_equal(link_layer_of(*entry), layers[i]))
+			/* Mellanox's plugin writes IB/SHARP for a port that can reduce. */
+			if (text_equal(strstr(*entry, "/RoCE") ? "RoCE" : "IB", layers[i]))
 				PUSH(names,
 				     text_equal(strchr(port, ':'), ":1") ? device_of(port) : port);
 		}
@@ -173,7 +160,7 @@ struct sighting host_gid(const struct host *host)
 	struct sighting asked = host_setting(host, "NCCL_IB_GID_INDEX");
 	struct sighting used = all_of(host, CLUE_GID, NULL);
 
-	return roce_only(host, text_equal(asked.value, "-1") ? used : either(used, asked));
+	return roce_only(host, used.value || text_equal(asked.value, "-1") ? used : asked);
 }
 
 struct sighting host_class(const struct host *host)
@@ -192,10 +179,10 @@ struct sighting host_bootstrap(const struct host *host)
 }
 
 /* Both an interface's alias and an IPv6 address have colons, so each colon is tried. */
-static void add_endpoints(struct log_endpoints *endpoints, const struct host *host, enum clue clue)
+struct log_endpoints host_endpoints(const struct host *host, enum clue clue)
 {
-	const char *list = host_clue(host, clue).value;
-	struct strings all = entries(list ? list : "");
+	struct strings all = entries(host->clues[clue].n ? host_clue(host, clue).value : "");
+	struct log_endpoints ends = { 0 };
 	struct address address;
 
 	EACH(entry, all) {
@@ -205,33 +192,18 @@ static void add_endpoints(struct log_endpoints *endpoints, const struct host *ho
 		while (colon && !address_parse(colon + 1, &address))
 			colon = strchr(colon + 1, ':');
 		if (colon)
-			PUSH(*endpoints, (struct endpoint){ host->name, device_of(text), colon + 1,
-							    clue == CLUE_BOOTSTRAP });
+			PUSH(ends, (struct endpoint){ host->name, device_of(text), colon + 1,
+						      address, clue });
 	}
-}
-
-struct log_endpoints host_endpoints(const struct host *host)
-{
-	struct log_endpoints endpoints = { 0 };
-
-	add_endpoints(&endpoints, host, CLUE_BOOTSTRAP);
-	add_endpoints(&endpoints, host, CLUE_SOCKETS);
-	return endpoints;
-}
-
-const char *host_address(const struct host *host)
-{
-	struct log_endpoints endpoints = host_endpoints(host);
-
-	return endpoints.n && endpoints.at[0].bootstrap ? endpoints.at[0].address : NULL;
+	return ends;
 }
 
 struct sighting host_gpudirect(const struct host *host)
 {
-	struct sighting state = either(all_of(host, CLUE_GPUDIRECT, NULL),
-				       all_of(host, CLUE_GPUDIRECT_SUPPORT, NULL));
+	enum clue clue = host->clues[CLUE_GPUDIRECT].n ? CLUE_GPUDIRECT : CLUE_GPUDIRECT_SUPPORT;
 
-	return state.value && strchr(state.value, '/') ? reworded(state, "partly") : state;
+	return host->clues[clue].n > 1 ? reworded(host_clue(host, clue), "partly") :
+					 host_clue(host, clue);
 }
 
 void groups_add(struct groups *groups, const struct host *host, struct sighting sighting)
