@@ -406,7 +406,7 @@ static const struct {
 	const char *interfaces;
 } bootstraps[] = {
 	{ 25000, 400, "eth0" }, { 10000, 400, "ib0,ib1" }, { 1000, 400, "ib0,ib1" },
-	{ 0, 400, "ib0,ib1" },	 { 1000, 0, "ib0,ib1" },    { 10000, 10, "eth0" },
+	{ 0, 400, "ib0,ib1" },	{ 1000, 0, "ib0,ib1" },	   { 10000, 10, "eth0" },
 };
 
 TEST_LOOP(bootstrap_keeps_nccls_ipoib_only_beside_a_slow_ethernet, COUNT(bootstraps))
