@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/software.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <libgen.h>
 #include <string.h>
@@ -122,14 +123,14 @@ struct strings software_verbs_files(const char *driver)
 	static const char libraries[] =
 		"/usr/lib* /usr/lib/*-linux-gnu /usr/local/lib* /opt/*/lib*";
 	static const char settings[] = "/usr/local/etc /opt/*/etc";
-	const char *verbs = probe_library("libibverbs.so.1", NULL);
 	const char *provider = provider_of(driver);
 	struct strings files = { 0 };
+	Dl_info verbs;
 
-	if (!verbs)
+	if (!dladdr(dlsym(RTLD_NEXT, "ibv_open_device"), &verbs))
 		return files;
 
-	const char *folder = dirname(text_copy(verbs));
+	const char *folder = dirname(text_copy(verbs.dli_fname));
 	add_file(&files, folder, "libibverbs.so.1", libraries);
 	add_file(&files, folder, fmt("libibverbs/lib%s-rdmav*.so", provider), libraries);
 	add_file(&files, "/etc", fmt("libibverbs.d/%s.driver", provider), settings);
