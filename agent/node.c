@@ -9,6 +9,7 @@
 #include "probe/software.h"
 #include "probe/user_settings.h"
 #include "probe/verbs.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 
@@ -72,10 +73,26 @@ struct file_inquiry {
 	struct node node;
 };
 
+/* The step's environment, with a first PWD that is the tasks' own under --chdir. */
+static const char *const *in_tasks_folder(const struct job_step *step)
+{
+	const char *folder = step_variable(step, FOLDER_VARIABLE);
+	const char *callers = step_variable(step, "PWD");
+	struct strings environment = { 0 };
+
+	if (!folder || (*folder != '/' && !callers))
+		return step->environment.at;
+	PUSH(environment, fmt("PWD=%s/%s", *folder == '/' ? "" : callers, folder));
+	EACH(variable, step->environment)
+		PUSH(environment, *variable);
+	PUSH(environment, NULL);
+	return environment.at;
+}
+
 static void read_files(void *data)
 {
 	struct file_inquiry *inquiry = data;
-	const char *const *environment = inquiry->step.environment.at;
+	const char *const *environment = in_tasks_folder(&inquiry->step);
 	struct node *node = &inquiry->node;
 
 	software_expand_folders(&inquiry->policy);

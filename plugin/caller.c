@@ -15,6 +15,7 @@ struct request {
 	bool joins_job;
 	bool names_gpus; /* it asks for GRES by name, or for no GPU */
 	char network[256];
+	char folder[PATH_MAX];
 };
 
 /* What the environment said, before srun changed it to describe its own step. */
@@ -41,6 +42,11 @@ static void take_word(struct request *request, const char *previous, const char 
 	if (starts_with(word, "--network=") || strcmp(previous, "--network") == 0)
 		snprintf(request->network, sizeof(request->network), "%s",
 			 *word == '-' && equals ? equals + 1 : word);
+	if (strcmp(previous, "--chdir") == 0 || strcmp(previous, "-D") == 0)
+		snprintf(request->folder, sizeof(request->folder), "%s", word);
+	else if (starts_with(word, "--chdir=") || starts_with(word, "-D"))
+		snprintf(request->folder, sizeof(request->folder), "%s",
+			 word[1] == 'D' ? word + 2 : equals + 1);
 	if (starts_with(word, "--gpus") && equals)
 		request->names_gpus |= strcmp(equals, "=0") == 0;
 	if (starts_with(previous, "--gpus") || strcmp(previous, "-G") == 0)
@@ -96,14 +102,15 @@ static void set_or_unset(const char *name, const char *value)
 void caller_describe(void)
 {
 	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+	struct request request = read_command_line(INT_MAX);
 
 	caller.in_job = getenv("SLURM_JOB_ID");
 	caller.has_gpus = getenv("SLURM_JOB_GPUS") || getenv(WHOLE_NODES_VARIABLE);
 	caller.on_node = caller.in_job && getenv("SLURMD_NODENAME");
 	caller.in_larger_job = caller.on_node ? getenv(SCRIPT_VARIABLE) != NULL :
 						caller.in_job && nodes && strcmp(nodes, "1") != 0;
-	set_or_unset(WHOLE_NODES_VARIABLE,
-		     has_whole_nodes(read_command_line(INT_MAX)) ? "1" : NULL);
+	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(request) ? "1" : NULL);
+	set_or_unset(FOLDER_VARIABLE, *request.folder ? request.folder : NULL);
 }
 
 bool caller_is_in_larger_job(void)

@@ -46,7 +46,6 @@ struct settings user_settings_in(const struct policy *policy, const char *const 
 	return settings;
 }
 
-/* Slurm does not tell a plugin the tasks' working folder, so this misses srun --chdir. */
 static const char *from_working_folder(const char *path, const char *const *environment)
 {
 	const char *folder = environment_get(environment, "PWD");

@@ -138,3 +138,16 @@ def test_without_a_working_network_only_the_rails_are_exported(start):
     assert step.value("NCCL_IB_HCA") == hcas(0, 1)
     assert not step.exported & {"NCCL_SOCKET_IFNAME", "NCCL_SOCKET_FAMILY", "GLOO_SOCKET_IFNAME"}
     assert step.findings == ["no-network"]
+
+
+def test_a_relative_conf_file_is_found_under_chdir_and_keeps_its_interface(start):
+    nodes = plain_nodes(2)
+    for node in nodes:
+        node.link("fast0", "fast", f"10.5.0.{node.number}/24", speed=100000)
+    cluster = start(nodes)
+    file = cluster.write("run/own.conf", "NCCL_SOCKET_IFNAME=eth0\n")
+    home = file.removesuffix("/run/own.conf")
+    for options in ["--chdir=run"], ["-D", f"{home}/run"]:
+        step = cluster.srun(*options, NCCL_CONF_FILE="own.conf", PWD=home)
+        assert (step.value("GLOO_SOCKET_IFNAME"), step.output) == ("eth0", "")
+        assert step.value("NCCL_SOCKET_IFNAME") is None

@@ -42,6 +42,9 @@
 /* The --network on srun's command line, which Slurm itself passes on only from 24.05. */
 #define NETWORK_VARIABLE "SLURM_SNCCL_NETWORK"
 
+/* The --chdir on the command line of srun or sbatch, which Slurm tells no plugin in time. */
+#define FOLDER_VARIABLE "SLURM_SNCCL_CHDIR"
+
 /* From "snccl env" to its step: the GPUs that the script has, of which the step may get fewer. */
 #define SCRIPT_GPUS_VARIABLE "SNCCL_SCRIPT_GPUS"
 
