@@ -55,17 +55,15 @@ static bool holds_any(const char *text, const char *parts)
 bool nccl_text_names_plugin(const char *text)
 {
 	static const char shuts_out[] = "nccl_net=socket|nccl_net_plugin=none";
-	static const char libfabric[] =
+	static const char plugins[] =
 		"^fi_|^cxi_|disable_rdzv_get|env_fi_|libfabric|ofi_nccl|nccl_ofi|ofi-nccl|ofi-rccl|nccl-ofi|nccl_net=ofi|"
 		"/amazon/efa|ifname=hsn|ifname==hsn|profile=efa|profile=slingshot|extends=efa|"
-		"extends=slingshot|fabric=external";
-	static const char others[] =
+		"extends=slingshot|fabric=external|"
 		"nccl_net_plugin=|ccl-net|nccl_net=ucx|nccl_net=ibext|nccl_net=gib|nccl_net=rccl-anp|"
 		"nccl-plugin|sharp_plugin|fastsocket|tcpx|fastrak|net-plugin=";
 	const char *plain = plain_words(text);
 
-	return !holds_any(plain, shuts_out) &&
-	       (holds_any(plain, libfabric) || holds_any(plain, others));
+	return !holds_any(plain, shuts_out) && holds_any(plain, plugins);
 }
 
 bool nccl_comm_id_address(const char *comm_id, struct address *address)

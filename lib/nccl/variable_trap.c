@@ -175,17 +175,14 @@ static const char *first_named(const struct filter *filter, const char *patterns
 /* A site may name its devices as it likes, so these are only suspect. */
 static bool name_trap(const char *value, struct advice *advice)
 {
-	static const char *const wrong_case[] = { "MLX", "Mlx", "ETH", "Eth", "IB0", "BOND" };
-
 	if (strchr(value, '#'))
 		return conclude(advice, SEVERITY_UNKNOWN, FINDING_BAD_LIST,
 				"has a #, which is read as part of a name",
 				.remedy = "give the comment a line of its own");
-	for (size_t i = 0; i < COUNT(wrong_case); i++)
-		if (strstr(value, wrong_case[i]))
-			return conclude(advice, SEVERITY_UNKNOWN, FINDING_BAD_LIST,
-					"has a name in capitals, and case counts",
-					.remedy = "spell the names as \"snccl show\" lists them");
+	if (strings_match(text_split("*MLX* *Mlx* *ETH* *Eth* *IB0* *BOND*", " "), value))
+		return conclude(advice, SEVERITY_UNKNOWN, FINDING_BAD_LIST,
+				"has a name in capitals, and case counts",
+				.remedy = "spell the names as \"snccl show\" lists them");
 	return false;
 }
 

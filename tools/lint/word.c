@@ -57,9 +57,7 @@ static const char *fixed_value(const char *value)
 
 static bool needs_quotes(const char *value)
 {
-	while (isalnum((unsigned char)*value) || (*value && strchr("_-+.,:/@%^=", *value)))
-		value++;
-	return *value != '\0';
+	return fnmatch("*[![:alnum:]_+.,:/@%^=-]*", value, 0) == 0;
 }
 
 /* Where the text stands in the span as it is; else an empty span at the start. */
@@ -208,7 +206,7 @@ size_t review_spaces(struct lint_review *review, const struct word *words, size_
 {
 	const char *name = name_of(words->text);
 	const char *rest = words->text + strlen(name);
-	size_t used = 2;
+	size_t used = 1;
 
 	if (count < 2 || words[0].redirected || words[1].redirected || (*rest && *rest != '=') ||
 	    (!*rest && *words[1].text != '=') || !variable_known(name))
@@ -226,7 +224,6 @@ size_t review_spaces(struct lint_review *review, const struct word *words, size_
 
 	struct strings parts = { 0 };
 	PUSH(parts, rest + 1);
-	PUSH(parts, words[1].text);
 	while (used < count && !words[used].redirected && continues(name, words[used].text))
 		PUSH(parts, words[used++].text);
 

@@ -145,13 +145,6 @@ static const char *value_in(const struct job *job, struct strings hosts, const c
 	return host_setting(job->unnamed, variable).value;
 }
 
-/* These values only ask for what NCCL does anyway. */
-static bool is_default(const char *name, const char *value)
-{
-	return text_equal(value, "-1") ||
-	       (text_equal(value, "0") && (strstr(name, "_DISABLE") || strstr(name, "COLLNET")));
-}
-
 void add_suspects(struct job *job, const char *variables)
 {
 	struct finding *finding = &LAST(job->found)->finding;
@@ -161,7 +154,10 @@ void add_suspects(struct job *job, const char *variables)
 	EACH(name, names) {
 		const char *value = value_in(job, LAST(job->found)->hosts, *name);
 
-		if (value && !is_default(*name, value))
+		/* These values only ask for what NCCL does anyway. */
+		if (value && !text_equal(value, "-1") &&
+		    !(text_equal(value, "0") &&
+		      (strstr(*name, "_DISABLE") || strstr(*name, "COLLNET"))))
 			PUSH(set, fmt("%s=%s", *name, value));
 	}
 	if (set.n)

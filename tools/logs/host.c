@@ -23,18 +23,6 @@ static struct sighting *find(struct sightings all, const struct sighting *sighti
 	return NULL;
 }
 
-/* NCCL ends a number with a full stop, and a value that draws advice may well be torn. */
-static struct sighting as_setting(struct sighting setting)
-{
-	struct advice advice;
-
-	if (setting.form == FORM_WHOLE)
-		setting.value = text_slice(setting.value, strlen(setting.value) - 1);
-	else if (variable_harmful(setting.name, setting.value, &advice))
-		setting.form = FORM_ODD;
-	return setting;
-}
-
 static void add_clue(struct host *host, struct sighting sighting)
 {
 	const struct signature *signature = sighting.signature;
@@ -42,12 +30,14 @@ static void add_clue(struct host *host, struct sighting sighting)
 
 	if (signature->value && sighting.form != FORM_WHOLE)
 		return;
-	if (signature->value)
-		sighting.value = signature->value;
-	if (signature->fact)
-		sighting.value = signature->fact;
-	if (signature->clue == CLUE_SETTING)
-		sighting = as_setting(sighting);
+	if (signature->value || signature->fact)
+		sighting.value = signature->fact ? signature->fact : signature->value;
+	/* NCCL ends a number with a full stop, and a value that draws advice may well be torn. */
+	if (signature->clue == CLUE_SETTING && sighting.form == FORM_WHOLE)
+		sighting.value = text_slice(sighting.value, strlen(sighting.value) - 1);
+	else if (signature->clue == CLUE_SETTING &&
+		 variable_harmful(sighting.name, sighting.value, &(struct advice){ 0 }))
+		sighting.form = FORM_ODD;
 
 	struct sighting *known = find(*all, &sighting);
 	if (known)
@@ -63,76 +53,58 @@ static bool stronger(const struct sighting *a, const struct sighting *b)
 	return a->count != b->count ? a->count > b->count : strlen(a->value) > strlen(b->value);
 }
 
-/* The values of one clue in the whole job, and the strongest for each variable. */
+/* Sightings of one clue in the whole job, one for each variable and key. */
 struct tally {
-	struct index values, topics;
-	struct sightings totals;
-	VEC(size_t) leaders;
-	bool torn; /* the log is known to have torn lines */
+	VEC(struct sighting);
+	struct index keys;
 };
 
-static struct sighting *total_of(struct tally *tally, const struct sighting *sighting)
+/* A new one is a copy that has not been counted yet. */
+static struct sighting *entry(struct tally *tally, const struct sighting *sighting, const char *key)
 {
-	const char *key =
-		sighting->name ? fmt("%s=%s", sighting->name, sighting->value) : sighting->value;
-	size_t number = index_of_text(&tally->values, key);
+	size_t number = index_of_text(&tally->keys,
+				      sighting->name ? fmt("%s=%s", sighting->name, key) : key);
 
-	if (number == tally->totals.n) {
-		PUSH(tally->totals, *sighting);
-		LAST(tally->totals)->count = 0;
+	if (number == tally->n) {
+		PUSH(*tally, *sighting);
+		LAST(*tally)->count = 0;
 	}
-	return &tally->totals.at[number];
+	return &tally->at[number];
 }
 
-static size_t *leader_of(struct tally *tally, const struct sighting *total)
+/* "Torn" says that the log is known to have torn lines. */
+static bool outvoted(const struct sighting *total, const struct sighting *leader,
+		     struct sightings of_host, bool torn)
 {
-	size_t topic = index_of_text(&tally->topics, total->name ? total->name : "");
-
-	if (topic == tally->leaders.n)
-		PUSH(tally->leaders, total - tally->totals.at);
-	return &tally->leaders.at[topic];
-}
-
-static bool outvoted(struct tally *tally, struct sightings of_host, const struct sighting *sighting)
-{
-	const struct sighting *total = total_of(tally, sighting);
-	const struct sighting *leader = &tally->totals.at[*leader_of(tally, total)];
 	bool alike =
 		text_after(total->value, leader->value) || text_after(leader->value, total->value);
 	bool rare = total->count <= CHANCE;
 
-	if (total == leader)
-		return tally->torn && total->name && total->form == FORM_ODD && total->count == 1;
+	if (text_equal(total->value, leader->value))
+		return torn && total->name && total->form == FORM_ODD && total->count == 1;
 	/* Two halves of lines can make a value that looks whole, beside the host's real one. */
-	if (rare && (tally->torn || alike) && leader->count > total->count && find(of_host, leader))
+	if (rare && (torn || alike) && leader->count > total->count && find(of_host, leader))
 		return true;
 	if (total->form == FORM_PLAUSIBLE && leader->form == FORM_PLAUSIBLE)
-		return alike && (tally->torn || total->count < leader->count);
+		return alike && (torn || total->count < leader->count);
 	return total->form != FORM_WHOLE &&
-	       (alike || (rare && (tally->torn || strchr(total->value, ' '))));
+	       (alike || (rare && (torn || strchr(total->value, ' '))));
 }
 
 static void drop_torn_values(struct hosts hosts, enum clue clue, bool torn)
 {
-	struct tally tally = { .torn = torn };
+	struct tally totals = { 0 }, leaders = { 0 };
 
 	EACH(host, hosts)
-		EACH(sighting, (*host)->clues[clue])
-			total_of(&tally, sighting)->count += sighting->count;
-	EACH(total, tally.totals) {
-		size_t *leader = leader_of(&tally, total);
-
-		if (stronger(total, &tally.totals.at[*leader]))
-			*leader = total - tally.totals.at;
-	}
-	EACH(host, hosts) {
-		struct sightings kept = { 0 };
-
-		EACH(sighting, (*host)->clues[clue])
-			if (!outvoted(&tally, (*host)->clues[clue], sighting))
-				PUSH(kept, *sighting);
-		(*host)->clues[clue] = kept;
-	}
+		EACH(seen, (*host)->clues[clue])
+			entry(&totals, seen, seen->value)->count += seen->count;
+	EACH(total, totals)
+		if (stronger(total, entry(&leaders, total, "")))
+			*entry(&leaders, total, "") = *total;
+	EACH(host, hosts)
+		KEEP(seen, (*host)->clues[clue],
+		     !outvoted(entry(&totals, seen, seen->value), entry(&leaders, seen, ""),
+			       (*host)->clues[clue], torn));
 }
 
 static struct host *host_called(struct job *job, struct index *index, const char *name)

@@ -40,22 +40,6 @@ static char *end_of_name(const char *line, char *mark)
 	return tid ? skip_number_back(line, tid) : NULL;
 }
 
-static unsigned int source_file(const char *start, const char *mark)
-{
-	static const struct {
-		const char *file;
-		enum source source;
-	} files[] = { { "transport/nvls.", FROM_NVLS },
-		      { "transport/p2p.", FROM_P2P },
-		      { "transport/shm.", FROM_SHM },
-		      { "include/alloc.", FROM_ALLOC } };
-
-	for (size_t i = 0; i < COUNT(files); i++)
-		if (memmem(start, mark - start, files[i].file, strlen(files[i].file)))
-			return files[i].source;
-	return 0;
-}
-
 /*
  * Text that was cut short runs into the next name. Where that is plain already, the header is
  * moved to where the known name starts. names.c decides on the rest once all is read.
@@ -99,9 +83,10 @@ static char *next_message(struct logs *logs, struct log_message *message, bool f
 	char *end = end_of_name(text, mark);
 	char *start = end ? text + (start_of_name(text, end) - text) : mark;
 	message->line.text = mark + strlen("NCCL INFO ");
-	message->source =
-		text_after(mark, "NCCL W") ? FROM_WARN | source_file(text, mark) : FROM_INFO;
+	message->source = text_after(mark, "NCCL W") ? FROM_WARN : FROM_INFO;
+	message->header = end ? end : text;
 	message->host = NULL;
+	*mark = '\0';
 	if (end && end > start && end - start <= HOSTLIST_MAX_NAME) {
 		message->pid = strtol(end + 1, NULL, 10);
 		message->host = name_at(logs, &start, end - start, message->pid, first);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the signatures in a message. */
 #include <stdint.h>
-#include <string.h>
 
-#include "tools/logs/signature.h"
+#include "tools/logs/process.h"
 
 /* The most text that a * or a % stands for, which bounds the work on a huge line. */
 #define LONGEST_GAP 1024
@@ -70,7 +69,7 @@ static bool fits(const char *pattern, const char *text, struct match *match)
 	return true;
 }
 
-static bool try_each(struct wordings wordings, unsigned int source, const char *text, bool at_start,
+static bool try_each(struct wordings wordings, const struct log_message *message, const char *at,
 		     struct match *matches)
 {
 	bool any = false;
@@ -78,13 +77,16 @@ static bool try_each(struct wordings wordings, unsigned int source, const char *
 	EACH(wording, wordings) {
 		const struct signature *signature = wording->signature;
 
-		if ((wording->anchored && !at_start) || !(signature->sources & source))
+		if ((wording->anchored && at > message->line.text) ||
+		    !(signature->sources & message->source) ||
+		    (signature->file &&
+		     !(message->header && strstr(message->header, signature->file))))
 			continue;
 
 		struct match *best = &matches[signature->fault ? CLUE_NONE : signature->clue];
 		struct match match = { signature, "", 0 };
 		if ((!best->signature || signature < best->signature) &&
-		    fits(wording->pattern, text, &match)) {
+		    fits(wording->pattern, at, &match)) {
 			*best = match;
 			any = true;
 		}
@@ -92,14 +94,14 @@ static bool try_each(struct wordings wordings, unsigned int source, const char *
 	return any;
 }
 
-bool matcher_find(const struct matcher *matcher, unsigned int source, const char *message,
+bool matcher_find(const struct matcher *matcher, const struct log_message *message,
 		  struct match *matches)
 {
-	bool any = try_each(matcher->catch_alls, source, message, true, matches);
+	const char *at = message->line.text;
+	bool any = try_each(matcher->catch_alls, message, at, matches);
 
-	for (const char *at = message, *end = strchr(at, '\0'); end - at >= WORDING_START; at++)
+	for (const char *end = strchr(at, '\0'); end - at >= WORDING_START; at++)
 		if (matcher->by_start[hash_of(at)].n)
-			any |= try_each(matcher->by_start[hash_of(at)], source, at, at == message,
-					matches);
+			any |= try_each(matcher->by_start[hash_of(at)], message, at, matches);
 	return any;
 }

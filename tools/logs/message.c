@@ -234,7 +234,7 @@ static bool usable(struct match match, const struct log_message *message)
 void logs_take_message(struct logs *logs, const struct log_message *message)
 {
 	struct match matches[CLUE_COUNT] = { 0 };
-	bool any = matcher_find(logs->matcher, message->source, message->line.text, matches);
+	bool any = matcher_find(logs->matcher, message, matches);
 
 	if (!any && message->source & FROM_OTHER)
 		return;

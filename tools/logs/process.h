@@ -92,9 +92,25 @@ struct log_message {
 	long pid;
 	long rank; /* for one without a host: as PyTorch gives it, or -1 */
 	unsigned int source;
-	bool cut; /* the next message ran into it */
+	bool cut;	    /* the next message ran into it */
+	const char *header; /* what follows its host, or NULL for a line that is not NCCL's */
 	struct line line;
 };
+
+struct match {
+	const struct signature *signature; /* NULL if there is none */
+	const char *value;		   /* points into the message */
+	size_t length;
+};
+
+const struct matcher *matcher_new(void);
+
+/*
+ * Gives each clue, in a zeroed array, the first row that the message matches. The first fault is
+ * under CLUE_NONE. Returns whether there is any.
+ */
+bool matcher_find(const struct matcher *matcher, const struct log_message *message,
+		  struct match *matches);
 
 void logs_take_message(struct logs *logs, const struct log_message *message);
 

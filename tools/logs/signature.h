@@ -37,11 +37,6 @@ enum source {
 	FROM_OTHER = 1 << 2,   /* without NCCL's header */
 	FROM_CRASHED = 1 << 3, /* the same, once a traceback has begun */
 	FROM_RAY = 1 << 4,     /* Ray's count of the lines that it left out */
-	/* A warning names its source file, which tells what a failed call to CUDA was for. */
-	FROM_NVLS = 1 << 5,
-	FROM_P2P = 1 << 6,
-	FROM_SHM = 1 << 7,
-	FROM_ALLOC = 1 << 8,
 };
 
 /* Wordings are looked up by so many characters. */
@@ -54,6 +49,7 @@ struct signature {
 	 * and % any text too, which becomes the value. Each starts with ^ or four plain characters.
 	 */
 	const char *wordings;
+	const char *file; /* that a warning must name, which tells what a call was for; or NULL */
 
 	enum clue clue;
 	const char *form;  /* of a value that is whole, for fnmatch(); NULL if any is */
@@ -72,18 +68,3 @@ struct signature {
 
 /* It ends in one without wordings. */
 extern const struct signature signatures[];
-
-struct match {
-	const struct signature *signature; /* NULL if there is none */
-	const char *value;		   /* points into the message */
-	size_t length;
-};
-
-const struct matcher *matcher_new(void);
-
-/*
- * Gives each clue, in a zeroed array, the first row that the message matches. The first fault is
- * under CLUE_NONE. Returns whether there is any.
- */
-bool matcher_find(const struct matcher *matcher, unsigned int source, const char *message,
-		  struct match *matches);

@@ -161,11 +161,9 @@ static const char *details_of(const struct job *job, const struct kind *kind)
 			      gids_in(line),
 			      mixed_cards(job, line),
 			      forced_gpudirect(job, &kind->group.sighting) };
-	struct strings details = { 0 };
+	struct strings details = { { all, COUNT(all) } };
 
-	for (size_t i = 0; i < COUNT(all); i++)
-		if (all[i])
-			PUSH(details, all[i]);
+	KEEP(detail, details, *detail);
 	return details.n ? fmt(": %s", strings_join(details, "; ")) : "";
 }
 

@@ -4,8 +4,6 @@
 
 #include "tools/logs/job.h"
 
-#define UNUSED "unused"
-
 struct sighting host_clue(const struct host *host, enum clue clue)
 {
 	return host->clues[clue].n ? host->clues[clue].at[0] : (struct sighting){ 0 };
@@ -87,22 +85,18 @@ static const char *interface_names(const char *list)
 static const char *port_names(const char *list)
 {
 	static const char *const layers[] = { "IB", "RoCE" };
-	struct strings all = entries(list), parts = { 0 };
+	struct strings all = entries(list), names[COUNT(layers)] = { 0 }, parts = { 0 };
 
-	for (size_t i = 0; i < COUNT(layers); i++) {
-		struct strings names = { 0 };
+	EACH(entry, all) {
+		const char *port = text_slice(*entry, strcspn(*entry, "/"));
+		/* Mellanox's plugin writes IB/SHARP for a port that can reduce. */
+		bool roce = strstr(*entry, "/RoCE");
 
-		EACH(entry, all) {
-			const char *port = text_slice(*entry, strcspn(*entry, "/"));
-
-			/* Mellanox's plugin writes IB/SHARP for a port that can reduce. */
-			if (text_equal(strstr(*entry, "/RoCE") ? "RoCE" : "IB", layers[i]))
-				PUSH(names,
-				     text_equal(strchr(port, ':'), ":1") ? device_of(port) : port);
-		}
-		if (names.n)
-			PUSH(parts, fmt("%s (%s)", hostlist_fold(names), layers[i]));
+		PUSH(names[roce], text_equal(strchr(port, ':'), ":1") ? device_of(port) : port);
 	}
+	for (size_t i = 0; i < COUNT(layers); i++)
+		if (names[i].n)
+			PUSH(parts, fmt("%s (%s)", hostlist_fold(names[i]), layers[i]));
 	return strings_join(parts, ", ");
 }
 
@@ -149,9 +143,9 @@ struct sighting host_port_count(const struct host *host)
 static struct sighting roce_only(const struct host *host, struct sighting sighting)
 {
 	if (!uses_verbs(host))
-		return reworded(host_transport(host), UNUSED);
+		return reworded(host_transport(host), "unused");
 	if (text_equal(host_link_layer(host).value, "IB"))
-		return reworded(host_ports(host), UNUSED);
+		return reworded(host_ports(host), "unused");
 	return sighting;
 }
 
