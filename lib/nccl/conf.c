@@ -2,13 +2,13 @@
 #include "nccl/conf.h"
 
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/index.h"
-#include <stdint.h>
 
 /* NCCL takes what is left of a longer line for a line of its own. */
 #define LONGEST_LINE 4095

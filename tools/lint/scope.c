@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which of a script's variables reach a program, and whether snccl would reach that program. */
-
 #include "tools/lint/review.h"
 
 #define GPU_OPTIONS "--gres*gpu*|gpu:*|--gpus*|-G*|--exclusive*|--nccl-profile*|--tres-per*gpu*"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the assignments of a job script, and of the scripts within it, wherever they stand. */
-
 #include "tools/lint/review.h"
 
 #define KEYWORDS "if|then|elif|else|while|until|do|time|!|{"

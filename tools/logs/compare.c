@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the faults that no line states: those in what hosts use, alone or beside each other. */
-
 #include "nccl/variable.h"
 #include "tools/logs/job.h"
 

@@ -30,8 +30,10 @@ static void add_clue(struct host *host, struct sighting sighting)
 
 	if (signature->value && sighting.form != FORM_WHOLE)
 		return;
-	if (signature->value || signature->fact)
-		sighting.value = signature->fact ? signature->fact : signature->value;
+	if (signature->value)
+		sighting.value = signature->value;
+	if (signature->fact)
+		sighting.value = signature->fact;
 	/* NCCL ends a number with a full stop, and a value that draws advice may well be torn. */
 	if (signature->clue == CLUE_SETTING && sighting.form == FORM_WHOLE)
 		sighting.value = text_slice(sighting.value, strlen(sighting.value) - 1);

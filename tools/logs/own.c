@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads snccl's own lines in a job's output: "snccl: warning: NODES: FACT; REMEDY [CODE]". */
-
 #include "tools/logs/job.h"
 
 /* A code that this release lacks may be a newer one's. */

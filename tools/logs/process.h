@@ -50,9 +50,9 @@ struct process {
 	size_t first, last;	 /* its messages, as counted by logs->messages */
 	long rank;		 /* in its largest communicator, or -1 */
 	long ranks;		 /* the size of that, or 0 */
-	size_t ids;		 /* how many ids of communicators have told something new of it */
+	size_t ids;		 /* how many of its communicators were new, or joined two parties */
 	struct process *earlier; /* one that shares a communicator with it, or itself */
-	struct processes party;	 /* of the earliest, all of those */
+	struct processes party;	 /* all that are joined so, kept with the earliest */
 	struct sightings seen;
 	bool shown[CLUE_COUNT];
 };
@@ -76,7 +76,7 @@ struct logs {
 	struct processes unnamed; /* by rank + 1; NULL where there is none yet */
 	size_t last_named;	  /* how many processes there were after the last with a host */
 	struct index pids, ids;
-	struct processes by_id;		    /* the first that showed each */
+	struct processes by_id;		    /* the first that showed each id */
 	struct index texts;		    /* which ranks repeat, and so share */
 	struct sighting latest[CLUE_COUNT]; /* spares judging the form of each rank's value anew */
 	size_t messages;
@@ -93,7 +93,7 @@ struct log_message {
 	long rank; /* for one without a host: as PyTorch gives it, or -1 */
 	unsigned int source;
 	bool cut;	    /* the next message ran into it */
-	const char *header; /* what follows its host, or NULL for a line that is not NCCL's */
+	const char *header; /* from its host up to "NCCL"; NULL if it has none */
 	struct line line;
 };
 

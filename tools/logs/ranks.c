@@ -3,7 +3,6 @@
  * Names the culprit of a timeout. The ranks that report one are those that waited, and each says in
  * which collective: "SeqNum=7, OpType=ALLREDUCE, NumelIn=4, NumelOut=4". laggards.h judges that.
  */
-
 #include "tools/logs/job.h"
 #include "watch/laggards.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Explains the faults that lines state, with what the rest of the log adds to them. */
-
 #include "tools/logs/job.h"
 
 /* Of the findings with one code, as of warnings that are not understood. */

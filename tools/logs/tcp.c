@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Says why a host sends its data over TCP. NCCL tries a plugin first, then verbs. */
-
 #include "tools/logs/job.h"
 
 /* libibverbs writes without a host's name. The table of signatures has the surest reason first. */
