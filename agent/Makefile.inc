@@ -10,6 +10,7 @@ libprograms_a_SOURCES += \
 	agent/node.c agent/node.h \
 	agent/observer.h \
 	agent/outcome.h \
+	agent/ranks.c \
 	agent/result.c agent/result.h \
 	agent/result_file.c agent/result_file.h \
 	agent/role.c agent/role.h \

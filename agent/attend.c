@@ -5,8 +5,10 @@
  */
 #include "agent/attend.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/choose.h"
@@ -45,6 +47,7 @@ struct observers observers_start(const struct scene *scene)
 	struct observers observers = { 0 };
 
 	PUSH(observers, links_start(scene));
+	PUSH(observers, ranks_start(scene));
 	PUSH(observers, traffic_start(scene));
 	KEEP(observer, observers, *observer);
 	return observers;
@@ -93,7 +96,7 @@ static void pass_on(struct run *run, struct observation seen)
 	if (setup->step.in_step.nodes > 1)
 		seen.reports.n = 0;
 	story_add(&run->story, run->scene.node.name, &seen, clock_ms());
-	tell_events(run, seen.last ? story_finish(&run->story, (struct findings){ 0 }) :
+	tell_events(run, seen.last ? story_finish(&run->story, (struct findings){ 0 }, clock_ms()) :
 				     story_take(&run->story, clock_ms()));
 }
 
@@ -127,10 +130,23 @@ static void hear_view(struct run *run, struct task_view view)
 	send(FD_LIFELINE, words, strlen(words) + 1, MSG_NOSIGNAL);
 }
 
+static void hear_task(struct run *run, const struct task_news *news)
+{
+	int status = news->event == TASK_ENDED ? news->status : 0;
+
+	run->failed |= status;
+	run->cancelled |=
+		WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
+	run->crashed |= run->failed && !run->cancelled;
+	EACH(observer, run->observers)
+		if ((*observer)->hear)
+			(*observer)->hear(*observer, news);
+}
+
 static void hear_plugin(struct run *run)
 {
 	union {
-		char event;
+		struct task_news news;
 		struct task_view view;
 	} said;
 	int lent;
@@ -138,14 +154,13 @@ static void hear_plugin(struct run *run)
 
 	if (size == sizeof(said.view))
 		hear_view(run, said.view);
+	if (size == sizeof(said.news))
+		hear_task(run, &said.news);
 	if (lent >= 0) {
 		dup2(lent, STDERR_FILENO);
 		close(lent);
 	}
-	run->started |= size == 1 && said.event == TASK_STARTS;
-	run->failed |= size == 1 && said.event == TASK_FAILED;
-	run->cancelled |= size == 1 && said.event == TASK_CANCELLED;
-	run->crashed |= run->failed && !run->cancelled;
+	run->started |= lent >= 0;
 	run->over |= size <= 0;
 }
 
@@ -160,6 +175,12 @@ static void hear_coordinator(struct run *run, short events)
 		session_close(run->session, SESSION_UNREACHABLE);
 }
 
+static void take_passed_ranks(struct run *run)
+{
+	story_add_passed(&run->story, run->handover.passed);
+	run->handover.passed = (struct passed_ranks){ 0 };
+}
+
 /* The steps of a script change its scene: they bring it a choice, and take over its links. */
 static void hear_steps(struct run *run)
 {
@@ -170,6 +191,7 @@ static void hear_steps(struct run *run)
 	bool unagreed = handover_count(&run->handover, CALLER_LAUNCHER) && !scene->node.inventory &&
 			scene->setup->source == FROM_JOB;
 
+	take_passed_ranks(run);
 	if ((choice && !scene->node.inventory) || unagreed) {
 		struct arena *outer = mem_use(NULL);
 
@@ -213,14 +235,25 @@ static void take_turn(struct run *run)
 {
 	if (!awaits_welcome(run))
 		observe(run, clock_ms());
+	if (run->story.is_script && handover_count(&run->handover, CALLER_NONE) == HANDOVER_CALLERS)
+		tell_events(run, story_between_steps(&run->story, clock_ms()));
+	if (story_due(&run->story) <= clock_ms())
+		tell_events(run, story_take(&run->story, clock_ms()));
 	leave_if_idle(run);
+
+	struct observer *hasty = NULL;
+	EACH(observer, run->observers)
+		hasty = (*observer)->news ? *observer : hasty;
 
 	struct pollfd polled[] = { session_polled(run->session),
 				   { .fd = FD_LIFELINE, .events = POLLIN },
 				   { .fd = run->handover.poller, .events = POLLIN },
-				   { .fd = run->script, .events = POLLIN } };
+				   { .fd = run->script, .events = POLLIN },
+				   { .fd = hasty ? hasty->news : -1, .events = POLLIN } };
 	poll(polled, COUNT(polled), clock_left(next_alarm(run)));
 	hear_coordinator(run, polled[0].revents);
+	if (hasty && polled[4].revents)
+		hasty->due = 0;
 	if (polled[3].revents) {
 		run->hurried |= handover_script_ended(run->script);
 		run->script = run->hurried ? run->script : -1;
@@ -249,9 +282,16 @@ static void say_last_words(struct run *run)
 	struct observation seen = { .last = true,
 				    .failed = run->failed || run->hurried,
 				    .crashed = run->crashed };
+	int64_t deadline = clock_ms() + STEPS_END_MS;
 
 	EACH(observer, run->observers)
 		(*observer)->finish(*observer, &run->scene, &seen);
+	handover_end(&run->handover,
+		     !run->crashed				   ? SCRIPT_ENDED :
+		     run->story.history.entries.n || seen.faults.n ? SCRIPT_FAILED_AFTER_FAULT :
+								     SCRIPT_FAILED,
+		     deadline);
+	take_passed_ranks(run);
 	drain(run);
 	if (awaits_welcome(run))
 		session_close(run->session, SESSION_UNREACHABLE);
@@ -285,7 +325,12 @@ void attend(struct scene scene, struct observers observers, const struct result 
 			   .script = -1 };
 	struct arena scratch = { 0 };
 
-	run.story.options = &scene.setup->options;
+	/* Without a coordinator, a step on many nodes would leave a file for each. */
+	struct step_options options = scene.setup->options;
+	if (scene.setup->step.in_step.rank)
+		options.record = NULL;
+	run.story.options = &options;
+	run.story.is_script = !scene.setup->step.options.step;
 	meet_script_or_steps(&run, result);
 	mem_use(&scratch);
 	hear_coordinator(&run, 0);
@@ -295,13 +340,7 @@ void attend(struct scene scene, struct observers observers, const struct result 
 	}
 	mem_use(NULL);
 
-	int64_t deadline = clock_ms() + STEPS_END_MS;
 	say_last_words(&run);
-	handover_end(&run.handover,
-		     !run.crashed		 ? SCRIPT_ENDED :
-		     run.story.history.entries.n ? SCRIPT_FAILED_AFTER_FAULT :
-						   SCRIPT_FAILED,
-		     deadline);
 	if (run.script >= 0)
 		close(run.script);
 	session_close(session, SESSION_STEP_OVER);

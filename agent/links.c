@@ -90,7 +90,7 @@ struct observer *links_start(const struct scene *scene)
 	/* A job on one node sends nothing over its links. */
 	if (!scene->setup->watches || scene->setup->step.one_node)
 		return NULL;
-	*links = (struct links){ { clock_ms(), sample, finish },
+	*links = (struct links){ { clock_ms(), sample, .finish = finish },
 				 probed ? watcher_start("", &scene->node, scene->choice) : NULL,
 				 scene->choice,
 				 clock_ms(),

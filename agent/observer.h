@@ -5,6 +5,7 @@
 #include "agent/setup.h"
 #include "model/observation.h"
 #include "nccl/node.h"
+#include "slurm/handoff/lifeline.h"
 
 /* Not at once, as the slurmstepd of the step before may still be on its way out. */
 #define FIRST_SAMPLE_MS 1000
@@ -23,6 +24,8 @@ struct observer {
 	int64_t due; /* when to take the next sample, which each sample sets */
 	void (*sample)(struct observer *self, const struct scene *scene, struct observation *seen);
 	void (*finish)(struct observer *self, const struct scene *scene, struct observation *seen);
+	void (*hear)(struct observer *self, const struct task_news *news); /* may be NULL */
+	int news; /* unless it is 0, a descriptor that asks for a sample by being readable */
 };
 
 struct observers {
@@ -31,4 +34,5 @@ struct observers {
 
 /* Each takes its first reading, or returns NULL if it has nothing to observe. */
 struct observer *links_start(const struct scene *scene);
+struct observer *ranks_start(const struct scene *scene);
 struct observer *traffic_start(const struct scene *scene);

@@ -113,6 +113,9 @@ static bool has_rank_zero(const struct job_step *step, const struct duties *duti
 static struct step_options options_of(const struct setup *setup)
 {
 	const struct job_step *step = &setup->step;
+	const char *record = setup->policy.record ? setup->policy.record : "on";
+	bool keeps_record = !text_equal(record, "off") && !step->options.left_alone &&
+			    (!step->tool || setup->duties.shares);
 
 	return (struct step_options){
 		.job = step->options.job,
@@ -121,6 +124,12 @@ static struct step_options options_of(const struct setup *setup)
 		.fail = setup->policy.fail,
 		.quiet = setup->policy.quiet,
 		.partition = step->partition,
+		.id = step->id,
+		.cluster = step->cluster,
+		.restarts = step->restarts,
+		.record = keeps_record ? record : NULL,
+		.several_nodes = step->options.step ? step->in_step.nodes > 1 : !step->one_node,
+		.larger_job = !step->one_node,
 		.observing = setup->policy.mode != MODE_ON,
 		.for_script = !step->options.step || setup->duties.shares,
 		.for_check = is_check(step),

@@ -54,6 +54,7 @@ struct observer *traffic_start(const struct scene *scene)
 		return NULL;
 	traffic->before = counters_read("", scene->node.inventory);
 	traffic->started = clock_ms();
-	traffic->observer = (struct observer){ traffic->started + FIRST_SAMPLE_MS, sample, finish };
+	traffic->observer =
+		(struct observer){ traffic->started + FIRST_SAMPLE_MS, sample, .finish = finish };
 	return &traffic->observer;
 }

@@ -106,6 +106,8 @@ void verdict_go(struct coordinator *coordinator);
 void verdict_stop(struct coordinator *coordinator, struct findings findings);
 
 /* running.c: what the agents say while their tasks run */
+void running_name(struct coordinator *coordinator, const struct peer *peer,
+		  const struct packet *packet);
 void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
 void running_tell(struct coordinator *coordinator);
 void running_finish(struct coordinator *coordinator);

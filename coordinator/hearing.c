@@ -77,6 +77,7 @@ static bool take(struct coordinator *coordinator, struct peer *peer, const struc
 	case PACKET_OFFER:
 	case PACKET_ANSWER:
 	case PACKET_REVIEW:
+		running_name(coordinator, peer, packet);
 		/* It may have crossed a STOP. */
 		return !peer_awaits_verdict(coordinator, peer) ||
 		       launch_take(coordinator, peer, packet);

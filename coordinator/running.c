@@ -3,7 +3,9 @@
 #include "coordinator/coordinator.h"
 #include "coordinator/share.h"
 #include "output/tell.h"
+#include "proto/handover.h"
 #include "util/clock.h"
+#include "watch/rank_groups.h"
 
 /* The packet itself is freed after this turn of the loop. */
 static const struct packet *lasting(const struct peer *peer, const struct packet *packet)
@@ -14,6 +16,14 @@ static const struct packet *lasting(const struct peer *peer, const struct packet
 	packet_decode(packet_encode(*packet), peer->name, copy);
 	mem_use(outer);
 	return copy;
+}
+
+/* The components of a heterogeneous step have several job numbers, and the launch has the first. */
+void running_name(struct coordinator *coordinator, const struct peer *peer,
+		  const struct packet *packet)
+{
+	if (peer == coordinator->peers.at && packet->type == PACKET_OFFER)
+		coordinator->story.options = &lasting(peer, packet)->options;
 }
 
 void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet)
@@ -77,6 +87,11 @@ void running_finish(struct coordinator *coordinator)
 	EACH(peer, coordinator->peers)
 		coordinator->story.failed |= peer->greeted && !peer->ended;
 
-	struct events events = story_finish(&coordinator->story, report_gaps(coordinator));
+	struct events events =
+		story_finish(&coordinator->story, report_gaps(coordinator), clock_ms());
 	tell_events(coordinator, events);
+	EACH(event, events)
+		if (coordinator->srun.script && groups_are_part(event->ranks))
+			handover_pass_ranks(coordinator->server.script,
+					    (struct passed_ranks){ event->ranks, event->named });
 }

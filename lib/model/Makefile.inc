@@ -7,6 +7,7 @@ libsnccl_a_SOURCES += \
 	lib/model/codes/job.def \
 	lib/model/codes/lint.def \
 	lib/model/codes/logs.def \
+	lib/model/codes/ranks.def \
 	lib/model/codes/settings.def \
 	lib/model/codes/step.def \
 	lib/model/codes/watch.def \
@@ -25,6 +26,7 @@ libsnccl_a_SOURCES += \
 	lib/model/pci.c lib/model/pci.h \
 	lib/model/policy.h \
 	lib/model/question.h \
+	lib/model/rank.h \
 	lib/model/reading.c lib/model/reading.h \
 	lib/model/review.h \
 	lib/model/role.h \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/choice.h"
+#include "model/rank.h"
 #include "model/review.h"
 #include "model/role.h"
 #include "model/step_options.h"
@@ -15,7 +16,8 @@ enum event_kind {
 	EVENT_FAULT,   /* of a link or node, while the step runs */
 	EVENT_TRAFFIC, /* for --nccl-report */
 	EVENT_REQUEUE, /* the job is to leave the nodes of its list */
-	EVENT_END,     /* the last of a step */
+	EVENT_STATE,   /* for the record: all that has happened since the launch */
+	EVENT_END,     /* the same, as the last event of a step */
 };
 
 struct event {
@@ -33,7 +35,13 @@ struct event {
 	int64_t milliseconds;
 
 	struct traffic_reports reports;
-	struct port_tallies tallies; /* of an end */
+
+	/* Of a state or an end. */
+	int64_t began; /* in milliseconds since 1970, like the ranks' times */
+	struct rank_groups ranks;
+	struct port_tallies tallies;
+	bool failed;
+	bool named; /* a rank has just been */
 };
 
 struct events {

@@ -73,7 +73,9 @@ struct message {
 	enum finding_code code;
 	enum severity severity;
 	struct strings nodes;
-	const char *text; /* printable: "snccl: warning: NODES: FACT; EFFECT; REMEDY [CODE]" */
+	const char *text;    /* printable: "snccl: warning: NODES: FACT; EFFECT; REMEDY [CODE]" */
+	const char *problem; /* of that, all from NODES to EFFECT */
+	const char *remedy;
 };
 
 struct messages {

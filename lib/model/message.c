@@ -119,13 +119,20 @@ static struct message message_of(const struct group *group, const char *afterwor
 	FILE *out = text_open(&text);
 
 	fprintf(out, "snccl: %s: ", first->severity == SEVERITY_ERROR ? "error" : "warning");
+
+	long start = ftell(out);
 	write_facts(out, group);
 	if (first->effect)
 		write_clause(&text, first->effect);
+	fflush(out);
+
+	const char *problem = text_printable(fmt("%s%s", text.bytes + start, afterword));
+	const char *remedy = text_printable(remedy_of(group));
 	write_clause(&text, remedy_of(group));
 	fprintf(out, "%s [%s]", afterword, finding_kinds[first->code].name);
-	return (struct message){ first->code, first->severity, group->nodes,
-				 text_printable(text_close(&text)) };
+	return (struct message){ first->code,  first->severity,
+				 group->nodes, text_printable(text_close(&text)),
+				 problem,      remedy };
 }
 
 struct messages findings_fold(struct findings findings)

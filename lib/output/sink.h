@@ -14,7 +14,7 @@
 struct sink {
 	/* The detail is the sink's own: a priority, say. It may block for ever. */
 	void (*write)(struct strings lines, int detail);
-	struct timed_call *last;
+	struct delivery *last;
 	atomic_int waiting;
 };
 

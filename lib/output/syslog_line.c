@@ -6,7 +6,9 @@
 #include <time.h>
 
 #include "output/logged_faults.h"
+#include "output/step_json.h"
 #include "util/json_value.h"
+#include "watch/rank_groups.h"
 
 /*
  * A relay that follows RFC 3164 keeps 1,024 bytes, with the header. Faults that would go past this
@@ -30,22 +32,29 @@ static size_t length_of(const json_t *value)
 
 static json_t *line_start(const struct step_options *step, const char *user, const char *event)
 {
-	return json_pack("{so so si ss sI so so}", "job", json_text(step->job), "step",
-			 json_text(step->step), "version", SYSLOG_LINE_VERSION, "event", event,
-			 "time", (json_int_t)time(NULL), "user", json_printable(user), "partition",
-			 json_printable(step->partition));
+	json_t *line =
+		json_pack("{so so si ss sI so so}", "job", json_text(step->job), "step",
+			  json_text(step->step), "version", SYSLOG_LINE_VERSION, "event", event,
+			  "time", (json_int_t)time(NULL), "user", json_printable(user), "partition",
+			  json_printable(step->partition));
+
+	if (step->id && !text_equal(step->id, step->job))
+		json_object_set_new(line, "id", json_text(step->id));
+	if (step->restarts)
+		json_object_set_new(line, "restarts", json_integer(step->restarts));
+	return line;
 }
 
-/* Moves as many faults into the line as fit, but at least so many. */
-static void fill(json_t *line, json_t *faults, size_t least)
+/* Moves as many items into the line's list as fit, but at least so many. */
+static void fill(json_t *line, const char *list, json_t *items, size_t least)
 {
-	json_t *taken = json_object_get(line, "faults");
+	json_t *taken = json_object_get(line, list);
 
-	while (json_array_size(faults) &&
+	while (json_array_size(items) &&
 	       (json_array_size(taken) < least ||
-		length_of(line) + length_of(json_array_get(faults, 0)) < LONGEST_LINE)) {
-		json_array_append(taken, json_array_get(faults, 0));
-		json_array_remove(faults, 0);
+		length_of(line) + length_of(json_array_get(items, 0)) < LONGEST_LINE)) {
+		json_array_append(taken, json_array_get(items, 0));
+		json_array_remove(items, 0);
 	}
 }
 
@@ -99,6 +108,36 @@ static json_t *launch_line(const struct event *launch, const char *user)
 	return line;
 }
 
+json_t *event_json(const struct event *event, const char *user)
+{
+	if (event->kind == EVENT_LAUNCH)
+		return launch_line(event, user);
+
+	json_t *line = line_start(event->options, user, event->kind == EVENT_END ? "end" : "state");
+	json_object_set_new(line, "began", json_integer(event->began));
+	json_object_set_new(line, "failed", json_boolean(event->failed));
+	json_object_set_new(line, "faults", json_array());
+	json_object_set_new(line, "ranks", json_array());
+	return line;
+}
+
+/* Where all ended well, the launch's line says enough. */
+static struct strings end_lines(const struct event *end, const char *user)
+{
+	bool well = !end->failed && !groups_show_trouble(end->ranks);
+	json_t *groups = json_rank_groups(well ? (struct rank_groups){ 0 } : end->ranks);
+	struct strings lines = { 0 };
+
+	while (json_array_size(groups)) {
+		json_t *line = event_json(end, user);
+
+		fill(line, "ranks", groups, 1);
+		PUSH(lines, json_dumped(line, JSON_COMPACT));
+	}
+	json_decref(groups);
+	return lines;
+}
+
 struct strings syslog_lines(const struct event *event, const char *user)
 {
 	struct strings lines = { 0 };
@@ -109,14 +148,16 @@ struct strings syslog_lines(const struct event *event, const char *user)
 		json_object_set_new(line, "without", json_text(event->nodelist));
 		PUSH(lines, json_dumped(line, JSON_COMPACT));
 	}
-	if (event->kind == EVENT_TRAFFIC)
+	if (event->kind == EVENT_END)
+		return end_lines(event, user);
+	if (event->kind == EVENT_TRAFFIC || event->kind == EVENT_STATE)
 		return lines;
 
 	json_t *faults = logged_faults(event->findings, event->nodelist);
 	if (event->kind == EVENT_LAUNCH) {
 		json_t *line = launch_line(event, user);
 
-		fill(line, faults, 0);
+		fill(line, "faults", faults, 0);
 		PUSH(lines, json_dumped(line, JSON_COMPACT));
 	}
 	while (json_array_size(faults)) {
@@ -124,7 +165,7 @@ struct strings syslog_lines(const struct event *event, const char *user)
 					  event->kind == EVENT_LAUNCH ? "more" : "fault");
 
 		json_object_set_new(line, "faults", json_array());
-		fill(line, faults, 1);
+		fill(line, "faults", faults, 1);
 		PUSH(lines, json_dumped(line, JSON_COMPACT));
 	}
 	json_decref(faults);

@@ -5,6 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "output/record.h"
 #include "output/sink.h"
 #include "output/syslog_line.h"
 #include "util/clock.h"
@@ -37,6 +38,7 @@ static void write_syslog(struct strings lines, int priority)
 
 static struct sink to_stderr = { .write = write_stderr };
 static struct sink to_syslog = { .write = write_syslog };
+static struct record record;
 
 void tell_user(struct strings lines)
 {
@@ -51,6 +53,7 @@ void tell_logs(const struct event *event)
 
 	sink_put(&to_syslog, syslog_lines(event, user ? user->name : fmt("%u", getuid())),
 		 event->findings.n ? LOG_WARNING : LOG_INFO);
+	record_put(&record, event, user);
 }
 
 void tell(const struct event *event)
@@ -65,6 +68,7 @@ void tell_flush(void)
 
 	sink_flush(&to_stderr, deadline);
 	sink_flush(&to_syslog, deadline);
+	sink_flush(&record.writer, deadline);
 }
 
 void tell_linger(void)
@@ -72,5 +76,9 @@ void tell_linger(void)
 	sink_flush(&to_stderr, clock_ms() + LINGER_FOR_USER_MS);
 	/* Whoever reads the step's output waits for every copy of it to close. */
 	dup2(STDIN_FILENO, STDERR_FILENO);
-	sink_flush(&to_syslog, clock_ms() + LINGER_FOR_LOGS_MS);
+
+	int64_t deadline = clock_ms() + LINGER_FOR_LOGS_MS;
+	sink_flush(&to_syslog, deadline);
+	sink_flush(&record.writer, deadline);
+	sink_flush(&record.pruner, deadline);
 }

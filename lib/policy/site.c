@@ -180,3 +180,14 @@ bool site_changed_since(const char *config, int64_t then)
 			return true;
 	return is_newer(folder, then);
 }
+
+struct strings site_record_folders(const struct site *site)
+{
+	struct strings folders = { 0 };
+
+	EACH(section, site->sections)
+		EACH(rule, (*section)->rules)
+			if (rule->key == KEY_RECORD && strchr(rule->said.value, '/'))
+				PUSH(folders, rule->said.value);
+	return folders;
+}

@@ -44,6 +44,9 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
  */
 bool site_may_accept(const struct site *site, const char *named_profiles, const char **error);
 
+/* Each value of "record" that names a folder, in any section. */
+struct strings site_record_folders(const struct site *site);
+
 /* $SNCCL_CONFIG, or else the installed path. For subcommands: the plugin names its file itself. */
 const char *site_default_config(void);
 

@@ -11,6 +11,7 @@ libsnccl_a_SOURCES += \
 	lib/probe/other_steps.c lib/probe/other_steps.h \
 	lib/probe/port.c \
 	lib/probe/probe.c lib/probe/probe.h \
+	lib/probe/process.c lib/probe/process.h \
 	lib/probe/rdma.c lib/probe/rdma.h \
 	lib/probe/route.c lib/probe/route.h \
 	lib/probe/software.c lib/probe/software.h \

@@ -10,6 +10,7 @@ libsnccl_a_SOURCES += \
 	lib/proto/link_report.c \
 	lib/proto/observation.c lib/proto/observation.h \
 	lib/proto/packet.c lib/proto/packet.h \
+	lib/proto/ranks.c \
 	lib/proto/roster.c lib/proto/roster.h \
 	lib/proto/siblings.c lib/proto/siblings.h \
 	lib/proto/structs.h \

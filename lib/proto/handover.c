@@ -11,6 +11,7 @@
 
 #include "proto/link.h"
 #include "proto/packet.h"
+#include "proto/structs.h"
 #include "util/clock.h"
 
 #define LONGEST_MESSAGE 65536
@@ -23,13 +24,14 @@
 
 #define TOLD_WORD "told "
 #define SAY_WORD "say "
+#define RANKS_WORD "ranks "
 
 /* In an epoll event, the listener has the number after the callers'. */
 #define LISTENER HANDOVER_CALLERS
 
 /*
  * A caller's first message is such a word, news after TOLD_WORD, or a packet with a choice. Lines
- * after SAY_WORD may follow the word.
+ * after SAY_WORD, and ranks after RANKS_WORD, may follow the word.
  */
 static const char *const words[] = { [CALLER_AGENT] = "agent",
 				     [CALLER_COORDINATOR] = "coordinator",
@@ -100,6 +102,16 @@ static const struct choice *lasting_choice(const char *message)
 	return read && packet->type == PACKET_CHOICE ? &packet->choice : NULL;
 }
 
+static void take_ranks(struct handover *handover, const char *text)
+{
+	struct passed_ranks passed = { 0 };
+
+	if (DECODE(code_passed_ranks, text, &passed))
+		EACH(group, passed.groups)
+			PUSH(handover->passed.groups, *group);
+	handover->passed.named |= passed.named;
+}
+
 static const struct choice *hear_caller(struct handover *handover, uint32_t number)
 {
 	char *message = NEW_N(char, LONGEST_MESSAGE + 1);
@@ -112,6 +124,10 @@ static const struct choice *hear_caller(struct handover *handover, uint32_t numb
 		}
 	if (text_after(message, SAY_WORD)) {
 		dprintf(STDERR_FILENO, "%s\n", text_printable(text_after(message, SAY_WORD)));
+		return NULL;
+	}
+	if (text_after(message, RANKS_WORD)) {
+		take_ranks(handover, text_after(message, RANKS_WORD));
 		return NULL;
 	}
 	if (text_after(message, TOLD_WORD))
@@ -184,6 +200,13 @@ bool handover_say(int fd, struct strings lines)
 			return false;
 	}
 	return true;
+}
+
+void handover_pass_ranks(int fd, struct passed_ranks passed)
+{
+	const char *message = fmt(RANKS_WORD "%s", ENCODE(code_passed_ranks, &passed));
+
+	send(fd, message, strlen(message), MSG_NOSIGNAL);
 }
 
 enum script_end handover_script_ended(int fd)

@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "model/choice.h"
+#include "model/rank.h"
 #include "model/told.h"
 
 /* Further callers are turned away, and a fault may then be told twice. */
@@ -42,6 +43,7 @@ struct handover {
 		int fd;
 	} callers[HANDOVER_CALLERS];
 	char told[TOLD_MAX_TEXT + 1]; /* what the script's steps have told the user */
+	struct passed_ranks passed;   /* for the caller to take, in the arena that it served with */
 };
 
 /* A script is named "JOB/NODE". Told is what it has told the user itself; see told.h. */
@@ -60,6 +62,9 @@ int handover_call(const char *script, enum caller kind);
 
 /* Has the script's agent print the lines on its own stderr. False if it is gone. */
 bool handover_say(int fd, struct strings lines);
+
+/* From a coordinator, so that the script's agent can judge all ranks of a program together. */
+void handover_pass_ranks(int fd, struct passed_ranks passed);
 
 /* For a connection that is readable: SCRIPT_RUNS if only the agent has ended. */
 enum script_end handover_script_ended(int fd);

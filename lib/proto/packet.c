@@ -16,6 +16,12 @@ static void code_options(struct codec *codec, struct step_options *options)
 	code_finding_set(codec, &options->fail);
 	code_finding_set(codec, &options->quiet);
 	code_optional_text(codec, &options->partition);
+	code_optional_text(codec, &options->id);
+	code_optional_text(codec, &options->cluster);
+	code_int(codec, &options->restarts, 0, INT_MAX);
+	code_optional_text(codec, &options->record);
+	code_bool(codec, &options->several_nodes);
+	code_bool(codec, &options->larger_job);
 	code_bool(codec, &options->observing);
 	code_bool(codec, &options->for_script);
 	code_bool(codec, &options->has_policy_file);

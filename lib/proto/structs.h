@@ -7,6 +7,7 @@
 #include "model/fault.h"
 #include "model/offer.h"
 #include "model/question.h"
+#include "model/rank.h"
 #include "model/tally.h"
 #include "model/traffic.h"
 #include "proto/codec.h"
@@ -25,5 +26,7 @@ void code_findings(struct codec *codec, struct findings *findings);
 void code_finding_set(struct codec *codec, struct finding_set *set);
 
 void code_traffic_report(struct codec *codec, struct traffic_report *report);
+void code_ranks(struct codec *codec, struct ranks *ranks, int64_t *now);
+void code_passed_ranks(struct codec *codec, struct passed_ranks *passed);
 void code_faults(struct codec *codec, struct faults *faults);
 void code_tallies(struct codec *codec, struct port_tallies *tallies);

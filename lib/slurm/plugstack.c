@@ -110,7 +110,7 @@ static struct plugstack plugstack_of(struct strings words)
 	struct arguments arguments = arguments_parse((int)words.n, (char **)words.at);
 
 	return (struct plugstack){ words.n, arguments.config, arguments.default_profiles,
-				   arguments.all_steps };
+				   .all_steps = arguments.all_steps };
 }
 
 /* Slurm loads a plugin once, so its first line counts. */
@@ -146,5 +146,6 @@ struct plugstack plugstack_read(const char *slurm_conf)
 		read_slurm_conf(&reader, slurm_conf);
 		read_plugstack_conf(&reader, beside(slurm_conf, reader.plugstack_conf));
 	}
+	reader.plugstack.cluster = reader.cluster;
 	return reader.plugstack;
 }

@@ -9,6 +9,7 @@ struct plugstack {
 	const char *config;
 	const char *default_profiles;
 	bool all_steps;
+	const char *cluster; /* slurm.conf's name for it; may be empty */
 };
 
 /* $SLURM_CONF, or else the first that exists of the usual paths. NULL if there is none. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "slurm/step.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -139,6 +140,29 @@ static const char *run_of(const struct job_step *step, const char *component)
 	return fmt("%s.%s", leader ? leader : step->options.job, restart ? restart : "0");
 }
 
+/* These become parts of a file's name, and the user can forge them. */
+static void find_names(struct job_step *step)
+{
+	const char *array = step_variable(step, "SLURM_ARRAY_JOB_ID");
+	const char *task = step_variable(step, "SLURM_ARRAY_TASK_ID");
+	long restarts = strtol(strrchr(step->run, '.') + 1, NULL, 10);
+
+	step->id = array && task ?
+			   fmt("%lu_%lu", strtoul(array, NULL, 10), strtoul(task, NULL, 10)) :
+			   fmt("%lu", strtoul(step->run, NULL, 10));
+	step->cluster = cluster_word(step_variable(step, "SLURM_CLUSTER_NAME"));
+	step->restarts = restarts > 0 && restarts < INT_MAX ? (int)restarts : 0;
+}
+
+const char *cluster_word(const char *name)
+{
+	char *word = fmt("%.64s", name && *name ? name : UNKNOWN_CLUSTER);
+
+	for (char *at = word; *at; at++)
+		*at = (char)(isalnum((unsigned char)*at) ? tolower(*at) : '-');
+	return word;
+}
+
 const char *script_text(const char *run, struct script script)
 {
 	return fmt("%s/%s/%" PRId64 "/%d/%s", run, script.node, script.started, script.spans_job,
@@ -186,6 +210,7 @@ struct job_step step_describe(const struct agent_options *options, const char *e
 	step.in_job = place_in_job(&step, &first_of_job);
 	step.one_node = step.in_step.nodes == 1 && step.in_job.nodes == 1 && !component;
 	step.run = run_of(&step, component);
+	find_names(&step);
 	step.script = script_of(&step);
 	step.tool = step_variable(&step, TOOL_VARIABLE);
 	step.starts_at_first_node = text_equal(first_of_step, first_of_job);

@@ -50,6 +50,9 @@ struct job_step {
 	const char *tool;	   /* "env" or "check", if the step is one of snccl's own */
 	const char *run; /* "JOB.RESTART"; the components of a heterogeneous job have the same */
 	struct script script;
+	const char *id;	     /* "12_3" for a task of an array, and else that JOB */
+	const char *cluster; /* from cluster_word() */
+	int restarts;
 	const char *partition;
 	int gpus;
 	uint64_t gpu_indexes;
@@ -61,6 +64,10 @@ struct job_step step_describe(const struct agent_options *options, const char *e
 
 /* The value for SCRIPT_VARIABLE. */
 const char *script_text(const char *run, struct script script);
+
+/* A cluster's name, which may be NULL, as a word of small letters, digits and dashes. */
+const char *cluster_word(const char *name);
+#define UNKNOWN_CLUSTER "unknown"
 
 /* The list may be NULL. */
 struct place step_place_in(const struct job_step *step, const char *nodelist);

@@ -21,6 +21,7 @@
 #define NEEDED                                                                                        \
 	"SLURM_JOB_ID* SLURM_JOB_PARTITION* SLURM_JOB_GPUS=* SLURM_HET_SIZE=* SLURM_RESTART_COUNT=* " \
 	"SLURM_SUBMIT_DIR=* SLURM_CONF* SLURM_WORKING_CLUSTER=* SLURM_STEPMGR=* SLURM_SACK_* "        \
+	"SLURM_CLUSTER_NAME=* SLURM_ARRAY_JOB_ID=* SLURM_ARRAY_TASK_ID=* "                            \
 	"SLURM_MPI_TYPE=* SLURM_SNCCL_* " PASSED_ON("nccl_profile=* ")                                \
 		PASSED_ON("nccl_explain=* ") PASSED_ON("nccl_on_fault=*")
 

@@ -21,6 +21,15 @@ static inline int64_t clock_ms(void)
 	return clock_ns() / 1000000;
 }
 
+/* The time of day, in milliseconds since 1970. */
+static inline int64_t clock_wall_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 /* A timeout for poll(): 0 once the deadline has passed. */
 static inline int clock_left(int64_t deadline)
 {

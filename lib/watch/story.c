@@ -2,14 +2,38 @@
 #include "watch/story.h"
 
 #include "util/clock.h"
+#include "watch/culprit.h"
 #include "watch/traffic.h"
 
 /* Tasks in containers start at different times, so their trouble is gathered for a while. */
 #define GATHER_NOTICES_MS 1000
 
+/* So that the record is written once for what all nodes see at about the same time. */
+#define GATHER_STATE_MS 500
+
+#define MOST_PASSED_GROUPS 1024
+
 struct story story_open(bool gathers)
 {
-	return (struct story){ .gathers = gathers, .notices_due = NEVER, .faults_due = NEVER };
+	return (struct story){ .gathers = gathers,
+			       .notices_due = NEVER,
+			       .faults_due = NEVER,
+			       .epoch = clock_wall_ms() - clock_ms(),
+			       .began = clock_wall_ms(),
+			       .state_due = NEVER };
+}
+
+static void keep(struct story *story, struct findings findings)
+{
+	struct arena *outer = mem_use(NULL);
+
+	EACH(finding, findings)
+		FIND(&story->kept, finding->code, finding->node ? text_copy(finding->node) : NULL,
+		     text_copy(finding->fact), finding->effect ? text_copy(finding->effect) : NULL,
+		     finding->remedy ? text_copy(finding->remedy) : NULL, finding->severity);
+	mem_use(outer);
+	if (findings.n)
+		story->state_due = 0;
 }
 
 void story_add(struct story *story, const char *node, const struct observation *seen, int64_t now)
@@ -27,6 +51,11 @@ void story_add(struct story *story, const char *node, const struct observation *
 	mem_use(outer);
 	(seen->last ? history_add_last : history_add_news)(&story->history, node, seen->faults);
 	story->failed |= seen->failed;
+	story->unjudged |= seen->ranks.n;
+	if (seen->ranks.n)
+		census_add(&story->census, node, seen, now + story->epoch);
+	if ((seen->ranks.n || seen->faults.n) && story->state_due == NEVER)
+		story->state_due = now + (story->gathers ? GATHER_STATE_MS : 0);
 	if (seen->notices.n && story->notices_due == NEVER)
 		story->notices_due = now + (story->gathers ? GATHER_NOTICES_MS : 0);
 	if (seen->faults.n && !seen->last && story->faults_due == NEVER)
@@ -35,7 +64,7 @@ void story_add(struct story *story, const char *node, const struct observation *
 
 int64_t story_due(const struct story *story)
 {
-	return MIN(story->notices_due, story->faults_due);
+	return MIN(story->state_due, MIN(story->notices_due, story->faults_due));
 }
 
 /* A notice that comes after others of its code were told would only repeat them. */
@@ -50,20 +79,100 @@ static void take_notices(struct story *story, struct events *events)
 		story->noticed.has[notice->code] = true;
 	if (news.n)
 		PUSH(*events, (struct event){ EVENT_NOTICE, story->options, news, .news = news });
+	keep(story, news);
 	story->notices.n = 0;
 	story->notices_due = NEVER;
 }
 
-struct event story_fault(const struct story *story, struct findings findings)
+static struct event fault_event(const struct story *story, struct findings findings)
 {
 	return (struct event){ EVENT_FAULT, story->options, findings,
 			       .news = findings_judged(findings, NULL, &story->options->quiet) };
 }
 
+struct event story_fault(struct story *story, struct findings findings)
+{
+	keep(story, findings);
+	return fault_event(story, findings);
+}
+
 static void add_faults(const struct story *story, struct findings findings, struct events *events)
 {
 	if (findings.n)
-		PUSH(*events, story_fault(story, findings));
+		PUSH(*events, fault_event(story, findings));
+}
+
+/* The links' faults come without their effect, which is worded for a step that has failed. */
+static struct event state_event(const struct story *story, enum event_kind kind)
+{
+	struct findings all = history_conclude(
+		&story->history, kind == EVENT_END ? story->tallies : (struct port_tallies){ 0 },
+		true);
+
+	EACH(finding, all)
+		finding->effect = NULL;
+	findings_append(&all, story->kept);
+	return (struct event){ kind,
+			       story->options,
+			       all,
+			       .began = story->began,
+			       .ranks = census_groups(&story->census, kind == EVENT_END),
+			       .tallies = story->tallies,
+			       .failed = story->failed };
+}
+
+void story_add_passed(struct story *story, struct passed_ranks passed)
+{
+	struct arena *outer = mem_use(&story->passed_arena);
+
+	story->passed.named |= passed.named;
+	EACH(group, passed.groups) {
+		group->numbers = group->numbers ? text_copy(group->numbers) : NULL;
+		group->nodes = group->nodes ? text_copy(group->nodes) : NULL;
+		if (story->passed.groups.n < MOST_PASSED_GROUPS)
+			PUSH(story->passed.groups, *group);
+		story->unjudged = true;
+	}
+	mem_use(outer);
+}
+
+/* Each rank is judged once: those of a script, when the program that they belong to has ended. */
+static void judge_ranks(struct story *story, const struct event *state, int64_t now,
+			struct events *events)
+{
+	struct rank_groups groups =
+		GROUPS_WHERE(group, state->ranks,
+			     group->last >= story->judged || group->first.role != PROCESS_RANK);
+	struct findings found = { 0 };
+
+	EACH(group, story->passed.groups)
+		PUSH(groups, *group);
+	if (!story->passed.named)
+		found = culprit_find(groups, now + story->epoch, findings_codes(state->findings));
+	if (found.n) {
+		PUSH(*events, story_fault(story, found));
+		KEEP(finding, LAST(*events)->news, finding->severity >= SEVERITY_WARNING);
+	}
+	story->judged = now + story->epoch + 1;
+	story->passed = (struct passed_ranks){ 0 };
+	mem_free(&story->passed_arena);
+}
+
+struct events story_between_steps(struct story *story, int64_t now)
+{
+	struct events events = { 0 };
+
+	if (!story->unjudged)
+		return events;
+
+	struct event state = state_event(story, EVENT_STATE);
+	if (!GROUPS_WHERE(group, state.ranks,
+			  group->first.role == PROCESS_RANK &&
+				  group->first.status == STATUS_RUNNING)
+		     .n)
+		judge_ranks(story, &state, now, &events);
+	story->unjudged = false;
+	return events;
 }
 
 struct events story_take(struct story *story, int64_t now)
@@ -75,6 +184,10 @@ struct events story_take(struct story *story, int64_t now)
 	if (story->faults_due <= now) {
 		add_faults(story, history_take_news(&story->history), &events);
 		story->faults_due = NEVER;
+	}
+	if (story->state_due <= now) {
+		PUSH(events, state_event(story, EVENT_STATE));
+		story->state_due = NEVER;
 	}
 	return events;
 }
@@ -99,7 +212,7 @@ static struct event traffic_event(struct traffic_reports reports, struct finding
 	return (struct event){ EVENT_TRAFFIC, .news = news, .reports = reports };
 }
 
-struct events story_finish(struct story *story, struct findings missing)
+struct events story_finish(struct story *story, struct findings missing, int64_t now)
 {
 	struct findings last = history_conclude(&story->history, story->tallies, story->failed);
 	struct events events = { 0 };
@@ -113,8 +226,16 @@ struct events story_finish(struct story *story, struct findings missing)
 	/* Links that stayed up are no news to a user whose step ended well, and who did not ask. */
 	if (last.n && !story->failed && !story->reports.n)
 		LAST(events)->news.n = 0;
-	if (story->tallies.n)
-		PUSH(events,
-		     (struct event){ EVENT_END, story->options, .tallies = story->tallies });
+	if (!story->census.nodes.n && !story->tallies.n)
+		return events;
+
+	struct event end = state_event(story, EVENT_END);
+	size_t kept = story->kept.n;
+	if (story->failed || story->is_script)
+		judge_ranks(story, &end, now, &events);
+	for (size_t i = kept; i < story->kept.n; i++)
+		PUSH(end.findings, story->kept.at[i]);
+	end.named = story->kept.n > kept;
+	PUSH(events, end);
 	return events;
 }

@@ -7,6 +7,7 @@
 
 #include "model/event.h"
 #include "model/observation.h"
+#include "watch/census.h"
 #include "watch/history.h"
 
 struct story {
@@ -21,11 +22,24 @@ struct story {
 	int64_t faults_due;
 	struct traffic_reports reports;
 	struct port_tallies tallies; /* of all nodes */
+
+	int64_t epoch; /* added to a time of clock_ms(), it gives one since 1970 */
+	int64_t began;
+	struct findings kept; /* for the record: what has been told, but for the links' faults */
+	struct census census;
+	int64_t state_due;
+
+	/* Of a script, which judges its own ranks together with those of its steps. */
+	bool is_script;
+	struct arena passed_arena;
+	struct passed_ranks passed;
+	int64_t judged; /* the ranks that had ended by then */
+	bool unjudged;	/* there is news of them */
 };
 
 struct story story_open(bool gathers);
 
-/* Faults and tallies are copied. Notices and reports must last as long as the story. */
+/* Notices, reports and the name must last as long as the story. */
 void story_add(struct story *story, const char *node, const struct observation *seen, int64_t now);
 
 /* When story_take() next has something, or NEVER. */
@@ -33,7 +47,11 @@ int64_t story_due(const struct story *story);
 struct events story_take(struct story *story, int64_t now);
 
 /* The event for faults that no node could observe of itself. */
-struct event story_fault(const struct story *story, struct findings findings);
+struct event story_fault(struct story *story, struct findings findings);
+
+/* For a script: the ranks of a step that has ended, and that none of its steps runs any more. */
+void story_add_passed(struct story *story, struct passed_ranks passed);
+struct events story_between_steps(struct story *story, int64_t now);
 
 /* The step's last events. The findings say which nodes' traffic reports are missing. */
-struct events story_finish(struct story *story, struct findings missing);
+struct events story_finish(struct story *story, struct findings missing, int64_t now);

@@ -11,6 +11,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/cluster.c tests/unit/cluster.h \
 	tests/unit/cluster_launch.c \
 	tests/unit/cluster_wire.c \
+	tests/unit/culprit.c \
 	tests/unit/finding.c \
 	tests/unit/fleet.c \
 	tests/unit/full_size.c \
@@ -43,6 +44,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/policy_layers.c \
 	tests/unit/policy_profiles.c \
 	tests/unit/probe.c \
+	tests/unit/process.c \
 	tests/unit/profile_recipes.c \
 	tests/unit/proto.c \
 	tests/unit/rails.c \

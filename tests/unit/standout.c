@@ -40,7 +40,7 @@ static struct events ending(bool failed)
 	nodes.at->failed = failed;
 	EACH(seen, nodes)
 		story_add(&story, fmt("n%td", seen - nodes.at + 1), seen, 0);
-	return story_finish(&story, (struct findings){ 0 });
+	return story_finish(&story, (struct findings){ 0 }, 0);
 }
 
 /* What the logs get, or else the user. */

@@ -10,11 +10,11 @@ union room_for_descriptor {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-void lifeline_send(int lifeline, enum task_event event, int lent)
+void lifeline_send(int lifeline, struct task_news news, int lent)
 {
 	union room_for_descriptor room = { .bytes = { 0 } };
-	char byte = (char)event;
-	struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 }, .msg_iovlen = 1 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ &news, sizeof(news) },
+				  .msg_iovlen = 1 };
 
 	if (lent >= 0) {
 		room.header.cmsg_len = CMSG_LEN(sizeof(lent));

@@ -7,15 +7,23 @@
 
 #include <sys/types.h>
 
-/* Each is a message of one byte. The only other message is a task_view. */
 enum task_event {
-	TASK_STARTS = 's',    /* the node's first, which lends the agent its stderr with this */
-	TASK_FAILED = 'f',    /* one has exited with an error, or was killed */
-	TASK_CANCELLED = 'c', /* a task died of a signal that scancel sends */
+	TASK_STARTS, /* the node's first lends the agent its stderr with this */
+	TASK_ENDED,
+};
+
+/* The only other message is a task_view, which has another size. */
+struct task_news {
+	enum task_event event;
+	int pid;
+	union {
+		int rank;   /* of one that starts; -1 for a script */
+		int status; /* as wait() gives it */
+	};
 };
 
 /* It never waits. Lent is a descriptor, or -1 for none. */
-void lifeline_send(int lifeline, enum task_event event, int lent);
+void lifeline_send(int lifeline, struct task_news news, int lent);
 ssize_t lifeline_receive(int lifeline, void *bytes, size_t size, int *lent);
 
 /* What COORDINATOR_VARIABLE holds if srun has left its last ports to the job. */

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "watch/rank_groups.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/hostlist.h"
+
+#define LONGEST_LIST 120
+
+/* Ranks that ended alike, but at different times, make at most so many groups. */
+#define WAVES 4
+
+static int compare_fates(const struct rank *a, const struct rank *b)
+{
+	int order = a->role != b->role ? ORDER(a->role, b->role) : ORDER(a->trouble, b->trouble);
+
+	if (!order)
+		order = ORDER(a->status, b->status);
+	if (!order && a->trouble == RANK_GPU_LOST)
+		order = strcmp(a->node, b->node) ?: strcmp(a->detail, b->detail);
+	return order ? order : ORDER(a->number < 0, b->number < 0);
+}
+
+static int by_fate_and_end(const void *left, const void *right)
+{
+	const struct rank *a = left;
+	const struct rank *b = right;
+
+	return compare_fates(a, b) ?: ORDER(a->ended, b->ended);
+}
+
+int groups_by_first_end(const void *left, const void *right)
+{
+	return ORDER(((const struct rank_group *)left)->first.ended,
+		     ((const struct rank_group *)right)->first.ended);
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return ORDER(*(const int *)left, *(const int *)right);
+}
+
+const char *numbers_fold(struct rank_numbers numbers)
+{
+	const char *text = "";
+
+	SORT(numbers, by_value);
+	for (size_t start = 0, end = 0; start < numbers.n; start = ++end) {
+		while (end + 1 < numbers.n && numbers.at[end + 1] - 1 <= numbers.at[end])
+			end++;
+		text = fmt("%s%s%d", text, start ? "," : "", numbers.at[start]);
+		if (numbers.at[end] != numbers.at[start])
+			text = fmt("%s-%d", text, numbers.at[end]);
+		if (strlen(text) > LONGEST_LIST || numbers.at[start] < 0)
+			return NULL;
+	}
+	return text;
+}
+
+static struct rank_group group_of(struct ranks ranks)
+{
+	struct rank_group group = { *ranks.at, LAST(ranks)->ended, .count = (int)ranks.n };
+	struct rank_numbers numbers = { 0 };
+	struct strings nodes = { 0 };
+
+	EACH(rank, ranks) {
+		group.first.since = MAX(group.first.since, rank->since);
+		group.first.resumed = MAX(group.first.resumed, rank->resumed);
+		PUSH(numbers, rank->number);
+		if (!nodes.n || rank->node != *LAST(nodes))
+			PUSH(nodes, rank->node);
+	}
+	group.numbers = numbers_fold(numbers);
+	group.nodes = hostlist_fold(nodes);
+	group.one_node = nodes.n == 1;
+	if (strlen(group.nodes) > LONGEST_LIST && !group.one_node)
+		group.nodes = NULL;
+	return group;
+}
+
+struct rank_groups ranks_fold(struct ranks ranks)
+{
+	struct rank_groups groups = { 0 };
+
+	SORT(ranks, by_fate_and_end);
+	for (size_t start = 0, end = 0, wave = 0; start < ranks.n; start = end) {
+		const struct rank *first = &ranks.at[start];
+
+		wave = start && !compare_fates(first - 1, first) ? wave + 1 : 1;
+		while (end < ranks.n && !compare_fates(first, &ranks.at[end]) &&
+		       (wave == WAVES || ranks.at[end].ended - first->ended <= RANK_TIE_MS))
+			end++;
+		PUSH(groups, group_of((struct ranks){ { &ranks.at[start], end - start } }));
+	}
+	SORT(groups, groups_by_first_end);
+	groups.n = MIN(groups.n, MOST_RANK_GROUPS);
+	return groups;
+}
+
+int groups_count(struct rank_groups groups)
+{
+	int64_t count = 0;
+
+	EACH(group, groups)
+		count += group->count;
+	return (int)MIN(count, 1 << 28);
+}
+
+bool groups_show_trouble(struct rank_groups groups)
+{
+	return GROUPS_WHERE(group, groups, group->first.trouble || group->first.status > 0).n;
+}
+
+bool groups_are_part(struct rank_groups groups)
+{
+	struct rank_groups ranks = GROUPS_WHERE(group, groups, group->first.role == PROCESS_RANK);
+	int count = groups_count(ranks);
+
+	return GROUPS_WHERE(group, ranks, group->first.number < 0 || group->first.world > count).n;
+}
+
+const char *rank_fate(const struct rank *rank, bool several)
+{
+	const char *past = several ? "were" : "was";
+	const char *be = rank->status != STATUS_RUNNING ? past : several ? "are" : "is";
+	int signal = rank->status - SIGNALLED(0);
+
+	if (rank->trouble == RANK_GPU_LOST)
+		return fmt("lost the GPU %s, which fell off the bus", rank->detail);
+	if (rank->trouble == RANK_OOM_KILLED)
+		return fmt("%s killed by the OOM killer, out of memory", past);
+	if (rank->trouble == RANK_STOPPED)
+		return fmt("%s stopped", be);
+	if (rank->trouble == RANK_BLOCKED)
+		return fmt("%s waiting in the kernel for a disk or a driver (state D%s%s)", be,
+			   *rank->detail ? ", in " : "", rank->detail);
+	if (rank->status < 0)
+		return rank->status == STATUS_UNSEEN ? "ended" : fmt("%s still running", be);
+	if (signal == SIGABRT)
+		return "aborted";
+	if (signal > 0 && signal <= SIGSYS)
+		return fmt("%s killed by signal %d (%s)", past, signal, strsignal(signal));
+	return fmt("exited with %d", rank->status);
+}
