@@ -4,7 +4,7 @@
  * Its arguments:
  *
  *   empty=FOLDER    the folder is empty
- *   hide=PATTERN    the files that match, all in one folder, do not exist
+ *   hide=PATTERN    the files that match do not exist
  *   set=NAME=VALUE  the image's variable replaces the job's
  *   memlock=BYTES   the task's limit is lowered
  */
@@ -33,22 +33,38 @@ static int empty(const char *folder)
 }
 
 /* Lays whiteouts over the folder: overlayfs reads a device 0:0 as "no such file". */
-static int hide(const char *pattern)
+static int hide_in(const char *folder, const glob_t *found)
 {
 	char text[PATH_MAX];
-	glob_t found;
 
-	if (glob(pattern, GLOB_BRACE, NULL, &found) || empty(LAYER))
+	if (empty(LAYER))
 		return -1;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		snprintf(text, sizeof(text), LAYER "%s", strrchr(found.gl_pathv[i], '/'));
+	for (size_t i = 0; i < found->gl_pathc; i++) {
+		const char *name = strrchr(found->gl_pathv[i], '/');
+
+		snprintf(text, sizeof(text), "%s%s", folder, name);
+		if (strcmp(text, found->gl_pathv[i]) != 0)
+			continue;
+		snprintf(text, sizeof(text), LAYER "%s", name);
 		if (mknod(text, S_IFCHR, 0))
 			return -1;
 	}
-
-	const char *folder = dirname(found.gl_pathv[0]);
 	snprintf(text, sizeof(text), "lowerdir=" LAYER ":%s", folder);
 	return mount("image", folder, "overlay", 0, text);
+}
+
+static int hide(const char *pattern)
+{
+	struct stat file;
+	glob_t found;
+
+	if (glob(pattern, GLOB_BRACE, NULL, &found))
+		return -1;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (lstat(found.gl_pathv[i], &file) == 0 &&
+		    hide_in(dirname(strdupa(found.gl_pathv[i])), &found))
+			return -1;
+	return 0;
 }
 
 static int set(spank_t spank, const char *assignment)
