@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Iterable, Sequence
 
-from . import slurm
+from . import containers, slurm
 from .facts import make_wire
 from .hardware import Link, Node, Port, State
 from .layout import DUMP, DUMPS, HEAD, HOME, LOGS, STATE, UID, USER, WIRE
@@ -56,12 +56,14 @@ class Cluster:
     slurm_conf  further lines of slurm.conf
     share       folders under /tmp or a closed home that the cluster's user must see
     configless  only the head has /etc/slurm, and each slurmd fetches its files from slurmctld
+    pyxis       where pyxis and enroot are installed; each srun of the user then has a container
+    cgroups     "v1" or "v2" has Slurm use them. They are the machine's, so this is for a guest
     """
 
     def __init__(self, nodes: Sequence[Node], prefix: Path | None, plugstack: str | None = "",
                  policy: str = "", slurm_conf: str = "", share: Iterable[Path] = (),
-                 configless: bool = False):
-        self.configless = configless
+                 configless: bool = False, pyxis: Path | None = None, cgroups: str | None = None):
+        self.configless, self.pyxis, self.cgroups = configless, pyxis, cgroups
         self.nodes = list(nodes)
         self.prefix = prefix.resolve() if prefix else None
         self.history: list[str] = []
@@ -70,9 +72,9 @@ class Cluster:
         _, most = resource.getrlimit(resource.RLIMIT_MEMLOCK)
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (most, most))
         with ExitStack() as cleanup:
-            self.sandbox = Sandbox([*share, *filter(None, [self.prefix])])
+            self.sandbox = Sandbox([*share, *filter(None, [self.prefix, pyxis])])
             cleanup.callback(self.sandbox.close)
-            self.sandbox.sh(slurm.MAKE_FOLDERS)
+            self.sandbox.sh(slurm.MAKE_FOLDERS + (slurm.MOUNT_CGROUPS[cgroups] if cgroups else ""))
             self.syslog = Syslog(self.path("/dev/log"))
             cleanup.callback(self.syslog.close)
             self.network = Network(self.sandbox, self.nodes)
@@ -97,7 +99,7 @@ class Cluster:
         configured = [HEAD] if self.configless else None
         if self.configless:
             slurm_conf += "\nSlurmctldParameters=enable_configless"
-        for name, text in slurm.etc_files(self.nodes, slurm_conf).items():
+        for name, text in slurm.etc_files(self.nodes, slurm_conf, self.cgroups).items():
             self.write_etc(name, text, configured if name.startswith("slurm/") else None)
         self.set_plugstack(plugstack, on=configured)
         self.set_policy(policy, configured)
@@ -107,14 +109,17 @@ class Cluster:
             for name, text in node.etc.items():
                 self.write_etc(name, text, on=[node.name])
         self.sandbox.sh(f"mount --bind {STATE}/{HEAD}/etc /etc")
+        if self.pyxis and self.prefix:
+            containers.install(self.sandbox, self.pyxis, self.prefix, self.configless)
 
     def start_daemons(self) -> None:
         self.sandbox.sh(f"{slurm.START_MUNGE}\n{slurm.START_SLURMCTLD}")
         try:
             # A client that comes too early sleeps for a second.
             wait_for("slurmctld", lambda: self.sandbox.sh("ss -Hltn sport 6817"))
-            self.sandbox.sh("\n".join(slurm.start_slurmd(node, self.configless)
-                                      for node in self.nodes))
+            path = f"{self.pyxis}/bin:{SYSTEM_PATH}" if self.pyxis else SYSTEM_PATH
+            self.sandbox.sh("\n".join(slurm.start_slurmd(node, self.configless, self.cgroups)
+                                      for node in self.nodes), "env", f"PATH={path}")
             self.wait_idle(60 + len(self.nodes))
         except TimeoutError as problem:
             raise TimeoutError(f"{problem}\n{self.log('daemons')}") from None
@@ -150,7 +155,7 @@ class Cluster:
 
     def set_plugstack(self, arguments: str | None = "", before: str = "", on: Hosts = None) -> None:
         """Holds from the next step on. "before" is the lines of plugins that load first."""
-        lines = [before]
+        lines = [containers.plugstack_line(self.pyxis), before] if self.pyxis else [before]
         if self.prefix and arguments is not None:
             lines.append(f"required {find_plugin(self.prefix)} config=/etc/{POLICY} {arguments}")
         self.write_etc("slurm/plugstack.conf", "\n".join(lines) + "\n", on)
@@ -190,6 +195,8 @@ class Cluster:
     def spawn(self, *argv: str, on: str = HEAD, uid: int = UID, **env: str) -> Running:
         """Starts a command as an ordinary user, in the home folder, with a bare environment."""
         path = f"{self.prefix}/bin:{SYSTEM_PATH}" if self.prefix else SYSTEM_PATH
+        if self.pyxis:
+            path = f"{containers.WRAPPERS}:{path}"
         variables = {"PATH": path, "HOME": HOME, "USER": USER, **env}
         return Running([*self.sandbox.enter, *self.enter(on), "setpriv", f"--reuid={uid}",
                         f"--regid={uid}", "--clear-groups", "env", "-i", f"--chdir={HOME}",

@@ -38,12 +38,29 @@ GresTypes=gpu
 PropagateResourceLimits=NONE
 """
 
+CGROUP_PLUGINS = "ProctrackType=proctrack/cgroup\nTaskPlugin=task/cgroup"
+
+# Slurm names its cgroups after the node, so nodes can share them, and two clusters at once cannot.
+MOUNT_CGROUPS = {"v1": """
+mount -t tmpfs rig /sys/fs/cgroup
+for it in freezer memory; do
+    mkdir /sys/fs/cgroup/$it
+    mount -t cgroup -o $it cgroup /sys/fs/cgroup/$it
+done
+""", "v2": """
+mount -t cgroup2 cgroup /sys/fs/cgroup
+mkdir -p /sys/fs/cgroup/system.slice
+for it in . system.slice; do  # Slurm 22.05.8 overlooks the last controller
+    echo +cpuset +cpu +memory +pids > /sys/fs/cgroup/$it/cgroup.subtree_control
+done
+"""}
+
 DUMP_SCRIPT = f'#!/bin/sh\nexec /usr/bin/env -0 > "{DUMPS}/$$.$1"\n'
 
 MAKE_FOLDERS = f"""
 hostname {HEAD}
 cd {STATE}
-mkdir -p slurmctld munge dev/infiniband dev/pts dev/dri
+mkdir -p slurmctld munge dev/infiniband dev/pts dev/dri dev/mqueue dev/hugepages
 # A configless slurmd asks for its files before it knows where munged listens.
 mkdir /run/munge; ln -s {STATE}/munge/socket /run/munge/munge.socket.2
 mkdir -m 1777 {LOGS} {DUMPS} dev/shm
@@ -68,7 +85,16 @@ START_MUNGE = (f"munged --force --socket={STATE}/munge/socket --key-file={STATE}
 START_SLURMCTLD = f"setsid slurmctld -D -c {DETACHED}"
 
 
-def start_slurmd(node: Node, configless: bool) -> str:
+def node_cgroups(node: Node, version: str | None) -> str:
+    """Shows them in the node's /sys. Under v2 slurmd gets its own, as it does from systemd."""
+    place = f"{STATE}/{node.name}/sys/fs/cgroup"
+    service = f"{place}/system.slice/{node.name}.service"
+    show = f"mkdir {place}; mount --rbind /sys/fs/cgroup {place}"
+    return {None: "", "v1": show,
+            "v2": f"{show}; mkdir -p {service}; echo $$ > {service}/cgroup.procs"}[version]
+
+
+def start_slurmd(node: Node, configless: bool, cgroups: str | None) -> str:
     own = f"{STATE}/{node.name}"
     server = f"--conf-server {HEAD_ADDRESS}" if configless else ""
     # Slurm 26.05 takes a launch that one munged decodes twice for a replay.
@@ -76,6 +102,7 @@ def start_slurmd(node: Node, configless: bool) -> str:
     return f"""setsid nsenter --net=/run/netns/{node.name} unshare --mount --uts sh -ec '
         hostname {node.name}
         mount --rbind /sys/devices/system {own}/sys/devices/system
+        {node_cgroups(node, cgroups)}
         mount --rbind {own}/sys /sys
         mount --bind {own}/driver /proc/driver
         mount --bind {own}/infiniband /dev/infiniband
@@ -106,17 +133,28 @@ def gres_line(node: Node) -> str:
     return f"NodeName={node.name} Name=gpu File={files}\n"
 
 
-def etc_files(nodes: list[Node], more_conf: str) -> dict[str, str]:
+def cgroup_conf(version: str | None) -> str:
+    if version:
+        return f"CgroupPlugin=cgroup/{version}\nIgnoreSystemd=yes\nConstrainRAMSpace=yes\n"
+    # Unlike version 2, version 1 asks nothing of the host while no plugin uses it.
+    return f"CgroupPlugin={'disabled' if slurm_release() >= (24, 11) else 'cgroup/v1'}\n"
+
+
+def overridden(conf: str, more: str) -> str:
+    """Every Slurm command complains of a key that is given twice."""
+    keys = tuple(re.findall(r"^\s*(\w+=)", more, re.MULTILINE))
+    return "\n".join([*(line for line in conf.splitlines() if not line.startswith(keys)), more])
+
+
+def etc_files(nodes: list[Node], more_conf: str, cgroups: str | None) -> dict[str, str]:
     """What all hosts have in common. The first node's partition is the default."""
-    conf = [SLURM_CONF, more_conf]
+    conf = [overridden(overridden(SLURM_CONF, CGROUP_PLUGINS if cgroups else ""), more_conf)]
     conf += [f"NodeName={node.name} CPUs=16 RealMemory=1000"
              + (f" Gres=gpu:{node.gpus}" if node.gpus else "") for node in nodes]
     for name in dict.fromkeys(node.partition for node in nodes):
         members = ",".join(node.name for node in nodes if node.partition == name)
         default = "YES" if name == nodes[0].partition else "NO"
         conf.append(f"PartitionName={name} Nodes={members} Default={default}")
-    # Unlike version 2, version 1 asks nothing of the host while no plugin uses it.
-    cgroups = "disabled" if slurm_release() >= (24, 11) else "cgroup/v1"
     return {
         "hosts": f"127.0.0.1 localhost\n{HEAD_ADDRESS} {HEAD}\n"
                  + "".join(f"{node.address} {node.name}\n" for node in nodes),
@@ -126,5 +164,5 @@ def etc_files(nodes: list[Node], more_conf: str) -> dict[str, str]:
         "group": f"{USER}:x:{UID}:\n" + Path("/etc/group").read_text(),
         "slurm/slurm.conf": "\n".join(conf) + "\n",
         "slurm/gres.conf": "".join(gres_line(node) for node in nodes if node.gpus),
-        "slurm/cgroup.conf": f"CgroupPlugin={cgroups}\n",
+        "slurm/cgroup.conf": cgroup_conf(cgroups),
     }
