@@ -18,7 +18,8 @@ from switch import JUMBO, Cable, RocePacket, Switch
 PATIENCE = 600  # seconds for one script: emulation on a busy host is slow
 NETWORKS = {"eth0": "management", "eth1": "rail0", "eth2": "rail1"}
 MODULES = ["virtio_pci", "virtio_console", "virtio_net", "9pnet_virtio", "9p", "overlay",
-           "crc32_generic", "rdma_rxe", "8021q", "bonding"]
+           "crc32_generic", "rdma_rxe", "8021q", "bonding", "veth", "bridge", "crc32c_generic",
+           "nf_tables"]
 KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check"
 SLURM_CONF = """
 ClusterName=guests
@@ -41,11 +42,24 @@ NodeName=vm[1-2] CPUs=1 RealMemory=500 Gres=gpu:1
 PartitionName=main Nodes=ALL Default=YES
 """
 CGROUP_CONF = """
-CgroupPlugin=cgroup/v2
 IgnoreSystemd=yes
 ConstrainCores=yes
 ConstrainDevices=yes
 ConstrainRAMSpace=yes
+"""
+MOUNT_CGROUPS_V1 = """
+mount -t tmpfs cgroup /sys/fs/cgroup
+for it in freezer cpuset cpuacct memory devices; do
+    mkdir /sys/fs/cgroup/$it
+    mount -t cgroup -o $it cgroup /sys/fs/cgroup/$it
+done
+"""
+MOUNT_CGROUPS_V2 = """
+mount -t cgroup2 cgroup /sys/fs/cgroup
+mkdir /sys/fs/cgroup/system.slice
+for it in . system.slice; do  # Slurm 22.05.8 overlooks the last controller
+    echo +cpuset +cpu +memory +pids > /sys/fs/cgroup/$it/cgroup.subtree_control
+done
 """
 
 
@@ -76,8 +90,10 @@ def make_initramfs(kernel: Path, folder: Path) -> Path:
     lines = subprocess.check_output(
         ["modprobe", "-C", os.devnull, "-d", kernel, "-S", version, "--show-depends", "-a",
          *MODULES], text=True)
+    # The emulated CPU lacks what crc32c-intel needs.
     in_order = dict.fromkeys(Path(line.removeprefix("insmod").strip())
-                             for line in lines.splitlines() if line.startswith("insmod"))
+                             for line in lines.splitlines()
+                             if line.startswith("insmod") and "crc32c-intel" not in line)
     for number, module in enumerate(in_order):
         shutil.copy(module, root / f"modules/{number:02}-{module.name}")
     subprocess.run("find . | cpio --quiet -o -H newc -R 0:0 > ../initramfs.cpio", shell=True,
@@ -87,7 +103,7 @@ def make_initramfs(kernel: Path, folder: Path) -> Path:
 
 class Guest:
     def __init__(self, number: int, kernel: Path, initramfs: Path, share: Path, switch: Switch,
-                 kernel_options: str):
+                 kernel_options: str, machine: str = "-m 768", root: Path = Path("/")):
         self.number, self.name, self.share = number, f"vm{number}", share
         self.scripts = 0
         self.cables: dict[str, Cable] = {}
@@ -95,8 +111,8 @@ class Guest:
         monitor, monitor_end = socket.socketpair()
         ends = [shell_end, monitor_end]
         options = f"""
-            -nodefaults -display none -no-reboot -accel tcg -m 768 -nic none
-            -fsdev local,id=host,path=/,security_model=none,readonly=on,multidevs=remap
+            -nodefaults -display none -no-reboot -accel tcg {machine} -nic none
+            -fsdev local,id=host,path={root},security_model=none,readonly=on,multidevs=remap
             -device virtio-9p-pci,fsdev=host,mount_tag=host
             -fsdev local,id=share,path=.,security_model=none
             -device virtio-9p-pci,fsdev=share,mount_tag=share
@@ -116,6 +132,7 @@ class Guest:
             pass_fds=[end.fileno() for end in ends], stdin=subprocess.DEVNULL, cwd=share)
         for end in ends:
             end.close()
+        self.socket = shell
         shell.settimeout(PATIENCE)
         monitor.settimeout(PATIENCE)
         self.shell, self.monitor = shell.makefile("rw"), monitor.makefile("rw")
@@ -159,7 +176,7 @@ class Guest:
 
 
 class Pair:
-    """vm1 and vm2. eth0 carries Slurm; eth1 and eth2 are each test's to set up."""
+    """vm1 has cgroup v1, and vm2 has v2. eth0 carries Slurm; eth1 and eth2 are each test's."""
 
     def __init__(self, work: Path, slow: int = 1):
         self.installed, self.share = work / "installed", work / "share"
@@ -204,11 +221,8 @@ class Pair:
             ln -sf '{self.installed_path("bin/snccl")}' /usr/local/sbin/
             find /etc/libibverbs.d -type f ! -name rxe.driver -delete  # slow to load over 9p
             mknod /dev/nvidia0 c 1 7  # /dev/full, since Slurm denies it to steps without a GPU
-            mount -t cgroup2 cgroup /sys/fs/cgroup
-            mkdir /sys/fs/cgroup/system.slice
-            for it in . system.slice; do  # Slurm 22.05.8 overlooks the last controller
-                echo +cpuset +cpu +memory +pids > /sys/fs/cgroup/$it/cgroup.subtree_control
-            done
+            echo CgroupPlugin=cgroup/v$N >> /etc/slurm/cgroup.conf
+            if [ $N = 1 ]; then {MOUNT_CGROUPS_V1} else {MOUNT_CGROUPS_V2} fi
             ip link set lo up
             ip address add 10.0.0.$N/24 dev eth0
             ip link set eth0 up
