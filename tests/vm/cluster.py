@@ -29,8 +29,8 @@ def main() -> int:
     installed = options.installed or options.work / "installed"
     # The guest reads one large file much faster than many small ones.
     subprocess.run(["tar", "-cf", share / "files.tar", "-C", installed, "."], check=True)
-    subprocess.run(["tar", "-cf", share / "tests.tar", "-C", TOP, "setup.cfg", "conf",
-                    "tests/conftest.py", "tests/cluster"], check=True)
+    subprocess.run(["tar", "-cf", share / "sources.tar", "-C", TOP, "--exclude=./build",
+                    "--exclude=./.git", "--exclude=./autom4te.cache", "."], check=True)
     prefix = "/" / next(installed.rglob("bin/snccl")).parents[1].relative_to(installed)
     kernel = options.work / "kernel"
     guest = Guest(1, kernel, make_initramfs(kernel, share), share, Switch(),
@@ -41,7 +41,7 @@ def main() -> int:
     try:
         result = guest.run(f"""
             tar -xf files.tar -C / --keep-directory-symlink --no-overwrite-dir
-            mkdir /sources; tar -xf tests.tar -C /sources; cd /sources; ip link set lo up
+            mkdir /sources; tar -xf sources.tar -C /sources; cd /sources; ip link set lo up
             PATH=/usr/sbin:/usr/bin PYTHONUNBUFFERED=1 python3 -m pytest --prefix={prefix} \\
                 {shlex.join(for_pytest)} > /share/output 2>&1""")
         sys.stderr.write(result.err)
