@@ -11,12 +11,13 @@ def assert_nothing_stays_behind(pair):
         assert guest.must("find /sys/fs/cgroup -name 'job_*'; pgrep -ax snccl || :") == ""
 
 
-def test_the_agent_is_outside_the_job_and_no_cgroup_stays_behind(pair):
+def test_the_agent_is_outside_the_step_and_no_cgroup_stays_behind(pair):
+    """Under v1 it shares the job's freezer with slurmstepd."""
     result = pair.srun(SHOW)
     assert result.status == 0, result
     for guest in pair.guests:
         agent, task = (guest.read(f"{who}-{guest.name}") for who in ("agent", "task"))
-        assert agent and "/job_" not in agent and "/job_" in task
+        assert agent and "/step_" not in agent and "/step_" in task
     assert ":freezer:/slurm" in pair.vm1.read("task-vm1")
     assert pair.vm2.read("agent-vm2").endswith("/system\n")
     assert_nothing_stays_behind(pair)
