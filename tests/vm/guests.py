@@ -19,7 +19,7 @@ PATIENCE = 600  # seconds for one script: emulation on a busy host is slow
 NETWORKS = {"eth0": "management", "eth1": "rail0", "eth2": "rail1"}
 MODULES = ["virtio_pci", "virtio_console", "virtio_net", "9pnet_virtio", "9p", "overlay",
            "crc32_generic", "rdma_rxe", "8021q", "bonding", "veth", "bridge", "crc32c_generic",
-           "nf_tables"]
+           "nf_tables", "tcp_diag"]
 KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check"
 SLURM_CONF = """
 ClusterName=guests
