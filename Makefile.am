@@ -46,6 +46,7 @@ include tools/inventory/Makefile.inc
 include tools/lint/Makefile.inc
 include tools/logs/Makefile.inc
 include tools/plan/Makefile.inc
+include tools/survey/Makefile.inc
 include cli/Makefile.inc
 include plugin/Makefile.inc
 include conf/Makefile.inc

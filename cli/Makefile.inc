@@ -12,4 +12,5 @@ snccl_SOURCES += \
 	cli/main.c \
 	cli/plan.c \
 	cli/profiles.c \
-	cli/show.c
+	cli/show.c \
+	cli/survey.c

@@ -4,12 +4,22 @@
 #include "paths.h"
 #include "slurm/plugstack.h"
 
+#define MOST_ERRORS 20
 #define FIRST_ROW 256 /* getopt returns letters below this */
 
 enum exit_code cli_refuse(const char *message)
 {
 	fprintf(stderr, "snccl: error: %s\n", text_printable(message));
 	return EXIT_USAGE;
+}
+
+bool cli_complain(struct strings errors)
+{
+	for (size_t i = 0; i < errors.n && i < MOST_ERRORS; i++)
+		cli_refuse(errors.at[i]);
+	if (errors.n > MOST_ERRORS)
+		cli_error("and %zu more", errors.n - MOST_ERRORS);
+	return errors.n;
 }
 
 enum exit_code cli_try_help(char **argv)
@@ -84,9 +94,7 @@ const struct site *cli_site(const char *named, const char *usual)
 
 	if (named && !errors.n && !site_has_file(site))
 		PUSH(errors, fmt("%s: no such file", named));
-	EACH(error, errors)
-		cli_refuse(*error);
-	return errors.n ? NULL : site;
+	return cli_complain(errors) ? NULL : site;
 }
 
 const struct site *cli_plugins_site(const char *named, struct policy_query *query)

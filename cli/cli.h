@@ -19,13 +19,16 @@ struct command {
 	enum exit_code (*run)(int argc, char **argv); /* argv[0] is "snccl NAME" */
 };
 
-extern const struct command show_command, plan_command, env_command, check_command, health_command,
-	fleet_command, profiles_command, lint_command, logs_command, agent_command,
+extern const struct command survey_command, show_command, plan_command, env_command, check_command,
+	health_command, fleet_command, profiles_command, lint_command, logs_command, agent_command,
 	coordinator_command;
 
 /* Prints "snccl: error: ..." and returns EXIT_USAGE. */
 #define cli_error(...) cli_refuse(fmt(__VA_ARGS__))
 enum exit_code cli_refuse(const char *message);
+
+/* Prints each as an error, or the first few of many. True if there is any. */
+bool cli_complain(struct strings errors);
 
 /* For after getopt has complained: points to --help and returns EXIT_USAGE. */
 enum exit_code cli_try_help(char **argv);

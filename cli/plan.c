@@ -168,8 +168,8 @@ static enum exit_code run(int argc, char **argv)
 	const struct site *site = cli_site(config, site_default_config());
 	if (!site)
 		return EXIT_USAGE;
-	if (!inventories_read_all(paths, &inventories, &error))
-		return cli_refuse(error);
+	if (cli_complain(inventories_read_all(paths, &inventories)))
+		return EXIT_USAGE;
 	EACH(list, gpus)
 		if (!give_gpus(*list, inventories, &error))
 			return cli_refuse(error);

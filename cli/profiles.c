@@ -96,13 +96,6 @@ static void print_one(const struct site *site, struct section *profile)
 	table_print(&table, "  ", stdout);
 }
 
-static enum exit_code complain(struct strings errors)
-{
-	EACH(error, errors)
-		cli_refuse(*error);
-	return errors.n ? EXIT_PROBLEMS : EXIT_FINE;
-}
-
 static enum exit_code describe(const struct site *site, const char *only, bool json)
 {
 	struct strings errors = site_errors(site);
@@ -113,7 +106,7 @@ static enum exit_code describe(const struct site *site, const char *only, bool j
 	EACH(name, names) {
 		PUSH(profiles, strcasecmp(*name, NO_PROFILE) ? profile_find(site, *name) : &none);
 		if (!*LAST(profiles)) {
-			complain(errors);
+			cli_complain(errors);
 			return cli_refuse(profile_unknown(*name, profile_names(site)));
 		}
 
@@ -129,7 +122,7 @@ static enum exit_code describe(const struct site *site, const char *only, bool j
 		print_one(site, *profiles.at);
 	else
 		print_list(site, profiles);
-	return complain(errors);
+	return cli_complain(errors) ? EXIT_PROBLEMS : EXIT_FINE;
 }
 
 static enum exit_code accepts(const struct site *site, const char *names)

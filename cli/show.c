@@ -68,15 +68,18 @@ static enum exit_code run(int argc, char **argv)
 		setvbuf(stdout, NULL, _IONBF, 0);
 	const struct site *site = site_load(SNCCL_PROFILES, site_default_config());
 	EACH(inventory, inventories) {
+		struct arena scratch = { 0 };
+		struct arena *outer = mem_use(&scratch);
 		struct node_roles roles = roles_of(site, inventory);
 
-		if (json) {
-			inventory_print(inventory_described(inventory, roles), stdout);
-			continue;
-		}
-		if (inventory != inventories.at)
+		if (!json && inventory != inventories.at)
 			putchar('\n');
-		inventory_describe(inventory, roles);
+		if (json)
+			inventory_print(inventory_described(inventory, roles), stdout);
+		else
+			inventory_describe(inventory, roles);
+		mem_use(outer);
+		mem_free(&scratch);
 	}
 	return EXIT_FINE;
 }

@@ -21,6 +21,28 @@ Every command takes *--help*, and *--json* to print its result as JSON.
 
 # COMMANDS
 
+## survey [OPTION...] [SRUN OPTION... | INVENTORY...]
+
+Says which models of node there are, with their ports' roles, which nodes are
+odd, what enabling snccl would change, and what it cannot know. It goes by the
+policy whatever its mode, and needs no plugin. It exits with 1 if a node is odd
+or does not answer.
+
+It takes its nodes as *check* does, and each rail carries the handshake. A node
+that is silent for 30 s after the others is left out. Saved inventories need no
+Slurm; if one is unreadable, the others are surveyed and no policy is written.
+
+*--write-policy* _FILE_
+	Write a policy that names and counts each model's rails, and refuses no job.
+	The file must not exist.
+
+*--config* _FILE_, *--nccl-profile* _NAMES_
+	The policy file, which the nodes must see too, and the profiles. They default
+	to those in plugstack.conf.
+
+*--json*
+	Print all models and remarks, with nothing folded away.
+
 ## show [--json] [INVENTORY...]
 
 Shows this node's RDMA ports, interfaces and GPUs, or those of saved

@@ -17,7 +17,7 @@ from measure import Bench, Figure
 
 BENCHMARKS = {each.__name__: each for each in (
     steps.step, steps.pair, steps.script, steps.tasks, steps.crowded, scale.coordinator,
-    scale.trials, files.plan, files.logs, watching.watch, watching.fleet)}
+    scale.trials, scale.survey, files.plan, files.logs, watching.watch, watching.fleet)}
 
 
 def show(work: str, measured: str, target: str, detail: str) -> None:

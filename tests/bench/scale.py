@@ -1,18 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Thousands of nodes, simulated by crowd.c."""
+"""Thousands of nodes, simulated by crowd.c or saved as inventories."""
 
 from __future__ import annotations
 
 import json
+import re
 import statistics
 import subprocess
+import tempfile
 from functools import partial
+from pathlib import Path
 from typing import Iterator
 
+from files import EXAMPLE
 from measure import Bench, Figure
 
 LARGE, HUGE = 4096, 16384
 MOST_CPU, MOST_MIB = 0.75, 96  # for LARGE
+SURVEYED = 5000
 
 
 def crowd(bench: Bench, job: str, nodes: int, *options: str) -> dict[str, float]:
@@ -56,3 +61,38 @@ def trials(bench: Bench) -> Iterator[Figure]:
                                                       for nodes in sizes))):
         yield Figure(f"{nodes:,} nodes dial the first at once", max(run["failed"] for run in runs),
                      "failed", 0, f"all ended in {median(runs, 'seconds') * 1000:.0f} ms")
+
+
+def saved_node(example: str, number: int) -> str:
+    """One node in fifty has a rail down or missing, and one in a thousand has no port at all."""
+    text = re.sub(r"\.0\.1/24", f".{number >> 8}.{number & 255}/16", example)
+    node = json.loads(text.replace("gpu01", f"gpu{number:04}"))
+    rail = number // 100 % 8
+    if number % 1000 == 1:
+        node["ports"] = []
+    elif number % 100 == 1:
+        del node["ports"][rail]
+    elif number % 100 == 51:
+        node["ports"][rail]["state"] = "down"
+    return json.dumps(node)
+
+
+def survey(bench: Bench) -> Iterator[Figure]:
+    """snccl survey on 5,000 inventories"""
+    def run(files: list[Path]) -> dict[str, float]:
+        # A child's peak starts at its parent's size, so its parent must be smaller than Python.
+        done = subprocess.run(["time", "--quiet", "--format=%e %M %U %S", bench.snccl, "survey",
+                               "--config=/dev/null", *files], capture_output=True, text=True)
+        assert f"of 1 model; {SURVEYED // 50} are odd" in done.stdout, done.stderr or done.stdout
+        seconds, kib, user, system = map(float, done.stderr.split())
+        return {"seconds": seconds, "mib": kib / 1024, "cpu": user + system}
+
+    example = json.dumps(json.loads(EXAMPLE.read_text())[0])
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{number}.json") for number in range(1, SURVEYED + 1)]
+        for number, file in enumerate(files, 1):
+            file.write_text(saved_node(example, number))
+        runs, = bench.in_turns(5, partial(run, files))
+    yield Figure(f"`snccl survey` on {SURVEYED:,} inventories", median(runs, "seconds"), "s", 3,
+                 f"{median(runs, 'cpu'):.2f} s of CPU")
+    yield Figure("... its memory", median(runs, "mib"), "MiB", 300)

@@ -18,7 +18,7 @@ static const char *table_of_codes(void)
 {
 	static const char *const titles[] = {
 		[SOURCE_STEP] = "Steps and scripts",
-		[SOURCE_CHECK] = "snccl check and snccl health",
+		[SOURCE_CHECK] = "snccl check, health and survey",
 		[SOURCE_LINT] = "snccl lint",
 		[SOURCE_LOGS] = "snccl logs",
 	};

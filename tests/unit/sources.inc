@@ -63,6 +63,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/step.c \
 	tests/unit/step_settings.c \
 	tests/unit/story.c \
+	tests/unit/survey.c \
 	tests/unit/test.h \
 	tests/unit/tree.c tests/unit/tree.h \
 	tests/unit/user_lines.c \

@@ -19,6 +19,8 @@ static const char *level_of(const struct finding *finding, const char *error)
 {
 	if (finding->severity >= SEVERITY_WARNING)
 		return finding->severity == SEVERITY_ERROR ? error : "warning";
+	if (finding->severity == SEVERITY_NOTE)
+		return "note";
 	return finding->severity == SEVERITY_UNKNOWN ? "unknown" : "ok";
 }
 
@@ -72,6 +74,16 @@ static json_t *group_json(const struct finding_group *group)
 			 words(group_fact(group)), "remedy", words(group_remedy(group)));
 }
 
+json_t *check_remarks_json(const struct check_result *result)
+{
+	struct check_summary summary = check_summarize(result);
+	json_t *remarks = json_array();
+
+	EACH(group, summary.groups)
+		json_array_append_new(remarks, group_json(group));
+	return remarks;
+}
+
 static json_t *bus_json(const struct check_result *result)
 {
 	if (!result->bus.bytes)
@@ -86,14 +98,12 @@ json_t *check_json(const struct check_result *result)
 {
 	struct check_summary summary = check_summarize(result);
 	json_t *nodes = json_array();
-	json_t *remarks = json_array();
 
 	for (size_t node = 0; node < result->peers.n; node++)
 		json_array_append_new(nodes, node_json(result, node));
-	EACH(group, summary.groups)
-		json_array_append_new(remarks, group_json(group));
 	return json_pack("{si sb sb so si so so so}", "version", 1, "ok", !summary.problems,
 			 "complete", summary.complete, "exclude",
 			 words(hostlist_fold(summary.excluded)), "rounds", result->rounds,
-			 "remarks", remarks, "nccl_tests", bus_json(result), "nodes", nodes);
+			 "remarks", check_remarks_json(result), "nccl_tests", bus_json(result),
+			 "nodes", nodes);
 }

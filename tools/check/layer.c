@@ -85,12 +85,17 @@ static struct study gather_crossings(const struct schedule *schedule)
 /* The upper quartile of the nodes' best figures, which holds even if most nodes are slow. */
 static double usual_speed(const struct schedule *schedule, size_t rail)
 {
-	struct study layer = gather_rail(schedule, rail);
-	VEC(double) best = { 0 };
+	const bool *usable = schedule->usable + rail;
+	VEC(double) best = { NEW_N(double, schedule->nodes), schedule->nodes };
 
-	EACH(node, layer.members)
-		if (layer.nodes[*node].gbps > 0)
-			PUSH(best, layer.nodes[*node].gbps);
+	EACH(pair, schedule->node_pairs)
+		if (pair->layer == rail && pair_passed(pair) &&
+		    usable[pair->node[0] * schedule->rails.n] &&
+		    usable[pair->node[1] * schedule->rails.n])
+			for (size_t end = 0; end < 2; end++)
+				best.at[pair->node[end]] =
+					MAX(best.at[pair->node[end]], pair->result.gbps);
+	KEEP(gbps, best, *gbps > 0);
 	SORT(best, lower_first);
 
 	double usual = best.n ? best.at[best.n - 1 - best.n / 4] : 0;

@@ -54,8 +54,8 @@ static void print_group(const struct finding_group *group, const char *word, FIL
 	fprintf(out, " [%s]\n", finding_kinds[group->first->code].name);
 }
 
-static void print_groups(const struct check_summary *summary, enum severity severity,
-			 const char *word, FILE *out)
+void check_print_groups(const struct check_summary *summary, enum severity severity,
+			const char *word, FILE *out)
 {
 	size_t alike = 0;
 
@@ -115,8 +115,8 @@ void check_print(const struct check_result *result, FILE *out)
 		print_bus(result, out);
 	print_passed_checks(result, out);
 	/* The gravest come last, where the eye is when the command ends. */
-	print_groups(&summary, SEVERITY_UNKNOWN, "unknown", out);
-	print_groups(&summary, SEVERITY_WARNING, "warning", out);
-	print_groups(&summary, SEVERITY_ERROR, "PROBLEM", out);
+	check_print_groups(&summary, SEVERITY_UNKNOWN, "unknown", out);
+	check_print_groups(&summary, SEVERITY_WARNING, "warning", out);
+	check_print_groups(&summary, SEVERITY_ERROR, "PROBLEM", out);
 	print_verdict(&summary, out);
 }

@@ -79,6 +79,7 @@ static void join_job(struct srun *srun, const char *job, bool beside_others)
 bool srun_prepare(struct srun *srun, struct strings options, bool needs_gpus, const char **error)
 {
 	const char *job = either(option_value(options, "--jobid"), getenv("SLURM_JOB_ID"));
+	const char *count = either(option_value(options, "--nodes"), option_value(options, "-N"));
 	const char *profiles = either(option_value(options, "--nccl-profile"),
 				      either(getenv("_SLURM_SPANK_OPTION_snccl_nccl_profile"),
 					     getenv(PASSED_ON("nccl_profile"))));
@@ -94,7 +95,8 @@ bool srun_prepare(struct srun *srun, struct strings options, bool needs_gpus, co
 	if (job)
 		join_job(srun, job, !needs_gpus && !strings_have(options, "--exclusive"));
 	strings_append(&srun->argv, options);
-	if (!job)
+	/* In a job, or with a range such as -N1-64, this would make srun take the fewest nodes. */
+	if (!job && !(count && strchr(count, '-')))
 		PUSH(srun->argv, "--ntasks-per-node=1");
 	return true;
 }
@@ -108,8 +110,10 @@ struct child *srun_start(const struct srun *srun, struct strings words, const ch
 	strings_append(&argv, srun->argv);
 	strings_append(&argv, words);
 	strings_append(&environment, srun->environment);
-	if (variable)
+	if (variable) {
+		KEEP(old, environment, strncmp(*old, variable, strcspn(variable, "=") + 1) != 0);
 		PUSH(environment, variable);
+	}
 	return child_start(argv, environment, error);
 }
 

@@ -26,6 +26,11 @@ struct check_summary check_summarize(const struct check_result *result);
 const char *group_fact(const struct finding_group *group);
 const char *group_remedy(const struct finding_group *group);
 
+/* Those of one severity, each after the word, and at most a few of each code. */
+void check_print_groups(const struct check_summary *summary, enum severity severity,
+			const char *word, FILE *out);
+json_t *check_remarks_json(const struct check_result *result);
+
 /* For people. It fits one screen however many nodes there are. */
 void check_print(const struct check_result *result, FILE *out);
 

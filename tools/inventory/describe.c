@@ -127,7 +127,7 @@ static void print_ports(const struct inventory *inventory)
 	print_section(&table, "RDMA ports");
 }
 
-static struct port_fate fate_of(struct node_roles roles, const struct port *port)
+struct port_fate port_fate(struct node_roles roles, const struct port *port)
 {
 	struct port_fate unoffered = { .role = ROLE_EXCLUDED };
 
@@ -159,7 +159,7 @@ static void print_roles(const struct inventory *inventory, struct node_roles rol
 		PUSH(cells, fmt("GPU%d\t", gpu->index));
 	table_row(&table, "PORT\t%sROLE\tREASON", strings_join(cells, ""));
 	EACH(port, inventory->ports) {
-		struct port_fate fate = fate_of(roles, port);
+		struct port_fate fate = port_fate(roles, port);
 
 		cells.n = 0;
 		EACH(gpu, inventory->gpus)
@@ -275,7 +275,7 @@ json_t *inventory_described(const struct inventory *inventory, struct node_roles
 	EACH(port, inventory->ports) {
 		json_t *saved = json_array_get(json_object_get(object, "ports"),
 					       port - inventory->ports.at);
-		struct port_fate fate = fate_of(roles, port);
+		struct port_fate fate = port_fate(roles, port);
 		struct strings words = { 0 };
 
 		EACH(gpu, inventory->gpus)

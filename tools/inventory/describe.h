@@ -6,6 +6,9 @@
 
 #include "model/role.h"
 
+/* Also of a port that the node does not offer, whose fate then has only a role and a reason. */
+struct port_fate port_fate(struct node_roles roles, const struct port *port);
+
 /* As tables, for people. */
 void inventory_describe(const struct inventory *inventory, struct node_roles roles);
 

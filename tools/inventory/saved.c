@@ -165,23 +165,39 @@ bool inventories_parse(const char *path, const char *text, size_t size, struct i
 
 bool inventories_read(const char *path, struct inventories *to, const char **error)
 {
+	struct arena file = { 0 };
+	struct arena *outer = mem_use(&file);
 	size_t size;
 	const char *text = file_read(path, LARGEST_FILE, &size, error);
 
-	return text && inventories_parse(path, text, size, to, error);
+	mem_use(outer);
+	if (!text)
+		*error = text_copy(*error);
+
+	bool valid = text && inventories_parse(path, text, size, to, error);
+	mem_free(&file);
+	return valid;
 }
 
-bool inventories_read_all(struct strings paths, struct inventories *to, const char **error)
+struct strings inventories_read_all(struct strings paths, struct inventories *to)
 {
+	struct strings errors = { 0 };
 	struct index names = { 0 };
 
 	EACH(path, paths) {
-		if (!inventories_read(*path, to, error))
-			return false;
-		for (size_t i = names.keys.n; i < to->n; i++)
-			if (index_of_text(&names, to->at[i].node) != i)
-				return failure(error, "%s: there is already an inventory of %s",
-					       *path, to->at[i].node);
+		const char *error = NULL;
+		size_t kept = to->n;
+
+		inventories_read(*path, to, &error);
+		for (size_t i = kept; i < to->n; i++)
+			if (index_of_text(&names, to->at[i].node) == kept)
+				to->at[kept++] = to->at[i];
+			else if (!error)
+				failure(&error, "%s: there is already an inventory of %s", *path,
+					to->at[i].node);
+		to->n = kept;
+		if (error)
+			PUSH(errors, error);
 	}
-	return true;
+	return errors;
 }

@@ -24,5 +24,5 @@ bool inventories_parse(const char *path, const char *text, size_t size, struct i
 		       const char **error);
 bool inventories_read(const char *path, struct inventories *to, const char **error);
 
-/* The same for the files of a cluster, in which no node may come twice. */
-bool inventories_read_all(struct strings paths, struct inventories *to, const char **error);
+/* The same for a cluster's files, in which no node may come twice. Gives each file's error. */
+struct strings inventories_read_all(struct strings paths, struct inventories *to);

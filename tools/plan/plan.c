@@ -36,6 +36,6 @@ struct plan plan_make(const struct node *nodes, size_t count)
 		if (!nodes[i].inventory || nodes[i].policy->opted_out)
 			return plan_from(nodes, count, NULL);
 
-	struct decision decision = replay_agreement(nodes, count);
+	struct decision decision = replay_agreement(nodes, count, NULL);
 	return plan_from(nodes, count, &decision);
 }

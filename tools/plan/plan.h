@@ -27,8 +27,15 @@ struct node replay_node(const struct inventory *inventory, const struct policy *
 /* What the node offers in the step that saved its inventory. */
 struct offer replay_offer(const struct node *node);
 
+/* Leads to the real nodes. It puts the handshake's present questions to them, and fills in the
+ * answers. */
+struct wire {
+	void (*shake)(struct wire *wire, const struct agreement *agreement,
+		      const struct node *nodes, size_t count, struct handshake_answer *answers);
+};
+
 /*
- * Each node answers from its saved routes, or without any as if it had only on-link ones. No
- * traffic is sent, so a connection succeeds wherever a route leads.
+ * Each node answers from its saved routes, or without any as if it had only on-link ones, so a
+ * connection succeeds wherever a route leads. With no wire, there is no handshake.
  */
-struct decision replay_agreement(const struct node *nodes, size_t count);
+struct decision replay_agreement(const struct node *nodes, size_t count, struct wire *wire);

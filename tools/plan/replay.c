@@ -71,20 +71,28 @@ static struct answer answer_of(const struct inventory *inventory, const struct o
 	return answer;
 }
 
-struct decision replay_agreement(const struct node *nodes, size_t count)
+struct decision replay_agreement(const struct node *nodes, size_t count, struct wire *wire)
 {
 	struct offers offers = { 0 };
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		PUSH(offers, replay_offer(&nodes[i]));
+		LAST(offers)->handshake = wire && !nodes[i].policy->no_handshake;
+	}
 
 	struct agreement *agreement = agreement_open(offers);
-	while (agreement_advance(agreement) == AGREEMENT_ASKS)
+	while (agreement_advance(agreement) == AGREEMENT_ASKS) {
+		struct handshake_answer *shaken = NEW_N(struct handshake_answer, count);
+
+		if (wire)
+			wire->shake(wire, agreement, nodes, count, shaken);
 		for (size_t i = 0; i < count; i++) {
 			struct answer answer = answer_of(nodes[i].inventory, &offers.at[i],
 							 agreement_question(agreement, i));
 
+			answer.handshake = shaken[i];
 			agreement_answer(agreement, i, &answer);
 		}
+	}
 	return agreement_close(agreement);
 }
