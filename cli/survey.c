@@ -65,7 +65,7 @@ static const char *answer(void *self, const char *line)
 		return NULL;
 
 	struct exchange reply = { .round = asked.round };
-	responder_begin(task->responder, &asked.question);
+	responder_begin(task->responder, &asked.question, INT_MAX);
 	while (responder_busy(task->responder)) {
 		usleep(POLL_US);
 		responder_serve(task->responder, &reply.answer);

@@ -37,7 +37,7 @@ static struct inventory inventory_of(const char *cards, bool flat)
 				    .state = up ? PORT_ACTIVE : PORT_DOWN,
 				    .access = cards[i] == 'h' ? ACCESS_HUNG : ACCESS_OK,
 				    .rate = up * (cards[i] == 's' ? 100 : 400),
-				    .forced_class = NO_CLASS });
+				    .lost_link = cards[i] == 'l', .forced_class = NO_CLASS });
 	}
 	return inventory;
 }
@@ -49,9 +49,8 @@ static const char *sick_ports(const char *cards, bool flat, bool for_all_jobs, s
 	struct strings sick = { 0 };
 
 	for (size_t i = 0; cards[i]; i++)
-		if (strchr("lk", cards[i]))
-			PUSH(*(cards[i] == 'l' ? &local.lost_link : &local.known_rails),
-			     fmt("ib%zu:1", i));
+		if (cards[i] == 'k')
+			PUSH(local.known_rails, fmt("ib%zu:1", i));
 	local_add_rails(&local, &policy, (const char *[]){ NULL });
 	EACH(port, local.query.ports)
 		if ((*port)->state == PORT_DOWN && (*port)->access == ACCESS_OK)

@@ -54,8 +54,7 @@ static bool is_certain(const struct node_rails *rails, const struct port_fate *f
 {
 	const struct offered_port *port = fate->port;
 
-	if (fate->role == ROLE_COMPUTE && (port->fault != FAULT_DOWN || port->gids.n ||
-					   strings_have(rails->local->lost_link, name_of(fate))))
+	if (fate->role == ROLE_COMPUTE && (port->fault != FAULT_DOWN || port->was_cabled))
 		return true;
 	return fate->used ||
 	       (port->fault && (rails->offer->ports_named ||
@@ -162,6 +161,7 @@ static void find_rails(struct local *local, const struct node *node)
 		}
 	}
 	judge_count(local, &offer, working);
+	findings_append(&local->findings, roles_short_alone(&offer));
 }
 
 struct findings local_add_rails(struct local *local, const struct policy *policy,

@@ -10,7 +10,6 @@
 struct local {
 	struct host_query query;
 	struct strings known_rails; /* ports that have been rails before: "mlx5_0:1" */
-	struct strings lost_link;   /* ports that are down, and have counted a lost link */
 	struct strings spare;	    /* those that are down, and may never have been cabled */
 	struct findings findings;
 };

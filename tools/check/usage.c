@@ -8,7 +8,7 @@
 
 #define SUBNET_PREFIX 24 /* NCCL's default */
 
-static struct endpoint port_endpoint(struct verbs_settings used)
+static struct endpoint port_endpoint(const struct inventory *inventory, struct verbs_settings used)
 {
 	const struct port *port = used.port;
 	const struct gid *gid =
@@ -18,7 +18,7 @@ static struct endpoint port_endpoint(struct verbs_settings used)
 		.rdma = true,
 		.data = true,
 		.steady = *port->pci.address && !text_equal(port->driver, "rxe"),
-		.mbps = port->rate * 1000,
+		.mbps = port_rate(inventory, port) * 1000,
 		.address = gid ? gid->address : (struct address){ 0 },
 		.verbs = used,
 	};
@@ -45,7 +45,7 @@ static void add_ports(struct usage *usage, const struct nccl_usage *nccl,
 			wanted |= *skipped == port && port->state == PORT_ACTIVE;
 		if (wanted)
 			PUSH(usage->endpoints,
-			     port_endpoint(verbs_settings_of(port, nccl, variables)));
+			     port_endpoint(inventory, verbs_settings_of(port, nccl, variables)));
 	}
 }
 

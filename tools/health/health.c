@@ -5,8 +5,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "decide/offer.h"
-#include "decide/roles.h"
 #include "paths.h"
 #include "probe/probe.h"
 #include "slurm/plugstack.h"
@@ -63,7 +61,6 @@ static void recall(const struct run *run, struct local *local)
 {
 	const char *reason = run->rows.n && drain_is_ours(run->rows.at) ? run->rows.at->reason : "";
 
-	local->lost_link = links_lost(local->query.inventory);
 	EACH(rail, run->history.rails)
 		PUSH(local->known_rails, port_name(rail->device, rail->number));
 	EACH(port, local->query.inventory->ports)
@@ -93,10 +90,6 @@ static bool find_rails(struct run *run, struct plugstack plugstack, struct local
 		if (!local_policy(site, query, &policy, error))
 			return false;
 		local_add_rails(local, &policy, no_environment);
-
-		struct offer offer = offer_make(
-			&(struct offer_input){ local->query.inventory, .policy = &policy });
-		findings_append(&local->findings, roles_short_alone(&offer));
 		if (policy.fabric != FABRIC_TCP && policy.fabric != FABRIC_EXTERNAL)
 			links_find_vanished(local->query.inventory, &policy, &run->history,
 					    &local->findings);

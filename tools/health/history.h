@@ -36,9 +36,6 @@ int history_open(const char *folder, const char *node, struct history *history, 
 
 bool history_save(int fd, struct history history, const char **error);
 
-/* The names of the ports that are down and have counted a lost link, so that they had a cable. */
-struct strings links_lost(const struct inventory *inventory);
-
 /* A run by hand must not hide a flap from the next one that drains, within the settling time. */
 struct flap_rule {
 	int now;

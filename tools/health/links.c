@@ -3,23 +3,6 @@
 #include "probe/link_reading.h"
 #include "tools/health/history.h"
 
-/* carrier_down_count is no witness, as most drivers count their own start in it. */
-struct strings links_lost(const struct inventory *inventory)
-{
-	struct host_query down = { 0 };
-	struct strings names = { 0 };
-
-	EACH(port, inventory->ports)
-		if (port->state == PORT_DOWN && port->access != ACCESS_HUNG)
-			PUSH(down.ports, port);
-
-	const struct link_reading *readings = host_read_links(&down);
-	for (size_t i = 0; i < down.ports.n; i++)
-		if (counter_growth(0, readings[i].counts[COUNTER_LINK_DOWNED]))
-			PUSH(names, port_name(down.ports.at[i]->device, down.ports.at[i]->number));
-	return names;
-}
-
 static struct known_rail *known(const struct history *history, const struct port *port)
 {
 	EACH(rail, history->rails)

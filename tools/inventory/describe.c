@@ -121,9 +121,10 @@ static void print_ports(const struct inventory *inventory)
 	EACH(port, inventory->ports)
 		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
 			  port_name(port->device, port->number), link_layer_name(port->link_layer),
-			  state_of(port), number_or_dash(port->rate), number_or_dash(port->mtu),
-			  or_dash(port->pci.address), or_dash(gpus_beside(inventory, port)),
-			  or_dash(port->driver), or_dash(networks_of(port)), port_notes(port));
+			  state_of(port), number_or_dash(port_rate(inventory, port)),
+			  number_or_dash(port->mtu), or_dash(port->pci.address),
+			  or_dash(gpus_beside(inventory, port)), or_dash(port->driver),
+			  or_dash(networks_of(port)), port_notes(port));
 	print_section(&table, "RDMA ports");
 }
 

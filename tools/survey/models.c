@@ -46,7 +46,7 @@ static const char *signature_of(const struct inventory *inventory, int *fastest)
 	EACH(port, inventory->ports) {
 		fprintf(out, "%s %d %d %x %d ", port->device, port->number, port->link_layer,
 			port->pci.id, port->pci.numa);
-		*fastest = MAX(*fastest, port->rate);
+		*fastest = MAX(*fastest, port_rate(inventory, port));
 	}
 	fprintf(out, "%s %d", inventory->external_fabric, *fastest);
 	return text_close(&text);

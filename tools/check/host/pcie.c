@@ -64,17 +64,17 @@ static double capacity(const struct pcie_hop *hop)
 	return hop->width * hop->speed * (hop->speed <= 5 ? 0.8 : 128.0 / 130);
 }
 
-static struct finding judge_rail_links(const struct host_rail *rail)
+static struct finding judge_rail_links(const struct host_rail *rail, int rate)
 {
 	struct finding verdict = judge_links(&rail->pcie, true);
 	const struct pcie_hop *device = LAST(rail->pcie.hops);
 
 	if (verdict.severity == SEVERITY_WARNING || capacity(device) <= 0 ||
-	    capacity(device) >= rail->port->rate)
+	    capacity(device) >= rate)
 		return verdict;
 	return VERDICT(SEVERITY_WARNING,
 		       fmt("x%d at %g GT/s carries %.0f of the port's %d Gb/s", device->width,
-			   device->speed, capacity(device), rail->port->rate),
+			   device->speed, capacity(device), rate),
 		       "move the card to a wider or faster slot");
 }
 
@@ -151,7 +151,8 @@ void host_judge_pcie(const struct host_facts *facts, struct findings *checks)
 {
 	EACH(rail, facts->rails)
 		if (rail->pcie.hops.n)
-			host_add(checks, FINDING_PCIE_LINK, rail->name, judge_rail_links(rail));
+			host_add(checks, FINDING_PCIE_LINK, rail->name,
+				 judge_rail_links(rail, port_rate(facts->inventory, rail->port)));
 	/* An idle GPU slows its link to save power, so only the width says anything. */
 	EACH(gpu, facts->gpus)
 		if (gpu->pcie.hops.n)

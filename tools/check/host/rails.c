@@ -59,10 +59,11 @@ static struct finding judge_access(const struct host_facts *facts, const struct 
 
 static struct finding judge_state(const struct host_facts *facts, const struct port *port)
 {
+	int rate = port_rate(facts->inventory, port);
 	int fastest = 0;
 
 	EACH(rail, facts->rails)
-		fastest = MAX(fastest, rail->port->rate);
+		fastest = MAX(fastest, port_rate(facts->inventory, rail->port));
 	/* A job that loads the node or the card's firmware can delay the answer too. */
 	if (port->access == ACCESS_HUNG)
 		return VERDICT(facts->for_all_jobs ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
@@ -76,13 +77,13 @@ static struct finding judge_state(const struct host_facts *facts, const struct p
 	if (port->link_layer == LINK_ROCE && !port->gids.n)
 		return VERDICT(SEVERITY_ERROR, "active, but without a GID",
 			       "bring its interface up, with an address");
-	if (!port->rate)
+	if (!rate)
 		return VERDICT(SEVERITY_UNKNOWN, "active, at a rate that cannot be read");
-	if (port->rate < fastest)
+	if (rate < fastest)
 		return VERDICT(SEVERITY_WARNING,
-			       fmt("active at %d Gb/s, beside rails of %d", port->rate, fastest),
+			       fmt("active at %d Gb/s, beside rails of %d", rate, fastest),
 			       "reseat or replace the cable");
-	return VERDICT(SEVERITY_OK, fmt("active at %d Gb/s", port->rate));
+	return VERDICT(SEVERITY_OK, fmt("active at %d Gb/s", rate));
 }
 
 /* RoCE takes the largest of 256 to 4,096 bytes that fits the interface's MTU with its headers. */
