@@ -47,8 +47,7 @@ static struct told surveyed(void)
 	told.text = text_close(&text);
 	told.odd = hostlist_fold(survey_odd_nodes(&told.survey));
 	told.policy = survey_policy(&told.survey);
-	ck_assert_uint_eq(site_lint_bytes(PROFILES, "new.conf", told.policy, strlen(told.policy)).n,
-			  0);
+	ck_assert_uint_eq(site_lint(PROFILES, test_file("new.conf", told.policy)).n, 0);
 	return told;
 }
 
