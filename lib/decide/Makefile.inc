@@ -24,20 +24,20 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/differences.c \
 	lib/decide/rails/enforce.c \
 	lib/decide/rails/even.c \
-	lib/decide/rails/explain.c lib/decide/rails/explain.h \
+	lib/decide/rails/explain.c \
 	lib/decide/rails/give.c \
 	lib/decide/rails/kind.c \
 	lib/decide/rails/layout.c lib/decide/rails/layout.h \
 	lib/decide/rails/locate.c \
 	lib/decide/rails/match.c \
-	lib/decide/rails/partition.c \
 	lib/decide/rails/ports.c lib/decide/rails/ports.h \
 	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
 	lib/decide/rails/role_rules.c \
-	lib/decide/rails/routes.c lib/decide/rails/routes.h \
+	lib/decide/rails/routes.c \
 	lib/decide/rails/select.c \
 	lib/decide/rails/stages.h \
+	lib/decide/rails/table.c lib/decide/rails/table.h \
 	lib/decide/rails/verify.c \
 	lib/decide/roles.c lib/decide/roles.h \
 	lib/decide/variables/detected.c \

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "decide/rails/explain.h"
 #include "decide/rails/rails.h"
+#include "decide/rails/stages.h"
 #include "util/hostlist.h"
 #include "util/index.h"
 #include "util/table.h"

@@ -7,7 +7,6 @@
 
 /* What is known about the rails' addresses of one family. */
 struct family {
-	const struct routes *routes;
 	int number;			    /* 4 or 6 */
 	struct node_counter first_subnets;  /* those that NCCL would take by itself */
 	struct node_counter routed_subnets; /* those that another node has a route to */
@@ -15,9 +14,9 @@ struct family {
 	struct address certain; /* holds the addresses of the ports that have only one */
 };
 
-static const struct offered_gid *first_gid(const struct step_port *port, int family)
+static const struct step_gid *first_gid(const struct step_port *port, int family)
 {
-	EACH(gid, port->offered->gids)
+	EACH(gid, port->gids)
 		if (gid->address.family == family)
 			return gid;
 	return NULL;
@@ -27,14 +26,14 @@ static bool has_several(const struct step_port *port, int family)
 {
 	size_t count = 0;
 
-	EACH(gid, port->offered->gids)
+	EACH(gid, port->gids)
 		count += gid->address.family == family;
 	return count > 1;
 }
 
-static bool any_has_several(const struct step_ports *rails, int family)
+static bool any_has_several(const struct rail_table *table, int family)
 {
-	EACH(node, rails->nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
 			if (has_several(port, family))
 				return true;
@@ -43,68 +42,64 @@ static bool any_has_several(const struct step_ports *rails, int family)
 
 static void count_subnets(struct family *family, const struct step_node *node)
 {
-	struct addresses targets = family->routes->nodes[node->number].targets;
 	uint64_t reached = 0;
 
 	EACH(port, node->ports) {
-		const struct offered_gid *first = first_gid(port, family->number);
+		const struct step_gid *first = first_gid(port, family->number);
 
 		if (first)
 			counter_add_subnet(&family->first_subnets, node, first->address);
-		EACH(gid, port->offered->gids)
-			reached |= routes_of(family->routes, port, gid)->reached;
+		reached |= targets_reached(port);
 	}
-	for (size_t i = 0; i < targets.n; i++)
+	for (size_t i = 0; i < node->targets.n; i++)
 		if (reached >> i & 1)
-			counter_add_subnet(&family->routed_subnets, node, targets.at[i]);
+			counter_add_subnet(&family->routed_subnets, node, node->targets.at[i]);
 }
 
 static bool reaches_a_first_gid(const struct family *family, const struct step_node *node,
-				const struct step_port *port, const struct step_node *peer)
+				const struct step_gid *from, const struct step_node *peer)
 {
 	EACH(other, peer->ports) {
-		const struct offered_gid *to = first_gid(other, family->number);
+		const struct step_gid *to = first_gid(other, family->number);
 
-		if (to && gid_reaches(family->routes, node, port, first_gid(port, family->number),
-				      to->address) == EVIDENCE_YES)
+		if (to && gid_reaches(node, from, to->address) == EVIDENCE_YES)
 			return true;
 	}
 	return false;
 }
 
-static bool first_gid_works(const struct family *family, const struct step_ports *rails,
+static bool first_gid_works(const struct family *family, const struct rail_table *table,
 			    const struct step_node *node, const struct step_port *port)
 {
-	const struct offered_gid *first = first_gid(port, family->number);
+	const struct step_gid *first = first_gid(port, family->number);
 
 	/* Some node starts with this port's other network, so NCCL would mix the two. */
-	EACH(gid, port->offered->gids)
+	EACH(gid, port->gids)
 		if (!address_within(gid->address, first->address) &&
 		    nodes_in_subnet(&family->first_subnets, gid->address))
 			return false;
-	EACH(peer, family->routes->nodes[node->number].peers)
-		if (!reaches_a_first_gid(family, node, port, &rails->nodes.at[*peer]))
+	EACH(peer, node->peers)
+		if (!reaches_a_first_gid(family, node, first, &table->nodes.at[*peer]))
 			return false;
-	return !routes_of(family->routes, port, first)->duplicate &&
-	       nodes_in_subnet(&family->routed_subnets, first->address);
+	return !first->duplicate && nodes_in_subnet(&family->routed_subnets, first->address);
 }
 
-static struct family survey(const struct step_ports *rails, const struct routes *routes, int number)
+static struct family survey(const struct rail_table *table, int number)
 {
-	struct family family = { .routes = routes, .number = number, .firsts_work = true };
+	struct family family = { .number = number, .firsts_work = true };
 
-	if (!any_has_several(rails, number))
+	if (!any_has_several(table, number))
 		return family;
-	EACH(node, rails->nodes)
+	EACH(node, table->nodes)
 		count_subnets(&family, node);
-	EACH(node, rails->nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports) {
-			const struct offered_gid *first = first_gid(port, number);
+			const struct step_gid *first = first_gid(port, number);
 
 			if (!first || port->offered->fault)
 				continue;
 			if (has_several(port, number))
-				family.firsts_work &= first_gid_works(&family, rails, node, port);
+				family.firsts_work &= first_gid_works(&family, table, node, port);
 			else
 				family.certain = address_cover(
 					family.certain.family ? family.certain : first->address,
@@ -119,18 +114,20 @@ static int range_prefix(const struct family *family, struct address address)
 	return family->certain.family ? address_cover(family->certain, address).prefix : 0;
 }
 
-static bool is_better(const struct family *family, struct address a, struct address b)
+static bool is_better(const struct family *family, const struct step_gid *one,
+		      const struct step_gid *other)
 {
-	size_t sharing = nodes_in_subnet(&family->routes->subnets, a);
+	struct address a = one->address;
+	struct address b = other->address;
 	size_t first_a = nodes_in_subnet(&family->first_subnets, a);
 	size_t first_b = nodes_in_subnet(&family->first_subnets, b);
-	int order = ORDER(sharing, nodes_in_subnet(&family->routes->subnets, b));
+	int order = ORDER(one->sharing, other->sharing);
 
 	if (!order)
 		order = ORDER(nodes_in_subnet(&family->routed_subnets, a) > 0,
 			      nodes_in_subnet(&family->routed_subnets, b) > 0);
 	if (!order)
-		order = ORDER(first_a == sharing, first_b == sharing);
+		order = ORDER(first_a == one->sharing, first_b == one->sharing);
 	if (!order)
 		order = ORDER(range_prefix(family, a), range_prefix(family, b));
 	if (!order)
@@ -138,85 +135,78 @@ static bool is_better(const struct family *family, struct address a, struct addr
 	return order ? order > 0 : address_compare(address_subnet(a), address_subnet(b)) < 0;
 }
 
-static const struct offered_gid *best_gid(const struct family *family, const struct step_port *port)
+static const struct step_gid *best_gid(const struct family *family, const struct step_port *port)
 {
-	const struct offered_gid *best = NULL;
+	const struct step_gid *best = NULL;
 
-	EACH(gid, port->offered->gids)
-		if (gid->address.family == family->number &&
-		    leads_to_a_peer(family->routes, port, gid) &&
-		    (!best ||
-		     (!family->firsts_work && is_better(family, gid->address, best->address))))
+	EACH(gid, port->gids)
+		if (gid->address.family == family->number && leads_to_a_peer(gid) &&
+		    (!best || (!family->firsts_work && is_better(family, gid, best))))
 			best = gid;
 	return best;
 }
 
 /* 0 only if no address of the family leads anywhere. */
-static int64_t bandwidth_of(const struct family *family, const struct step_ports *rails)
+static int64_t bandwidth_of(const struct family *family, const struct rail_table *table)
 {
 	int64_t bandwidth = 0;
 
-	EACH(node, rails->nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
 			bandwidth += best_gid(family, port) ? port->offered->rate + 1 : 0;
 	return bandwidth;
 }
 
-static bool variables_select_ipv6(const struct step_ports *rails)
+static bool variables_select_ipv6(const struct rail_table *table)
 {
-	EACH(node, rails->nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			if (port->offered->gids.n && (!port->offered->gid_overridden ||
-						      port->offered->gids.at->address.family != 6))
+			if (port->gids.n &&
+			    (!port->offered->gid_overridden || port->gids.at->address.family != 6))
 				return false;
 	return true;
 }
 
-static bool all_have_a_port_without_address(const struct step_ports *rails)
+static bool all_have_a_port_without_address(const struct rail_table *table)
 {
-	EACH(node, rails->nodes) {
+	EACH(node, table->nodes) {
 		bool some = false;
 
 		EACH(port, node->ports)
-			some |= !port->offered->gids.n;
+			some |= !port->gids.n;
 		if (!some && node->ports.n)
 			return false;
 	}
 	return true;
 }
 
-static enum port_fault why_no_gid(const struct routes *routes, const struct step_port *port,
-				  int family)
+static enum port_fault why_no_gid(const struct step_port *port, int family)
 {
-	EACH(gid, port->offered->gids)
-		if (routes_of(routes, port, gid)->duplicate)
+	EACH(gid, port->gids)
+		if (gid->duplicate)
 			return FAULT_SAME_ADDRESS;
-	return (family ? first_gid(port, family) != NULL : port->offered->gids.n > 0) ?
-		       FAULT_NO_ROUTE :
-		       FAULT_NO_ADDRESS;
+	return (family ? first_gid(port, family) != NULL : port->gids.n > 0) ? FAULT_NO_ROUTE :
+									       FAULT_NO_ADDRESS;
 }
 
 /* One family serves all ports of a process. Where neither works, link-local GIDs may. */
-struct gids choose_gids(const struct step_ports *rails, const struct routes *routes)
+void choose_gids(struct rail_table *table)
 {
-	struct gids gids = { NEW_N(const struct offered_gid *, rails->ids),
-			     NEW_N(enum port_fault, rails->ids) };
-	struct family ipv4 = survey(rails, routes, 4);
-	struct family ipv6 = survey(rails, routes, 6);
-	int64_t over_ipv4 = bandwidth_of(&ipv4, rails);
-	int64_t over_ipv6 = bandwidth_of(&ipv6, rails);
+	struct family ipv4 = survey(table, 4);
+	struct family ipv6 = survey(table, 6);
+	int64_t over_ipv4 = bandwidth_of(&ipv4, table);
+	int64_t over_ipv6 = bandwidth_of(&ipv6, table);
 	const struct family *family =
-		over_ipv6 > over_ipv4 || (over_ipv6 && variables_select_ipv6(rails)) ? &ipv6 :
+		over_ipv6 > over_ipv4 || (over_ipv6 && variables_select_ipv6(table)) ? &ipv6 :
 										       &ipv4;
 	int working_family = over_ipv4 || over_ipv6 ? family->number : 0;
-	bool link_local = !working_family && all_have_a_port_without_address(rails);
+	bool link_local = !working_family && all_have_a_port_without_address(table);
 
-	EACH(node, rails->nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports) {
-			gids.of[port->id] = best_gid(family, port);
-			if (port->offered->link_layer == LINK_ROCE && !gids.of[port->id] &&
-			    (port->offered->gids.n || !link_local))
-				gids.fault[port->id] = why_no_gid(routes, port, working_family);
+			port->gid = best_gid(family, port);
+			if (port->offered->link_layer == LINK_ROCE && !port->gid &&
+			    (port->gids.n || !link_local))
+				port->gid_fault = why_no_gid(port, working_family);
 		}
-	return gids;
 }

@@ -3,9 +3,9 @@
 #include "decide/rails/layout.h"
 
 /* A reason must be true of the port's own node, which may differ from its model. */
-static struct verdict verdict_on(const struct offered_port *port, const struct slot *slot,
-				 struct verdict verdict)
+static struct verdict verdict_on(const struct offered_port *port, const struct slot *slot)
 {
+	struct verdict verdict = slot->verdict;
 	bool rail = verdict.role == ROLE_COMPUTE;
 
 	if (!rail && port->front_end && port->link_layer == LINK_ROCE)
@@ -32,30 +32,30 @@ static struct verdict as_named(const struct layout *layout, const struct slot *s
 						slot->present == layout->nodes.n };
 }
 
-struct roles classify(const struct step_ports *admitted, const struct routes *routes)
+void classify(struct rail_table *table)
 {
-	struct layouts layouts = layouts_of(admitted, routes);
-	enum link_layer link_layer = best_link_layer(layouts);
-	struct verdict *verdicts = NEW_N(struct verdict, admitted->ids);
-	bool *compute = NEW_N(bool, admitted->ids);
+	struct layouts layouts = layouts_of(table);
 
+	table->link_layer = choose_kinds(layouts);
 	EACH(layout, layouts) {
-		const struct verdict *of_slot = apply_role_rules(layout, link_layer, routes);
-
+		apply_role_rules(layout, table->link_layer);
 		EACH(node, layout->nodes)
 			EACH(port, (*node)->ports) {
 				const struct offered_port *own = port->offered;
 				const struct slot *slot = slot_of(layout, port);
 
 				/* NCCL fails where it pairs ports of two link layers. */
-				verdicts[port->id] =
-					own->named && (!link_layer ||
-						       own->link_layer == link_layer) ?
+				port->verdict =
+					own->named && (!table->link_layer ||
+						       own->link_layer == table->link_layer) ?
 						as_named(layout, slot, own) :
-						verdict_on(own, slot,
-							   of_slot[slot - layout->slots.at]);
-				compute[port->id] = verdicts[port->id].role == ROLE_COMPUTE;
+						verdict_on(own, slot);
 			}
 	}
-	return (struct roles){ verdicts, *admitted, ports_where(admitted, compute), link_layer };
+	EACH(node, table->nodes) {
+		EACH(port, node->ports)
+			if (port->verdict.role != ROLE_COMPUTE)
+				PUSH(node->others, *port);
+		KEEP(port, node->ports, port->verdict.role == ROLE_COMPUTE);
+	}
 }

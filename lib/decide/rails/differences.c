@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "decide/minority.h"
-#include "decide/rails/explain.h"
+#include "decide/rails/stages.h"
 
 /* What a node's chosen ports have in common. */
 struct summary {
@@ -13,15 +13,14 @@ struct summary {
 	struct strings subnets; /* only if the rails are crossed */
 };
 
-static struct summary summary_of(const struct rail_result *result, const struct step_node *node)
+static struct summary summary_of(const struct rail_table *table, const struct step_node *node)
 {
 	struct summary summary = { .lowest_rate = INT32_MAX };
 
 	EACH(port, node->ports) {
 		const struct offered_port *offered = port->offered;
-		const struct offered_gid *gid = result->map.gid[port->id];
 
-		if (!result->selection.kept[port->id])
+		if (!port->kept)
 			continue;
 		if (!summary.smallest_mtu || offered->mtu < summary.smallest_mtu->mtu)
 			summary.smallest_mtu = offered;
@@ -31,58 +30,51 @@ static struct summary summary_of(const struct rail_result *result, const struct 
 		strings_add_once(&summary.classes, offered->forced_class == NO_CLASS ?
 							   "none" :
 							   fmt("%d", offered->forced_class));
-		if (gid && result->selection.crossed)
-			PUSH(summary.subnets, address_cidr(address_subnet(gid->address)));
+		if (port->gid && table->crossed)
+			PUSH(summary.subnets, address_cidr(address_subnet(port->gid->address)));
 	}
 	return summary;
 }
 
 /* A node whose rails are all slower is of another model. One with some at full rate is not. */
-static void report_slow_rails(const struct rail_result *result, const struct summary *summaries,
+static void report_slow_rails(const struct rail_table *table, const struct summary *summaries,
 			      struct findings *findings)
 {
 	int slowest = INT32_MAX;
 	int fastest = 0;
 
-	EACH(node, result->map.ports.nodes) {
+	EACH(node, table->nodes) {
 		slowest = MIN(slowest, summaries[node->number].lowest_rate);
 		if (summaries[node->number].highest_rate)
 			fastest = MAX(fastest, summaries[node->number].lowest_rate);
 	}
-	EACH(node, result->map.ports.nodes) {
+	EACH(node, table->nodes) {
 		int full = MIN(summaries[node->number].highest_rate, fastest);
 		struct strings slow = { 0 };
-		size_t kept = 0;
 
-		EACH(port, node->ports) {
-			kept += result->selection.kept[port->id];
-			if (result->selection.kept[port->id] && port->offered->rate &&
-			    port->offered->rate < full)
+		EACH(port, node->ports)
+			if (port->kept && port->offered->rate && port->offered->rate < full)
 				PUSH(slow, offered_name(port->offered));
-		}
 		if (slow.n)
 			FIND(findings, FINDING_RAIL_SLOW, node->offer->node,
-			     fmt("%zu of %zu rails run below %d Gb/s", slow.n, kept, full),
+			     fmt("%zu of %zu rails run below %d Gb/s", slow.n, table->kept, full),
 			     fmt("they are kept, and set the step's pace at %d Gb/s", slowest),
 			     .devices = slow);
 	}
 }
 
-struct findings compare_rails(const struct rail_result *result)
+void compare_rails(const struct rail_table *table, struct findings *findings)
 {
-	struct summary *summaries = NEW_N(struct summary, result->map.ports.nodes.n);
-	struct findings findings = { 0 };
+	struct summary *summaries = NEW_N(struct summary, table->nodes.n);
 	struct votes mtus = { 0 };
 	struct votes drivers = { 0 };
 	struct votes classes = { 0 };
 	struct votes orders = { 0 };
 
-	EACH(node, result->map.ports.nodes) {
+	EACH(node, table->nodes) {
 		const char *name = node->offer->node;
-		struct summary summary = summaries[node->number] = summary_of(result, node);
+		struct summary summary = summaries[node->number] = summary_of(table, node);
 
-		if (!summary.smallest_mtu)
-			continue;
 		if (summary.smallest_mtu->mtu)
 			PUSH(mtus, (struct vote){ name, fmt("%d", summary.smallest_mtu->mtu) });
 		PUSH(drivers, (struct vote){ name, summary.smallest_mtu->driver });
@@ -91,17 +83,16 @@ struct findings compare_rails(const struct rail_result *result)
 			PUSH(orders, (struct vote){ name, strings_join(summary.subnets, ",") });
 	}
 	report_minority(mtus, "the rails' RDMA MTU", FINDING_MTU_MISMATCH,
-			"large messages may be slow or lost", &findings);
+			"large messages may be slow or lost", findings);
 	report_minority(drivers, "the rails' driver", FINDING_DRIVER_MISMATCH,
-			"cards of different makers may not work together", &findings);
+			"cards of different makers may not work together", findings);
 	report_minority(classes, "the traffic class forced in sysfs", FINDING_CLASS_FORCED,
-			"the nodes will send in different queues", &findings);
+			"the nodes will send in different queues", findings);
 	/* NCCL sorts its list by PCI address, so no value of NCCL_IB_HCA can undo swapped cables.
 	 */
 	report_minority(
 		orders, "the rails' PCI order", FINDING_RAILS_CROSSED,
 		"NCCL 2.30.7 and later will pair them by subnet, and older releases will hang",
-		&findings);
-	report_slow_rails(result, summaries, &findings);
-	return findings;
+		findings);
+	report_slow_rails(table, summaries, findings);
 }

@@ -6,15 +6,6 @@
 
 #include "nccl/filter.h"
 
-size_t count_of(const struct step_node *node, const bool *flags)
-{
-	size_t count = 0;
-
-	EACH(port, node->ports)
-		count += flags[port->id];
-	return count;
-}
-
 /* The distance up to which a rail counts as beside a GPU, or DISTANCE_BEYOND if all are alike. */
 static enum distance beside_within(const struct step_node *node)
 {
@@ -32,167 +23,158 @@ static enum distance beside_within(const struct step_node *node)
 	return within;
 }
 
-static uint64_t gpus_with_a_rail_within(const struct step_node *node, enum distance distance)
-{
-	uint64_t gpus = 0;
-
-	EACH(port, node->ports)
-		gpus |= gpus_within(port->offered, distance);
-	return gpus;
-}
-
 /* On connected rails, a GPU with none on its switch still gains by one on its NUMA node. */
-bool *ports_beside_step_gpus(const struct rail_map *map, bool isolated)
+static void note_ports_beside_gpus(const struct step_node *node, bool isolated)
 {
-	bool *beside = NEW_N(bool, map->ports.ids);
+	enum distance farthest = beside_within(node);
+	uint64_t gpus = farthest == DISTANCE_BEYOND ? 0 : node->offer->step_gpus;
 
-	EACH(node, map->ports.nodes) {
-		enum distance farthest = beside_within(node);
-		uint64_t gpus = farthest == DISTANCE_BEYOND ? 0 : node->offer->step_gpus;
+	for (enum distance distance = DISTANCE_SWITCH;
+	     gpus && distance <= (isolated ? farthest : DISTANCE_NUMA); distance++) {
+		uint64_t served = 0;
 
-		for (enum distance distance = DISTANCE_SWITCH;
-		     gpus && distance <= (isolated ? farthest : DISTANCE_NUMA); distance++) {
-			/* To NCCL, a host bridge is no nearer than the rest of its NUMA node. */
-			if (distance == DISTANCE_HOST_BRIDGE)
-				continue;
-			EACH(port, node->ports)
-				beside[port->id] |=
-					(gpus_within(port->offered, distance) & gpus) != 0;
-			gpus &= ~gpus_with_a_rail_within(node, distance);
+		/* To NCCL, a host bridge is no nearer than the rest of its NUMA node. */
+		if (distance == DISTANCE_HOST_BRIDGE)
+			continue;
+		EACH(port, node->ports) {
+			uint64_t near = gpus_within(port->offered, distance) & gpus;
+
+			port->beside |= near != 0;
+			served |= near;
 		}
+		gpus &= ~served;
 	}
-	return beside;
 }
 
-static bool *working_on_every_node(const struct rail_map *map, const struct health *health)
+static void share_those_on_every_node(struct rail_table *table)
 {
-	size_t *working = NEW_N(size_t, map->rails);
-	bool *common = NEW_N(bool, map->rails);
-	bool *kept = NEW_N(bool, map->ports.ids);
-	size_t count = 0;
+	size_t *working = NEW_N(size_t, table->rails);
 
-	EACH(node, map->ports.nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			working[map->rail[port->id]] += !health->fault[port->id];
-	for (int rail = 0; rail < map->rails; rail++)
-		common[rail] = working[rail] == map->ports.nodes.n && count++ < FILTER_MAX_HCAS;
-	EACH(node, map->ports.nodes)
-		EACH(port, node->ports)
-			kept[port->id] = common[map->rail[port->id]];
-	return kept;
+			working[port->rail] += !port->fault;
+	for (int rail = 0; rail < table->rails && table->shared < FILTER_MAX_HCAS; rail++) {
+		if (working[rail] < table->nodes.n)
+			continue;
+		table->shared++;
+		EACH(node, table->nodes)
+			port_on_rail(node, rail)->shared = true;
+	}
 }
 
-/* What it is worth to have a port at an index of its node's list. */
-struct lineup {
-	const struct rail_map *map;
-	const bool *beside;
-	size_t length;
-	int64_t *votes; /* by index and rail: how many of the weakest nodes, which have no choice */
-};
-
-/* Being beside a GPU is worth more than any lining up can gain. */
-static int64_t worth(const struct lineup *lineup, const struct step_port *port, size_t index)
+/*
+ * What it is worth to have a port at an index of its node's list. The votes count, by index and
+ * rail, the weakest nodes, which have no choice. Being beside a GPU is worth more than all of them.
+ */
+static int64_t worth(const struct rail_table *table, const int64_t *votes,
+		     const struct step_port *port, size_t index)
 {
-	return lineup->votes[index * lineup->map->rails + lineup->map->rail[port->id]] +
-	       (int64_t)(lineup->beside[port->id] ?
-				 lineup->length * lineup->map->ports.nodes.n + 1 :
-				 0);
+	return votes[index * table->rails + port->rail] +
+	       (int64_t)(port->beside ? table->shared * table->nodes.n + 1 : 0);
 }
 
-static void keep_best_lined_up(const struct step_node *node, const struct health *health,
-			       const struct lineup *lineup, bool *kept)
+static void share_best_lined_up(const struct rail_table *table, const int64_t *votes,
+				const struct step_node *node)
 {
 	/* best[i][k] is the most that k of the first i ports are worth, or -1 if they are too few.
 	 */
 	int64_t best[OFFER_MAX_PORTS + 1][FILTER_MAX_HCAS + 1];
+	struct step_port *ports = node->ports.at;
 
 	for (size_t i = 0; i <= node->ports.n; i++)
-		for (size_t k = 0; k <= lineup->length; k++) {
+		for (size_t k = 0; k <= table->shared; k++) {
 			best[i][k] = i ? best[i - 1][k] : k ? -1 : 0;
-			if (i && k && !health->fault[node->ports.at[i - 1].id] &&
-			    best[i - 1][k - 1] >= 0)
-				best[i][k] =
-					MAX(best[i][k],
-					    best[i - 1][k - 1] +
-						    worth(lineup, &node->ports.at[i - 1], k - 1));
+			if (i && k && !ports[i - 1].fault && best[i - 1][k - 1] >= 0)
+				best[i][k] = MAX(best[i][k],
+						 best[i - 1][k - 1] +
+							 worth(table, votes, &ports[i - 1], k - 1));
 		}
-	for (size_t i = node->ports.n, k = lineup->length; i && k; i--) {
-		kept[node->ports.at[i - 1].id] = best[i][k] != best[i - 1][k];
-		k -= kept[node->ports.at[i - 1].id];
+	for (size_t i = node->ports.n, k = table->shared; i && k; i--) {
+		ports[i - 1].shared = best[i][k] != best[i - 1][k];
+		k -= ports[i - 1].shared;
 	}
 }
 
 /* Any port reaches any other, so eight faults on eight nodes cost one rail and not eight. */
-static bool *as_many_as_the_weakest(const struct rail_map *map, const struct health *health,
-				    const bool *beside)
+static void share_as_many_as_the_weakest(struct rail_table *table)
 {
-	struct lineup lineup = { map, beside, FILTER_MAX_HCAS, NULL };
-	bool *kept = NEW_N(bool, map->ports.ids);
+	table->shared = FILTER_MAX_HCAS;
+	EACH(node, table->nodes)
+		table->shared = MIN(table->shared, node->working);
 
-	EACH(node, map->ports.nodes)
-		lineup.length = MIN(lineup.length, health->working[node->number]);
-	lineup.votes = NEW_N(int64_t, lineup.length * map->rails);
-	EACH(node, map->ports.nodes) {
+	int64_t *votes = NEW_N(int64_t, table->shared * table->rails);
+	EACH(node, table->nodes) {
 		size_t index = 0;
 
-		if (health->working[node->number] == lineup.length)
+		if (node->working == table->shared)
 			EACH(port, node->ports)
-				if (!health->fault[port->id])
-					lineup.votes[index++ * map->rails + map->rail[port->id]]++;
+				if (!port->fault)
+					votes[index++ * table->rails + port->rail]++;
 	}
-	EACH(node, map->ports.nodes)
-		keep_best_lined_up(node, health, &lineup, kept);
-	return kept;
-}
-
-bool *even_out(const struct rail_map *map, const struct health *health, const bool *beside)
-{
-	return health->isolated ? working_on_every_node(map, health) :
-				  as_many_as_the_weakest(map, health, beside);
+	EACH(node, table->nodes)
+		share_best_lined_up(table, votes, node);
 }
 
 /* NCCL picks some rail for a GPU with none beside it, and the same one only for the same GPU. */
-static bool has_gpu_off_rail(const struct step_node *node, const bool *shared)
+static bool has_gpu_off_rail(const struct step_node *node)
 {
 	enum distance within = beside_within(node);
 	uint64_t gpus = node->offer->step_gpus;
 
 	EACH(port, node->ports)
-		if (shared[port->id])
+		if (port->shared)
 			gpus &= ~gpus_within(port->offered, within);
 	return gpus;
 }
 
 /* Each GPU sends by its nearest port, which must lead to that of the GPU at the other end. */
-bool *narrow_to_gpus(const struct rail_map *map, const bool *shared, const bool *beside)
+static void narrow_to_gpus(struct rail_table *table)
 {
-	const struct step_node *first = map->ports.nodes.at;
-	size_t *nodes_beside = NEW_N(size_t, map->rails);
+	const struct step_node *first = table->nodes.at;
+	size_t *nodes_beside = NEW_N(size_t, table->rails);
+	size_t beside_all = 0;
 	bool gpus_differ = false;
 	bool off_rail = false;
 	int best = -1;
 
-	EACH(node, map->ports.nodes) {
+	EACH(node, table->nodes) {
 		if (beside_within(node) == DISTANCE_BEYOND)
-			return NULL;
+			return;
 		gpus_differ |= node->offer->step_gpus != first->offer->step_gpus;
 		EACH(port, node->ports)
-			nodes_beside[map->rail[port->id]] += shared[port->id] && beside[port->id];
+			nodes_beside[port->rail] += port->shared && port->beside;
 	}
 	EACH(port, first->ports) {
-		int rail = map->rail[port->id];
+		size_t nodes = nodes_beside[port->rail];
 
-		off_rail |= nodes_beside[rail] && nodes_beside[rail] < map->ports.nodes.n;
-		if (shared[port->id] && (best < 0 || nodes_beside[rail] > nodes_beside[best]))
-			best = rail;
+		beside_all += nodes == table->nodes.n;
+		off_rail |= nodes && nodes < table->nodes.n;
+		if (port->shared && (best < 0 || nodes > nodes_beside[best]))
+			best = port->rail;
 	}
-
-	bool *kept = NEW_N(bool, map->ports.ids);
-	EACH(node, map->ports.nodes) {
-		off_rail |= gpus_differ && has_gpu_off_rail(node, shared);
+	EACH(node, table->nodes)
+		off_rail |= gpus_differ && has_gpu_off_rail(node);
+	if (!off_rail)
+		return;
+	table->kept = MAX(beside_all, 1);
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			kept[port->id] = map->rail[port->id] == best ||
-					 nodes_beside[map->rail[port->id]] == map->ports.nodes.n;
-	}
-	return off_rail && count_of(first, kept) < count_of(first, shared) ? kept : NULL;
+			port->kept =
+				port->rail == best || nodes_beside[port->rail] == table->nodes.n;
+}
+
+void even_out(struct rail_table *table)
+{
+	EACH(node, table->nodes)
+		note_ports_beside_gpus(node, table->isolated);
+	if (table->isolated)
+		share_those_on_every_node(table);
+	else
+		share_as_many_as_the_weakest(table);
+	table->kept = table->shared;
+	EACH(node, table->nodes)
+		EACH(port, node->ports)
+			port->kept = port->shared;
+	if (table->isolated && table->shared)
+		narrow_to_gpus(table);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/explain.h"
+/* The warnings that follow from a rail decision. */
+#include "decide/rails/stages.h"
 
 #include <sys/param.h>
 
@@ -8,37 +9,30 @@ static struct finding warning(enum finding_code code, const char *effect)
 	return (struct finding){ .code = code, .effect = effect };
 }
 
-static bool all_by_list(const struct rail_result *result)
+static bool all_by_list(const struct rail_table *table)
 {
-	EACH(node, result->map.ports.nodes)
+	EACH(node, table->nodes)
 		if (!node->by_list)
 			return false;
 	return true;
 }
 
-static struct strings names_of(const struct step_node *node, const bool *flags)
+static void explain_narrowing(const struct rail_table *table, struct findings *findings)
 {
-	struct strings names = { 0 };
-
-	EACH(port, node->ports)
-		if (flags[port->id])
-			PUSH(names, offered_name(port->offered));
-	return names;
-}
-
-static void explain_narrowing(const struct rail_result *result, struct findings *findings)
-{
-	size_t kept = count_of(result->map.ports.nodes.at, result->selection.kept);
 	const char *effect = "using a single rail";
 
-	if (all_by_list(result))
+	if (all_by_list(table))
 		effect = "NCCL can hang on those that NCCL_IB_HCA keeps";
-	else if (kept > 1)
-		effect = fmt("using only the %zu rails that are beside one on every node", kept);
+	else if (table->kept > 1)
+		effect = fmt("using only the %zu rails that are beside one on every node",
+			     table->kept);
 	effect = fmt("no route joins these rails, so %s", effect);
-	EACH(node, result->map.ports.nodes) {
-		struct strings beside = names_of(node, result->selection.beside);
+	EACH(node, table->nodes) {
+		struct strings beside = { 0 };
 
+		EACH(port, node->ports)
+			if (port->beside)
+				PUSH(beside, offered_name(port->offered));
 		FIND(findings, FINDING_GPUS_OFF_RAIL, node->offer->node,
 		     fmt("the step's GPUs are beside %s",
 			 beside.n ? strings_join(beside, ",") : "no rail"),
@@ -47,15 +41,13 @@ static void explain_narrowing(const struct rail_result *result, struct findings 
 }
 
 /* Only evidence beside a success counts, so these ports stay. */
-static void explain_failed_writes(const struct rail_result *result, struct findings *findings)
+static void explain_failed_writes(const struct rail_table *table, struct findings *findings)
 {
-	EACH(node, result->map.ports.nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports) {
-			struct port_proof proof = proof_of(&result->traffic, port);
-
-			if (!proof.cause || !result->selection.kept[port->id])
+			if (!port->proof.cause || !port->kept)
 				continue;
-			if (!result->traffic.anything_passed) {
+			if (!table->traffic.proof.anything_passed) {
 				FIND(findings, FINDING_RAILS_UNPROVEN, NULL,
 				     "no RDMA write passed between any two nodes",
 				     "the test itself may be wrong, so the rails are used as they are");
@@ -63,7 +55,7 @@ static void explain_failed_writes(const struct rail_result *result, struct findi
 			}
 			FIND(findings, FINDING_RAILS_UNPROVEN, node->offer->node,
 			     fmt("%s failed the handshake (%s)", offered_name(port->offered),
-				 proof.cause),
+				 port->proof.cause),
 			     "there is no telling whose fault that is, so it is used");
 		}
 }
@@ -77,7 +69,7 @@ static bool shares_a_gpus_switch(const struct step_node *node, const struct step
 	return false;
 }
 
-static void explain_doubts(const struct rail_result *result, struct findings *findings)
+static void explain_doubts(const struct rail_table *table, struct findings *findings)
 {
 	const char *effect = "all are used, as NCCL would";
 	size_t gpus = 0;
@@ -85,14 +77,14 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 	size_t most = 0;
 
 	/* Neither a GPU nor a card that fell off the bus makes the count odd. */
-	EACH(node, result->map.ports.nodes) {
+	EACH(node, table->nodes) {
 		gpus = MAX(gpus, node->ports.at->offered->to_gpus.n);
 		fewest = MIN(fewest, node->ports.n);
 		most = MAX(most, node->ports.n);
 	}
 
 	bool odd = fewest > gpus && !divides_evenly(most, gpus) && !divides_evenly(fewest, gpus);
-	EACH(node, result->map.ports.nodes) {
+	EACH(node, table->nodes) {
 		struct strings doubtful = { 0 };
 		bool front_end = true;
 		struct strings crowded = { 0 };
@@ -100,15 +92,14 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 		if (node->by_list || node->offer->ports_named)
 			continue;
 		EACH(port, node->ports) {
-			if (result->roles.of[port->id].doubtful &&
-			    result->selection.kept[port->id]) {
+			if (port->verdict.doubtful && port->kept) {
 				PUSH(doubtful, offered_name(port->offered));
 				front_end &= port->offered->front_end_card != NOT_FRONT_END;
 			}
 			if (odd && shares_a_gpus_switch(node, port))
 				PUSH(crowded, offered_name(port->offered));
 		}
-		if (doubtful.n && result->health.isolated)
+		if (doubtful.n && table->isolated)
 			FIND(findings, FINDING_RAILS_UNSURE, node->offer->node,
 			     fmt("%s may be %s and no rail", strings_join(doubtful, ","),
 				 front_end ? "the front end" : "storage"),
@@ -123,17 +114,17 @@ static void explain_doubts(const struct rail_result *result, struct findings *fi
 }
 
 /* A user's list stays as it is, so NCCL also uses the ports on it that the rules left out. */
-static struct findings audit_lists(const struct rail_result *result)
+static struct findings audit_lists(const struct rail_table *table)
 {
 	struct findings findings = { 0 };
 
-	EACH(node, result->roles.admitted.nodes) {
+	EACH(node, table->nodes) {
 		struct strings names = { 0 };
 
-		EACH(port, node->ports)
-			if (node->by_list && !port->offered->fault &&
-			    !result->selection.shared[port->id])
-				PUSH(names, offered_name(port->offered));
+		EACH(offered, node->offer->ports)
+			if (node->by_list && !offered->fault && row_of(node, offered)->admitted &&
+			    !row_of(node, offered)->shared)
+				PUSH(names, offered_name(offered));
 		if (names.n)
 			FIND(&findings, FINDING_RAILS_UNEQUAL, node->offer->node,
 			     fmt("NCCL_IB_HCA admits %s beside the rails",
@@ -144,100 +135,99 @@ static struct findings audit_lists(const struct rail_result *result)
 }
 
 /* No variable of snccl's can take a rail off a user's list. */
-static struct findings explain_lost(const struct rail_result *result, struct finding like)
+static struct findings explain_lost(const struct rail_table *table, struct finding like)
 {
-	if (all_by_list(result))
+	if (all_by_list(table))
 		like = warning(FINDING_RAILS_UNEQUAL,
 			       "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL");
-	return blame_lost_rails(result, like);
+	return blame_lost_rails(table, like);
 }
 
-static struct findings explain_chosen(const struct rail_result *result)
+static struct findings explain_chosen(const struct rail_table *table)
 {
-	size_t kept = count_of(result->map.ports.nodes.at, result->selection.kept);
 	struct findings findings = explain_lost(
-		result, warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
-							  kept, rails_present(result))));
+		table, warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
+							 table->kept, rails_present(table))));
 
 	/* A port that has been named for its fault is not named again for being on the list. */
 	if (!findings.n)
-		findings = audit_lists(result);
-	if (result->selection.narrowed)
-		explain_narrowing(result, &findings);
-	explain_failed_writes(result, &findings);
-	explain_doubts(result, &findings);
-	findings_append(&findings, compare_rails(result));
+		findings = audit_lists(table);
+	if (table->kept < table->shared)
+		explain_narrowing(table, &findings);
+	explain_failed_writes(table, &findings);
+	explain_doubts(table, &findings);
+	compare_rails(table, &findings);
 	return findings;
 }
 
 /* Where EFA or Slingshot is the only fabric in the step, the nodes without it are the odd ones. */
-static struct findings explain_tcp(const struct rail_result *result)
+static struct findings explain_tcp(const struct rail_table *table)
 {
 	struct finding like =
 		warning(FINDING_TCP_FALLBACK, "the whole step sends its data over TCP");
-	struct findings findings = blame_missing_adapters(result, like);
+	struct findings findings = blame_missing_adapters(table, like);
 
-	EACH(node, result->map.ports.nodes)
+	EACH(node, table->nodes)
 		if (has_fault(node, FAULT_NONE))
 			findings.n = 0;
-	return findings.n ? findings : blame_nodes_without_rails(result, like);
+	return findings.n ? findings : blame_nodes_without_rails(table, like);
 }
 
-struct findings explain_rails(const struct rail_result *result)
+struct findings explain_rails(const struct rail_table *table)
 {
-	switch (result->selection.outcome) {
+	switch (table->outcome) {
 	case RAILS_CHOSEN:
-		return explain_chosen(result);
+		return explain_chosen(table);
 	case RAILS_OF_A_PLUGIN:
-		return blame_missing_adapters(result,
+		return blame_missing_adapters(table,
 					      warning(FINDING_FABRIC_MISSING,
 						      "the net plugin of NCCL_NET may fail there"));
 	case RAILS_NO_PROVIDER:
 		return blame_nodes_without_rails(
-			result,
+			table,
 			warning(FINDING_PROVIDER_MISSING,
 				"NCCL is left to choose, and uses TCP unless the job brings one"));
 	case RAILS_UNANSWERED:
 		return blame_nodes_without_rails(
-			result,
+			table,
 			warning(FINDING_CARDS_SILENT, "NCCL is left to choose its own ports"));
 	case RAILS_UNMATCHED:
 		return blame_nodes_without_rails(
-			result,
+			table,
 			warning(FINDING_RAILS_UNMATCHED, "NCCL is left to choose its own ports"));
 	case RAILS_NONE_COMMON:
 		return explain_lost(
-			result, warning(FINDING_RAILS_UNMATCHED,
-					"no rail works on every node, so NCCL is left to choose"));
+			table, warning(FINDING_RAILS_UNMATCHED,
+				       "no rail works on every node, so NCCL is left to choose"));
 	case RAILS_LIST_FAILS:
 		return blame_nodes_without_rails(
-			result, warning(FINDING_RAIL_DROPPED,
-					"NCCL_IB_HCA stays as it is, so NCCL will fail or hang"));
+			table, warning(FINDING_RAIL_DROPPED,
+				       "NCCL_IB_HCA stays as it is, so NCCL will fail or hang"));
 	case RAILS_LACKING:
 	case RAILS_MESH_BROKEN:
 	case RAILS_ISLANDS:
-		return explain_tcp(result);
+		return explain_tcp(table);
 	default:
 		return (struct findings){ 0 };
 	}
 }
 
-struct findings explain_replaced(const struct rail_result *failed, const struct rail_result *result)
+void explain_replaced(const struct rail_table *failed, const struct rail_table *table,
+		      struct findings *findings)
 {
-	const struct step_node *first = result->map.ports.nodes.at;
+	const char *port_kind = fmt("%s port", link_layer_name(table->link_layer));
 	const char *effect =
-		fmt("using %s at %d Gb/s instead",
-		    text_counted(count_of(first, result->selection.kept),
-				 fmt("%s port", link_layer_name(result->roles.link_layer))),
-		    first->ports.at->offered->rate);
-	struct findings findings = { 0 };
+		fmt("using %s at %d Gb/s instead", text_counted(table->kept, port_kind),
+		    table->nodes.at->ports.at->offered->rate);
 
-	EACH(node, failed->map.ports.nodes) {
-		struct strings names = names_of(node, failed->selection.shared);
+	EACH(node, failed->nodes) {
+		struct strings names = { 0 };
 
-		FIND(&findings, FINDING_RAIL_DROPPED, node->offer->node,
+		EACH(port, node->ports)
+			if (port->shared)
+				PUSH(names, offered_name(port->offered));
+		FIND(findings, FINDING_RAIL_DROPPED, node->offer->node,
 		     fmt("no RDMA traffic passes over %s", strings_join(names, ",")), effect,
 		     "run \"snccl check\", or list these ports under \"exclude-hcas\"");
 	}
-	return findings;
 }

@@ -27,120 +27,109 @@ enum transport transport_of(enum rails_outcome outcome)
 	return outcomes[outcome].transport;
 }
 
-static const char *how_proven(const struct rail_result *result)
+static const char *how_proven(const struct rail_table *table)
 {
 	size_t kept = 0;
 	size_t proven = 0;
 
-	EACH(node, result->map.ports.nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			if (result->selection.kept[port->id]) {
+			if (port->kept) {
 				kept++;
-				proven += proof_of(&result->traffic, port).works == EVIDENCE_YES;
+				proven += port->proof.works == EVIDENCE_YES;
 			}
-	if (!result->traffic.ports)
+	if (!table->traffic.tested.n)
 		return "";
 	return proven == kept ?
 		       ", all proven by the handshake" :
 		       fmt("; the handshake proved %zu of the step's %zu ports", proven, kept);
 }
 
-static const char *describe(const struct rail_result *result)
+static const char *describe(const struct rail_table *table)
 {
 	static const char *const matches[] = {
 		[MATCHED_BY_SUBNET] = "subnet",
 		[MATCHED_BY_PCI_ADDRESS] = "PCI address",
 		[MATCHED_BY_PCI_ORDER] = "PCI order",
 	};
-	const char *fabric = link_layer_name(result->roles.link_layer);
-	size_t count = count_of(result->map.ports.nodes.at, result->selection.kept);
+	const char *fabric = link_layer_name(table->link_layer);
 
-	if (result->map.ports.nodes.n == 1)
+	if (table->nodes.n == 1)
 		return fmt("this node's working %s rails", fabric);
-	if (result->paths.mesh)
-		return fmt("%s ports cabled from node to node%s", fabric, how_proven(result));
+	if (table->mesh)
+		return fmt("%s ports cabled from node to node%s", fabric, how_proven(table));
 	return fmt("%s on every node, matched by %s%s",
-		   text_counted(count, fmt("%s%s rail", result->health.isolated ? "isolated " : "",
-					   fabric)),
-		   matches[result->map.matched_by], how_proven(result));
+		   text_counted(table->kept,
+				fmt("%s%s rail", table->isolated ? "isolated " : "", fabric)),
+		   matches[table->matched_by], how_proven(table));
 }
 
 /* On a node with a list, NCCL uses every port of it that is active. */
-static bool is_used(const struct rail_result *result, const struct step_node *node,
+static bool is_used(const struct rail_table *table, const struct step_node *node,
 		    const struct step_port *port)
 {
-	if (result->selection.outcome != RAILS_CHOSEN)
+	if (table->outcome != RAILS_CHOSEN)
 		return false;
-	return result->map.ports.nodes.at[node->number].by_list ?
-		       port->offered->listed && !port->offered->fault :
-		       result->selection.kept[port->id];
+	return node->by_list ? port->offered->listed && !port->offered->fault : port->kept;
 }
 
-/* What is the same for all nodes. */
-static struct choice common_choice(const struct rail_result *result, int pkey)
+/* Adds what a port in use means for all nodes. */
+static void add_port(const struct rail_table *table, const struct step_port *port,
+		     struct choice *common)
 {
-	struct choice choice = { .rails_reason = describe(result),
-				 .isolated = result->health.isolated,
-				 .pkey = pkey,
-				 .class_forced = true,
-				 .forced_class = NO_CLASS };
+	int class = port->offered->forced_class;
+
+	/* A listed Ethernet port that is no rail leads to another network. */
+	common->isolated |= port->verdict.role != ROLE_COMPUTE && port->gids.n &&
+			    table->link_layer == LINK_ROCE;
+	if (common->forced_class == NO_CLASS)
+		common->forced_class = class;
+	common->class_forced &= class != NO_CLASS && class == common->forced_class;
+	if (!port->gid)
+		return;
+	common->gid_range =
+		address_cover(common->gid_range.family ? common->gid_range : port->gid->address,
+			      port->gid->address);
+	if (table->mesh || table->crossed)
+		common->subnet_routing = port->gid->address.prefix;
+}
+
+struct choice *choices_of(const struct rail_table *table, size_t present)
+{
+	struct choice *choices = NEW_N(struct choice, table->nodes.n);
+	struct choice common = { .rails_reason = outcomes[table->outcome].reason };
 	bool amd = false;
 
-	EACH(node, result->roles.admitted.nodes)
-		EACH(port, node->ports) {
-			const struct offered_gid *gid = result->map.gid[port->id];
+	if (table->outcome == RAILS_CHOSEN)
+		common = (struct choice){ .rails_reason = describe(table),
+					  .isolated = table->isolated,
+					  .pkey = table->pkey,
+					  .class_forced = true,
+					  .forced_class = NO_CLASS };
+	common.transport = transport_of(table->outcome);
+	common.rails_present = (int)present;
+	EACH(node, table->nodes)
+		EACH(offered, node->offer->ports) {
+			const struct step_port *port = row_of(node, offered);
 
-			if (!is_used(result, node, port))
+			if (!port->admitted || !is_used(table, node, port))
 				continue;
 			amd |= node->offer->amd;
-			/* A listed Ethernet port that is no rail leads to another network. */
-			choice.isolated |= result->roles.of[port->id].role != ROLE_COMPUTE &&
-					   port->offered->gids.n &&
-					   result->roles.link_layer == LINK_ROCE;
-			if (choice.forced_class == NO_CLASS)
-				choice.forced_class = port->offered->forced_class;
-			choice.class_forced &= port->offered->forced_class != NO_CLASS &&
-					       port->offered->forced_class == choice.forced_class;
-			if (!gid)
-				continue;
-			choice.gid_range = address_cover(
-				choice.gid_range.family ? choice.gid_range : gid->address,
-				gid->address);
-			if (result->paths.mesh || result->selection.crossed)
-				choice.subnet_routing = gid->address.prefix;
+			add_port(table, port, &common);
+			PUSH(choices[node->number].ports,
+			     (struct chosen_port){ offered->device, offered->number,
+						   port->gid ? port->gid->index : NO_GID });
 		}
-	choice.needs_pxn = choice.isolated && amd;
-	choice.forced_class = choice.class_forced ? choice.forced_class : 0;
-	return choice;
-}
-
-struct choice *choices_of(const struct rail_result *result, int pkey, size_t present)
-{
-	enum rails_outcome outcome = result->selection.outcome;
-	struct choice *choices = NEW_N(struct choice, result->map.ports.nodes.n);
-	struct choice common = { .rails_reason = outcomes[outcome].reason };
-
-	if (outcome == RAILS_CHOSEN)
-		common = common_choice(result, pkey);
-	common.transport = transport_of(outcome);
-	common.rails_present = (int)present;
-	EACH(node, result->roles.admitted.nodes) {
+	common.needs_pxn = common.isolated && amd;
+	common.forced_class = common.class_forced ? common.forced_class : 0;
+	EACH(node, table->nodes) {
+		common.ports = choices[node->number].ports;
 		choices[node->number] = common;
-		EACH(port, node->ports) {
-			const struct offered_gid *gid = result->map.gid[port->id];
-
-			if (is_used(result, node, port))
-				PUSH(choices[node->number].ports,
-				     (struct chosen_port){ port->offered->device,
-							   port->offered->number,
-							   gid ? gid->index : NO_GID });
-		}
 	}
 	return choices;
 }
 
-static struct verdict why_not_admitted(const struct step_node *node,
-				       const struct offered_port *port)
+static struct verdict why_not_admitted(const struct step_node *node, const struct step_port *port)
 {
 	static const char *const reasons[] = {
 		[NOT_EXCLUDED] = "the handshake showed that it is no rail",
@@ -151,38 +140,35 @@ static struct verdict why_not_admitted(const struct step_node *node,
 		[EXCLUDED_AS_NVSWITCH] = "it leads only to this board's NVSwitches",
 	};
 
-	if (node->by_list && !port->listed)
+	if (port->apart)
+		return as(ROLE_STORAGE, "its fabric is not the rails'");
+	if (node->by_list && !port->offered->listed)
 		return as(ROLE_EXCLUDED, "NCCL_IB_HCA leaves it out");
-	return as(port->exclusion == EXCLUDED_AS_NVSWITCH ? ROLE_MANAGEMENT : ROLE_EXCLUDED,
-		  reasons[port->exclusion]);
+	return as(port->offered->exclusion == EXCLUDED_AS_NVSWITCH ? ROLE_MANAGEMENT :
+								     ROLE_EXCLUDED,
+		  reasons[port->offered->exclusion]);
 }
 
-struct step_roles roles_of(const struct step_ports *all, const struct rail_result *result)
+struct step_roles roles_of(const struct rail_table *table)
 {
 	struct step_roles roles = { 0 };
 
-	EACH(node, all->nodes) {
+	EACH(node, table->nodes) {
 		struct node_roles own = { node->offer->node,
-					  { vec_of(node->ports.n, sizeof(struct port_fate)), 0 } };
+					  { vec_of(node->offer->ports.n, sizeof(struct port_fate)),
+					    0 } };
 
-		EACH(port, node->ports) {
-			struct verdict verdict = result->roles.of[port->id];
-			bool rail = verdict.role == ROLE_COMPUTE;
+		EACH(offered, node->offer->ports) {
+			const struct step_port *port = row_of(node, offered);
+			struct verdict verdict =
+				port->admitted ? port->verdict : why_not_admitted(node, port);
+			enum port_fault fault =
+				verdict.role == ROLE_COMPUTE ? port->fault : offered->fault;
 
-			if (!verdict.reason && result->traffic.apart &&
-			    result->traffic.apart[port->id])
-				verdict = as(ROLE_STORAGE, "its fabric is not the rails'");
-			if (!verdict.reason)
-				verdict = why_not_admitted(
-					&result->map.ports.nodes.at[node->number], port->offered);
 			own.ports.at[own.ports.n++] =
-				(struct port_fate){ port->offered,
-						    verdict.role,
-						    verdict.reason,
-						    rail ? result->health.fault[port->id] :
-							   port->offered->fault,
-						    proof_of(&result->traffic, port).works,
-						    is_used(result, node, port) };
+				(struct port_fate){ offered,	       verdict.role,
+						    verdict.reason,    fault,
+						    port->proof.works, is_used(table, node, port) };
 		}
 		PUSH(roles, own);
 	}

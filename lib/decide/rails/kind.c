@@ -31,21 +31,21 @@ static bool has_a_card_for_each_gpu(const struct layout *layout, struct slot_cou
 }
 
 /* A rate that is not known counts as the model's highest, and as half that without a link. */
-static double worth_of(const struct layout *layout, struct kinds kinds, const struct kind *kind)
+static double worth_of(const struct layout *layout, const struct kind *kind)
 {
 	const struct slot *example = kind->example;
 	struct slot_count count = kind->count;
 	double rate = MAX(example->rate, 1);
 	double ports = 0;
 
-	EACH(other, kinds)
+	EACH(other, layout->kinds)
 		if (!example->rate)
 			rate = MAX(rate,
 				   other->example->rate / (example->state < SLOT_LOST ? 1 : 2.0));
 	EACH(slot, kind->slots)
 		ports += (double)(*slot)->present / (on_front_end(*slot) ? FRONT_END_DISCOUNT : 1);
 	/* A dead leaf must not make storage worth more than the rails that are left. */
-	EACH(other, kinds)
+	EACH(other, layout->kinds)
 		if (example->state < SLOT_USELESS && !kind->front_end &&
 		    is_lost_fabric_port(other->example) &&
 		    same_hardware(other->example->port, example->port) &&
@@ -64,24 +64,21 @@ static double worth_of(const struct layout *layout, struct kinds kinds, const st
 	return ports * rate * (1 + served);
 }
 
-struct kinds kinds_of(const struct layout *layout)
+static void find_kinds(struct layout *layout)
 {
-	struct kinds kinds = { 0 };
-
 	EACH(slot, layout->slots) {
 		size_t own = 0;
 
-		while (own < kinds.n && !alike(kinds.at[own].example, slot))
+		while (own < layout->kinds.n && !alike(layout->kinds.at[own].example, slot))
 			own++;
-		if (own == kinds.n)
-			PUSH(kinds, (struct kind){ .example = slot, .front_end = true });
-		PUSH(kinds.at[own].slots, slot);
-		count_slot(&kinds.at[own].count, slot);
-		kinds.at[own].front_end &= on_front_end(slot);
+		if (own == layout->kinds.n)
+			PUSH(layout->kinds, (struct kind){ .example = slot, .front_end = true });
+		PUSH(layout->kinds.at[own].slots, slot);
+		count_slot(&layout->kinds.at[own].count, slot);
+		layout->kinds.at[own].front_end &= on_front_end(slot);
 	}
-	EACH(kind, kinds)
-		kind->worth = worth_of(layout, kinds, kind);
-	return kinds;
+	EACH(kind, layout->kinds)
+		kind->worth = worth_of(layout, kind);
 }
 
 /*
@@ -114,25 +111,24 @@ static bool is_better(const struct kind *a, const struct kind *b)
 	return order ? order > 0 : strcmp(a->example->port->driver, b->example->port->driver) < 0;
 }
 
-static struct kind best_kind(const struct layout *layout, struct kinds kinds,
-			     enum link_layer link_layer)
+static struct kind best_kind(const struct layout *layout, enum link_layer link_layer)
 {
 	struct kind best = { 0 };
 
-	EACH(kind, kinds)
+	EACH(kind, layout->kinds)
 		if (kind->example->port->link_layer == link_layer && works_as_rails(layout, kind) &&
 		    is_better(kind, &best))
 			best = *kind;
 	return best;
 }
 
-enum link_layer best_link_layer(struct layouts layouts)
+static enum link_layer best_link_layer(struct layouts layouts)
 {
 	struct kind sums[LINK_ROCE + 1] = { 0 };
 
 	EACH(layout, layouts)
 		for (enum link_layer layer = LINK_INFINIBAND; layer <= LINK_ROCE; layer++) {
-			struct kind kind = best_kind(layout, kinds_of(layout), layer);
+			struct kind kind = best_kind(layout, layer);
 
 			kind.worth += sums[layer].worth;
 			sums[layer] = kind.example ? kind : sums[layer];
@@ -155,12 +151,13 @@ static bool outranks(const struct layout *layout, const struct kind *out, const 
 				       full_set && !example->rate);
 }
 
-struct kind rails_kind(const struct layout *layout, struct kinds kinds, enum link_layer link_layer)
+/* It is one that is out, rather than a poor stand-in for that. */
+static struct kind rails_kind(const struct layout *layout, enum link_layer link_layer)
 {
-	struct kind best = best_kind(layout, kinds, link_layer);
+	struct kind best = best_kind(layout, link_layer);
 	struct kind out = { 0 };
 
-	EACH(kind, kinds)
+	EACH(kind, layout->kinds)
 		if (kind->example->state >= SLOT_USELESS && !kind->example->front_end_card &&
 		    (best.example ? outranks(layout, kind, &best) :
 				    kind->example->port->link_layer == link_layer) &&
@@ -169,13 +166,23 @@ struct kind rails_kind(const struct layout *layout, struct kinds kinds, enum lin
 	return out.example ? out : best;
 }
 
+enum link_layer choose_kinds(struct layouts layouts)
+{
+	EACH(layout, layouts)
+		find_kinds(layout);
+
+	enum link_layer link_layer = best_link_layer(layouts);
+	EACH(layout, layouts)
+		layout->rails = rails_kind(layout, link_layer);
+	return link_layer;
+}
+
 /*
  * Nodes of two generations may share a layout, and then a slot's highest rate changes with one dead
  * port or one new card. It is still of the kind if it runs like the node's other rails on half the
  * nodes, and slower on none.
  */
-static bool runs_like_the_rails(const struct layout *layout, const struct kind *kind,
-				const struct slot *slot)
+static bool runs_like_the_rails(const struct layout *layout, const struct slot *slot)
 {
 	size_t alike_on = 0;
 	size_t linked = 0;
@@ -187,7 +194,7 @@ static bool runs_like_the_rails(const struct layout *layout, const struct kind *
 		EACH(port, (*node)->ports) {
 			if (slot_of(layout, port) == slot)
 				rate = port->offered->rate;
-			else if (alike(slot_of(layout, port), kind->example))
+			else if (alike(slot_of(layout, port), layout->rails.example))
 				rails_rate = MAX(rails_rate, port->offered->rate);
 		}
 		if (rate && rate < rails_rate)
@@ -198,12 +205,12 @@ static bool runs_like_the_rails(const struct layout *layout, const struct kind *
 	return alike_on && alike_on * 2 >= linked;
 }
 
-bool is_of_kind(const struct layout *layout, const struct kind *kind, const struct slot *slot)
+bool is_of_rails_kind(const struct layout *layout, const struct slot *slot)
 {
-	const struct slot *example = kind->example;
+	const struct slot *example = layout->rails.example;
 
 	return (slot->state == example->state || slot->state == SLOT_LOST) &&
 	       same_hardware(slot->port, example->port) &&
 	       (!slot->rate || slot->rate == example->rate ||
-		(slot->usual && runs_like_the_rails(layout, kind, slot)));
+		(slot->usual && runs_like_the_rails(layout, slot)));
 }

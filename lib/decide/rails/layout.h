@@ -25,26 +25,17 @@ struct slot {
 	uint64_t switch_gpus;	       /* those that share a PCI switch with it */
 	enum front_end front_end_card; /* on most nodes */
 	bool usual;		       /* at least half the nodes have it */
-	size_t present;		       /* on so many nodes */
+	struct verdict verdict;
+
+	/* On how many nodes it is so */
+	size_t present;
+	size_t linked;
+	size_t sound; /* it has a link that the policy accepts */
+	size_t leading;
+	size_t addressed;
+	size_t was_cabled;
+	size_t on_front_end[FRONT_END_SLURM + 1];
 };
-
-struct layout {
-	VEC(struct slot) slots;
-	VEC(const struct step_node *) nodes;
-	const size_t *slot_of; /* by port ID */
-	size_t gpus;
-};
-
-struct layouts {
-	VEC(struct layout);
-};
-
-struct layouts layouts_of(const struct step_ports *ports, const struct routes *routes);
-
-static inline const struct slot *slot_of(const struct layout *layout, const struct step_port *port)
-{
-	return &layout->slots.at[layout->slot_of[port->id]];
-}
 
 static inline bool same_hardware(const struct offered_port *a, const struct offered_port *b)
 {
@@ -67,29 +58,42 @@ bool is_first_of_card(const struct slot *slot);
 /* It is out, but looks like a part of a fabric. InfiniBand needs no address to work. */
 bool is_lost_fabric_port(const struct slot *slot);
 
-/* kind.c: the slots of a model that have one link layer, driver, rate and state. */
+/* The slots of a model that have one link layer, driver, rate and state. */
 struct kind {
 	const struct slot *example; /* NULL if there is no such kind */
-	VEC(const struct slot *) slots;
+	VEC(struct slot *) slots;
 	struct slot_count count;
 	bool front_end; /* all its ports are on Ethernet cards of the front end */
 	double worth;
 };
 
-struct kinds {
-	VEC(struct kind);
+struct layout {
+	VEC(struct slot) slots;
+	struct index places; /* of the slots */
+	VEC(const struct step_node *) nodes;
+	size_t gpus;
+	VEC(struct kind) kinds;
+	struct kind rails;
 };
 
-struct kinds kinds_of(const struct layout *layout);
+struct layouts {
+	VEC(struct layout);
+};
 
-/* The one whose best kinds are worth the most over the whole step; LINK_OTHER if no port works. */
-enum link_layer best_link_layer(struct layouts layouts);
+struct layouts layouts_of(const struct rail_table *table);
 
-/* The kind of a model's rails. It is one that is out, rather than a poor stand-in for that. */
-struct kind rails_kind(const struct layout *layout, struct kinds kinds, enum link_layer link_layer);
+static inline const struct slot *slot_of(const struct layout *layout, const struct step_port *port)
+{
+	return &layout->slots.at[port->slot];
+}
 
-bool is_of_kind(const struct layout *layout, const struct kind *kind, const struct slot *slot);
+/*
+ * kind.c: finds each model's kinds, and that of its rails. Returns the link layer whose best kinds
+ * are worth the most over the whole step, or LINK_OTHER if no port works.
+ */
+enum link_layer choose_kinds(struct layouts layouts);
 
-/* role_rules.c: a verdict for each slot. */
-struct verdict *apply_role_rules(const struct layout *layout, enum link_layer link_layer,
-				 const struct routes *routes);
+bool is_of_rails_kind(const struct layout *layout, const struct slot *slot);
+
+/* role_rules.c: gives each slot its verdict. */
+void apply_role_rules(const struct layout *layout, enum link_layer link_layer);

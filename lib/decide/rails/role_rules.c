@@ -7,70 +7,58 @@
 #define FEW_CARDS 4 /* so many GPUs for each card */
 #define ON_A_SWITCH "it shares a PCI switch with a GPU"
 
-struct model {
-	const struct layout *layout;
-	const struct kind *kind;
-	struct verdict *verdicts; /* one for each slot */
-};
-
-static struct verdict *verdict_on(struct model model, const struct slot *slot)
+static bool is_rail(const struct slot *slot)
 {
-	return &model.verdicts[slot - model.layout->slots.at];
-}
-
-static bool is_rail(struct model model, const struct slot *slot)
-{
-	return verdict_on(model, slot)->role == ROLE_COMPUTE;
+	return slot->verdict.role == ROLE_COMPUTE;
 }
 
 /* Whether it has the rails' link layer and driver, and is on no card of the front end. */
-static bool could_be_a_rail(struct model model, const struct slot *slot)
+static bool could_be_a_rail(const struct layout *layout, const struct slot *slot)
 {
-	return !slot->front_end_card && same_hardware(slot->port, model.kind->example->port);
+	return !slot->front_end_card && same_hardware(slot->port, layout->rails.example->port);
 }
 
 /* Twelve ports are no even set for four GPUs if they are on three cards. */
-static bool is_even(struct model model, struct slot_count count)
+static bool is_even(const struct layout *layout, struct slot_count count)
 {
-	return divides_evenly(count.ports, model.layout->gpus) &&
-	       (count.ports <= model.layout->gpus ||
-		divides_evenly(count.cards, model.layout->gpus));
+	return divides_evenly(count.ports, layout->gpus) &&
+	       (count.ports <= layout->gpus || divides_evenly(count.cards, layout->gpus));
 }
 
 /* Whether there is one port for each GPU, or several. */
-static bool is_full(struct model model, size_t ports)
+static bool is_full(const struct layout *layout, size_t ports)
 {
-	return ports % MAX(model.layout->gpus, 1) == 0;
+	return ports % MAX(layout->gpus, 1) == 0;
 }
 
 /* Whether some GPU has none of these on its PCI switch. */
-static bool has_gpus_beyond(struct model model, struct slot_count count)
+static bool has_gpus_beyond(const struct layout *layout, struct slot_count count)
 {
-	return (size_t)__builtin_popcountll(count.switch_gpus) < model.layout->gpus;
+	return (size_t)__builtin_popcountll(count.switch_gpus) < layout->gpus;
 }
 
 /* Whether it is the only rail, working or not, on the PCI switch of some GPU. */
-static bool serves_a_gpu_alone(struct model model, const struct slot *slot)
+static bool serves_a_gpu_alone(const struct layout *layout, const struct slot *slot)
 {
 	uint64_t gpus = slot->switch_gpus;
 
-	EACH(other, model.layout->slots)
-		if (gpus && other != slot && !other->front_end_card && is_rail(model, other))
+	EACH(other, layout->slots)
+		if (gpus && other != slot && !other->front_end_card && is_rail(other))
 			gpus &= ~other->switch_gpus;
 	return gpus;
 }
 
-static void by_kind(struct model model)
+static void by_kind(const struct layout *layout)
 {
-	const struct slot *example = model.kind->example;
+	const struct slot *example = layout->rails.example;
 	const char *kind =
 		fmt("its model's rails are %s%s, driven by %s",
 		    link_layer_name(example->port->link_layer),
 		    example->rate ? fmt(" at %d Gb/s", example->rate) : "", example->port->driver);
 
-	EACH(slot, model.layout->slots)
-		*verdict_on(model, slot) =
-			is_of_kind(model.layout, model.kind, slot) ?
+	EACH(slot, layout->slots)
+		slot->verdict =
+			is_of_rails_kind(layout, slot) ?
 				as(ROLE_COMPUTE, "it is of the kind that serves the GPUs best") :
 				as(ROLE_STORAGE, kind);
 }
@@ -80,78 +68,66 @@ static void by_kind(struct model model)
  * if its NUMA node has no other rail. It is likely wrong if some GPUs' switches are empty, and the
  * cards on the others are very few, or make an even set only with those on root ports.
  */
-static void by_distance(struct model model)
+static void by_distance(const struct layout *layout)
 {
-	const struct layout *layout = model.layout;
 	struct slot_count near = { 0 };
 	struct slot_count far = { 0 };
 	uint64_t local = 0;
 
 	EACH(slot, layout->slots) {
-		if (slot->switch_gpus && (is_rail(model, slot) || is_lost_fabric_port(slot)))
+		if (slot->switch_gpus && (is_rail(slot) || is_lost_fabric_port(slot)))
 			local |= gpus_within(slot->port, DISTANCE_NUMA);
-		if (slot->switch_gpus && (is_rail(model, slot) || could_be_a_rail(model, slot)))
+		if (slot->switch_gpus && (is_rail(slot) || could_be_a_rail(layout, slot)))
 			count_slot(&near, slot);
-		else if (is_rail(model, slot) && !slot->front_end_card)
+		else if (is_rail(slot) && !slot->front_end_card)
 			count_slot(&far, slot);
 	}
 
 	bool complete =
 		near.ports + far.ports == layout->gpus && near.cards + far.cards == layout->gpus;
 	EACH(slot, layout->slots) {
-		struct verdict *verdict = verdict_on(model, slot);
 		uint64_t gpus = gpus_within(slot->port, DISTANCE_NUMA);
-		bool needed = complete ? has_gpus_beyond(model, near) :
+		bool needed = complete ? has_gpus_beyond(layout, near) :
 					 near.cards * FEW_CARDS <= layout->gpus &&
 						 gpus & ~near.switch_gpus;
 
-		if (!model.kind->count.switch_gpus || !is_rail(model, slot))
+		if (!layout->rails.count.switch_gpus || !is_rail(slot))
 			continue;
 		if (slot->switch_gpus)
-			verdict->reason = ON_A_SWITCH;
+			slot->verdict.reason = ON_A_SWITCH;
 		else if (gpus & ~local)
-			verdict->reason =
+			slot->verdict.reason =
 				"its model has no rail on a GPU's switch in this NUMA node";
 		else if (needed && !slot->front_end_card && slot->state < SLOT_USELESS)
-			*verdict = (struct verdict){
+			slot->verdict = (struct verdict){
 				ROLE_COMPUTE, "its model has too few rails on the GPUs' switches",
 				.doubtful = true
 			};
 		else
-			*verdict = as(ROLE_STORAGE,
-				      "it is on no GPU's PCI switch, where its model has rails");
+			slot->verdict =
+				as(ROLE_STORAGE,
+				   "it is on no GPU's PCI switch, where its model has rails");
 	}
 }
 
-static uint64_t targets_reached(const struct routes *routes, const struct step_port *port)
-{
-	uint64_t targets = 0;
-
-	EACH(gid, port->offered->gids)
-		targets |= routes_of(routes, port, gid)->reached;
-	return targets;
-}
-
 /* One of the rails that reach just the same subnets, if two thirds of a node's do. Else NULL. */
-static const struct step_port *routed_rail(struct model model, const struct routes *routes,
+static const struct step_port *routed_rail(const struct layout *layout,
 					   const struct step_node *node)
 {
 	EACH(port, node->ports) {
-		uint64_t targets = targets_reached(routes, port);
+		uint64_t targets = targets_reached(port);
 		size_t same = 0;
 		size_t all = 0;
 
-		if (!targets || !is_rail(model, slot_of(model.layout, port)) ||
-		    port->offered->front_end)
+		if (!targets || !is_rail(slot_of(layout, port)) || port->offered->front_end)
 			continue;
 		EACH(other, node->ports) {
-			const struct slot *slot = slot_of(model.layout, other);
+			const struct slot *slot = slot_of(layout, other);
 
-			if (slot->front_end_card || !is_rail(model, slot) ||
-			    !has_link(other->offered))
+			if (slot->front_end_card || !is_rail(slot) || !has_link(other->offered))
 				continue;
 			all++;
-			same += targets_reached(routes, other) == targets;
+			same += targets_reached(other) == targets;
 		}
 		if (same > 1 && same * 3 >= all * 2)
 			return port;
@@ -160,48 +136,44 @@ static const struct step_port *routed_rail(struct model model, const struct rout
 }
 
 /* A default route leads anywhere, so the way back from the rails counts too. */
-static bool is_apart(const struct routes *routes, const struct step_node *node,
-		     const struct step_port *port, const struct step_port *rail_port)
+static bool is_apart(const struct step_node *node, const struct step_port *port,
+		     const struct step_port *rail_port)
 {
-	uint64_t rails = targets_reached(routes, rail_port);
+	uint64_t rails = targets_reached(rail_port);
 	bool unreached = port->offered->gids.n > 0;
 
-	EACH(to, port->offered->gids)
-		EACH(from, rail_port->offered->gids)
-			unreached &= gid_reaches(routes, node, rail_port, from, to->address) ==
-				     EVIDENCE_NO;
-	return unreached || __builtin_popcountll(rails & targets_reached(routes, port)) * 2 <=
+	EACH(to, port->gids)
+		EACH(from, rail_port->gids)
+			unreached &= gid_reaches(node, from, to->address) == EVIDENCE_NO;
+	return unreached || __builtin_popcountll(rails & targets_reached(port)) * 2 <=
 				    __builtin_popcountll(rails);
 }
 
 /* Where the rails are routed to each other, a port that no node joins to them is none of them. */
-static void by_routes(struct model model, const struct routes *routes)
+static void by_routes(const struct layout *layout)
 {
-	const struct layout *layout = model.layout;
 	bool *joined = NEW_N(bool, layout->slots.n);
 
 	EACH(node, layout->nodes) {
-		const struct step_port *routed = routed_rail(model, routes, *node);
+		const struct step_port *routed = routed_rail(layout, *node);
 
 		EACH(port, (*node)->ports) {
-			bool *own = &joined[layout->slot_of[port->id]];
+			bool *own = &joined[port->slot];
 
 			*own = *own || (has_link(port->offered) &&
-					!(routed && is_apart(routes, *node, port, routed)));
+					!(routed && is_apart(*node, port, routed)));
 		}
 	}
 	EACH(slot, layout->slots)
-		if (is_rail(model, slot) && slot->state != SLOT_LOST &&
-		    !joined[slot - layout->slots.at] &&
-		    (slot->port->front_end || !serves_a_gpu_alone(model, slot)))
-			*verdict_on(model, slot) =
-				as(ROLE_STORAGE, "no route joins it to the rails");
+		if (is_rail(slot) && slot->state != SLOT_LOST && !joined[slot - layout->slots.at] &&
+		    (slot->port->front_end || !serves_a_gpu_alone(layout, slot)))
+			slot->verdict = as(ROLE_STORAGE, "no route joins it to the rails");
 }
 
-static bool shares_a_rails_subnet(struct model model, const struct slot *slot)
+static bool shares_a_rails_subnet(const struct layout *layout, const struct slot *slot)
 {
-	EACH(other, model.layout->slots)
-		if (is_rail(model, other) && !other->front_end_card)
+	EACH(other, layout->slots)
+		if (is_rail(other) && !other->front_end_card)
 			EACH(gid, slot->port->gids)
 				EACH(others, other->port->gids)
 					if (address_within(gid->address, others->address))
@@ -211,19 +183,18 @@ static bool shares_a_rails_subnet(struct model model, const struct slot *slot)
 
 /* Slurm or the default route may well use a rail. Its card is no rail only if it is one too many.
  */
-static void by_front_end(struct model model, enum front_end least)
+static void by_front_end(const struct layout *layout, enum front_end least)
 {
-	const struct layout *layout = model.layout;
-	VEC(const struct slot *) suspects = { 0 };
+	VEC(struct slot *) suspects = { 0 };
 	struct slot_count all = { 0 };
 	struct slot_count others = { 0 };
 
 	EACH(slot, layout->slots) {
-		if (!is_rail(model, slot))
+		if (!is_rail(slot))
 			continue;
 		count_slot(&all, slot);
-		if (slot->front_end_card >= least && !serves_a_gpu_alone(model, slot) &&
-		    !shares_a_rails_subnet(model, slot))
+		if (slot->front_end_card >= least && !serves_a_gpu_alone(layout, slot) &&
+		    !shares_a_rails_subnet(layout, slot))
 			PUSH(suspects, slot);
 		else
 			count_slot(&others, slot);
@@ -231,44 +202,44 @@ static void by_front_end(struct model model, enum front_end least)
 
 	size_t enough = MAX(layout->gpus, 2);
 	bool even_on_roce =
-		is_even(model, others) && model.kind->example->port->link_layer == LINK_ROCE;
-	bool surplus = (is_even(model, others) && others.ports >= enough) ||
-		       (!is_even(model, all) && (even_on_roce || others.cards >= enough));
+		is_even(layout, others) && layout->rails.example->port->link_layer == LINK_ROCE;
+	bool surplus = (is_even(layout, others) && others.ports >= enough) ||
+		       (!is_even(layout, all) && (even_on_roce || others.cards >= enough));
 	EACH(slot, suspects)
 		if (surplus && others.cards * 2 >= all.cards)
-			*verdict_on(model, *slot) =
+			(*slot)->verdict =
 				as(ROLE_STORAGE, "its card carries Slurm or the default route");
 		else
-			verdict_on(model, *slot)->doubtful |= even_on_roce;
+			(*slot)->verdict.doubtful |= even_on_roce;
 }
 
-static struct slot_count count_rails(struct model model, enum slot_state worst)
+static struct slot_count count_rails(const struct layout *layout, enum slot_state worst)
 {
 	struct slot_count count = { 0 };
 
-	EACH(slot, model.layout->slots)
-		if (is_rail(model, slot) && slot->state <= worst)
+	EACH(slot, layout->slots)
+		if (is_rail(slot) && slot->state <= worst)
 			count_slot(&count, slot);
 	return count;
 }
 
 /* Ports that were meant to work are missed, unless they would only spoil a full set. */
-static void by_surplus(struct model model)
+static void by_surplus(const struct layout *layout)
 {
-	struct slot_count working = count_rails(model, SLOT_LINK_LOCAL);
+	struct slot_count working = count_rails(layout, SLOT_LINK_LOCAL);
 
-	if (!is_full(model, working.ports) || is_full(model, count_rails(model, SLOT_LOST).ports))
+	if (!is_full(layout, working.ports) ||
+	    is_full(layout, count_rails(layout, SLOT_LOST).ports))
 		return;
-	EACH(slot, model.layout->slots)
+	EACH(slot, layout->slots)
 		if (slot->state == SLOT_LOST && !(slot->switch_gpus & ~working.switch_gpus))
-			*verdict_on(model, slot) =
-				as(ROLE_UNUSED, "the rails are complete without it");
+			slot->verdict = as(ROLE_UNUSED, "the rails are complete without it");
 }
 
 /* How much a kind looks like rails that are at fault on every node, up to 1. */
-static double likeness(struct model model, const struct slot *slot)
+static double likeness(const struct layout *layout, const struct slot *slot)
 {
-	int rate = model.kind->example->rate;
+	int rate = layout->rails.example->rate;
 
 	if (!slot->rate || !rate)
 		return is_first_of_card(slot) ? 1 : 0.5;
@@ -276,14 +247,15 @@ static double likeness(struct model model, const struct slot *slot)
 }
 
 /* Where some GPUs have a rail on their switch and others have none, only theirs are candidates. */
-static bool fills_a_gap(struct model model, struct slot_count rails, const struct slot *slot)
+static bool fills_a_gap(const struct layout *layout, struct slot_count rails,
+			const struct slot *slot)
 {
-	if (is_rail(model, slot) || !could_be_a_rail(model, slot) || !slot->usual)
+	if (is_rail(slot) || !could_be_a_rail(layout, slot) || !slot->usual)
 		return false;
 	if (!rails.switch_gpus)
-		return !slot->switch_gpus && likeness(model, slot) >= 0.5;
+		return !slot->switch_gpus && likeness(layout, slot) >= 0.5;
 	return slot->switch_gpus &
-	       (has_gpus_beyond(model, rails) ? ~rails.switch_gpus : UINT64_MAX);
+	       (has_gpus_beyond(layout, rails) ? ~rails.switch_gpus : UINT64_MAX);
 }
 
 /*
@@ -291,85 +263,76 @@ static bool fills_a_gap(struct model model, struct slot_count rails, const struc
  * set are rails too: slow, down or without an address on every node. Less than one for each GPU
  * may be chance, unless they are on GPUs' switches, or are whole cards that are down.
  */
-static void by_count(struct model model, struct kinds kinds)
+static void by_count(const struct layout *layout)
 {
-	struct slot_count rails = count_rails(model, SLOT_IDLE);
+	struct slot_count rails = count_rails(layout, SLOT_IDLE);
 	const struct kind *best = NULL;
 
-	if (divides_evenly(rails.ports, model.layout->gpus))
+	if (divides_evenly(rails.ports, layout->gpus))
 		return;
-	EACH(kind, kinds) {
+	EACH(kind, layout->kinds) {
 		const struct slot *example = kind->example;
 		size_t total = rails.ports;
 
 		EACH(slot, kind->slots)
-			total += fills_a_gap(model, rails, *slot);
-		if (!is_of_kind(model.layout, model.kind, example) &&
-		    divides_evenly(total, model.layout->gpus) &&
-		    (is_full(model, total) || rails.switch_gpus ||
+			total += fills_a_gap(layout, rails, *slot);
+		if (!is_of_rails_kind(layout, example) && divides_evenly(total, layout->gpus) &&
+		    (is_full(layout, total) || rails.switch_gpus ||
 		     (example->state == SLOT_IDLE && is_first_of_card(example))) &&
-		    (!best || likeness(model, example) > likeness(model, best->example)))
+		    (!best || likeness(layout, example) > likeness(layout, best->example)))
 			best = kind;
 	}
 	if (best)
 		EACH(slot, best->slots)
-			if (fills_a_gap(model, rails, *slot))
-				*verdict_on(model, *slot) = as(
+			if (fills_a_gap(layout, rails, *slot))
+				(*slot)->verdict = as(
 					ROLE_COMPUTE,
 					"without it, its model's rails do not divide evenly among the GPUs");
 }
 
 /* A port that is out holds the place of a GPU's rail, so that the rails of two models line up. */
-static void by_empty_switch(struct model model)
+static void by_empty_switch(const struct layout *layout)
 {
-	uint64_t served = count_rails(model, SLOT_IDLE).switch_gpus;
+	uint64_t served = count_rails(layout, SLOT_IDLE).switch_gpus;
 
-	EACH(slot, model.layout->slots)
+	EACH(slot, layout->slots)
 		if (served && slot->switch_gpus & ~served && slot->state >= SLOT_USELESS &&
-		    could_be_a_rail(model, slot) &&
-		    (!slot->rate || slot->rate == model.kind->example->rate))
-			*verdict_on(model, slot) =
-				(struct verdict){ ROLE_COMPUTE, ON_A_SWITCH,
-						  .spare = slot->state == SLOT_IDLE };
+		    could_be_a_rail(layout, slot) &&
+		    (!slot->rate || slot->rate == layout->rails.example->rate))
+			slot->verdict = (struct verdict){ ROLE_COMPUTE, ON_A_SWITCH,
+							  .spare = slot->state == SLOT_IDLE };
 }
 
 /* Where the rails are out they stay rails, to say what is wrong. If no port works, any may be one.
  */
-static void with_rails_out(struct model model, bool any)
+static void with_rails_out(const struct layout *layout, bool any)
 {
-	const struct slot *example = model.kind->example;
+	const struct slot *example = layout->rails.example;
 
-	EACH(slot, model.layout->slots) {
+	EACH(slot, layout->slots) {
 		bool rail = any || (example && slot->state >= SLOT_USELESS &&
-				    could_be_a_rail(model, slot) &&
+				    could_be_a_rail(layout, slot) &&
 				    (slot->switch_gpus || !example->switch_gpus));
 
-		*verdict_on(model, slot) =
-			rail ? as(ROLE_COMPUTE,
-				  "it may be a rail, and no rail of its model works") :
-			       as(ROLE_STORAGE, "it is no stand-in for the step's rails");
-		verdict_on(model, slot)->spare = slot->state == SLOT_IDLE;
+		slot->verdict = rail ? as(ROLE_COMPUTE,
+					  "it may be a rail, and no rail of its model works") :
+				       as(ROLE_STORAGE, "it is no stand-in for the step's rails");
+		slot->verdict.spare = slot->state == SLOT_IDLE;
 	}
 }
 
-struct verdict *apply_role_rules(const struct layout *layout, enum link_layer link_layer,
-				 const struct routes *routes)
+void apply_role_rules(const struct layout *layout, enum link_layer link_layer)
 {
-	struct kinds kinds = kinds_of(layout);
-	struct kind kind = rails_kind(layout, kinds, link_layer);
-	struct model model = { layout, &kind, NEW_N(struct verdict, layout->slots.n) };
-
-	if (!kind.example || kind.example->state >= SLOT_USELESS) {
-		with_rails_out(model, link_layer == LINK_OTHER);
-		return model.verdicts;
+	if (!layout->rails.example || layout->rails.example->state >= SLOT_USELESS) {
+		with_rails_out(layout, link_layer == LINK_OTHER);
+		return;
 	}
-	by_kind(model);
-	by_distance(model);
-	by_routes(model, routes);
-	by_front_end(model, FRONT_END_DEFAULT_ROUTE);
-	by_front_end(model, FRONT_END_SLURM);
-	by_surplus(model);
-	by_count(model, kinds);
-	by_empty_switch(model);
-	return model.verdicts;
+	by_kind(layout);
+	by_distance(layout);
+	by_routes(layout);
+	by_front_end(layout, FRONT_END_DEFAULT_ROUTE);
+	by_front_end(layout, FRONT_END_SLURM);
+	by_surplus(layout);
+	by_count(layout);
+	by_empty_switch(layout);
 }

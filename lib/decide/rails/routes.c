@@ -1,23 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/routes.h"
+/* RoCE is IP: what the nodes' routing tables say that each address can reach. */
+#include "decide/rails/stages.h"
 
 /* Routes are per subnet, so one address in each stands for the rest. */
-static int target_for(const struct node_routes *node, struct address address)
+static int target_for(const struct step_node *node, struct address address)
 {
 	EACH(target, node->targets)
 		if (target->prefix == address.prefix && address_within(address, *target))
 			return (int)(target - node->targets.at);
 	return -1;
-}
-
-static struct addresses addresses_of(const struct step_node *node)
-{
-	struct addresses addresses = { 0 };
-
-	EACH(port, node->ports)
-		EACH(gid, port->offered->gids)
-			PUSH(addresses, gid->address);
-	return addresses;
 }
 
 /* Nodes under the same leaf switches have most of their subnets in common. */
@@ -34,7 +25,7 @@ static bool same_leaf(struct addresses own, struct addresses others)
 	return common * 2 > own.n;
 }
 
-static void add_peer(struct node_routes *node, size_t peer, struct addresses addresses)
+static void add_peer(struct step_node *node, size_t peer, struct addresses addresses)
 {
 	PUSH(node->peers, peer);
 	EACH(address, addresses)
@@ -43,86 +34,96 @@ static void add_peer(struct node_routes *node, size_t peer, struct addresses add
 }
 
 /* Each node asks about the next node, and about one on another leaf, to which it needs a route. */
-static void choose_peers(const struct step_ports *all, struct routes *routes)
+static void choose_peers(struct rail_table *all, const struct addresses *own)
 {
-	struct addresses *own = NEW_N(struct addresses, all->nodes.n);
 	VEC(size_t) ring = { 0 };
 	size_t outsider = 0; /* to the leaf of the ring's first node; 0 if there is none */
 
 	EACH(node, all->nodes) {
-		own[node->number] = addresses_of(node);
 		if (!own[node->number].n)
 			continue;
 		PUSH(ring, node->number);
 		if (!outsider && !same_leaf(own[node->number], own[ring.at[0]]))
 			outsider = node->number;
 	}
-	routes->needed = ring.n > 1;
-	for (size_t i = 0; routes->needed && i < ring.n; i++) {
+	for (size_t i = 0; ring.n > 1 && i < ring.n; i++) {
 		size_t node = ring.at[i];
 		size_t next = ring.at[(i + 1) % ring.n];
 		size_t far = ring.at[(i + (ring.n > 3 ? ring.n / 2 : ring.n - 1)) % ring.n];
 
 		if (outsider && same_leaf(own[node], own[far]))
 			far = same_leaf(own[node], own[ring.at[0]]) ? outsider : ring.at[0];
-		add_peer(&routes->nodes[node], next, own[next]);
-		add_peer(&routes->nodes[node], far, own[far]);
+		add_peer(&all->nodes.at[node], next, own[next]);
+		add_peer(&all->nodes.at[node], far, own[far]);
 	}
 }
 
-struct routes routes_plan(const struct step_ports *all)
+struct rail_table *routes_plan(struct voters voters)
 {
-	struct routes routes = { .nodes = NEW_N(struct node_routes, all->nodes.n),
-				 .gids = mem_alloc(all->ids, sizeof(*routes.gids)) };
+	struct rail_table *all = NEW(struct rail_table);
+	struct addresses *own = NEW_N(struct addresses, voters.n);
+	struct node_counter subnets = { 0 };
 	struct node_counter hosts = { 0 };
 
-	EACH(node, all->nodes)
-		EACH(port, node->ports)
-			EACH(gid, port->offered->gids) {
-				counter_add_host(&hosts, node, gid->address);
-				counter_add_subnet(&routes.subnets, node, gid->address);
+	EACH(offer, voters)
+		EACH(port, (*offer)->ports)
+			EACH(gid, port->gids) {
+				counter_add_host(&hosts, offer, gid->address);
+				counter_add_subnet(&subnets, offer, gid->address);
+				PUSH(own[offer - voters.at], gid->address);
 			}
-	EACH(node, all->nodes)
-		EACH(port, node->ports)
-			EACH(gid, port->offered->gids)
-				routes.gids[port->id][gid - port->offered->gids.at] =
-					(struct gid_routes){
-						.shared = all->nodes.n == 1 ||
-							  nodes_in_subnet(&routes.subnets,
-									  gid->address) > 1,
-						.duplicate =
-							nodes_with_host(&hosts, gid->address) > 1,
-					};
-	choose_peers(all, &routes);
-	return routes;
+	EACH(offer, voters) {
+		struct step_node node = { *offer, .number = all->nodes.n };
+
+		node.ports.at = vec_of((*offer)->ports.n, sizeof(struct step_port));
+		EACH(offered, (*offer)->ports) {
+			struct step_port *port = &node.ports.at[node.ports.n++];
+
+			port->offered = offered;
+			EACH(gid, offered->gids) {
+				size_t sharing = nodes_in_subnet(&subnets, gid->address);
+
+				PUSH(port->gids,
+				     (struct step_gid){
+					     gid->index, gid->address, sharing,
+					     .shared = sharing > 1 || voters.n == 1,
+					     .duplicate =
+						     nodes_with_host(&hosts, gid->address) > 1 });
+			}
+		}
+		PUSH(all->nodes, node);
+	}
+	choose_peers(all, own);
+	return all;
 }
 
-void routes_take(struct routes *routes, const struct step_node *node, const struct answer *answer)
+void routes_take(const struct step_node *node, const struct answer *answer)
 {
 	size_t taken = 0;
 
 	EACH(port, node->ports)
-		for (size_t gid = 0; gid < port->offered->gids.n && taken < answer->routes.n; gid++)
-			routes->gids[port->id][gid].reached = answer->routes.at[taken++];
+		EACH(gid, port->gids)
+			if (taken < answer->routes.n)
+				gid->reached = answer->routes.at[taken++];
 }
 
-bool leads_to_a_peer(const struct routes *routes, const struct step_port *port,
-		     const struct offered_gid *gid)
-{
-	const struct gid_routes *own = routes_of(routes, port, gid);
-
-	return !own->duplicate && (own->reached || own->shared);
-}
-
-enum evidence gid_reaches(const struct routes *routes, const struct step_node *node,
-			  const struct step_port *port, const struct offered_gid *gid,
+enum evidence gid_reaches(const struct step_node *node, const struct step_gid *gid,
 			  struct address to)
 {
 	if (address_within(to, gid->address))
 		return EVIDENCE_YES;
 
-	int target = target_for(&routes->nodes[node->number], to);
+	int target = target_for(node, to);
 	if (target < 0)
 		return EVIDENCE_UNKNOWN;
-	return routes_of(routes, port, gid)->reached >> target & 1 ? EVIDENCE_YES : EVIDENCE_NO;
+	return gid->reached >> target & 1 ? EVIDENCE_YES : EVIDENCE_NO;
+}
+
+uint64_t targets_reached(const struct step_port *port)
+{
+	uint64_t targets = 0;
+
+	EACH(gid, port->gids)
+		targets |= gid->reached;
+	return targets;
 }

@@ -2,81 +2,66 @@
 /* The stage that chooses the transport and the ports. */
 #include "decide/rails/stages.h"
 
-/* Numbers of nodes. */
+/* On how many nodes it is so, or whether it is on any. */
 struct tally {
 	size_t plugin;
 	size_t tcp;
 	size_t with_rails;
 	size_t by_list;
-	size_t with_port_out;
 	size_t unanswered;
 	size_t peerless;
 	size_t without_provider;
 	size_t with_open_ports; /* rails or not, NCCL would use them if it were left alone */
-	size_t with_faults;	/* other than a port that may never have been cabled */
-	size_t hiding;
+	bool cable_out;
+	bool rail_out; /* other than a port that may never have been cabled */
+	bool hiding;
 };
 
-static bool has_rail_out(const struct step_node *node, const struct roles *roles)
+static void count_node(struct tally *tally, const struct step_node *node)
 {
-	EACH(port, node->ports)
-		if (port->offered->fault > (roles->of[port->id].spare ? FAULT_DOWN : FAULT_NONE))
-			return true;
-	return false;
-}
+	bool open = has_fault(node, FAULT_NONE);
 
-static bool has_cable_out(const struct step_node *node, const struct health *health)
-{
-	EACH(port, node->ports)
-		if (port->offered->gids.n && health->fault[port->id])
-			return true;
-	return false;
-}
-
-static struct tally count_nodes(const struct roles *roles, const struct health *health)
-{
-	struct tally tally = { 0 };
-
-	EACH(node, roles->compute.nodes) {
-		const struct step_node *admitted = &roles->admitted.nodes.at[node->number];
-		bool works = health->working[node->number];
-
-		tally.plugin += node->offer->fabric == FABRIC_EXTERNAL;
-		tally.tcp += node->offer->fabric == FABRIC_TCP;
-		tally.by_list += node->by_list;
-		tally.with_rails += works;
-		tally.unanswered += !works && has_fault(node, FAULT_HUNG);
-		tally.with_port_out += has_cable_out(node, health);
-		tally.peerless += health->peerless[node->number];
-		tally.without_provider += !works && has_fault(node, FAULT_NO_PROVIDER);
-		tally.with_open_ports += has_fault(admitted, FAULT_NONE);
-		tally.with_faults += has_rail_out(node, roles);
-		tally.hiding += node_hides(node, EXCLUDED_BY_NAME) ||
-				node_hides(node, EXCLUDED_BY_NETWORK) ||
-				node_hides(node, EXCLUDED_AS_NVSWITCH);
+	tally->plugin += node->offer->fabric == FABRIC_EXTERNAL;
+	tally->tcp += node->offer->fabric == FABRIC_TCP;
+	tally->by_list += node->by_list;
+	tally->with_rails += node->working > 0;
+	tally->unanswered += !node->working && has_fault(node, FAULT_HUNG);
+	tally->peerless += node->peerless;
+	tally->without_provider += !node->working && has_fault(node, FAULT_NO_PROVIDER);
+	EACH(port, node->others)
+		open |= port->admitted && !port->offered->fault;
+	tally->with_open_ports += open;
+	EACH(port, node->ports) {
+		tally->cable_out |= port->gids.n && port->fault;
+		tally->rail_out |=
+			port->offered->fault > (port->verdict.spare ? FAULT_DOWN : FAULT_NONE);
 	}
-	return tally;
+	tally->hiding |= node_hides(node, EXCLUDED_BY_NAME) ||
+			 node_hides(node, EXCLUDED_BY_NETWORK) ||
+			 node_hides(node, EXCLUDED_AS_NVSWITCH);
 }
 
 /* NCCL hangs if only some nodes have rails, so one node without any decides for all. */
-static enum rails_outcome outcome_of(const struct rail_result *result)
+static enum rails_outcome outcome_of(const struct rail_table *table)
 {
-	const struct traffic *traffic = &result->traffic;
-	struct tally tally = count_nodes(&result->roles, &result->health);
-	size_t nodes = result->map.ports.nodes.n;
+	const struct proof *proof = &table->traffic.proof;
+	struct tally tally = { 0 };
+	size_t nodes = table->nodes.n;
 
+	EACH(node, table->nodes)
+		count_node(&tally, node);
 	if (tally.plugin == nodes)
 		return RAILS_OF_A_PLUGIN;
 	if (tally.tcp == nodes)
 		return RAILS_NOT_WANTED;
 	if (tally.without_provider == nodes)
 		return RAILS_NO_PROVIDER;
-	if (traffic->ports && tally.by_list == nodes &&
-	    (traffic->islands > 1 || tally.with_rails < nodes))
+	if (proof->nodes && tally.by_list == nodes &&
+	    (proof->islands > 1 || tally.with_rails < nodes))
 		return RAILS_LIST_FAILS;
-	if (traffic->islands > 1)
+	if (proof->islands > 1)
 		return RAILS_ISLANDS;
-	if (result->paths.mesh && tally.with_rails == nodes && tally.with_port_out)
+	if (table->mesh && tally.with_rails == nodes && tally.cable_out)
 		return RAILS_MESH_BROKEN;
 	if (tally.with_rails == nodes)
 		return RAILS_CHOSEN;
@@ -85,46 +70,40 @@ static enum rails_outcome outcome_of(const struct rail_result *result)
 	if (!tally.with_rails && tally.with_open_ports == nodes &&
 	    (!tally.peerless || tally.peerless == nodes))
 		return RAILS_UNMATCHED;
-	if (tally.with_open_ports || tally.with_faults || tally.plugin)
+	if (tally.with_open_ports || tally.rail_out || tally.plugin)
 		return RAILS_LACKING;
 	return tally.hiding ? RAILS_ALL_EXCLUDED : RAILS_ABSENT;
 }
 
-static bool same_order(const struct rail_map *map, const bool *kept, const struct step_node *node)
+static bool same_order(const struct step_node *node, const struct step_node *first)
 {
-	const struct step_port *other = map->ports.nodes.at->ports.at;
+	const struct step_port *other = first->ports.at;
 
 	EACH(port, node->ports) {
-		if (!kept[port->id])
+		if (!port->kept)
 			continue;
-		while (!kept[other->id])
+		while (!other->kept)
 			other++;
-		if (map->rail[port->id] != map->rail[other++->id])
+		if (port->rail != other++->rail)
 			return false;
 	}
 	return true;
 }
 
-struct selection select_rails(const struct rail_result *result)
+/* It runs before the handshake and again after it, so it starts afresh. */
+void select_rails(struct rail_table *table)
 {
-	const struct rail_map *map = &result->map;
-	const struct health *health = &result->health;
-	const bool *none = NEW_N(bool, map->ports.ids);
-	struct selection selection = { outcome_of(result), none, none, none, false, false };
-
-	if (selection.outcome != RAILS_CHOSEN)
-		return selection;
-	selection.beside = ports_beside_step_gpus(map, health->isolated);
-	selection.shared = selection.kept = even_out(map, health, selection.beside);
-	if (!count_of(map->ports.nodes.at, selection.shared))
-		selection.outcome = RAILS_NONE_COMMON;
-	if (selection.outcome != RAILS_CHOSEN || !health->isolated)
-		return selection;
-
-	const bool *narrowed = narrow_to_gpus(map, selection.shared, selection.beside);
-	selection.narrowed = narrowed != NULL;
-	selection.kept = narrowed ? narrowed : selection.shared;
-	EACH(node, map->ports.nodes)
-		selection.crossed |= !same_order(map, selection.kept, node);
-	return selection;
+	table->shared = table->kept = 0;
+	table->crossed = false;
+	EACH(node, table->nodes)
+		EACH(port, node->ports)
+			port->beside = port->shared = port->kept = false;
+	table->outcome = outcome_of(table);
+	if (table->outcome != RAILS_CHOSEN)
+		return;
+	even_out(table);
+	if (!table->shared)
+		table->outcome = RAILS_NONE_COMMON;
+	EACH(node, table->nodes)
+		table->crossed |= table->isolated && !same_order(node, table->nodes.at);
 }

@@ -5,71 +5,49 @@
 #define LARGEST_MESH 64
 
 /* A port with no route is at fault only if there is another address on its rail to have one to. */
-static enum port_fault *own_faults(const struct rail_map *map, const struct gids *gids)
+static void note_own_faults(const struct rail_table *table)
 {
-	enum port_fault *faults = NEW_N(enum port_fault, map->ports.ids);
-	size_t *addressed = NEW_N(size_t, map->rails);
+	size_t *addressed = NEW_N(size_t, table->rails);
 
-	EACH(node, map->ports.nodes)
+	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			addressed[map->rail[port->id]] += port->offered->gids.n > 0;
-	EACH(node, map->ports.nodes)
+			addressed[port->rail] += port->gids.n > 0;
+	EACH(node, table->nodes)
 		EACH(port, node->ports) {
-			enum port_fault fault =
-				port->offered->fault ? port->offered->fault : gids->fault[port->id];
-
-			faults[port->id] =
-				fault == FAULT_NO_ROUTE && addressed[map->rail[port->id]] == 1 ?
-					FAULT_NO_PEER :
-					fault;
+			port->path_fault =
+				port->offered->fault ? port->offered->fault : port->gid_fault;
+			if (port->path_fault == FAULT_NO_ROUTE && addressed[port->rail] == 1)
+				port->path_fault = FAULT_NO_PEER;
 		}
-	return faults;
 }
 
-/* The address that a working port sends from, or NULL. */
-static const struct address *source_of(const struct rail_map *map, const enum port_fault *faults,
-				       const struct step_port *port)
+static bool share_a_subnet(const struct step_node *node, const struct step_node *peer)
 {
-	return port && !faults[port->id] && map->gid[port->id] ? &map->gid[port->id]->address :
-								 NULL;
-}
-
-static struct addresses addresses_of(const struct rail_map *map, const struct step_node *node)
-{
-	struct addresses addresses = { 0 };
-
 	EACH(port, node->ports)
-		if (map->gid[port->id])
-			PUSH(addresses, map->gid[port->id]->address);
-	return addresses;
-}
-
-static bool share_a_subnet(struct addresses own, struct addresses others)
-{
-	EACH(address, own)
-		EACH(other, others)
-			if (address_within(*address, *other))
+		EACH(other, peer->ports)
+			if (port->gid && other->gid &&
+			    address_within(port->gid->address, other->gid->address))
 				return true;
 	return false;
 }
 
 /* Small clusters with no switch have three or more nodes, and a subnet for each cable, up or down.
  */
-static bool cabled_as_mesh(const struct rail_map *map)
+static bool cabled_as_mesh(const struct rail_table *table)
 {
-	struct addresses sources[LARGEST_MESH];
+	size_t cables[LARGEST_MESH] = { 0 };
 	struct node_counter subnets = { 0 };
 
-	if (map->ports.nodes.n < 3 || map->ports.nodes.n > LARGEST_MESH)
+	if (table->nodes.n < 3 || table->nodes.n > LARGEST_MESH)
 		return false;
-	EACH(node, map->ports.nodes) {
-		sources[node->number] = addresses_of(map, node);
-		if (sources[node->number].n != sources[0].n)
-			return false;
-		EACH(source, sources[node->number])
-			counter_add_subnet(&subnets, node, *source);
-		for (size_t other = 0; other < node->number; other++)
-			if (!share_a_subnet(sources[node->number], sources[other]))
+	EACH(node, table->nodes) {
+		EACH(port, node->ports)
+			if (port->gid) {
+				counter_add_subnet(&subnets, node, port->gid->address);
+				cables[node->number]++;
+			}
+		for (const struct step_node *peer = table->nodes.at; peer < node; peer++)
+			if (cables[node->number] != cables[0] || !share_a_subnet(node, peer))
 				return false;
 	}
 	EACH(count, subnets.counts)
@@ -78,11 +56,12 @@ static bool cabled_as_mesh(const struct rail_map *map)
 	return true;
 }
 
-static bool has_no_route(const struct rail_map *map, const struct routes *routes,
-			 const struct step_node *node, const struct step_port *port,
-			 const struct address *to)
+/* Both work and have an address, and the node has no route from the one to the other. */
+static bool has_no_route(const struct step_node *node, const struct step_port *from,
+			 const struct step_port *to)
 {
-	return gid_reaches(routes, node, port, map->gid[port->id], *to) == EVIDENCE_NO;
+	return from->gid && to->gid && !from->path_fault && !to->path_fault &&
+	       gid_reaches(node, from->gid, to->gid->address) == EVIDENCE_NO;
 }
 
 /*
@@ -90,61 +69,45 @@ static bool has_no_route(const struct rail_map *map, const struct routes *routes
  * nodes share a subnet and have no route to a lone address, that address is wrong. Else the route
  * is.
  */
-static enum port_fault *with_missing_routes(const struct rail_map *map, const struct routes *routes,
-					    const enum port_fault *before)
+static void note_missing_routes(const struct rail_table *table)
 {
-	enum port_fault *faults = NEW_N(enum port_fault, map->ports.ids);
+	VEC(struct step_port *) wrong = { 0 };
 
-	for (size_t id = 0; id < map->ports.ids; id++)
-		faults[id] = before[id];
-	EACH(node, map->ports.nodes)
-		EACH(peer, routes->nodes[node->number].peers)
+	EACH(node, table->nodes)
+		EACH(peer, node->peers)
 			EACH(port, node->ports) {
-				const struct step_port *match = port_on_rail(
-					map, &map->ports.nodes.at[*peer], map->rail[port->id]);
-				const struct address *from = source_of(map, before, port);
-				const struct address *to = source_of(map, before, match);
+				struct step_port *match =
+					port_on_rail(&table->nodes.at[*peer], port->rail);
 
-				if (!from || !to || !has_no_route(map, routes, node, port, to))
+				if (!match || !has_no_route(node, port, match))
 					continue;
 
-				bool lone = nodes_in_subnet(&routes->subnets, *to) == 1 &&
-					    nodes_in_subnet(&routes->subnets, *from) * 2 >
-						    map->ports.nodes.n;
-				faults[(lone ? match : port)->id] = FAULT_NO_ROUTE;
+				bool lone = match->gid->sharing == 1 &&
+					    port->gid->sharing * 2 > table->nodes.n;
+				PUSH(wrong, lone ? match : port);
 			}
-	return faults;
+	EACH(port, wrong)
+		(*port)->path_fault = FAULT_NO_ROUTE;
 }
 
-static bool reaches_other_rails(const struct rail_map *map, const struct routes *routes,
-				const enum port_fault *faults, const struct step_node *node,
-				const struct step_node *peer)
+static bool has_unrouted_rails(const struct rail_table *table)
 {
-	EACH(other, peer->ports) {
-		const struct address *to = source_of(map, faults, other);
-
-		EACH(port, node->ports)
-			if (to && source_of(map, faults, port) &&
-			    map->rail[port->id] != map->rail[other->id] &&
-			    has_no_route(map, routes, node, port, to))
-				return false;
-	}
-	return true;
+	EACH(node, table->nodes)
+		EACH(peer, node->peers)
+			EACH(other, table->nodes.at[*peer].ports)
+				EACH(port, node->ports)
+					if (port->rail != other->rail &&
+					    has_no_route(node, port, other))
+						return true;
+	return false;
 }
 
-struct paths verify_routes(const struct rail_map *map, const struct gids *gids,
-			   const struct routes *routes)
+void verify_routes(struct rail_table *table)
 {
-	struct paths paths = { .fault = own_faults(map, gids) };
-
-	paths.mesh = cabled_as_mesh(map);
-	if (paths.mesh)
-		return paths;
-	paths.fault = with_missing_routes(map, routes, paths.fault);
-	EACH(node, map->ports.nodes)
-		EACH(peer, routes->nodes[node->number].peers)
-			if (!paths.connected && !reaches_other_rails(map, routes, paths.fault, node,
-								     &map->ports.nodes.at[*peer]))
-				paths.connected = EVIDENCE_NO;
-	return paths;
+	note_own_faults(table);
+	table->mesh = cabled_as_mesh(table);
+	if (table->mesh)
+		return;
+	note_missing_routes(table);
+	table->unrouted = has_unrouted_rails(table);
 }
