@@ -126,8 +126,9 @@ each fault during the run. *snccl fleet* sums them up.
 
 The plugin links only libc, and parses no file or network message. slurmstepd
 starts one *snccl agent* for each step, as the job's user. srun starts one
-*snccl coordinator* for a step of several nodes, or for a report. Neither outlives its step, and
-nothing is kept on disk.
+*snccl coordinator* for a step of several nodes, or for a report. Under
+*--nccl-on-fault=requeue* that one runs scontrol and sbatch, and may outlive a
+launcher's step by ten seconds.
 
 # ENVIRONMENT
 

@@ -87,7 +87,7 @@ static enum link_state read_state(const struct link_files *files)
 		read_value(folder, "state", value);
 		state = port_state_in(value);
 	}
-	if (state == LINK_STATE_DOWN || (files->infiniband && state == LINK_STATE_UP))
+	if (!folder || state == LINK_STATE_DOWN || (files->infiniband && state == LINK_STATE_UP))
 		return state;
 	return access(folder, F_OK) && errno == ENOENT ? LINK_STATE_GONE : state;
 }

@@ -26,7 +26,6 @@ static const struct {
 	{ "MinMemoryNode", "mem" },	  { "MinMemoryCPU", "mem-per-cpu" },
 	{ "MinTmpDiskNode", "tmp" },	  { "ReqNodeList", "nodelist" },
 }, gpu_requests[] = {
-	{ "TresPerNode", "gpus-per-node" },
 	{ "TresPerJob", "gpus" },
 	{ "TresPerTask", "gpus-per-task" },
 };
@@ -119,7 +118,7 @@ static struct mark mark_of(struct job_parts job)
 	const char *own = comment ? text_after(comment, MARK) : NULL;
 	struct strings words = text_split(own ? own : "", " ");
 
-	if (words.n < 5)
+	if (!own || words.n < 5)
 		return (struct mark){ .foreign = comment };
 	return (struct mark){ false, strtol(words.at[0], NULL, 10), strtol(words.at[2], NULL, 10),
 			      strstr(own, words.at[3]) + strlen(words.at[3]) + 1 };
@@ -148,16 +147,15 @@ static const char *excluded(struct strings part, struct strings nodes)
 	return hostlist_fold(all);
 }
 
-/* Releases write "gres:gpu:a100:8", "gres/gpu:8" or "cpu=4,gres/gpu=1". */
-static const char *gpus_in(const char *tres)
+/* Releases write "gres:gpu:a100:8", "gres/gpu:8" or "cpu=4,gres/gpu=1". Gives "gpu:a100:8". */
+static struct strings gres_in(struct strings part, const char *key)
 {
-	const char *at = tres ? strstr(tres, "gpu") : NULL;
+	struct strings all = text_split(job_field(part, key) ? job_field(part, key) : "", ",");
 
-	if (!at)
-		return NULL;
-
-	struct strings words = text_split(text_slice(at + 3, strcspn(at + 3, ",")), ":=");
-	return words.n ? strings_join(words, ":") : "1";
+	KEEP(each, all, text_after(*each, "gres:") || text_after(*each, "gres/"));
+	EACH(each, all)
+		*each = strings_join(text_split(*each + strlen("gres:"), ":="), ":");
+	return all;
 }
 
 struct strings job_trial(struct strings part, struct strings avoided)
@@ -168,10 +166,16 @@ struct strings job_trial(struct strings part, struct strings avoided)
 		if (job_field(part, requests[i].field))
 			PUSH(words, fmt("--%s=%s", requests[i].option,
 					job_field(part, requests[i].field)));
-	for (size_t i = 0; i < COUNT(gpu_requests); i++)
-		if (gpus_in(job_field(part, gpu_requests[i].field)))
-			PUSH(words, fmt("--%s=%s", gpu_requests[i].option,
-					gpus_in(job_field(part, gpu_requests[i].field))));
+	for (size_t i = 0; i < COUNT(gpu_requests); i++) {
+		struct strings all = gres_in(part, gpu_requests[i].field);
+
+		EACH(gres, all)
+			if (text_after(*gres, "gpu:"))
+				PUSH(words, fmt("--%s=%s", gpu_requests[i].option,
+						text_after(*gres, "gpu:")));
+	}
+	if (gres_in(part, "TresPerNode").n)
+		PUSH(words, fmt("--gres=%s", strings_join(gres_in(part, "TresPerNode"), ",")));
 	/* With fewer tasks than nodes, sbatch would ask for fewer nodes. */
 	if (number_in(part, "NumTasks") >= number_in(part, "NumNodes"))
 		PUSH(words, fmt("--ntasks=%ld", number_in(part, "NumTasks")));

@@ -102,6 +102,23 @@ def test_steps_that_start_together_move_the_job_once(start):
     assert set(step.nodes) == {"n1", "n3"} and moves(cluster) == ["n2"]
 
 
+def test_each_way_to_ask_for_gpus_finds_room(start):
+    cluster = with_sick(start, 3, 2)
+    for options in ["--gpus=16 -N2", "-N2 -n4 --gpus-per-task=4 -c2 --mem-per-cpu=10",
+                    "-N2 --exclusive --gpus-per-node=8 --time=5 --deadline=now+1hour"]:
+        cluster.write("job.sh", f"#!/bin/sh\n{SRUN}\n")
+        job = int(cluster.run("sbatch", "--parsable", REQUEUE, *options.split(), "job.sh").output)
+        assert set(finish(cluster, job).nodes) == {"n1", "n3"}, options
+        assert field(cluster, job, "ExcNodeList") == "n2", options
+
+
+def test_a_list_of_the_users_own_moves_nothing(start):
+    cluster = with_sick(start, 3, 2)
+    for ports in "=mlx5_0", "=mlx5_9", "^mlx5_1":
+        assert finish(cluster, submit(cluster, SRUN, REQUEUE, NCCL_IB_HCA=ports)).ran()
+        assert runs(cluster) == ["n[1-2]"], ports
+
+
 def test_a_job_that_cannot_move_carries_on(start):
     cluster = with_sick(start, 4, 2, policy="[site]\non-fault = requeue")
     cluster.sh("scontrol update NodeName=n4 State=drain Reason=test;"

@@ -48,9 +48,9 @@ TEST(the_trial_asks_for_what_the_job_did_and_takes_nothing_from_its_name_or_comm
 }
 
 static const char *const gpus[][2] = {
-	{ "TresPerNode=gres:gpu:8", "--gpus-per-node=8" },
-	{ "TresPerNode=gres:gpu", "--gpus-per-node=1" },
-	{ "TresPerNode=gres/gpu:h100:4,gres/nic:2", "--gpus-per-node=h100:4" },
+	{ "TresPerNode=gres:gpu:8", "--gres=gpu:8" },
+	{ "TresPerNode=gres:gpu", "--gres=gpu" },
+	{ "TresPerNode=gres/gpu:h100:4,gres/nic:2", "--gres=gpu:h100:4,nic:2" },
 	{ "TresPerJob=gres/gpu:16", "--gpus=16" },
 	{ "TresPerTask=cpu=4,gres/gpu:a100=1", "--gpus-per-task=a100:1" },
 };
