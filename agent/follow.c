@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "decide/portable.h"
+#include "decide/compare.h"
 #include "nccl/usage.h"
 #include "nccl/variable.h"
 #include "slurm/handoff/exported.h"

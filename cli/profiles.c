@@ -125,16 +125,6 @@ static enum exit_code describe(const struct site *site, const char *only, bool j
 	return cli_complain(errors) ? EXIT_PROBLEMS : EXIT_FINE;
 }
 
-static enum exit_code accepts(const struct site *site, const char *names)
-{
-	const char *error;
-
-	if (site_may_accept(site, names, &error))
-		return EXIT_FINE;
-	cli_refuse(error);
-	return EXIT_PROBLEMS;
-}
-
 static enum exit_code run(int argc, char **argv)
 {
 	const char *config = NULL;
@@ -155,8 +145,11 @@ static enum exit_code run(int argc, char **argv)
 
 	const struct site *site =
 		site_load(SNCCL_PROFILES, config ? config : site_default_config());
+	const char *error;
 	if (names)
-		return accepts(site, names);
+		return site_may_accept(site, names, &error) ?
+			       EXIT_FINE :
+			       cli_complain((struct strings){ { &error, 1 } });
 	if (config && !site_has_file(site))
 		return cli_error("%s: no such file", config);
 	return describe(site, operands.n ? operands.at[0] : NULL, json);

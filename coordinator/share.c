@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "decide/portable.h"
+#include "decide/compare.h"
 #include "model/told.h"
 #include "proto/handover.h"
 #include "proto/job_agreement.h"

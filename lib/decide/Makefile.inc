@@ -1,7 +1,6 @@
 libsnccl_a_SOURCES += \
 	lib/decide/agreement.c lib/decide/agreement.h \
 	lib/decide/compare.c lib/decide/compare.h \
-	lib/decide/minority.c lib/decide/minority.h \
 	lib/decide/net_plugin.c lib/decide/net_plugin.h \
 	lib/decide/network/match.c \
 	lib/decide/network/networks.h \
@@ -9,7 +8,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/network/report.c \
 	lib/decide/offer.c lib/decide/offer.h \
 	lib/decide/offer_interfaces.c \
-	lib/decide/portable.c lib/decide/portable.h \
+	lib/decide/portable.c \
 	lib/decide/prove/blame.c lib/decide/prove/blame.h \
 	lib/decide/prove/handshake.c lib/decide/prove/handshake.h \
 	lib/decide/prove/pairing.c \
@@ -23,7 +22,6 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/classify.c \
 	lib/decide/rails/differences.c \
 	lib/decide/rails/enforce.c \
-	lib/decide/rails/even.c \
 	lib/decide/rails/explain.c \
 	lib/decide/rails/give.c \
 	lib/decide/rails/kind.c \
@@ -33,11 +31,9 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/ports.c lib/decide/rails/ports.h \
 	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
-	lib/decide/rails/role_rules.c \
 	lib/decide/rails/routes.c \
 	lib/decide/rails/select.c \
 	lib/decide/rails/stages.h \
-	lib/decide/rails/table.c lib/decide/rails/table.h \
 	lib/decide/rails/verify.c \
 	lib/decide/roles.c lib/decide/roles.h \
 	lib/decide/variables/detected.c \

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "decide/minority.h"
+#include "decide/compare.h"
 #include "decide/net_plugin.h"
 #include "decide/network/networks.h"
 #include "decide/rails/rails.h"

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "decide/minority.h"
 #include "nccl/variable.h"
 #include "util/hostlist.h"
 #include "util/index.h"
@@ -11,54 +10,61 @@
 
 #define EXPLAINED_VALUES 4 /* of one variable */
 
-static const struct reviewed_variable *variable_of(const struct review *review, const char *name)
+void report_minority(struct votes votes, const char *what, enum finding_code code,
+		     const char *effect, struct findings *findings)
+{
+	struct strings values = { 0 };
+	size_t count;
+
+	EACH(vote, votes)
+		PUSH(values, vote->value);
+
+	const char *usual = strings_commonest(values, &count);
+	EACH(vote, votes)
+		if (!text_equal(vote->value, usual))
+			FIND(findings, code, vote->node,
+			     fmt("%s is %s, not %s as on the other nodes", what, vote->value,
+				 usual),
+			     effect);
+}
+
+static const char *value_in(const struct review *review, const char *name)
 {
 	EACH(variable, review->variables)
 		if (text_equal(variable->name, name))
-			return variable;
-	return NULL;
+			return *variable->value ? variable->value : "unset";
+	return "unset";
 }
 
-static struct strings names_in(struct reviews reviews)
+static void compare_variable(struct reviews reviews, const char *name, struct findings *findings)
 {
-	struct index seen = { 0 };
-	struct strings names = { 0 };
+	struct votes votes = { 0 };
 
 	EACH(review, reviews)
-		EACH(variable, review->variables)
-			if (index_of_text(&seen, variable->name) == names.n)
-				PUSH(names, variable->name);
-	return names;
-}
-
-static const char *shown(const struct reviewed_variable *variable)
-{
-	return variable && *variable->value ? variable->value : "unset";
+		if (review->votes)
+			PUSH(votes, (struct vote){ review->node, value_in(review, name) });
+	report_minority(votes, name, FINDING_VALUE_MISMATCH,
+			"ranks that disagree on it can hang or run slowly", findings);
 }
 
 void reviews_compare(struct reviews reviews, struct findings *findings)
 {
-	struct strings names = names_in(reviews);
+	struct votes pkeys = { 0 };
+	struct index seen = { 0 };
 
 	EACH(review, reviews)
 		findings_append(findings, review->findings);
-	EACH(name, names) {
-		struct votes votes = { 0 };
+	EACH(review, reviews) {
+		EACH(variable, review->variables) {
+			size_t known = seen.keys.n;
 
-		if (!variable_must_match(*name))
-			continue;
-		EACH(review, reviews)
-			if (review->votes)
-				PUSH(votes, (struct vote){ review->node,
-							   shown(variable_of(review, *name)) });
-		report_minority(votes, *name, FINDING_VALUE_MISMATCH,
-				"ranks that disagree on it can hang or run slowly", findings);
-	}
-
-	struct votes pkeys = { 0 };
-	EACH(review, reviews)
+			if (index_of_text(&seen, variable->name) == known &&
+			    variable_must_match(variable->name))
+				compare_variable(reviews, variable->name, findings);
+		}
 		if (review->votes && review->pkeys)
 			PUSH(pkeys, (struct vote){ review->node, review->pkeys });
+	}
 	report_minority(pkeys, "the pkey that NCCL will use", FINDING_PKEY_UNUSABLE,
 			"nodes in different partitions cannot talk", findings);
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/portable.h"
-
+/*
+ * Values that survive copying. "mpirun -x", DeepSpeed and vLLM copy a script's variables to the
+ * other nodes, so a script is given only values that are right on all of them.
+ */
 #include <string.h>
 
+#include "decide/compare.h"
 #include "nccl/filter.h"
 #include "util/index.h"
 
@@ -37,11 +40,6 @@ struct strings ports_admitted(struct strings ports, const char *list)
 	return admitted(ports, list, FILTER_MAX_HCAS);
 }
 
-static bool is_about_rails(const char *name)
-{
-	return text_after(name, "NCCL_IB_");
-}
-
 /* A node without GPUs runs no NCCL over the rails, so any value is right for it. */
 static struct own_values values_of(struct reviews reviews, const char *name)
 {
@@ -50,7 +48,7 @@ static struct own_values values_of(struct reviews reviews, const char *name)
 	EACH(review, reviews) {
 		const struct named_value *own = named_value_in(review->contribution.hardware, name);
 
-		if (review->votes || (own && !is_about_rails(name)))
+		if (review->votes || (own && !text_after(name, "NCCL_IB_")))
 			PUSH(values, (struct own_value){ review, own ? own->value : NULL });
 	}
 	return values;
@@ -64,59 +62,41 @@ static bool all_equal(struct own_values values)
 	return true;
 }
 
-/* The devices that some node is to use, and those that some node is not to use. */
-struct verdicts {
-	struct strings wanted;
-	struct strings unwanted;
-};
-
-/* False if one name is wanted on one node and unwanted on another. */
-static bool sort_devices(struct own_values values, bool ports, struct verdicts *verdicts)
+/* NULL if no one list is right on every node. Only NCCL's own two lists may name absent devices. */
+static const char *common_list(struct own_values values, const char *name)
 {
+	bool ports = text_equal(name, "NCCL_IB_HCA");
+	size_t most = ports ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES;
+	struct strings wanted = { 0 };
+	struct strings unwanted = { 0 };
 	struct index seen = { 0 };
 	VEC(bool) is_wanted = { 0 };
 
 	EACH(own, values) {
 		const struct contribution *has = &own->review->contribution;
 		struct strings devices = ports ? has->ports : has->interfaces;
-		struct strings wanted = admitted(devices, own->value,
-						 ports ? FILTER_MAX_HCAS : FILTER_MAX_INTERFACES);
+		struct strings used = admitted(devices, own->value, most);
 
+		/* Without a list of interfaces, NCCL takes its own pick and not all. */
+		if (!ports && (!own->value || !text_equal(name, "NCCL_SOCKET_IFNAME")))
+			return NULL;
 		EACH(device, devices) {
 			size_t number = index_of_text(&seen, *device);
-			bool here = strings_have(wanted, *device);
+			bool here = strings_have(used, *device);
 
 			if (number == is_wanted.n) {
 				PUSH(is_wanted, here);
-				PUSH(*(here ? &verdicts->wanted : &verdicts->unwanted), *device);
+				PUSH(*(here ? &wanted : &unwanted), *device);
 			}
 			if (is_wanted.at[number] != here)
-				return false;
+				return NULL;
 		}
 	}
-	return true;
-}
-
-/* NULL if no one list is right on every node. Only NCCL's own two lists may name absent devices. */
-static const char *common_list(struct own_values values, const char *name)
-{
-	bool ports = text_equal(name, "NCCL_IB_HCA");
-	struct verdicts verdicts = { 0 };
-
-	if (!ports && !text_equal(name, "NCCL_SOCKET_IFNAME"))
-		return NULL;
-	/* Without a list of interfaces, NCCL takes its own pick and not all. */
-	EACH(own, values)
-		if (!ports && !own->value)
-			return NULL;
-	if (!sort_devices(values, ports, &verdicts) || !verdicts.wanted.n)
-		return NULL;
-	if (!ports && verdicts.wanted.n <= FILTER_MAX_INTERFACES)
-		return filter_of_interfaces(verdicts.wanted, verdicts.unwanted);
-	if (ports && verdicts.wanted.n <= FILTER_MAX_HCAS)
-		return fmt("=%s", strings_join(verdicts.wanted, ","));
-	if (ports && verdicts.unwanted.n && verdicts.unwanted.n <= FILTER_MAX_HCAS)
-		return fmt("^=%s", strings_join(verdicts.unwanted, ","));
+	if (wanted.n && wanted.n <= most)
+		return ports ? fmt("=%s", strings_join(wanted, ",")) :
+			       filter_of_interfaces(wanted, unwanted);
+	if (ports && wanted.n && unwanted.n && unwanted.n <= most)
+		return fmt("^=%s", strings_join(unwanted, ","));
 	return NULL;
 }
 

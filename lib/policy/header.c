@@ -14,23 +14,18 @@ static const char *first_word(const char *line, size_t *length)
 	return line;
 }
 
-static enum section_kind kind_named(const char *word)
-{
-	enum section_kind kind = 0;
-
-	while (kind < SECTION_KINDS && (!word || strcasecmp(word, kinds[kind]) != 0))
-		kind++;
-	return kind;
-}
-
 /* The kind that a header names or nearly names, or SECTION_KINDS. */
 static enum section_kind likely_kind(const char *line)
 {
 	size_t length;
 	const char *word = first_word(line, &length);
+	const char *meant =
+		text_closest(text_slice(word, length), (struct strings){ { kinds, COUNT(kinds) } });
+	enum section_kind kind = 0;
 
-	return kind_named(text_closest(text_slice(word, length),
-				       (struct strings){ { kinds, COUNT(kinds) } }));
+	while (kind < SECTION_KINDS && kinds[kind] != meant)
+		kind++;
+	return kind;
 }
 
 bool header_intended(const char *line)
@@ -111,7 +106,8 @@ bool header_parse(const char *line, struct section *section, const char **error)
 		return failure(error, "the header's brackets do not pair up");
 	if (!check_name(section, error))
 		return false;
-	if (*line == '[' && close && kind_named(text_slice(word, length)) == section->kind)
+	if (*line == '[' && close &&
+	    strcasecmp(text_slice(word, length), kinds[section->kind]) == 0)
 		return true;
 	section->line.text =
 		fmt("[%s%s%s]", kinds[section->kind], *section->name ? " " : "", section->name);

@@ -231,11 +231,8 @@ static bool check_finding(const char *item, const char **error)
 
 bool profile_valid_name(const char *name)
 {
-	const char *at = name;
-
-	while (isalnum((unsigned char)*at) || (*at && at > name && strchr("-_.", *at)))
-		at++;
-	return !*at && at > name && at - name <= LONGEST_PROFILE_NAME;
+	return strlen(name) <= LONGEST_PROFILE_NAME && is_one_of(name, "[[:alnum:]]*") &&
+	       !is_one_of(name, "*[![:alnum:]._-]*");
 }
 
 static bool check_profile(const char *item, const char **error)

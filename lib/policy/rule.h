@@ -124,6 +124,3 @@ bool profile_valid_name(const char *name);
 bool rule_understand(struct rule *rule);
 
 const char *rule_source(const struct rule *rule); /* "FILE:LINE" */
-
-/* items.c: objects to the first item that is valid, but can hardly name anything. */
-void items_review(struct rule *rule);

@@ -5,7 +5,6 @@
 #include "agent/setup.h"
 #include "decide/agreement.h"
 #include "decide/compare.h"
-#include "decide/portable.h"
 #include "model/told.h"
 #include "output/tell.h"
 #include "proto/hello.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "coordinator/share.h"
-#include "decide/portable.h"
+#include "decide/compare.h"
 #include "model/told.h"
 #include "tests/unit/test.h"
 

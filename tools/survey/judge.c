@@ -2,7 +2,7 @@
 /* Lets a model's nodes agree, and names those that differ from the rest. */
 #include <sys/param.h>
 
-#include "decide/minority.h"
+#include "decide/compare.h"
 #include "decide/rails/ports.h"
 #include "tools/check/local.h"
 #include "tools/inventory/describe.h"

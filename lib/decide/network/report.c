@@ -2,7 +2,7 @@
 /* Says what is wrong with the chosen IP network, and which nodes spoil a better one. */
 #include <sys/param.h>
 
-#include "decide/minority.h"
+#include "decide/compare.h"
 #include "decide/network/networks.h"
 #include "util/node_counter.h"
 

@@ -2,6 +2,8 @@
 /* The stage that sums up each port's health, speed last. */
 #include "decide/rails/stages.h"
 
+#include <sys/param.h>
+
 /* A ring runs at the pace of its slowest rail. Returns the pace at which a node carries the most.
  */
 static int best_pace(const struct step_node *node)
@@ -64,13 +66,15 @@ void assess(struct rail_table *table)
 
 		/* In a mesh, even a slow cable is the only way to one node. */
 		int pace = table->mesh ? 0 : best_pace(node);
-		node->working = 0;
+		node->cabled = node->working = 0;
 		EACH(port, node->ports) {
 			if (!port->fault && port->offered->rate && port->offered->rate < pace &&
 			    !port->verdict.may_be_slow)
 				port->fault = FAULT_SLOW;
+			node->cabled += !port->verdict.spare;
 			node->working += !port->fault;
 		}
+		table->present = MAX(table->present, node->cabled);
 		node->peerless = is_peerless(node);
 	}
 }

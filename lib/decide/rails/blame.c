@@ -84,7 +84,7 @@ static const char *why_no_ports(const struct rail_table *table, const struct ste
 		return "the settings ask for TCP";
 	if (fabric == FABRIC_EXTERNAL)
 		return "a net plugin carries the data, unlike on the others";
-	if (node_hides(node, EXCLUDED_BY_FABRIC))
+	if (node->hides[EXCLUDED_BY_FABRIC])
 		return fabric == FABRIC_IB ? "there are RoCE ports, but no InfiniBand port" :
 					     "there are InfiniBand ports, but no RoCE port";
 	EACH(port, node->others) {
@@ -97,7 +97,7 @@ static const char *why_no_ports(const struct rail_table *table, const struct ste
 	}
 	if (node->by_list && node->offer->ports.n)
 		return "NCCL_IB_HCA admits none of the ports";
-	if (node_hides(node, EXCLUDED_BY_NAME) || node_hides(node, EXCLUDED_BY_NETWORK))
+	if (node->hides[EXCLUDED_BY_NAME] || node->hides[EXCLUDED_BY_NETWORK])
 		return "the policy admits none of the ports";
 	return "there is no RDMA port";
 }
@@ -170,24 +170,6 @@ static struct rail *rails_of(const struct rail_table *table)
 	return rails;
 }
 
-static size_t cabled_rails(const struct step_node *node)
-{
-	size_t cabled = 0;
-
-	EACH(port, node->ports)
-		cabled += !port->verdict.spare;
-	return cabled;
-}
-
-size_t rails_present(const struct rail_table *table)
-{
-	size_t most = 0;
-
-	EACH(node, table->nodes)
-		most = MAX(most, cabled_rails(node));
-	return most;
-}
-
 static const char *only_ports(const struct step_node *node)
 {
 	return fmt("the hardware has only %s", text_counted(node->ports.n, "rail port"));
@@ -195,14 +177,14 @@ static const char *only_ports(const struct step_node *node)
 
 /* Adds the ports that other nodes have and this one does not, even broken. */
 static void blame_missing_ports(const struct rail_table *table, const struct rail *rails,
-				size_t present, const struct step_node *node, struct finding *blame)
+				const struct step_node *node, struct finding *blame)
 {
 	struct strings names = { 0 };
 
-	if (table->mesh || (!table->isolated && node->ports.n >= present))
+	if (table->mesh || (!table->isolated && node->ports.n >= table->present))
 		return;
 	if (table->matched_by == MATCHED_BY_PCI_ORDER) {
-		if (node->ports.n < present)
+		if (node->ports.n < table->present)
 			add_fact(blame, only_ports(node));
 		return;
 	}
@@ -211,39 +193,27 @@ static void blame_missing_ports(const struct rail_table *table, const struct rai
 			PUSH(names, offered_name(rails[rail].example));
 	strings_append(&blame->devices, names);
 	if (names.n)
-		add_fact(blame,
-			 fmt("no port %smatches other nodes' %s",
-			     node_hides(node, EXCLUDED_BY_NETWORK) ? "within rdma-network " : "",
-			     strings_join(names, ",")));
-}
-
-/* How many ports the policy's names keep out. One that keeps out more than others means to. */
-static size_t excluded_by_name(const struct step_node *node)
-{
-	size_t count = 0;
-
-	EACH(port, node->offer->ports)
-		count += !node->by_list && port->exclusion == EXCLUDED_BY_NAME;
-	return count;
+		add_fact(blame, fmt("no port %smatches other nodes' %s",
+				    node->hides[EXCLUDED_BY_NETWORK] ? "within rdma-network " : "",
+				    strings_join(names, ",")));
 }
 
 struct findings blame_lost_rails(const struct rail_table *table, struct finding like)
 {
 	const struct rail *rails = rails_of(table);
-	size_t present = rails_present(table);
 	bool refusal = like.severity == SEVERITY_ERROR;
 	size_t excluded_everywhere = SIZE_MAX;
 	struct findings blames = { 0 };
 
 	EACH(node, table->nodes)
-		excluded_everywhere = MIN(excluded_everywhere, excluded_by_name(node));
+		excluded_everywhere = MIN(excluded_everywhere, node->excluded_by_name);
 	EACH(node, table->nodes) {
 		struct step_node news = { node->offer, .by_list = node->by_list };
 
-		if (!refusal && !table->isolated && node->working >= present)
+		if (!refusal && !table->isolated && node->working >= table->present)
 			continue;
 		/* A port that may never have been cabled is news only where others have more. */
-		bool spares_too = refusal || cabled_rails(node) < present;
+		bool spares_too = refusal || node->cabled < table->present;
 		EACH(port, node->ports)
 			if (port->fault == FAULT_NO_PEER ?
 				    rails[port->rail].works :
@@ -251,8 +221,9 @@ struct findings blame_lost_rails(const struct rail_table *table, struct finding 
 				PUSH(news.ports, *port);
 
 		struct finding blame = blame_ports(&news, like);
-		if (excluded_by_name(node) == excluded_everywhere)
-			blame_missing_ports(table, rails, present, node, &blame);
+		/* A node whose policy keeps out more ports than the others' means to. */
+		if (node->excluded_by_name == excluded_everywhere)
+			blame_missing_ports(table, rails, node, &blame);
 		if (blame.fact)
 			PUSH(blames, blame);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/param.h>
 
-#include "decide/minority.h"
+#include "decide/compare.h"
 #include "decide/rails/stages.h"
 
 /* What a node's chosen ports have in common. */

@@ -4,28 +4,6 @@
 
 #include "decide/rails/stages.h"
 
-struct demands {
-	const char *fabric; /* the one that a profile names, or NULL */
-	bool adapter;	    /* a node needs EFA or Slingshot, and has neither */
-	size_t rails;
-};
-
-static struct demands demands_of(const struct rail_table *table)
-{
-	struct demands demands = { 0 };
-
-	EACH(node, table->nodes) {
-		const struct offer *offer = node->offer;
-
-		if (offer->fabric == FABRIC_IB || offer->fabric == FABRIC_ROCE)
-			demands.fabric = link_layer_name(
-				offer->fabric == FABRIC_IB ? LINK_INFINIBAND : LINK_ROCE);
-		demands.adapter |= offer->adapter_needed && !offer->adapter;
-		demands.rails = MAX(demands.rails, (size_t)offer->min_rails);
-	}
-	return demands;
-}
-
 static struct finding refusal(enum finding_code code, const char *effect)
 {
 	return (struct finding){ .code = code, .effect = effect, .severity = SEVERITY_ERROR };
@@ -46,28 +24,37 @@ static struct findings enforce_min_rails(const struct rail_table *table, size_t 
 
 struct findings enforce_rails(const struct rail_table *table)
 {
-	struct demands demands = demands_of(table);
 	enum rails_outcome outcome = table->outcome;
 	const struct findings none = { 0 };
+	const char *fabric = NULL; /* the one that a profile names */
+	bool lacks_adapter = false;
+	size_t min_rails = 0;
 
-	if (outcome == RAILS_OF_A_PLUGIN && demands.adapter)
+	EACH(node, table->nodes) {
+		const struct offer *offer = node->offer;
+
+		if (offer->fabric == FABRIC_IB || offer->fabric == FABRIC_ROCE)
+			fabric = link_layer_name(offer->fabric == FABRIC_IB ? LINK_INFINIBAND :
+									      LINK_ROCE);
+		lacks_adapter |= offer->adapter_needed && !offer->adapter;
+		min_rails = MAX(min_rails, (size_t)offer->min_rails);
+	}
+	if (outcome == RAILS_OF_A_PLUGIN && lacks_adapter)
 		return blame_missing_adapters(
 			table, refusal(FINDING_FABRIC_MISSING, "the profile needs one"));
 	if (outcome == RAILS_OF_A_PLUGIN || outcome == RAILS_NOT_WANTED ||
 	    outcome == RAILS_NO_PROVIDER || outcome == RAILS_UNANSWERED)
 		return none;
 	if (outcome == RAILS_CHOSEN || outcome == RAILS_NONE_COMMON)
-		return table->shared < demands.rails ? enforce_min_rails(table, demands.rails) :
-						       none;
+		return table->shared < min_rails ? enforce_min_rails(table, min_rails) : none;
 	/* Where the ports are unmatched, NCCL may still find its way over that fabric. */
-	if (demands.fabric && outcome != RAILS_UNMATCHED)
-		return blame_nodes_without_rails(
-			table, refusal(FINDING_FABRIC_MISSING,
-				       fmt("the profile needs %s", demands.fabric)));
-	if (demands.rails)
+	if (fabric && outcome != RAILS_UNMATCHED)
 		return blame_nodes_without_rails(
 			table,
-			refusal(FINDING_TOO_FEW_RAILS, fmt("min-rails is %zu", demands.rails)));
+			refusal(FINDING_FABRIC_MISSING, fmt("the profile needs %s", fabric)));
+	if (min_rails)
+		return blame_nodes_without_rails(
+			table, refusal(FINDING_TOO_FEW_RAILS, fmt("min-rails is %zu", min_rails)));
 	return none;
 }
 

@@ -9,19 +9,11 @@ static struct finding warning(enum finding_code code, const char *effect)
 	return (struct finding){ .code = code, .effect = effect };
 }
 
-static bool all_by_list(const struct rail_table *table)
-{
-	EACH(node, table->nodes)
-		if (!node->by_list)
-			return false;
-	return true;
-}
-
 static void explain_narrowing(const struct rail_table *table, struct findings *findings)
 {
 	const char *effect = "using a single rail";
 
-	if (all_by_list(table))
+	if (table->by_list == table->nodes.n)
 		effect = "NCCL can hang on those that NCCL_IB_HCA keeps";
 	else if (table->kept > 1)
 		effect = fmt("using only the %zu rails that are beside one on every node",
@@ -137,7 +129,7 @@ static struct findings audit_lists(const struct rail_table *table)
 /* No variable of snccl's can take a rail off a user's list. */
 static struct findings explain_lost(const struct rail_table *table, struct finding like)
 {
-	if (all_by_list(table))
+	if (table->by_list == table->nodes.n)
 		like = warning(FINDING_RAILS_UNEQUAL,
 			       "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL");
 	return blame_lost_rails(table, like);
@@ -147,7 +139,7 @@ static struct findings explain_chosen(const struct rail_table *table)
 {
 	struct findings findings = explain_lost(
 		table, warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
-							 table->kept, rails_present(table))));
+							 table->kept, table->present)));
 
 	/* A port that has been named for its fault is not named again for being on the list. */
 	if (!findings.n)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns the result into each node's share of it. */
+/* Turns the finished table into each node's share of it. */
 #include "decide/rails/stages.h"
 
 static const struct {
@@ -29,15 +29,12 @@ enum transport transport_of(enum rails_outcome outcome)
 
 static const char *how_proven(const struct rail_table *table)
 {
-	size_t kept = 0;
+	size_t kept = table->kept * table->nodes.n;
 	size_t proven = 0;
 
 	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			if (port->kept) {
-				kept++;
-				proven += port->proof.works == EVIDENCE_YES;
-			}
+			proven += port->kept && port->proof.works == EVIDENCE_YES;
 	if (!table->traffic.tested.n)
 		return "";
 	return proven == kept ?
@@ -103,7 +100,7 @@ struct choice *choices_of(const struct rail_table *table, size_t present)
 	if (table->outcome == RAILS_CHOSEN)
 		common = (struct choice){ .rails_reason = describe(table),
 					  .isolated = table->isolated,
-					  .pkey = table->pkey,
+					  .pkey = table->traffic.pkey,
 					  .class_forced = true,
 					  .forced_class = NO_CLASS };
 	common.transport = transport_of(table->outcome);
@@ -154,10 +151,9 @@ struct step_roles roles_of(const struct rail_table *table)
 	struct step_roles roles = { 0 };
 
 	EACH(node, table->nodes) {
-		struct node_roles own = { node->offer->node,
-					  { vec_of(node->offer->ports.n, sizeof(struct port_fate)),
-					    0 } };
+		struct node_roles own = { .node = node->offer->node };
 
+		own.ports.at = vec_of(node->offer->ports.n, sizeof(struct port_fate));
 		EACH(offered, node->offer->ports) {
 			const struct step_port *port = row_of(node, offered);
 			struct verdict verdict =

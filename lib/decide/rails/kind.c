@@ -122,22 +122,6 @@ static struct kind best_kind(const struct layout *layout, enum link_layer link_l
 	return best;
 }
 
-static enum link_layer best_link_layer(struct layouts layouts)
-{
-	struct kind sums[LINK_ROCE + 1] = { 0 };
-
-	EACH(layout, layouts)
-		for (enum link_layer layer = LINK_INFINIBAND; layer <= LINK_ROCE; layer++) {
-			struct kind kind = best_kind(layout, layer);
-
-			kind.worth += sums[layer].worth;
-			sums[layer] = kind.example ? kind : sums[layer];
-		}
-	if (is_better(&sums[LINK_ROCE], &sums[LINK_INFINIBAND]))
-		return LINK_ROCE;
-	return sums[LINK_INFINIBAND].example ? LINK_INFINIBAND : LINK_OTHER;
-}
-
 /* Whether a kind that is out looks more like the rails than the best that works. */
 static bool outranks(const struct layout *layout, const struct kind *out, const struct kind *best)
 {
@@ -168,13 +152,23 @@ static struct kind rails_kind(const struct layout *layout, enum link_layer link_
 
 enum link_layer choose_kinds(struct layouts layouts)
 {
-	EACH(layout, layouts)
-		find_kinds(layout);
+	struct kind sums[LINK_ROCE + 1] = { 0 };
+	enum link_layer best = LINK_OTHER;
 
-	enum link_layer link_layer = best_link_layer(layouts);
+	EACH(layout, layouts) {
+		find_kinds(layout);
+		for (enum link_layer layer = LINK_INFINIBAND; layer <= LINK_ROCE; layer++) {
+			struct kind kind = best_kind(layout, layer);
+
+			kind.worth += sums[layer].worth;
+			sums[layer] = kind.example ? kind : sums[layer];
+		}
+	}
+	for (enum link_layer layer = LINK_INFINIBAND; layer <= LINK_ROCE; layer++)
+		best = is_better(&sums[layer], &sums[best]) ? layer : best;
 	EACH(layout, layouts)
-		layout->rails = rails_kind(layout, link_layer);
-	return link_layer;
+		layout->rails = rails_kind(layout, best);
+	return best;
 }
 
 /*

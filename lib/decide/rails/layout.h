@@ -94,6 +94,3 @@ static inline const struct slot *slot_of(const struct layout *layout, const stru
 enum link_layer choose_kinds(struct layouts layouts);
 
 bool is_of_rails_kind(const struct layout *layout, const struct slot *slot);
-
-/* role_rules.c: gives each slot its verdict. */
-void apply_role_rules(const struct layout *layout, enum link_layer link_layer);

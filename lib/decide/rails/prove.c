@@ -4,52 +4,40 @@
 
 #include "nccl/usage.h"
 
-/* The working rails whose tables of keys are known. */
-struct members {
-	VEC(const struct offered_port *);
-};
-
-/* Two limited members of a partition cannot talk to each other. */
-static bool all_start_with_one_full_key(struct members members)
+/* Whether each working rail whose keys are known has this one among its first so many. */
+static bool all_are_full_members(const struct rail_table *table, int pkey, size_t among)
 {
-	EACH(port, members)
-		if ((*port)->pkeys.at[0] != members.at[0]->pkeys.at[0])
-			return false;
-	return members.at[0]->pkeys.at[0] > PKEY_FULL_MEMBER;
-}
+	EACH(node, table->nodes)
+		EACH(port, node->ports) {
+			bool member = port->path_fault || !port->offered->pkeys.n;
 
-static bool all_are_full_members(struct members members, int pkey)
-{
-	EACH(port, members) {
-		bool member = false;
-
-		EACH(own, (*port)->pkeys)
-			member |= *own == pkey;
-		if (!member)
-			return false;
-	}
+			for (size_t i = 0; i < among && i < port->offered->pkeys.n; i++)
+				member |= port->offered->pkeys.at[i] == pkey;
+			if (!member)
+				return false;
+		}
 	return pkey > PKEY_FULL_MEMBER;
 }
 
 /*
- * NCCL uses the key at index 0 of each InfiniBand port's table, which need not carry traffic. Where
- * there is no other, the review of the nodes' variables says so.
+ * NCCL uses the key at index 0 of each InfiniBand port's table, but two limited members of a
+ * partition cannot talk. Where no key serves, the review of the nodes' variables says so.
  */
 int choose_partition(const struct rail_table *table)
 {
-	struct members members = { 0 };
+	const struct offered_port *first = NULL;
 
 	EACH(node, table->nodes) {
 		if (node->offer->pkey_named)
 			return 0;
 		EACH(port, node->ports)
-			if (!port->path_fault && port->offered->pkeys.n)
-				PUSH(members, port->offered);
+			if (!first && !port->path_fault && port->offered->pkeys.n)
+				first = port->offered;
 	}
-	if (!members.n || all_start_with_one_full_key(members))
+	if (!first || all_are_full_members(table, first->pkeys.at[0], 1))
 		return 0;
-	EACH(pkey, members.at[0]->pkeys)
-		if (all_are_full_members(members, *pkey))
+	EACH(pkey, first->pkeys)
+		if (all_are_full_members(table, *pkey, OFFER_MAX_PKEYS))
 			return *pkey;
 	return 0;
 }

@@ -11,7 +11,6 @@ struct rails {
 	bool asking_routes;
 	VEC(struct rail_table *) candidates;
 	struct handshake *handshake; /* of the last candidate, while it runs */
-	struct tested_nodes tested;
 };
 
 struct rails *rails_open(struct voters voters)
@@ -53,12 +52,13 @@ static struct rail_table *run_stages(const struct rail_table *earlier, bool with
 static void begin_candidate(struct rails *rails, const struct rail_table *earlier)
 {
 	struct rail_table *table = run_stages(earlier, true, (struct traffic){ 0 });
+	struct traffic *traffic = &table->traffic;
 
-	table->pkey = choose_partition(table);
+	traffic->pkey = choose_partition(table);
 	if (table->outcome == RAILS_CHOSEN && all_shake_hands(table)) {
-		rails->tested = ports_to_test(table);
-		rails->handshake = handshake_open(rails->tested, !table->isolated && !table->mesh,
-						  table->pkey);
+		traffic->tested = ports_to_test(table);
+		rails->handshake = handshake_open(traffic->tested, !table->isolated && !table->mesh,
+						  traffic->pkey);
 	}
 	PUSH(rails->candidates, table);
 }
@@ -104,15 +104,14 @@ static bool reject_storage(const struct rail_table *table)
 static void end_handshake(struct rails *rails)
 {
 	struct rail_table **last = LAST(rails->candidates);
-	struct traffic traffic = { rails->tested, handshake_close(rails->handshake) };
-	int pkey = (*last)->pkey;
+	struct traffic traffic = (*last)->traffic;
 
+	traffic.proof = handshake_close(rails->handshake);
 	rails->handshake = NULL;
 	settle(*last, traffic);
 	if (reject_storage(*last)) {
 		traffic.proof.rails_connected = EVIDENCE_YES;
 		*last = run_stages(*last, true, traffic);
-		(*last)->pkey = pkey;
 	}
 	if (!reached_nobody(*last) || rails->candidates.n == KINDS_TRIED)
 		return;
@@ -124,13 +123,12 @@ static void end_handshake(struct rails *rails)
 
 bool rails_advance(struct rails *rails)
 {
-	if (!rails->candidates.n && !rails->asking_routes)
-		EACH(node, rails->all->nodes)
-			if (node->peers.n)
-				return rails->asking_routes = true;
-	rails->asking_routes = false;
-	if (!rails->candidates.n)
+	if (!rails->candidates.n) {
+		rails->asking_routes = rails->all->needs_routes && !rails->asking_routes;
+		if (rails->asking_routes)
+			return true;
 		begin_candidate(rails, rails->all);
+	}
 	while (rails->handshake && !handshake_advance(rails->handshake))
 		end_handshake(rails);
 	return rails->handshake;
@@ -167,25 +165,17 @@ enum transport rails_transport(const struct rails *rails)
 	return rails->candidates.n ? transport_of(winner(rails)->outcome) : TRANSPORT_RDMA;
 }
 
-/* What the decision would be if no user had a list. */
-static const struct rail_table *behind_lists(const struct rails *rails,
-					     const struct rail_table *table)
-{
-	EACH(node, table->nodes)
-		if (node->by_list)
-			return run_stages(rails->all, false, table->traffic);
-	return table;
-}
-
 struct rails_decision rails_close(const struct rails *rails)
 {
 	const struct rail_table *table = winner(rails);
-	const struct rail_table *hardware = behind_lists(rails, table);
-	struct rails_decision decision = { choices_of(table, rails_present(hardware)),
+	/* What the decision would be if no user had a list. */
+	const struct rail_table *hardware =
+		table->by_list ? run_stages(rails->all, false, table->traffic) : table;
+	struct rails_decision decision = { choices_of(table, hardware->present),
 					   .roles = roles_of(table) };
 
 	/* A list is the very cure for ports that no rule matches up, so that refuses no step. */
-	if (hardware == table || hardware->outcome != RAILS_UNMATCHED)
+	if (!table->by_list || hardware->outcome != RAILS_UNMATCHED)
 		decision.findings = enforce_rails(hardware);
 	if (decision.findings.n)
 		return decision;

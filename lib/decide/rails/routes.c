@@ -46,7 +46,8 @@ static void choose_peers(struct rail_table *all, const struct addresses *own)
 		if (!outsider && !same_leaf(own[node->number], own[ring.at[0]]))
 			outsider = node->number;
 	}
-	for (size_t i = 0; ring.n > 1 && i < ring.n; i++) {
+	all->needs_routes = ring.n > 1;
+	for (size_t i = 0; all->needs_routes && i < ring.n; i++) {
 		size_t node = ring.at[i];
 		size_t next = ring.at[(i + 1) % ring.n];
 		size_t far = ring.at[(i + (ring.n > 3 ? ring.n / 2 : ring.n - 1)) % ring.n];
@@ -75,7 +76,7 @@ struct rail_table *routes_plan(struct voters voters)
 	EACH(offer, voters) {
 		struct step_node node = { *offer, .number = all->nodes.n };
 
-		node.ports.at = vec_of((*offer)->ports.n, sizeof(struct step_port));
+		node.ports.at = NEW_N(struct step_port, (*offer)->ports.n);
 		EACH(offered, (*offer)->ports) {
 			struct step_port *port = &node.ports.at[node.ports.n++];
 
