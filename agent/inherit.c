@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/inherit.h"
 
-#include "decide/rails/ports.h"
+#include "decide/rails/rails.h"
 
 static void report_down(const struct node *node, const char *name, struct findings *findings)
 {

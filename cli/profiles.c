@@ -146,10 +146,12 @@ static enum exit_code run(int argc, char **argv)
 	const struct site *site =
 		site_load(SNCCL_PROFILES, config ? config : site_default_config());
 	const char *error;
-	if (names)
-		return site_may_accept(site, names, &error) ?
-			       EXIT_FINE :
-			       cli_complain((struct strings){ { &error, 1 } });
+	if (names && site_may_accept(site, names, &error))
+		return EXIT_FINE;
+	if (names) {
+		cli_refuse(error);
+		return EXIT_PROBLEMS;
+	}
 	if (config && !site_has_file(site))
 		return cli_error("%s: no such file", config);
 	return describe(site, operands.n ? operands.at[0] : NULL, json);

@@ -20,7 +20,6 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/assess.c \
 	lib/decide/rails/blame.c \
 	lib/decide/rails/classify.c \
-	lib/decide/rails/differences.c \
 	lib/decide/rails/enforce.c \
 	lib/decide/rails/explain.c \
 	lib/decide/rails/give.c \
@@ -28,7 +27,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/layout.c lib/decide/rails/layout.h \
 	lib/decide/rails/locate.c \
 	lib/decide/rails/match.c \
-	lib/decide/rails/ports.c lib/decide/rails/ports.h \
+	lib/decide/rails/ports.c \
 	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
 	lib/decide/rails/routes.c \

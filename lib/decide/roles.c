@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "decide/rails/rails.h"
 #include "decide/rails/stages.h"
 #include "util/hostlist.h"
 #include "util/index.h"

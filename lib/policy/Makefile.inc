@@ -7,6 +7,6 @@ libsnccl_a_SOURCES += \
 	lib/policy/profile.c \
 	lib/policy/resolve.c \
 	lib/policy/review.c \
-	lib/policy/rule.c lib/policy/rule.h \
+	lib/policy/rule.c \
 	lib/policy/section.h \
 	lib/policy/site.c lib/policy/site.h

@@ -74,18 +74,18 @@ static bool check_name(const struct section *section, const char **error)
 		       name);
 }
 
-static size_t count_of(char c, const char *text)
+static bool brackets_pair_up(const char *text)
 {
-	size_t count = 0;
+	int open = 0;
 
 	for (; *text; text++)
-		count += *text == c;
-	return count;
+		open += (*text == '[') - (*text == ']');
+	return !open;
 }
 
 bool header_parse(const char *line, struct section *section, const char **error)
 {
-	line = text_trim(text_slice(line, strcspn(line, "#;")));
+	line = text_trim(text_slice(line, strcspn(line, COMMENT)));
 
 	size_t length;
 	const char *word = first_word(line, &length);
@@ -102,7 +102,7 @@ bool header_parse(const char *line, struct section *section, const char **error)
 			line);
 	if (close && close[1])
 		return failure(error, "text follows the header; give it a line of its own");
-	if (count_of('[', name) != count_of(']', name))
+	if (!brackets_pair_up(name))
 		return failure(error, "the header's brackets do not pair up");
 	if (!check_name(section, error))
 		return false;

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "policy/rule.h"
+#include "policy/section.h"
 #include "util/hostlist.h"
 
 #define DIGITS "0123456789"

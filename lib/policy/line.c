@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "nccl/variable.h"
-#include "policy/rule.h"
+#include "policy/section.h"
 
 /* What editors and web pages leave in a text unseen, and what it stands for. */
 static const char *const invisibles[][2] = {
@@ -47,24 +47,19 @@ static const char *plain_spaces(char *line)
 	return line;
 }
 
-static bool starts_comment(char c)
-{
-	return c == '#' || c == ';';
-}
-
 const char *line_clean(const char *line, size_t length)
 {
-	if (!length || starts_comment(*line))
+	if (!length || strchr(COMMENT, *line))
 		return "";
 	line = text_trim(plain_spaces(text_slice(line, length)));
-	return starts_comment(*line) ? "" : line;
+	return strchr(COMMENT, *line) ? "" : line;
 }
 
 const char *line_uncommented(const char *line)
 {
 	const char *end = line;
 
-	while (*end && !(isblank((unsigned char)end[0]) && starts_comment(end[1])))
+	while (*end && !(isblank((unsigned char)end[0]) && end[1] && strchr(COMMENT, end[1])))
 		end++;
 	return text_trim(text_slice(line, end - line));
 }

@@ -34,7 +34,7 @@ struct section *profile_find(const struct site *site, const char *name)
 	return own ? own : find_shipped(site, name);
 }
 
-static bool holds(struct sections sections, const struct section *section)
+bool sections_have(struct sections sections, const struct section *section)
 {
 	EACH(other, sections)
 		if (*other == section)
@@ -54,7 +54,7 @@ static struct section *parent_named(const struct walk *walk, const char *name)
 	const struct section *child = *LAST(walk->path);
 	struct section *parent = profile_find(walk->site, name);
 
-	if (parent == child || (child->shipped && holds(walk->path, parent))) {
+	if (parent == child || (child->shipped && sections_have(walk->path, parent))) {
 		struct section *shipped = find_shipped(walk->site, name);
 
 		return shipped ? shipped : parent;
@@ -65,7 +65,7 @@ static struct section *parent_named(const struct walk *walk, const char *name)
 // NOLINTNEXTLINE(misc-no-recursion): at most POLICY_MAX_DEPTH deep
 static void gather(struct walk *walk, struct section *profile)
 {
-	if (!profile || holds(walk->path, profile) || holds(walk->done, profile) ||
+	if (!profile || sections_have(walk->path, profile) || sections_have(walk->done, profile) ||
 	    walk->path.n > POLICY_MAX_DEPTH)
 		return;
 	PUSH(walk->path, profile);
@@ -136,7 +136,7 @@ static const char *check_parent(struct walk *walk, struct site *site, const char
 
 	if (!parent)
 		return profile_unknown(name, profile_names(walk->site));
-	if (holds(walk->path, parent))
+	if (sections_have(walk->path, parent))
 		return cycle_through(walk, parent);
 	if (walk->path.n <= POLICY_MAX_DEPTH)
 		check(walk, site, parent);

@@ -175,35 +175,22 @@ static enum policy_outcome outcome_of(const struct site *site, const struct prof
 	return named->error ? POLICY_REFUSED : POLICY_BAD_DEFAULT;
 }
 
-static struct strings names_in_force(const struct profile_list *defaults,
-				     const struct profile_list *named)
-{
-	struct strings names = { 0 };
-
-	EACH(profile, defaults->profiles)
-		PUSH(names, (*profile)->name);
-	EACH(profile, named->profiles) {
-		KEEP(name, names, *name != (*profile)->name);
-		PUSH(names, (*profile)->name);
-	}
-	return names;
-}
-
 /* Leaves out the lines of each profile that needs an option which the step's --network lacks. */
 static struct claims with_network(struct claims claims, const struct policy_query *query,
 				  struct findings *findings)
 {
 	struct strings given = text_split(query->network ? query->network : "", ",");
+	const struct rule *needs = NULL;
 	struct claims kept = { 0 };
 
 	EACH(claim, claims) {
-		const struct rule *needs = section_rule(claim->section, KEY_NEEDS_NETWORK);
-		struct strings lacking = { 0 };
+		bool met = true;
 
-		if (needs)
-			strings_append(&lacking, needs->items);
-		KEEP(option, lacking, !strings_have(given, *option));
-		if (!lacking.n)
+		if (claim == claims.at || claim[-1].section != claim->section)
+			needs = section_rule(claim->section, KEY_NEEDS_NETWORK);
+		for (size_t i = 0; needs && i < needs->items.n; i++)
+			met &= strings_have(given, needs->items.at[i]);
+		if (met)
 			PUSH(kept, *claim);
 		else if (claim->rule == needs && query->uses_network)
 			FIND(findings, FINDING_NETWORK_OPTION, NULL,
@@ -247,7 +234,11 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 	else
 		all = stack(site, sections, &defaults, &named, NULL);
 	claims_settle(with_network(all, query, &policy->overruled), policy);
-	policy->profiles = names_in_force(&defaults, &named);
+	EACH(profile, defaults.profiles)
+		if (!sections_have(named.profiles, *profile))
+			PUSH(policy->profiles, (*profile)->name);
+	EACH(profile, named.profiles)
+		PUSH(policy->profiles, (*profile)->name);
 	return outcome;
 }
 

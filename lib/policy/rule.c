@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Tells keys from variables, and checks the variables. */
-#include "policy/rule.h"
-
 #include <ctype.h>
 #include <string.h>
 
 #include "model/fact.h"
 #include "nccl/variable.h"
+#include "policy/section.h"
 
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"

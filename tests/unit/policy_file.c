@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "policy/rule.h"
+#include "policy/section.h"
 #include "tests/unit/policy_help.h"
 #include "util/hostlist.h"
 

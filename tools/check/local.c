@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "decide/rails/ports.h"
+#include "decide/rails/rails.h"
 #include "decide/roles.h"
 #include "model/pci.h"
 #include "probe/probe.h"

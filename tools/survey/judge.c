@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "decide/compare.h"
-#include "decide/rails/ports.h"
+#include "decide/rails/rails.h"
 #include "tools/check/local.h"
 #include "tools/inventory/describe.h"
 #include "tools/survey/survey.h"

@@ -5,7 +5,7 @@
  */
 #include <sys/param.h>
 
-#include "decide/rails/ports.h"
+#include "decide/rails/rails.h"
 #include "decide/roles.h"
 #include "tools/survey/survey.h"
 

@@ -2,7 +2,7 @@
 /* A first policy. It changes the rails of no healthy job, and says nothing of other nodes. */
 #include <sys/param.h>
 
-#include "decide/rails/ports.h"
+#include "decide/rails/rails.h"
 #include "tools/survey/survey.h"
 #include "util/hostlist.h"
 

@@ -31,29 +31,22 @@ static bool has_several(const struct step_port *port, int family)
 	return count > 1;
 }
 
-static bool any_has_several(const struct rail_table *table, int family)
+static void count_subnets(struct family *family, const struct rail_table *table)
 {
-	EACH(node, table->nodes)
-		EACH(port, node->ports)
-			if (has_several(port, family))
-				return true;
-	return false;
-}
+	EACH(node, table->nodes) {
+		uint64_t reached = 0;
 
-static void count_subnets(struct family *family, const struct step_node *node)
-{
-	uint64_t reached = 0;
+		EACH(port, node->ports) {
+			const struct step_gid *first = first_gid(port, family->number);
 
-	EACH(port, node->ports) {
-		const struct step_gid *first = first_gid(port, family->number);
-
-		if (first)
-			counter_add_subnet(&family->first_subnets, node, first->address);
-		reached |= targets_reached(port);
+			if (first)
+				counter_add_subnet(&family->first_subnets, node, first->address);
+			reached |= targets_reached(port);
+		}
+		EACH(target, node->targets)
+			if (reached >> (target - node->targets.at) & 1)
+				counter_add_subnet(&family->routed_subnets, node, *target);
 	}
-	for (size_t i = 0; i < node->targets.n; i++)
-		if (reached >> i & 1)
-			counter_add_subnet(&family->routed_subnets, node, node->targets.at[i]);
 }
 
 static bool reaches_a_first_gid(const struct family *family, const struct step_node *node,
@@ -88,14 +81,14 @@ static struct family survey(const struct rail_table *table, int number)
 {
 	struct family family = { .number = number, .firsts_work = true };
 
-	if (!any_has_several(table, number))
-		return family;
-	EACH(node, table->nodes)
-		count_subnets(&family, node);
 	EACH(node, table->nodes)
 		EACH(port, node->ports) {
 			const struct step_gid *first = first_gid(port, number);
 
+			/* Only a port with a choice needs the counts, and most clusters have none.
+			 */
+			if (has_several(port, number) && !family.first_subnets.counts.n)
+				count_subnets(&family, table);
 			if (!first || port->offered->fault)
 				continue;
 			if (has_several(port, number))

@@ -71,6 +71,7 @@ void assess(struct rail_table *table)
 			if (!port->fault && port->offered->rate && port->offered->rate < pace &&
 			    !port->verdict.may_be_slow)
 				port->fault = FAULT_SLOW;
+			node->sees[port->offered->fault] = true;
 			node->cabled += !port->verdict.spare;
 			node->working += !port->fault;
 		}

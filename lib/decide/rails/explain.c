@@ -4,10 +4,29 @@
 
 #include <sys/param.h>
 
-static struct finding warning(enum finding_code code, const char *effect)
-{
-	return (struct finding){ .code = code, .effect = effect };
-}
+#include "decide/compare.h"
+
+#define LEFT_TO_NCCL "NCCL is left to choose its own ports"
+#define OVER_TCP "the whole step sends its data over TCP"
+
+/* Where no rails are chosen. The other outcomes are worth no word. */
+static const struct finding warnings[RAILS_LIST_FAILS + 1] = {
+	[RAILS_OF_A_PLUGIN] = { FINDING_FABRIC_MISSING,
+				.effect = "the net plugin of NCCL_NET may fail there" },
+	[RAILS_NO_PROVIDER] = { FINDING_PROVIDER_MISSING,
+				.effect =
+					"NCCL is left to choose, and uses TCP unless the job brings one" },
+	[RAILS_UNMATCHED] = { FINDING_RAILS_UNMATCHED, .effect = LEFT_TO_NCCL },
+	[RAILS_UNANSWERED] = { FINDING_CARDS_SILENT, .effect = LEFT_TO_NCCL },
+	[RAILS_NONE_COMMON] = { FINDING_RAILS_UNMATCHED,
+				.effect =
+					"no rail works on every node, so NCCL is left to choose" },
+	[RAILS_LACKING] = { FINDING_TCP_FALLBACK, .effect = OVER_TCP },
+	[RAILS_ISLANDS] = { FINDING_TCP_FALLBACK, .effect = OVER_TCP },
+	[RAILS_MESH_BROKEN] = { FINDING_TCP_FALLBACK, .effect = OVER_TCP },
+	[RAILS_LIST_FAILS] = { FINDING_RAIL_DROPPED,
+			       .effect = "NCCL_IB_HCA stays as it is, so NCCL will fail or hang" },
+};
 
 static void explain_narrowing(const struct rail_table *table, struct findings *findings)
 {
@@ -126,20 +145,116 @@ static struct findings audit_lists(const struct rail_table *table)
 	return findings;
 }
 
+/* What a node's chosen ports have in common. */
+struct summary {
+	const struct offered_port *smallest_mtu;
+	int lowest_rate;
+	int highest_rate;
+	struct strings classes;
+	struct strings subnets; /* only if the rails are crossed */
+};
+
+static struct summary summary_of(const struct rail_table *table, const struct step_node *node)
+{
+	struct summary summary = { .lowest_rate = INT32_MAX };
+
+	EACH(port, node->ports) {
+		const struct offered_port *offered = port->offered;
+
+		if (!port->kept)
+			continue;
+		if (!summary.smallest_mtu || offered->mtu < summary.smallest_mtu->mtu)
+			summary.smallest_mtu = offered;
+		if (offered->rate)
+			summary.lowest_rate = MIN(summary.lowest_rate, offered->rate);
+		summary.highest_rate = MAX(summary.highest_rate, offered->rate);
+		strings_add_once(&summary.classes, offered->forced_class == NO_CLASS ?
+							   "none" :
+							   fmt("%d", offered->forced_class));
+		if (port->gid && table->crossed)
+			PUSH(summary.subnets, address_cidr(address_subnet(port->gid->address)));
+	}
+	return summary;
+}
+
+/* A node whose rails are all slower is of another model. One with some at full rate is not. */
+static void report_slow_rails(const struct rail_table *table, const struct summary *summaries,
+			      struct findings *findings)
+{
+	int slowest = INT32_MAX;
+	int fastest = 0;
+
+	EACH(node, table->nodes) {
+		slowest = MIN(slowest, summaries[node->number].lowest_rate);
+		if (summaries[node->number].highest_rate)
+			fastest = MAX(fastest, summaries[node->number].lowest_rate);
+	}
+	EACH(node, table->nodes) {
+		int full = MIN(summaries[node->number].highest_rate, fastest);
+		struct strings slow = { 0 };
+
+		EACH(port, node->ports)
+			if (port->kept && port->offered->rate && port->offered->rate < full)
+				PUSH(slow, offered_name(port->offered));
+		if (slow.n)
+			FIND(findings, FINDING_RAIL_SLOW, node->offer->node,
+			     fmt("%zu of %zu rails run below %d Gb/s", slow.n, table->kept, full),
+			     fmt("they are kept, and set the step's pace at %d Gb/s", slowest),
+			     .devices = slow);
+	}
+}
+
+/* Where the chosen ports are set up differently on a minority of the nodes. */
+static void compare_rails(const struct rail_table *table, struct findings *findings)
+{
+	struct summary *summaries = NEW_N(struct summary, table->nodes.n);
+	struct votes mtus = { 0 };
+	struct votes drivers = { 0 };
+	struct votes classes = { 0 };
+	struct votes orders = { 0 };
+
+	EACH(node, table->nodes) {
+		const char *name = node->offer->node;
+		struct summary summary = summaries[node->number] = summary_of(table, node);
+
+		if (summary.smallest_mtu->mtu)
+			PUSH(mtus, (struct vote){ name, fmt("%d", summary.smallest_mtu->mtu) });
+		PUSH(drivers, (struct vote){ name, summary.smallest_mtu->driver });
+		PUSH(classes, (struct vote){ name, strings_join(summary.classes, " or ") });
+		if (summary.subnets.n)
+			PUSH(orders, (struct vote){ name, strings_join(summary.subnets, ",") });
+	}
+	report_minority(mtus, "the rails' RDMA MTU", FINDING_MTU_MISMATCH,
+			"large messages may be slow or lost", findings);
+	report_minority(drivers, "the rails' driver", FINDING_DRIVER_MISMATCH,
+			"cards of different makers may not work together", findings);
+	report_minority(classes, "the traffic class forced in sysfs", FINDING_CLASS_FORCED,
+			"the nodes will send in different queues", findings);
+	/* NCCL sorts its list by PCI address, so no value of NCCL_IB_HCA undoes swapped cables. */
+	report_minority(
+		orders, "the rails' PCI order", FINDING_RAILS_CROSSED,
+		"NCCL 2.30.7 and later will pair them by subnet, and older releases will hang",
+		findings);
+	report_slow_rails(table, summaries, findings);
+}
+
 /* No variable of snccl's can take a rail off a user's list. */
 static struct findings explain_lost(const struct rail_table *table, struct finding like)
 {
 	if (table->by_list == table->nodes.n)
-		like = warning(FINDING_RAILS_UNEQUAL,
-			       "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL");
+		like = (struct finding){
+			FINDING_RAILS_UNEQUAL,
+			.effect = "NCCL_IB_HCA keeps that rail on other nodes, which can hang NCCL"
+		};
 	return blame_lost_rails(table, like);
 }
 
 static struct findings explain_chosen(const struct rail_table *table)
 {
-	struct findings findings = explain_lost(
-		table, warning(FINDING_RAIL_DROPPED, fmt("using %zu of %zu rails on every node",
-							 table->kept, table->present)));
+	const char *effect =
+		fmt("using %zu of %zu rails on every node", table->kept, table->present);
+	struct findings findings =
+		explain_lost(table, (struct finding){ FINDING_RAIL_DROPPED, .effect = effect });
 
 	/* A port that has been named for its fault is not named again for being on the list. */
 	if (!findings.n)
@@ -152,56 +267,24 @@ static struct findings explain_chosen(const struct rail_table *table)
 	return findings;
 }
 
-/* Where EFA or Slingshot is the only fabric in the step, the nodes without it are the odd ones. */
-static struct findings explain_tcp(const struct rail_table *table)
-{
-	struct finding like =
-		warning(FINDING_TCP_FALLBACK, "the whole step sends its data over TCP");
-	struct findings findings = blame_missing_adapters(table, like);
-
-	EACH(node, table->nodes)
-		if (has_fault(node, FAULT_NONE))
-			findings.n = 0;
-	return findings.n ? findings : blame_nodes_without_rails(table, like);
-}
-
 struct findings explain_rails(const struct rail_table *table)
 {
-	switch (table->outcome) {
-	case RAILS_CHOSEN:
+	struct finding like = warnings[table->outcome];
+	struct findings findings = { 0 };
+	bool any_rail = false;
+
+	if (table->outcome == RAILS_CHOSEN)
 		return explain_chosen(table);
-	case RAILS_OF_A_PLUGIN:
-		return blame_missing_adapters(table,
-					      warning(FINDING_FABRIC_MISSING,
-						      "the net plugin of NCCL_NET may fail there"));
-	case RAILS_NO_PROVIDER:
-		return blame_nodes_without_rails(
-			table,
-			warning(FINDING_PROVIDER_MISSING,
-				"NCCL is left to choose, and uses TCP unless the job brings one"));
-	case RAILS_UNANSWERED:
-		return blame_nodes_without_rails(
-			table,
-			warning(FINDING_CARDS_SILENT, "NCCL is left to choose its own ports"));
-	case RAILS_UNMATCHED:
-		return blame_nodes_without_rails(
-			table,
-			warning(FINDING_RAILS_UNMATCHED, "NCCL is left to choose its own ports"));
-	case RAILS_NONE_COMMON:
-		return explain_lost(
-			table, warning(FINDING_RAILS_UNMATCHED,
-				       "no rail works on every node, so NCCL is left to choose"));
-	case RAILS_LIST_FAILS:
-		return blame_nodes_without_rails(
-			table, warning(FINDING_RAIL_DROPPED,
-				       "NCCL_IB_HCA stays as it is, so NCCL will fail or hang"));
-	case RAILS_LACKING:
-	case RAILS_MESH_BROKEN:
-	case RAILS_ISLANDS:
-		return explain_tcp(table);
-	default:
-		return (struct findings){ 0 };
-	}
+	if (table->outcome == RAILS_NONE_COMMON)
+		return explain_lost(table, like);
+	if (table->outcome == RAILS_OF_A_PLUGIN)
+		return blame_missing_adapters(table, like);
+	EACH(node, table->nodes)
+		any_rail |= node->sees[FAULT_NONE];
+	/* Where EFA or Slingshot is the only fabric, the nodes without it are the odd ones. */
+	if (like.code == FINDING_TCP_FALLBACK && !any_rail)
+		findings = blame_missing_adapters(table, like);
+	return findings.n || !like.effect ? findings : blame_nodes_without_rails(table, like);
 }
 
 void explain_replaced(const struct rail_table *failed, const struct rail_table *table,

@@ -37,6 +37,7 @@ struct rail_table *table_after(const struct rail_table *earlier, bool with_lists
 		EACH(offered, old->offer->ports)
 			admit(&node, row_of(old, offered));
 		table->by_list += node.by_list;
+		table->shaking_hands += node.offer->handshake;
 		PUSH(table->nodes, node);
 	}
 	return table;
@@ -60,14 +61,6 @@ struct step_port *port_on_rail(const struct step_node *node, int rail)
 		if (port->rail == rail)
 			return port;
 	return NULL;
-}
-
-bool has_fault(const struct step_node *node, enum port_fault fault)
-{
-	EACH(port, node->ports)
-		if (port->offered->fault == fault)
-			return true;
-	return false;
 }
 
 struct pci_place pci_place_of(const struct step_node *node, const struct step_port *port)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/rails/rails.h"
-
+/* Runs the stages, on another kind of port if the first fails the handshake. */
 #include "decide/rails/stages.h"
 
 /* Each kind of port that fails the handshake costs a launch its timeout. */
@@ -19,14 +18,6 @@ struct rails *rails_open(struct voters voters)
 
 	rails->all = routes_plan(voters);
 	return rails;
-}
-
-static bool all_shake_hands(const struct rail_table *table)
-{
-	EACH(node, table->nodes)
-		if (!node->offer->handshake)
-			return false;
-	return table->nodes.n > 1;
 }
 
 static void settle(struct rail_table *table, struct traffic traffic)
@@ -55,7 +46,8 @@ static void begin_candidate(struct rails *rails, const struct rail_table *earlie
 	struct traffic *traffic = &table->traffic;
 
 	traffic->pkey = choose_partition(table);
-	if (table->outcome == RAILS_CHOSEN && all_shake_hands(table)) {
+	if (table->outcome == RAILS_CHOSEN && table->nodes.n > 1 &&
+	    table->shaking_hands == table->nodes.n) {
 		traffic->tested = ports_to_test(table);
 		rails->handshake = handshake_open(traffic->tested, !table->isolated && !table->mesh,
 						  traffic->pkey);

@@ -27,3 +27,33 @@ void rails_answer(struct rails *rails, size_t voter, const struct answer *answer
 enum transport rails_transport(const struct rails *rails);
 
 struct rails_decision rails_close(const struct rails *rails);
+
+/* ports.c: the GPUs that are at most this far from the port, as a bit for each. */
+uint64_t gpus_within(const struct offered_port *port, enum distance distance);
+
+/* Its rate may be unknown all the same. */
+static inline bool has_link(const struct offered_port *port)
+{
+	return port->rate || (port->fault != FAULT_DOWN && port->fault != FAULT_HUNG);
+}
+
+static inline const char *offered_name(const struct offered_port *port)
+{
+	return port_short_name(port->device, port->number);
+}
+
+#define PORT_FAULTS (FAULT_NO_PEER + 1)
+
+struct fault_text {
+	const char *one;
+	const char *several;
+	const char *remedy; /* for when every node has the fault, so that none can be left out */
+};
+
+extern const struct fault_text fault_texts[PORT_FAULTS];
+
+/* "is down" */
+const char *fault_words(enum port_fault fault);
+
+/* Machines are built with as many rails for each GPU, or as many GPUs for each rail. */
+bool divides_evenly(size_t rails, size_t gpus);

@@ -23,24 +23,6 @@ struct tally {
 	bool hiding;
 };
 
-static void count_node(struct tally *tally, const struct step_node *node)
-{
-	tally->plugin += node->offer->fabric == FABRIC_EXTERNAL;
-	tally->tcp += node->offer->fabric == FABRIC_TCP;
-	tally->with_rails += node->working > 0;
-	tally->unanswered += !node->working && has_fault(node, FAULT_HUNG);
-	tally->peerless += node->peerless;
-	tally->without_provider += !node->working && has_fault(node, FAULT_NO_PROVIDER);
-	tally->with_open_ports += node->open;
-	EACH(port, node->ports) {
-		tally->cable_out |= port->gids.n && port->fault;
-		tally->rail_out |=
-			port->offered->fault > (port->verdict.spare ? FAULT_DOWN : FAULT_NONE);
-	}
-	tally->hiding |= node->hides[EXCLUDED_BY_NAME] || node->hides[EXCLUDED_BY_NETWORK] ||
-			 node->hides[EXCLUDED_AS_NVSWITCH];
-}
-
 /* NCCL hangs if only some nodes have rails, so one node without any decides for all. */
 static enum rails_outcome outcome_of(const struct rail_table *table)
 {
@@ -48,8 +30,22 @@ static enum rails_outcome outcome_of(const struct rail_table *table)
 	struct tally tally = { 0 };
 	size_t nodes = table->nodes.n;
 
-	EACH(node, table->nodes)
-		count_node(&tally, node);
+	EACH(node, table->nodes) {
+		tally.plugin += node->offer->fabric == FABRIC_EXTERNAL;
+		tally.tcp += node->offer->fabric == FABRIC_TCP;
+		tally.with_rails += node->working > 0;
+		tally.unanswered += !node->working && node->sees[FAULT_HUNG];
+		tally.peerless += node->peerless;
+		tally.without_provider += !node->working && node->sees[FAULT_NO_PROVIDER];
+		tally.with_open_ports += node->open;
+		EACH(port, node->ports) {
+			tally.cable_out |= port->gids.n && port->fault;
+			tally.rail_out |= port->offered->fault >
+					  (port->verdict.spare ? FAULT_DOWN : FAULT_NONE);
+		}
+		tally.hiding |= node->hides[EXCLUDED_BY_NAME] || node->hides[EXCLUDED_BY_NETWORK] ||
+				node->hides[EXCLUDED_AS_NVSWITCH];
+	}
 	if (tally.plugin == nodes)
 		return RAILS_OF_A_PLUGIN;
 	if (tally.tcp == nodes)

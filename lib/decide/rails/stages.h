@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The rail decision, as stages. They work on a table with a row for each node and each port, in
- *which each fills in the members under its name, and changes no others.
+ * The rail decision, as stages. They work on a table with a row for each node and each port.
+ * Each stage fills in the members under its name, and changes no others.
  *
  *	locate     on the node: each port's distance to each GPU, its faults and what it carries
  *	classify   which ports are rails
@@ -17,10 +17,7 @@
 #pragma once
 
 #include "decide/prove/handshake.h"
-#include "decide/rails/ports.h"
-#include "model/choice.h"
-#include "model/question.h"
-#include "model/role.h"
+#include "decide/rails/rails.h"
 #include "util/node_counter.h"
 
 /* An offered address, and what the routes say about it. */
@@ -87,9 +84,10 @@ struct step_node {
 	size_t excluded_by_name;
 
 	/* assess */
-	size_t cabled;	/* how many of its ports are not spare */
-	size_t working; /* how many have no fault */
-	bool peerless;	/* none works, but only for want of a port to talk to */
+	bool sees[PORT_FAULTS]; /* by itself, on some rail; FAULT_NONE too */
+	size_t cabled;		/* how many of its ports are not spare */
+	size_t working;		/* how many have no fault */
+	bool peerless;		/* none works, but only for want of a port to talk to */
 };
 
 enum rail_match {
@@ -124,7 +122,8 @@ enum rails_outcome {
 /* One kind of port, tried as the step's rails. */
 struct rail_table {
 	VEC(struct step_node) nodes;
-	size_t by_list;	   /* so many of them */
+	size_t by_list; /* so many of them */
+	size_t shaking_hands;
 	bool needs_routes; /* some node has something to look up */
 
 	/* classify */
@@ -142,7 +141,7 @@ struct rail_table {
 	size_t present; /* how many each node would use if all worked */
 	/* select */
 	enum rails_outcome outcome;
-	size_t shared; /* how many ports of each node are so */
+	size_t shared; /* how many ports each node has with that flag */
 	size_t kept;
 	bool crossed; /* isolated rails come in different orders on different nodes */
 };
@@ -156,9 +155,6 @@ struct step_port *row_of(const struct step_node *node, const struct offered_port
 /* NULL if the node has no port on that rail. */
 struct step_port *port_on_rail(const struct step_node *node, int rail);
 
-/* Whether the node itself sees this fault on a rail, or with FAULT_NONE, sees none on one. */
-bool has_fault(const struct step_node *node, enum port_fault fault);
-
 /* A key that is the same for the same port of two nodes that are built alike. */
 struct pci_place {
 	char address[20];
@@ -169,6 +165,7 @@ struct pci_place {
 };
 
 struct pci_place pci_place_of(const struct step_node *node, const struct step_port *port);
+
 /* routes.c: every offered port, with the routes to look up. */
 struct rail_table *routes_plan(struct voters voters);
 void routes_take(const struct step_node *node, const struct answer *answer);
@@ -221,15 +218,11 @@ void expect_rails(const struct rail_table *table, struct findings *findings);
 /* explain.c: warnings about what the step has lost, and about what snccl cannot tell. */
 struct findings explain_rails(const struct rail_table *table);
 
-/* The rails of an earlier attempt reached nobody, and these were taken instead. */
+/* The rails of an earlier table reached nobody, and these were taken instead. */
 void explain_replaced(const struct rail_table *failed, const struct rail_table *table,
 		      struct findings *findings);
 
-/* differences.c: where the chosen ports are set up differently on a minority of the nodes. */
-void compare_rails(const struct rail_table *table, struct findings *findings);
-
-/* blame.c: each takes a finding without node and fact, and gives one like it for each node to
- * blame. */
+/* blame.c: each fills in a copy of the finding for each node that is to blame. */
 
 /* The nodes that have no working rail, or whose rails do not reach the others'. */
 struct findings blame_nodes_without_rails(const struct rail_table *table, struct finding like);
