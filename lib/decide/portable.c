@@ -54,14 +54,6 @@ static struct own_values values_of(struct reviews reviews, const char *name)
 	return values;
 }
 
-static bool all_equal(struct own_values values)
-{
-	EACH(own, values)
-		if (!text_equal(own->value, values.at->value))
-			return false;
-	return true;
-}
-
 /* NULL if no one list is right on every node. Only NCCL's own two lists may name absent devices. */
 static const char *common_list(struct own_values values, const char *name)
 {
@@ -152,8 +144,11 @@ static const char *portable_value(struct reviews reviews, const struct named_val
 				  struct findings *findings)
 {
 	struct own_values values = values_of(reviews, variable->name);
+	bool alike = true;
 
-	if (all_equal(values))
+	EACH(own, values)
+		alike &= text_equal(own->value, values.at->value);
+	if (alike)
 		return values.n ? values.at->value : variable->value;
 
 	const char *value = common_list(values, variable->name);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/roles.h"
 
-#include <string.h>
-
 #include "decide/rails/stages.h"
 #include "util/hostlist.h"
 #include "util/index.h"

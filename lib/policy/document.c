@@ -2,7 +2,6 @@
 /* Turns files into sections of rules. */
 #include <ctype.h>
 #include <errno.h>
-#include <string.h>
 
 #include "nccl/net.h"
 #include "policy/section.h"
@@ -174,18 +173,6 @@ static bool check_whole(struct reader *reader, const char *text, size_t size)
 	return false;
 }
 
-static bool has_room(struct reader *reader)
-{
-	if (reader->site->errors >= POLICY_MAX_ERRORS)
-		REFUSE(reader, "after %d errors, the rest is left out", POLICY_MAX_ERRORS);
-	else if (reader->site->sections.n > POLICY_MAX_SECTIONS)
-		REFUSE(reader, "past the limit of %d sections, the rest is left out",
-		       POLICY_MAX_SECTIONS);
-	else
-		return true;
-	return false;
-}
-
 void document_parse(struct site *site, const char *path, const char *bytes, size_t size)
 {
 	struct reader reader = { site, .line.file = path };
@@ -197,13 +184,21 @@ void document_parse(struct site *site, const char *path, const char *bytes, size
 	reader.names_plugin = (strstr(text, "NCCL_IB_DISABLE") || strstr(text, "NCCL_ALGO") ||
 			       strstr(text, "NCCL_PROTO")) &&
 			      nccl_text_names_plugin(text);
-	for (reader.line.number = 1; *text && has_room(&reader); reader.line.number++) {
+	reader.line.number = 1;
+	while (*text && site->errors < POLICY_MAX_ERRORS &&
+	       site->sections.n <= POLICY_MAX_SECTIONS) {
 		const char *line = text;
 		size_t length;
 
 		text = line_next(line, &length);
 		read_line(&reader, line, length);
+		reader.line.number++;
 	}
+	if (*text && site->errors >= POLICY_MAX_ERRORS)
+		REFUSE(&reader, "after %d errors, the rest is left out", POLICY_MAX_ERRORS);
+	else if (*text)
+		REFUSE(&reader, "past the limit of %d sections, the rest is left out",
+		       POLICY_MAX_SECTIONS);
 }
 
 bool document_read(struct site *site, const char *path)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The lines that start a section. */
-#include <string.h>
 
 #include "policy/section.h"
 
@@ -68,10 +67,8 @@ static bool check_name(const struct section *section, const char **error)
 		return true;
 	if (strcasecmp(name, NO_PROFILE) == 0)
 		return failure(error, "the profile \"" NO_PROFILE "\" is built in");
-	return profile_valid_name(name) ||
-	       failure(error,
-		       "\"%.80s\" is no profile's name: up to 64 letters, digits, \"-\", \"_\" and \".\"",
-		       name);
+	return check_profile_name(name, error) ||
+	       failure(error, "%s: up to 64 letters, digits, \"-\", \"_\" and \".\"", *error);
 }
 
 static bool brackets_pair_up(const char *text)

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <string.h>
 
 #include "policy/section.h"
 #include "util/hostlist.h"
@@ -229,23 +228,19 @@ static bool check_finding(const char *item, const char **error)
 			       "a code stands in brackets at the end of its message");
 }
 
-bool profile_valid_name(const char *name)
+bool check_profile_name(const char *name, const char **error)
 {
-	return strlen(name) <= LONGEST_PROFILE_NAME && is_one_of(name, "[[:alnum:]]*") &&
-	       !is_one_of(name, "*[![:alnum:]._-]*");
-}
-
-static bool check_profile(const char *item, const char **error)
-{
-	return profile_valid_name(item) || failure(error, "\"%.80s\" is no profile's name", item);
+	return (strlen(name) <= LONGEST_PROFILE_NAME && isalnum((unsigned char)*name) &&
+		!is_one_of(name, "*[![:alnum:]._-]*")) ||
+	       failure(error, "\"%.80s\" is no profile's name", name);
 }
 
 const struct key_kind policy_keys[KEY_COUNT] = {
 	[KEY_DESCRIPTION] = { .name = "description" },
-	[KEY_EXTENDS] = { "extends", .check_item = check_profile, .needs_items = true },
+	[KEY_EXTENDS] = { "extends", .check_item = check_profile_name, .needs_items = true },
 	[KEY_MATCH] = { "match", .check_item = check_hosts, .needs_items = true },
 	[KEY_NEEDS_NETWORK] = { "needs-network", .check_item = check_ascii, .needs_items = true },
-	[KEY_PROFILE] = { "profile", .check_item = check_profile, .needs_items = true },
+	[KEY_PROFILE] = { "profile", .check_item = check_profile_name, .needs_items = true },
 	[KEY_ALLOW_PROFILES] = { "allow-profiles", .check_item = check_glob, .needs_items = true },
 	[KEY_MODE] = { "mode", .words = "on, observe, off" },
 	[KEY_FABRIC] = { "fabric", .words = "auto, ib, roce, tcp, external" },

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The grammar, up to the words of one line. It knows no key. */
 #include <ctype.h>
-#include <string.h>
 
 #include "nccl/variable.h"
 #include "policy/section.h"

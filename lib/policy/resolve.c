@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which sections and profiles apply to a step. */
 #include <fnmatch.h>
-#include <string.h>
 
 #include "policy/section.h"
 #include "util/hostlist.h"

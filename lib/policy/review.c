@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <net/if.h>
-#include <string.h>
 
 #include "nccl/variable.h"
 #include "policy/section.h"
@@ -132,15 +131,6 @@ static const char *foreign_comment(const char *value)
 	return NULL;
 }
 
-static const char *list_with(const struct rule *rule, const char *const *item, const char *better)
-{
-	struct strings items = { 0 };
-
-	EACH(each, rule->items)
-		PUSH(items, each == item ? better : *each);
-	return strings_join(items, ", ");
-}
-
 static void review_items(struct rule *rule)
 {
 	const char *value = rule->said.value;
@@ -155,11 +145,15 @@ static void review_items(struct rule *rule)
 	EACH(item, rule->items) {
 		const char *better = NULL;
 		const char *cause = item_fault(policy_keys[rule->key].list, *item, &better);
+		struct strings meant = { 0 };
 
-		if (cause && !rule->cause)
-			rule_object(rule, NULL, better ? list_with(rule, item, better) : NULL,
-				    fmt("\"%.80s\" in %s %s%s", *item, rule->said.name, cause,
-					better ? fmt("; did you mean %s?", better) : ""));
+		if (!cause || rule->cause)
+			continue;
+		EACH(each, rule->items)
+			PUSH(meant, each == item && better ? better : *each);
+		rule_object(rule, NULL, better ? strings_join(meant, ", ") : NULL,
+			    fmt("\"%.80s\" in %s %s%s", *item, rule->said.name, cause,
+				better ? fmt("; did you mean %s?", better) : ""));
 	}
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Tells keys from variables, and checks the variables. */
 #include <ctype.h>
-#include <string.h>
 
 #include "model/fact.h"
 #include "nccl/variable.h"

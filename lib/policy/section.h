@@ -2,6 +2,8 @@
 /* What the policy files hold, once read. This is for lib/policy and "snccl profiles". */
 #pragma once
 
+#include <string.h>
+
 #include "policy/site.h"
 #include "util/index.h"
 
@@ -127,7 +129,7 @@ bool key_is_namesake(const struct rule *rule);
 /* Notes the cause with the name or value that was meant, if either is given, and returns false. */
 bool rule_object(struct rule *rule, const char *name, const char *value, const char *cause);
 
-bool profile_valid_name(const char *name);
+bool check_profile_name(const char *name, const char **error);
 
 /* rule.c: fills in the rest from rule->said. */
 bool rule_understand(struct rule *rule);

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

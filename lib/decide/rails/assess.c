@@ -2,8 +2,6 @@
 /* The stage that sums up each port's health, speed last. */
 #include "decide/rails/stages.h"
 
-#include <sys/param.h>
-
 /* A ring runs at the pace of its slowest rail. Returns the pace at which a node carries the most.
  */
 static int best_pace(const struct step_node *node)

@@ -2,8 +2,6 @@
 /* Which nodes cost the step its rails, in words. */
 #include "decide/rails/stages.h"
 
-#include <sys/param.h>
-
 #include "util/hostlist.h"
 
 static void add_fact(struct finding *finding, const char *fact)
@@ -183,7 +181,7 @@ static void blame_missing_ports(const struct rail_table *table, const struct rai
 
 	if (table->mesh || (!table->isolated && node->ports.n >= table->present))
 		return;
-	if (table->matched_by == MATCHED_BY_PCI_ORDER) {
+	if (table->by_order) {
 		if (node->ports.n < table->present)
 			add_fact(blame, only_ports(node));
 		return;

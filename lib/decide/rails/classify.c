@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The stage that tells a model's rails from its other ports, by the rules of docs/choice.md. */
-#include <sys/param.h>
 
 #include "decide/rails/layout.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a site demands of the hardware. A user's list neither meets nor breaks that. */
-#include <sys/param.h>
 
 #include "decide/rails/stages.h"
 

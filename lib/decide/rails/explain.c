@@ -2,30 +2,29 @@
 /* The warnings that follow from a rail decision. */
 #include "decide/rails/stages.h"
 
-#include <sys/param.h>
-
 #include "decide/compare.h"
 
 #define LEFT_TO_NCCL "NCCL is left to choose its own ports"
 #define OVER_TCP "the whole step sends its data over TCP"
 
 /* Where no rails are chosen. The other outcomes are worth no word. */
-static const struct finding warnings[RAILS_LIST_FAILS + 1] = {
+static const struct {
+	enum finding_code code;
+	const char *effect;
+} warnings[RAILS_LIST_FAILS + 1] = {
 	[RAILS_OF_A_PLUGIN] = { FINDING_FABRIC_MISSING,
-				.effect = "the net plugin of NCCL_NET may fail there" },
+				"the net plugin of NCCL_NET may fail there" },
 	[RAILS_NO_PROVIDER] = { FINDING_PROVIDER_MISSING,
-				.effect =
-					"NCCL is left to choose, and uses TCP unless the job brings one" },
-	[RAILS_UNMATCHED] = { FINDING_RAILS_UNMATCHED, .effect = LEFT_TO_NCCL },
-	[RAILS_UNANSWERED] = { FINDING_CARDS_SILENT, .effect = LEFT_TO_NCCL },
+				"NCCL is left to choose, and uses TCP unless the job brings one" },
+	[RAILS_UNMATCHED] = { FINDING_RAILS_UNMATCHED, LEFT_TO_NCCL },
+	[RAILS_UNANSWERED] = { FINDING_CARDS_SILENT, LEFT_TO_NCCL },
 	[RAILS_NONE_COMMON] = { FINDING_RAILS_UNMATCHED,
-				.effect =
-					"no rail works on every node, so NCCL is left to choose" },
-	[RAILS_LACKING] = { FINDING_TCP_FALLBACK, .effect = OVER_TCP },
-	[RAILS_ISLANDS] = { FINDING_TCP_FALLBACK, .effect = OVER_TCP },
-	[RAILS_MESH_BROKEN] = { FINDING_TCP_FALLBACK, .effect = OVER_TCP },
+				"no rail works on every node, so NCCL is left to choose" },
+	[RAILS_LACKING] = { FINDING_TCP_FALLBACK, OVER_TCP },
+	[RAILS_ISLANDS] = { FINDING_TCP_FALLBACK, OVER_TCP },
+	[RAILS_MESH_BROKEN] = { FINDING_TCP_FALLBACK, OVER_TCP },
 	[RAILS_LIST_FAILS] = { FINDING_RAIL_DROPPED,
-			       .effect = "NCCL_IB_HCA stays as it is, so NCCL will fail or hang" },
+			       "NCCL_IB_HCA stays as it is, so NCCL will fail or hang" },
 };
 
 static void explain_narrowing(const struct rail_table *table, struct findings *findings)
@@ -269,7 +268,8 @@ static struct findings explain_chosen(const struct rail_table *table)
 
 struct findings explain_rails(const struct rail_table *table)
 {
-	struct finding like = warnings[table->outcome];
+	struct finding like = { warnings[table->outcome].code,
+				.effect = warnings[table->outcome].effect };
 	struct findings findings = { 0 };
 	bool any_rail = false;
 

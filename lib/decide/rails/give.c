@@ -44,11 +44,6 @@ static const char *how_proven(const struct rail_table *table)
 
 static const char *describe(const struct rail_table *table)
 {
-	static const char *const matches[] = {
-		[MATCHED_BY_SUBNET] = "subnet",
-		[MATCHED_BY_PCI_ADDRESS] = "PCI address",
-		[MATCHED_BY_PCI_ORDER] = "PCI order",
-	};
 	const char *fabric = link_layer_name(table->link_layer);
 
 	if (table->nodes.n == 1)
@@ -58,7 +53,7 @@ static const char *describe(const struct rail_table *table)
 	return fmt("%s on every node, matched by %s%s",
 		   text_counted(table->kept,
 				fmt("%s%s rail", table->isolated ? "isolated " : "", fabric)),
-		   matches[table->matched_by], how_proven(table));
+		   table->matched_by, how_proven(table));
 }
 
 /* On a node with a list, NCCL uses every port of it that is active. */

@@ -3,8 +3,6 @@
  * A kind is worth its bandwidth. That counts up to twice as it gives each GPU a port on its PCI
  * switch or a card of its own, and a third on the Ethernet card of the front end.
  */
-#include <string.h>
-#include <sys/param.h>
 
 #include "decide/rails/layout.h"
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/rails/layout.h"
 
-#include <string.h>
-#include <sys/param.h>
-
 /* Where every node is different, as with random PCI domains, comparing all would be quadratic. */
 #define MODELS_COMPARED 16
 

@@ -90,16 +90,6 @@ static bool was_cabled(const struct inventory *inventory, const struct port *por
 		(address && address_routable(*address)));
 }
 
-static size_t infiniband_ports_of_card(const struct inventory *inventory, const struct port *port)
-{
-	size_t count = 0;
-
-	EACH(other, inventory->ports)
-		count += other->link_layer == LINK_INFINIBAND &&
-			 pci_same_card(&other->pci, &port->pci);
-	return count;
-}
-
 /*
  * An HGX B200 or B300 board has a ConnectX-7 whose active InfiniBand ports lead only to the board's
  * NVSwitches. Root can read that in the card's VPD. Anyone can see a slow card with more ports than
@@ -108,14 +98,17 @@ static size_t infiniband_ports_of_card(const struct inventory *inventory, const 
 static bool leads_to_nvswitches(const struct inventory *inventory, const struct port *port)
 {
 	bool blackwell = false;
+	size_t on_card = 0;
 
 	EACH(gpu, inventory->gpus)
 		blackwell |=
 			gpu->pci.id >> 16 == NVIDIA && (gpu->pci.id & 0xffff) >= FIRST_BLACKWELL;
+	EACH(other, inventory->ports)
+		on_card += blackwell && other->link_layer == LINK_INFINIBAND &&
+			   pci_same_card(&other->pci, &port->pci);
 	return port->switch_management ||
-	       (blackwell && port->link_layer == LINK_INFINIBAND &&
-		port->rate <= NVSWITCH_LINK_RATE && !*port->physical_function &&
-		infiniband_ports_of_card(inventory, port) == 4);
+	       (on_card == 4 && port->link_layer == LINK_INFINIBAND &&
+		port->rate <= NVSWITCH_LINK_RATE && !*port->physical_function);
 }
 
 /* The filter is that of /etc/nccl.conf, within which detection goes on. */

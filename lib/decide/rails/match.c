@@ -2,12 +2,10 @@
 /* Ports are never matched by name: names differ between nodes, and move. */
 #include "decide/rails/stages.h"
 
-#include <sys/param.h>
-
 #define MAX_SUBNET_RAILS 64
 #define NO_RAIL (-1)
 
-static void start_over(struct rail_table *table, enum rail_match way)
+static void start_over(struct rail_table *table, const char *way)
 {
 	table->matched_by = way;
 	table->rails = 0;
@@ -59,6 +57,7 @@ static bool match_by_subnet(struct rail_table *table)
 static void match_by_place(struct rail_table *table)
 {
 	VEC(size_t) place_of_port = { 0 };
+	size_t next = 0;
 	VEC(int) rail_of_place = { 0 };
 	struct index places = { 0 };
 
@@ -74,7 +73,7 @@ static void match_by_place(struct rail_table *table)
 		}
 	EACH(node, table->nodes)
 		EACH(port, node->ports) {
-			int *rail = &rail_of_place.at[*place_of_port.at++];
+			int *rail = &rail_of_place.at[place_of_port.at[next++]];
 
 			if (port->rail != NO_RAIL)
 				continue;
@@ -161,7 +160,7 @@ static void match_by_order(struct rail_table *table)
 {
 	struct landmarks landmarks = { 0 };
 
-	start_over(table, MATCHED_BY_PCI_ORDER);
+	start_over(table, "PCI order");
 	EACH(node, table->nodes)
 		table->rails = MAX(table->rails, (int)node->ports.n);
 	EACH(node, table->nodes)
@@ -185,10 +184,13 @@ static void match_by_order(struct rail_table *table)
 
 void match_ports(struct rail_table *table)
 {
-	start_over(table, MATCHED_BY_SUBNET);
-	if (!match_by_subnet(table))
-		start_over(table, MATCHED_BY_PCI_ADDRESS);
+	start_over(table, "subnet");
+
+	bool by_subnet = match_by_subnet(table);
+	if (!by_subnet)
+		start_over(table, "PCI address");
 	match_by_place(table);
-	if (table->matched_by == MATCHED_BY_PCI_ADDRESS && !built_alike(table))
+	table->by_order = !by_subnet && !built_alike(table);
+	if (table->by_order)
 		match_by_order(table);
 }

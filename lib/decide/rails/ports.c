@@ -2,8 +2,6 @@
 /* The rows of the table, and what each port is by itself. */
 #include "decide/rails/stages.h"
 
-#include <string.h>
-
 static void admit(struct step_node *node, const struct step_port *earlier)
 {
 	const struct offered_port *offered = earlier->offered;

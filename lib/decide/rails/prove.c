@@ -80,6 +80,7 @@ void take_traffic(struct rail_table *table, struct traffic traffic)
 			size_t rail = tested->rail;
 
 			port->proof = proof->nodes[node->number].ports[tested - own->ports.at];
+			table->reached_nobody |= port->proof.cause && !proof->anything_passed;
 			port->apart = rail < proof->rail_apart.n && proof->rail_apart.at[rail];
 			port->broken = rail < proof->rail_broken.n && proof->rail_broken.at[rail];
 		}

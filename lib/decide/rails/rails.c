@@ -55,16 +55,6 @@ static void begin_candidate(struct rails *rails, const struct rail_table *earlie
 	PUSH(rails->candidates, table);
 }
 
-/* Writes were sent, and none arrived. */
-static bool reached_nobody(const struct rail_table *table)
-{
-	EACH(node, table->nodes)
-		EACH(port, node->ports)
-			if (port->proof.cause)
-				return !table->traffic.proof.anything_passed;
-	return false;
-}
-
 /*
  * Storage can look just like a rail, until traffic shows that it has a fabric of its own. It is
  * rejected if it was in doubt, or if the rails are even only without it.
@@ -105,7 +95,7 @@ static void end_handshake(struct rails *rails)
 		traffic.proof.rails_connected = EVIDENCE_YES;
 		*last = run_stages(*last, true, traffic);
 	}
-	if (!reached_nobody(*last) || rails->candidates.n == KINDS_TRIED)
+	if (!(*last)->reached_nobody || rails->candidates.n == KINDS_TRIED)
 		return;
 	EACH(node, (*last)->nodes)
 		EACH(port, node->ports)

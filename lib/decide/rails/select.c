@@ -5,8 +5,6 @@
  */
 #include "decide/rails/stages.h"
 
-#include <sys/param.h>
-
 #include "nccl/filter.h"
 
 /* On how many nodes it is so, or whether it is on any. */

@@ -16,6 +16,9 @@
  */
 #pragma once
 
+#include <string.h>
+#include <sys/param.h>
+
 #include "decide/prove/handshake.h"
 #include "decide/rails/rails.h"
 #include "util/node_counter.h"
@@ -90,12 +93,6 @@ struct step_node {
 	bool peerless;		/* none works, but only for want of a port to talk to */
 };
 
-enum rail_match {
-	MATCHED_BY_SUBNET,
-	MATCHED_BY_PCI_ADDRESS,
-	MATCHED_BY_PCI_ORDER,
-};
-
 /* What the handshake is asked to test, and what it showed. Without a proof, none was run. */
 struct traffic {
 	int pkey; /* a partition that works where the key at index 0 does not; else 0 */
@@ -130,12 +127,14 @@ struct rail_table {
 	enum link_layer link_layer; /* of the rails; LINK_OTHER if no port could be one */
 	/* match */
 	int rails; /* each port's rail is a number below this */
-	enum rail_match matched_by;
+	const char *matched_by;
+	bool by_order; /* so a rail's ports have neither their subnet nor their place in common */
 	/* verify */
 	bool mesh;     /* each pair of nodes has a cable and a subnet of its own */
 	bool unrouted; /* some rail has no route to another */
 	/* prove */
 	struct traffic traffic;
+	bool reached_nobody; /* writes were sent, and none arrived */
 	/* assess */
 	bool isolated;	/* the rails do not reach each other */
 	size_t present; /* how many each node would use if all worked */
