@@ -34,7 +34,7 @@ def test_the_images_variables_lose_to_detection_and_to_the_user(start):
     make_image(cluster.sandbox, IMAGE, NCCL_SOCKET_IFNAME="docker0", NCCL_IB_TC="41",
                NCCL_VERSION="2.21.5")
     step = srun(cluster, DSCP26)
-    assert (step.value("NCCL_SOCKET_IFNAME"), step.value("NCCL_IB_TC")) == ("=eth0", "104")
+    assert (step.value("NCCL_SOCKET_IFNAME"), step.value("NCCL_IB_TC")) == ("eth0", "104")
     assert (step.value("NCCL_VERSION"), step.output) == ("2.21.5", "")
     assert srun(cluster, DSCP26, NCCL_IB_TC="106").value("NCCL_IB_TC") == "106"
 
