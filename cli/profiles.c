@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
 #include "cli/cli.h"
 #include "paths.h"
 #include "policy/section.h"

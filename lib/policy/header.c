@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The lines that start a section. */
-
 #include "policy/section.h"
 
 static const char *kinds[SECTION_KINDS] = { "site", "partition", "nodes", "profile" };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Profiles by name, and what they extend. */
-
 #include "policy/section.h"
 
 #define LONGEST_MENU 60

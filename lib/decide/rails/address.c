@@ -125,7 +125,7 @@ static bool is_better(const struct family *family, const struct step_gid *one,
 		order = ORDER(range_prefix(family, a), range_prefix(family, b));
 	if (!order)
 		order = ORDER(first_a, first_b);
-	return order ? order > 0 : address_compare(address_subnet(a), address_subnet(b)) < 0;
+	return order ? order > 0 : address_compare(one->subnet, other->subnet) < 0;
 }
 
 static const struct step_gid *best_gid(const struct family *family, const struct step_port *port)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The stage that tells a model's rails from its other ports, by the rules of docs/choice.md. */
-
 #include "decide/rails/layout.h"
 
 #define FEW_CARDS 4 /* so many GPUs for each card */
@@ -151,20 +150,18 @@ static bool is_apart(const struct step_node *node, const struct step_port *port,
 /* Where the rails are routed to each other, a port that no node joins to them is none of them. */
 static void by_routes(const struct layout *layout)
 {
-	bool *joined = NEW_N(bool, layout->slots.n);
-
 	EACH(node, layout->nodes) {
 		const struct step_port *routed = routed_rail(layout, *node);
 
 		EACH(port, (*node)->ports) {
-			bool *own = &joined[port->slot];
+			bool *own = &layout->slots.at[port->slot].joined;
 
 			*own = *own || (has_link(port->offered) &&
 					!(routed && is_apart(*node, port, routed)));
 		}
 	}
 	EACH(slot, layout->slots)
-		if (is_rail(slot) && slot->state != SLOT_LOST && !joined[slot - layout->slots.at] &&
+		if (is_rail(slot) && slot->state != SLOT_LOST && !slot->joined &&
 		    (slot->port->front_end || !serves_a_gpu_alone(layout, slot)))
 			slot->verdict = as(ROLE_STORAGE, "no route joins it to the rails");
 }

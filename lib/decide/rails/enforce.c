@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a site demands of the hardware. A user's list neither meets nor breaks that. */
-
 #include "decide/rails/stages.h"
 
 static struct finding refusal(enum finding_code code, const char *effect)

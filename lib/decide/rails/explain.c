@@ -171,7 +171,7 @@ static struct summary summary_of(const struct rail_table *table, const struct st
 							   "none" :
 							   fmt("%d", offered->forced_class));
 		if (port->gid && table->crossed)
-			PUSH(summary.subnets, address_cidr(address_subnet(port->gid->address)));
+			PUSH(summary.subnets, address_cidr(port->gid->subnet));
 	}
 	return summary;
 }

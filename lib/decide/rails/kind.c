@@ -3,7 +3,6 @@
  * A kind is worth its bandwidth. That counts up to twice as it gives each GPU a port on its PCI
  * switch or a card of its own, and a third on the Ethernet card of the front end.
  */
-
 #include "decide/rails/layout.h"
 
 #define FRONT_END_DISCOUNT 3

@@ -25,6 +25,7 @@ struct slot {
 	uint64_t switch_gpus;	       /* those that share a PCI switch with it */
 	enum front_end front_end_card; /* on most nodes */
 	bool usual;		       /* at least half the nodes have it */
+	bool joined;		       /* to the rails by routes, on some node */
 	struct verdict verdict;
 
 	/* On how many nodes it is so */

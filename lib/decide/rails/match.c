@@ -146,11 +146,8 @@ static void match_short_node(struct rail_table *table, const struct landmarks *l
 		int shown = rail_at(landmarks, &place, sizeof(place));
 		int last = table->rails - 1 - (int)(LAST(node->ports) - port);
 
-		if (shown == NO_RAIL && port->gid) {
-			struct address subnet = address_subnet(port->gid->address);
-
-			shown = rail_at(landmarks, &subnet, sizeof(subnet));
-		}
+		if (shown == NO_RAIL && port->gid)
+			shown = rail_at(landmarks, &port->gid->subnet, sizeof(struct address));
 		rail = MAX(rail, MIN(shown, last));
 		port->rail = rail++;
 	}
@@ -171,11 +168,8 @@ static void match_by_order(struct rail_table *table)
 
 			port->rail = rail;
 			note(&landmarks, &place, sizeof(place), rail);
-			if (port->gid) {
-				struct address subnet = address_subnet(port->gid->address);
-
-				note(&landmarks, &subnet, sizeof(subnet), rail);
-			}
+			if (port->gid)
+				note(&landmarks, &port->gid->subnet, sizeof(struct address), rail);
 		}
 	EACH(node, table->nodes)
 		if ((int)node->ports.n < table->rails)

@@ -82,14 +82,14 @@ struct rail_table *routes_plan(struct voters voters)
 
 			port->offered = offered;
 			EACH(gid, offered->gids) {
-				size_t sharing = nodes_in_subnet(&subnets, gid->address);
+				struct address address = gid->address;
+				size_t sharing = nodes_in_subnet(&subnets, address);
+				bool duplicate = nodes_with_host(&hosts, address) > 1;
 
 				PUSH(port->gids,
 				     (struct step_gid){
-					     gid->index, gid->address, sharing,
-					     .shared = sharing > 1 || voters.n == 1,
-					     .duplicate =
-						     nodes_with_host(&hosts, gid->address) > 1 });
+					     gid->index, address, address_subnet(address), sharing,
+					     sharing > 1 || voters.n == 1, duplicate, 0 });
 			}
 		}
 		PUSH(all->nodes, node);

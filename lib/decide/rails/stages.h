@@ -27,6 +27,7 @@
 struct step_gid {
 	int index;
 	struct address address;
+	struct address subnet;
 	size_t sharing;	  /* so many nodes have an address in its subnet */
 	bool shared;	  /* with another node, if there is one */
 	bool duplicate;	  /* another node has the same address */
