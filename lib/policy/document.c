@@ -53,8 +53,9 @@ const struct rule *section_rule(const struct section *section, enum key key)
 static const char *identity_of(struct section header)
 {
 	if (header.kind == SECTION_PROFILE)
-		return fmt("profile %s", line_in_case(header.name, tolower));
-	return fmt("%d %s at %s:%zu", header.kind, header.name, header.line.file,
+		return line_in_case(header.name, tolower);
+	/* The capital keeps it apart from any profile. */
+	return fmt("Kind %d %s at %s:%zu", header.kind, header.name, header.line.file,
 		   header.kind == SECTION_NODES ? header.line.number : 0);
 }
 
