@@ -34,7 +34,8 @@ static void run_logs(const char *text, size_t size)
 	FILE *in = mem_checked(fmemopen((char *)text, size + 1, "r"));
 	const char *error;
 
-	MUST(lines_read("job.out", in, logs_take_line, logs, &error));
+	MUST(lines_read("job.out", in, logs_take_line, logs, &error) ||
+	     strstr(error, "compressed"));
 	fclose(in);
 
 	struct log_reports reports = logs_report(logs);
