@@ -363,8 +363,8 @@ static void log_record(enum journal_format format, const char *message, const ch
 	if (format == JOURNAL_EXPORT)
 		PUSH(log_lines, fmt("__CURSOR=s=1\n%s\n", strings_join(all, "\n")));
 	else if (format == JOURNAL_VERBOSE)
-		PUSH(log_lines,
-		     fmt("Mon 2026-01-05 12:00:00 UTC [s=1]\n    %s", strings_join(all, "\n    ")));
+		PUSH(log_lines, fmt("Mon 2026-01-05 12:00:00 UTC [s=1]\n    %s",
+				    strings_join(all, " \n    ")));
 	else
 		PUSH(log_lines, json);
 }

@@ -209,6 +209,8 @@ bool record_add(struct envelope *record, char *line, size_t length)
 	struct span name = field_name((struct span){ line, length });
 	const char *before = record->message.at;
 
+	while (length && isspace((unsigned char)line[length - 1]))
+		length--;
 	if (*line == '"')
 		take_json(record, line, length);
 	else if (name.n)
