@@ -142,3 +142,21 @@ def test_a_full_counter_is_named_by_health_and_check_and_drains_nothing(start):
         told, = [line for line in step.output.splitlines() if "[counter-full]" in line]
         assert "n2: mlx5_1:1: counters/symbol_error is full at 65535" in told
     assert not drained(cluster)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_lifted_drain_leaves_no_reason_for_slurms_next_one(start, by_hand):
+    """Slurm 23.11 to 25.05 keep it, unless they have accounting."""
+    node, = ib_nodes(1, rails=4)
+    cluster = start([node], slurm_conf="Epilog=/bin/false")
+    cluster.set_port(node, node.port("mlx5_2"), "down")
+    health(cluster, node, "--drain")
+    cluster.set_port(node, node.port("mlx5_2"), "active")
+    if by_hand:
+        resume_all(cluster)
+    health(cluster, node, "--drain", "--settle=0")
+    cluster.run("srun", "true")
+    wait_for("the Epilog", lambda: cluster.states() == ["drain"])
+    health(cluster, node, "--drain", "--settle=0")
+    assert cluster.states() == ["drain"]
+    resume_all(cluster)
