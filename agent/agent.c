@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/attend.h"
@@ -16,6 +17,9 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/one_word.h"
+#include "util/timed_call.h"
+
+#define LINGER_MS 3000
 
 /* A larger one is not read, and so shows no need for the job's agreement. */
 #define LARGEST_SCRIPT ((size_t)256 << 10)
@@ -84,6 +88,17 @@ static void log_launch(const struct result *result, int64_t started)
 		tell_logs(&launch);
 }
 
+/* The step need wait no longer. What is stuck on a slow server gets a last chance. */
+static void take_leave(const struct node *node)
+{
+	prctl(PR_SET_PDEATHSIG, 0);
+	/* A thread that is stuck in a sick driver would keep it open past the exit. */
+	shutdown(FD_LIFELINE, SHUT_RDWR);
+	tell_linger();
+	if (node->late_files)
+		timed_call_wait(node->late_files, clock_ms() + LINGER_MS);
+}
+
 void agent_run(const struct agent_options *options, const char *profiles_folder)
 {
 	const int64_t started = clock_ms();
@@ -118,4 +133,5 @@ void agent_run(const struct agent_options *options, const char *profiles_folder)
 							.review = *result.launch.reviews.at,
 							.chosen_by = result.compared });
 	attend(scene, observers, &result, &session);
+	take_leave(&node);
 }

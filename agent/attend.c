@@ -197,9 +197,8 @@ static void hear_steps(struct run *run)
 
 		scene->node = node_probe(scene->setup, &scene->node);
 		if (unagreed)
-			run->notices =
-				findings_judged(choose_own_faults(scene->setup, &scene->node), NULL,
-						&scene->setup->policy.quiet);
+			run->notices = handover_untold(
+				&run->handover, choose_own_faults(scene->setup, &scene->node));
 		mem_use(outer);
 	}
 	if (choice && node_has(&scene->node, choice))
@@ -306,9 +305,9 @@ static void meet_script_or_steps(struct run *run, const struct result *result)
 
 	if (!setup->step.options.step) {
 		if (setup->policy.mode != MODE_OFF)
-			run->handover = handover_open(
-				script,
-				result->job.agree ? "" : told_text(NULL, result->launch.news));
+			run->handover = handover_open(script);
+		if (!result->job.agree)
+			handover_untold(&run->handover, result->launch.news);
 	} else if (setup->duties.shares && run->scene.choice) {
 		handover_pass_choice(script, run->scene.choice);
 	} else if (run->observers.n) {
@@ -350,6 +349,4 @@ void attend(struct scene scene, struct observers observers, const struct result 
 	/* After reaping a child that it does not know, slurmstepd sleeps for 100 ms. */
 	while (!run.over)
 		hear_plugin(&run);
-	/* A thread that is stuck in a sick driver would keep it open past the exit. */
-	shutdown(FD_LIFELINE, SHUT_RDWR);
 }

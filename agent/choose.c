@@ -219,5 +219,6 @@ struct outcome choose(const struct setup *setup, const struct node *node, struct
 
 struct findings choose_own_faults(const struct setup *setup, const struct node *node)
 {
-	return unagreed_faults(decide_alone(setup, node).roles);
+	return findings_judged(unagreed_faults(decide_alone(setup, node).roles), NULL,
+			       &setup->policy.quiet);
 }

@@ -122,8 +122,8 @@ struct node node_read_files(const struct setup *setup, const struct node *probed
 	inquiry->policy.settings = (struct settings){ 0 };
 	EACH(setting, setup->policy.settings)
 		PUSH(inquiry->policy.settings, *setting);
-	late.files_late = true;
-	return timed_call_wait(timed_call_start(read_files, inquiry),
+	late.late_files = timed_call_start(read_files, inquiry);
+	return timed_call_wait(late.late_files,
 			       clock_ms() + MAX(patience, LEAST_FILES_PATIENCE_MS)) ?
 		       inquiry->node :
 		       late;

@@ -20,7 +20,7 @@ struct findings result_troubles(const struct setup *setup, const struct node *no
 	struct findings troubles = { 0 };
 
 	findings_append(&troubles, setup->troubles);
-	if (node->files_late && !setup->policy.opted_out)
+	if (node->late_files && !setup->policy.opted_out)
 		PUSH(troubles,
 		     setup_trouble(
 			     setup, FINDING_FILES_LATE,

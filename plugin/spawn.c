@@ -111,8 +111,8 @@ bool helper_start(struct helper *helper, const struct launch *launch)
 		close(ends[0]);
 		return false;
 	}
-	*helper = (struct helper){ child, ends[0], .detached = !launch->identity };
-	if (helper->detached) {
+	*helper = (struct helper){ child, ends[0] };
+	if (!launch->identity) {
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 		if (recv(ends[0], &helper->pid, sizeof(helper->pid), MSG_DONTWAIT) < 0)
 			helper->pid = -1;
@@ -131,11 +131,7 @@ void helper_dismiss(struct helper *helper, int patience_ms)
 	TEMP_FAILURE_RETRY(poll(&hangup, 1, clock_left(deadline)));
 	close(helper->lifeline);
 	helper->lifeline = -1;
-	/*
-	 * Once it has ended and been reaped, its number may be another process's. Under
-	 * contain_spank this runs in a clone of slurmstepd, which is not its parent.
-	 */
-	if (helper->pid > 0 &&
-	    (!hangup.revents || (!helper->detached && waitpid(helper->pid, NULL, WNOHANG) == 0)))
+	/* One that has hung up ends by itself, and its number may soon be another process's. */
+	if (helper->pid > 0 && !hangup.revents)
 		kill(helper->pid, SIGKILL);
 }

@@ -10,8 +10,7 @@
 /* A running helper, as the process that started it knows it. */
 struct helper {
 	pid_t pid;
-	int lifeline;  /* -1 if there is none */
-	bool detached; /* it is no child of this process */
+	int lifeline; /* -1 if there is none */
 };
 
 /* cgroup.c: cgroup.procs of the cgroup where Slurm keeps what belongs to no step, or -1 */

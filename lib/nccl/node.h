@@ -28,8 +28,8 @@ struct node {
 	int graph_gpus;			   /* that NCCL_GRAPH_FILE is for; 0 if unknown */
 	struct strings net_plugins;	   /* those of the policy's list that it has */
 	const char *loaded_net_plugin;	   /* the one that NCCL would load unasked, or NULL */
-	bool files_late; /* the user's files could not be read in time, so nothing is detected */
-	int64_t memlock; /* what its tasks will have, as far as is known */
+	struct timed_call *late_files;	   /* the reading of the user's files, if it is not done */
+	int64_t memlock;		   /* what its tasks will have, as far as is known */
 };
 
 /* Adds the claims of the policy and the user to those of detection, and settles them. */

@@ -51,12 +51,11 @@ static void poll_for(const struct handover *handover, int fd, uint32_t number)
 		  &(struct epoll_event){ .events = EPOLLIN, .data.u32 = number });
 }
 
-struct handover handover_open(const char *script, const char *told)
+struct handover handover_open(const char *script)
 {
 	struct sockaddr_un address;
 	struct handover handover = { .poller = -1, .listener = socket_for(script, &address) };
 
-	snprintf(handover.told, sizeof(handover.told), "%s", told);
 	if (bind(handover.listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
 	    listen(handover.listener, HANDOVER_CALLERS) == 0) {
 		handover.poller = epoll_create1(EPOLL_CLOEXEC);
@@ -83,11 +82,10 @@ static void accept_caller(struct handover *handover)
 	}
 }
 
-static void swap_told(struct handover *handover, int fd, const char *news)
+static void add_told(struct handover *handover, const char *news)
 {
 	size_t length = strlen(handover->told);
 
-	send(fd, handover->told, length + 1, MSG_NOSIGNAL);
 	if (!strstr(handover->told, news) && length + strlen(news) <= TOLD_MAX_TEXT)
 		memcpy(handover->told + length, news, strlen(news) + 1);
 }
@@ -130,8 +128,11 @@ static const struct choice *hear_caller(struct handover *handover, uint32_t numb
 		take_ranks(handover, text_after(message, RANKS_WORD));
 		return NULL;
 	}
-	if (text_after(message, TOLD_WORD))
-		swap_told(handover, handover->callers[number].fd, text_after(message, TOLD_WORD));
+	if (text_after(message, TOLD_WORD)) {
+		send(handover->callers[number].fd, handover->told, strlen(handover->told) + 1,
+		     MSG_NOSIGNAL);
+		add_told(handover, text_after(message, TOLD_WORD));
+	}
 	close(handover->callers[number].fd);
 	handover->callers[number].kind = CALLER_NONE;
 	return *message && !text_after(message, TOLD_WORD) ? lasting_choice(message) : NULL;
@@ -147,6 +148,14 @@ const struct choice *handover_serve(struct handover *handover)
 		return hear_caller(handover, event.data.u32);
 	accept_caller(handover);
 	return NULL;
+}
+
+struct findings handover_untold(struct handover *handover, struct findings findings)
+{
+	struct findings news = told_filter(handover->told, findings);
+
+	add_told(handover, told_text(NULL, news));
+	return news;
 }
 
 size_t handover_count(const struct handover *handover, enum caller kind)

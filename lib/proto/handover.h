@@ -46,8 +46,11 @@ struct handover {
 	struct passed_ranks passed;   /* for the caller to take, in the arena that it served with */
 };
 
-/* A script is named "JOB/NODE". Told is what it has told the user itself; see told.h. */
-struct handover handover_open(const char *script, const char *told);
+/* A script is named "JOB/NODE". */
+struct handover handover_open(const char *script);
+
+/* What the job has not been told yet of the script's own findings, which now count as told. */
+struct findings handover_untold(struct handover *handover, struct findings findings);
 
 /* Serves one event. Returns the choice if that is what came, in the process's own arena. */
 const struct choice *handover_serve(struct handover *handover);

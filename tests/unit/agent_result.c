@@ -5,6 +5,7 @@
 #include "slurm/handoff/exported.h"
 #include "tests/unit/agent_help.h"
 #include "tests/unit/cluster.h"
+#include "util/timed_call.h"
 
 #define JOB "SLURM_JOB_NODELIST=n[1-4] SLURM_SNCCL_COORDINATOR=1:a "
 #define WHOLE_JOB JOB "SLURM_STEP_NODELIST=n[1-4] "
@@ -191,7 +192,7 @@ TEST(late_files_rule_out_detection_and_keep_the_pins)
 	struct setup setup = setup_of(step_of("0", WHOLE_JOB), PINS);
 	struct node node = node_of(&setup);
 
-	node.files_late = true;
+	node.late_files = timed_call_start(free, NULL);
 
 	struct result result = result_make(&setup, &node, &(struct outcome){ 0 });
 	ck_assert(findings_codes(result.launch.news).has[FINDING_FILES_LATE]);

@@ -23,7 +23,7 @@ static struct helper slow_helper(void)
 	if (child == 0)
 		_exit(read(ends[1], &byte, 1) != 0 || usleep(50000) != 0);
 	close(ends[1]);
-	return (struct helper){ child, ends[0], .detached = true };
+	return (struct helper){ child, ends[0] };
 }
 
 TEST(a_signal_does_not_cut_short_the_wait_for_a_helper)
