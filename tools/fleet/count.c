@@ -175,7 +175,7 @@ static void count_jobs(struct notes steps, struct notes hits, struct causes *cau
 		count_steps(its_steps, summary);
 		EACH(hit, its_hits)
 			if (!is_on_one_node(its_steps) ||
-			    text_equal(causes->at[hit->what].code, "gpu-lost"))
+			    causes->at[hit->what].code == finding_kinds[FINDING_GPU_LOST].name)
 				count_hit(causes, outages, *hit);
 	}
 }

@@ -7,7 +7,6 @@
 
 #define TAG "snccl"
 #define RFC5424_TAG_WORD 4 /* after the version, the time and the host */
-#define FIELD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 #define EARLIEST 1577836800    /* 2020, before any release */
 #define MOST_AHEAD (2 * 86400) /* of this host's clock, as a wrong zone can put a time */
@@ -189,8 +188,11 @@ static void take_json(struct envelope *record, char *text, size_t length)
 /* The NAME of a line "NAME=value", or an empty span. */
 static struct span field_name(struct span line)
 {
-	size_t length = strspn(line.at, FIELD_LETTERS);
+	size_t length = 0;
 
+	while (isupper((unsigned char)line.at[length]) || isdigit((unsigned char)line.at[length]) ||
+	       line.at[length] == '_')
+		length++;
 	return (struct span){ line.at, length < line.n && line.at[length] == '=' ? length : 0 };
 }
 
