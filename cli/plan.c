@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "paths.h"
 #include "probe/software.h"
 #include "probe/user_settings.h"
-#include "tools/inventory/routing.h"
-#include "tools/inventory/saved.h"
-#include "tools/plan/format.h"
+#include "tools/inventory/inventory.h"
+#include "tools/plan/plan.h"
 #include "util/hostlist.h"
 
 static const char help[] =
@@ -109,12 +107,12 @@ static void note_limits(const struct node *nodes, size_t count, bool gpus_given)
 		      "--gpus all gives that of whole nodes");
 }
 
-static enum exit_code write_plan(const struct format *format, struct document document)
+static enum exit_code write_plan(const struct format *format, struct plan plan, const char *only)
 {
-	struct plan plan = plan_make(document.nodes, document.node_count);
 	struct messages messages = findings_fold(plan.findings);
 
-	document.plan = &plan;
+	if (only && !plan_narrow(&plan, only))
+		return cli_error("no inventory is of a node named %s", only);
 	if (!format->shows_findings)
 		EACH(message, messages)
 			fprintf(stderr, "%s\n", message->text);
@@ -122,7 +120,7 @@ static enum exit_code write_plan(const struct format *format, struct document do
 	if (!format->shows_findings && findings_fatal(plan.findings))
 		return EXIT_PROBLEMS;
 
-	struct strings differing = format->write(&document, stdout);
+	struct strings differing = format->write(&plan, stdout);
 	if (differing.n)
 		fprintf(stderr,
 			"snccl: warning: the nodes need different values of %s, which one file cannot "
@@ -160,15 +158,16 @@ static enum exit_code run(int argc, char **argv)
 	if (!cli_parse(argc, argv, options, &paths))
 		return cli_try_help(argv);
 
-	const struct format *format = format_named(json ? "json" : form);
-	if (!format)
+	const struct format *format = plan_formats;
+	struct strings names = { 0 };
+	for (; format->name && !text_equal(format->name, json ? "json" : form); format++)
+		PUSH(names, format->name);
+	if (!format->name)
 		return cli_error("\"%s\" is no format; the formats are %s", form,
-				 strings_join(format_names(), ", "));
+				 strings_join(names, ", "));
 
 	const struct site *site = cli_site(config, site_default_config());
-	if (!site)
-		return EXIT_USAGE;
-	if (cli_complain(inventories_read_all(paths, &inventories)))
+	if (!site || cli_complain(inventories_read_all(paths, &inventories)))
 		return EXIT_USAGE;
 	EACH(list, gpus)
 		if (!give_gpus(*list, inventories, &error))
@@ -176,15 +175,10 @@ static enum exit_code run(int argc, char **argv)
 
 	size_t count = inventories.n ? inventories.n : 1;
 	struct node *nodes = NEW_N(struct node, count);
-	size_t shown = 0;
 	if (!describe_nodes(site, query, clean, inventories, nodes, &error))
 		return cli_refuse(error);
 	note_limits(nodes, count, gpus.n);
-	while (shown < count && !text_equal(nodes[shown].name, only))
-		shown++;
-	if (only && shown == count)
-		return cli_error("no inventory is of a node named %s", only);
-	return write_plan(format, (struct document){ nodes, count, NULL, shown });
+	return write_plan(format, plan_make(nodes, count), only);
 }
 
 const struct command plan_command = { "plan", "Decide offline from saved inventories, and explain",

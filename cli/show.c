@@ -5,9 +5,7 @@
 #include "decide/roles.h"
 #include "paths.h"
 #include "probe/probe.h"
-#include "tools/inventory/describe.h"
-#include "tools/inventory/routing.h"
-#include "tools/inventory/saved.h"
+#include "tools/inventory/inventory.h"
 #include "tools/plan/plan.h"
 
 static const char help[] =
@@ -19,19 +17,6 @@ static const char help[] =
 	"  --json  print an inventory with the routes, which \"snccl plan\" reads\n"
 	"\n"
 	"To save a cluster:  srun -N4 --ntasks-per-node=1 -o %N.json snccl show --json\n";
-
-/* Under the policy's values for the node, but none of this user's. */
-static struct node_roles roles_of(const struct site *site, const struct inventory *inventory)
-{
-	struct policy *policy = NEW(struct policy);
-	struct offer *offer = NEW(struct offer);
-	const char *error;
-
-	site_resolve(site, &(struct policy_query){ .node = inventory->node }, policy, &error);
-	*offer = replay_offer(&(struct node){
-		.name = inventory->node, .policy = policy, .inventory = inventory });
-	return roles_alone(offer);
-}
 
 static struct inventory this_node(bool to_save)
 {
@@ -69,9 +54,17 @@ static enum exit_code run(int argc, char **argv)
 	const struct site *site = site_load(SNCCL_PROFILES, site_default_config());
 	EACH(inventory, inventories) {
 		struct arena scratch = { 0 };
-		struct arena *outer = mem_use(&scratch);
-		struct node_roles roles = roles_of(site, inventory);
+		struct policy policy;
 
+		/* The site keeps the profiles that it reads for this, so they must outlast the
+		 * node. */
+		site_resolve(site, &(struct policy_query){ .node = inventory->node }, &policy,
+			     &error);
+
+		struct arena *outer = mem_use(&scratch);
+		struct offer offer = replay_offer(
+			&(struct node){ inventory->node, &policy, .inventory = inventory });
+		struct node_roles roles = roles_alone(&offer);
 		if (!json && inventory != inventories.at)
 			putchar('\n');
 		if (json)

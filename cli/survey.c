@@ -6,8 +6,7 @@
 #include "cli/cli.h"
 #include "probe/probe.h"
 #include "tools/check/local.h"
-#include "tools/inventory/routing.h"
-#include "tools/inventory/saved.h"
+#include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
 #define POLL_US 1000

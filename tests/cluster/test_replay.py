@@ -2,6 +2,7 @@
 """From the inventories that a step saves, "snccl plan" reaches that step's answer."""
 
 import json
+import subprocess
 
 from rig import DUMP, ib_nodes, plain_nodes, roce_nodes
 from support import hcas
@@ -86,3 +87,10 @@ def test_slurms_network_a_wrong_route_and_the_steps_gpus_are_replayed(start):
     for wrong, cause in ("8", "8 GPUs of n1"), ("3-1", "like 0,4-7"), ("n9=0", "no inventory"):
         refused = plan(f"--gpus={wrong}")
         assert refused.status == 2 and cause in refused.output
+
+
+def test_show_reads_several_nodes_with_memory_that_is_spoilt_when_freed(prefix):
+    command = [prefix / "bin/snccl", "show", "--json",
+               prefix / "share/snccl/examples/roce-healthy.json"]
+    shown = subprocess.check_output(command, env={"MALLOC_PERTURB_": "85"})
+    assert shown == subprocess.check_output(command, env={}) and len(shown.splitlines()) > 1

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decide/variables/variables.h"
-#include "tools/inventory/saved.h"
+#include "tools/inventory/inventory.h"
 
 struct target {
 	const char *name;

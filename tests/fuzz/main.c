@@ -7,7 +7,7 @@
 
 #include "policy/site.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/plan/format.h"
+#include "tools/plan/plan.h"
 #include "util/file.h"
 
 #define LARGEST_SEED ((size_t)1 << 20)
@@ -117,12 +117,10 @@ struct node *nodes_of(struct inventories inventories, const struct policy *polic
 void plan_fully(const struct node *nodes, size_t count)
 {
 	struct plan plan = plan_make(nodes, count);
-	struct strings formats = format_names();
 
 	fold_findings(plan.findings);
-	EACH(name, formats)
-		format_named(*name)->write(&(struct document){ nodes, count, &plan, count },
-					   nowhere);
+	for (const struct format *format = plan_formats; format->name; format++)
+		format->write(&plan, nowhere);
 }
 
 static void load_examples(void)

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/inventory/saved.h"
+#include "tools/inventory/inventory.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 #include "model/pci.h"
 #include "tests/unit/test.h"
-#include "tools/inventory/routing.h"
 #include "util/file.h"
 
 #define FIXTURE "tests/fixtures/0.1/inventories.json"
@@ -91,7 +90,7 @@ TEST(the_first_releases_inventories_know_no_numa_node_and_no_route)
 
 	ck_assert(node->ports.at->pci.numa == NO_NUMA && node->gpus.at->pci.numa == NO_NUMA);
 	ck_assert_str_eq(node->ports.at->interface, "");
-	ck_assert(!routing_known(&node->routing) && !node->routing.gap);
+	ck_assert(!node->routing.rules.n && !node->routing.gap);
 	ck_assert_uint_eq(inventory_step_gpu_count(node), 2);
 }
 

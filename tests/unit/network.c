@@ -11,8 +11,7 @@
 #include "probe/probe.h"
 #include "probe/route.h"
 #include "tests/unit/tree.h"
-#include "tools/inventory/routing.h"
-#include "tools/inventory/saved.h"
+#include "tools/inventory/inventory.h"
 
 static bool put(const char *path, const char *text)
 {
@@ -327,7 +326,7 @@ NETWORK_TEST(routes_are_saved_whole_or_not_at_all)
 	commands.n = 50;
 	ck_assert(ip(strings_join(commands, "")));
 	struct routing saved = saved_routing();
-	ck_assert(saved.gap == ROUTING_TOO_LARGE && !routing_known(&saved) && !saved.routes.n);
+	ck_assert(saved.gap == ROUTING_TOO_LARGE && !saved.rules.n && !saved.routes.n);
 }
 
 NETWORK_TEST(routes_that_drop_packets_lead_nowhere)

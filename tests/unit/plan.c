@@ -5,8 +5,8 @@
 
 #include "tests/unit/cluster.h"
 #include "tests/unit/policy_help.h"
-#include "tools/inventory/saved.h"
-#include "tools/plan/format.h"
+#include "tools/inventory/inventory.h"
+#include "tools/plan/plan.h"
 
 #define HOSTILE "it's `id` $(id) \"$HOME\" \\n %s \xff\x1b[2J\nexit 3 # caf\xc3\xa9\\"
 
@@ -66,10 +66,14 @@ TEST(the_inventories_of_release_0_1_are_planned_with_all_that_they_hold)
 static const char *written(struct step step, const char *format, size_t shown,
 			   struct strings *differing)
 {
-	struct document document = { step.nodes, cluster.hosts.n, &step.plan, shown };
+	const struct format *row = plan_formats;
 	struct text text;
 
-	*differing = format_named(format)->write(&document, text_open(&text));
+	while (!text_equal(row->name, format))
+		row++;
+	if (shown < step.plan.count)
+		ck_assert(plan_narrow(&step.plan, step.nodes[shown].name));
+	*differing = row->write(&step.plan, text_open(&text));
 	return text_close(&text);
 }
 

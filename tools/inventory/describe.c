@@ -1,25 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/inventory/describe.h"
-
+/* An inventory with what follows from it: each port's role, and its distance to each GPU. */
 #include <inttypes.h>
 
 #include "decide/roles.h"
 #include "model/pci.h"
 #include "probe/probe.h"
-#include "tools/inventory/saved.h"
-#include "util/json_value.h"
+#include "tools/inventory/inventory.h"
 #include "util/table.h"
-
-/* The abbreviations are those of "nvidia-smi topo". NCCL's log says PHB for NODE too. */
-static const struct {
-	const char *word, *abbreviation, *meaning;
-} distances[] = {
-	[DISTANCE_SWITCH] = { "switch", "PIX", "one PCI switch" },
-	[DISTANCE_SWITCHES] = { "switches", "PXB", "several switches" },
-	[DISTANCE_HOST_BRIDGE] = { "host-bridge", "PHB", "one host bridge" },
-	[DISTANCE_NUMA] = { "numa", "NODE", "one NUMA node" },
-	[DISTANCE_BEYOND] = { "beyond", "SYS", "beyond it" },
-};
 
 static const char *or_dash(const char *text)
 {
@@ -51,15 +38,6 @@ static const char *gpus_beside(const struct inventory *inventory, const struct p
 		if (beside(inventory, port, gpu))
 			PUSH(indexes, fmt("%d", gpu->index));
 	return strings_join(indexes, ",");
-}
-
-static const char *state_of(const struct port *port)
-{
-	static const char *const states[] = {
-		[PORT_DOWN] = "down", [PORT_INIT] = "init", [PORT_ACTIVE] = "active"
-	};
-
-	return port->access == ACCESS_HUNG ? "unknown" : states[port->state];
 }
 
 /* Routable RoCE v2 GIDs, which are those that jobs use; or partition keys. */
@@ -111,6 +89,7 @@ static void print_section(const struct table *table, const char *things)
 
 static void print_ports(const struct inventory *inventory)
 {
+	static const char *const states[] = { "down", "init", "active" };
 	struct table table = { 0 };
 	bool any_notes = false;
 
@@ -121,10 +100,10 @@ static void print_ports(const struct inventory *inventory)
 	EACH(port, inventory->ports)
 		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
 			  port_name(port->device, port->number), link_layer_name(port->link_layer),
-			  state_of(port), number_or_dash(port_rate(inventory, port)),
-			  number_or_dash(port->mtu), or_dash(port->pci.address),
-			  or_dash(gpus_beside(inventory, port)), or_dash(port->driver),
-			  or_dash(networks_of(port)), port_notes(port));
+			  port->access == ACCESS_HUNG ? "unknown" : states[port->state],
+			  number_or_dash(port_rate(inventory, port)), number_or_dash(port->mtu),
+			  or_dash(port->pci.address), or_dash(gpus_beside(inventory, port)),
+			  or_dash(port->driver), or_dash(networks_of(port)), port_notes(port));
 	print_section(&table, "RDMA ports");
 }
 
@@ -153,6 +132,8 @@ struct port_fate port_fate(struct node_roles roles, const struct port *port)
 
 static void print_roles(const struct inventory *inventory, struct node_roles roles)
 {
+	/* The abbreviations are those of "nvidia-smi topo". NCCL's log says PHB for NODE too. */
+	static const char *const distances[] = { "PIX", "PXB", "PHB", "NODE", "SYS" };
 	struct table table = { 0 };
 	struct strings cells = { 0 };
 
@@ -164,23 +145,14 @@ static void print_roles(const struct inventory *inventory, struct node_roles rol
 
 		cells.n = 0;
 		EACH(gpu, inventory->gpus)
-			PUSH(cells,
-			     fmt("%s\t",
-				 distances[pci_distance(&port->pci, &gpu->pci)].abbreviation));
+			PUSH(cells, fmt("%s\t", distances[pci_distance(&port->pci, &gpu->pci)]));
 		table_row(&table, "%s\t%s%s\t%s", port_name(port->device, port->number),
 			  strings_join(cells, ""), role_name(fate.role), fate.reason);
 	}
 	print_section(&table, "roles");
-}
-
-static void print_legend(const struct inventory *inventory)
-{
-	struct strings items = { 0 };
-
-	for (size_t i = 0; i < COUNT(distances); i++)
-		PUSH(items, fmt("%s: %s", distances[i].abbreviation, distances[i].meaning));
-	puts(strings_join(items, ", "));
-	if (inventory->gpus.at->pci.numa == NO_NUMA)
+	if (inventory->gpus.n)
+		puts("PIX: one PCI switch, PXB: several switches, PHB: one host bridge, NODE: one NUMA node, SYS: beyond it");
+	if (inventory->gpus.n && inventory->gpus.at->pci.numa == NO_NUMA)
 		puts("No NUMA node is known, so all devices count as being on one.");
 }
 
@@ -263,14 +235,14 @@ void inventory_describe(const struct inventory *inventory, struct node_roles rol
 	print_ports(inventory);
 	if (inventory->ports.n)
 		print_roles(inventory, roles);
-	if (inventory->ports.n && inventory->gpus.n)
-		print_legend(inventory);
 	print_interfaces(inventory);
 	print_gpus(inventory);
 }
 
 json_t *inventory_described(const struct inventory *inventory, struct node_roles roles)
 {
+	static const char *const distances[] = { "switch", "switches", "host-bridge", "numa",
+						 "beyond" };
 	json_t *object = inventory_json(inventory);
 
 	EACH(port, inventory->ports) {
@@ -280,7 +252,7 @@ json_t *inventory_described(const struct inventory *inventory, struct node_roles
 		struct strings words = { 0 };
 
 		EACH(gpu, inventory->gpus)
-			PUSH(words, distances[pci_distance(&port->pci, &gpu->pci)].word);
+			PUSH(words, distances[pci_distance(&port->pci, &gpu->pci)]);
 		json_object_update_new(saved, json_pack("{ss so so}", "role", role_name(fate.role),
 							"reason", json_printable(fate.reason),
 							"distances", json_texts(words)));

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/inventory/routing.h"
+/*
+ * The kernel's way of searching routing rules and tables. A step asks the kernel itself, through
+ * probe/route.h; this gives "snccl plan" the same answers from a saved copy.
+ */
+#include "tools/inventory/inventory.h"
 
 struct packet_flow {
 	struct address to;
 	struct address from; /* may be none */
 	const char *oif;     /* may be NULL */
 };
-
-bool routing_known(const struct routing *routing)
-{
-	return routing->rules.n > 0;
-}
 
 static bool selects(struct address selector, struct address address)
 {

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/inventory/routing.h"
-
-#include <netinet/in.h>
-#include <unistd.h>
-
 #include <linux/fib_rules.h>
 #include <linux/nexthop.h>
+#include <unistd.h>
 
 #include "probe/netlink.h"
+#include "tools/inventory/inventory.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 
@@ -20,11 +17,11 @@ struct named_link {
 	uint32_t vrf_table; /* 0 outside a VRF */
 };
 
-/* A nexthop object: one interface, or a group of other objects. */
+/* A nexthop object is one interface, or a group of other objects. Each member has a row. */
 struct nexthop {
 	uint32_t id;
 	uint32_t link;
-	VEC(uint32_t) group;
+	uint32_t member; /* or 0 */
 };
 
 struct dump {
@@ -58,15 +55,15 @@ static void read_nexthop(struct nlmsghdr *answer, void *data)
 	if (nlmsg_parse(answer, sizeof(struct nhmsg), attributes, NHA_MAX, NULL) < 0)
 		return;
 
-	struct nexthop nexthop = { .id = number_in(attributes[NHA_ID], 0),
+	struct nexthop nexthop = { number_in(attributes[NHA_ID], 0),
 				   .link = number_in(attributes[NHA_OIF], 0) };
-	if (attributes[NHA_GROUP]) {
-		const struct nexthop_grp *members = nla_data(attributes[NHA_GROUP]);
-
-		for (size_t i = 0; i < nla_len(attributes[NHA_GROUP]) / sizeof(*members); i++)
-			PUSH(nexthop.group, members[i].id);
+	const struct nlattr *group = attributes[NHA_GROUP];
+	if (!group)
+		PUSH(dump->nexthops, nexthop);
+	for (size_t i = 0; group && i < nla_len(group) / sizeof(struct nexthop_grp); i++) {
+		nexthop.member = ((const struct nexthop_grp *)nla_data(group))[i].id;
+		PUSH(dump->nexthops, nexthop);
 	}
-	PUSH(dump->nexthops, nexthop);
 }
 
 static void add_exit(const struct dump *dump, uint32_t index, struct strings *exits)
@@ -76,14 +73,14 @@ static void add_exit(const struct dump *dump, uint32_t index, struct strings *ex
 			strings_add_once(exits, link->name);
 }
 
-static const struct nexthop *nexthop_of(const struct dump *dump, uint32_t id)
+/* The kernel allows no group within a group. */
+static void add_nexthop(const struct dump *dump, uint32_t id, struct strings *exits)
 {
-	static const struct nexthop none;
-
 	EACH(nexthop, dump->nexthops)
-		if (nexthop->id == id)
-			return nexthop;
-	return &none;
+		if (nexthop->id == id && nexthop->member)
+			add_nexthop(dump, nexthop->member, exits);
+		else if (nexthop->id == id)
+			add_exit(dump, nexthop->link, exits);
 }
 
 static struct strings exits_of(const struct dump *dump, struct nlmsghdr *route)
@@ -93,15 +90,11 @@ static struct strings exits_of(const struct dump *dump, struct nlmsghdr *route)
 
 	EACH(index, indexes)
 		add_exit(dump, *index, &exits);
-	if (exits.n)
-		return exits;
-
 	/* With nexthop_compat_mode off, a route names only its nexthop object. */
-	const struct nexthop *nexthop = nexthop_of(
-		dump, number_in(nlmsg_find_attr(route, sizeof(struct rtmsg), RTA_NH_ID), 0));
-	add_exit(dump, nexthop->link, &exits);
-	EACH(member, nexthop->group)
-		add_exit(dump, nexthop_of(dump, *member)->link, &exits);
+	if (!exits.n)
+		add_nexthop(dump,
+			    number_in(nlmsg_find_attr(route, sizeof(struct rtmsg), RTA_NH_ID), 0),
+			    &exits);
 	return exits;
 }
 

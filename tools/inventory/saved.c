@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/inventory/saved.h"
-
+/* Finds the inventories in a file, however it was saved. */
 #include <ctype.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "tools/inventory/fields.h"
+#include "tools/inventory/inventory.h"
 #include "util/file.h"
 #include "util/hostlist.h"
 #include "util/index.h"
 
 #define LARGEST_FILE ((size_t)512 << 20)
 #define LARGEST_INVENTORY ((size_t)4 << 20)
-#define QUOTED_BYTES 40
+#define QUOTED_BYTES 40 /* enough to recognise a comment, a Markdown fence or a saved message */
 #define SRUN_PIECE 1024
 
 /* Inventories are parsed one at a time, also in a list: a cluster's tree would take gigabytes. */
@@ -45,14 +42,6 @@ static int peek(struct cursor *cursor)
 			return (unsigned char)*cursor->at;
 	}
 	return EOF;
-}
-
-static bool take(struct cursor *cursor, int wanted)
-{
-	bool found = peek(cursor) == wanted;
-
-	cursor->at += found;
-	return found;
 }
 
 /* srun passes on each node's output in pieces of 1,024 bytes, in the order that they arrive. */
@@ -89,15 +78,6 @@ static bool refuse_json(struct cursor *cursor, const json_error_t *problem, cons
 	return refuse(cursor, error, fmt("not valid JSON: %s", problem->text));
 }
 
-/* Enough to recognise a comment, a Markdown fence or a message that was saved with the file. */
-static const char *start_of_line(const struct cursor *cursor)
-{
-	char *line = text_slice(cursor->at, MIN(cursor->end - cursor->at, QUOTED_BYTES));
-
-	line[strcspn(line, "\r\n")] = '\0';
-	return line;
-}
-
 static bool parse_one(struct cursor *cursor, struct inventories *to, const char **error)
 {
 	struct inventory inventory;
@@ -109,10 +89,13 @@ static bool parse_one(struct cursor *cursor, struct inventories *to, const char 
 	if (isdigit(peek(cursor)))
 		return refuse(cursor, error,
 			      "not JSON; if srun numbered the lines, leave out --label");
-	if (peek(cursor) != '{')
+	if (peek(cursor) != '{') {
+		char *rest = text_slice(cursor->at, MIN(cursor->end - cursor->at, QUOTED_BYTES));
+
 		return refuse(cursor, error,
 			      fmt("not the JSON that \"snccl show --json\" prints: \"%s\"",
-				  start_of_line(cursor)));
+				  strsep(&rest, "\r\n")));
+	}
 	if (to->n >= HOSTLIST_MAX_HOSTS)
 		return refuse(cursor, error,
 			      fmt("more than the limit of %d inventories", HOSTLIST_MAX_HOSTS));
@@ -132,34 +115,26 @@ static bool parse_one(struct cursor *cursor, struct inventories *to, const char 
 	return true;
 }
 
-static bool parse_list(struct cursor *cursor, struct inventories *to, const char **error)
-{
-	while (!take(cursor, ']')) {
-		if (!parse_one(cursor, to, error))
-			return false;
-		take(cursor, ',');
-	}
-	return true;
-}
-
-/* With or without a byte-order mark, as PowerShell's ">" and some editors write it. */
-static bool is_utf16(const char *text, size_t size)
-{
-	return size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0 ||
-			     !text[0] != !text[1]);
-}
-
 bool inventories_parse(const char *path, const char *text, size_t size, struct inventories *to,
 		       const char **error)
 {
 	struct cursor cursor = { path, text, text, text + size };
 	size_t before = to->n;
 
-	if (is_utf16(text, size))
+	/* PowerShell's ">" and some editors write it, with or without a byte-order mark. */
+	if (size >= 2 &&
+	    (text_after(text, "\xff\xfe") || text_after(text, "\xfe\xff") || !text[0] != !text[1]))
 		return failure(error, "%s: the file is UTF-16; save it as UTF-8", path);
-	while (peek(&cursor) != EOF)
-		if (!(take(&cursor, '[') ? parse_list : parse_one)(&cursor, to, error))
+	for (bool in_list = false; in_list || peek(&cursor) != EOF;) {
+		if (peek(&cursor) == (in_list ? ']' : '[')) {
+			in_list = !in_list;
+			cursor.at++;
+		} else if (!parse_one(&cursor, to, error)) {
 			return false;
+		} else if (in_list && peek(&cursor) == ',') {
+			cursor.at++;
+		}
+	}
 	return to->n > before || failure(error, "%s: the file holds no inventory", path);
 }
 

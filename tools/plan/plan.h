@@ -6,6 +6,8 @@
 #include "decide/variables/variables.h"
 
 struct plan {
+	const struct node *nodes;
+	size_t count;
 	struct decision decision;
 	struct variables *variables; /* for each node */
 	struct reviews reviews;
@@ -21,14 +23,27 @@ struct plan plan_make(const struct node *nodes, size_t count);
 /* The same, from a decision that is already made. With none, there are policy values only. */
 struct plan plan_from(const struct node *nodes, size_t count, const struct decision *decision);
 
+/* Leaves the variables, review, choice and roles of one node. False if it has no such node. */
+bool plan_narrow(struct plan *plan, const char *node);
+
+/* Values stay text in every form. */
+struct format {
+	const char *name;
+	/* Returns the variables that one file cannot hold, as the nodes' values differ. */
+	struct strings (*write)(const struct plan *plan, FILE *out);
+	bool shows_findings;
+};
+
+/* It ends with a zeroed row. */
+extern const struct format plan_formats[];
+
 /* A node of such a step, without any user's settings. */
 struct node replay_node(const struct inventory *inventory, const struct policy *policy);
 
 /* What the node offers in the step that saved its inventory. */
 struct offer replay_offer(const struct node *node);
 
-/* Leads to the real nodes. It puts the handshake's present questions to them, and fills in the
- * answers. */
+/* Puts the handshake's present questions to the real nodes, and fills in the answers. */
 struct wire {
 	void (*shake)(struct wire *wire, const struct agreement *agreement,
 		      const struct node *nodes, size_t count, struct handshake_answer *answers);

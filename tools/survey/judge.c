@@ -5,7 +5,7 @@
 #include "decide/compare.h"
 #include "decide/rails/rails.h"
 #include "tools/check/local.h"
-#include "tools/inventory/describe.h"
+#include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
 /* The launch and the host checks would say these again of a node that the comparison has named. */

@@ -2,7 +2,7 @@
 /* A survey of running nodes, through srun. Each sends its inventory, and then shakes hands. */
 #include "slurm/handoff/handoff.h"
 #include "tools/health/drain.h"
-#include "tools/inventory/saved.h"
+#include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
 #define GREETING_PATIENCE_MS 30000
