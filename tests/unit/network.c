@@ -303,10 +303,17 @@ TEST_LOOP(saved_routes_answer_as_the_kernel_does, 40 * can_isolate())
 	ck_assert(ip_with(fmt("-%d", family), strings_join(commands, "")));
 
 	struct router *router = router_open();
-	struct routing saved = saved_routing();
 	EACH(target, targets) {
-		const char *fault = replay_fault(router, &saved, test_address(*target));
+		const char *fault = "";
 
+		/* The kernel adds an IPv6 address's local route, and notes a carrier, a moment
+		 * late. */
+		for (int try = 0; fault && try < 20; try++) {
+			struct routing saved = saved_routing();
+
+			if ((fault = replay_fault(router, &saved, test_address(*target))))
+				usleep(100000);
+		}
 		ck_assert_msg(!fault, "%s after\n%s", fault, strings_join(commands, ""));
 	}
 	router_close(router);
