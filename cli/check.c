@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "tools/check/check.h"
 #include "cli/cli.h"
 #include "probe/probe.h"
-#include "tools/check/local.h"
-#include "tools/check/preflight.h"
-#include "tools/check/summary.h"
 
 static const char help[] =
 	"Usage: snccl check [--json] [--nccl-tests PATH] [SRUN OPTION...]\n"

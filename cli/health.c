@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "tools/check/summary.h"
+#include "tools/check/check.h"
 #include "tools/health/health.h"
 
 /* slurmd gives its scripts no PATH. */

@@ -5,7 +5,7 @@
 #include "agent/handshake.h"
 #include "cli/cli.h"
 #include "probe/probe.h"
-#include "tools/check/local.h"
+#include "tools/check/check.h"
 #include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
@@ -108,9 +108,7 @@ static enum exit_code run(int argc, char **argv)
 	if (node) {
 		struct task task = { survey.site, .query = survey.query };
 
-		return talk_serve((struct task_part){ greet, answer }, &task, &error) ?
-			       EXIT_FINE :
-			       cli_refuse(error);
+		return talk_serve(greet, answer, &task, &error) ? EXIT_FINE : cli_refuse(error);
 	}
 	if (path && (!*path || *path == '-'))
 		return cli_refuse("--write-policy needs the name of a new file");

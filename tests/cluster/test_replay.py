@@ -89,8 +89,10 @@ def test_slurms_network_a_wrong_route_and_the_steps_gpus_are_replayed(start):
         assert refused.status == 2 and cause in refused.output
 
 
-def test_show_reads_several_nodes_with_memory_that_is_spoilt_when_freed(prefix):
-    command = [prefix / "bin/snccl", "show", "--json",
-               prefix / "share/snccl/examples/roce-healthy.json"]
-    shown = subprocess.check_output(command, env={"MALLOC_PERTURB_": "85"})
-    assert shown == subprocess.check_output(command, env={}) and len(shown.splitlines()) > 1
+def test_show_applies_the_profile_to_every_saved_node(prefix, tmp_path):
+    (tmp_path / "site.conf").write_text("[site]\nprofile = tcp\n")
+    shown = subprocess.check_output(
+        [prefix / "bin/snccl", "show", "--json", prefix / "share/snccl/examples/roce-healthy.json"],
+        env={"SNCCL_CONFIG": tmp_path / "site.conf"})
+    assert [{port["role"] for port in json.loads(line)["ports"]}
+            for line in shown.splitlines()] == [{"excluded"}] * 3

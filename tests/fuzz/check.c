@@ -4,8 +4,7 @@
 
 #include "output/finding_json.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/check/preflight.h"
-#include "tools/check/summary.h"
+#include "tools/check/check.h"
 
 #define MOST_NODES 8
 
@@ -16,12 +15,11 @@ static void schedule(struct check_result *check, struct reply heard)
 
 	check_prepare(check);
 	check_judge_hosts(check);
-	for (struct port_pairs round;
-	     heard.results.n && (round = schedule_next_round(&check->schedule)).n;
+	for (struct port_pairs round; heard.results.n && (round = check_next_round(check)).n;
 	     check->rounds++) {
 		EACH(ports, round)
 			result_merge(&ports->result, heard.results.at[next++ % heard.results.n]);
-		schedule_record(&check->schedule, round);
+		check_record(round);
 	}
 	if (check->rounds)
 		check_judge_traffic(check);
@@ -63,8 +61,7 @@ static void run_check(const char *text, size_t size)
 static void sow_check(void)
 {
 	struct greeting hello = { .step_nodes = "n[0-2]", .gpus = 2 };
-	struct order order = { 1, ORDER_PAIR, .nodes = one_string("n0"),
-			       .contacts = one_string("c") };
+	struct order order = { 1, ORDER_PAIR, .rails = 1, .contacts = one_string("c") };
 	struct reply reply = { .round = 1 };
 
 	for (int i = 0; i < 2; i++)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tests/unit/test.h"
-#include "tools/check/summary.h"
+#include "tools/check/check.h"
 #include "util/hostlist.h"
 
 enum defect {
@@ -88,7 +88,7 @@ static void play(struct simulation *sim, struct port_pairs round)
 			ports->result = sim->override(sim, ports, ports->result);
 	}
 	ck_assert(!shared);
-	schedule_record(&sim->check.schedule, round);
+	check_record(round);
 	sim->check.rounds++;
 }
 
@@ -96,7 +96,7 @@ static void play(struct simulation *sim, struct port_pairs round)
 static const char *run(struct simulation *sim)
 {
 	check_prepare(&sim->check);
-	for (struct port_pairs round; (round = schedule_next_round(&sim->check.schedule)).n;)
+	for (struct port_pairs round; (round = check_next_round(&sim->check)).n;)
 		play(sim, round);
 	check_judge_traffic(&sim->check);
 	return hostlist_fold(check_summarize(&sim->check).excluded);
@@ -116,7 +116,7 @@ static const char *codes(const struct simulation *sim)
 	struct check_summary summary = check_summarize(&sim->check);
 
 	EACH(group, summary.groups)
-		PUSH(list, finding_kinds[group->first->code].name);
+		PUSH(list, finding_kinds[group->first.code].name);
 	return strings_join(list, " ");
 }
 
@@ -401,7 +401,7 @@ TEST(a_mesh_is_tested_cable_by_cable)
 
 	run(&sim);
 	assert_contains(page(&sim), "No problems.");
-	ck_assert_uint_eq(sim.check.schedule.node_pairs.n, 3);
+	ck_assert_uint_eq(sim.check.node_pairs.n, 3);
 
 	sim = triangle(3);
 	spoil(&sim, 1, 0, CUT);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tests/unit/test.h"
-#include "tools/check/local.h"
+#include "tools/check/check.h"
 
 #define GPUS 8
 

@@ -1,6 +1,5 @@
 libprograms_a_SOURCES += \
-	tools/check/blame.c \
-	tools/check/grid.c \
+	tools/check/check.h \
 	tools/check/host/checks.c tools/check/host/checks.h \
 	tools/check/host/installed.c \
 	tools/check/host/pcie.c \
@@ -12,20 +11,18 @@ libprograms_a_SOURCES += \
 	tools/check/judge_hosts.c \
 	tools/check/judge_traffic.c \
 	tools/check/layer.c tools/check/layer.h \
-	tools/check/local.c tools/check/local.h \
+	tools/check/local.c \
 	tools/check/nccl_tests.c \
 	tools/check/path.c tools/check/path.h \
-	tools/check/preflight.c tools/check/preflight.h \
+	tools/check/preflight.c \
 	tools/check/print.c \
-	tools/check/protocol.c tools/check/protocol.h \
+	tools/check/protocol.c \
 	tools/check/rails.c \
 	tools/check/rdma.c \
-	tools/check/result.h \
 	tools/check/rounds.c \
-	tools/check/schedule.h \
-	tools/check/srun.c tools/check/srun.h \
-	tools/check/summary.c tools/check/summary.h \
+	tools/check/srun.c \
+	tools/check/summary.c \
 	tools/check/talk.c tools/check/talk.h \
 	tools/check/task.c \
 	tools/check/tcp.c \
-	tools/check/usage.c tools/check/usage.h
+	tools/check/usage.c

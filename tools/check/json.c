@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A check's result as JSON, with nothing folded away. */
-
-#include "tools/check/summary.h"
+#include "tools/check/layer.h"
 #include "util/hostlist.h"
 
 static json_t *words(const char *text)
@@ -17,22 +16,19 @@ static json_t *measured(double value)
 /* An error is "failed" among a node's host checks, and a "problem" among the remarks. */
 static const char *level_of(const struct finding *finding, const char *error)
 {
-	if (finding->severity >= SEVERITY_WARNING)
-		return finding->severity == SEVERITY_ERROR ? error : "warning";
-	if (finding->severity == SEVERITY_NOTE)
-		return "note";
-	return finding->severity == SEVERITY_UNKNOWN ? "unknown" : "ok";
+	const char *const levels[] = { "ok", "note", "unknown", "warning", error };
+
+	return levels[finding->severity - SEVERITY_OK];
 }
 
 static json_t *ports_json(const struct check_result *result, size_t node)
 {
-	struct endpoints endpoints = result->peers.at[node].hello.usage.endpoints;
-	bool tested = result->verdicts && check_takes_part(result, node);
+	bool tested = result->layers && check_takes_part(result, node);
 	json_t *ports = json_array();
 
-	EACH(end, endpoints) {
+	EACH(end, result->peers.at[node].hello.usage.endpoints) {
 		struct cell cell =
-			tested ? result->verdicts[end->rail].cells[node] : (struct cell){ 0 };
+			tested ? result->layers[end->rail].cells[node] : (struct cell){ 0 };
 
 		json_array_append_new(
 			ports,
@@ -63,15 +59,7 @@ static json_t *node_json(const struct check_result *result, size_t node)
 	return json_pack("{so si si si so ss so}", "name", words(peer->name), "traffic_class",
 			 usage->traffic_class, "service_level", usage->service_level, "pkey_index",
 			 usage->pkey_index, "ports", ports_json(result, node), "across_rails",
-			 grid_status(result, node, result->schedule.rails.n), "host", checks);
-}
-
-static json_t *group_json(const struct finding_group *group)
-{
-	return json_pack("{ss ss so sb so so}", "level", level_of(group->first, "problem"), "code",
-			 finding_kinds[group->first->code].name, "nodes",
-			 words(hostlist_fold(group->nodes)), "blamed", group->blames, "fact",
-			 words(group_fact(group)), "remedy", words(group_remedy(group)));
+			 grid_status(result, node, result->rails.n), "host", checks);
 }
 
 json_t *check_remarks_json(const struct check_result *result)
@@ -80,7 +68,13 @@ json_t *check_remarks_json(const struct check_result *result)
 	json_t *remarks = json_array();
 
 	EACH(group, summary.groups)
-		json_array_append_new(remarks, group_json(group));
+		json_array_append_new(remarks,
+				      json_pack("{ss ss so sb so so}", "level",
+						level_of(&group->first, "problem"), "code",
+						finding_kinds[group->first.code].name, "nodes",
+						words(hostlist_fold(group->nodes)), "blamed",
+						group->blames, "fact", words(group->first.fact),
+						"remedy", words(group->first.remedy)));
 	return remarks;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Findings that need no traffic: the launch's, the host checks', and where nodes are not alike. */
-#include "tools/check/result.h"
+#include "tools/check/check.h"
 
 /* The host checks that should say the same on all nodes on which they pass. */
 static const struct compared {

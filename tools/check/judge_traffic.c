@@ -1,43 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Puts the schedule's verdicts into words. */
-#include "tools/check/result.h"
+/* Says where each node stands in each layer, once the rounds are over. */
+#include "tools/check/layer.h"
 
 /* Host memory and one queue pair reach less than the line rate, but far more than this share. */
 #define FAR_BELOW_LINE_RATE 0.4
+/* A few more switches on the way stay below this many times the median round trip. */
+#define LATE 3
 
-static const struct symptom {
+static const struct {
 	enum finding_code code;
+	const char *status;
 	const char *fact;
 } symptoms[] = {
-	[OUTCOME_STALLED] = { FINDING_RAIL_STALLS, "stalls under load" },
-	[OUTCOME_DEAD] = { FINDING_RAIL_DEAD, "passes no traffic" },
-	[OUTCOME_TOO_LARGE] = { FINDING_RAIL_MTU, "passes small messages but not large ones" },
+	[OUTCOME_STALLED] = { FINDING_RAIL_STALLS, "stalls", "stalls under load" },
+	[OUTCOME_DEAD] = { FINDING_RAIL_DEAD, "dead", "passes no traffic" },
+	[OUTCOME_TOO_LARGE] = { FINDING_RAIL_MTU, "mtu",
+				"passes small messages but not large ones" },
 };
 
-static const char *endpoint_name(const struct check_result *result, size_t node, size_t rail)
+/* The one whose failure says more. The first may be NULL, and the result is if neither failed. */
+static const struct node_pair *worse(const struct node_pair *worst, const struct node_pair *pair)
 {
-	return check_endpoint(result, node, rail)->name;
+	return pair->result.outcome > (worst ? worst->result.outcome : OUTCOME_PASSED) ? pair :
+											 worst;
 }
 
 /* In the node's own names, unless the finding is on several nodes. */
 static const char *subject_of(const struct check_result *result, size_t layer, size_t node,
 			      bool own)
 {
-	if (layer == result->schedule.rails.n)
+	if (layer == result->rails.n)
 		return "the way across rails";
-	return own ? endpoint_name(result, node, layer) : result->rails.at[layer].name;
-}
-
-/* NULL where that of the code fits. */
-static const char *remedy_of(const struct check_result *result, const struct node_pair *failure)
-{
-	if (failure->result.outcome != OUTCOME_DEAD)
-		return NULL;
-	if (failure->layer == result->schedule.rails.n)
-		return "mend the routes between rails, or set \"rails = isolated\" in the policy";
-	if (!result->rails.at[failure->layer].rdma)
-		return "look at the cable, the routes and the firewall";
-	return NULL;
+	return own ? check_endpoint(result, node, layer)->name : result->rails.at[layer].name;
 }
 
 static const char *fact_of(const struct check_result *result, const struct node_pair *failure,
@@ -45,23 +39,39 @@ static const char *fact_of(const struct check_result *result, const struct node_
 {
 	const char *fact = fmt("%s %s", subject_of(result, failure->layer, node, own),
 			       symptoms[failure->result.outcome].fact);
-
-	if (failure->layer < result->schedule.rails.n || !own)
-		return fact;
-
 	size_t end = failure->node[1] == node;
-	return fmt("%s, as from %s to a peer's %s", fact,
-		   endpoint_name(result, node, failure->rail[end]),
-		   result->rails.at[failure->rail[!end]].name);
+
+	if (own && failure->layer == result->rails.n)
+		fact = fmt("%s, as from %s to a peer's %s", fact,
+			   subject_of(result, failure->rail[end], node, true),
+			   result->rails.at[failure->rail[!end]].name);
+	return fmt("%s (%s)", fact, failure->result.why);
 }
 
-/* The doubt is NULL if the node is to blame. Another step's traffic would explain it too. */
-static void judge_slow(struct check_result *result, size_t layer, size_t node, const char *doubt)
+/* The doubt is NULL if the node is to blame. */
+static void report_failure(struct check_result *result, const struct node_pair *failure,
+			   size_t node, const char *doubt)
+{
+	bool dead = failure->result.outcome == OUTCOME_DEAD;
+	const char *remedy = NULL;
+
+	if (dead && failure->layer == result->rails.n)
+		remedy = "mend the routes between rails, or set \"rails = isolated\" in the policy";
+	else if (dead && !result->rails.at[failure->layer].rdma)
+		remedy = "look at the cable, the routes and the firewall";
+	FIND(check_list(result, !doubt), symptoms[failure->result.outcome].code,
+	     result->peers.at[node].name, fact_of(result, failure, node, !doubt), doubt, remedy,
+	     SEVERITY_ERROR);
+}
+
+/* Another step's traffic would explain it too. */
+static void report_slow(struct check_result *result, const struct study *layer, size_t node,
+			const char *doubt)
 {
 	const struct check_peer *peer = &result->peers.at[node];
-	const char *fact = fmt("%s is slow, where others carry %s Gb/s",
-			       subject_of(result, layer, node, !doubt),
-			       figure(result->verdicts[layer].usual_gbps));
+	const char *fact =
+		fmt("%s is slow, where others carry %s Gb/s",
+		    subject_of(result, layer->number, node, !doubt), figure(layer->usual_gbps));
 
 	if (peer->hello.busy)
 		FIND(&result->findings, FINDING_RAIL_SLOW, peer->name, fact,
@@ -73,109 +83,145 @@ static void judge_slow(struct check_result *result, size_t layer, size_t node, c
 		     SEVERITY_ERROR);
 }
 
-static void blame(struct check_result *result, size_t layer, size_t node)
+static void judge_proven(struct check_result *result, const struct study *layer, size_t node)
 {
-	const struct layer_verdict *verdict = &result->verdicts[layer];
-	const struct cell *cell = &verdict->cells[node];
-	const char *subject = subject_of(result, layer, node, true);
-	const char *name = result->peers.at[node].name;
+	struct cell *cell = &layer->cells[node];
 
-	if (cell->standing == STANDING_SLOW)
-		judge_slow(result, layer, node, NULL);
-	else if (cell->group > 1 && cell->failure->result.outcome == OUTCOME_DEAD)
-		FIND(&result->blamed, FINDING_RAIL_SPLIT, name,
-		     fmt("%s reaches only a group of %zu nodes", subject, cell->group),
-		     .severity = SEVERITY_ERROR);
-	else
-		FIND(&result->blamed, symptoms[cell->failure->result.outcome].code, name,
-		     fmt("%s (%s)", fact_of(result, cell->failure, node, true),
-			 cell->failure->result.why),
-		     NULL, remedy_of(result, cell->failure), SEVERITY_ERROR);
+	cell->status = cell->gbps >= layer->slow_gbps ? "ok" : "slow";
+	if (cell->gbps >= layer->slow_gbps)
+		return;
+	cell->undecided = layer->slow || layer_fair_runs(layer, node) < FAILURES_TO_BLAME;
+	if (!cell->undecided)
+		report_slow(result, layer, node, NULL);
+}
+
+/* Its failures against the largest other group say the most, and else a node's own do. */
+static void judge_unproven(struct check_result *result, const struct study *layer, size_t group)
+{
+	const struct blame *blame = &layer->blame;
+	struct indexes nodes = blame->groups.at[group].ends;
+	struct indexes failures =
+		blame->groups.n > 1 ? blame_failures(blame, group, !group) : (struct indexes){ 0 };
+	bool faulty = nodes.n < blame->groups.at[0].ends.n && blame_apart(blame, group, 0);
+	const struct node_pair *worst = NULL;
+
+	EACH(failure, failures)
+		worst = worse(worst, layer->node_pairs.at[*failure]);
+	EACH(node, nodes) {
+		struct cell *cell = &layer->cells[*node];
+
+		cell->failure = worst;
+		EACH(pair, cell->node_pairs)
+			cell->failure = worst ? worst : worse(cell->failure, *pair);
+		if (!cell->failure)
+			continue;
+		cell->status = symptoms[cell->failure->result.outcome].status;
+		cell->undecided = !faulty;
+		if (faulty && nodes.n > 1 && cell->failure->result.outcome == OUTCOME_DEAD)
+			FIND(&result->blamed, FINDING_RAIL_SPLIT, result->peers.at[*node].name,
+			     fmt("%s reaches only a group of %zu nodes",
+				 subject_of(result, layer->number, *node, true), nodes.n),
+			     .severity = SEVERITY_ERROR);
+		else if (faulty)
+			report_failure(result, cell->failure, *node, NULL);
+	}
 }
 
 /* The same is said of all the nodes among which the faulty one cannot be told. */
-static void judge_undecided(struct check_result *result, size_t layer)
+static void judge_undecided(struct check_result *result, const struct study *layer)
 {
-	const struct cell *cells = result->verdicts[layer].cells;
+	const struct cell *cells = layer->cells;
 	const char *doubt = result->peers.n == 2 ? "a third node would tell whose fault it is" :
 						   "no single node is to blame";
 	const struct node_pair *worst = NULL;
 
-	for (size_t node = 0; node < result->peers.n; node++)
-		if (cells[node].standing == STANDING_UNDECIDED && cells[node].failure)
-			worst = pair_worse(worst, cells[node].failure);
-	for (size_t node = 0; node < result->peers.n; node++) {
-		if (cells[node].standing != STANDING_UNDECIDED)
-			continue;
-		if (cells[node].failure && worst)
-			FIND(&result->findings, symptoms[worst->result.outcome].code,
-			     result->peers.at[node].name,
-			     fmt("%s (%s)", fact_of(result, worst, 0, false), worst->result.why),
-			     doubt, remedy_of(result, worst), SEVERITY_ERROR);
-		else
-			judge_slow(result, layer, node, doubt);
-	}
+	EACH(node, layer->members)
+		if (cells[*node].undecided && cells[*node].failure)
+			worst = worse(worst, cells[*node].failure);
+	EACH(node, layer->members)
+		if (cells[*node].undecided && cells[*node].failure)
+			report_failure(result, worst, *node, doubt);
+		else if (cells[*node].undecided)
+			report_slow(result, layer, *node, doubt);
 }
 
-static void judge_path(struct check_result *result, const struct node_pair *failure, bool flaky)
+/* A failure between two nodes of one group. Only the first of their failures is told. */
+static void judge_path(struct check_result *result, const struct study *layer,
+		       const struct node_pair *failure)
 {
 	const char *a = result->peers.at[failure->node[0]].name;
 	const char *b = result->peers.at[failure->node[1]].name;
-	const char *fact =
-		fmt("between %s and %s, %s (%s), %s", a, b, fact_of(result, failure, 0, false),
-		    failure->result.why, flaky ? "but only at times" : "though both reach others");
+	const struct node_pair *first = NULL;
+	bool flaky = false;
 
-	for (size_t end = 0; end < 2; end++)
+	EACH(pair, layer->cells[failure->node[0]].node_pairs)
+		if (pair_partner(*pair, failure->node[0]) == failure->node[1]) {
+			first = first || pair_passed(*pair) ? first : *pair;
+			flaky |= pair_passed(*pair);
+		}
+	for (size_t end = 0; end < 2 && failure == first; end++)
 		FIND(&result->findings, flaky ? FINDING_PATH_FLAKY : FINDING_PATH_BROKEN,
-		     end ? b : a, fact, .severity = error_if(!flaky));
+		     end ? b : a,
+		     fmt("between %s and %s, %s, %s", a, b, fact_of(result, failure, 0, false),
+			 flaky ? "but only at times" : "though both reach others"),
+		     .severity = error_if(!flaky));
 }
 
-static void judge_line_rate(struct check_result *result, size_t rail)
+/* Only where hardware moves the data do the figures say something about the fabric. */
+static void judge_figures(struct check_result *result, const struct study *layer)
 {
-	const struct endpoint *usual = &result->rails.at[rail];
-	double gbps = result->verdicts[rail].usual_gbps;
+	const struct endpoint *rail = &result->rails.at[layer->number];
+	struct figures all = layer_figures(layer, layer->members);
 
-	if (usual->steady && gbps > 0 && gbps < usual->mbps / 1000.0 * FAR_BELOW_LINE_RATE)
+	KEEP(micros, all.micros, *micros > 0);
+	EACH(node, layer->members)
+		layer->cells[*node].late =
+			all.micros.n &&
+			layer->cells[*node].micros > LATE * all.micros.at[all.micros.n / 2];
+	if (layer->usual_gbps > 0 && layer->usual_gbps < rail->mbps / 1000.0 * FAR_BELOW_LINE_RATE)
 		FIND(&result->findings, FINDING_BELOW_LINE_RATE,
-		     .fact = fmt("%s carries %s of its %s Gb/s at best, on most nodes", usual->name,
-				 figure(gbps), figure(usual->mbps / 1000.0)));
+		     .fact = fmt("%s carries %s of its %s Gb/s at best, on most nodes", rail->name,
+				 figure(layer->usual_gbps), figure(rail->mbps / 1000.0)));
 }
 
-/* Beside an error this would be noise, as a node's faulty port leaves its partner's untested. */
-static void judge_untested(struct check_result *result)
+static void judge_layer(struct check_result *result, const struct study *layer)
 {
+	const size_t *group_of = layer->blame.group_of;
+	struct indexes groups = { 0 };
+
+	while (groups.n < layer->blame.groups.n)
+		PUSH(groups, groups.n);
+
+	size_t proven = blame_proven(&layer->blame, groups);
+	EACH(node, layer->members)
+		if (group_of[*node] == proven)
+			judge_proven(result, layer, *node);
+	EACH(group, groups)
+		if (*group != proven)
+			judge_unproven(result, layer, *group);
+	judge_undecided(result, layer);
+	EACH(pair, layer->node_pairs)
+		if (!pair_passed(*pair) && group_of[(*pair)->node[0]] == group_of[(*pair)->node[1]])
+			judge_path(result, layer, *pair);
+	if (layer->number < result->rails.n && result->rails.at[layer->number].steady)
+		judge_figures(result, layer);
+}
+
+void check_judge_traffic(struct check_result *result)
+{
+	result->layers = layers_study(result);
+	for (size_t number = 0; number <= result->rails.n; number++)
+		judge_layer(result, &result->layers[number]);
+
+	/* Beside an error the rest would be noise, as a faulty port leaves its partner untested. */
 	if (result->blamed.n || findings_fatal(result->findings))
 		return;
 	for (size_t node = 0; node < result->peers.n; node++)
 		EACH(end, result->peers.at[node].hello.usage.endpoints)
 			if (check_takes_part(result, node) &&
-			    result->verdicts[end->rail].cells[node].standing == STANDING_UNTESTED)
+			    !result->layers[end->rail].cells[node].status)
 				FIND(&result->findings, FINDING_NOT_TESTED,
 				     result->peers.at[node].name,
 				     fmt("%s has no peer among these nodes", end->name),
 				     .severity = SEVERITY_UNKNOWN);
-}
-
-void check_judge_traffic(struct check_result *result)
-{
-	size_t rails = result->schedule.rails.n;
-
-	result->verdicts = NEW_N(struct layer_verdict, rails + 1);
-	for (size_t layer = 0; layer <= rails; layer++) {
-		struct layer_verdict verdict = schedule_judge(&result->schedule, layer);
-
-		result->verdicts[layer] = verdict;
-		for (size_t node = 0; node < result->peers.n; node++)
-			if (verdict.cells[node].standing == STANDING_SLOW ||
-			    verdict.cells[node].standing == STANDING_FAULTY)
-				blame(result, layer, node);
-		judge_undecided(result, layer);
-		EACH(failure, verdict.broken)
-			judge_path(result, *failure, false);
-		EACH(failure, verdict.flaky)
-			judge_path(result, *failure, true);
-		if (layer < rails)
-			judge_line_rate(result, layer);
-	}
-	judge_untested(result);
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/layer.h"
 
-#include <sys/param.h>
-
 /* A card at half its PCIe width reaches a little over half of its peers' speed. */
 #define SLOW_BESIDE_PEERS 0.7
 /* Rails differ by their distance from the memory that the test sends from. */
@@ -10,129 +8,114 @@
 /* Where CPUs move the data, a busy node is no faulty node. */
 #define SLOW_IF_UNSTEADY 0.2
 
-static void take_test(struct layer_node *node, const struct node_pair *pair)
+static void take_test(struct cell *cell, const struct node_pair *pair)
 {
-	PUSH(node->node_pairs, pair);
+	PUSH(cell->node_pairs, pair);
 	if (!pair_passed(pair))
 		return;
-	node->gbps = MAX(node->gbps, pair->result.gbps);
-	if (node->micros <= 0 || pair->result.micros < node->micros)
-		node->micros = pair->result.micros;
-}
-
-static struct study gather(const struct schedule *schedule, size_t number, const bool *takes_part)
-{
-	struct study layer = { .nodes = NEW_N(struct layer_node, schedule->nodes) };
-	struct pair_tests tests = { 0 };
-
-	for (size_t node = 0; node < schedule->nodes; node++)
-		if ((layer.nodes[node].member = takes_part[node]))
-			PUSH(layer.members, node);
-	EACH(pair, schedule->node_pairs) {
-		if (pair->layer != number || pair->result.outcome == OUTCOME_PENDING ||
-		    !takes_part[pair->node[0]] || !takes_part[pair->node[1]])
-			continue;
-		PUSH(layer.node_pairs, pair);
-		PUSH(tests, (struct pair_test){ { pair->node[0], pair->node[1] },
-						.passed = pair_passed(pair) ? EVIDENCE_YES :
-									      EVIDENCE_NO });
-		take_test(&layer.nodes[pair->node[0]], pair);
-		take_test(&layer.nodes[pair->node[1]], pair);
-	}
-	layer.blame = blame_study(schedule->nodes, tests);
-	return layer;
-}
-
-static struct study gather_rail(const struct schedule *schedule, size_t rail)
-{
-	bool *takes_part = NEW_N(bool, schedule->nodes);
-
-	for (size_t node = 0; node < schedule->nodes; node++)
-		takes_part[node] = schedule->usable[node * schedule->rails.n + rail];
-	return gather(schedule, rail, takes_part);
-}
-
-struct indexes layer_crossing_rails(const struct schedule *schedule)
-{
-	bool *works = NEW_N(bool, schedule->rails.n + 1);
-	struct indexes rails = { 0 };
-
-	EACH(pair, schedule->node_pairs)
-		works[pair->layer] |= pair_passed(pair);
-	for (size_t rail = 0; rail < schedule->rails.n; rail++)
-		if (schedule->rails.at[rail].crosses && works[rail])
-			PUSH(rails, rail);
-	return rails;
+	cell->gbps = MAX(cell->gbps, pair->result.gbps);
+	if (cell->micros <= 0 || pair->result.micros < cell->micros)
+		cell->micros = pair->result.micros;
 }
 
 /* Only nodes that are proven on every rail cross, so a failure there is the crossing's own. */
-static struct study gather_crossings(const struct schedule *schedule)
+static bool takes_part(const struct check_result *check, const struct study *layers, size_t number,
+		       size_t node)
 {
-	struct indexes rails = layer_crossing_rails(schedule);
-	size_t *proofs = NEW_N(size_t, schedule->nodes);
-	bool *takes_part = NEW_N(bool, schedule->nodes);
+	if (number < check->rails.n)
+		return check->usable[node * check->rails.n + number];
+	EACH(rail, layers[number].rails)
+		if (layers[*rail].blame.group_of[node] != 0)
+			return false;
+	return layers[number].rails.n > 1;
+}
 
-	EACH(rail, rails) {
-		struct study layer = gather_rail(schedule, *rail);
+static void gather(const struct check_result *check, struct study *layers, size_t number)
+{
+	struct study *layer = &layers[number];
+	struct cell *cells = layer->cells = NEW_N(struct cell, check->peers.n);
+	struct pair_tests tests = { 0 };
 
-		if (layer_works(&layer))
-			EACH(node, layer.blame.groups.at[0].ends)
-				takes_part[*node] = ++proofs[*node] == rails.n && rails.n > 1;
+	layer->number = number;
+	for (size_t node = 0; node < check->peers.n; node++)
+		if ((cells[node].member = takes_part(check, layers, number, node)))
+			PUSH(layer->members, node);
+	EACH(each, check->node_pairs) {
+		const struct node_pair *pair = *each;
+
+		if (pair->layer != number || pair->result.outcome == OUTCOME_PENDING ||
+		    !cells[pair->node[0]].member || !cells[pair->node[1]].member)
+			continue;
+		PUSH(layer->node_pairs, pair);
+		PUSH(tests, (struct pair_test){ { pair->node[0], pair->node[1] },
+						.passed = pair_passed(pair) ? EVIDENCE_YES :
+									      EVIDENCE_NO });
+		take_test(&cells[pair->node[0]], pair);
+		take_test(&cells[pair->node[1]], pair);
 	}
-	return gather(schedule, schedule->rails.n, takes_part);
+	layer->blame = blame_study(check->peers.n, tests);
+}
+
+struct figures layer_figures(const struct study *layer, struct indexes nodes)
+{
+	struct figures figures = { { NEW_N(double, nodes.n), nodes.n },
+				   { NEW_N(double, nodes.n), nodes.n } };
+
+	for (size_t i = 0; i < nodes.n; i++) {
+		figures.gbps.at[i] = layer->cells[nodes.at[i]].gbps;
+		figures.micros.at[i] = layer->cells[nodes.at[i]].micros;
+	}
+	SORT(figures.gbps, lower_first);
+	SORT(figures.micros, lower_first);
+	return figures;
 }
 
 /* The upper quartile of the nodes' best figures, which holds even if most nodes are slow. */
-static double usual_speed(const struct schedule *schedule, size_t rail)
+static double usual_speed(const struct study *layer, const struct endpoint *rail)
 {
-	const bool *usable = schedule->usable + rail;
-	VEC(double) best = { NEW_N(double, schedule->nodes), schedule->nodes };
+	struct figures best = layer_figures(layer, layer->members);
 
-	EACH(pair, schedule->node_pairs)
-		if (pair->layer == rail && pair_passed(pair) &&
-		    usable[pair->node[0] * schedule->rails.n] &&
-		    usable[pair->node[1] * schedule->rails.n])
-			for (size_t end = 0; end < 2; end++)
-				best.at[pair->node[end]] =
-					MAX(best.at[pair->node[end]], pair->result.gbps);
-	KEEP(gbps, best, *gbps > 0);
-	SORT(best, lower_first);
+	KEEP(gbps, best.gbps, *gbps > 0);
 
-	double usual = best.n ? best.at[best.n - 1 - best.n / 4] : 0;
+	double usual = best.gbps.n ? best.gbps.at[best.gbps.n - 1 - best.gbps.n / 4] : 0;
 	/* A figure above the line rate did not cross that line, and is no measure for others. */
-	double line = schedule->rails.at[rail].line_gbps;
-	return schedule->rails.at[rail].steady && line > 0 ? MIN(usual, line) : usual;
+	return rail->steady && rail->mbps ? MIN(usual, rail->mbps / 1000.0) : usual;
 }
 
-static void set_speeds(struct study *layer, const struct schedule *schedule, size_t rail)
+static void set_limits(struct study *layer, bool steady, double fastest)
 {
-	bool steady = schedule->rails.at[rail].steady;
-	double own = usual_speed(schedule, rail);
-	double fastest = own;
-
-	for (size_t other = 0; other < schedule->rails.n; other++)
-		if (other != rail && schedule->rails.at[other].data) {
-			double speed = usual_speed(schedule, other);
-
-			fastest = MAX(fastest, speed);
-		}
-
 	double floor = fastest * (steady ? SLOW_BESIDE_RAILS : SLOW_IF_UNSTEADY);
-	layer->slow = own < floor;
-	layer->usual_gbps = layer->slow ? fastest : own;
+
+	layer->slow = layer->usual_gbps < floor;
 	layer->slow_gbps =
-		layer->slow ? floor : own * (steady ? SLOW_BESIDE_PEERS : SLOW_IF_UNSTEADY);
+		layer->slow ? floor :
+			      layer->usual_gbps * (steady ? SLOW_BESIDE_PEERS : SLOW_IF_UNSTEADY);
+	if (layer->slow)
+		layer->usual_gbps = fastest;
 }
 
-struct study layer_study(const struct schedule *schedule, size_t number)
+struct study *layers_study(const struct check_result *check)
 {
-	if (number == schedule->rails.n)
-		return gather_crossings(schedule);
+	size_t rails = check->rails.n;
+	struct study *layers = NEW_N(struct study, rails + 1);
+	bool connected = !check->usual.isolated && !check->usual.subnet_prefix;
+	double fastest = 0;
 
-	struct study layer = gather_rail(schedule, number);
-	if (schedule->rails.at[number].data && layer_works(&layer))
-		set_speeds(&layer, schedule, number);
-	return layer;
+	for (size_t rail = 0; rail < rails; rail++) {
+		PUSH(layers[rail].rails, rail);
+		gather(check, layers, rail);
+		if (check->rails.at[rail].data)
+			layers[rail].usual_gbps =
+				usual_speed(&layers[rail], &check->rails.at[rail]);
+		fastest = MAX(fastest, layers[rail].usual_gbps);
+		if (connected && check->rails.at[rail].rdma && layer_works(&layers[rail]))
+			PUSH(layers[rails].rails, rail);
+	}
+	for (size_t rail = 0; rail < rails; rail++)
+		if (check->rails.at[rail].data && layer_works(&layers[rail]))
+			set_limits(&layers[rail], check->rails.at[rail].steady, fastest);
+	gather(check, layers, rails);
+	return layers;
 }
 
 bool layer_works(const struct study *layer)
@@ -140,21 +123,12 @@ bool layer_works(const struct study *layer)
 	return layer->members.n && layer->blame.groups.at[0].ends.n > 1;
 }
 
-size_t layer_times_met(const struct study *layer, size_t node, size_t other)
-{
-	size_t count = 0;
-
-	EACH(pair, layer->nodes[node].node_pairs)
-		count += pair_partner(*pair, node) == other;
-	return count;
-}
-
 size_t layer_fair_runs(const struct study *layer, size_t node)
 {
 	size_t count = 0;
 
-	EACH(pair, layer->nodes[node].node_pairs)
+	EACH(pair, layer->cells[node].node_pairs)
 		count += (*pair)->retest && pair_passed(*pair) &&
-			 layer->nodes[pair_partner(*pair, node)].gbps >= layer->slow_gbps;
+			 layer->cells[pair_partner(*pair, node)].gbps >= layer->slow_gbps;
 	return count;
 }

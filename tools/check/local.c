@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/local.h"
+#include "tools/check/check.h"
 
 #include <unistd.h>
 

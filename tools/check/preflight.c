@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/preflight.h"
-
-#include <string.h>
+#include "tools/check/check.h"
 
 #include "slurm/handoff/handoff.h"
-#include "tools/check/summary.h"
 
 /* The tasks start together, unless a prolog or the plugin's own deadline holds one back. */
 #define GREETING_PATIENCE_MS 90000
@@ -34,39 +31,35 @@ static void gather_greetings(struct run *run)
 	}
 }
 
-static void lose(struct run *run, size_t node)
-{
-	struct schedule *schedule = &run->result->schedule;
-
-	roster_drop(&run->talk.roster, node);
-	run->result->peers.at[node].lost = "stopped answering";
-	memset(&schedule->usable[node * schedule->rails.n], 0, schedule->rails.n * sizeof(bool));
-}
-
 /* Waits for every node, so that no node starts on the next order before its peer is ready. */
 static void command(struct run *run, struct order order)
 {
-	size_t rails = run->result->schedule.rails.n;
+	struct check_result *result = run->result;
+	size_t rails = result->rails.n;
 
 	order.round = roster_next_round(&run->talk.roster);
+	order.rails = (int)rails;
 
 	const char **answers = talk_ask(&run->talk, ENCODE(code_order, &order));
-	for (size_t node = 0; node < run->result->peers.n; node++) {
+	for (size_t node = 0; node < result->peers.n; node++) {
+		struct check_peer *peer = &result->peers.at[node];
 		struct reply reply = { 0 };
 
-		if (run->talk.roster.states[node] == ROSTER_DROPPED)
+		if (!check_takes_part(result, node))
 			continue;
 		if (!answers[node] || !DECODE(code_reply, answers[node], &reply) ||
-		    reply.results.n != rails) {
-			lose(run, node);
+		    reply.results.n != peer->hello.usage.endpoints.n) {
+			roster_drop(&run->talk.roster, node);
+			peer->lost = "stopped answering";
+			memset(&result->usable[node * rails], 0, rails * sizeof(bool));
 			continue;
 		}
-		for (size_t rail = 0, port = node * rails; rail < rails && run->port_pairs;
-		     rail++, port++) {
-			run->tickets[port] = reply.tickets.at[rail];
+		for (size_t i = 0; i < reply.results.n && run->port_pairs; i++) {
+			size_t port = node * rails + peer->hello.usage.endpoints.at[i].rail;
+
+			run->tickets[port] = reply.tickets.at[i];
 			if (run->port_pairs[port])
-				result_merge(&run->port_pairs[port]->result,
-					     reply.results.at[rail]);
+				result_merge(&run->port_pairs[port]->result, reply.results.at[i]);
 		}
 	}
 }
@@ -77,13 +70,9 @@ static void introduce(struct run *run)
 	struct order order = { .kind = ORDER_INTRODUCE };
 
 	for (size_t node = 0; node < result->peers.n; node++) {
-		const struct check_peer *peer = &result->peers.at[node];
-		bool part = check_takes_part(result, node);
-
-		if (!part)
+		if (!check_takes_part(result, node))
 			roster_drop(&run->talk.roster, node);
-		PUSH(order.nodes, part ? peer->name : "");
-		for (size_t rail = 0; rail < result->schedule.rails.n; rail++) {
+		for (size_t rail = 0; rail < result->rails.n; rail++) {
 			const struct endpoint *end = check_endpoint(result, node, rail);
 
 			PUSH(order.contacts, end && end->contact ? end->contact : "");
@@ -110,29 +99,29 @@ static void measure(struct run *run, struct port_pairs round, size_t rail)
 
 static void play(struct run *run, struct port_pairs round)
 {
-	struct schedule *schedule = &run->result->schedule;
-	size_t count = schedule->nodes * schedule->rails.n;
+	struct check_result *result = run->result;
+	size_t count = result->peers.n * result->rails.n;
 	struct order pair = { .kind = ORDER_PAIR, .hops = { NEW_N(int, count), count } };
 
 	run->port_pairs = NEW_N(struct port_pair *, count);
 	run->tickets = NEW_N(uint64_t, count);
 	EACH(ports, round) {
-		int a = (int)(ports->node[0] * schedule->rails.n + ports->rail[0]);
-		int b = (int)(ports->node[1] * schedule->rails.n + ports->rail[1]);
+		int a = (int)(ports->node[0] * result->rails.n + ports->rail[0]);
+		int b = (int)(ports->node[1] * result->rails.n + ports->rail[1]);
 
 		pair.hops.at[a] = b - a;
 		pair.hops.at[b] = a - b;
 		run->port_pairs[a] = run->port_pairs[b] = ports;
 	}
-	show_progress(fmt("round %d: %s %zu paths%s", ++run->result->rounds,
-			  schedule->passes > 1 ? "retrying" : "trying", round.n,
-			  schedule->crossing ? " between rails" : ""));
+	show_progress(fmt("round %d: %s %zu paths%s", ++result->rounds,
+			  result->passes > 1 ? "retrying" : "trying", round.n,
+			  result->crossing ? " between rails" : ""));
 	command(run, pair);
-	command(run, (struct order){ .kind = ORDER_JOIN, .tickets = { { run->tickets, count } } });
+	command(run, (struct order){ .kind = ORDER_JOIN, .tickets = { run->tickets, count } });
 	command(run, (struct order){ .kind = ORDER_REACH });
-	for (size_t rail = 0; rail < schedule->rails.n; rail++)
+	for (size_t rail = 0; rail < result->rails.n; rail++)
 		measure(run, round, rail);
-	schedule_record(schedule, round);
+	check_record(round);
 }
 
 /* When srun ends or all nodes fall silent, as at a time limit, that is no node's fault. */
@@ -182,7 +171,7 @@ static void test_fabric(struct run *run)
 			KEEP(check, peer->hello.checks, check->code != FINDING_NO_SETTINGS);
 	check_judge_hosts(result);
 	introduce(run);
-	for (struct port_pairs round; (round = schedule_next_round(&result->schedule)).n;)
+	for (struct port_pairs round; (round = check_next_round(result)).n;)
 		play(run, round);
 
 	size_t left = 0;

@@ -1,9 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A check's result as text. */
-#include "tools/check/summary.h"
+#include <ctype.h>
+
+#include "tools/check/layer.h"
 #include "util/hostlist.h"
+#include "util/table.h"
 
 #define LINES_OF_A_CODE 4
+#define UNFOLDED_NODES 12
+#define MOST_FAULTY_ROWS 10
+#define WIDEST_LABEL 24
+
+const char *grid_status(const struct check_result *result, size_t node, size_t layer)
+{
+	const struct endpoint *end = check_endpoint(result, node, layer);
+	const char *status = result->layers ? result->layers[layer].cells[node].status : NULL;
+
+	if (!check_takes_part(result, node))
+		return "untested";
+	return end && end->error ? "unusable" : status ? status : "untested";
+}
+
+/* The crossings have a column only if any traffic went from one rail to another. */
+static size_t count_columns(const struct check_result *result)
+{
+	return result->rails.n +
+	       (result->node_pairs.n && (*LAST(result->node_pairs))->layer == result->rails.n);
+}
+
+static const char *cell_text(const struct check_result *result, struct indexes row, size_t layer,
+			     bool worst)
+{
+	char *status = text_copy(grid_status(result, row.at[0], layer));
+	struct figures all = layer_figures(&result->layers[layer], row);
+	const char *speed = figure(all.gbps.at[worst ? 0 : row.n / 2]);
+	bool rail = layer < result->rails.n;
+
+	if (text_equal(status, "untested"))
+		return "-";
+	if (text_equal(status, "ok") && rail)
+		return fmt("%s/%s%s", speed, figure(all.micros.at[worst ? row.n - 1 : row.n / 2]),
+			   result->layers[layer].cells[row.at[0]].late ? "!" : "");
+	if (text_equal(status, "ok"))
+		return status;
+	if (text_equal(status, "slow"))
+		return fmt("SLOW %s", speed);
+	for (char *at = status; *at; at++)
+		*at = (char)toupper(*at);
+	return status;
+}
+
+static void add_row(struct table *table, const struct check_result *result, struct indexes row,
+		    bool worst)
+{
+	struct strings names = { 0 };
+
+	EACH(node, row)
+		PUSH(names, result->peers.at[*node].name);
+
+	const char *label = hostlist_fold(names);
+	if (names.n > 1 && strlen(label) > WIDEST_LABEL)
+		label = fmt("%zu nodes", names.n);
+	PUSH(*table, one_string(worst ? "  the worst of them" : label));
+	for (size_t layer = 0; layer < count_columns(result); layer++)
+		PUSH(*LAST(*table), cell_text(result, row, layer, worst));
+}
+
+static void add_heading(struct table *table, const struct check_result *result)
+{
+	struct strings names = one_string("");
+	struct strings rates = one_string("line rate");
+
+	EACH(rail, result->rails) {
+		PUSH(names, rail->name);
+		PUSH(rates, rail->mbps ? fmt("%g", rail->mbps / 1000.0) : "?");
+	}
+	if (count_columns(result) > result->rails.n)
+		PUSH(names, "across");
+	table_add(table, strings_join(names, "\t"));
+	table_add(table, strings_join(rates, "\t"));
+}
+
+static int fuller_first(const void *left, const void *right)
+{
+	const struct indexes *a = left;
+	const struct indexes *b = right;
+
+	return a->n != b->n ? ORDER(b->n, a->n) : ORDER(a->at[0], b->at[0]);
+}
+
+/* Folded to at most about 20 lines, with the nodes that are not well in rows of their own. */
+static void print_grid(const struct check_result *result, FILE *out)
+{
+	bool folded = result->peers.n > UNFOLDED_NODES;
+	VEC(struct indexes) rows = { 0 };
+	struct index seen = { 0 };
+	struct table table = { 0 };
+	size_t hidden = 0;
+
+	for (size_t node = 0; node < result->peers.n; node++) {
+		struct strings statuses = { 0 };
+
+		for (size_t layer = 0; layer < count_columns(result); layer++)
+			PUSH(statuses, fmt("%s%s", grid_status(result, node, layer),
+					   result->layers[layer].cells[node].late ? "!" : ""));
+
+		size_t row = folded ? index_of_text(&seen, strings_join(statuses, " ")) : node;
+		if (row == rows.n)
+			PUSH(rows, (struct indexes){ 0 });
+		PUSH(rows.at[row], node);
+	}
+	SORT(rows, fuller_first);
+	add_heading(&table, result);
+	EACH(row, rows) {
+		if (folded && row - rows.at > MOST_FAULTY_ROWS)
+			hidden += row->n;
+		else
+			add_row(&table, result, *row, false);
+		if (row == rows.at && row->n > 1)
+			add_row(&table, result, *row, true);
+	}
+	fputs("\nBandwidth in Gb/s / round trip in microseconds:\n", out);
+	table_print(&table, "", out);
+	if (hidden)
+		fprintf(out, "and %zu more nodes that stand out\n", hidden);
+	fputc('\n', out);
+}
 
 static void print_settings(const struct check_result *result, FILE *out)
 {
@@ -48,10 +170,10 @@ static void print_group(const struct finding_group *group, const char *word, FIL
 	fprintf(out, "%s: ", word);
 	if (group->nodes.n)
 		fprintf(out, "%s: ", hostlist_brief(group->nodes));
-	fputs(text_printable(group_fact(group)), out);
-	if (group_remedy(group))
-		fprintf(out, "; %s", text_printable(group_remedy(group)));
-	fprintf(out, " [%s]\n", finding_kinds[group->first->code].name);
+	fputs(text_printable(group->first.fact), out);
+	if (group->first.remedy)
+		fprintf(out, "; %s", text_printable(group->first.remedy));
+	fprintf(out, " [%s]\n", finding_kinds[group->first.code].name);
 }
 
 void check_print_groups(const struct check_summary *summary, enum severity severity,
@@ -60,12 +182,12 @@ void check_print_groups(const struct check_summary *summary, enum severity sever
 	size_t alike = 0;
 
 	EACH(group, summary->groups) {
-		if (group->first->severity != severity)
+		if (group->first.severity != severity)
 			continue;
 		if (++alike <= LINES_OF_A_CODE)
 			print_group(group, word, out);
-		if (group < LAST(summary->groups) && group[1].first->severity == severity &&
-		    group[1].first->code == group->first->code)
+		if (group < LAST(summary->groups) && group[1].first.severity == severity &&
+		    group[1].first.code == group->first.code)
 			continue;
 		if (alike > LINES_OF_A_CODE)
 			fprintf(out, "  and %zu more of these, which --json lists\n",
@@ -105,11 +227,9 @@ void check_print(const struct check_result *result, FILE *out)
 {
 	struct check_summary summary = check_summarize(result);
 
-	if (result->verdicts) {
+	if (result->layers) {
 		print_settings(result, out);
-		fputc('\n', out);
-		grid_print(result, out);
-		fputc('\n', out);
+		print_grid(result, out);
 	}
 	if (result->bus.bytes)
 		print_bus(result, out);

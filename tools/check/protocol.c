@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/protocol.h"
-
-#include <sys/param.h>
+#include "tools/check/check.h"
 
 #include "util/hostlist.h"
 
@@ -49,7 +47,7 @@ void code_order(struct codec *codec, struct order *order)
 	code_number(codec, &order->round);
 	CODE_ENUM(codec, &order->kind, ORDER_KINDS - 1);
 	code_number(codec, &order->rail);
-	CODE_VEC(codec, order->nodes, HOSTLIST_MAX_HOSTS, code_text);
+	code_int(codec, &order->rails, 0, MOST_RAILS);
 	CODE_VEC(codec, order->contacts, MOST_PORTS, code_text);
 	CODE_VEC(codec, order->hops, MOST_PORTS, code_number);
 	CODE_VEC(codec, order->tickets, MOST_PORTS, code_bits);

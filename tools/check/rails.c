@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lines the nodes' endpoints up into rails, as NCCL would pair them. */
-#include "tools/check/result.h"
-#include "util/index.h"
+#include "tools/check/check.h"
 
 static const char *shape_of(const struct usage *usage)
 {
@@ -16,9 +15,7 @@ static const char *shape_of(const struct usage *usage)
 
 bool check_takes_part(const struct check_result *result, size_t node)
 {
-	const struct check_peer *peer = &result->peers.at[node];
-
-	return peer->usual && !peer->lost;
+	return result->peers.at[node].usual && !result->peers.at[node].lost;
 }
 
 const struct endpoint *check_endpoint(const struct check_result *result, size_t node, size_t rail)
@@ -90,24 +87,17 @@ static size_t number_rails(struct check_result *result, int prefix)
 	return rails.keys.n;
 }
 
-static bool share_a_subnet(const struct check_result *result, size_t node, size_t other)
-{
-	EACH(end, result->peers.at[node].hello.usage.endpoints)
-		if (end->rdma && check_endpoint(result, other, end->rail))
-			return true;
-	return false;
-}
-
 /* Between nodes that share no subnet, as on routed rails, NCCL pairs ports by place after all. */
 static bool subnets_join_all(const struct check_result *result)
 {
-	size_t first = 0;
+	for (size_t node = 0; node < result->peers.n; node++) {
+		bool joined = !result->peers.at[node].usual;
 
-	while (!result->peers.at[first].usual)
-		first++;
-	for (size_t node = first; node < result->peers.n; node++)
-		if (result->peers.at[node].usual && !share_a_subnet(result, first, node))
+		EACH(end, result->usual.endpoints)
+			joined |= end->rdma && check_endpoint(result, node, end->rail);
+		if (!joined)
 			return false;
+	}
 	return true;
 }
 
@@ -127,7 +117,7 @@ static struct endpoint usual_endpoint(struct check_result *result, size_t rail, 
 		usual = *end;
 		PUSH(names, end->name);
 		PUSH(rates, fmt("%d", end->mbps));
-		result->schedule.usable[node * rails + rail] = !end->error;
+		result->usable[node * rails + rail] = !end->error;
 		if (end->error)
 			FIND(&result->blamed, FINDING_PORT_UNUSABLE, result->peers.at[node].name,
 			     fmt("%s %s", end->name, end->error), .severity = SEVERITY_ERROR);
@@ -141,7 +131,6 @@ static struct endpoint usual_endpoint(struct check_result *result, size_t rail, 
 
 void check_prepare(struct check_result *result)
 {
-	struct schedule *schedule = &result->schedule;
 	struct usage *usual = &result->usual;
 
 	find_usual_shape(result);
@@ -151,19 +140,9 @@ void check_prepare(struct check_result *result)
 		usual->subnet_prefix = 0;
 		rails = number_rails(result, 0);
 	}
-	schedule->nodes = result->peers.n;
-	schedule->usable = NEW_N(bool, schedule->nodes *rails);
-	for (size_t rail = 0; rail < rails; rail++) {
-		struct endpoint end = usual_endpoint(result, rail, rails);
-
-		PUSH(result->rails, end);
-		PUSH(schedule->rails,
-		     (struct schedule_rail){ .crosses = end.rdma && !usual->isolated &&
-							!usual->subnet_prefix,
-					     .data = end.data,
-					     .steady = end.steady,
-					     .line_gbps = end.mbps / 1000.0 });
-	}
+	result->usable = NEW_N(bool, result->peers.n *rails);
+	for (size_t rail = 0; rail < rails; rail++)
+		PUSH(result->rails, usual_endpoint(result, rail, rails));
 }
 
 double check_line_gbps(const struct check_result *result)

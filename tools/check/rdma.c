@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A path of RDMA writes, with a new queue pair for each peer. */
-#include <sys/param.h>
 
 #include "proto/structs.h"
 #include "tools/check/path.h"

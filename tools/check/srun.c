@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/srun.h"
+#include "tools/check/talk.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "policy/site.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/summary.h"
-
-#include <string.h>
+#include "tools/check/check.h"
 
 const char *figure(double value)
 {
@@ -10,31 +8,18 @@ const char *figure(double value)
 	return fmt("%.*f", decimals, value);
 }
 
-const char *group_fact(const struct finding_group *group)
-{
-	const struct finding *finding = group->first;
-
-	return finding->effect ? fmt("%s; %s", finding->fact, finding->effect) : finding->fact;
-}
-
-const char *group_remedy(const struct finding_group *group)
-{
-	return group->first->remedy ? group->first->remedy :
-				      finding_kinds[group->first->code].remedy;
-}
-
 static int compare_groups(const void *left, const void *right)
 {
 	const struct finding_group *a = left;
 	const struct finding_group *b = right;
-	int order = ORDER(b->first->severity, a->first->severity);
+	int order = ORDER(b->first.severity, a->first.severity);
 
 	if (!order)
-		order = strcmp(finding_kinds[a->first->code].name,
-			       finding_kinds[b->first->code].name);
+		order = strcmp(finding_kinds[a->first.code].name,
+			       finding_kinds[b->first.code].name);
 	if (!order)
 		order = ORDER(a->blames, b->blames);
-	return order ? order : strverscmp(a->first->fact, b->first->fact);
+	return order ? order : strverscmp(a->first.fact, b->first.fact);
 }
 
 static void group_findings(const struct check_result *result, struct check_summary *summary)
@@ -42,15 +27,15 @@ static void group_findings(const struct check_result *result, struct check_summa
 	VEC(struct finding_group) singles = { 0 };
 
 	EACH(finding, result->blamed)
-		PUSH(singles, (struct finding_group){ finding, .blames = true });
+		PUSH(singles, (struct finding_group){ *finding, .blames = true });
 	EACH(finding, result->findings)
-		PUSH(singles, (struct finding_group){ finding, .blames = false });
+		PUSH(singles, (struct finding_group){ *finding, .blames = false });
 	SORT(singles, compare_groups);
 	EACH(single, singles) {
 		if (!summary->groups.n || compare_groups(LAST(summary->groups), single))
 			PUSH(summary->groups, *single);
-		if (single->first->node)
-			PUSH(LAST(summary->groups)->nodes, single->first->node);
+		if (single->first.node)
+			PUSH(LAST(summary->groups)->nodes, single->first.node);
 	}
 }
 
@@ -63,6 +48,10 @@ struct check_summary check_summarize(const struct check_result *result)
 
 	group_findings(result, &summary);
 	EACH(group, summary.groups) {
+		if (group->first.effect)
+			group->first.fact = fmt("%s; %s", group->first.fact, group->first.effect);
+		if (!group->first.remedy)
+			group->first.remedy = finding_kinds[group->first.code].remedy;
 		strings_sort(&group->nodes);
 		KEEP(node, group->nodes, node == LAST(group->nodes) || !text_equal(*node, node[1]));
 		/* No list of nodes avoids what all of them have. A refused step has no peers. */
@@ -70,8 +59,8 @@ struct check_summary check_summarize(const struct check_result *result)
 			group->blames = false;
 		for (size_t i = 0; i < group->nodes.n && group->blames; i++)
 			PUSH(summary.excluded, group->nodes.at[i]);
-		summary.problems += group->first->severity == SEVERITY_ERROR;
-		summary.warnings += group->first->severity == SEVERITY_WARNING;
+		summary.problems += group->first.severity == SEVERITY_ERROR;
+		summary.warnings += group->first.severity == SEVERITY_WARNING;
 	}
 	return summary;
 }

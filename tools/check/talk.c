@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/talk.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "output/finding_json.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 
-#define VERSION_NUMBER 2
+#define VERSION_NUMBER 3
 #define MARK "snccl-check "
 #define MOST_PIECES 2048
 
@@ -197,7 +195,9 @@ static void say(const char *node, const char *text)
 	alarm(IDLE_SECONDS);
 }
 
-bool talk_serve(struct task_part part, void *self, const char **error)
+bool talk_serve(const char *(*greet)(void *self, const char *node, const char *step_nodes),
+		const char *(*answer)(void *self, const char *question), void *self,
+		const char **error)
 {
 	const char *node = getenv("SLURMD_NODENAME");
 	const char *step_nodes = getenv("SLURM_STEP_NODELIST");
@@ -210,10 +210,10 @@ bool talk_serve(struct task_part part, void *self, const char **error)
 	if (!text_equal(getenv("SLURM_LOCALID"), "0"))
 		return true;
 	alarm(GREETING_SECONDS);
-	say(node, part.greet(self, node, step_nodes));
+	say(node, greet(self, node, step_nodes));
 	while (getline(&line, &size, stdin) > 0) {
 		line[strcspn(line, "\n")] = '\0';
-		say(node, part.answer(self, line));
+		say(node, answer(self, line));
 	}
 	free(line);
 	return true;

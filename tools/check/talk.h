@@ -7,12 +7,36 @@
 
 #include "proto/roster.h"
 #include "proto/structs.h"
-#include "tools/check/srun.h"
+#include "util/child.h"
 
 /* slurmstepd keeps a line whole only if it fits 1,024 bytes, so an answer goes in pieces. */
 #define TALK_LONGEST_LINE 900
 
 #define GARBLED_GREETING "runs another release of snccl, or sent a garbled answer"
+
+/* How a tool asks Slurm for a step with one task on each node, given a user's srun options. */
+struct srun {
+	const char *tool;    /* "check" or "survey" */
+	struct strings argv; /* all but the program */
+	struct strings environment;
+	bool in_job;
+	struct strings job_nodes; /* of the job that it joins; none if squeue did not tell */
+	bool opted_out;		  /* its profile is "none" */
+};
+
+/*
+ * Unless they need the job's GPUs, the steps run beside those that the job has already. False for
+ * an option that would take srun's stdin or stdout away.
+ */
+bool srun_prepare(struct srun *srun, struct strings options, bool needs_gpus, const char **error);
+
+/* Starts a step, with further options and the program. The variable, NAME=VALUE, may be NULL. */
+struct child *srun_start(const struct srun *srun, struct strings words, const char *variable,
+			 const char **error);
+
+/* On stderr: a line that the next one replaces, on a terminal only, and a line that stays. */
+void show_progress(const char *text);
+void show_line(const char *line);
 
 struct talk {
 	const struct srun *srun;
@@ -42,14 +66,13 @@ const char **talk_ask(struct talk *talk, const char *text);
 /* False if no node greeted. */
 bool talk_end(struct talk *talk, const char **error);
 
-struct task_part {
-	const char *(*greet)(void *self, const char *node, const char *step_nodes);
-	/* NULL if the question is not for this node. */
-	const char *(*answer)(void *self, const char *question);
-};
-
-/* The task's side. SIGALRM ends a task that hangs or is forgotten. */
-bool talk_serve(struct task_part part, void *self, const char **error);
+/*
+ * The task's side. An answer is NULL if the question is not for this node. SIGALRM ends a task that
+ * hangs or is forgotten.
+ */
+bool talk_serve(const char *(*greet)(void *self, const char *node, const char *step_nodes),
+		const char *(*answer)(void *self, const char *question), void *self,
+		const char **error);
 
 struct piece {
 	const char *node;

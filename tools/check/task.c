@@ -5,26 +5,24 @@
 #include "probe/other_steps.h"
 #include "probe/probe.h"
 #include "slurm/handoff/exported.h"
-#include "tools/check/path.h"
-#include "tools/check/preflight.h"
+#include "tools/check/check.h"
 
+/* One of the node's endpoints. */
 struct end {
-	struct path *path;	  /* NULL if it did not open, or the node is not on this rail */
+	struct path *path;	  /* NULL if it did not open */
+	size_t port;		  /* its number, or else past the last one */
 	const char *peer_contact; /* NULL while it has no peer that it can still reach */
 	size_t peer;		  /* that port's number */
-	uint64_t ticket;	  /* its own until the peer's is known */
-	enum order_kind order;
+	uint64_t ticket;	  /* its own, for the peer */
+	const struct order *order;
 	struct result result;
 	pthread_t thread;
 	bool threaded;
 };
 
 struct task {
-	const char *node;
-	VEC(struct path *) paths;
-	VEC(struct end) ends;	 /* by rail */
-	struct strings contacts; /* empty unless this node takes part */
-	size_t first_port;
+	VEC(struct end) ends;
+	struct strings contacts;
 };
 
 static struct findings check_host(const struct inventory *inventory, const struct usage *usage)
@@ -39,18 +37,15 @@ static struct findings check_host(const struct inventory *inventory, const struc
 	EACH(endpoint, usage->endpoints)
 		if (endpoint->rdma)
 			PUSH(query.ports, endpoint->verbs.port);
-	return host_check_all(&query);
-}
 
-/* A verdict on NCCL's defaults must not pass for one on snccl's settings. */
-static void check_settings(struct findings *checks)
-{
-	if (getenv(RECORD_VARIABLE))
-		return;
-	FIND(checks, FINDING_NO_SETTINGS,
-	     .fact = "it set nothing, so NCCL's defaults and your variables are tested",
-	     .remedy = finding_kinds[FINDING_NO_SETTINGS].remedy,
-	     .devices = text_split("plugin", " "));
+	struct findings checks = host_check_all(&query);
+	/* A verdict on NCCL's defaults must not pass for one on snccl's settings. */
+	if (!getenv(RECORD_VARIABLE))
+		FIND(&checks, FINDING_NO_SETTINGS,
+		     .fact = "it set nothing, so NCCL's defaults and your variables are tested",
+		     .remedy = finding_kinds[FINDING_NO_SETTINGS].remedy,
+		     .devices = one_string("plugin"));
+	return checks;
 }
 
 static const char *open_ends(void *self, const char *node, const char *step_nodes)
@@ -62,117 +57,60 @@ static const char *open_ends(void *self, const char *node, const char *step_node
 	const char *job = getenv("SLURM_JOB_ID");
 	const char *step = getenv("SLURM_STEP_ID");
 
-	task->node = node;
 	*inventory = probe_node(node);
 	hello->step_nodes = step_nodes;
 	hello->gpus = gpus ? (int)strtol(gpus, NULL, 10) : 0;
-	hello->busy =
-		job && step && other_steps_read("", task->node, job, step) & OTHERS_OF_THIS_JOB;
+	hello->busy = job && step && other_steps_read("", node, job, step) & OTHERS_OF_THIS_JOB;
 	hello->usage = usage_here(inventory);
 	hello->checks = check_host(inventory, &hello->usage);
-	check_settings(&hello->checks);
 	EACH(endpoint, hello->usage.endpoints) {
 		struct path *path = NULL;
 
 		if (!endpoint->error)
 			path = (endpoint->rdma ? rdma_open : tcp_open)(endpoint, &endpoint->error);
 		endpoint->contact = path ? path->contact : NULL;
-		if (path)
-			PUSH(task->paths, path);
+		PUSH(task->ends, (struct end){ .path = path, .port = SIZE_MAX });
 	}
 	return ENCODE(code_greeting, hello);
 }
 
-/* The node finds which of its paths is on which rail by their contacts. */
-static void take_place(struct task *task, const struct order *order)
+/* An end finds its own number by its contact, which is random in part. */
+static void find_port(struct end *end, struct strings contacts)
 {
-	size_t node = 0;
-
-	while (node < order->nodes.n && !text_equal(order->nodes.at[node], task->node))
-		node++;
-	if (node == order->nodes.n)
-		return;
-
-	size_t rails = order->contacts.n / order->nodes.n;
-	task->contacts = order->contacts;
-	task->first_port = node * rails;
-	for (size_t port = task->first_port; task->ends.n < rails; port++) {
-		PUSH(task->ends, (struct end){ 0 });
-		EACH(path, task->paths)
-			if (text_equal((*path)->contact, order->contacts.at[port]))
-				LAST(task->ends)->path = *path;
-	}
+	for (size_t port = 0; port < contacts.n && end->path; port++)
+		if (text_equal(contacts.at[port], end->path->contact))
+			end->port = port;
 }
 
-static void find_peers(struct task *task, const struct order *order)
+static void find_peer(struct end *end, const struct order *order, struct strings contacts)
 {
-	size_t port = task->first_port;
-
-	EACH(end, task->ends) {
-		end->peer = port < order->hops.n ? port + (size_t)order->hops.at[port] : port;
-
-		bool paired = end->path && end->peer != port && end->peer < task->contacts.n;
-		end->peer_contact = paired ? task->contacts.at[end->peer] : NULL;
-		end->ticket = 0;
-		port++;
-	}
+	end->peer = end->port + (end->port < order->hops.n ? order->hops.at[end->port] : 0);
+	end->peer_contact =
+		end->peer != end->port && end->peer < contacts.n ? contacts.at[end->peer] : NULL;
 }
 
 static void *carry_out(void *argument)
 {
 	struct end *end = argument;
+	const struct order *order = end->order;
 	struct path *path = end->path;
-	const char **why = &end->result.why;
+	bool measured = order->rails && end->port % order->rails == (size_t)order->rail;
+	bool done = true;
 
-	if (end->order == ORDER_REACH)
+	if (order->kind == ORDER_PAIR && path->renew)
+		done = path->renew(path, &end->ticket, &end->result.why);
+	else if (order->kind == ORDER_JOIN && end->peer < order->tickets.n)
+		done = path->join(path, end->peer_contact, order->tickets.at[end->peer],
+				  &end->result.why);
+	else if (order->kind == ORDER_REACH)
 		end->result = path_reach(path);
-	else if (end->order == ORDER_JOIN ? !path->join(path, end->peer_contact, end->ticket, why) :
-					    path->renew && !path->renew(path, &end->ticket, why))
+	else if (order->kind == ORDER_LATENCY && measured)
+		end->result = path_latency(path);
+	else if (order->kind == ORDER_BANDWIDTH && measured)
+		end->result = path_bandwidth(path);
+	if (!done)
 		end->result.outcome = OUTCOME_DEAD;
 	return NULL;
-}
-
-/* Dead rails wait out their timeouts side by side. */
-static void on_all_at_once(struct task *task, enum order_kind order)
-{
-	EACH(end, task->ends) {
-		end->order = order;
-		end->threaded =
-			end->peer_contact && !pthread_create(&end->thread, NULL, carry_out, end);
-		if (end->peer_contact && !end->threaded)
-			carry_out(end);
-	}
-	EACH(end, task->ends)
-		if (end->threaded)
-			pthread_join(end->thread, NULL);
-}
-
-static struct reply obey(struct task *task, const struct order *order)
-{
-	struct reply reply = { .round = order->round };
-
-	if (order->kind == ORDER_PAIR)
-		find_peers(task, order);
-	if (order->kind == ORDER_JOIN)
-		EACH(end, task->ends)
-			end->ticket =
-				end->peer < order->tickets.n ? order->tickets.at[end->peer] : 0;
-	if (order->kind >= ORDER_PAIR && order->kind <= ORDER_REACH)
-		on_all_at_once(task, order->kind);
-	EACH(end, task->ends) {
-		if (end->peer_contact && end - task->ends.at == order->rail) {
-			if (order->kind == ORDER_LATENCY)
-				end->result = path_latency(end->path);
-			else if (order->kind == ORDER_BANDWIDTH)
-				end->result = path_bandwidth(end->path);
-		}
-		if (end->result.outcome > OUTCOME_PASSED)
-			end->peer_contact = NULL;
-		PUSH(reply.results, end->result);
-		PUSH(reply.tickets, end->ticket);
-		end->result = (struct result){ 0 };
-	}
-	return reply;
 }
 
 static const char *answer(void *self, const char *question)
@@ -183,15 +121,34 @@ static const char *answer(void *self, const char *question)
 	if (!DECODE(code_order, question, &order))
 		return NULL;
 	if (order.kind == ORDER_INTRODUCE)
-		take_place(task, &order);
-	if (!task->contacts.n)
-		return NULL;
+		task->contacts = order.contacts;
+	EACH(end, task->ends) {
+		if (order.kind == ORDER_INTRODUCE)
+			find_port(end, task->contacts);
+		if (order.kind == ORDER_PAIR)
+			find_peer(end, &order, task->contacts);
+		end->order = &order;
+		end->result = (struct result){ 0 };
+		/* Dead rails wait out their timeouts side by side. */
+		end->threaded = end->peer_contact && order.kind <= ORDER_REACH &&
+				!pthread_create(&end->thread, NULL, carry_out, end);
+		if (end->peer_contact && !end->threaded)
+			carry_out(end);
+	}
 
-	struct reply reply = obey(task, &order);
+	struct reply reply = { .round = order.round };
+	EACH(end, task->ends) {
+		if (end->threaded)
+			pthread_join(end->thread, NULL);
+		if (end->result.outcome > OUTCOME_PASSED)
+			end->peer_contact = NULL;
+		PUSH(reply.results, end->result);
+		PUSH(reply.tickets, end->peer_contact ? end->ticket : 0);
+	}
 	return ENCODE(code_reply, &reply);
 }
 
 bool preflight_serve(const char **error)
 {
-	return talk_serve((struct task_part){ open_ends, answer }, NEW(struct task), error);
+	return talk_serve(open_ends, answer, NEW(struct task), error);
 }

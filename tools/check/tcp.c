@@ -4,13 +4,10 @@
  * A caller gives the listener's token, then for each message its length and its bytes, which are
  * answered with one byte.
  */
-#include <endian.h>
 #include <errno.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -27,11 +24,6 @@ struct tcp {
 	uint32_t token;
 	int listener;
 	int out;
-};
-
-struct caller {
-	const struct tcp *tcp;
-	int socket;
 };
 
 static void set_patience(int socket, int ms)
@@ -67,46 +59,35 @@ static bool take_message(int socket)
 	return put(socket, "", 1, 0);
 }
 
-static void *serve_caller(void *argument)
-{
-	const struct caller *caller = argument;
-	uint32_t token;
+static void *serve(void *argument);
 
-	set_patience(caller->socket, PATH_PATIENCE_MS);
-	if (get(caller->socket, &token, sizeof(token), 0) && be32toh(token) == caller->tcp->token) {
-		set_patience(caller->socket, IDLE_MS);
-		while (take_message(caller->socket))
-			continue;
-	}
-	close(caller->socket);
-	return NULL;
-}
-
-static bool detach(void *(*function)(void *), void *argument)
+static bool listen_in_thread(struct tcp *tcp)
 {
 	pthread_t thread;
 
-	return !(errno = pthread_create(&thread, NULL, function, argument)) &&
-	       !pthread_detach(thread);
+	return !(errno = pthread_create(&thread, NULL, serve, tcp)) && !pthread_detach(thread);
 }
 
+/* Takes one caller, and leaves the listener to a new thread, so that none holds up the next. */
 static void *serve(void *argument)
 {
-	const struct tcp *tcp = argument;
+	struct tcp *tcp = argument;
+	uint32_t token;
+	int caller;
 
-	for (;;) {
-		int socket = accept4(tcp->listener, NULL, NULL, SOCK_CLOEXEC);
-
-		if (socket < 0) {
-			usleep(10000);
-			continue;
-		}
-
-		struct caller *caller = NEW(struct caller);
-		*caller = (struct caller){ tcp, socket };
-		if (!detach(serve_caller, caller))
-			close(socket);
+	while ((caller = accept4(tcp->listener, NULL, NULL, SOCK_CLOEXEC)) < 0 ||
+	       !listen_in_thread(tcp)) {
+		if (caller >= 0)
+			close(caller);
+		usleep(10000);
 	}
+	set_patience(caller, PATH_PATIENCE_MS);
+	if (get(caller, &token, sizeof(token), 0) && be32toh(token) == tcp->token) {
+		set_patience(caller, IDLE_MS);
+		while (take_message(caller))
+			continue;
+	}
+	close(caller);
 	return NULL;
 }
 
@@ -184,7 +165,7 @@ struct path *tcp_open(const struct endpoint *endpoint, const char **error)
 			     .out = -1 };
 	if (getrandom(&tcp->token, sizeof(tcp->token), 0) < 0 ||
 	    (tcp->listener = open_socket(tcp, endpoint->address, 0, false)) < 0 ||
-	    listen(tcp->listener, SOMAXCONN) || !detach(serve, tcp)) {
+	    listen(tcp->listener, SOMAXCONN) || !listen_in_thread(tcp)) {
 		failure(error, "cannot listen (%s)", strerror(errno));
 		return NULL;
 	}

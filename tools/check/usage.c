@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/usage.h"
+#include "tools/check/path.h"
 
 #include <unistd.h>
 

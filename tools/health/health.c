@@ -8,7 +8,7 @@
 #include "paths.h"
 #include "probe/probe.h"
 #include "slurm/plugstack.h"
-#include "tools/check/local.h"
+#include "tools/check/check.h"
 #include "tools/health/drain.h"
 #include "tools/health/history.h"
 

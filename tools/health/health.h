@@ -2,7 +2,7 @@
 /* One health check of this node, from finding its policy to draining it. */
 #pragma once
 
-#include "tools/check/result.h"
+#include "tools/check/check.h"
 
 #define DEFAULT_SETTLE_SECONDS 600
 

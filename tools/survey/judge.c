@@ -4,7 +4,7 @@
 
 #include "decide/compare.h"
 #include "decide/rails/rails.h"
-#include "tools/check/local.h"
+#include "tools/check/check.h"
 #include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 

@@ -97,7 +97,7 @@ static void print_model(const struct model *model, FILE *out)
 		text_counted(model->members.n, "node"), model_title(model));
 	print_roles(model, out);
 	EACH(group, summary.groups)
-		if (group->first->severity < SEVERITY_ERROR && group->nodes.n >= model->sound.n)
+		if (group->first.severity < SEVERITY_ERROR && group->nodes.n >= model->sound.n)
 			group->nodes.n = 0;
 	check_print_groups(&summary, SEVERITY_NOTE, "  change", out);
 	check_print_groups(&summary, SEVERITY_UNKNOWN, "  unknown", out);

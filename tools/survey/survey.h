@@ -6,7 +6,7 @@
 #pragma once
 
 #include "policy/site.h"
-#include "tools/check/summary.h"
+#include "tools/check/check.h"
 #include "tools/plan/plan.h"
 
 /* One port of a model. */
