@@ -47,6 +47,7 @@ include tools/lint/Makefile.inc
 include tools/logs/Makefile.inc
 include tools/plan/Makefile.inc
 include tools/survey/Makefile.inc
+include tools/why/Makefile.inc
 include cli/Makefile.inc
 include plugin/Makefile.inc
 include conf/Makefile.inc

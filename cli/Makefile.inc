@@ -13,4 +13,5 @@ snccl_SOURCES += \
 	cli/plan.c \
 	cli/profiles.c \
 	cli/show.c \
-	cli/survey.c
+	cli/survey.c \
+	cli/why.c

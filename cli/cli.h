@@ -20,8 +20,8 @@ struct command {
 };
 
 extern const struct command survey_command, show_command, plan_command, env_command, check_command,
-	health_command, fleet_command, profiles_command, lint_command, logs_command, agent_command,
-	coordinator_command;
+	health_command, fleet_command, profiles_command, lint_command, logs_command, why_command,
+	agent_command, coordinator_command;
 
 /* Prints "snccl: error: ..." and returns EXIT_USAGE. */
 #define cli_error(...) cli_refuse(fmt(__VA_ARGS__))

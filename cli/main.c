@@ -6,9 +6,9 @@
 #include "util/table.h"
 
 static const struct command *const commands[] = {
-	&survey_command, &show_command,	  &plan_command,  &env_command,
-	&check_command,	 &health_command, &fleet_command, &profiles_command,
-	&lint_command,	 &logs_command,	  &agent_command, &coordinator_command,
+	&survey_command, &show_command,	 &plan_command,	       &env_command,  &check_command,
+	&health_command, &fleet_command, &profiles_command,    &lint_command, &why_command,
+	&logs_command,	 &agent_command, &coordinator_command,
 };
 
 static void usage(FILE *out)

@@ -191,6 +191,24 @@ input.
 *--json*
 	Print a list of remarks.
 
+## why [OPTION...] [JOB[.STEP] [FILE...]]
+
+Says why a job failed, hangs or was slow, from the record that its steps leave,
+or from syslog in each _FILE_ (- is standard input). _JOB_ is as Slurm writes it,
+such as 1234, 1234_7 or 1234+1. It defaults to the job that the command runs in,
+or else the user's latest. A running job takes up to 6 s. The status is 1 if a
+cause is named, and 2 for a job that is not known.
+
+*--ras*
+	Also ask a running job's NCCL which rank is behind. This takes a step, and
+	declines before NCCL 2.29.2, which a query can crash.
+
+*-M*, *--cluster* _NAME_
+	Take the job of another cluster that shares the user's home.
+
+*--json*
+	Print all causes and steps as JSON.
+
 ## logs [--json] FILE...
 
 Reads the output of a job that ran with NCCL_DEBUG=INFO. Shows what each host
@@ -228,6 +246,9 @@ _DATADIR/snccl/profiles/_
 _DATADIR/snccl/examples/_
 	Inventories of made-up clusters, to try *plan* on.
 
+~/.local/state/snccl/
+	The record, unless the policy puts it elsewhere. Removing it is harmless.
+
 /run/snccl-health/
 	What *health* has seen since the boot. Removing it is harmless.
 
@@ -253,6 +274,7 @@ mpirun ./train
 Find out why a job was slow:
 
 ```
+snccl why 1234
 snccl lint job.sh
 snccl logs slurm-1234.out
 ```

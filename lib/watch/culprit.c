@@ -212,7 +212,7 @@ static bool is_cause(const struct wave *wave, int total)
 
 static const char *others_went_on(struct rank_groups later, int64_t since)
 {
-	return later.n ? fmt("the others went on for %lld s without it",
+	return later.n ? fmt("the others went on for %lld s",
 			     (long long)(merged(later).last - since) / 1000) :
 			 "the others ended after it";
 }

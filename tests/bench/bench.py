@@ -17,7 +17,8 @@ from measure import Bench, Figure
 
 BENCHMARKS = {each.__name__: each for each in (
     steps.step, steps.pair, steps.script, steps.tasks, steps.crowded, scale.coordinator,
-    scale.trials, scale.survey, files.plan, files.logs, watching.watch, watching.fleet)}
+    scale.trials, scale.survey, files.plan, files.logs, watching.watch, watching.ranks,
+    watching.why, watching.fleet)}
 
 
 def show(work: str, measured: str, target: str, detail: str) -> None:

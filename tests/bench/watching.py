@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import json
+import statistics
 import subprocess
 import tempfile
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Iterator
 
 from measure import Bench, Figure
+from rig import Cluster, roce_nodes, wait_for
 
 SAMPLE_SECONDS = 5
 WEEK = 7 * 86400 // SAMPLE_SECONDS
@@ -46,6 +48,59 @@ def watch(bench: Bench) -> Iterator[Figure]:
                  0.05, f"{seconds * 1000:.2f} ms a sample")
     # The C library keeps the stacks of a few threads. Five bytes a sample would exceed this.
     yield Figure(f"The watcher's growth over {samples:,} samples", growth, "KiB", 512)
+
+
+# A launcher with 8 ranks and 200 other children, all of which the agent has to look through.
+CROWDED_TASK = """for other in $(seq 200); do sleep 999 & done
+for rank in $(seq 0 7); do RANK=$((8 * SLURM_PROCID + rank)) sleep 999 3</dev/nvidia$rank & done
+touch up.$SLURM_PROCID; wait"""
+
+
+def ranks(bench: Bench) -> Iterator[Figure]:
+    """an agent that watches 8 rails and 8 ranks"""
+    seconds = max(30, 240 * min(bench.scale, 1))
+    with Cluster(roce_nodes(2), bench.prefix) as cluster:
+        running = cluster.spawn_srun(command=["sh", "-c", CROWDED_TASK])
+        wait_for("the tasks", cluster.path("up.1").exists)
+        time.sleep(seconds / 2)  # It searches for ranks more often while a step is young.
+        agent, = (process.pid for process in cluster.processes() if process.host == "n2")
+
+        def cpu_seconds() -> float:
+            lines = cluster.sh(f"cat /proc/{agent}/task/*/schedstat").splitlines()
+            return sum(int(line.split()[0]) for line in lines) / 1e9
+
+        before = cpu_seconds()
+        time.sleep(seconds)
+        used = cpu_seconds() - before
+        assert "16 are still running" in cluster.spawn("snccl", "why").wait().output
+        cluster.sh("scancel 1")
+        running.wait()
+    yield Figure("Watching 8 rails and 8 ranks beside 200 other processes", 100 * used / seconds,
+                 "%", 0.1, f"{used * 1000:.0f} ms of CPU in {seconds:.0f} s")
+
+
+def why(bench: Bench) -> Iterator[Figure]:
+    """snccl why on the record of 4,096 nodes"""
+    with tempfile.TemporaryDirectory() as folder:
+        policy = Path(folder, "snccl.conf")
+        policy.write_text(f"[site]\nrecord = {folder}\n")
+        cpu = float(subprocess.check_output([bench.crowd.with_name("ending"), folder, str(NODES)]))
+        record, = Path(folder).glob("*/*.jsonl")
+        for job in range(2, 2000):
+            record.with_name(f"unknown.{job}.{job}.0.0.jsonl").touch()
+        size = record.stat().st_size
+
+        def ask() -> float:
+            began = time.monotonic()
+            said = subprocess.run([bench.snccl, "why", "1"], capture_output=True, text=True,
+                                  env={"SNCCL_CONFIG": str(policy)}).stdout
+            assert "rank 20000 was killed" in said.splitlines()[0]
+            return time.monotonic() - began
+
+        took = statistics.median(bench.in_turns(10, ask)[0])
+    yield Figure(f"Judging and recording the end of {8 * NODES:,} ranks", cpu, "s", 0.5,
+                 f"{size / 1024:.1f} KiB of record")
+    yield Figure("`snccl why` on that record, among 2,000", took, "s", 0.5)
 
 
 def step_line(job: int) -> str:

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Runs jobs on a private three-node cluster while its ports fail, and then asks whom to blame."""
+"""Runs jobs on a private three-node cluster while ports and ranks fail, and asks whom to blame."""
 
 import sys
 from pathlib import Path
 
 from rig import CUT, Cluster, Step, roce_nodes, wait_for
 from rig.wire import rewire
+from training import Training
 
 TRAIN = """#!/bin/sh
 printf '%s: NCCL_SOCKET_IFNAME=%-8s NCCL_IB_TC=%s NCCL_IB_HCA=%s\\n' \\
@@ -47,6 +48,17 @@ def show_dying_job(cluster: Cluster) -> Step:
     return step
 
 
+def show_hang(cluster: Cluster) -> Step:
+    print("\n$ sbatch -N3 --gres=gpu:8 train.sh", flush=True)
+    training = Training(cluster, "--timeout=2")
+    training.order(2, "pause")
+    wait_for("the ranks to give up", lambda: training.why().status == 1)
+    training.cancel()
+    step = training.why()
+    print(f"$ scancel {training.job}\n$ snccl why {training.job}", step.output, sep="\n", end="")
+    return step
+
+
 def show_fleet(cluster: Cluster) -> Step:
     cluster.write("syslog", "\n".join(cluster.syslog.lines))
     step = cluster.run("snccl", "fleet", "syslog")
@@ -80,6 +92,10 @@ def main(prefix: Path) -> int:
         print("\nThat is mended. Then mlx5_5 on n2 fails again, under a job that is running.")
         as_told.append(show_dying_job(cluster).findings == ["link-down"] * 2)
         cluster.check_clean()
+
+        print("\nThat is mended. The next job hangs, as one rank is stuck in its data loader.")
+        cluster.set_port(n2, n2.port("mlx5_5"), "active")
+        as_told.append("n3: rank 2 " in show_hang(cluster).output)
 
         print("\nIn the morning, the admin asks which nodes hurt jobs.")
         as_told.append(show_fleet(cluster).status == 1)

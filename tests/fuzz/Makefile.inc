@@ -6,7 +6,8 @@ tests_fuzz_fuzz_SOURCES = \
 	tests/fuzz/main.c tests/fuzz/fuzz.h \
 	tests/fuzz/site.c \
 	tests/fuzz/step.c \
-	tests/fuzz/tools.c
+	tests/fuzz/tools.c \
+	tests/fuzz/why.c
 tests_fuzz_fuzz_CPPFLAGS = $(AM_CPPFLAGS) -DTOP_SOURCE_FOLDER='"$(abs_srcdir)"'
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 CLEANFILES += tests/fuzz/fuzz

@@ -12,7 +12,7 @@ struct target {
 };
 
 extern const struct target site_targets[], step_targets[], tool_targets[], check_targets[],
-	fleet_targets[];
+	fleet_targets[], why_targets[];
 
 /* What must hold, whatever the input. */
 #define MUST(condition) ((condition) ? (void)0 : broken(#condition, __FILE__, __LINE__))

@@ -140,8 +140,8 @@ static void load_examples(void)
 /* Without a name, it lists them. */
 static const struct target *target_named(const char *name)
 {
-	const struct target *const tables[] = { site_targets, step_targets, tool_targets,
-						check_targets, fleet_targets };
+	const struct target *const tables[] = { site_targets,  step_targets,  tool_targets,
+						check_targets, fleet_targets, why_targets };
 
 	for (size_t i = 0; i < COUNT(tables); i++)
 		for (const struct target *target = tables[i]; target->name; target++) {

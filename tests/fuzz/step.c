@@ -13,6 +13,7 @@
 #include "slurm/step.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/plan/plan.h"
+#include "watch/culprit.h"
 #include "watch/history.h"
 #include "watch/story.h"
 #include "watch/traffic.h"
@@ -80,8 +81,15 @@ static void tell_faults(struct faults faults)
 	history_add_news(&history, "n1", faults);
 	history_add_last(&history, "n2", faults);
 	fold_findings(history_take_news(&history));
-	fold_findings(history_explain_failure(&history));
+	fold_findings(history_conclude(&history, (struct port_tallies){ 0 }, true));
 	mem_free(&history.arena);
+}
+
+static void tell_ranks(struct ranks ranks, int64_t now)
+{
+	EACH(rank, ranks)
+		rank->node = rank->pid % 2 ? "n1" : "n2";
+	fold_findings(culprit_find(ranks_fold(ranks), now, (struct finding_set){ 0 }));
 }
 
 static void run_packet(const char *text, size_t size)
@@ -97,6 +105,7 @@ static void run_packet(const char *text, size_t size)
 	MUST(!strchr(line, '\n') && packet_decode(text_copy(line), "n1", &again));
 	MUST(text_equal(packet_encode(again), line));
 	tell_review(packet.review);
+	tell_ranks(packet.seen.ranks, packet.seen.time);
 	tell_faults(packet.seen.faults);
 	if (packet.type == PACKET_CHOICE)
 		use_choice(&packet.choice);
@@ -148,28 +157,33 @@ static void sow_packet(void)
 		PACKET_SEEN, .options = step_options,
 		.seen.faults = {
 			{ &(struct fault){ "mlx5_0", LINK_FAULT_FLAP, .count = 2 }, 1 } } }));
+	seed(packet_encode((struct packet){
+		PACKET_SEEN, .options = step_options,
+		.seen.ranks = { { &(struct rank){ PROCESS_RANK, 9, 3, 4, 137, 5, RANK_BLOCKED, 1,
+						  .detail = "io" },
+				  1 } } }));
 }
 
-struct script {
+struct dialogue {
 	struct offers offers;
 	VEC(struct answer) answers;
 };
 
-static struct script script_of(const char *text)
+static struct dialogue dialogue_of(const char *text)
 {
-	struct script script = { 0 };
+	struct dialogue dialogue = { 0 };
 
 	for (char *rest = text_copy(text); rest;) {
 		struct packet packet;
 
-		if (!packet_decode(strsep(&rest, "\n"), fmt("n%zu", script.offers.n), &packet))
+		if (!packet_decode(strsep(&rest, "\n"), fmt("n%zu", dialogue.offers.n), &packet))
 			continue;
 		if (packet.type == PACKET_OFFER && !packet.options.abstain)
-			PUSH(script.offers, packet.offer);
+			PUSH(dialogue.offers, packet.offer);
 		if (packet.type == PACKET_ANSWER)
-			PUSH(script.answers, packet.answer);
+			PUSH(dialogue.answers, packet.answer);
 	}
-	return script;
+	return dialogue;
 }
 
 static struct answer answer_to(struct question question, enum attempt attempt)
@@ -194,23 +208,23 @@ static struct answer answer_to(struct question question, enum attempt attempt)
 }
 
 /* Nodes answer in turn as the input says. When that runs out, all that is asked goes one way. */
-static bool converse(struct agreement *agreement, struct script script, enum attempt later)
+static bool converse(struct agreement *agreement, struct dialogue dialogue, enum attempt later)
 {
 	for (size_t round = 0, next = 0; round < MOST_ROUNDS; round++) {
 		enum agreement_state state = agreement_advance(agreement);
 
 		if (state == AGREEMENT_DONE)
 			return true;
-		if (state == AGREEMENT_WAITS && next >= script.answers.n)
+		if (state == AGREEMENT_WAITS && next >= dialogue.answers.n)
 			return false;
-		for (size_t node = 0; node < script.offers.n; node++, next++) {
+		for (size_t node = 0; node < dialogue.offers.n; node++, next++) {
 			struct answer answer = { 0 };
 
 			if (state == AGREEMENT_ASKS)
 				answer = answer_to(agreement_question(agreement, node), later);
 			agreement_answer(agreement, node,
-					 next < script.answers.n ? &script.answers.at[next] :
-								   &answer);
+					 next < dialogue.answers.n ? &dialogue.answers.at[next] :
+								     &answer);
 		}
 	}
 	return false;
@@ -218,20 +232,20 @@ static bool converse(struct agreement *agreement, struct script script, enum att
 
 static void run_agreement(const char *text, size_t size)
 {
-	struct script script = script_of(text);
+	struct dialogue dialogue = dialogue_of(text);
 
-	if (!script.offers.n)
+	if (!dialogue.offers.n)
 		return;
 
-	struct agreement *agreement = agreement_open(script.offers);
-	if (!converse(agreement, script, size % 4 ? ATTEMPT_OK : ATTEMPT_FAILED)) {
-		MUST(script.answers.n);
+	struct agreement *agreement = agreement_open(dialogue.offers);
+	if (!converse(agreement, dialogue, size % 4 ? ATTEMPT_OK : ATTEMPT_FAILED)) {
+		MUST(dialogue.answers.n);
 		return;
 	}
 
 	struct decision decision = agreement_close(agreement);
 	fold_findings(decision.findings);
-	for (size_t i = 0; i < script.offers.n; i++) {
+	for (size_t i = 0; i < dialogue.offers.n; i++) {
 		struct packet packet = { PACKET_CHOICE, .choice = decision.choices[i] };
 
 		MUST(packet_decode(packet_encode(packet), NULL, &packet));
@@ -309,7 +323,7 @@ static void run_report(const char *text, size_t size)
 			EACH(report, packet.seen.reports)
 				PUSH(story.reports, *report);
 
-	struct events events = story_finish(&story, (struct findings){ 0 });
+	struct events events = story_finish(&story, (struct findings){ 0 }, 0);
 	EACH(event, events) {
 		struct strings lines = user_lines(event);
 

@@ -2,11 +2,13 @@
 """PyTorch's all-reduce over Gloo, from a program with no network line."""
 
 import os
+import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from peers import awkward_nodes, carriers, client, right_sums, sums
-from rig import HEAD_ADDRESS
+from rig import HEAD_ADDRESS, wait_for
 
 TORCH = Path(os.environ["TORCH_FOLDER"])
 PYTHON = f"{TORCH}/bin/python"
@@ -98,3 +100,30 @@ def test_pytorch_meets_over_ipv6(start):
                         command=[TORCHRUN, client(cluster, "train.py")])
     assert sums(step) == right_sums(2)
     assert carriers(cluster) == {"fast"}
+
+
+@contextmanager
+def endless_torchrun(cluster):
+    """Two nodes with two ranks each. It gives srun, and the ranks' process ids."""
+    running = cluster.spawn_srun("--nccl-profile=torch", "--gres=gpu:2",
+                                 command=[TORCHRUN, client(cluster, "endless.py")])
+    wait_for("the ranks", lambda: running.output.count(" has pid ") == 4, 120)
+    try:
+        yield running, dict(re.findall(r"rank (\d) has pid (\d+)", running.output))
+    finally:
+        cluster.sh("scancel 1 || :")
+
+
+def test_the_rank_that_was_killed_is_named_and_not_those_that_torchrun_ends(cluster):
+    with endless_torchrun(cluster) as (running, pids):
+        cluster.sh(f"kill -KILL {pids['3']}")
+        assert "n2: rank 3 was killed by signal 9" in running.wait().finding("rank-killed")
+    assert "n2: rank 3 was killed" in cluster.run("snccl", "why").output.splitlines()[0]
+
+
+def test_the_rank_that_was_stopped_is_named_while_the_others_wait_and_once_they_give_up(cluster):
+    with endless_torchrun(cluster) as (running, pids):
+        cluster.sh(f"kill -STOP {pids['1']}")
+        assert "n1: rank 1 is stopped" in cluster.spawn("snccl", "why", "1").wait().output
+        step = running.wait()
+    assert step.findings == ["rank-stopped"] and "n1: rank 1 was stopped" in step.output

@@ -70,4 +70,5 @@ tests_unit_run_SOURCES += \
 	tests/unit/util.c \
 	tests/unit/variable.c \
 	tests/unit/watch.c \
+	tests/unit/why.c \
 	tests/unit/winner.c

@@ -82,6 +82,7 @@ static bool take_members(struct span object, struct entry *entry)
 	struct span value;
 	bool at_nodes = false;
 
+	entry->whole = object;
 	while (span_next_member(&object, &key, &value)) {
 		struct span *member = member_of(entry, key);
 

@@ -15,6 +15,7 @@ enum line_kind {
 /* The members of output/syslog_line.c's object, as JSON text. Those that a line lacks are empty. */
 struct entry {
 	enum line_kind kind;
+	struct span whole; /* the object itself, and whatever follows it */
 	struct span job;
 	struct span step;
 	struct span event;

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* "snccl why": lines of the record or of syslog become steps, and the steps a verdict. */
+#pragma once
+
+#include "model/finding.h"
+#include "model/rank.h"
+#include "model/tally.h"
+#include "util/index.h"
+#include "util/lines.h"
+
+/* What one line says of a step, or all of them together. */
+struct step {
+	const char *id; /* as in step_options */
+	const char *job;
+	const char *name; /* "0" or "batch" */
+	int restarts;
+	int64_t time; /* of its last line, in seconds since 1970 */
+	size_t order; /* in which that was read */
+
+	bool launched;
+	bool for_script;
+	bool refused;
+	size_t nodes;
+	const char *transport; /* NULL if nothing was agreed */
+	int rails_used;
+	int rails_present;
+	struct messages launch;
+
+	int64_t began; /* in milliseconds; 0 if nothing is known of its run */
+	bool recorded; /* that is from the record, where a line outdates the one before */
+	bool ended;
+	bool failed;
+	struct messages later;
+	struct rank_groups ranks;
+	struct rank_groups judged; /* with those of the steps that ran beside it */
+	struct port_tallies ports;
+};
+
+struct steps {
+	VEC(struct step);
+};
+
+struct ras_verdict {
+	const char *remark; /* NULL unless --ras was given */
+	struct findings findings;
+};
+
+/* Fill in the first three, and give it lines. */
+struct reading {
+	const char *job;  /* "12" or "12_3" */
+	const char *step; /* NULL for all */
+	int64_t now;	  /* in milliseconds since 1970 */
+	struct ras_verdict ras;
+	struct steps lines;
+	struct index seen;
+	size_t skipped; /* as torn or foreign */
+	size_t newer;	/* those of them that a later release wrote */
+};
+
+/* read.c. False unless it is JOB[.STEP] as Slurm writes it. */
+bool reading_open(struct reading *reading, const char *wanted);
+const char *reading_take(void *context, struct line line); /* a line_taker for it */
+
+/* The job that was last written of, or NULL. */
+const char *record_latest_job(struct strings folders, const char *cluster);
+
+/* Returns the other clusters that have such a job. */
+struct strings reading_from_record(struct reading *reading, struct strings folders,
+				   const char *cluster);
+
+struct cause {
+	struct message message;
+	const struct step *step; /* NULL for what RAS has said */
+};
+
+struct verdict {
+	const char *id;
+	bool running;		  /* so Slurm says */
+	struct steps steps;	  /* of its last run */
+	const struct step *focus; /* the one that tells the most; NULL if there are none */
+	VEC(struct cause) causes; /* the likeliest first */
+	int restarts;
+	const struct cause *before; /* that of a run before it was requeued; may be NULL */
+	struct strings also;	    /* other tasks of its array that have a cause */
+	const char *remark;	    /* on asking RAS; may be NULL */
+	size_t skipped;
+};
+
+/* verdict.c */
+struct verdict verdict_of(struct reading *reading, bool running);
+
+/* Whether a cause is one that makes a job fail or hang, and not only crawl. */
+bool verdict_explains(const struct verdict *verdict);
+
+/* Whether the job may still be running, for all that the lines say. */
+bool verdict_is_open(const struct verdict *verdict);
+
+/* print.c */
+void verdict_print(const struct verdict *verdict, FILE *out);
+void verdict_print_json(const struct verdict *verdict, FILE *out);
