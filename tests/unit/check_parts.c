@@ -7,7 +7,7 @@
 #include "slurm/whole_job.h"
 #include "tests/unit/test.h"
 #include "tools/check/check.h"
-#include "tools/check/host/rules.h"
+#include "tools/check/host/checks.h"
 #include "tools/check/path.h"
 #include "util/child.h"
 #include "util/clock.h"

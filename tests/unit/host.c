@@ -1,25 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The judging half of the host checks: a healthy node, one fault, and what is said. */
-#include "tests/unit/test.h"
-#include "tools/check/host/rules.h"
+/* The host checks: a healthy node, one fault, and what is said. */
+#include <linux/pci_regs.h>
+#include <sys/stat.h>
+
+#include "tests/unit/tree.h"
+#include "tools/check/host/checks.h"
+
+#define DEVICES "sys/bus/pci/devices/"
 
 struct node {
 	struct inventory inventory;
-	struct host_facts facts;
+	struct host_query facts;
 	struct port *port;
-	struct host_rail *rail;
-	struct host_gpu *gpu;
+	struct dcb *dcb;
 };
 
-static struct pcie_path path_to(const struct pci *pci)
+static void set(const char *device, const char *files)
 {
-	struct pcie_path path = { .iommu = IOMMU_PASSTHROUGH };
+	tree_files(fmt(DEVICES "%s", device), files);
+}
 
-	for (size_t i = 0; i <= pci->bridges.n; i++)
-		PUSH(path.hops,
-		     (struct pcie_hop){ i < pci->bridges.n ? pci->bridges.at[i] : pci->address, 16,
-					16, 32, 32, ACS_DIRECT });
-	return path;
+static void drop(const char *path)
+{
+	ck_assert_int_eq(rename(fmt("%s/%s", test_folder(), path),
+				fmt("%s/%s", test_folder(), basename(path))),
+			 0);
+}
+
+/* ACS is the second of the bridge's capabilities. */
+static void set_acs(const char *bridge, uint8_t control, size_t readable)
+{
+	uint8_t config[4096] = { [0x100] = PCI_EXT_CAP_ID_ERR,
+				 [0x103] = 0x20,
+				 [0x200] = PCI_EXT_CAP_ID_ACS,
+				 [0x204] = 0x1f,
+				 [0x206] = control };
+	FILE *file = fopen(test_file(fmt(DEVICES "%s/config", bridge), ""), "we");
+
+	fwrite(config, 1, readable, file);
+	fclose(file);
+}
+
+static void set_mode(mode_t mode)
+{
+	ck_assert_int_eq(chmod(test_file("dev/infiniband/uverbs0", ""), mode), 0);
+}
+
+static void make_tree(void)
+{
+	struct strings devices = text_split("root up down0 down1 nic gpu", " ");
+
+	EACH(device, devices) {
+		set(*device,
+		    "current_link_width=16;max_link_width=16;current_link_speed=32.0 GT/s PCIe;"
+		    "max_link_speed=32.0 GT/s PCIe;iommu_group/type=identity");
+		set_acs(*device, 0, 4096);
+	}
+	tree_files("sys/module", "nvidia/refcnt=1;ib_uverbs/refcnt=1");
+	test_file("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX Open Kernel Module for");
 }
 
 /* One RoCE rail beside one NVIDIA GPU, with DSCP 26 on the lossless priority 3. */
@@ -48,22 +86,18 @@ static struct node *healthy(void)
 					      .memlock = MEMLOCK_UNLIMITED };
 	PUSH(node->inventory.ports, port);
 	PUSH(node->inventory.gpus, gpu);
-	node->facts = (struct host_facts){
+	node->facts = (struct host_query){
 		.inventory = &node->inventory,
 		.traffic_class = 106,
-		.software = { .kernel = "6.8.0",
-			      .x86 = true,
-			      .modules = text_split("nvidia ib_uverbs", " "),
-			      .rdma_drivers = text_split("mlx5_core of Linux 6.8.0", ","),
-			      .nvidia_module = NVIDIA_OPEN,
-			      .rocm = "" },
+		.root = test_folder(),
+		.system = { .release = "6.8.0", .machine = "x86_64" },
+		.readings = NEW_N(struct link_reading, 2),
 	};
 	node->port = node->inventory.ports.at;
-	PUSH(node->facts.rails,
-	     (struct host_rail){ node->port, "mlx5_0:1", path_to(&port.pci), dcb, .file_mode = 0 });
-	PUSH(node->facts.gpus, (struct host_gpu){ node->inventory.gpus.at, path_to(&gpu.pci) });
-	node->rail = node->facts.rails.at;
-	node->gpu = node->facts.gpus.at;
+	PUSH(node->facts.ports, node->port);
+	PUSH(node->facts.dcbs, dcb);
+	node->dcb = node->facts.dcbs.at;
+	make_tree();
 	return node;
 }
 
@@ -121,11 +155,11 @@ TEST(what_cannot_be_read_is_unknown)
 					  "kernel-modules gpudirect firmware gpu-driver",
 					  " ");
 
-	node->rail->dcb = (struct dcb){ 0 };
-	node->rail->pcie.hops.at[1] = (struct pcie_hop){ .address = "up" };
-	LAST(node->gpu->pcie.hops)->width = 0;
-	node->gpu->pcie.iommu = IOMMU_UNKNOWN;
-	node->facts.software.modules.n = 0;
+	*node->dcb = (struct dcb){ 0 };
+	drop(DEVICES "up");
+	set("gpu", "current_link_width=255");
+	drop(DEVICES "gpu/iommu_group");
+	drop("sys/module");
 	node->port->firmware = "";
 	node->inventory.gpu_driver = "";
 	EACH(name, names)
@@ -142,7 +176,7 @@ TEST(low_memlock_matters_only_with_rdma)
 	assert_contains(said(node), "memlock warning");
 	node->inventory.memlock = 64 << 10;
 	assert_contains(said(node), "memlock failed: only 64 KiB");
-	node->facts.rails.n = 0;
+	node->facts.ports.n = 0;
 	ck_assert_str_eq(said(node), "");
 }
 
@@ -177,7 +211,7 @@ TEST_LOOP(what_a_job_could_cause_or_bring_along_fails_no_node, 3)
 	struct node *node = healthy();
 
 	node->inventory.memlock = 64 << 10;
-	node->rail->file_mode = 0666;
+	set_mode(0666);
 	node->port->access = faults[_i];
 	ck_assert(findings_fatal(judge(node)));
 	node->facts.for_all_jobs = true;
@@ -189,9 +223,9 @@ TEST(a_device_that_only_root_can_open_fails_the_node_though_root_asks)
 	struct node *node = healthy();
 
 	node->facts.for_all_jobs = true;
-	node->rail->file_mode = 0660;
+	set_mode(0660);
 	ck_assert_str_eq(said(node), "");
-	node->rail->file_mode = 0600;
+	set_mode(0600);
 	assert_contains(said(node),
 			"device-access failed: /dev/infiniband/uverbs0 opens only for root");
 }
@@ -199,12 +233,11 @@ TEST(a_device_that_only_root_can_open_fails_the_node_though_root_asks)
 TEST(a_rail_slower_than_the_others_warns)
 {
 	struct node *node = healthy();
-	struct host_rail second = *node->rail;
 	struct port slow = *node->port;
 
 	slow.rate = 200;
-	second.port = &slow;
-	PUSH(node->facts.rails, second);
+	PUSH(node->facts.ports, &slow);
+	PUSH(node->facts.dcbs, *node->dcb);
 	ck_assert_str_eq(said(node), "port-state warning: active at 200 Gb/s, beside rails of 400");
 }
 
@@ -223,7 +256,7 @@ TEST(a_card_that_trusts_pcp_misses_the_lossless_priority)
 {
 	struct node *node = healthy();
 
-	node->rail->dcb.trust = TRUST_PCP;
+	node->dcb->trust = TRUST_PCP;
 	assert_contains(said(node), "dcb-trust warning");
 	assert_contains(said(node), "pfc warning: DSCP 26 travels on priority 0");
 	node->facts.service_level = 3;
@@ -244,7 +277,7 @@ TEST(a_lossy_fabric_is_fine_until_a_class_is_chosen)
 {
 	struct node *node = healthy();
 
-	node->rail->dcb.pfc = 0;
+	node->dcb->pfc = 0;
 	assert_contains(said(node), "pfc warning: PFC is off");
 	node->facts.traffic_class = NO_CLASS;
 	ck_assert_str_eq(said(node), "");
@@ -255,7 +288,7 @@ TEST(infiniband_has_no_priorities_to_check)
 	struct node *node = healthy();
 
 	node->port->link_layer = LINK_INFINIBAND;
-	node->rail->dcb = (struct dcb){ 0 };
+	*node->dcb = (struct dcb){ 0 };
 	ck_assert_str_eq(said(node), "");
 }
 
@@ -263,9 +296,9 @@ TEST(a_degraded_link_is_found_above_the_card_too)
 {
 	struct node *node = healthy();
 
-	node->rail->pcie.hops.at[2].width = 1;
+	set("down1", "current_link_width=1");
 	ck_assert_str_eq(said(node), "");
-	node->rail->pcie.hops.at[1].speed = 8;
+	set("up", "current_link_speed=8.0 GT/s PCIe");
 	ck_assert_str_eq(said(node), "pcie-link warning: bridge up runs at 8 GT/s instead of 32");
 }
 
@@ -273,8 +306,8 @@ TEST(an_older_slot_warns_only_if_it_limits_the_port)
 {
 	struct node *node = healthy();
 
-	node->rail->pcie.hops.at[2].most_speed = 16;
-	node->rail->pcie.hops.at[3].speed = 16;
+	set("down1", "max_link_speed=16.0 GT/s PCIe");
+	set("nic", "current_link_speed=16.0 GT/s PCIe");
 	assert_contains(said(node), "x16 at 16 GT/s carries 252 of the port's 400 Gb/s");
 	node->port->rate = 200;
 	ck_assert_str_eq(said(node), "");
@@ -284,9 +317,9 @@ TEST(an_idle_gpu_is_judged_by_its_width_alone)
 {
 	struct node *node = healthy();
 
-	LAST(node->gpu->pcie.hops)->speed = 2.5;
+	set("gpu", "current_link_speed=2.5 GT/s PCIe");
 	ck_assert_str_eq(said(node), "");
-	LAST(node->gpu->pcie.hops)->width = 8;
+	set("gpu", "current_link_width=8");
 	ck_assert_str_eq(said(node), "gpu-pcie-link warning: its link runs at x8 instead of x16");
 }
 
@@ -294,19 +327,21 @@ TEST(acs_matters_on_the_switch_and_not_on_the_root_port)
 {
 	struct node *node = healthy();
 
-	node->gpu->pcie.hops.at[0].acs = ACS_REDIRECTS;
+	set_acs("root", PCI_ACS_RR, 4096);
 	ck_assert_str_eq(said(node), "");
-	node->gpu->pcie.hops.at[2].acs = ACS_REDIRECTS;
+	set_acs("down0", PCI_ACS_SV | PCI_ACS_RR | PCI_ACS_CR, 4096);
 	assert_contains(said(node), "acs warning: on at bridge down0,");
+	set_acs("down0", 0, 64);
+	assert_contains(said(node), "acs unknown");
 }
 
 TEST(a_translating_iommu_warns_on_x86)
 {
 	struct node *node = healthy();
 
-	node->rail->pcie.iommu = IOMMU_TRANSLATES;
+	set("nic", "iommu_group/type=DMA");
 	assert_contains(said(node), "iommu warning");
-	node->facts.software.x86 = false;
+	node->facts.system = (struct utsname){ .release = "6.8.0", .machine = "aarch64" };
 	ck_assert_str_eq(said(node), "");
 }
 
@@ -314,13 +349,13 @@ TEST(gpudirect_needs_peermem_or_the_open_driver_on_a_recent_kernel)
 {
 	struct node *node = healthy();
 
-	node->facts.software.kernel = "5.4.0-150-generic";
+	node->facts.system = (struct utsname){ .release = "5.4.0-150-generic" };
 	assert_contains(said(node), "gpudirect unknown");
-	node->facts.software.nvidia_module = NVIDIA_PROPRIETARY;
+	test_file("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module");
 	assert_contains(said(node), "gpudirect warning");
-	PUSH(node->facts.software.modules, "nvidia_peermem");
+	test_file("sys/module/nvidia_peermem/refcnt", "1");
 	assert_contains(said(node), "gpudirect warning: peermem is loaded, but NCCL before 2.23");
-	PUSH(node->facts.software.memory_peers, "nv_mem");
+	test_file("sys/kernel/mm/memory_peers/nv_mem/version", "1");
 	ck_assert_str_eq(said(node), "");
 }
 
@@ -330,9 +365,9 @@ TEST(an_amd_node_is_asked_for_amds_software)
 
 	node->inventory.gpus.at[0].vendor = GPU_AMD;
 	assert_contains(said(node), "kernel-modules failed: there are GPUs, but amdgpu");
-	PUSH(node->facts.software.modules, "amdgpu");
-	PUSH(node->facts.software.memory_peers, "amdkfd");
-	node->facts.software.rocm = "6.3.1";
+	test_file("sys/module/amdgpu/refcnt", "1");
+	test_file("sys/kernel/mm/memory_peers/amdkfd/version", "1");
+	test_file("opt/rocm/.info/version", "6.3.1\n");
 	ck_assert_str_eq(said(node), "");
 	ck_assert_pstr_eq(comparable(node, "rocm"), "6.3.1");
 }
@@ -342,8 +377,10 @@ TEST(a_card_without_its_rdma_module_is_noticed)
 	struct node *node = healthy();
 
 	node->inventory.ports.n = 0;
-	node->facts.rails.n = 0;
-	PUSH(node->facts.software.bound_drivers, "mlx5_core");
+	node->facts.ports.n = 0;
+	tree_files("sys/bus/pci/drivers/mlx5_core", "bind=");
+	ck_assert_str_eq(said(node), "");
+	tree_files("sys/bus/pci/drivers/mlx5_core", "0000:04:00.0=");
 	assert_contains(said(node), "kernel-modules warning: mlx5_ib is not loaded");
 }
 
@@ -360,4 +397,45 @@ TEST(reading_a_real_node_calls_no_made_up_card_healthy)
 		unknown += strings_have(check->devices, "mlx5_0:1") &&
 			   check->severity == SEVERITY_UNKNOWN;
 	ck_assert_int_eq(unknown, 3); /* dcb-trust, pfc and pcie-link */
+}
+
+TEST(a_virtual_function_has_its_cards_link)
+{
+	struct node *node = healthy();
+
+	node->port->pci.address = "vf";
+	set("vf", "current_link_width=0;current_link_speed=Unknown;iommu_group/type=identity");
+	tree_link(DEVICES "vf/physfn", DEVICES "nic");
+	ck_assert_pstr_eq(comparable(node, "pcie-link"), "x16 at 32 GT/s");
+	set("nic", "current_link_speed=2.5 GT/s PCIe");
+	ck_assert_str_eq(said(node), "pcie-link warning: its link runs at 2.5 GT/s instead of 32");
+	set("nic", "current_link_width=8");
+	ck_assert_str_eq(said(node), "pcie-link warning: its link runs at x8 instead of x16");
+}
+
+TEST(the_iommu_is_off_only_where_a_group_would_show)
+{
+	struct node *node = healthy();
+
+	node->facts.ports.n = 0;
+	drop(DEVICES "gpu/iommu_group");
+	assert_contains(said(node), "iommu unknown");
+	tree_files("sys/kernel/iommu_groups/7", "type=DMA-FQ");
+	ck_assert_pstr_eq(comparable(node, "iommu"), "off");
+	tree_link(DEVICES "gpu/iommu_group", "sys/kernel/iommu_groups/7");
+	assert_contains(said(node), "iommu warning: it translates");
+	tree_files("sys/kernel/iommu_groups/7", "type=identity");
+	ck_assert_pstr_eq(comparable(node, "iommu"), "passthrough");
+}
+
+TEST(drivers_and_plugins_are_found)
+{
+	struct node *node = healthy();
+
+	test_file("sys/module/mlx5_core/version", "24.10");
+	test_file("lib/librccl-anp.so", "");
+	node->facts.library_path = fmt("%s/lib", test_folder());
+	ck_assert_pstr_eq(comparable(node, "rdma-driver"), "mlx5_core 24.10");
+	assert_contains(comparable(node, "net-plugin"), "librccl-anp.so");
+	ck_assert_pstr_eq(comparable(node, "gpudirect"), "through DMA-BUF");
 }

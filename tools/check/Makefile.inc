@@ -1,11 +1,8 @@
 libprograms_a_SOURCES += \
 	tools/check/check.h \
 	tools/check/host/checks.c tools/check/host/checks.h \
-	tools/check/host/installed.c \
 	tools/check/host/pcie.c \
-	tools/check/host/pcie_path.c \
 	tools/check/host/rails.c \
-	tools/check/host/rules.h \
 	tools/check/host/software.c \
 	tools/check/json.c \
 	tools/check/judge_hosts.c \

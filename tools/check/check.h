@@ -141,6 +141,9 @@ void check_judge_launch(struct check_result *result, struct findings launch);
 void check_judge_hosts(struct check_result *result);
 void check_judge_traffic(struct check_result *result);
 
+/* Keeps one finding for all of a node's ports or GPUs of which the same is said. */
+void fold_devices(struct findings *folded, struct finding finding);
+
 /* A figure with about three digits. */
 const char *figure(double value);
 

@@ -35,34 +35,40 @@ void check_judge_launch(struct check_result *result, struct findings launch)
 	}
 }
 
-static bool say_the_same(const struct finding *a, const struct finding *b)
+void fold_devices(struct findings *folded, struct finding finding)
 {
-	return a->code == b->code && a->severity == b->severity && text_equal(a->fact, b->fact);
+	EACH(same, *folded)
+		if (same->code == finding.code && same->severity == finding.severity &&
+		    text_equal(same->fact, finding.fact)) {
+			strings_append(&same->devices, finding.devices);
+			return;
+		}
+	PUSH(*folded, finding);
+	LAST(*folded)->devices = (struct strings){ 0 };
+	strings_append(&LAST(*folded)->devices, finding.devices);
 }
 
-/* One finding for all of a node's ports or GPUs of which a check says the same. */
-static void judge_check(struct check_result *result, const struct check_peer *peer,
-			const struct finding *check)
+static void judge_checks(struct check_result *result, const struct check_peer *peer)
 {
-	struct strings devices = { 0 };
-	bool all = true;
+	size_t verdicts[FINDING_COUNT] = { 0 };
+	struct findings folded = { 0 };
 
-	EACH(other, peer->hello.checks) {
-		if (!say_the_same(other, check))
-			all &= other->code != check->code;
-		else if (other < check)
-			return;
-		else if (other->devices.n)
-			PUSH(devices, other->devices.at[0]);
+	EACH(check, peer->hello.checks)
+		fold_devices(&folded, *check);
+	EACH(check, folded)
+		verdicts[check->code]++;
+	KEEP(check, folded, check->severity != SEVERITY_OK);
+	EACH(check, folded) {
+		struct strings devices = check->devices;
+		const char *subject =
+			devices.n ? strings_join(devices, ", ") : finding_kinds[check->code].name;
+
+		if (verdicts[check->code] == 1 && devices.n > 2)
+			subject = fmt("%s to %s", devices.at[0], *LAST(devices));
+		FIND(check_list(result, check->severity == SEVERITY_ERROR), check->code, peer->name,
+		     fmt("%s: %s", subject, check->fact), check->effect, check->remedy,
+		     check->severity, devices);
 	}
-
-	const char *subject = !devices.n ? finding_kinds[check->code].name :
-			      all && devices.n > 2 ?
-					   fmt("%s to %s", devices.at[0], *LAST(devices)) :
-					   strings_join(devices, ", ");
-	FIND(check_list(result, check->severity == SEVERITY_ERROR), check->code, peer->name,
-	     fmt("%s: %s", subject, check->fact), check->effect, check->remedy, check->severity,
-	     devices);
 }
 
 /* Ports are named differently from node to node, so a node's facts are compared as a set. */
@@ -106,9 +112,7 @@ static void compare(struct check_result *result, const struct compared *what)
 void check_judge_hosts(struct check_result *result)
 {
 	EACH(peer, result->peers)
-		EACH(check, peer->hello.checks)
-			if (check->severity != SEVERITY_OK)
-				judge_check(result, peer, check);
+		judge_checks(result, peer);
 	for (size_t i = 0; i < COUNT(compared); i++)
 		compare(result, &compared[i]);
 }

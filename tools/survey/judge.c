@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lets a model's nodes agree, and names those that differ from the rest. */
-#include <sys/param.h>
-
 #include "decide/compare.h"
 #include "decide/rails/rails.h"
-#include "tools/check/check.h"
 #include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
@@ -94,74 +91,50 @@ static void find_rails(struct model *model)
 	}
 }
 
-/* Each of these gives NULL for what is unknown. */
 static const char *rate_of(const struct member_port *own)
 {
 	int rate = own->fate.port ? own->fate.port->rate : own->port->rate;
 
-	return rate ? fmt("%d Gb/s", rate) : NULL;
+	return rate ? fmt("%d Gb/s", rate) : "";
 }
 
-static const char *firmware_of(const struct member_port *own)
-{
-	return *own->port->firmware ? own->port->firmware : NULL;
-}
+#define TRAITS 8
+#define TRAITS_OF_ANY_PORT 3 /* the rest are compared on rails only */
 
-static const char *driver_of(const struct member_port *own)
-{
-	return *own->port->driver ? own->port->driver : NULL;
-}
-
-static const char *role_of(const struct member_port *own)
-{
-	return own->fate.role == ROLE_COMPUTE ? "a rail" : fmt("no rail (%s)", own->fate.reason);
-}
-
-static const char *mtu_of(const struct member_port *own)
-{
-	return own->port->mtu ? fmt("%d", own->port->mtu) : NULL;
-}
-
-static const char *class_of(const struct member_port *own)
-{
-	return own->port->forced_class == NO_CLASS ? "none" : fmt("%d", own->port->forced_class);
-}
-
-static const char *pkeys_of(const struct member_port *own)
-{
-	const char *keys = NULL;
-
-	EACH(key, own->port->pkeys)
-		keys = fmt("%s%s0x%04x", keys ? keys : "", keys ? "," : "", *key);
-	return keys;
-}
-
-static const char *gids_of(const struct member_port *own)
-{
-	const char *gids = NULL;
-
-	EACH(gid, own->port->gids)
-		if (gid->version == 2 && address_routable(gid->address))
-			gids = fmt("%s%sIPv%d at index %d", gids ? gids : "", gids ? " and " : "",
-				   gid->address.family, gid->index);
-	return gids;
-}
-
-static const struct trait {
-	enum finding_code code;
-	const char *name;
-	const char *(*value)(const struct member_port *own);
-	bool of_rails_only;
-} traits[] = {
-	{ FINDING_RAIL_SLOW, "the rate is", rate_of, false },
-	{ FINDING_FIRMWARE, "the firmware is", firmware_of, false },
-	{ FINDING_RDMA_DRIVER, "the driver is", driver_of, false },
-	{ FINDING_PORT_DIFFERS, "it is", role_of, true },
-	{ FINDING_MTU_MISMATCH, "the RDMA MTU is", mtu_of, true },
-	{ FINDING_CLASS_OVERRIDE, "the class forced in sysfs is", class_of, true },
-	{ FINDING_PORT_DIFFERS, "the pkey table is", pkeys_of, true },
-	{ FINDING_PORT_DIFFERS, "the RoCE v2 GID is", gids_of, true },
+/* What should be alike on all nodes. A value that is unknown is "". */
+struct traits {
+	struct trait {
+		enum finding_code code;
+		const char *name;
+		const char *value;
+	} at[TRAITS];
 };
+
+static struct traits traits_of(const struct member_port *own)
+{
+	const struct port *port = own->port;
+	struct strings pkeys = { 0 };
+	struct strings gids = { 0 };
+
+	EACH(key, port->pkeys)
+		PUSH(pkeys, fmt("0x%04x", *key));
+	EACH(gid, port->gids)
+		if (gid->version == 2 && address_routable(gid->address))
+			PUSH(gids, fmt("IPv%d at index %d", gid->address.family, gid->index));
+	return (struct traits){ {
+		{ FINDING_RAIL_SLOW, "the rate is", rate_of(own) },
+		{ FINDING_FIRMWARE, "the firmware is", port->firmware },
+		{ FINDING_RDMA_DRIVER, "the driver is", port->driver },
+		{ FINDING_PORT_DIFFERS, "it is",
+		  own->fate.role == ROLE_COMPUTE ? "a rail" :
+						   fmt("no rail (%s)", own->fate.reason) },
+		{ FINDING_MTU_MISMATCH, "the RDMA MTU is", port->mtu ? fmt("%d", port->mtu) : "" },
+		{ FINDING_CLASS_OVERRIDE, "the class forced in sysfs is",
+		  port->forced_class == NO_CLASS ? "none" : fmt("%d", port->forced_class) },
+		{ FINDING_PORT_DIFFERS, "the pkey table is", strings_join(pkeys, ",") },
+		{ FINDING_PORT_DIFFERS, "the RoCE v2 GID is", strings_join(gids, " and ") },
+	} };
+}
 
 /* NULL for a port that works, or would if the other nodes' did. */
 static const char *trouble_of(const struct member_port *own, bool rail)
@@ -177,27 +150,21 @@ static const char *trouble_of(const struct member_port *own, bool rail)
 	return text_after(words, "is ") ? text_after(words, "is ") : words;
 }
 
-/* One finding for all of a node's ports of which the same is said. */
-static void note(struct findings *noted, enum finding_code code, const char *fact,
-		 const struct member_port *own, const struct model_port *usual)
+static void note(struct member *member, const struct model *model, size_t place,
+		 enum finding_code code, const char *fact)
 {
-	struct finding *same = noted->at;
+	const struct port *own = member->ports[place].port;
+	const char *name =
+		own ? port_short_name(own->device, own->number) : model->ports.at[place].name;
 
-	while (same && same <= LAST(*noted) && !text_equal(same->fact, fact))
-		same++;
-	if (!same || same > LAST(*noted)) {
-		FIND(noted, code, .fact = fact);
-		same = LAST(*noted);
-	}
-	PUSH(same->devices,
-	     own->port ? port_short_name(own->port->device, own->port->number) : usual->name);
+	fold_devices(&member->oddities,
+		     (struct finding){ code, .fact = fact, .devices = one_string(name) });
 }
 
 /* A rail should be up. Any other port should be as on most nodes. */
-static void compare_state(const struct model *model, size_t place, struct findings *noted)
+static void compare_state(const struct model *model, size_t place)
 {
-	const struct model_port *port = &model->ports.at[place];
-	bool rail = port->role == ROLE_COMPUTE;
+	bool rail = model->ports.at[place].role == ROLE_COMPUTE;
 	struct strings states = { 0 };
 	size_t count;
 
@@ -208,58 +175,62 @@ static void compare_state(const struct model *model, size_t place, struct findin
 	}
 
 	const char *usual = rail ? "up" : strings_commonest(states, &count);
-	for (size_t i = 0; i < states.n; i++) {
-		const struct member_port *own = &model->members.at[i]->ports[place];
+	EACH(member, model->members) {
+		const char *state = states.at[member - model->members.at];
 
-		if (!text_equal(states.at[i], usual))
-			note(&noted[i],
-			     own->fate.fault == FAULT_DEAD ? FINDING_RAIL_DEAD : FINDING_PORT_STATE,
-			     rail ? states.at[i] :
-				    fmt("%s, not %s as on most nodes", states.at[i], usual),
-			     own, port);
+		if (!text_equal(state, usual))
+			note(*member, model, place,
+			     (*member)->ports[place].fate.fault == FAULT_DEAD ? FINDING_RAIL_DEAD :
+										FINDING_PORT_STATE,
+			     rail ? state : fmt("%s, not %s as on most nodes", state, usual));
 	}
 }
 
-static void compare_trait(const struct model *model, size_t place, const struct trait *trait,
-			  struct findings *noted)
+/* The last argument is room for the traits of each member. */
+static void compare_traits(const struct model *model, size_t place, struct traits *all)
 {
-	const struct model_port *port = &model->ports.at[place];
-	const char **values = NEW_N(const char *, model->members.n);
-	struct strings known = { { vec_of(model->members.n, sizeof(*values)), 0 } };
+	bool rail = model->ports.at[place].role == ROLE_COMPUTE;
+	struct strings known = { { NEW_N(const char *, model->members.n), 0 } };
+	struct members working = { 0 };
 	size_t count;
 
-	for (size_t i = 0; i < model->members.n; i++) {
-		const struct member_port *own = &model->members.at[i]->ports[place];
+	EACH(member, model->members)
+		if (!trouble_of(&(*member)->ports[place], rail)) {
+			all[working.n] = traits_of(&(*member)->ports[place]);
+			PUSH(working, *member);
+		}
+	for (size_t number = 0; number < (rail ? TRAITS : TRAITS_OF_ANY_PORT); number++) {
+		known.n = 0;
+		for (size_t i = 0; i < working.n; i++)
+			if (*all[i].at[number].value)
+				known.at[known.n++] = all[i].at[number].value;
 
-		if (!trouble_of(own, port->role == ROLE_COMPUTE) && (values[i] = trait->value(own)))
-			known.at[known.n++] = values[i];
+		const char *usual = strings_commonest(known, &count);
+		for (size_t i = 0; i < working.n; i++) {
+			struct trait trait = all[i].at[number];
+
+			if (*trait.value && !text_equal(trait.value, usual))
+				note(working.at[i], model, place, trait.code,
+				     fmt("%s %s, not %s", trait.name, trait.value, usual));
+		}
 	}
-
-	const char *usual = strings_commonest(known, &count);
-	for (size_t i = 0; i < model->members.n; i++)
-		if (values[i] && !text_equal(values[i], usual))
-			note(&noted[i], trait->code,
-			     fmt("%s %s, not %s", trait->name, values[i], usual),
-			     &model->members.at[i]->ports[place], port);
 }
 
 static void compare(struct model *model)
 {
-	struct findings *noted = NEW_N(struct findings, model->members.n);
+	struct traits *room = NEW_N(struct traits, model->members.n);
 	struct findings *odd = &model->said.findings;
 	struct votes counts = { 0 };
 	struct votes drivers = { 0 };
 
 	for (size_t place = 0; place < model->ports.n; place++) {
-		compare_state(model, place, noted);
-		for (const struct trait *trait = traits; trait < traits + COUNT(traits); trait++)
-			if (!trait->of_rails_only || model->ports.at[place].role == ROLE_COMPUTE)
-				compare_trait(model, place, trait, noted);
+		compare_state(model, place);
+		compare_traits(model, place, room);
 	}
 	EACH(member, model->members) {
 		const struct inventory *inventory = (*member)->node.inventory;
 
-		EACH(finding, noted[member - model->members.at])
+		EACH(finding, (*member)->oddities)
 			FIND(odd, finding->code, inventory->node,
 			     fmt("%s: %s", port_list(finding->devices), finding->fact));
 		PUSH(counts, (struct vote){ inventory->node, fmt("%zu", inventory->gpus.n) });

@@ -27,6 +27,7 @@ struct member_port {
 struct member {
 	struct node node;
 	struct findings checks;	   /* the host checks, which only a live node runs */
+	struct findings oddities;  /* how its ports differ from the model's */
 	const size_t *places;	   /* for each of its ports, the model's */
 	struct member_port *ports; /* by the model's */
 	const struct choice *choice;

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/host/checks.h"
 
-#include <sys/stat.h>
-
 #include "probe/link_reading.h"
 #include "probe/probe.h"
-#include "tools/check/host/rules.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 
@@ -39,42 +36,22 @@ struct link_reading *host_read_links(const struct host_query *query)
 	return readings;
 }
 
-static struct host_rail read_rail(const struct port *port, struct link_reading reading)
-{
-	struct host_rail rail = {
-		.port = port,
-		.name = port_name(port->device, port->number),
-		.pcie = pcie_read("", &port->pci),
-		.reading = reading,
-	};
-	struct stat file;
-
-	if (!stat(port->device_file, &file))
-		rail.file_mode = file.st_mode;
-	/* A hung port has no GIDs, so it is not asked again. */
-	if (port->gids.n && *port->gids.at[0].interface)
-		rail.dcb = dcb_read(port->gids.at[0].interface);
-	return rail;
-}
-
 struct findings host_check_all(const struct host_query *query)
 {
 	struct findings checks = { 0 };
-	struct host_facts facts = {
-		.inventory = query->inventory,
-		.traffic_class = query->traffic_class,
-		.service_level = query->service_level,
-		.for_all_jobs = query->for_all_jobs,
-		.software = software_read("", query->inventory, query->library_path),
-	};
+	struct host_query host = *query;
 
-	const struct link_reading *readings = host_read_links(query);
-	for (size_t i = 0; i < query->ports.n; i++)
-		PUSH(facts.rails, read_rail(query->ports.at[i], readings[i]));
-	EACH(gpu, query->inventory->gpus)
-		PUSH(facts.gpus, (struct host_gpu){ gpu, pcie_read("", &gpu->pci) });
-	host_judge_rails(&facts, &checks);
-	host_judge_pcie(&facts, &checks);
-	host_judge_software(&facts, &checks);
+	host.root = "";
+	host.readings = host_read_links(query);
+	uname(&host.system);
+	/* A hung port has no GIDs, so it is not asked again. */
+	EACH(port, host.ports) {
+		const char *interface = (*port)->gids.n ? (*port)->gids.at[0].interface : "";
+
+		PUSH(host.dcbs, *interface ? dcb_read(interface) : (struct dcb){ 0 });
+	}
+	host_judge_rails(&host, &checks);
+	host_judge_pcie(&host, &checks);
+	host_judge_software(&host, &checks);
 	return checks;
 }

@@ -2,9 +2,12 @@
 /* The host checks: what can be told about one node without sending any traffic. */
 #pragma once
 
+#include <sys/utsname.h>
+
 #include "model/finding.h"
 #include "model/inventory.h"
 #include "model/reading.h"
+#include "probe/dcb.h"
 
 struct host_query {
 	const struct inventory *inventory;
@@ -18,6 +21,12 @@ struct host_query {
 	 * running job could bring about, is then no error.
 	 */
 	bool for_all_jobs;
+
+	/* What host_check_all() adds for the rules. */
+	const char *root; /* as in probe/sysfs.h */
+	struct utsname system;
+	VEC(struct dcb) dcbs; /* by port */
+	const struct link_reading *readings;
 };
 
 /*
@@ -28,3 +37,22 @@ struct findings host_check_all(const struct host_query *query);
 
 /* One for each of the query's ports. Those that give no answer in time are unknown. */
 struct link_reading *host_read_links(const struct host_query *query);
+
+void host_judge_rails(const struct host_query *host, struct findings *checks);
+void host_judge_pcie(const struct host_query *host, struct findings *checks);
+void host_judge_software(const struct host_query *host, struct findings *checks);
+
+/* What one rule found: VERDICT(severity, fact[, remedy]). */
+#define VERDICT(...) VERDICT_OF(__VA_ARGS__, NULL, NULL)
+#define VERDICT_OF(level, what, cure, ...) \
+	((struct finding){ .severity = (level), .fact = (what), .remedy = (cure) })
+
+/* Makes the verdict a finding. The subject is "mlx5_0:1", "GPU 3", or NULL for the whole node. */
+static inline void host_add(struct findings *checks, enum finding_code code, const char *subject,
+			    struct finding verdict)
+{
+	verdict.code = code;
+	if (subject)
+		PUSH(verdict.devices, subject);
+	PUSH(*checks, verdict);
+}

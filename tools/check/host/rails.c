@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether each rail can be used, and whether its packets get the priority that they should. */
 #include <inttypes.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
-#include "tools/check/host/rules.h"
+#include "tools/check/host/checks.h"
 #include "util/hostlist.h"
 
 /* Distributions default to 64 KiB or 8 MiB, and one connection's buffers take more than that. */
@@ -12,31 +11,33 @@
 #define AMPLE_MEMLOCK ((int64_t)1 << 30)
 #define LARGEST_RDMA_MTU 4096
 
-static struct finding judge_memlock(const struct host_facts *facts)
+static struct finding judge_memlock(const struct host_query *host)
 {
-	int64_t limit = facts->inventory->memlock;
+	int64_t limit = host->inventory->memlock;
 	const char *amount = fmt("%" PRId64 " KiB", limit / 1024);
 
 	if (limit == MEMLOCK_UNLIMITED)
 		return VERDICT(SEVERITY_OK, "unlimited");
 	if (limit >= AMPLE_MEMLOCK)
 		return VERDICT(SEVERITY_OK, amount);
-	if (!facts->rails.n && !*facts->inventory->external_fabric)
+	if (!host->ports.n && !*host->inventory->external_fabric)
 		return VERDICT(SEVERITY_OK, fmt("%s, and TCP locks no memory", amount));
 	/* A job's limit need not be that of the process that checks on its behalf. */
-	return VERDICT(error_if(limit <= HOPELESS_MEMLOCK && !facts->for_all_jobs),
+	return VERDICT(error_if(limit <= HOPELESS_MEMLOCK && !host->for_all_jobs),
 		       fmt("only %s can be locked, too little for NCCL's RDMA buffers", amount),
 		       "give slurmd LimitMEMLOCK=infinity, and set "
 		       "PropagateResourceLimitsExcept=MEMLOCK in slurm.conf");
 }
 
-static struct finding judge_access(const struct host_facts *facts, const struct host_rail *rail)
+static struct finding judge_access(const struct host_query *host, const struct port *port)
 {
-	const struct port *port = rail->port;
+	struct stat file;
+	bool exists =
+		*port->device_file && !stat(fmt("%s%s", host->root, port->device_file), &file);
 	/* An access list that admits anyone shows in the group's bits. */
-	bool only_root = rail->file_mode && !(rail->file_mode & (S_IWGRP | S_IWOTH));
+	bool only_root = exists && !(file.st_mode & (S_IWGRP | S_IWOTH));
 
-	if (facts->for_all_jobs && only_root)
+	if (host->for_all_jobs && only_root)
 		return VERDICT(SEVERITY_ERROR, fmt("%s opens only for root", port->device_file),
 			       "give it mode 0666");
 	if (port->access == ACCESS_OK)
@@ -46,27 +47,27 @@ static struct finding judge_access(const struct host_facts *facts, const struct 
 	/* A job's image may bring the provider that the host lacks. */
 	if (port->access == ACCESS_NO_PROVIDER)
 		return VERDICT(
-			error_if(!facts->for_all_jobs),
+			error_if(!host->for_all_jobs),
 			fmt("libibverbs has no provider for %s", port->driver),
 			"install ibverbs-providers, or the vendor's provider for this kernel");
 	if (!*port->device_file)
 		return VERDICT(SEVERITY_ERROR, "it has no device file", "run modprobe ib_uverbs");
 	/* A job that has used up the card's contexts keeps others from opening a sound device. */
-	return VERDICT(facts->for_all_jobs && rail->file_mode ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
+	return VERDICT(host->for_all_jobs && exists ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
 		       fmt("%s does not open for this user", port->device_file),
 		       "give it mode 0666, and pass /dev/infiniband to containers");
 }
 
-static struct finding judge_state(const struct host_facts *facts, const struct port *port)
+static struct finding judge_state(const struct host_query *host, const struct port *port)
 {
-	int rate = port_rate(facts->inventory, port);
+	int rate = port_rate(host->inventory, port);
 	int fastest = 0;
 
-	EACH(rail, facts->rails)
-		fastest = MAX(fastest, port_rate(facts->inventory, rail->port));
+	EACH(rail, host->ports)
+		fastest = MAX(fastest, port_rate(host->inventory, *rail));
 	/* A job that loads the node or the card's firmware can delay the answer too. */
 	if (port->access == ACCESS_HUNG)
-		return VERDICT(facts->for_all_jobs ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
+		return VERDICT(host->for_all_jobs ? SEVERITY_UNKNOWN : SEVERITY_ERROR,
 			       "the device gives no answer",
 			       "look for firmware errors in dmesg, and reset the card");
 	if (port->state == PORT_DOWN)
@@ -192,11 +193,12 @@ static struct finding judge_pfc(const struct dcb *dcb, int dscp, int service_lev
 		       lossless_advice(dcb));
 }
 
-static void judge_counters(const struct host_rail *rail, struct findings *checks)
+static void judge_counters(const char *name, const struct link_reading *reading,
+			   struct findings *checks)
 {
 	for (enum link_counter counter = 0; counter < COUNTER_COUNT; counter++)
-		if (counter_is_full(counter, rail->reading.counts[counter]))
-			host_add(checks, FINDING_COUNTER_FULL, rail->name,
+		if (counter_is_full(counter, reading->counts[counter]))
+			host_add(checks, FINDING_COUNTER_FULL, name,
 				 VERDICT(SEVERITY_WARNING,
 					 fmt("%s is full at %" PRIu64 ", and shows no further %s",
 					     counter_rules[counter].files[0],
@@ -204,25 +206,26 @@ static void judge_counters(const struct host_rail *rail, struct findings *checks
 					     counter_rules[counter].noun)));
 }
 
-void host_judge_rails(const struct host_facts *facts, struct findings *checks)
+void host_judge_rails(const struct host_query *host, struct findings *checks)
 {
-	host_add(checks, FINDING_MEMLOCK, NULL, judge_memlock(facts));
-	EACH(rail, facts->rails) {
-		const struct port *port = rail->port;
-		int dscp = dscp_of(port->forced_class == NO_CLASS ? facts->traffic_class :
+	host_add(checks, FINDING_MEMLOCK, NULL, judge_memlock(host));
+	for (size_t i = 0; i < host->ports.n; i++) {
+		const struct port *port = host->ports.at[i];
+		const char *name = port_name(port->device, port->number);
+		int dscp = dscp_of(port->forced_class == NO_CLASS ? host->traffic_class :
 								    port->forced_class);
 
-		host_add(checks, FINDING_DEVICE_ACCESS, rail->name, judge_access(facts, rail));
-		host_add(checks, FINDING_PORT_STATE, rail->name, judge_state(facts, port));
-		judge_counters(rail, checks);
+		host_add(checks, FINDING_DEVICE_ACCESS, name, judge_access(host, port));
+		host_add(checks, FINDING_PORT_STATE, name, judge_state(host, port));
+		judge_counters(name, &host->readings[i], checks);
 		if (port->link_layer != LINK_ROCE || port->access == ACCESS_HUNG)
 			continue;
 		if (port->state == PORT_ACTIVE)
-			host_add(checks, FINDING_ROCE_MTU, rail->name, judge_mtu(port));
-		host_add(checks, FINDING_CLASS_OVERRIDE, rail->name,
-			 judge_override(port, facts->traffic_class));
-		host_add(checks, FINDING_DCB_TRUST, rail->name, judge_trust(&rail->dcb, dscp));
-		host_add(checks, FINDING_PFC, rail->name,
-			 judge_pfc(&rail->dcb, dscp, facts->service_level));
+			host_add(checks, FINDING_ROCE_MTU, name, judge_mtu(port));
+		host_add(checks, FINDING_CLASS_OVERRIDE, name,
+			 judge_override(port, host->traffic_class));
+		host_add(checks, FINDING_DCB_TRUST, name, judge_trust(&host->dcbs.at[i], dscp));
+		host_add(checks, FINDING_PFC, name,
+			 judge_pfc(&host->dcbs.at[i], dscp, host->service_level));
 	}
 }

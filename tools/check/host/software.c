@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether the drivers are there, and the versions that should be alike on all nodes. */
-#include <string.h>
-
-#include "tools/check/host/rules.h"
+#include "model/pci.h"
+#include "probe/library.h"
+#include "probe/sysfs.h"
+#include "tools/check/host/checks.h"
 
 #define FIRST_KERNEL_WITH_DMABUF "5.12" /* for RDMA */
 
@@ -12,53 +13,50 @@ static const struct {
 	const char *module;
 } rdma_modules[] = { { "mlx5_core", "mlx5_ib" }, { "mlx4_core", "mlx4_ib" } };
 
-static bool loaded(const struct host_facts *facts, const char *module)
-{
-	return strings_have(facts->software.modules, module);
-}
+static const char *const net_plugins[] = {
+	"libnccl-net.so", "libnccl-net-ofi.so", "libnccl-net-spcx.so",
+	"librccl-net.so", "librccl-anp.so",
+};
 
 /* The vendor of the GPUs that jobs use, which come first in Slurm's order. */
-static bool uses_amd(const struct host_facts *facts)
+static bool uses_amd(const struct host_query *host)
 {
-	EACH(gpu, facts->inventory->gpus)
+	EACH(gpu, host->inventory->gpus)
 		if (gpu->index == 0)
 			return gpu->vendor == GPU_AMD;
 	return false;
 }
 
-static const char *missing_rdma_module(const struct host_facts *facts)
+static const char *missing_rdma_module(const struct host_query *host, struct strings modules)
 {
 	for (size_t i = 0; i < COUNT(rdma_modules); i++) {
+		struct strings cards = sysfs_list(
+			fmt("%s/sys/bus/pci/drivers/%s", host->root, rdma_modules[i].driver), "");
 		bool has_port = false;
 
-		EACH(port, facts->inventory->ports)
+		KEEP(entry, cards, pci_address_valid(*entry));
+		EACH(port, host->inventory->ports)
 			has_port |= text_equal(port->driver, rdma_modules[i].driver);
-		if (!has_port && !loaded(facts, rdma_modules[i].module) &&
-		    strings_have(facts->software.bound_drivers, rdma_modules[i].driver))
+		if (cards.n && !has_port && !strings_have(modules, rdma_modules[i].module))
 			return rdma_modules[i].module;
 	}
 	return NULL;
 }
 
-static bool lacks_uverbs(const struct host_facts *facts)
+static struct finding judge_modules(const struct host_query *host, struct strings modules)
 {
-	EACH(port, facts->inventory->ports)
-		if (*port->device_file)
-			return false;
-	return facts->inventory->ports.n && !loaded(facts, "ib_uverbs");
-}
+	const char *gpu_module = uses_amd(host) ? "amdgpu" : "nvidia";
+	const char *rdma_module = missing_rdma_module(host, modules);
+	bool lacks_gpu_module = host->inventory->gpus.n && !strings_have(modules, gpu_module);
+	bool has_file = false;
 
-static struct finding judge_modules(const struct host_facts *facts)
-{
-	const char *gpu_module = uses_amd(facts) ? "amdgpu" : "nvidia";
-	const char *rdma_module = missing_rdma_module(facts);
-	bool lacks_gpu_module = facts->inventory->gpus.n && !loaded(facts, gpu_module);
-
-	if (lacks_uverbs(facts))
+	EACH(port, host->inventory->ports)
+		has_file |= *port->device_file != '\0';
+	if (host->inventory->ports.n && !has_file && !strings_have(modules, "ib_uverbs"))
 		return VERDICT(SEVERITY_ERROR,
 			       "ib_uverbs is not loaded, so no program can use RDMA",
 			       "run modprobe ib_uverbs");
-	if (!facts->software.modules.n)
+	if (!modules.n)
 		return VERDICT(SEVERITY_UNKNOWN, "/sys/module cannot be read");
 	if (lacks_gpu_module)
 		return VERDICT(SEVERITY_ERROR,
@@ -71,39 +69,39 @@ static struct finding judge_modules(const struct host_facts *facts)
 	return VERDICT(SEVERITY_OK, "the drivers of the cards and GPUs are loaded");
 }
 
-static struct finding judge_nvidia_gpudirect(const struct host_facts *facts)
+static struct finding judge_nvidia_gpudirect(const struct host_query *host, struct strings modules)
 {
-	const struct software *software = &facts->software;
-	bool has_dmabuf = software->modules.n && software->nvidia_module == NVIDIA_OPEN &&
-			  strverscmp(software->kernel, FIRST_KERNEL_WITH_DMABUF) >= 0;
+	const char *peers = fmt("%s/sys/kernel/mm/memory_peers", host->root);
+	const char *banner = sysfs_text(host->root, "proc/driver/nvidia/version");
+	bool open = strstr(banner, "Open Kernel Module");
 
-	if (strings_have(software->memory_peers, "nv_mem"))
+	if (sysfs_has(peers, "nv_mem"))
 		return VERDICT(SEVERITY_OK, "through peermem");
-	if (has_dmabuf)
+	if (modules.n && open && strverscmp(host->system.release, FIRST_KERNEL_WITH_DMABUF) >= 0)
 		return VERDICT(SEVERITY_OK, "through DMA-BUF");
-	if (loaded(facts, "nvidia_peermem") || strings_have(software->memory_peers, "nv_mem_nc"))
-		return VERDICT(software->nvidia_module == NVIDIA_PROPRIETARY ? SEVERITY_WARNING :
-									       SEVERITY_UNKNOWN,
+	if (strings_have(modules, "nvidia_peermem") || sysfs_has(peers, "nv_mem_nc"))
+		return VERDICT(*banner && !open ? SEVERITY_WARNING : SEVERITY_UNKNOWN,
 			       "peermem is loaded, but NCCL before 2.23 may miss it, as "
 			       "/sys/kernel/mm/memory_peers/nv_mem is absent",
 			       "use a later NCCL, or NVIDIA's open kernel modules");
-	if (!software->modules.n || software->nvidia_module == NVIDIA_UNKNOWN)
+	if (!modules.n || !*banner)
 		return VERDICT(SEVERITY_UNKNOWN, "the state of NVIDIA's driver cannot be read");
-	if (software->nvidia_module == NVIDIA_PROPRIETARY)
+	if (!open)
 		return VERDICT(SEVERITY_WARNING,
 			       "neither peermem nor DMA-BUF, so data is copied through host memory",
 			       "run modprobe nvidia_peermem, or use NVIDIA's open kernel modules");
 	/* Enterprise kernels bring DMA-BUF to older releases, and do not say so. */
 	return VERDICT(SEVERITY_UNKNOWN,
-		       fmt("no peermem, and Linux %s may lack DMA-BUF", software->kernel),
+		       fmt("no peermem, and Linux %s may lack DMA-BUF", host->system.release),
 		       "run modprobe nvidia_peermem");
 }
 
-static struct finding judge_gpudirect(const struct host_facts *facts)
+/* NCCL looks only in the first folder. RCCL also knows where other releases of OFED have it. */
+static struct finding judge_amd_gpudirect(const struct host_query *host)
 {
-	if (!uses_amd(facts))
-		return judge_nvidia_gpudirect(facts);
-	if (strings_have(facts->software.memory_peers, "amdkfd"))
+	if (sysfs_has(host->root, "sys/kernel/mm/memory_peers/amdkfd") ||
+	    sysfs_has(host->root, "sys/kernel/memory_peers/amdkfd") ||
+	    sysfs_has(host->root, "sys/memory_peers/amdkfd"))
 		return VERDICT(SEVERITY_OK, "through peermem");
 	return VERDICT(SEVERITY_UNKNOWN,
 		       "amdgpu shows no peermem, and only RCCL can tell of DMA-BUF",
@@ -118,34 +116,51 @@ static void compare(struct findings *checks, enum finding_code code, const char 
 			  VERDICT(SEVERITY_UNKNOWN, "it cannot be read"));
 }
 
-static const char *firmware_of(const struct host_facts *facts)
+static void compare_rail_versions(const struct host_query *host, struct findings *checks)
 {
-	struct strings versions = { 0 };
+	struct strings drivers = { 0 };
+	struct strings firmware = { 0 };
 
-	EACH(rail, facts->rails)
-		if (*rail->port->firmware)
-			strings_add_once(&versions, rail->port->firmware);
-	strings_sort(&versions);
-	return strings_join(versions, ", ");
+	EACH(port, host->inventory->ports) {
+		const char *version =
+			sysfs_text(host->root, fmt("sys/module/%s/version", port->driver));
+
+		/* A driver without a version of its own is the kernel's. */
+		if (*port->driver)
+			strings_add_once(
+				&drivers,
+				fmt("%s %s", port->driver,
+				    *version ? version : fmt("of Linux %s", host->system.release)));
+	}
+	EACH(rail, host->ports)
+		if (*(*rail)->firmware)
+			strings_add_once(&firmware, (*rail)->firmware);
+	strings_sort(&drivers);
+	strings_sort(&firmware);
+	compare(checks, FINDING_RDMA_DRIVER, strings_join(drivers, ", "));
+	compare(checks, FINDING_FIRMWARE, strings_join(firmware, ", "));
 }
 
-void host_judge_software(const struct host_facts *facts, struct findings *checks)
+void host_judge_software(const struct host_query *host, struct findings *checks)
 {
-	const struct software *software = &facts->software;
-	const struct inventory *inventory = facts->inventory;
+	const struct inventory *inventory = host->inventory;
+	struct strings modules = sysfs_list(fmt("%s/sys/module", host->root), "");
+	struct strings plugins = { 0 };
 
-	host_add(checks, FINDING_KERNEL_MODULES, NULL, judge_modules(facts));
-	if (inventory->gpus.n && facts->rails.n)
-		host_add(checks, FINDING_GPUDIRECT, NULL, judge_gpudirect(facts));
-	if (facts->rails.n) {
-		compare(checks, FINDING_RDMA_DRIVER, strings_join(software->rdma_drivers, ", "));
-		compare(checks, FINDING_FIRMWARE, firmware_of(facts));
-	}
+	host_add(checks, FINDING_KERNEL_MODULES, NULL, judge_modules(host, modules));
+	if (inventory->gpus.n && host->ports.n)
+		host_add(checks, FINDING_GPUDIRECT, NULL,
+			 uses_amd(host) ? judge_amd_gpudirect(host) :
+					  judge_nvidia_gpudirect(host, modules));
+	if (host->ports.n)
+		compare_rail_versions(host, checks);
 	compare(checks, FINDING_GPU_COUNT, fmt("%zu", inventory->gpus.n));
 	if (inventory->gpus.n)
 		compare(checks, FINDING_GPU_DRIVER, inventory->gpu_driver);
-	if (uses_amd(facts))
-		compare(checks, FINDING_ROCM, software->rocm);
-	compare(checks, FINDING_NET_PLUGIN,
-		software->net_plugins.n ? strings_join(software->net_plugins, ", ") : "none");
+	if (uses_amd(host))
+		compare(checks, FINDING_ROCM, sysfs_text(host->root, "opt/rocm/.info/version"));
+	for (size_t i = 0; i < COUNT(net_plugins); i++)
+		if (probe_library(net_plugins[i], host->library_path))
+			PUSH(plugins, net_plugins[i]);
+	compare(checks, FINDING_NET_PLUGIN, plugins.n ? strings_join(plugins, ", ") : "none");
 }
