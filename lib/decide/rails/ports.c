@@ -2,14 +2,12 @@
 /* The rows of the table, and what each port is by itself. */
 #include "decide/rails/stages.h"
 
-static void admit(struct step_node *node, const struct step_port *earlier)
+static void admit(struct step_node *node, const struct offered_port *offered, bool rejected)
 {
-	const struct offered_port *offered = earlier->offered;
-	struct step_port port = { offered,
-				  { earlier->gids.at, earlier->gids.n },
-				  .rejected = earlier->rejected };
+	struct step_port port = { offered, node->gids[offered - node->offer->ports.at],
+				  .rejected = rejected };
 
-	port.admitted = !port.rejected && (node->by_list ? offered->listed : !offered->exclusion);
+	port.admitted = !rejected && (node->by_list ? offered->listed : !offered->exclusion);
 	if (port.admitted)
 		node->ports.at[node->ports.n++] = port;
 	else
@@ -29,11 +27,12 @@ struct rail_table *table_after(const struct rail_table *earlier, bool with_lists
 					  old->number,
 					  { old->peers.at, old->peers.n },
 					  old->targets,
+					  old->gids,
 					  .by_list = with_lists && old->offer->ports_overridden };
 
 		node.ports.at = NEW_N(struct step_port, old->offer->ports.n);
 		EACH(offered, old->offer->ports)
-			admit(&node, row_of(old, offered));
+			admit(&node, offered, old->ports.at && row_of(old, offered)->rejected);
 		table->by_list += node.by_list;
 		table->shaking_hands += node.offer->handshake;
 		PUSH(table->nodes, node);

@@ -74,25 +74,20 @@ struct rail_table *routes_plan(struct voters voters)
 				PUSH(own[offer - voters.at], gid->address);
 			}
 	EACH(offer, voters) {
-		struct step_node node = { *offer, .number = all->nodes.n };
+		struct step_gids *gids = NEW_N(struct step_gids, (*offer)->ports.n);
 
-		node.ports.at = NEW_N(struct step_port, (*offer)->ports.n);
-		EACH(offered, (*offer)->ports) {
-			struct step_port *port = &node.ports.at[node.ports.n++];
-
-			port->offered = offered;
-			EACH(gid, offered->gids) {
+		PUSH(all->nodes, (struct step_node){ *offer, all->nodes.n, .gids = gids });
+		for (size_t port = 0; port < (*offer)->ports.n; port++)
+			EACH(gid, (*offer)->ports.at[port].gids) {
 				struct address address = gid->address;
 				size_t sharing = nodes_in_subnet(&subnets, address);
 				bool duplicate = nodes_with_host(&hosts, address) > 1;
 
-				PUSH(port->gids,
+				PUSH(gids[port],
 				     (struct step_gid){
 					     gid->index, address, address_subnet(address), sharing,
 					     sharing > 1 || voters.n == 1, duplicate, 0 });
 			}
-		}
-		PUSH(all->nodes, node);
 	}
 	choose_peers(all, own);
 	return all;
@@ -102,8 +97,8 @@ void routes_take(const struct step_node *node, const struct answer *answer)
 {
 	size_t taken = 0;
 
-	EACH(port, node->ports)
-		EACH(gid, port->gids)
+	for (size_t port = 0; port < node->offer->ports.n; port++)
+		EACH(gid, node->gids[port])
 			if (taken < answer->routes.n)
 				gid->reached = answer->routes.at[taken++];
 }

@@ -34,6 +34,10 @@ struct step_gid {
 	uint64_t reached; /* a bit for each of its node's targets */
 };
 
+struct step_gids {
+	VEC(struct step_gid);
+};
+
 struct verdict {
 	enum port_role role;
 	const char *reason;
@@ -49,7 +53,7 @@ static inline struct verdict as(enum port_role role, const char *reason)
 
 struct step_port {
 	const struct offered_port *offered;
-	VEC(struct step_gid) gids;
+	struct step_gids gids;
 	bool admitted; /* by the policy or a list, and not rejected in an earlier table */
 	bool rejected; /* the handshake showed that it is no rail */
 
@@ -80,6 +84,7 @@ struct step_node {
 	size_t number;		     /* its place among the step's nodes */
 	VEC(size_t) peers;	     /* the nodes whose ports it looks up routes to */
 	struct addresses targets;    /* one address in each of their subnets */
+	struct step_gids *gids;	     /* for each offered port */
 	bool by_list;		     /* its NCCL_IB_HCA admits its ports, and not the policy */
 	VEC(struct step_port) ports; /* in PCI order: the admitted, and after classify the rails */
 	VEC(struct step_port) others;
@@ -166,7 +171,7 @@ struct pci_place {
 
 struct pci_place pci_place_of(const struct step_node *node, const struct step_port *port);
 
-/* routes.c: every offered port, with the routes to look up. */
+/* routes.c: a table without rows for the ports, with the routes to look up. */
 struct rail_table *routes_plan(struct voters voters);
 void routes_take(const struct step_node *node, const struct answer *answer);
 
