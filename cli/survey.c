@@ -5,7 +5,6 @@
 #include "agent/handshake.h"
 #include "cli/cli.h"
 #include "probe/probe.h"
-#include "tools/check/check.h"
 #include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 

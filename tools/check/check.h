@@ -91,7 +91,7 @@ struct bus_speed {
 
 struct check_result {
 	VEC(struct check_peer) peers; /* sorted by name */
-	struct usage usual;	      /* what most nodes chose: that of the first of them */
+	struct usage usual;	      /* the first of those that most nodes have */
 	VEC(struct endpoint) rails;   /* what most nodes have on each */
 	bool *usable;		      /* by port; may turn false at any time */
 	VEC(struct node_pair *) node_pairs;
@@ -161,8 +161,7 @@ bool nccl_tests_parse(struct strings lines, int ranks, struct bus_speed *bus, co
 
 /* Findings that differ only in their node. */
 struct finding_group {
-	struct finding
-		first; /* with its effect in its fact, and its code's remedy if it has none */
+	struct finding first; /* its fact has its effect, and its remedy may be its code's */
 	struct strings nodes;
 	bool blames; /* leaving these nodes out avoids it */
 };

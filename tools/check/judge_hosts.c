@@ -3,21 +3,11 @@
 #include "tools/check/check.h"
 
 /* The host checks that should say the same on all nodes on which they pass. */
-static const struct compared {
-	enum finding_code code;
-	bool version; /* its fact is a bare value, and not a sentence */
-} compared[] = {
-	{ FINDING_CLASS_OVERRIDE, false },
-	{ FINDING_DCB_TRUST, false },
-	{ FINDING_PFC, false },
-	{ FINDING_GPUDIRECT, false },
-	{ FINDING_RDMA_DRIVER, true },
-	{ FINDING_FIRMWARE, true },
-	{ FINDING_GPU_COUNT, true },
-	{ FINDING_GPU_DRIVER, true },
-	{ FINDING_ROCM, true },
-	{ FINDING_NET_PLUGIN, true },
-};
+static const enum finding_code sentences[] = { FINDING_CLASS_OVERRIDE, FINDING_DCB_TRUST,
+					       FINDING_PFC, FINDING_GPUDIRECT };
+static const enum finding_code versions[] = { FINDING_RDMA_DRIVER, FINDING_FIRMWARE,
+					      FINDING_GPU_COUNT,   FINDING_GPU_DRIVER,
+					      FINDING_ROCM,	   FINDING_NET_PLUGIN };
 
 /* A launch goes on when some nodes drag the others down. To a check, that is a problem. */
 void check_judge_launch(struct check_result *result, struct findings launch)
@@ -72,38 +62,30 @@ static void judge_checks(struct check_result *result, const struct check_peer *p
 }
 
 /* Ports are named differently from node to node, so a node's facts are compared as a set. */
-static const char *value_of(const struct check_peer *peer, const struct compared *what)
-{
-	struct strings facts = { 0 };
-
-	EACH(check, peer->hello.checks)
-		if (check->code == what->code && check->severity == SEVERITY_OK)
-			strings_add_once(&facts,
-					 what->version ? check->fact : fmt("\"%s\"", check->fact));
-	strings_sort(&facts);
-	return facts.n ? strings_join(facts, " and ") : NULL;
-}
-
-static void compare(struct check_result *result, const struct compared *what)
+static void compare(struct check_result *result, enum finding_code code, const char *quote)
 {
 	struct strings nodes = { 0 };
 	struct strings values = { 0 };
 	size_t count;
 
 	EACH(peer, result->peers) {
-		const char *value = value_of(peer, what);
+		struct strings facts = { 0 };
 
-		if (value) {
+		EACH(check, peer->hello.checks)
+			if (check->code == code && check->severity == SEVERITY_OK)
+				strings_add_once(&facts, fmt("%s%s%s", quote, check->fact, quote));
+		strings_sort(&facts);
+		if (facts.n) {
 			PUSH(nodes, peer->name);
-			PUSH(values, value);
+			PUSH(values, strings_join(facts, " and "));
 		}
 	}
 
 	const char *usual = strings_commonest(values, &count);
 	for (size_t i = 0; i < values.n; i++)
 		if (!text_equal(values.at[i], usual))
-			FIND(&result->findings, what->code, nodes.at[i],
-			     fmt("%s is %s, where %zu other %s %s", finding_kinds[what->code].name,
+			FIND(&result->findings, code, nodes.at[i],
+			     fmt("%s is %s, where %zu other %s %s", finding_kinds[code].name,
 				 values.at[i], count, count == 1 ? "node has" : "nodes have",
 				 usual),
 			     .remedy = "make the nodes alike");
@@ -113,6 +95,8 @@ void check_judge_hosts(struct check_result *result)
 {
 	EACH(peer, result->peers)
 		judge_checks(result, peer);
-	for (size_t i = 0; i < COUNT(compared); i++)
-		compare(result, &compared[i]);
+	for (size_t i = 0; i < COUNT(sentences); i++)
+		compare(result, sentences[i], "\"");
+	for (size_t i = 0; i < COUNT(versions); i++)
+		compare(result, versions[i], "");
 }

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/check.h"
-
+/* Checks this node alone. */
 #include <unistd.h>
 
 #include "decide/rails/rails.h"
 #include "decide/roles.h"
-#include "model/pci.h"
 #include "probe/probe.h"
 #include "probe/user_settings.h"
 #include "slurm/handoff/exported.h"
+#include "tools/check/check.h"
 #include "tools/plan/plan.h"
 
 bool local_policy(const struct site *site, struct policy_query query, struct policy *policy,

@@ -2,7 +2,6 @@
 #include "tools/check/check.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "util/clock.h"
 #include "util/hostlist.h"

@@ -6,15 +6,10 @@
 #define SMALL 8
 #define LARGE 65536
 #define PINGS 101
-#define PINGS_SECONDS 0.03
+#define PINGS_MS 30
 /* A stream doubles until it lasts the longer time. Below the shorter, its rate means little. */
 #define STREAM_COUNTS_SECONDS 0.01
 #define STREAM_ENDS_SECONDS 0.05
-
-static double now(void)
-{
-	return (double)clock_ns() / 1e9;
-}
 
 struct result path_reach(struct path *path)
 {
@@ -29,10 +24,10 @@ struct result path_reach(struct path *path)
 
 static bool timed_send(struct path *path, uint64_t bytes, double *seconds, struct result *result)
 {
-	double start = now();
+	int64_t start = clock_ns();
 	bool sent = path->send(path, bytes, &result->why);
 
-	*seconds = now() - start;
+	*seconds = (double)(clock_ns() - start) / 1e9;
 	result->outcome = sent ? OUTCOME_PASSED : OUTCOME_STALLED;
 	return sent;
 }
@@ -40,14 +35,14 @@ static bool timed_send(struct path *path, uint64_t bytes, double *seconds, struc
 struct result path_latency(struct path *path)
 {
 	struct result result = { 0 };
-	double end = now() + PINGS_SECONDS;
+	int64_t end = clock_ms() + PINGS_MS;
 	double seconds[PINGS];
 	size_t count = 0;
 
 	do {
 		if (!timed_send(path, SMALL, &seconds[count++], &result))
 			return result;
-	} while (count < PINGS && now() < end);
+	} while (count < PINGS && clock_ms() < end);
 	qsort(seconds, count, sizeof(*seconds), lower_first);
 	result.micros = seconds[count / 2] * 1e6;
 	return result;

@@ -13,24 +13,6 @@ struct run {
 	uint64_t *tickets;	       /* by port: the last that it gave */
 };
 
-static void gather_greetings(struct run *run)
-{
-	struct strings greetings = talk_begin(&run->talk, (struct strings){ 0 },
-					      TOOL_VARIABLE "=check", GREETING_PATIENCE_MS);
-
-	EACH(greeting, greetings) {
-		struct check_peer peer = {
-			.name = run->talk.roster.names.at[greeting - greetings.at]
-		};
-
-		if (!*greeting)
-			peer.lost = "never answered";
-		else if (!DECODE(code_greeting, *greeting, &peer.hello))
-			peer = (struct check_peer){ peer.name, .lost = GARBLED_GREETING };
-		PUSH(run->result->peers, peer);
-	}
-}
-
 /* Waits for every node, so that no node starts on the next order before its peer is ready. */
 static void command(struct run *run, struct order order)
 {
@@ -186,8 +168,18 @@ static void test_fabric(struct run *run)
 bool preflight_run(const struct srun *srun, struct check_result *result, const char **error)
 {
 	struct run run = { result, .talk.srun = srun };
+	struct strings greetings = talk_begin(&run.talk, (struct strings){ 0 },
+					      TOOL_VARIABLE "=check", GREETING_PATIENCE_MS);
 
-	gather_greetings(&run);
+	for (size_t node = 0; node < greetings.n; node++) {
+		struct check_peer peer = { .name = run.talk.roster.names.at[node] };
+
+		if (!greetings.at[node])
+			peer.lost = "never answered";
+		else if (!DECODE(code_greeting, greetings.at[node], &peer.hello))
+			peer = (struct check_peer){ peer.name, .lost = GARBLED_GREETING };
+		PUSH(result->peers, peer);
+	}
 	if (result->peers.n)
 		test_fabric(&run);
 

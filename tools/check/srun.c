@@ -16,11 +16,10 @@
 
 #define UNFIT_OPTIONS "--input* -i* --output* -o* --error* -e* --pty --unbuffered -u :"
 
-/* The last "--name=VALUE", "--name VALUE", "-nVALUE" or "-n VALUE" among the options, or NULL. */
-static const char *option_value(struct strings options, const char *name)
+/* The last "--name=VALUE", "--name VALUE", "-nVALUE" or "-n VALUE", or else the given value. */
+static const char *option_value(struct strings options, const char *name, const char *value)
 {
 	const char *joined = name[1] == '-' ? fmt("%s=", name) : name;
-	const char *value = NULL;
 
 	EACH(option, options)
 		if (text_equal(*option, name) && option < LAST(options))
@@ -28,11 +27,6 @@ static const char *option_value(struct strings options, const char *name)
 		else if (text_after(*option, joined))
 			value = text_after(*option, joined);
 	return value;
-}
-
-static const char *either(const char *first, const char *second)
-{
-	return first ? first : second;
 }
 
 /*
@@ -63,39 +57,33 @@ static bool ask_squeue(const char *job, struct strings *nodes)
 	return counts_gpus;
 }
 
-static void join_job(struct srun *srun, const char *job, bool beside_others)
-{
-	bool counts_gpus = ask_squeue(job, &srun->job_nodes);
-
-	srun->environment = whole_job_environment(WITHOUT_GPUS);
-	if (beside_others)
-		PUSH(srun->argv, "--overlap");
-	/* In a job that asked for --gpus, Slurm 22.05 gives an overlapping step none. */
-	if (beside_others && counts_gpus)
-		PUSH(srun->argv, "--gres=none");
-}
-
 bool srun_prepare(struct srun *srun, struct strings options, bool needs_gpus, const char **error)
 {
-	const char *job = either(option_value(options, "--jobid"), getenv("SLURM_JOB_ID"));
-	const char *count = either(option_value(options, "--nodes"), option_value(options, "-N"));
-	const char *profiles = either(option_value(options, "--nccl-profile"),
-				      either(getenv("_SLURM_SPANK_OPTION_snccl_nccl_profile"),
-					     getenv(PASSED_ON("nccl_profile"))));
+	const char *job = option_value(options, "--jobid", getenv("SLURM_JOB_ID"));
+	const char *count = option_value(options, "--nodes", option_value(options, "-N", ""));
+	const char *inherited = getenv("_SLURM_SPANK_OPTION_snccl_nccl_profile");
+	const char *profiles =
+		option_value(options, "--nccl-profile",
+			     inherited ? inherited : getenv(PASSED_ON("nccl_profile")));
+	bool beside_others = job && !needs_gpus && !strings_have(options, "--exclusive");
 
 	EACH(option, options)
 		if (strings_match(text_split(UNFIT_OPTIONS, " "), *option))
 			return failure(error, "srun's \"%s\" does not go with a %s", *option,
 				       srun->tool);
 	srun->argv = text_split(fmt("srun --job-name=snccl-%s", srun->tool), " ");
-	srun->environment = environment_without(UNFIT_DEFAULTS);
+	srun->environment =
+		job ? whole_job_environment(WITHOUT_GPUS) : environment_without(UNFIT_DEFAULTS);
 	srun->in_job = job;
 	srun->opted_out = profiles && strings_have(text_split(profiles, ", "), NO_PROFILE);
-	if (job)
-		join_job(srun, job, !needs_gpus && !strings_have(options, "--exclusive"));
+	if (beside_others)
+		PUSH(srun->argv, "--overlap");
+	/* In a job that asked for --gpus, Slurm 22.05 gives an overlapping step none. */
+	if (job && ask_squeue(job, &srun->job_nodes) && beside_others)
+		PUSH(srun->argv, "--gres=none");
 	strings_append(&srun->argv, options);
 	/* In a job, or with a range such as -N1-64, this would make srun take the fewest nodes. */
-	if (!job && !(count && strchr(count, '-')))
+	if (!job && !strchr(count, '-'))
 		PUSH(srun->argv, "--ntasks-per-node=1");
 	return true;
 }

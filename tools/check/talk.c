@@ -110,13 +110,11 @@ static const char *await_first_greeting(struct talk *talk, const char **node)
 
 static void enrol(struct roster *roster, const char *greeting)
 {
-	struct strings names = { 0 };
 	const char *step_nodes = "";
-	const char *error;
 
 	DECODE(code_opening, greeting, &step_nodes);
-	if (hostlist_expand(step_nodes, &names, &error))
-		roster_open(roster, hostlist_fold(names));
+	if (roster_open(roster, step_nodes))
+		roster_open(roster, hostlist_fold(roster->names));
 }
 
 /* Only a greeting says which nodes the step has, so those before the first good one are kept. */

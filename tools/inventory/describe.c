@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "decide/roles.h"
-#include "model/pci.h"
 #include "probe/probe.h"
 #include "tools/inventory/inventory.h"
 #include "util/table.h"

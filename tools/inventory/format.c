@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "model/pci.h"
 #include "tools/inventory/inventory.h"
 #include "util/hostlist.h"
 

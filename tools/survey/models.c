@@ -3,8 +3,6 @@
  * Nodes with the same GPUs and ports are one build. A build that is nearly like a commoner one is
  * that model with something wrong, unless both are complete and it is not rare.
  */
-#include <sys/param.h>
-
 #include "decide/rails/rails.h"
 #include "decide/roles.h"
 #include "tools/survey/survey.h"
@@ -12,20 +10,6 @@
 #define RARE 10 /* a build with less than this fraction of the other's nodes */
 /* Where every node is different, comparing all would be quadratic. */
 #define MODELS_COMPARED 16
-
-struct build {
-	struct members members;
-	int fastest;
-	/* Once it has begun a model: */
-	struct index places;
-	struct strings names;
-	bool by_name; /* its PCI addresses differ from node to node, as in some virtual machines */
-};
-
-static const struct inventory *example_of(const struct build *build)
-{
-	return build->members.at[0]->node.inventory;
-}
 
 static size_t count_working(const struct inventory *inventory)
 {
@@ -54,17 +38,17 @@ static const char *signature_of(const struct inventory *inventory, int *fastest)
 
 static int commonest_first(const void *left, const void *right)
 {
-	const struct build *a = left;
-	const struct build *b = right;
+	const struct model *a = left;
+	const struct model *b = right;
 	int order = ORDER(b->members.n, a->members.n);
 
 	if (!order)
-		order = ORDER(count_working(example_of(b)), count_working(example_of(a)));
+		order = ORDER(count_working(model_example(b)), count_working(model_example(a)));
 	return order ? order : ORDER(b->fastest, a->fastest);
 }
 
 /* Its rails that have a link divide evenly among its GPUs, or it is not meant to have any. */
-static bool is_complete(const struct build *build)
+static bool is_complete(const struct model *build)
 {
 	struct offer offer = replay_offer(&build->members.at[0]->node);
 	struct node_roles rails = roles_alone(&offer);
@@ -73,11 +57,11 @@ static bool is_complete(const struct build *build)
 	if (!rails.ports.n)
 		return true;
 	KEEP(fate, rails.ports, fate->port->fault != FAULT_DOWN);
-	return divides_evenly(rails.ports.n, example_of(build)->gpus.n);
+	return divides_evenly(rails.ports.n, model_example(build)->gpus.n);
 }
 
 /* A card that leaves the bus renames those after it, and so ports go by PCI address. */
-static const char *place_of(const struct build *usual, const struct inventory *inventory,
+static const char *place_of(const struct model *usual, const struct inventory *inventory,
 			    const struct port *port)
 {
 	int repeat = 0;
@@ -90,11 +74,10 @@ static const char *place_of(const struct build *usual, const struct inventory *i
 	return fmt("%s %d %d", port->pci.address, port->number, repeat);
 }
 
-static bool belongs_to(const struct build *build, const struct build *usual,
-		       const struct model *model)
+static bool belongs_to(const struct model *build, const struct model *usual)
 {
-	const struct inventory *own = example_of(build);
-	const struct inventory *other = example_of(usual);
+	const struct inventory *own = model_example(build);
+	const struct inventory *other = model_example(usual);
 	size_t alike = 0;
 
 	if ((own->gpus.n || other->gpus.n) &&
@@ -106,8 +89,8 @@ static bool belongs_to(const struct build *build, const struct build *usual,
 		const char *place = place_of(usual, own, port);
 		size_t number = index_find(&usual->places, place, strlen(place));
 
-		alike += number < model->ports.n && strings_have(usual->names, port->device) &&
-			 model->ports.at[number].example->link_layer == port->link_layer;
+		alike += number < usual->ports.n && strings_have(usual->devices, port->device) &&
+			 usual->ports.at[number].example->link_layer == port->link_layer;
 	}
 	if (*own->external_fabric && !text_equal(own->external_fabric, other->external_fabric))
 		return false;
@@ -116,13 +99,13 @@ static bool belongs_to(const struct build *build, const struct build *usual,
 			   !own->gpus.n || !text_equal(own->gpus.at->pci.address,
 						       other->gpus.at->pci.address))
 		return false;
-	return build->members.n == 1 || build->members.n * RARE < usual->members.n ||
-	       !is_complete(build) || !is_complete(usual);
+	return build->alike == 1 || build->alike * RARE < usual->alike || !is_complete(build) ||
+	       !is_complete(usual);
 }
 
-static void join(const struct build *build, struct build *usual, struct model *model)
+static void join(const struct model *build, struct model *usual)
 {
-	const struct inventory *own = example_of(build);
+	const struct inventory *own = model_example(build);
 	size_t *places = NEW_N(size_t, own->ports.n);
 
 	EACH(port, own->ports) {
@@ -130,44 +113,45 @@ static void join(const struct build *build, struct build *usual, struct model *m
 		size_t number = index_of(&usual->places, place, strlen(place));
 
 		places[port - own->ports.at] = number;
-		if (number < model->ports.n)
+		if (number < usual->ports.n)
 			continue;
-		PUSH(model->ports,
+		PUSH(usual->ports,
 		     (struct model_port){ .name = port_short_name(port->device, port->number),
 					  .example = port });
-		PUSH(usual->names, port->device);
+		PUSH(usual->devices, port->device);
 	}
 	EACH(member, build->members) {
 		(*member)->places = places;
-		PUSH(model->members, *member);
+		if (build != usual)
+			PUSH(usual->members, *member);
 	}
 }
 
 /* The node with the most working ports comes first, so that no fault speaks for the build. */
-static void choose_example(struct build *build)
+static void choose_example(struct model *build)
 {
 	struct members members = build->members;
 	size_t alike = 0;
 
 	EACH(member, members)
-		if (count_working((*member)->node.inventory) > count_working(example_of(build))) {
+		if (count_working((*member)->node.inventory) >
+		    count_working(model_example(build))) {
 			struct member *first = members.at[0];
 
 			members.at[0] = *member;
 			*member = first;
 		}
-	if (!example_of(build)->ports.n)
+	if (!model_example(build)->ports.n)
 		return;
 	EACH(member, members)
 		alike += text_equal(LAST((*member)->node.inventory->ports)->pci.address,
-				    LAST(example_of(build)->ports)->pci.address);
+				    LAST(model_example(build)->ports)->pci.address);
 	build->by_name = alike * 2 <= members.n;
 }
 
 void survey_find_models(struct site_survey *survey)
 {
-	VEC(struct build) builds = { 0 };
-	VEC(struct build *) usual = { 0 }; /* by model */
+	VEC(struct model) builds = { 0 };
 	struct index signatures = { 0 };
 
 	EACH(member, survey->members) {
@@ -176,23 +160,21 @@ void survey_find_models(struct site_survey *survey)
 					      signature_of((*member)->node.inventory, &fastest));
 
 		if (number == builds.n)
-			PUSH(builds, (struct build){ .fastest = fastest });
+			PUSH(builds, (struct model){ .fastest = fastest });
 		PUSH(builds.at[number].members, *member);
+		builds.at[number].alike++;
 	}
 	EACH(build, builds)
 		choose_example(build);
 	SORT(builds, commonest_first);
 	EACH(build, builds) {
-		size_t compared = MIN(usual.n, MODELS_COMPARED);
+		size_t compared = MIN(survey->models.n, MODELS_COMPARED);
 		size_t own = 0;
 
-		while (own < compared && !belongs_to(build, usual.at[own], &survey->models.at[own]))
+		while (own < compared && !belongs_to(build, &survey->models.at[own]))
 			own++;
-		if (own == compared) {
-			own = usual.n;
-			PUSH(usual, build);
-			PUSH(survey->models, (struct model){ 0 });
-		}
-		join(build, usual.at[own], &survey->models.at[own]);
+		join(build, own < compared ? &survey->models.at[own] : build);
+		if (own == compared)
+			PUSH(survey->models, *build);
 	}
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A first policy. It changes the rails of no healthy job, and says nothing of other nodes. */
-#include <sys/param.h>
-
 #include "decide/rails/rails.h"
 #include "tools/survey/survey.h"
 #include "util/hostlist.h"

@@ -45,6 +45,13 @@ struct model {
 	bool tested;	    /* by the handshake */
 	int suggested_dscp; /* or 0 */
 	struct check_result said;
+
+	/* What survey_find_models() goes by. */
+	size_t alike; /* the nodes of its own build */
+	int fastest;
+	struct index places; /* numbers its ports */
+	struct strings devices;
+	bool by_name; /* its PCI addresses differ from node to node, as in some virtual machines */
 };
 
 struct site_survey {
