@@ -17,28 +17,6 @@ static const char *number_or_dash(int number)
 	return number ? fmt("%d", number) : "-";
 }
 
-/* On the port's PCI switch, with no other GPU nearer in a tree of switches. */
-static bool beside(const struct inventory *inventory, const struct port *port,
-		   const struct gpu *gpu)
-{
-	enum distance distance = pci_distance(&port->pci, &gpu->pci);
-
-	EACH(other, inventory->gpus)
-		if (pci_distance(&port->pci, &other->pci) < distance)
-			return false;
-	return distance <= DISTANCE_SWITCHES;
-}
-
-static const char *gpus_beside(const struct inventory *inventory, const struct port *port)
-{
-	struct strings indexes = { 0 };
-
-	EACH(gpu, inventory->gpus)
-		if (beside(inventory, port, gpu))
-			PUSH(indexes, fmt("%d", gpu->index));
-	return strings_join(indexes, ",");
-}
-
 /* Routable RoCE v2 GIDs, which are those that jobs use; or partition keys. */
 static const char *networks_of(const struct port *port)
 {
@@ -94,15 +72,15 @@ static void print_ports(const struct inventory *inventory)
 
 	EACH(port, inventory->ports)
 		any_notes |= *port_notes(port) != 0;
-	table_row(&table, "PORT\tLINK\tSTATE\tGb/s\tMTU\tPCI\tGPU\tDRIVER\tNETWORK\t%s",
+	table_row(&table, "PORT\tLINK\tSTATE\tGb/s\tMTU\tPCI\tDRIVER\tNETWORK\t%s",
 		  any_notes ? "NOTES" : "");
 	EACH(port, inventory->ports)
-		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
+		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
 			  port_name(port->device, port->number), link_layer_name(port->link_layer),
 			  port->access == ACCESS_HUNG ? "unknown" : states[port->state],
 			  number_or_dash(port_rate(inventory, port)), number_or_dash(port->mtu),
-			  or_dash(port->pci.address), or_dash(gpus_beside(inventory, port)),
-			  or_dash(port->driver), or_dash(networks_of(port)), port_notes(port));
+			  or_dash(port->pci.address), or_dash(port->driver),
+			  or_dash(networks_of(port)), port_notes(port));
 	print_section(&table, "RDMA ports");
 }
 
@@ -205,18 +183,11 @@ static void print_gpus(const struct inventory *inventory)
 {
 	struct table table = { 0 };
 
-	table_row(&table, "GPU\tVENDOR\tPCI\tNUMA\tBESIDE");
-	EACH(gpu, inventory->gpus) {
-		struct strings ports = { 0 };
-
-		EACH(port, inventory->ports)
-			if (beside(inventory, port, gpu))
-				PUSH(ports, port_name(port->device, port->number));
-		table_row(&table, "%d\t%s\t%s\t%s\t%s", gpu->index,
+	table_row(&table, "GPU\tVENDOR\tPCI\tNUMA");
+	EACH(gpu, inventory->gpus)
+		table_row(&table, "%d\t%s\t%s\t%s", gpu->index,
 			  gpu->vendor == GPU_AMD ? "AMD" : "NVIDIA", or_dash(gpu->pci.address),
-			  gpu->pci.numa == NO_NUMA ? "-" : fmt("%d", gpu->pci.numa),
-			  or_dash(strings_join(ports, ", ")));
-	}
+			  gpu->pci.numa == NO_NUMA ? "-" : fmt("%d", gpu->pci.numa));
 	print_section(&table, "GPUs");
 }
 
