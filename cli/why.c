@@ -93,7 +93,7 @@ static struct verdict look(struct reading *reading, struct source *source, bool 
 		verdict.remark = ras ? "not asked, as the job is not running" : NULL;
 		return verdict;
 	}
-	verdict.running = true;
+	verdict = verdict_of(reading, true);
 	if (ras) {
 		reading->ras = ras_ask(job, &verdict);
 		return read_record(reading, source, true);

@@ -246,3 +246,13 @@ TEST(ras_names_a_rank_by_its_place_in_the_largest_communicator_and_not_its_victi
 	ck_assert_str_eq(ras_says(9, 0, gone), fmt("%d h/4/3", RAS_GONE));
 	ck_assert(ras_judge(text_copy("{\"communicators\": [{\"si")).outcome == RAS_UNREADABLE);
 }
+
+TEST(ranks_do_not_go_on_waiting_in_a_record_that_breaks_off)
+{
+	assert_contains(
+		why("7",
+		    "{\"job\":\"7\",\"step\":\"0\",\"event\":\"state\",\"time\":9,\"began\":1,\"record\":1,"
+		    "\"ranks\":[{\"count\":1,\"status\":-1},{\"count\":1,\"one_node\":true,"
+		    "\"status\":143,\"first_end\":9000,\"last_end\":9000}]}"),
+		"no rank stands out");
+}

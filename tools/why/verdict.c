@@ -120,6 +120,8 @@ static void judge_ranks(struct verdict *verdict, struct step *step, struct steps
 	}
 	SORT(groups, groups_by_first_end);
 	step->judged = groups;
+	/* Where a record breaks off, nothing is known of the time after its last line. */
+	now = verdict->running ? now : (step->time + 1) * 1000;
 	if (open || (!named && (step->failed || is_script(step) || together.n > 1)))
 		add_causes(verdict, step, findings_fold(culprit_find(groups, now, codes)));
 }
