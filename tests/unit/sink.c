@@ -21,7 +21,7 @@ static void write_when_let(struct strings lines, int detail)
 
 TEST(a_stalled_sink_holds_up_nobody_keeps_its_order_and_does_not_grow)
 {
-	struct sink sink = { .write = write_when_let };
+	static struct sink sink = { .write = write_when_let };
 
 	ck_assert(pipe(gate) == 0);
 	for (int i = 0; i < 200; i++)

@@ -96,7 +96,7 @@ TEST(the_record_of_a_large_step_is_small_and_stays_so_however_long_it_runs)
 {
 	struct event end = large_end();
 	struct reading reading = { .job = "7" };
-	struct record record = { 0 };
+	static struct record record;
 	struct stat status;
 
 	put(&record, (struct event){ EVENT_LAUNCH, .nodelist = "n[1-4096]" });
@@ -134,22 +134,22 @@ TEST(old_and_surplus_files_are_pruned_once_an_hour_and_no_others)
 
 	utimensat(AT_FDCWD, old, long_ago, 0);
 	utimensat(AT_FDCWD, foreign, long_ago, 0);
-	put(&(struct record){ 0 }, (struct event){ .kind = EVENT_END });
+	put(NEW(struct record), (struct event){ .kind = EVENT_END });
 	ck_assert(access(old, F_OK) < 0 && access(foreign, F_OK) == 0);
 
 	for (int i = 0; i < RECORD_KEEP_FILES + 5; i++)
 		test_file(fmt("record/a.2.2.%d.x.jsonl", i), "");
-	put(&(struct record){ 0 }, (struct event){ .kind = EVENT_END });
+	put(NEW(struct record), (struct event){ .kind = EVENT_END });
 	ck_assert_uint_gt(files().n, RECORD_KEEP_FILES);
 	utimensat(AT_FDCWD, fmt("%s/.pruned", folder()), long_ago, 0);
-	put(&(struct record){ 0 }, (struct event){ .kind = EVENT_END });
+	put(NEW(struct record), (struct event){ .kind = EVENT_END });
 	ck_assert_uint_eq(files().n, RECORD_KEEP_FILES);
 }
 
 TEST(a_step_on_one_node_is_kept_only_once_it_fails_and_then_with_its_launch)
 {
 	struct step_options alone = options;
-	struct record record = { 0 };
+	static struct record record;
 	const char *error;
 
 	alone.several_nodes = false;
@@ -167,7 +167,7 @@ TEST(a_step_on_one_node_is_kept_only_once_it_fails_and_then_with_its_launch)
 TEST(a_folder_that_others_can_write_to_gets_no_record)
 {
 	ck_assert(mkdir(folder(), 0) == 0 && chmod(folder(), 0777) == 0);
-	put(&(struct record){ 0 }, (struct event){ .kind = EVENT_END });
+	put(NEW(struct record), (struct event){ .kind = EVENT_END });
 	ck_assert(rmdir(folder()) == 0);
 }
 
