@@ -100,6 +100,23 @@ static void pass_on(struct run *run, struct observation seen)
 				     story_take(&run->story, clock_ms()));
 }
 
+/* A script probes its node only once it turns out to have ranks, or is brought a choice. */
+static bool probe_late(struct run *run, bool agreed)
+{
+	struct scene *scene = &run->scene;
+
+	if (scene->node.inventory || scene->setup->source != FROM_JOB)
+		return false;
+
+	struct arena *outer = mem_use(NULL);
+	scene->node = node_probe(scene->setup, &scene->node);
+	if (!agreed)
+		run->notices =
+			handover_untold(&run->handover, choose_nothing(scene->setup, &scene->node));
+	mem_use(outer);
+	return true;
+}
+
 /* Samples the observers that are due by then. */
 static void observe(struct run *run, int64_t then)
 {
@@ -108,6 +125,10 @@ static void observe(struct run *run, int64_t then)
 	EACH(observer, run->observers)
 		if ((*observer)->due <= then)
 			(*observer)->sample(*observer, &run->scene, &seen);
+	EACH(rank, seen.ranks)
+		if (rank->role == PROCESS_RANK && probe_late(run, false))
+			EACH(observer, run->observers)
+				(*observer)->due = 0;
 	pass_on(run, seen);
 }
 
@@ -187,23 +208,13 @@ static void hear_steps(struct run *run)
 	struct scene *scene = &run->scene;
 	const struct choice *choice = handover_serve(&run->handover);
 	bool taken_over = handover_count(&run->handover, CALLER_AGENT);
-	/* The launcher starts ranks on this node too, of which no agreement has taken account. */
-	bool unagreed = handover_count(&run->handover, CALLER_LAUNCHER) && !scene->node.inventory &&
-			scene->setup->source == FROM_JOB;
+	bool launches = handover_count(&run->handover, CALLER_LAUNCHER);
+	bool probed = (choice || launches) && probe_late(run, choice);
 
 	take_passed_ranks(run);
-	if ((choice && !scene->node.inventory) || unagreed) {
-		struct arena *outer = mem_use(NULL);
-
-		scene->node = node_probe(scene->setup, &scene->node);
-		if (unagreed)
-			run->notices = handover_untold(
-				&run->handover, choose_own_faults(scene->setup, &scene->node));
-		mem_use(outer);
-	}
-	if (choice && node_has(&scene->node, choice))
+	if (choice && scene->node.inventory && node_has(&scene->node, choice))
 		scene->choice = choice;
-	else if (taken_over == scene->taken_over && !unagreed)
+	else if (taken_over == scene->taken_over && !probed)
 		return;
 	scene->taken_over = taken_over;
 	observe(run, NEVER);

@@ -7,5 +7,5 @@
 
 struct outcome choose(const struct setup *setup, const struct node *node, struct session *session);
 
-/* For a script whose launcher starts ranks without the job's agreement. */
-struct findings choose_own_faults(const struct setup *setup, const struct node *node);
+/* What there is to say if a script runs ranks without the job's agreement, on NCCL's own choice. */
+struct findings choose_nothing(const struct setup *setup, const struct node *node);

@@ -58,7 +58,7 @@ struct contribution script_contribution(const struct setup *setup,
 
 static const char *signed_text(const struct setup *setup, struct job_agreement agreement)
 {
-	agreement.run = setup->step.run;
+	agreement.leader = setup->step.leader;
 	agreement.nodelist = setup->step.in_step.nodelist;
 	agreement.profiles = setup->options.profiles;
 	agreement.tentative =

@@ -88,7 +88,7 @@ static const struct job_agreement *agreement_of(const struct job_step *step)
 
 	if (!text || !step->options.step || !job_agreement_decode(text, agreement))
 		return NULL;
-	return text_equal(agreement->run, step->run) ? agreement : NULL;
+	return text_equal(agreement->leader, step->leader) ? agreement : NULL;
 }
 
 static enum source source_of(const struct setup *setup)
@@ -152,9 +152,10 @@ static void describe_script(struct setup *setup, struct readings readings)
 		need = need_of(readings.script, policy->settings);
 	setup->starts_agreement =
 		need && setup->sets && setup->source == FROM_JOB && !setup->troubles.n;
-	setup->script = script_text(setup->step.run, (struct script){ options->node, readings.time,
-								      need == NEED_ALL_NODES,
-								      options->default_profiles });
+	setup->script =
+		script_text(setup->step.leader,
+			    (struct script){ options->node, readings.time, need == NEED_ALL_NODES,
+					     options->default_profiles });
 	setup->site = strlen(site) <= LONGEST_SITE ? site : NULL;
 }
 

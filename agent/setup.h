@@ -11,7 +11,7 @@ struct setup {
 	struct job_step step;
 	struct policy policy;
 	struct findings troubles; /* with the policy or the profile; any rules out detection */
-	const struct job_agreement *agreement; /* NULL unless this run of the job has made one */
+	const struct job_agreement *agreement; /* NULL unless this job has made one */
 	struct step_options options;
 	struct duties duties; /* those of its role */
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes in what the agents say. Whatever is out of turn or out of bounds ends that node's part. */
 #include "coordinator/coordinator.h"
-#include "coordinator/share.h"
 #include "output/tell.h"
 
 void peer_dismiss(struct coordinator *coordinator, struct peer *peer)
@@ -64,7 +63,7 @@ static void compare_part(const struct coordinator *coordinator, const struct pac
 	struct event event = { EVENT_NOTICE, .options = &packet->options };
 
 	review.votes = true;
-	event.findings = share_compare(event.options, coordinator->roster.names,
+	event.findings = siblings_meet(event.options, coordinator->roster.names,
 				       (struct reviews){ { &review, 1 } }, packet->chosen_by);
 	event.news = findings_judged(event.findings, NULL, &packet->options.quiet);
 	tell(&event);

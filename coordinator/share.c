@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "coordinator/share.h"
 
-#include <limits.h>
-
 #include "decide/compare.h"
 #include "model/told.h"
 #include "proto/handover.h"
 #include "proto/job_agreement.h"
-#include "util/hostlist.h"
 #include "util/index.h"
-
-#define PORT_VARIABLES "NCCL_IB_HCA NCCL_IB_DISABLE NCCL_NET"
 
 const char *share_reporter(struct reviews reviews)
 {
@@ -85,24 +80,4 @@ const char *share_agreement_text(struct reviews reviews, const struct choice *ch
 		     (struct node_group){ reviews.at[i].node, reviews.at[i].contribution.ports,
 					  choices[i] });
 	return job_agreement_encode(agreement);
-}
-
-struct findings share_compare(const struct step_options *options, struct strings nodes,
-			      struct reviews reviews, enum step_ports chosen_by)
-{
-	int ports = INT_MAX;
-
-	EACH(review, reviews) {
-		/* The user has chosen this step's ports. */
-		EACH(variable, review->variables)
-			if (variable->overrides &&
-			    strings_have(text_split(PORT_VARIABLES, " "), variable->name))
-				return (struct findings){ 0 };
-		ports = review->votes ? MIN(ports, review->rails) : ports;
-	}
-	if (!options->leaves_nodes_out || options->observing || ports == INT_MAX)
-		return (struct findings){ 0 };
-	return siblings_meet((struct sibling){ fmt("%s %s", options->job, options->profiles),
-					       options->step, hostlist_brief(nodes), chosen_by,
-					       ports });
 }

@@ -5,8 +5,6 @@
 #include "model/choice.h"
 #include "model/review.h"
 #include "model/role.h"
-#include "model/step_options.h"
-#include "proto/siblings.h"
 
 /* The node that is to get the job's agreement. NULL if the step does not make one. */
 const char *share_reporter(struct reviews reviews);
@@ -26,7 +24,3 @@ struct findings share_untold(struct reviews reviews, struct findings judged, con
  */
 const char *share_agreement_text(struct reviews reviews, const struct choice *choices,
 				 struct findings judged);
-
-/* Compares a step that leaves out some of its job's nodes with those that run beside it. */
-struct findings share_compare(const struct step_options *options, struct strings nodes,
-			      struct reviews reviews, enum step_ports chosen_by);

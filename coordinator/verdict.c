@@ -154,7 +154,7 @@ void verdict_go(struct coordinator *coordinator)
 
 	findings_append(&findings, share_findings(reviews, coordinator->launch.decision.roles));
 	reviews_compare(reviews, &findings);
-	findings_append(&findings, share_compare(&coordinator->launch.options,
+	findings_append(&findings, siblings_meet(&coordinator->launch.options,
 						 coordinator->roster.names, reviews, PORTS_OWN));
 	conclude(coordinator, true, findings, reviews);
 }

@@ -39,7 +39,7 @@ static void code_agreement(struct codec *codec, struct job_agreement *agreement)
 	int version = PROTOCOL_VERSION;
 
 	code_int(codec, &version, PROTOCOL_VERSION, PROTOCOL_VERSION);
-	code_optional_text(codec, &agreement->run);
+	code_optional_text(codec, &agreement->leader);
 	code_optional_text(codec, &agreement->nodelist);
 	code_optional_text(codec, &agreement->profiles);
 	code_optional_text(codec, &agreement->refusal);

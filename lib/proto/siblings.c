@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/siblings.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -12,11 +14,21 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/hash.h"
+#include "util/hostlist.h"
 
 #define LARGEST_LIST ((size_t)16 << 20)
 #define MOST_TOLD 64
 #define RETRY_MS 50
 #define LINGER_SECONDS 2
+#define PORT_VARIABLES "NCCL_IB_HCA NCCL_IB_DISABLE NCCL_NET"
+
+struct sibling {
+	const char *job; /* with the profiles, as a step with others is meant to differ */
+	const char *step;
+	const char *nodes;
+	enum step_ports chosen_by;
+	int ports;
+};
 
 static int socket_named(const char *name, int (*attach)(int, const struct sockaddr *, socklen_t))
 {
@@ -53,7 +65,7 @@ static struct finding difference(struct sibling own, struct sibling other)
 	};
 }
 
-struct findings siblings_meet(struct sibling own)
+static struct findings meet(struct sibling own)
 {
 	const char *start = fmt("snccl-step/%x/", hash_bytes(own.job, strlen(own.job)));
 	const char *name =
@@ -83,6 +95,25 @@ struct findings siblings_meet(struct sibling own)
 			PUSH(findings, difference(own, other));
 	}
 	return findings;
+}
+
+struct findings siblings_meet(const struct step_options *options, struct strings nodes,
+			      struct reviews reviews, enum step_ports chosen_by)
+{
+	struct sibling own = { fmt("%s %s", options->job, options->profiles), options->step,
+			       .chosen_by = chosen_by, .ports = INT_MAX };
+	bool compares = options->leaves_nodes_out && !options->observing;
+
+	EACH(review, reviews) {
+		EACH(variable, review->variables)
+			compares &= !variable->overrides ||
+				    !strings_have(text_split(PORT_VARIABLES, " "), variable->name);
+		own.ports = review->votes ? MIN(own.ports, review->rails) : own.ports;
+	}
+	if (!compares || own.ports == INT_MAX)
+		return (struct findings){ 0 };
+	own.nodes = hostlist_brief(nodes);
+	return meet(own);
 }
 
 static bool has_told;

@@ -8,7 +8,8 @@
 
 #include <stdint.h>
 
-#include "model/finding.h"
+#include "model/review.h"
+#include "model/step_options.h"
 
 /* Who has chosen a step's ports. */
 enum step_ports {
@@ -18,16 +19,12 @@ enum step_ports {
 	PORTS_OF_NCCL,
 };
 
-struct sibling {
-	const char *job; /* with the profiles, as a step with others is meant to differ */
-	const char *step;
-	const char *nodes;
-	enum step_ports chosen_by;
-	int ports;
-};
-
-/* Shows this step, and returns a warning if it is the first to differ from a running one. */
-struct findings siblings_meet(struct sibling own);
+/*
+ * Shows a step that leaves out some of its job's nodes, unless the user has chosen its ports.
+ * Returns a warning if it is the first to differ from a running one.
+ */
+struct findings siblings_meet(const struct step_options *options, struct strings nodes,
+			      struct reviews reviews, enum step_ports chosen_by);
 
 /*
  * For a job that has no script to remember what it has been told, as under salloc: leaves out what

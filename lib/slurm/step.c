@@ -130,14 +130,13 @@ static void find_gpus(struct job_step *step)
 		step->gpu_indexes = UINT64_MAX;
 }
 
-static const char *run_of(const struct job_step *step, const char *component)
+static const char *leader_of(const struct job_step *step, const char *component)
 {
-	const char *restart = step_variable(step, "SLURM_RESTART_COUNT");
 	const char *leader = component ? step_variable(step, "SLURM_JOB_ID_HET_GROUP_0") : NULL;
 
 	if (component && !leader)
 		leader = step_variable(step, "SLURM_JOB_ID_PACK_GROUP_0");
-	return fmt("%s.%s", leader ? leader : step->options.job, restart ? restart : "0");
+	return leader ? leader : step->options.job;
 }
 
 /* These become parts of a file's name, and the user can forge them. */
@@ -145,11 +144,12 @@ static void find_names(struct job_step *step)
 {
 	const char *array = step_variable(step, "SLURM_ARRAY_JOB_ID");
 	const char *task = step_variable(step, "SLURM_ARRAY_TASK_ID");
-	long restarts = strtol(strrchr(step->run, '.') + 1, NULL, 10);
+	const char *restart = step_variable(step, "SLURM_RESTART_COUNT");
+	long restarts = restart ? strtol(restart, NULL, 10) : 0;
 
 	step->id = array && task ?
 			   fmt("%lu_%lu", strtoul(array, NULL, 10), strtoul(task, NULL, 10)) :
-			   fmt("%lu", strtoul(step->run, NULL, 10));
+			   fmt("%lu", strtoul(step->leader, NULL, 10));
 	step->cluster = cluster_word(step_variable(step, "SLURM_CLUSTER_NAME"));
 	step->restarts = restarts > 0 && restarts < INT_MAX ? (int)restarts : 0;
 }
@@ -163,9 +163,9 @@ const char *cluster_word(const char *name)
 	return word;
 }
 
-const char *script_text(const char *run, struct script script)
+const char *script_text(const char *leader, struct script script)
 {
-	return fmt("%s/%s/%" PRId64 "/%d/%s", run, script.node, script.started, script.spans_job,
+	return fmt("%s/%s/%" PRId64 "/%d/%s", leader, script.node, script.started, script.spans_job,
 		   script.default_profiles ? script.default_profiles : "auto");
 }
 
@@ -175,7 +175,7 @@ static struct script script_of(const struct job_step *step)
 	struct strings words = text_split(text ? text : "", "/");
 	long started;
 
-	if (words.n != 5 || !text_equal(words.at[0], step->run) ||
+	if (words.n != 5 || !text_equal(words.at[0], step->leader) ||
 	    !text_to_long(words.at[2], 0, LONG_MAX, &started))
 		return (struct script){ 0 };
 	return (struct script){ words.at[1], started, text_equal(words.at[3], "1"), words.at[4] };
@@ -209,7 +209,7 @@ struct job_step step_describe(const struct agent_options *options, const char *e
 				options->node, &first_of_step);
 	step.in_job = place_in_job(&step, &first_of_job);
 	step.one_node = step.in_step.nodes == 1 && step.in_job.nodes == 1 && !component;
-	step.run = run_of(&step, component);
+	step.leader = leader_of(&step, component);
 	find_names(&step);
 	step.script = script_of(&step);
 	step.tool = step_variable(&step, TOOL_VARIABLE);

@@ -34,7 +34,7 @@ struct place {
 
 /* What the script of a job on several nodes tells its steps, in SCRIPT_VARIABLE. */
 struct script {
-	const char *node;	      /* NULL unless a script of this run has started the step */
+	const char *node;	      /* NULL unless a script of this job has started the step */
 	int64_t started;	      /* in nanoseconds since 1970 */
 	bool spans_job;		      /* it shows that every node will run ranks */
 	const char *default_profiles; /* plugstack's, at that time */
@@ -48,7 +48,7 @@ struct job_step {
 	bool one_node;		   /* the whole job has no other */
 	bool starts_at_first_node; /* the step's first node is the job's */
 	const char *tool;	   /* "env" or "check", if the step is one of snccl's own */
-	const char *run; /* "JOB.RESTART"; the components of a heterogeneous job have the same */
+	const char *leader;	   /* the job's number, or that of its first component */
 	struct script script;
 	const char *id;	     /* "12_3" for a task of an array, and else that JOB */
 	const char *cluster; /* from cluster_word() */
@@ -63,7 +63,7 @@ struct job_step step_describe(const struct agent_options *options, const char *e
 			      size_t size);
 
 /* The value for SCRIPT_VARIABLE. */
-const char *script_text(const char *run, struct script script);
+const char *script_text(const char *leader, struct script script);
 
 /* A cluster's name, which may be NULL, as a word of small letters, digits and dashes. */
 const char *cluster_word(const char *name);

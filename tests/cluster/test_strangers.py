@@ -40,7 +40,7 @@ def greeting(key, node, stance="off", version=VERSION):
 def key_of(cluster):
     """The agents' half of the token of this test's own step."""
     environment = cluster.path(f"/proc/{helper_on(cluster, 'head').pid}/environ").read_text()
-    token = environment.rstrip("\0").rpartition(":")[2]
+    token = re.search("COORDINATOR=\\d+:(\\w+)", environment)[1]
     return token[:len(token) // 2]
 
 

@@ -70,8 +70,9 @@ SHAPES = {
         {wait("up.trainer")}
         srun -N1 -n1 -w ${{hosts[2]}} $RANK_OF all; touch down; wait""", True),
     "first rank in the script": Shape(HOSTS + """
-        srun -N$((n-1)) -n$((n-1)) -x $hosts torchrun $RANK_OF all &
-        torchrun $RANK_OF all; wait""", True),
+        srun -N$((n-1)) -n$((n-1)) -x $hosts torchrun hold rest $RANK_OF all &
+        torchrun sh -c '"$@"; exec sleep 2.5 </dev/nvidia0' - $RANK_OF all
+        touch down; wait""", True),
 }
 
 PRELUDES = ["", "", "", "export NCCL_DEBUG=WARN", "export NCCL_ALGO=Tree", "unset NCCL_IB_HCA",

@@ -301,7 +301,7 @@ static void sow_shared(void)
 {
 	EACH(cluster, examples) {
 		struct plan plan = plan_of(*cluster);
-		struct job_agreement agreement = { .run = "7.0", .told = "1f=n[1-2];2e=;" };
+		struct job_agreement agreement = { .leader = "7.0", .told = "1f=n[1-2];2e=;" };
 
 		for (size_t i = 0; i < cluster->n; i++)
 			PUSH(agreement.groups,

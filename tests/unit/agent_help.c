@@ -24,7 +24,7 @@ struct setup setup_of(struct job_step step, const char *policy)
 
 const char *agreed_on(struct choice choice, const char *profiles)
 {
-	struct job_agreement agreement = { "7.0", "n[1-4]", .profiles = profiles };
+	struct job_agreement agreement = { "7", "n[1-4]", .profiles = profiles };
 
 	PUSH(agreement.groups, (struct node_group){ "n[1-4]", .choice = choice });
 	return fmt(AGREEMENT_VARIABLE "=%s", job_agreement_encode(agreement));

@@ -116,8 +116,8 @@ TEST(a_step_takes_no_agreement_that_names_what_its_node_lacks)
 
 TEST_LOOP(a_refused_agreement_stops_only_the_steps_with_its_profile, 2)
 {
-	const char *text = job_agreement_encode((struct job_agreement){
-		"7.0", "n[1-4]", _i ? "auto" : "ib", .refusal = "a fault" });
+	const char *text = job_agreement_encode(
+		(struct job_agreement){ "7", "n[1-4]", _i ? "auto" : "ib", .refusal = "a fault" });
 	struct setup setup =
 		setup_of(step_of("0", fmt(ONE_NODE AGREEMENT_VARIABLE "=%s", text)), "");
 
@@ -170,7 +170,7 @@ TEST(without_the_jobs_agreement_a_node_gets_no_ports_and_tells_its_own_fault)
 
 TEST_LOOP(a_node_that_may_run_no_rank_sends_no_one_node_step_over_tcp, 2)
 {
-	struct job_agreement agreement = { "7.0", "n[1-4]", "auto", .tentative = _i };
+	struct job_agreement agreement = { "7", "n[1-4]", "auto", .tentative = _i };
 
 	ib_nodes(4);
 	N(4)->inventory.ports.n = 0;
@@ -227,7 +227,7 @@ TEST_LOOP(a_launchers_daemons_follow_what_the_script_has_changed, COUNT(scripts)
 	ib_nodes(4);
 
 	struct job_step step =
-		step_of("0", fmt(ONE_NODE SCRIPT_OF "7.0/n1/0/1/auto " CALLER_PREFIX "%s",
+		step_of("0", fmt(ONE_NODE SCRIPT_OF "7/n1/0/1/auto " CALLER_PREFIX "%s",
 				 strings_join(variables, " " CALLER_PREFIX)));
 	step.options.daemons = true;
 

@@ -6,7 +6,7 @@
 #define WHOLE_JOB "SLURM_STEP_NODELIST=n[1-4] SLURM_JOB_NODELIST=n[1-4]"
 #define ONE_OF_FOUR "SLURM_STEP_NODELIST=n2 SLURM_JOB_NODELIST=n[1-4]"
 
-#define SCRIPT SCRIPT_OF "7.0/n1/0/0/auto "
+#define SCRIPT SCRIPT_OF "7/n1/0/0/auto "
 #define CALLER "SLURM_SNCCL_CALLER=1 "
 #define GIVEN_PORTS "SLURM_SNCCL_CALLER_SNCCL_EXPORTED=NCCL_IB_HCA:1:0, "
 #define DAEMONS true
@@ -34,11 +34,12 @@ static const struct {
 	{ "0", "n[3-4]", "n[1-4]", "SNCCL_TOOL=env", false, ROLE_ONE_NODE },
 	{ "0", "n[1-4]", "n[1-4]", "SNCCL_TOOL=env", false, ROLE_JOB_AGREEMENT },
 	{ "0", "n[2-4]", "n[1-4]", SCRIPT CALLER, DAEMONS, ROLE_DAEMONS },
+	{ "0", "n[2-4]", "n[1-4]", SCRIPT CALLER "SLURM_RESTART_COUNT=1", DAEMONS, ROLE_DAEMONS },
 	{ "0", "n2", "n[1-2]", SCRIPT CALLER, DAEMONS, ROLE_DAEMONS },
 	{ "0", "n[2-4]", "n[1-4]", "", DAEMONS, ROLE_DAEMONS },
 	{ "0", "n[1-4]", "n[1-4]", SCRIPT CALLER, DAEMONS, ROLE_OWN_STEP },
 	{ "0", "n[2-4]", "n[1-4]", CALLER, DAEMONS, ROLE_LEFT_ALONE },
-	{ "0", "n[2-4]", "n[1-4]", CALLER SCRIPT_OF "6.0/n1/0/0/auto", DAEMONS, ROLE_LEFT_ALONE },
+	{ "0", "n[2-4]", "n[1-4]", CALLER SCRIPT_OF "6/n1/0/0/auto", DAEMONS, ROLE_LEFT_ALONE },
 	{ "0", "n[2-4]", "n[1-4]", CALLER GIVEN_PORTS, DAEMONS, ROLE_OWN_STEP },
 	{ "0", "n[1-999999999]", "n[1-4]", "", false, ROLE_ONE_NODE },
 	{ "0", "n1,\tn2", "n[1-2]", "", false, ROLE_ONE_NODE },

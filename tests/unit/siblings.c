@@ -7,8 +7,12 @@
 
 static struct findings meet(const char *step, enum step_ports chosen_by, int ports)
 {
-	return siblings_meet((struct sibling){ fmt("%d auto", getpid()), step, fmt("n%s", step),
-					       chosen_by, ports });
+	struct step_options options = { fmt("%d", getpid()), step, "auto",
+					.leaves_nodes_out = true };
+	struct review review = { fmt("n%s", step), .votes = true, .rails = ports };
+
+	return siblings_meet(&options, text_split(review.node, " "),
+			     (struct reviews){ { &review, 1 } }, chosen_by);
 }
 
 TEST(the_first_step_that_differs_from_a_running_one_says_so)
