@@ -7,7 +7,6 @@
 
 #include "probe/probe.h"
 #include "probe/software.h"
-#include "probe/user_settings.h"
 #include "probe/verbs.h"
 #include "slurm/handoff/handoff.h"
 #include "util/clock.h"
@@ -99,15 +98,8 @@ static void read_files(void *data)
 	node->policy = &inquiry->policy;
 	node->user_settings = user_settings_read(node->policy, environment);
 	node->graph_gpus = user_graph_gpus(node, environment);
-	if (!node->inventory)
-		return;
-
-	struct offer offer = { .wanted_net_plugins = node->policy->net_plugins };
-	EACH(gpu, node->inventory->gpus)
-		offer.amd |= gpu->vendor == GPU_AMD;
-	software_find_net_plugins(node, step_variable(&inquiry->step, "LD_LIBRARY_PATH"), &offer);
-	node->net_plugins = offer.net_plugins;
-	node->loaded_net_plugin = offer.loaded_net_plugin;
+	if (node->inventory)
+		software_find_net_plugins(node, step_variable(&inquiry->step, "LD_LIBRARY_PATH"));
 }
 
 struct node node_read_files(const struct setup *setup, const struct node *probed)

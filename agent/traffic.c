@@ -5,7 +5,7 @@
 #include "agent/observer.h"
 #include "decide/variables/variables.h"
 #include "probe/counters.h"
-#include "probe/other_steps.h"
+#include "probe/probe.h"
 #include "util/clock.h"
 
 struct traffic {

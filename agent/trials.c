@@ -9,7 +9,7 @@
 #include "agent/handshake.h"
 #include "decide/prove/reach.h"
 #include "probe/full_size.h"
-#include "probe/route.h"
+#include "probe/network.h"
 #include "proto/link.h"
 #include "slurm/handoff/listen.h"
 #include "util/clock.h"

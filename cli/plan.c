@@ -4,7 +4,6 @@
 #include "cli/cli.h"
 #include "paths.h"
 #include "probe/software.h"
-#include "probe/user_settings.h"
 #include "tools/inventory/inventory.h"
 #include "tools/plan/plan.h"
 #include "util/hostlist.h"

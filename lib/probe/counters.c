@@ -10,8 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "probe/dcb.h"
-#include "probe/netdev.h"
+#include "probe/network.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
@@ -147,7 +146,7 @@ static uint64_t priority_statistic(struct statistics statistics, int priority)
 
 static struct strings cards_of(const char *root, const struct port *port)
 {
-	struct netdevs netdevs = netdevs_open(root);
+	struct netdevs netdevs = { .root = root };
 	struct strings cards = { 0 };
 
 	EACH(gid, port->gids) {

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/dcb.h"
-
+/* Data centre bridging: which priority an Ethernet card gives a packet, and which are lossless. */
 #include <linux/dcbnl.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "probe/netdev.h"
 #include "probe/netlink.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
@@ -88,14 +84,14 @@ static void inquire(void *data)
 
 struct dcb dcb_read(const char *interface)
 {
-	struct netdevs netdevs = netdevs_open("");
+	struct netdevs netdevs = { .root = "" };
 	struct strings devices = netdev_devices(&netdevs, interface);
 	struct inquiry *inquiry = NEW(struct inquiry);
 	struct dcb dcb = { 0 };
 
 	strings_sort(&devices);
 	inquiry->device = devices.n ? devices.at[0] : interface;
-	inquiry->driver = sysfs_link(netdevs.folder, fmt("%s/device/driver", inquiry->device));
+	inquiry->driver = sysfs_link("/sys/class/net", fmt("%s/device/driver", inquiry->device));
 	if (timed_call_wait(timed_call_start(inquire, inquiry), clock_ms() + PROBE_PATIENCE_MS))
 		dcb = inquiry->dcb;
 	dcb.device = inquiry->device;

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the PCI bus shows: GPUs, and the cards of a fabric that has no verbs. */
 #include <limits.h>
-#include <string.h>
 
 #include "model/pci.h"
 #include "probe/sysfs.h"
 #include "util/pci_kind.h"
 #include "util/timed_call.h"
-
-#define NO_DEVICE_FILE LONG_MAX
 
 static const char *const modules[] = { [GPU_NVIDIA] = "nvidia", [GPU_AMD] = "amdgpu" };
 
@@ -16,7 +13,7 @@ struct numbering {
 	const char *root;
 	const struct gpu *gpus;
 	size_t count;
-	long *device_files; /* for each GPU, the number in its device file's name */
+	long *device_files; /* one for each GPU */
 };
 
 static void scan_bus(const char *root, struct strings bridges, struct inventory *inventory)
@@ -38,21 +35,21 @@ static void scan_bus(const char *root, struct strings bridges, struct inventory 
 	inventory_sort(inventory);
 }
 
-static long nvidia_minor(const char *root, const char *address)
+/* The number in the name of its device file. One that has none comes last. */
+static long device_file_of(const char *root, const struct gpu *gpu)
 {
 	static const char key[] = "Device Minor:";
-	const char *folder = fmt("%s/proc/driver/nvidia/gpus/%s", root, address);
+
+	if (gpu->vendor == GPU_AMD) {
+		struct strings nodes = sysfs_list(
+			fmt("%s/sys/bus/pci/devices/%s/drm", root, gpu->pci.address), "renderD");
+
+		return nodes.n ? strtol(nodes.at[0], NULL, 10) : LONG_MAX;
+	}
+
+	const char *folder = fmt("%s/proc/driver/nvidia/gpus/%s", root, gpu->pci.address);
 	const char *line = strstr(sysfs_text(folder, "information"), key);
-
-	return line ? strtol(line + strlen(key), NULL, 10) : NO_DEVICE_FILE;
-}
-
-static long render_node(const char *root, const char *address)
-{
-	struct strings nodes =
-		sysfs_list(fmt("%s/sys/bus/pci/devices/%s/drm", root, address), "renderD");
-
-	return nodes.n ? strtol(nodes.at[0], NULL, 10) : NO_DEVICE_FILE;
+	return line ? strtol(line + strlen(key), NULL, 10) : LONG_MAX;
 }
 
 /* NVIDIA's driver answers under a lock, which a GPU that has fallen off the bus can hold. */
@@ -60,12 +57,8 @@ static void find_device_files(void *data)
 {
 	const struct numbering *numbering = data;
 
-	for (size_t i = 0; i < numbering->count; i++) {
-		const struct gpu *gpu = &numbering->gpus[i];
-
-		numbering->device_files[i] = (gpu->vendor == GPU_AMD ? render_node : nvidia_minor)(
-			numbering->root, gpu->pci.address);
-	}
+	for (size_t i = 0; i < numbering->count; i++)
+		numbering->device_files[i] = device_file_of(numbering->root, &numbering->gpus[i]);
 }
 
 /* By device file, then in PCI order. NVIDIA's come first: an AMD one beside them is the CPU's. */

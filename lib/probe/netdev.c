@@ -1,111 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/netdev.h"
-
+/* What sysfs knows of an interface, and netlink does not: the devices below it, and their speed. */
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 
+#include "probe/network.h"
 #include "probe/sysfs.h"
+#include "util/index.h"
 
 #define DEEPEST_STACK 8 /* the kernel's MAX_NEST_DEV */
 #define FEW_MEMBERS 16	/* more than these, and a survey is cheaper than a look at each */
 
-struct netdevs netdevs_open(const char *root)
+static const char *folder_of(const struct netdevs *netdevs, const char *name)
 {
-	return (struct netdevs){ .root = root, .folder = fmt("%s/sys/class/net", root) };
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static bool sorted_have(struct strings sorted, const char *name)
-{
-	return sorted.n && bsearch(&name, sorted.at, sorted.n, sizeof(name), by_name);
+	return fmt("%s/sys/class/net/%s", netdevs->root, name);
 }
 
 /* Upwards from the devices, which are few, so that no container's interface is ever visited. */
-static struct strings survey(const struct netdevs *netdevs)
+struct strings netdevs_on_hardware(struct netdevs *netdevs)
 {
-	struct strings virtual = sysfs_list(fmt("%s/sys/devices/virtual/net", netdevs->root), "");
-	struct strings found = sysfs_list(netdevs->folder, "");
+	if (netdevs->surveyed)
+		return netdevs->on_hardware;
 
-	SORT(virtual, by_name);
-	KEEP(name, found, !sorted_have(virtual, *name));
+	struct strings virtual = sysfs_list(fmt("%s/sys/devices/virtual/net", netdevs->root), "");
+	struct strings found = sysfs_list(folder_of(netdevs, ""), "");
+	struct index numbers = { 0 };
+	EACH(name, virtual)
+		index_of_text(&numbers, *name);
+	KEEP(name, found, index_of_text(&numbers, *name) >= virtual.n);
 	for (size_t i = 0; i < found.n; i++) {
-		const char *folder = fmt("%s/%s", netdevs->folder, found.at[i]);
-		struct strings uppers = sysfs_list(folder, "upper_");
+		struct strings uppers = sysfs_list(folder_of(netdevs, found.at[i]), "upper_");
 
 		EACH(upper, uppers)
 			strings_add_once(&found, *upper);
 	}
-	SORT(found, by_name);
-	return found;
-}
-
-struct strings netdevs_on_hardware(struct netdevs *netdevs)
-{
-	if (!netdevs->surveyed)
-		netdevs->on_hardware = survey(netdevs);
 	netdevs->surveyed = true;
-	return netdevs->on_hardware;
+	return netdevs->on_hardware = found;
 }
 
-static void add_lowers(struct netdevs *netdevs, const char *folder, struct strings *to)
+static void add_devices(struct netdevs *netdevs, const char *name, int depth, struct strings *to)
 {
-	struct strings lowers = sysfs_list(folder, "lower_");
+	if (sysfs_has(folder_of(netdevs, name), "device")) {
+		strings_add_once(to, name);
+	} else if (depth < DEEPEST_STACK) {
+		struct strings lowers = sysfs_list(folder_of(netdevs, name), "lower_");
 
-	EACH(lower, lowers)
-		if (lowers.n <= FEW_MEMBERS || sorted_have(netdevs_on_hardware(netdevs), *lower))
-			PUSH(*to, *lower);
+		EACH(lower, lowers)
+			if (lowers.n <= FEW_MEMBERS ||
+			    strings_have(netdevs_on_hardware(netdevs), *lower))
+				add_devices(netdevs, *lower, depth + 1, to);
+	}
 }
 
 struct strings netdev_devices(struct netdevs *netdevs, const char *name)
 {
 	struct strings devices = { 0 };
-	struct strings layer = { 0 };
 
-	PUSH(layer, name);
-	for (int depth = 0; layer.n && depth <= DEEPEST_STACK; depth++) {
-		struct strings below = { 0 };
-
-		EACH(member, layer) {
-			const char *folder = fmt("%s/%s", netdevs->folder, *member);
-
-			if (sysfs_has(folder, "device"))
-				strings_add_once(&devices, *member);
-			else
-				add_lowers(netdevs, folder, &below);
-		}
-		layer = below;
-	}
+	add_devices(netdevs, name, 0, &devices);
 	return devices;
 }
 
-static int own_speed(const char *folder)
+/* Mb/s, or 0 if unknown. This asks the firmware. */
+static int own_speed(const struct netdevs *netdevs, const char *name)
 {
-	long speed = sysfs_number(folder, "speed", 0);
+	long speed = sysfs_number(folder_of(netdevs, name), "speed", 0);
 
 	/* "Unknown" is -1, which old kernels print as unsigned. */
 	return speed > 0 && speed < INT_MAX ? (int)speed : 0;
 }
 
-int netdev_speed(const char *root, const char *name, struct strings devices)
+static int speed_of(const struct node_network *network, const struct kernel_link *link)
 {
-	const char *folder = fmt("%s/sys/class/net/%s", root, name);
+	const struct netdevs *netdevs = &network->netdevs;
+	const char *name = link->interface.name;
 
-	if (strings_have(devices, name))
-		return own_speed(folder);
+	EACH(device, link->devices)
+		if (network->hung_cards.n &&
+		    strings_have(network->hung_cards,
+				 sysfs_pci(netdevs->root, "class/net", *device).address))
+			return 0;
+	if (strings_have(link->devices, name))
+		return own_speed(netdevs, name);
 
 	/* A bond adds up its members. A bridge would report the 10G that every veth claims. */
-	int speed = sysfs_has(folder, "bridge") ? 0 : own_speed(folder);
+	int speed = sysfs_has(folder_of(netdevs, name), "bridge") ? 0 : own_speed(netdevs, name);
 	if (speed)
 		return speed;
-	EACH(device, devices) {
-		int own = own_speed(fmt("%s/sys/class/net/%s", root, *device));
+	EACH(device, link->devices) {
+		int own = own_speed(netdevs, *device);
 
 		speed = MAX(speed, own);
 	}
 	return speed;
+}
+
+/*
+ * The kernel asks for a speed with its network lock held. So more threads would gain nothing, and
+ * asking a hung card would stall the whole node, which is why speeds come after the ports.
+ */
+void network_read_speeds(void *data)
+{
+	const struct node_network *network = data;
+
+	EACH(link, network->links)
+		if (link->interface.hardware)
+			link->speed = speed_of(network, link);
 }

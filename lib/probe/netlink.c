@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/netlink.h"
 
-#include <net/if.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 /* The kernel fills no more than this at a time. Knowing that saves libnl a peek at each answer. */
 #define LARGEST_ANSWER 32768
@@ -106,21 +104,6 @@ uint32_t netlink_vrf_table(struct nlmsghdr *link)
 		nested(nested(info, IFLA_INFO_SLAVE_DATA), IFLA_VRF_PORT_TABLE);
 
 	return kind && table && nla_strcmp(kind, "vrf") == 0 ? nla_get_u32(table) : 0;
-}
-
-int netlink_index_of(struct nl_sock *socket, const char *name)
-{
-	struct ifreq request = { 0 };
-
-	if (!socket || snprintf(request.ifr_name, IFNAMSIZ, "%s", name) >= IFNAMSIZ ||
-	    ioctl(nl_socket_get_fd(socket), SIOCGIFINDEX, &request) < 0)
-		return 0;
-	return request.ifr_ifindex;
-}
-
-void netlink_put_address(struct nl_msg *question, int type, struct address address)
-{
-	nla_put(question, type, address.family == 4 ? 4 : 16, address.bytes);
 }
 
 struct address netlink_address(const struct nlattr *attribute, int family, int prefix)

@@ -6,11 +6,7 @@
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
 
-#include "util/address.h"
-
-struct interface_indexes {
-	VEC(int);
-};
+#include "probe/network.h"
 
 typedef void netlink_reader(struct nlmsghdr *answer, void *data);
 
@@ -34,11 +30,6 @@ struct interface_indexes netlink_route_exits(struct nlmsghdr *route);
 
 /* Of a message about an interface: the routing table of the VRF that it is in, or 0. */
 uint32_t netlink_vrf_table(struct nlmsghdr *link);
-
-/* 0 if there is no such interface. if_nametoindex() would open a socket each time. */
-int netlink_index_of(struct nl_sock *socket, const char *name);
-
-void netlink_put_address(struct nl_msg *question, int type, struct address address);
 
 /* No address if the attribute is NULL or holds neither IPv4 nor IPv6. */
 struct address netlink_address(const struct nlattr *attribute, int family, int prefix);

@@ -1,35 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/network.h"
-
 #include <net/if.h>
 #include <netdb.h>
-#include <sys/param.h>
 
 #include <linux/fib_rules.h>
 #include <linux/if.h>
 
-#include "probe/netdev.h"
 #include "probe/netlink.h"
-#include "probe/route.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
+#include "util/index.h"
 #include "util/timed_call.h"
 
 #define LOOPBACK_INDEX 1
 #define DUMP_TRIES 3 /* while containers come and go */
-
-/* An interface that has addresses, before it is known to be worth a closer look. */
-struct holder {
-	int index;
-	VEC(const struct held_address *) addresses;
-	bool routable;
-	bool default_route;
-	bool wanted;
-};
-
-struct holders {
-	VEC(struct holder);
-};
 
 static void read_address(struct nlmsghdr *answer, void *data)
 {
@@ -53,35 +36,73 @@ static void read_address(struct nlmsghdr *answer, void *data)
 		PUSH(network->addresses, held);
 }
 
-/* What the routing rules select a table by. */
-struct selectors {
-	struct addresses sources;
-	struct strings exits;
-};
-
-static void read_rule(struct nlmsghdr *answer, void *data)
+static int by_index(const void *a, const void *b)
 {
-	const struct fib_rule_hdr *rule = nlmsg_data(answer);
-	struct address source = netlink_address(nlmsg_find_attr(answer, sizeof(*rule), FRA_SRC),
-						rule->family, rule->src_len);
-	const struct nlattr *exit = nlmsg_find_attr(answer, sizeof(*rule), FRA_OIFNAME);
-	struct selectors *selectors = data;
-
-	if ((rule->action != FR_ACT_TO_TBL && rule->action != FR_ACT_GOTO) ||
-	    (rule->flags & FIB_RULE_INVERT))
-		return;
-	if (exit)
-		PUSH(selectors->exits, text_copy(nla_data(exit)));
-	else if (source.prefix)
-		PUSH(selectors->sources, source);
+	return ORDER(((const struct kernel_link *)a)->index,
+		     ((const struct kernel_link *)b)->index);
 }
 
-/* Leaves the name NULL for an interface that is down. */
+/* Nothing can bind to an address whose duplicate detection has failed or still runs. */
+static void find_links(struct node_network *network, struct router *router)
+{
+	struct interface_indexes defaults = route_defaults(router);
+	struct index holders = { 0 };
+
+	EACH(held, network->addresses) {
+		if (held->tentative)
+			continue;
+
+		size_t number = index_of(&holders, &held->holder, sizeof(held->holder));
+		if (number == network->links.n)
+			PUSH(network->links, (struct kernel_link){ .index = held->holder });
+		PUSH(network->links.at[number].held, held);
+	}
+	SORT(network->links, by_index);
+	EACH(index, defaults)
+		EACH(link, network->links)
+			link->interface.default_route |= link->index == *index;
+}
+
+static bool is_routable(const struct kernel_link *link)
+{
+	EACH(held, link->held)
+		if (address_routable((*held)->address))
+			return true;
+	return false;
+}
+
+/* A node may run thousands of containers. Theirs are the newest interfaces, and go first. */
+static void thin_out(struct node_network *network, struct router *router)
+{
+	struct strings on_hardware = netdevs_on_hardware(&network->netdevs);
+	int room = MOST_VIRTUAL_INTERFACES;
+
+	EACH(link, network->links)
+		link->wanted = link->index == LOOPBACK_INDEX || link->interface.default_route;
+	EACH(name, on_hardware) {
+		int index = router_index_of(router, *name);
+
+		EACH(link, network->links)
+			link->wanted |= link->index == index;
+	}
+	for (int routable = 1; routable >= 0; routable--)
+		EACH(link, network->links)
+			if (room && !link->wanted && is_routable(link) == routable) {
+				link->wanted = true;
+				room--;
+			}
+	EACH(link, network->links)
+		network->left_out += !link->wanted;
+	KEEP(link, network->links, link->wanted);
+}
+
+/* Leaves an interface that is down without addresses. */
 static void read_link(struct nlmsghdr *answer, void *data)
 {
 	const struct ifinfomsg *header = nlmsg_data(answer);
 	struct nlattr *attributes[IFLA_MAX + 1];
-	struct interface *interface = data;
+	struct kernel_link *link = data;
+	struct interface *interface = &link->interface;
 
 	if (!(header->ifi_flags & IFF_UP) ||
 	    nlmsg_parse(answer, sizeof(*header), attributes, IFLA_MAX, NULL) < 0 ||
@@ -91,175 +112,93 @@ static void read_link(struct nlmsghdr *answer, void *data)
 	interface->mtu = (int)nla_get_u32(attributes[IFLA_MTU]);
 	interface->carrier = (header->ifi_flags & (IFF_LOWER_UP | IFF_DORMANT)) == IFF_LOWER_UP;
 	interface->source_rule = interface->arp_by_route = netlink_vrf_table(answer);
-}
-
-static struct interface ask_link(struct nl_sock *socket, int index)
-{
-	struct ifinfomsg header = { .ifi_index = index };
-	struct nl_msg *question = netlink_question(RTM_GETLINK, 0, &header, sizeof(header));
-	struct interface interface = { 0 };
-
-	nla_put_u32(question, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
-	netlink_ask(socket, question, read_link, &interface);
-	return interface;
-}
-
-static int by_holder(const void *a, const void *b)
-{
-	const struct held_address *first = *(const struct held_address *const *)a;
-	const struct held_address *second = *(const struct held_address *const *)b;
-
-	return first->holder != second->holder ? ORDER(first->holder, second->holder) :
-						 ORDER(first, second);
-}
-
-/* Nothing can bind to an address whose duplicate detection has failed or still runs. */
-static struct holders find_holders(const struct node_network *network)
-{
-	VEC(const struct held_address *) sorted = { 0 };
-	struct holders holders = { 0 };
-
-	EACH(held, network->addresses)
-		if (!held->tentative)
-			PUSH(sorted, held);
-	SORT(sorted, by_holder);
-	EACH(held, sorted) {
-		if (!holders.n || LAST(holders)->index != (*held)->holder)
-			PUSH(holders, (struct holder){ .index = (*held)->holder });
-		PUSH(LAST(holders)->addresses, *held);
-		LAST(holders)->routable |= address_routable((*held)->address);
-	}
-	return holders;
-}
-
-static void mark_default_routes(struct holders *holders)
-{
-	struct router *router = router_open();
-	struct interface_indexes defaults = route_defaults(router);
-
-	router_close(router);
-	EACH(index, defaults)
-		EACH(holder, *holders)
-			holder->default_route |= holder->index == *index;
-}
-
-static void want_hardware(struct holders *holders, struct nl_sock *socket, struct netdevs *netdevs)
-{
-	struct strings names = netdevs_on_hardware(netdevs);
-
-	EACH(name, names) {
-		int index = netlink_index_of(socket, *name);
-
-		EACH(holder, *holders)
-			holder->wanted |= holder->index == index;
-	}
-}
-
-/* A node may run thousands of containers. Theirs are the newest interfaces, and go first. */
-static void thin_out(struct holders *holders, struct nl_sock *socket, struct netdevs *netdevs)
-{
-	int room = MOST_VIRTUAL_INTERFACES;
-
-	EACH(holder, *holders)
-		holder->wanted = holder->index == LOOPBACK_INDEX || holder->default_route;
-	want_hardware(holders, socket, netdevs);
-	for (int routable = 1; routable >= 0; routable--)
-		EACH(holder, *holders)
-			if (room && !holder->wanted && holder->routable == routable) {
-				holder->wanted = true;
-				room--;
-			}
-	KEEP(holder, *holders, holder->wanted);
-}
-
-/* To NCCL, an address labelled eth0:1 is another interface's, which "=eth0" does not match. */
-static void add_addresses(struct interface *interface, const struct holder *holder)
-{
-	EACH(held, holder->addresses)
+	/* To NCCL, an address labelled eth0:1 is another interface's, and "=eth0" does not match.
+	 */
+	EACH(held, link->held)
 		if (!(*held)->label || text_equal((*held)->label, interface->name))
 			PUSH(interface->addresses, (*held)->address);
 }
 
-static bool holds_any(const struct holder *holder, struct addresses subnets)
+/* Marks the interfaces that the rule selects a table by. */
+static void read_rule(struct nlmsghdr *answer, void *data)
 {
-	EACH(held, holder->addresses)
-		EACH(subnet, subnets)
-			if (address_within((*held)->address, *subnet))
-				return true;
-	return false;
-}
+	const struct fib_rule_hdr *rule = nlmsg_data(answer);
+	struct address source = netlink_address(nlmsg_find_attr(answer, sizeof(*rule), FRA_SRC),
+						rule->family, rule->src_len);
+	const struct nlattr *exit = nlmsg_find_attr(answer, sizeof(*rule), FRA_OIFNAME);
+	struct node_network *network = data;
 
-static int own_setting(const char *root, const char *interface, const char *name)
-{
-	return (int)sysfs_number(fmt("%s/proc/sys/net/ipv4/conf/%s", root, interface), name, 0);
+	if ((rule->action != FR_ACT_TO_TBL && rule->action != FR_ACT_GOTO) ||
+	    (rule->flags & FIB_RULE_INVERT))
+		return;
+	EACH(link, network->links)
+		if (exit)
+			link->interface.source_rule |= nla_strcmp(exit, link->interface.name) == 0;
+		else if (source.prefix)
+			EACH(held, link->held)
+				link->from_rule |= address_within((*held)->address, source);
 }
 
 /* The kernel applies the higher of an interface's own value and that of "all". */
-static int setting(const char *root, const char *interface, const char *name)
+static int setting(const struct node_network *network, const char *interface, const char *name,
+		   int of_all)
 {
-	int own = own_setting(root, interface, name);
-	int all = own_setting(root, "all", name);
+	const char *folder = fmt("%s/proc/sys/net/ipv4/conf/%s", network->netdevs.root, interface);
+	int own = (int)sysfs_number(folder, name, 0);
 
-	return MAX(own, all);
+	return MAX(own, of_all);
 }
 
 /*
  * With either, an interface answers ARP only if the route back from the address that is asked for
  * leaves by it. That lookup names no interface, so it takes a "from" rule to tell rails apart.
  */
-static bool filters_arp(const char *root, const char *interface)
+static bool filters_arp(const struct node_network *network, const char *name)
 {
-	return setting(root, interface, "arp_filter") || setting(root, interface, "rp_filter") == 1;
+	return setting(network, name, "arp_filter", setting(network, "all", "arp_filter", 0)) ||
+	       setting(network, name, "rp_filter", setting(network, "all", "rp_filter", 0)) == 1;
 }
 
-static void add_links(struct node_network *network, struct nl_sock *socket, struct netdevs *netdevs,
-		      struct holders holders)
+static void describe_links(struct node_network *network, struct nl_sock *socket)
 {
-	int all_ignore = own_setting(netdevs->root, "all", "arp_ignore");
-	struct selectors selectors = { 0 };
+	int all_ignore = setting(network, "all", "arp_ignore", 0);
 
-	netlink_dump(socket, RTM_GETRULE, read_rule, &selectors);
-	EACH(holder, holders) {
-		struct interface interface = ask_link(socket, holder->index);
+	EACH(link, network->links) {
+		struct ifinfomsg header = { .ifi_index = link->index };
+		struct nl_msg *question = netlink_question(RTM_GETLINK, 0, &header, sizeof(header));
 
-		if (interface.name)
-			add_addresses(&interface, holder);
-		if (!interface.addresses.n)
-			continue;
-		struct strings devices = netdev_devices(netdevs, interface.name);
-		int own_ignore = own_setting(netdevs->root, interface.name, "arp_ignore");
-		bool from_rule = holds_any(holder, selectors.sources);
-		interface.arp_ignore = MAX(all_ignore, own_ignore);
-		interface.source_rule |= from_rule || strings_have(selectors.exits, interface.name);
-		if (from_rule && !interface_answers_own_arp(&interface))
-			interface.arp_by_route = filters_arp(netdevs->root, interface.name);
-		interface.hardware = devices.n > 0;
-		interface.default_route = holder->default_route;
-		PUSH(network->links, (struct kernel_link){ holder->index, interface, devices });
+		nla_put_u32(question, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
+		netlink_ask(socket, question, read_link, link);
+	}
+	KEEP(link, network->links, link->interface.addresses.n);
+	netlink_dump(socket, RTM_GETRULE, read_rule, network);
+	EACH(link, network->links) {
+		struct interface *interface = &link->interface;
+
+		link->devices = netdev_devices(&network->netdevs, interface->name);
+		interface->hardware = link->devices.n > 0;
+		interface->arp_ignore = setting(network, interface->name, "arp_ignore", all_ignore);
+		interface->source_rule |= link->from_rule;
+		if (link->from_rule && !interface_answers_own_arp(interface))
+			interface->arp_by_route = filters_arp(network, interface->name);
 	}
 }
 
-struct node_network network_read(const char *root)
+void network_read(void *data)
 {
-	struct nl_sock *socket = netlink_open();
-	struct netdevs netdevs = netdevs_open(root);
-	struct node_network network = { 0 };
+	struct router *router = router_open();
+	struct node_network *network = data;
 
 	for (int tries = DUMP_TRIES; tries--;) {
-		network.addresses.n = 0;
-		if (netlink_dump(socket, RTM_GETADDR, read_address, &network))
+		network->addresses.n = 0;
+		if (netlink_dump(router->socket, RTM_GETADDR, read_address, network))
 			break;
 	}
-
-	struct holders holders = find_holders(&network);
-	size_t all = holders.n;
-	mark_default_routes(&holders);
-	if (all > MOST_VIRTUAL_INTERFACES)
-		thin_out(&holders, socket, &netdevs);
-	network.left_out = (int)(all - holders.n);
-	add_links(&network, socket, &netdevs, holders);
-	nl_socket_free(socket);
-	return network;
+	find_links(network, router);
+	if (network->links.n > MOST_VIRTUAL_INTERFACES)
+		thin_out(network, router);
+	describe_links(network, router->socket);
+	router_close(router);
 }
 
 const char *network_name(const struct node_network *network, int index)
@@ -272,24 +211,19 @@ const char *network_name(const struct node_network *network, int index)
 	return index && if_indextoname(index, name) ? text_copy(name) : "";
 }
 
-static int index_of(const struct node_network *network, const char *name)
-{
-	EACH(link, network->links)
-		if (text_equal(link->interface.name, name))
-			return link->index;
-	return 0;
-}
-
 struct address network_prefixed(const struct node_network *network, const char *interface,
 				struct address address)
 {
-	int index = index_of(network, interface);
+	int index = 0;
 
 	/* A port's default GIDs come from its MAC address, and need be on no interface. */
 	if (address.family == 6 && !address_routable(address)) {
 		address.prefix = 64;
 		return address;
 	}
+	EACH(link, network->links)
+		if (text_equal(link->interface.name, interface))
+			index = link->index;
 	EACH(held, network->addresses)
 		if ((!index || held->holder == index) && address_same_host(held->address, address))
 			return held->address;

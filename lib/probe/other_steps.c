@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Each slurmstepd listens on SPOOL/NODE_JOB.STEP. Any user can list those sockets, also where
- * other users' processes are hidden, and slurmctld is not asked.
+ * Who else runs on a node, and so moves the same counters. Each slurmstepd listens on
+ * SPOOL/NODE_JOB.STEP. Any user can list those sockets, also where other users' processes are
+ * hidden, and slurmctld is not asked.
  */
-#include "probe/other_steps.h"
-
 #include <limits.h>
-#include <string.h>
 
-#include "util/text.h"
+#include "probe/probe.h"
 
 /* From slurm.h. The batch script, the extern step and the interactive shell are above it. */
 #define LAST_ORDINARY_STEP 0xfffffff0

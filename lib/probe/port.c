@@ -2,9 +2,7 @@
 /* RDMA ports as sysfs shows them. */
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <infiniband/verbs.h>
 #include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "probe/rdma.h"
@@ -14,56 +12,26 @@
 #define LONGEST_PKEY_HOLE 16
 #define PKEY_BITS 0x7fff /* the rest marks full membership */
 
-struct device_file {
-	const char *device;
-	const char *path;
-};
-
-struct device_files {
-	VEC(struct device_file);
-};
-
-static struct device_files list_device_files(const char *root)
-{
-	const char *class = fmt("%s/sys/class/infiniband_verbs", root);
-	struct strings numbers = sysfs_list(class, "uverbs");
-	struct device_files files = { 0 };
-
-	EACH(number, numbers)
-		PUSH(files, (struct device_file){
-				    .device = sysfs_text(class, fmt("uverbs%s/ibdev", *number)),
-				    .path = fmt("%s/dev/infiniband/uverbs%s", root, *number) });
-	return files;
-}
-
-static const char *device_file_of(struct device_files files, const char *device)
-{
-	EACH(file, files)
-		if (text_equal(file->device, device))
-			return file->path;
-	return "";
-}
-
 /* What all ports of a device share. */
-static struct port describe(const char *root, const struct hca *hca, long node_type)
+static struct port describe(const struct hca *hca, const char *name, long node_type)
 {
-	const char *parent = sysfs_text(hca->folder, "parent");
 	struct port port = {
-		.device = hca->name,
+		.device = name,
 		.physical_function = sysfs_link(hca->folder, "device/physfn"),
 		.firmware = sysfs_text(hca->folder, "fw_ver"),
-		.interface = parent,
+		.device_file = "",
+		.interface = sysfs_text(hca->folder, "parent"),
 		.access = ACCESS_HUNG,
 		.forced_class = NO_CLASS,
 	};
 
 	/* Software devices name the interface that they run on. */
-	if (*parent) {
+	if (*port.interface) {
 		port.driver = node_type == IBV_NODE_RNIC ? "siw" : "rxe";
-		port.pci = sysfs_pci(root, "class/net", parent);
+		port.pci = sysfs_pci(hca->root, "class/net", port.interface);
 	} else {
 		port.driver = sysfs_link(hca->folder, "device/driver");
-		port.pci = sysfs_pci(root, "class/infiniband", hca->name);
+		port.pci = sysfs_pci(hca->root, "class/infiniband", name);
 	}
 	return port;
 }
@@ -73,33 +41,48 @@ static const char *folder_of(const struct hca *hca, const struct port *port)
 	return fmt("%s/ports/%d", hca->folder, port->number);
 }
 
-/* iWARP and usNIC ports say "Ethernet" too, but their devices are no channel adapters. */
-static enum link_layer link_layer_of(const char *folder, long node_type)
+static enum link_layer link_layer_named(const char *name)
 {
-	const char *name = sysfs_text(folder, "link_layer");
-
-	if (node_type != IBV_NODE_CA)
-		return LINK_OTHER;
 	if (text_equal(name, "InfiniBand"))
 		return LINK_INFINIBAND;
 	return text_equal(name, "Ethernet") ? LINK_ROCE : LINK_OTHER;
 }
 
-static void add_ports(const char *root, struct hca *hca, const char *device_file)
+static struct hca list_ports(const char *root, const char *name)
 {
-	long node_type = sysfs_number(hca->folder, "node_type", IBV_NODE_CA);
-	struct strings numbers = sysfs_list(fmt("%s/ports", hca->folder), "");
-	struct port port = describe(root, hca, node_type);
+	struct hca hca = { root, .folder = fmt("%s/sys/class/infiniband/%s", root, name) };
+	long node_type = sysfs_number(hca.folder, "node_type", IBV_NODE_CA);
+	struct strings numbers = sysfs_list(fmt("%s/ports", hca.folder), "");
+	struct port port = describe(&hca, name, node_type);
 	long number;
 
-	port.device_file = device_file;
 	strings_sort(&numbers);
 	EACH(text, numbers) {
 		if (!text_to_long(*text, 1, UINT16_MAX, &number))
 			continue;
 		port.number = (int)number;
-		port.link_layer = link_layer_of(folder_of(hca, &port), node_type);
-		PUSH(hca->ports, port);
+		/* iWARP and usNIC ports say "Ethernet" too, but are on no channel adapter. */
+		if (node_type == IBV_NODE_CA)
+			port.link_layer =
+				link_layer_named(sysfs_text(folder_of(&hca, &port), "link_layer"));
+		PUSH(hca.listed, port);
+	}
+	return hca;
+}
+
+static void find_device_files(const char *root, struct hcas hcas)
+{
+	const char *class = fmt("%s/sys/class/infiniband_verbs", root);
+	struct strings numbers = sysfs_list(class, "uverbs");
+
+	EACH(number, numbers) {
+		const char *device = sysfs_text(class, fmt("uverbs%s/ibdev", *number));
+
+		EACH(hca, hcas)
+			EACH(port, hca->listed)
+				if (text_equal(port->device, device))
+					port->device_file =
+						fmt("%s/dev/infiniband/uverbs%s", root, *number);
 	}
 }
 
@@ -107,39 +90,27 @@ static void add_ports(const char *root, struct hca *hca, const char *device_file
  * A card with several planes has a second device, through which only the subnet manager talks to
  * them. It has no device file, and is called smiN unless the admin has named it.
  */
-static bool is_management_interface(const struct hca *hca, struct hcas all)
+static bool is_management_interface(const struct port *port, struct hcas all)
 {
-	const struct port *port = hca->ports.at;
-
 	if (*port->device_file)
 		return false;
 	EACH(other, all)
-		if (*other->ports.at->device_file && *port->pci.address &&
-		    text_equal(other->ports.at->pci.address, port->pci.address))
+		if (*other->listed.at->device_file && *port->pci.address &&
+		    text_equal(other->listed.at->pci.address, port->pci.address))
 			return true;
-	return text_after(hca->name, "smi");
+	return text_after(port->device, "smi");
 }
 
 struct hcas hcas_list(const char *root)
 {
-	const char *class = fmt("%s/sys/class/infiniband", root);
-	struct strings names = sysfs_list(class, "");
-	struct device_files files = list_device_files(root);
-	struct hcas all = { 0 };
+	struct strings names = sysfs_list(fmt("%s/sys/class/infiniband", root), "");
 	struct hcas hcas = { 0 };
 
-	EACH(name, names) {
-		struct hca hca = { .root = root,
-				   .name = *name,
-				   .folder = fmt("%s/%s", class, *name) };
-
-		add_ports(root, &hca, device_file_of(files, *name));
-		if (hca.ports.n)
-			PUSH(all, hca);
-	}
-	EACH(hca, all)
-		if (!is_management_interface(hca, all))
-			PUSH(hcas, *hca);
+	EACH(name, names)
+		PUSH(hcas, list_ports(root, *name));
+	KEEP(hca, hcas, hca->listed.n);
+	find_device_files(root, hcas);
+	KEEP(hca, hcas, !is_management_interface(hca->listed.at, hcas));
 	return hcas;
 }
 
@@ -200,7 +171,8 @@ void hca_find_interfaces(const struct hca *hca, struct ports ports)
 	}
 }
 
-bool hca_manages_switches(const struct hca *hca)
+/* Whether the Vital Product Data marks it as leading to NVSwitches. */
+static bool manages_switches(const struct hca *hca)
 {
 	static const char mark[] = "SMDL=SW_MNG";
 	char data[4096];
@@ -223,11 +195,6 @@ enum port_state port_state_from(long number)
 	return number == IBV_PORT_INIT || number == IBV_PORT_ARMED ? PORT_INIT : PORT_DOWN;
 }
 
-void port_read_state(const struct hca *hca, struct port *port)
-{
-	port->state = port_state_from(sysfs_number(folder_of(hca, port), "state", 0));
-}
-
 /* Some drivers leave the link-local prefix in an empty entry. */
 static bool is_empty(const struct in6_addr *gid)
 {
@@ -235,32 +202,24 @@ static bool is_empty(const struct in6_addr *gid)
 	       (IN6_IS_ADDR_UNSPECIFIED(gid) || IN6_IS_ADDR_LINKLOCAL(gid));
 }
 
-static struct gid read_gid(int folder, int index, const struct in6_addr *raw)
+static void read_gids(const char *path, struct port *port)
 {
-	const char *type = sysfs_text_at(folder, fmt("gid_attrs/types/%d", index));
-
-	return (struct gid){
-		.index = index,
-		.version = text_equal(type, "RoCE v2") ? 2 : 1,
-		.address = address_from_bytes(6, raw),
-		.interface = sysfs_text_at(folder, fmt("gid_attrs/ndevs/%d", index)),
-	};
-}
-
-void port_read_gids(const struct hca *hca, struct port *port)
-{
+	int folder = open(path, O_PATH | O_CLOEXEC);
 	struct in6_addr raw;
 
-	if (port->link_layer != LINK_ROCE)
-		return;
-
-	int folder = open(folder_of(hca, port), O_PATH | O_CLOEXEC);
 	if (folder < 0)
 		return;
 	for (int i = 0; inet_pton(AF_INET6, sysfs_text_at(folder, fmt("gids/%d", i)), &raw) > 0;
-	     i++)
-		if (!is_empty(&raw))
-			PUSH(port->gids, read_gid(folder, i, &raw));
+	     i++) {
+		if (is_empty(&raw))
+			continue;
+
+		const char *type = sysfs_text_at(folder, fmt("gid_attrs/types/%d", i));
+		PUSH(port->gids,
+		     (struct gid){ i, text_equal(type, "RoCE v2") ? 2 : 1,
+				   address_from_bytes(6, &raw),
+				   sysfs_text_at(folder, fmt("gid_attrs/ndevs/%d", i)) });
+	}
 	close(folder);
 }
 
@@ -296,17 +255,26 @@ static int forced_class(const struct hca *hca, const struct port *port)
 	return NO_CLASS;
 }
 
-void port_read_details(const struct hca *hca, struct port *port)
+void hca_read_details(const struct hca *hca)
 {
-	const char *folder = folder_of(hca, port);
+	bool marked = manages_switches(hca);
 
-	/* Verbs cannot express XDR, and a port without a link reports a filler. */
-	if (port->state != PORT_DOWN)
-		port->rate = (int)sysfs_number(folder, "rate", 0);
-	else if (port->number <= MOST_CABLES)
-		port->lost_link = sysfs_number(folder, "counters/link_downed", 0) > 0;
-	if (port->link_layer == LINK_INFINIBAND)
-		read_pkeys(folder, port);
-	if (port->link_layer == LINK_ROCE)
-		port->forced_class = forced_class(hca, port);
+	EACH(port, hca->ports) {
+		const char *folder = folder_of(hca, port);
+
+		port->switch_management = marked;
+		if (port->access != ACCESS_OK)
+			port->state = port_state_from(sysfs_number(folder, "state", 0));
+		/* Verbs cannot express XDR, and a port without a link reports a filler. */
+		if (port->state != PORT_DOWN)
+			port->rate = (int)sysfs_number(folder, "rate", 0);
+		else if (port->number <= MOST_CABLES)
+			port->lost_link = sysfs_number(folder, "counters/link_downed", 0) > 0;
+		if (port->link_layer == LINK_INFINIBAND)
+			read_pkeys(folder, port);
+		if (port->link_layer == LINK_ROCE)
+			port->forced_class = forced_class(hca, port);
+		if (port->link_layer == LINK_ROCE && !hca->gids.at)
+			read_gids(folder, port);
+	}
 }

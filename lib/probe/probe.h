@@ -2,7 +2,9 @@
 /* Asks the kernel and libibverbs what this node has. */
 #pragma once
 
+#include "model/counters.h"
 #include "model/inventory.h"
+#include "model/traffic.h"
 
 /* How long a device may take to answer. Sick firmware blocks for a minute, through sysfs too. */
 #define PROBE_PATIENCE_MS 2000
@@ -26,3 +28,15 @@ void probe_add_step(struct inventory *inventory);
 
 /* Slurm's name for this node if it is known, else the short host name. */
 const char *probe_node_name(void);
+
+/* dcb.c: it needs no privilege, and takes at most PROBE_PATIENCE_MS. */
+struct dcb dcb_read(const char *interface);
+
+/* From the kernel's answer to DCB_CMD_IEEE_GET. */
+struct nlmsghdr;
+struct dcb dcb_decode(struct nlmsghdr *answer, const char *driver);
+
+/* The bits of enum other_steps, as they are now. It takes no memory, so it may be asked for weeks.
+ */
+unsigned int other_steps_read(const char *root, const char *node, const char *job,
+			      const char *step);

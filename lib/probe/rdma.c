@@ -3,11 +3,10 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <infiniband/verbs.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "model/pci.h"
+#include "probe/probe.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
@@ -19,21 +18,12 @@
 /* Unless this is set, mlx5 parses /proc/cpuinfo for each device, to tune what we never use. */
 #define MLX5_TUNING "MLX5_STALL_CQ_POLL"
 
-struct inquiry {
-	struct rdma *rdma;
-	const struct hca *hca;
-	struct timed_call *call;
+#define LOOK_EVERY_MS 500
 
-	/* The thread's own, until it is done. */
-	struct ports ports;
-	struct ibv_context *context;
-	VEC(struct ibv_gid_entry) gids;
-};
-
-struct rdma {
+/* The devices that libibverbs knows. */
+struct listing {
 	struct hcas hcas;
-	struct inquiry *inquiries; /* one for each */
-	struct timed_call *listing;
+	struct timed_call *call;
 	struct ibv_device **devices;
 	bool set_tuning;
 };
@@ -45,7 +35,7 @@ struct rdma {
 static void load_usual_provider(struct hcas hcas)
 {
 	EACH(hca, hcas)
-		if (!text_after(hca->ports.at[0].driver, "mlx5_core"))
+		if (!text_after(hca->listed.at->driver, "mlx5_core"))
 			return;
 	if (text_equal(sysfs_text("/etc/libibverbs.d", "mlx5.driver"), "driver mlx5"))
 		dlopen("libmlx5.so.1", RTLD_LAZY);
@@ -53,35 +43,25 @@ static void load_usual_provider(struct hcas hcas)
 
 static void list_devices(void *data)
 {
-	struct rdma *rdma = data;
+	struct listing *listing = data;
 
-	load_usual_provider(rdma->hcas);
-	rdma->devices = ibv_get_device_list(NULL);
+	load_usual_provider(listing->hcas);
+	listing->devices = ibv_get_device_list(NULL);
 }
 
-static struct ibv_device *find_device(struct rdma *rdma, const char *name)
-{
-	timed_call_wait(rdma->listing, NEVER);
-	for (struct ibv_device **device = rdma->devices; device && *device; device++)
-		if (text_equal(ibv_get_device_name(*device), name))
-			return *device;
-	return NULL;
-}
-
-static enum port_access open_device(struct inquiry *inquiry)
+static enum port_access open_device(const struct hca *hca, struct ibv_context **context)
 {
 	/* Where this fails, ibv_open_device() would wait five seconds for udev. */
-	int fd = open(inquiry->ports.at[0].device_file, O_RDWR | O_CLOEXEC);
+	int fd = open(hca->ports.at->device_file, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0)
 		return ACCESS_DENIED;
 	close(fd);
-
-	struct ibv_device *device = find_device(inquiry->rdma, inquiry->hca->name);
-	if (!device)
-		return ACCESS_NO_PROVIDER;
-	inquiry->context = ibv_open_device(device);
-	return inquiry->context ? ACCESS_OK : ACCESS_DENIED;
+	timed_call_wait(hca->listing->call, NEVER);
+	for (struct ibv_device **device = hca->listing->devices; device && *device; device++)
+		if (text_equal(ibv_get_device_name(*device), hca->ports.at->device))
+			return (*context = ibv_open_device(*device)) ? ACCESS_OK : ACCESS_DENIED;
+	return ACCESS_NO_PROVIDER;
 }
 
 /* Returns the size of a RoCE port's GID table. NCCL skips a port that it cannot query. */
@@ -105,114 +85,105 @@ static size_t query_port(struct ibv_context *context, struct port *port)
  * One call gives the tables of all ports, where sysfs takes a file for each of 255 entries. Short
  * tables are left to sysfs: before Linux 5.10, libibverbs reads three files an entry by itself.
  */
-static bool query_gids(struct inquiry *inquiry, size_t room)
+static void query_gids(struct hca *hca, struct ibv_context *context, size_t room)
 {
-	if (room <= FEW_GIDS)
-		return false;
+	struct ibv_gid_entry *table = NEW_N(struct ibv_gid_entry, room);
+	ssize_t count = room > FEW_GIDS ? ibv_query_gid_table(context, table, room, 0) : -1;
 
-	inquiry->gids.at = NEW_N(struct ibv_gid_entry, room);
-	ssize_t count = ibv_query_gid_table(inquiry->context, inquiry->gids.at, room, 0);
-	inquiry->gids.n = MAX(count, 0);
-	return count >= 0;
+	hca->gids.at = count < 0 ? NULL : table;
+	hca->gids.n = MAX(count, 0);
 }
 
 static void inquire(void *data)
 {
-	struct inquiry *inquiry = data;
-	enum port_access access = open_device(inquiry);
-	bool manages_switches = hca_manages_switches(inquiry->hca);
+	struct hca *hca = data;
+	struct ibv_context *context = NULL;
+	enum port_access access = open_device(hca, &context);
 	size_t room = 0;
 
-	EACH(port, inquiry->ports) {
-		port->switch_management = manages_switches;
+	EACH(port, hca->ports) {
 		port->access = access;
-		if (inquiry->context)
-			room += query_port(inquiry->context, port);
-		else
-			port_read_state(inquiry->hca, port);
-		port_read_details(inquiry->hca, port);
+		if (context)
+			room += query_port(context, port);
 	}
-	if (!query_gids(inquiry, MIN(room, MOST_GIDS)))
-		EACH(port, inquiry->ports)
-			port_read_gids(inquiry->hca, port);
+	query_gids(hca, context, MIN(room, MOST_GIDS));
+	hca_read_details(hca);
 }
 
-struct rdma *rdma_start(const char *root)
+struct hcas rdma_start(const char *root)
 {
-	struct rdma *rdma = NEW(struct rdma);
+	struct listing *listing = NEW(struct listing);
 
-	rdma->hcas = hcas_list(root);
-	rdma->inquiries = NEW_N(struct inquiry, rdma->hcas.n);
-	if (!rdma->hcas.n)
-		return rdma;
-	rdma->set_tuning = !getenv(MLX5_TUNING) && setenv(MLX5_TUNING, "0", 0) == 0;
-	rdma->listing = timed_call_start(list_devices, rdma);
-	for (size_t i = 0; i < rdma->hcas.n; i++) {
-		struct inquiry *inquiry = &rdma->inquiries[i];
-
-		*inquiry = (struct inquiry){ .rdma = rdma, .hca = &rdma->hcas.at[i] };
-		EACH(port, inquiry->hca->ports)
-			PUSH(inquiry->ports, *port);
-		inquiry->call = timed_call_start(inquire, inquiry);
+	listing->hcas = hcas_list(root);
+	if (!listing->hcas.n)
+		return listing->hcas;
+	listing->set_tuning = !getenv(MLX5_TUNING) && setenv(MLX5_TUNING, "0", 0) == 0;
+	listing->call = timed_call_start(list_devices, listing);
+	EACH(hca, listing->hcas) {
+		EACH(port, hca->listed)
+			PUSH(hca->ports, *port);
+		hca->listing = listing;
+		hca->call = timed_call_start(inquire, hca);
 	}
-	return rdma;
+	return listing->hcas;
 }
 
-struct strings rdma_bridges(const struct rdma *rdma)
+/* A card is sick if it lags behind the others. If most are late, the cause is the node's. */
+static void await_cards(struct hcas hcas, int64_t last)
 {
-	struct strings bridges = { 0 };
+	int64_t deadline = MIN(clock_ms() + PROBE_PATIENCE_MS, last);
 
-	EACH(hca, rdma->hcas)
-		EACH(bridge, hca->ports.at->pci.bridges)
-			strings_add_once(&bridges, *bridge);
-	return bridges;
+	for (;;) {
+		int64_t look_at = MIN(clock_ms() + LOOK_EVERY_MS, deadline);
+		size_t answered = 0;
+		size_t late = 0;
+
+		EACH(hca, hcas)
+			if (timed_call_wait(hca->call, look_at))
+				answered += hca->listed.n;
+			else
+				late += hca->listed.n;
+		if (late > answered)
+			deadline = MIN(clock_ms() + PROBE_PATIENCE_MS, last);
+		if (!late || !clock_left(deadline))
+			return;
+	}
 }
 
-static void complete_gids(const struct inquiry *inquiry, const struct node_network *network,
+static void complete_gids(const struct hca *hca, const struct node_network *network,
 			  struct port *port)
 {
-	EACH(entry, inquiry->gids)
+	EACH(entry, hca->gids)
 		if ((int)entry->port_num == port->number && port->link_layer == LINK_ROCE)
 			PUSH(port->gids,
-			     (struct gid){
-				     .index = (int)entry->gid_index,
-				     .version = entry->gid_type == IBV_GID_TYPE_ROCE_V2 ? 2 : 1,
-				     .address = address_from_bytes(6, entry->gid.raw),
-				     .interface =
-					     network_name(network, (int)entry->ndev_ifindex) });
+			     (struct gid){ (int)entry->gid_index,
+					   entry->gid_type == IBV_GID_TYPE_ROCE_V2 ? 2 : 1,
+					   address_from_bytes(6, entry->gid.raw),
+					   network_name(network, (int)entry->ndev_ifindex) });
 	EACH(gid, port->gids)
 		gid->address = network_prefixed(network, gid->interface, gid->address);
 }
 
-/* Only some functions of the card that manages NVSwitches carry the mark. */
-static void mark_whole_cards(struct ports ports)
+void rdma_finish(struct hcas hcas, const struct node_network *network, int64_t deadline,
+		 struct inventory *inventory)
 {
-	EACH(marked, ports)
-		if (marked->switch_management)
-			EACH(port, ports)
-				port->switch_management |= pci_same_card(&marked->pci, &port->pci);
-}
+	await_cards(hcas, deadline);
+	EACH(hca, hcas) {
+		bool answered = timed_call_wait(hca->call, 0);
+		struct ports ports = answered ? hca->ports : hca->listed;
 
-struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, int64_t deadline)
-{
-	struct ports ports = { 0 };
-
-	for (size_t i = 0; i < rdma->hcas.n; i++) {
-		const struct inquiry *inquiry = &rdma->inquiries[i];
-		bool answered = timed_call_wait(inquiry->call, deadline);
-		struct ports found = { 0 };
-
-		EACH(port, *(answered ? &inquiry->ports : &inquiry->hca->ports)) {
-			PUSH(found, *port);
+		EACH(port, ports)
 			if (answered)
-				complete_gids(inquiry, network, LAST(found));
-		}
-		hca_find_interfaces(inquiry->hca, found);
-		EACH(port, found)
-			PUSH(ports, *port);
+				complete_gids(hca, network, port);
+		hca_find_interfaces(hca, ports);
+		EACH(port, ports)
+			PUSH(inventory->ports, *port);
 	}
-	mark_whole_cards(ports);
-	if (rdma->set_tuning)
+	/* Only some functions of the card that manages NVSwitches carry the mark. */
+	EACH(marked, inventory->ports)
+		if (marked->switch_management)
+			EACH(port, inventory->ports)
+				port->switch_management |= pci_same_card(&marked->pci, &port->pci);
+	if (hcas.n && hcas.at->listing->set_tuning)
 		unsetenv(MLX5_TUNING);
-	return ports;
 }

@@ -20,37 +20,35 @@ struct ports {
 /* One RDMA device, which may be a port of a card, a whole card, a bond or software. */
 struct hca {
 	const char *root;
-	const char *name;
 	const char *folder;
-	struct ports ports; /* by number, never none */
+	struct ports listed; /* by number, never none, and all ACCESS_HUNG */
+	struct listing *listing;
+	struct timed_call *call;
+
+	/* The call's own, until it is done. */
+	struct ports ports;
+	VEC(struct ibv_gid_entry) gids; /* without storage unless verbs has given the tables */
 };
 
 struct hcas {
 	VEC(struct hca);
 };
 
-/* port.c: what the kernel knows without asking firmware. Every port starts as ACCESS_HUNG. */
+/* port.c: what the kernel knows without asking firmware. */
 struct hcas hcas_list(const char *root);
 
 /* From the number that verbs and sysfs share. */
 enum port_state port_state_from(long number);
 
+/* Adds to its ports what verbs has not told. This may block. */
+void hca_read_details(const struct hca *hca);
+
 /* Names each port's interface and the members of its bond. The GIDs must be read by now. */
 void hca_find_interfaces(const struct hca *hca, struct ports ports);
 
-/* Whether the Vital Product Data marks it as leading to NVSwitches. This may block. */
-bool hca_manages_switches(const struct hca *hca);
+/* rdma.c: asks all devices at once, each in its own thread. No other may read the environment. */
+struct hcas rdma_start(const char *root);
 
-/* These may block. The first two are for a device that verbs cannot ask. */
-void port_read_state(const struct hca *hca, struct port *port);
-void port_read_gids(const struct hca *hca, struct port *port);
-void port_read_details(const struct hca *hca, struct port *port); /* rate, class and pkeys */
-
-/* Asks all devices at once, each in its own thread. No other may read the environment. */
-struct rdma *rdma_start(const char *root);
-
-/* The PCI bridges above the devices, which are known from the start. */
-struct strings rdma_bridges(const struct rdma *rdma);
-
-/* The network gives each GID its interface's name and prefix. It may be asked again. */
-struct ports rdma_finish(struct rdma *rdma, const struct node_network *network, int64_t deadline);
+/* Adds the ports. The network gives each GID its interface's name and prefix. */
+void rdma_finish(struct hcas hcas, const struct node_network *network, int64_t deadline,
+		 struct inventory *inventory);

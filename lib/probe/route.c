@@ -1,23 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/route.h"
-
+/* Single route lookups. The table is never dumped: 50,000 routes take most of a second. */
 #include <net/if.h>
+#include <sys/ioctl.h>
 
 #include "probe/netlink.h"
-#include "util/text.h"
 
 /* A VPN's 0.0.0.0/1 and IPv6's 2000::/3 serve as default routes too. */
 #define LONGEST_DEFAULT_PREFIX 3
-
-struct known_interface {
-	int index;
-	const char *name;
-};
-
-struct router {
-	struct nl_sock *socket;
-	VEC(struct known_interface) known;
-};
 
 struct lookup {
 	struct address to;
@@ -44,32 +33,25 @@ struct router *router_open(void)
 void router_close(struct router *router)
 {
 	nl_socket_free(router->socket);
-	router->socket = NULL;
 }
 
-static int index_of(struct router *router, const char *name)
+/* if_nametoindex() and if_indextoname() would open a socket each time. */
+static bool ask_about(struct router *router, unsigned long what, struct ifreq *interface)
 {
-	EACH(known, router->known)
-		if (text_equal(known->name, name))
-			return known->index;
-
-	int index = netlink_index_of(router->socket, name);
-	if (index)
-		PUSH(router->known, (struct known_interface){ index, text_copy(name) });
-	return index;
+	return router->socket && ioctl(nl_socket_get_fd(router->socket), what, interface) == 0;
 }
 
-static const char *name_of(struct router *router, int index)
+int router_index_of(struct router *router, const char *name)
 {
-	char name[IF_NAMESIZE];
+	struct ifreq interface = { 0 };
 
-	EACH(known, router->known)
-		if (known->index == index)
-			return known->name;
-	if (!if_indextoname(index, name))
-		return NULL;
-	PUSH(router->known, (struct known_interface){ index, text_copy(name) });
-	return LAST(router->known)->name;
+	if (text_equal(name, router->name))
+		return router->index;
+	if (snprintf(interface.ifr_name, IFNAMSIZ, "%s", name) >= IFNAMSIZ ||
+	    !ask_about(router, SIOCGIFINDEX, &interface))
+		return 0;
+	router->name = name;
+	return router->index = interface.ifr_ifindex;
 }
 
 static void read_route(struct nlmsghdr *answer, void *data)
@@ -96,9 +78,9 @@ static struct route ask(struct router *router, struct lookup lookup)
 	struct nl_msg *question = netlink_question(RTM_GETROUTE, 0, &header, sizeof(header));
 	struct route route = { 0 };
 
-	netlink_put_address(question, RTA_DST, lookup.to);
+	nla_put(question, RTA_DST, bits / 8, lookup.to.bytes);
 	if (lookup.from.family)
-		netlink_put_address(question, RTA_SRC, lookup.from);
+		nla_put(question, RTA_SRC, bits / 8, lookup.from.bytes);
 	if (lookup.through)
 		nla_put_u32(question, RTA_OIF, lookup.through);
 	netlink_ask(router->socket, question, read_route, &route);
@@ -133,7 +115,8 @@ const char *route_exit(struct router *router, struct address to)
 
 	struct route route = ask(router, (struct lookup){ .to = to });
 	bool delivers = route.type == RTN_UNICAST || route.type == RTN_LOCAL;
-	return delivers && route.exits.n ? name_of(router, route.exits.at[0]) : NULL;
+	struct ifreq exit = { .ifr_ifindex = delivers && route.exits.n ? route.exits.at[0] : 0 };
+	return ask_about(router, SIOCGIFNAME, &exit) ? text_copy(exit.ifr_name) : NULL;
 }
 
 struct address route_source(struct router *router, struct address to)
@@ -144,7 +127,7 @@ struct address route_source(struct router *router, struct address to)
 bool route_through(struct router *router, const char *interface, struct address from,
 		   struct address to)
 {
-	struct lookup lookup = { .to = to, .from = from, .through = index_of(router, interface) };
+	struct lookup lookup = { to, from, .through = router_index_of(router, interface) };
 
 	if (!lookup.through || !to.family || from.family != to.family)
 		return false;

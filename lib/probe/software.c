@@ -1,28 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/software.h"
 
-#include <dlfcn.h>
 #include <glob.h>
-#include <libgen.h>
-#include <string.h>
-
-#include "probe/library.h"
+#include <sys/stat.h>
 
 #define MAX_NET_PLUGINS 14 /* that NCCL takes from its list */
+
+/* The folders that exist and match the shell pattern, sorted as people count. */
+static struct strings folders_matching(const char *pattern)
+{
+	struct strings folders = { 0 };
+	struct stat status;
+	glob_t found = { 0 };
+
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			if (stat(found.gl_pathv[i], &status) == 0 && S_ISDIR(status.st_mode))
+				PUSH(folders, text_copy(found.gl_pathv[i]));
+	globfree(&found);
+	strings_sort(&folders);
+	return folders;
+}
 
 static const char *expanded(const char *value)
 {
 	struct strings items = text_split(value, ":");
-	struct strings folders = { 0 };
 
-	EACH(item, items) {
-		struct strings found = strpbrk(*item, "*?[") ? probe_folders(*item) :
-							       (struct strings){ { item, 1 } };
-
-		EACH(folder, found)
-			PUSH(folders, *folder);
-	}
-	return strings_join(folders, ":");
+	EACH(item, items)
+		if (strpbrk(*item, "*?["))
+			*item = strings_join(folders_matching(*item), ":");
+	KEEP(item, items, **item);
+	return strings_join(items, ":");
 }
 
 void software_expand_folders(struct policy *policy)
@@ -39,26 +47,18 @@ static bool has_net_plugin(const char *name, const char *prefix, const char *lib
 	       (!strchr(name, '/') && probe_library(fmt("%s-%s.so", prefix, name), library_path));
 }
 
-static struct strings installed_net_plugins(struct strings wanted, const char *library_path)
-{
-	struct strings found = { 0 };
-
-	EACH(plugin, wanted)
-		if (text_equal(*plugin, "none") ||
-		    has_net_plugin(*plugin, "libnccl-net", library_path) ||
-		    has_net_plugin(*plugin, "librccl-net", library_path))
-			PUSH(found, *plugin);
-	return found;
-}
-
 /* NCCL takes the first plugin of its list that it finds, unless it is held to its own transports.
  */
-static const char *loaded_net_plugin(struct variables variables, bool amd, const char *library_path)
+static const char *loaded_net_plugin(const struct node *node, struct variables variables,
+				     const char *library_path)
 {
 	const struct variable *named = variable_named(variables, "NCCL_NET_PLUGIN");
 	const char *net = variable_value(variables, "NCCL_NET");
-	const char *prefix = amd ? "librccl-net" : "libnccl-net";
+	const char *prefix = "libnccl-net";
 
+	EACH(gpu, node->inventory->gpus)
+		if (gpu->vendor == GPU_AMD)
+			prefix = "librccl-net";
 	if (net && (strcasecmp(net, "IB") == 0 || strcasecmp(net, "Socket") == 0))
 		return NULL;
 	if (!named || !named->value)
@@ -72,8 +72,7 @@ static const char *loaded_net_plugin(struct variables variables, bool amd, const
 	return NULL;
 }
 
-void software_find_net_plugins(const struct node *node, const char *library_path,
-			       struct offer *offer)
+void software_find_net_plugins(struct node *node, const char *library_path)
 {
 	struct variables variables =
 		NODE_VARIABLES(node, "LD_LIBRARY_PATH", "NCCL_NET", "NCCL_NET_PLUGIN");
@@ -81,10 +80,14 @@ void software_find_net_plugins(const struct node *node, const char *library_path
 
 	if (path)
 		library_path = variable_whole(path);
-	offer->net_plugins = installed_net_plugins(offer->wanted_net_plugins, library_path);
+	EACH(plugin, node->policy->net_plugins)
+		if (text_equal(*plugin, "none") ||
+		    has_net_plugin(*plugin, "libnccl-net", library_path) ||
+		    has_net_plugin(*plugin, "librccl-net", library_path))
+			PUSH(node->net_plugins, *plugin);
 	if (!node->alone &&
-	    (!offer->wanted_net_plugins.n || variable_value(variables, "NCCL_NET_PLUGIN")))
-		offer->loaded_net_plugin = loaded_net_plugin(variables, offer->amd, library_path);
+	    (!node->policy->net_plugins.n || variable_value(variables, "NCCL_NET_PLUGIN")))
+		node->loaded_net_plugin = loaded_net_plugin(node, variables, library_path);
 }
 
 static const char *provider_of(const char *driver)
@@ -124,13 +127,11 @@ struct strings software_verbs_files(const char *driver)
 		"/usr/lib* /usr/lib/*-linux-gnu /usr/local/lib* /opt/*/lib*";
 	static const char settings[] = "/usr/local/etc /opt/*/etc";
 	const char *provider = provider_of(driver);
+	const char *folder = library_folder("libibverbs.so.1");
 	struct strings files = { 0 };
-	Dl_info verbs;
 
-	if (!dladdr(dlsym(RTLD_NEXT, "ibv_open_device"), &verbs))
+	if (!folder)
 		return files;
-
-	const char *folder = dirname(text_copy(verbs.dli_fname));
 	add_file(&files, folder, "libibverbs.so.1", libraries);
 	add_file(&files, folder, fmt("libibverbs/lib%s-rdmav*.so", provider), libraries);
 	add_file(&files, "/etc", fmt("libibverbs.d/%s.driver", provider), settings);

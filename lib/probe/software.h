@@ -1,19 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the policy names, and this node may or may not have installed. */
+/* What is installed on this node, and what its user's files say. Nothing is loaded or run. */
 #pragma once
 
-#include "model/offer.h"
 #include "nccl/node.h"
 
-/* Replaces each wildcard in a "prepend" value by the folders that match it here. */
+/*
+ * library.c: where dlopen() would find the library, or NULL: on the path (LD_LIBRARY_PATH, may be
+ * NULL), in the loader's cache, or in the system's folders. A name with a slash is a path itself.
+ */
+const char *probe_library(const char *file_name, const char *library_path);
+
+/* The path that a cache in ldconfig's format gives for the name, or NULL. */
+const char *library_in_cache(const char *cache_path, const char *file_name);
+
+/* The folder of a library that this process has loaded, or NULL. */
+const char *library_folder(const char *soname);
+
+/* software.c: replaces each wildcard in a "prepend" value by the folders that match it here. */
 void software_expand_folders(struct policy *policy);
 
-/*
- * Fills in the offer's net_plugins and loaded_net_plugin. It looks for files, and loads none. The
- * path is the job's LD_LIBRARY_PATH, and may be NULL.
- */
-void software_find_net_plugins(const struct node *node, const char *library_path,
-			       struct offer *offer);
+/* Fills in net_plugins and loaded_net_plugin. The path is the job's LD_LIBRARY_PATH, or NULL. */
+void software_find_net_plugins(struct node *node, const char *library_path);
 
 /*
  * The files by which a task can tell whether its container has verbs for this driver. Each item is
@@ -21,3 +28,12 @@ void software_find_net_plugins(const struct node *node, const char *library_path
  * in a usual place, so an unusual installation raises no alarm.
  */
 struct strings software_verbs_files(const char *driver);
+
+/* user_settings.c: those variables that NCCL and its relatives read, or the policy mentions. */
+struct settings user_settings_in(const struct policy *policy, const char *const *environment);
+
+/* The same, followed by the lines of NCCL's files. */
+struct settings user_settings_read(const struct policy *policy, const char *const *environment);
+
+/* The GPUs a node in the file that NCCL_GRAPH_FILE names; 0 if there is none, or none to read. */
+int user_graph_gpus(const struct node *node, const char *const *environment);

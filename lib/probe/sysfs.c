@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "model/pci.h"
@@ -115,9 +114,10 @@ static bool is_inner_level(const char *bus, const char *outer, const char *inner
 	return false;
 }
 
-static struct pci place_in(char *path)
+struct pci sysfs_pci(const char *root, const char *folder, const char *name)
 {
 	struct pci pci = { .address = "", .root = "", .numa = NO_NUMA };
+	char *path = target_of(fmt("%s/sys/%s", root, folder), name);
 
 	while (path) {
 		const char *part = strsep(&path, "/");
@@ -130,13 +130,6 @@ static struct pci place_in(char *path)
 			PUSH(pci.bridges, pci.address);
 		pci.address = part;
 	}
-	return pci;
-}
-
-struct pci sysfs_pci(const char *root, const char *folder, const char *name)
-{
-	struct pci pci = place_in(target_of(fmt("%s/sys/%s", root, folder), name));
-
 	if (!*pci.address)
 		return pci;
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/user_settings.h"
-
+/* The claims on variables that do not come from snccl: the user's, and NCCL's own files. */
 #include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "nccl/conf.h"
 #include "nccl/variable.h"
+#include "probe/software.h"
 #include "probe/sysfs.h"
 #include "util/environment.h"
 #include "util/user.h"

@@ -6,7 +6,6 @@
 
 #include "nccl/conf.h"
 #include "nccl/filter.h"
-#include "probe/library.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/hostlist.h"
 
@@ -148,32 +147,11 @@ static void sow_hostlist(void)
 	seed("n9,n10,n010,n");
 }
 
-/* The reader opens the path that it finds, so that may only name a file of the fuzzer's folder. */
-static void run_loader_cache(const char *text, size_t size)
-{
-	if (!memchr(text, '/', size))
-		library_in_cache(as_file(text, size), "libnccl-net.so");
-}
-
-static void sow_loader_cache(void)
-{
-	static const struct {
-		char magic[20];
-		uint32_t count, unused[6];
-		uint32_t flags, name, path, more_unused[3];
-		char texts[32];
-	} cache = { "glibc-ld.so.cache1.1", 1, .name = 72, .path = 87,
-		    .texts = "libnccl-net.so\0words" };
-
-	seed_bytes((const char *)&cache, sizeof(cache));
-}
-
 const struct target site_targets[] = {
 	{ "policy", run_policy, sow_policy },
 	{ "inventory", run_inventory, sow_inventory },
 	{ "nccl-conf", run_nccl_conf, sow_nccl_conf },
 	{ "filter", run_filter, sow_filter },
 	{ "hostlist", run_hostlist, sow_hostlist },
-	{ "loader-cache", run_loader_cache, sow_loader_cache },
 	{ 0 },
 };

@@ -3,9 +3,9 @@
 #include <linux/dcbnl.h>
 #include <string.h>
 
-#include "probe/dcb.h"
-#include "probe/library.h"
 #include "probe/netlink.h"
+#include "probe/probe.h"
+#include "probe/software.h"
 #include "tests/unit/tree.h"
 
 /* An answer as the kernel's dcbnl_ieee_fill() lays it out, with PFC on priority 3. */
@@ -51,14 +51,22 @@ TEST(a_table_without_dscp_means_pcp_on_mlx5_and_nothing_elsewhere)
 	ck_assert_int_eq(decode("ionic", app).trust, TRUST_UNKNOWN);
 }
 
+static struct strings folders_of(const char *pattern)
+{
+	struct setting setting = { "PATH", fmt("%s/%s", test_folder(), pattern), .prepend = true };
+
+	software_expand_folders(&(struct policy){ .settings = { { &setting, 1 } } });
+	return text_split(setting.value, ":");
+}
+
 TEST(folders_are_sorted_as_people_count_and_files_are_left_out)
 {
 	tree_files("opt", "rocm-6.10/lib/a=;rocm-6.9/lib/a=;rocm-7/lib=");
-	struct strings found = probe_folders(fmt("%s/opt/rocm-*/lib", test_folder()));
+	struct strings found = folders_of("opt/rocm-*/lib");
 
 	ck_assert_uint_eq(found.n, 2);
 	assert_contains(found.at[0], "rocm-6.9/lib");
-	ck_assert_uint_eq(probe_folders(fmt("%s/none*", test_folder())).n, 0);
+	ck_assert_uint_eq(folders_of("none*").n, 0);
 }
 
 TEST(a_library_is_found_where_the_loader_would_find_it)
@@ -73,6 +81,20 @@ TEST(a_library_is_found_where_the_loader_would_find_it)
 	assert_contains(probe_library("libc.so.6", path), "/libc.so.6");
 	assert_contains(library_in_cache("/etc/ld.so.cache", "libc.so.6"), "/libc.so.6");
 	ck_assert_ptr_null(probe_library("libnccl-net-none.so", path));
+}
+
+TEST(the_cache_gives_only_a_library_of_that_very_name)
+{
+	const char *own = test_file("b/libx.so", "");
+	char *bytes = fmt("cache|%s|%s|%s/gone/libx.so|%s|", test_file("a/libx.so.1", ""),
+			  test_file("a/mylibx.so", ""), test_folder(), own);
+	const char *cache = test_file("cache", "");
+	FILE *out = fopen(cache, "we");
+
+	for (; *bytes; bytes++)
+		fputc(*bytes == '|' ? 0 : *bytes, out);
+	fclose(out);
+	ck_assert_pstr_eq(library_in_cache(cache, "libx.so"), own);
 }
 
 TEST(a_damaged_cache_finds_nothing)

@@ -7,9 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "probe/dcb.h"
 #include "probe/probe.h"
-#include "probe/route.h"
 #include "tests/unit/tree.h"
 #include "tools/inventory/inventory.h"
 
@@ -371,7 +369,8 @@ NETWORK_TEST(only_addresses_that_nccl_can_use_under_that_name_are_listed)
 	ck_assert(!eth0.carrier && interface("lo").carrier);
 	ck_assert_ptr_null(interface("eth1").name);
 
-	struct node_network network = network_read(test_folder());
+	struct node_network network = { .netdevs.root = test_folder() };
+	network_read(&network);
 	ck_assert_int_eq(network_prefixed(&network, "eth0", test_address("10.5.0.1")).prefix, 24);
 }
 

@@ -3,7 +3,7 @@
 #include "decide/variables/variables.h"
 #include "model/traffic.h"
 #include "probe/counters.h"
-#include "probe/other_steps.h"
+#include "probe/probe.h"
 #include "tests/unit/tree.h"
 #include "watch/traffic.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "model/inventory.h"
-#include "probe/user_settings.h"
+#include "probe/software.h"
 #include "slurm/handoff/exported.h"
 #include "tests/unit/agent_help.h"
 

@@ -3,7 +3,6 @@
 #include "decide/net_plugin.h"
 #include "nccl/conf.h"
 #include "probe/software.h"
-#include "probe/user_settings.h"
 #include "tests/unit/cluster.h"
 #include "tests/unit/policy_help.h"
 
@@ -111,12 +110,11 @@ static struct offer offer_with(const char *name, const char *assignment, const c
 {
 	const char *environment[] = { assignment, NULL };
 	struct policy policy = { 0 };
-	struct node node = { name, &policy,
-			     .user_settings = user_settings_read(&policy, environment) };
-	struct offer offer = { .node = name };
+	struct node node = { name, &policy, user_settings_read(&policy, environment),
+			     .inventory = NEW(struct inventory) };
 
-	software_find_net_plugins(&node, library_path, &offer);
-	return offer;
+	software_find_net_plugins(&node, library_path);
+	return (struct offer){ .node = name, .loaded_net_plugin = node.loaded_net_plugin };
 }
 
 static const char *const plugins[][2] = {

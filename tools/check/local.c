@@ -5,7 +5,7 @@
 #include "decide/rails/rails.h"
 #include "decide/roles.h"
 #include "probe/probe.h"
-#include "probe/user_settings.h"
+#include "probe/software.h"
 #include "slurm/handoff/exported.h"
 #include "tools/check/check.h"
 #include "tools/plan/plan.h"

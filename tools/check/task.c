@@ -2,7 +2,6 @@
 /* The part of "snccl check" that srun starts on each node. */
 #include <pthread.h>
 
-#include "probe/other_steps.h"
 #include "probe/probe.h"
 #include "slurm/handoff/exported.h"
 #include "tools/check/check.h"

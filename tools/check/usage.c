@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "decide/variables/variables.h"
-#include "probe/user_settings.h"
+#include "probe/software.h"
 
 #define SUBNET_PREFIX 24 /* NCCL's default */
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The kernel's way of searching routing rules and tables. A step asks the kernel itself, through
- * probe/route.h; this gives "snccl plan" the same answers from a saved copy.
+ * probe/route.c; this gives "snccl plan" the same answers from a saved copy.
  */
 #include "tools/inventory/inventory.h"
 

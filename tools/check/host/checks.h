@@ -7,7 +7,7 @@
 #include "model/finding.h"
 #include "model/inventory.h"
 #include "model/reading.h"
-#include "probe/dcb.h"
+#include "probe/probe.h"
 
 struct host_query {
 	const struct inventory *inventory;

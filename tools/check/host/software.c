@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether the drivers are there, and the versions that should be alike on all nodes. */
+#include "probe/software.h"
 #include "model/pci.h"
-#include "probe/library.h"
 #include "probe/sysfs.h"
 #include "tools/check/host/checks.h"
 
