@@ -3,7 +3,7 @@ libprograms_a_SOURCES += \
 	agent/attend.c agent/attend.h \
 	agent/choose.c agent/choose.h \
 	agent/follow.c agent/follow.h \
-	agent/handshake.c agent/handshake.h \
+	agent/handshake.c \
 	agent/inherit.c agent/inherit.h \
 	agent/links.c \
 	agent/need.c agent/need.h \

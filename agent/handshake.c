@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/handshake.h"
-
+/* A node's side of the handshake. Calls that reach a driver run in threads, and stall nothing. */
 #include <errno.h>
-#include <poll.h>
 
+#include "agent/trials.h"
 #include "probe/verbs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
@@ -47,12 +46,12 @@ struct open_port {
 	struct wanted_qp wanted;
 	struct verbs_settings settings;
 	bool hung;
-	struct connections to_make;
 	int64_t make_at;
 
 	/* While the call runs, these belong to its thread. */
 	struct timed_call *call;
 	struct verbs_port *verbs;
+	struct connections to_make;
 	struct connections connections;
 };
 
@@ -88,9 +87,9 @@ static bool has_returned(struct timed_call *call)
 	return !call || timed_call_wait(call, 0);
 }
 
-static bool close_if_idle(struct connection *connection)
+static bool close_if_idle(struct connection *connection, int64_t deadline)
 {
-	if (!has_returned(connection->call))
+	if (connection->call && !timed_call_wait(connection->call, deadline))
 		return false;
 	verbs_qp_close(connection->qp);
 	return true;
@@ -104,7 +103,7 @@ static void prepare_port(void *data)
 
 	if (clock_left(port->make_at))
 		poll(NULL, 0, clock_left(port->make_at));
-	KEEP(connection, port->connections, !close_if_idle(*connection));
+	KEEP(connection, port->connections, !close_if_idle(*connection, 0));
 	if (!port->verbs && !(port->verbs = verbs_port_open(port->settings, WRITE_BYTES, &error)))
 		opened = failed_call(error);
 	EACH(item, port->to_make) {
@@ -119,6 +118,7 @@ static void prepare_port(void *data)
 			connection->result = failed_call(error);
 		PUSH(port->connections, connection);
 	}
+	port->to_make.n = 0;
 }
 
 static void connect_and_write(void *data)
@@ -153,24 +153,18 @@ static void follow_write(struct connection *connection, int patience_ms)
 }
 
 /* It waits for as long as the driver takes, so that even a late one gets its objects back. */
-static void close_port(struct open_port *port)
-{
-	if (port->call)
-		timed_call_wait(port->call, NEVER);
-	KEEP(connection, port->connections, !close_if_idle(*connection));
-	EACH(connection, port->connections) {
-		timed_call_wait((*connection)->call, NEVER);
-		verbs_qp_close((*connection)->qp);
-	}
-	verbs_port_close(port->verbs);
-}
-
 static void close_all(void *data)
 {
 	const struct responder *responder = data;
 
-	EACH(port, responder->ports)
-		close_port(*port);
+	EACH(item, responder->ports) {
+		struct open_port *port = *item;
+
+		timed_call_wait(port->call, NEVER);
+		KEEP(connection, port->connections, !close_if_idle(*connection, 0));
+		KEEP(connection, port->connections, !close_if_idle(*connection, NEVER));
+		verbs_port_close(port->verbs);
+	}
 	verbs_close_devices(responder->node->inventory);
 }
 
@@ -200,39 +194,29 @@ static struct variables variables_for(const struct responder *responder,
 		const struct offered_port *port = &responder->offer->ports.at[wanted->offered];
 
 		if (!listed[wanted->offered])
-			PUSH(choice.ports, (struct chosen_port){ .device = port->device,
-								 .number = port->number,
-								 .gid_index = wanted->gid_index });
+			PUSH(choice.ports,
+			     (struct chosen_port){ port->device, port->number, wanted->gid_index });
 		listed[wanted->offered] = true;
 	}
 	return node_variables(responder->node, &choice);
 }
 
-static struct verbs_settings settings_for(const struct responder *responder,
-					  struct wanted_qp wanted, struct variables variables)
-{
-	const struct inventory *inventory = responder->node->inventory;
-	const struct offered_port *offered = &responder->offer->ports.at[wanted.offered];
-	const struct port *port = inventory_port(inventory, offered->device, offered->number);
-	struct nccl_usage usage = nccl_usage(inventory, variables);
-	struct verbs_settings settings = verbs_settings_of(port, &usage, variables);
-
-	if (port->link_layer != LINK_INFINIBAND && wanted.gid_index != NO_GID)
-		settings.gid_index = wanted.gid_index;
-	return settings;
-}
-
 static struct open_port *port_for(struct responder *responder, struct wanted_qp wanted,
-				  struct variables variables)
+				  const struct nccl_usage *usage, struct variables variables)
 {
 	EACH(port, responder->ports)
 		if ((*port)->wanted.offered == wanted.offered &&
 		    (*port)->wanted.gid_index == wanted.gid_index)
 			return *port;
 
+	const struct offered_port *offered = &responder->offer->ports.at[wanted.offered];
 	struct open_port *port = NEW(struct open_port);
-	*port = (struct open_port){ .wanted = wanted,
-				    .settings = settings_for(responder, wanted, variables) };
+	port->wanted = wanted;
+	port->settings = verbs_settings_of(
+		inventory_port(responder->node->inventory, offered->device, offered->number), usage,
+		variables);
+	if (offered->link_layer != LINK_INFINIBAND && wanted.gid_index != NO_GID)
+		port->settings.gid_index = wanted.gid_index;
 	PUSH(responder->ports, port);
 	return port;
 }
@@ -247,15 +231,13 @@ static void begin_preparing(struct responder *responder, const struct handshake_
 		return;
 
 	struct variables variables = variables_for(responder, question);
-	EACH(port, responder->ports) {
+	struct nccl_usage usage = nccl_usage(responder->node->inventory, variables);
+	EACH(port, responder->ports)
 		(*port)->hung |= !has_returned((*port)->call);
-		if (!(*port)->hung)
-			(*port)->to_make = (struct connections){ 0 };
-	}
 	EACH(wanted, question->wanted) {
 		struct connection *connection = NEW(struct connection);
 
-		connection->port = port_for(responder, *wanted, variables);
+		connection->port = port_for(responder, *wanted, &usage, variables);
 		PUSH(responder->connections, connection);
 		if (!connection->port->hung)
 			PUSH(connection->port->to_make, connection);

@@ -2,13 +2,9 @@
 #include "agent/trials.h"
 
 #include <errno.h>
-#include <sys/param.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/handshake.h"
-#include "decide/prove/reach.h"
-#include "probe/full_size.h"
+#include "decide/agreement.h"
 #include "probe/network.h"
 #include "proto/link.h"
 #include "slurm/handoff/listen.h"

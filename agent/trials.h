@@ -5,13 +5,10 @@
 #include <poll.h>
 
 #include "decide/variables/variables.h"
-#include "model/offer.h"
 #include "model/question.h"
 
 /* One listener, and the attempts. */
 #define TRIALS_MAX_POLLED (1 + MAX_TRIALS * TRIAL_PEERS)
-
-struct trials;
 
 /* Starts to listen for other nodes' attempts, and notes the port in the offer. */
 struct trials *trials_open(const struct node *node, struct offer *offer);
@@ -28,3 +25,21 @@ size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t
 
 /* Serves what poll() reported. True if there is an answer to send. */
 bool trials_serve(struct trials *trials, const struct pollfd *polled, struct answer *answer);
+
+/* handshake.c: it touches no device until it is asked to. */
+struct responder *responder_open(const struct node *node, const struct offer *offer);
+
+/* Starts to free every verbs object, and does not wait for the firmware. */
+void responder_close(struct responder *responder);
+
+void responder_begin(struct responder *responder, const struct handshake_question *question,
+		     int longest_wait_ms);
+
+/* Whether a question is waiting for its answer. */
+bool responder_busy(const struct responder *responder);
+
+/* When a busy responder is next to be served. */
+int64_t responder_due(const struct responder *responder);
+
+/* It never waits. Once the answer is ready it is filled in, and the responder is no longer busy. */
+void responder_serve(struct responder *responder, struct handshake_answer *answer);

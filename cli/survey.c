@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "agent/handshake.h"
+#include "agent/trials.h"
 #include "cli/cli.h"
 #include "probe/probe.h"
 #include "tools/inventory/inventory.h"

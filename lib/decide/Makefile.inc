@@ -1,7 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/decide/agreement.c lib/decide/agreement.h \
 	lib/decide/compare.c lib/decide/compare.h \
-	lib/decide/net_plugin.c lib/decide/net_plugin.h \
+	lib/decide/net_plugin.c \
 	lib/decide/network/match.c \
 	lib/decide/network/networks.h \
 	lib/decide/network/rank.c \
@@ -15,7 +15,7 @@ libsnccl_a_SOURCES += \
 	lib/decide/prove/port_groups.c \
 	lib/decide/prove/port_tests.h \
 	lib/decide/prove/proof.c \
-	lib/decide/prove/reach.c lib/decide/prove/reach.h \
+	lib/decide/prove/reach.c \
 	lib/decide/rails/address.c \
 	lib/decide/rails/assess.c \
 	lib/decide/rails/blame.c \
@@ -36,7 +36,6 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/verify.c \
 	lib/decide/roles.c lib/decide/roles.h \
 	lib/decide/variables/detected.c \
-	lib/decide/variables/overrides.c \
 	lib/decide/variables/review.c \
 	lib/decide/variables/review_filters.c \
 	lib/decide/variables/review_rails.c \

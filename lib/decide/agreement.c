@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/agreement.h"
 
-#include <string.h>
-
 #include "decide/compare.h"
-#include "decide/net_plugin.h"
 #include "decide/network/networks.h"
 #include "decide/rails/rails.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/net_plugin.h"
+#include "decide/agreement.h"
 
 static const char *choose_from_policy(struct voters voters, struct findings *findings)
 {

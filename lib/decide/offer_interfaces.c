@@ -1,30 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which of a node's interfaces could lead to the other nodes. There is no list of bad names. */
 #include <fnmatch.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "decide/offer.h"
 #include "nccl/filter.h"
-
-/* NCCL takes the first match from getifaddrs(), which lists all IPv4 addresses first. */
-static const struct interface *overriding_interface(const struct inventory *inventory,
-						    const struct overrides *overrides)
-{
-	int only = address_family_named(overrides->socket_family);
-
-	if (!overrides->interfaces.value || overrides->interfaces.narrows)
-		return NULL;
-
-	struct filter filter = filter_parse(overrides->interfaces.value, FILTER_MAX_INTERFACES);
-	for (int family = 4; family <= 6; family += 2)
-		EACH(interface, inventory->interfaces)
-			if ((!only || only == family) && interface->carrier &&
-			    interface_address(interface, family) &&
-			    filter_admits(&filter, interface->name, ANY_PORT))
-				return interface;
-	return NULL;
-}
 
 /* The place of the first glob or CIDR that matches, or -1. */
 static int place_in(struct strings patterns, const char *name, struct address address)
@@ -103,46 +82,48 @@ static int by_merit(const void *left, const void *right)
 	return order ? order : ORDER(a->arrival, b->arrival);
 }
 
-/* NCCL's TCP transport uses every match. The review tells of bridges that a "^" list lets in. */
-static void offer_further_matches(const struct offer_input *input, const struct interface *first,
-				  struct offer *offer)
+/* NCCL takes the first match from getifaddrs(), which lists all IPv4 addresses first. */
+static const struct interface *first_match(const struct inventory *inventory,
+					   const struct filter *filter, int only)
 {
-	struct filter filter =
-		filter_parse(input->overrides.interfaces.value, FILTER_MAX_INTERFACES);
-	int family = offer->interfaces.at->address.family;
-
-	EACH(interface, input->inventory->interfaces)
-		if (interface != first && interface->carrier &&
-		    (interface->hardware || !filter.negated) &&
-		    filter_admits(&filter, interface->name, ANY_PORT) &&
-		    offer->interfaces.n < FILTER_MAX_INTERFACES)
-			offer_interface(input, interface, family, offer);
+	for (int family = 4; family <= 6; family += 2)
+		EACH(interface, inventory->interfaces)
+			if ((!only || only == family) && interface->carrier &&
+			    interface_address(interface, family) &&
+			    filter_admits(filter, interface->name, ANY_PORT))
+				return interface;
+	return NULL;
 }
 
 void offer_interfaces(const struct offer_input *input, struct offer *offer)
 {
-	const struct overrides *overrides = &input->overrides;
-	const struct interface *selected = overriding_interface(input->inventory, overrides);
-	int only = address_family_named(overrides->socket_family);
+	struct override_list list = input->overrides.interfaces;
+	struct filter filter = filter_parse(list.value ? list.value : "", FILTER_MAX_INTERFACES);
+	int only = address_family_named(input->overrides.socket_family);
+	const struct interface *first =
+		list.value && !list.narrows ? first_match(input->inventory, &filter, only) : NULL;
 
-	if (selected) {
-		offer->interface_overridden = true;
-		offer_interface(input, selected, only, offer);
-		if (offer->interfaces.n) {
-			offer_further_matches(input, selected, offer);
-			return;
-		}
+	offer->interface_overridden = true;
+	if (first)
+		offer_interface(input, first, only, offer);
+	if (offer->interfaces.n) {
+		/* TCP uses every match. The review tells of bridges that a "^" list lets in. */
+		EACH(interface, input->inventory->interfaces)
+			if (interface != first && interface->carrier &&
+			    (interface->hardware || !filter.negated) &&
+			    filter_admits(&filter, interface->name, ANY_PORT) &&
+			    offer->interfaces.n < FILTER_MAX_INTERFACES)
+				offer_interface(input, interface,
+						offer->interfaces.at->address.family, offer);
+		return;
 	}
 
 	/* The review reports a given list that selects nothing usable; Gloo still needs one. */
 	offer->interface_overridden = false;
-	struct filter filter =
-		filter_parse(overrides->interfaces.narrows ? overrides->interfaces.value : "",
-			     FILTER_MAX_INTERFACES);
 	EACH(interface, input->inventory->interfaces)
 		for (int family = 4; family <= 6; family += 2)
 			if ((!only || only == family) &&
-			    filter_admits(&filter, interface->name, ANY_PORT))
+			    (!list.narrows || filter_admits(&filter, interface->name, ANY_PORT)))
 				offer_interface(input, interface, family, offer);
 	SORT(offer->interfaces, by_merit);
 	offer->interfaces.n = MIN(offer->interfaces.n, OFFER_MAX_INTERFACES);

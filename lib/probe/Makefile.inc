@@ -1,7 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/probe/counters.c lib/probe/counters.h \
 	lib/probe/dcb.c \
-	lib/probe/full_size.c lib/probe/full_size.h \
+	lib/probe/full_size.c \
 	lib/probe/gpu.c \
 	lib/probe/library.c \
 	lib/probe/link_reading.c lib/probe/link_reading.h \

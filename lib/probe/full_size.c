@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/full_size.h"
-
+/*
+ * Whether full-size TCP segments pass both ways. A switch that drops jumbo frames lets every
+ * connection open, and then stalls it. The caller sends one such segment, and the listener answers
+ * with one byte and one such segment. The listener keeps no state, as thousands may call at once.
+ */
 #include <errno.h>
 #include <linux/sockios.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
-#include <sys/socket.h>
 #include <unistd.h>
+
+#include "probe/network.h"
 
 #define LARGEST_SEGMENT 65536
 #define ACCEPTS_AT_ONCE 1024

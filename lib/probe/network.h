@@ -94,3 +94,18 @@ bool route_through(struct router *router, const char *interface, struct address 
 
 /* The interfaces by which the default route of either family leaves. */
 struct interface_indexes route_defaults(struct router *router);
+
+/* full_size.c */
+void full_size_listen(int listener);
+
+/* Answers the connections that are waiting, without blocking. */
+void full_size_answer(int listener);
+
+/* The caller's side, on a socket that has connected and does not block. */
+void full_size_send(int fd);
+
+/* Adds what has arrived to the count. True once there is nothing more to wait for. */
+bool full_size_receive(int fd, size_t *received);
+
+/* After a wait in vain: whether a segment was lost. Otherwise the peer's process is only slow. */
+bool full_size_lost(int fd, size_t received);

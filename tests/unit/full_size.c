@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The exchange of full-size segments, on loopback. The cluster tests lose some of them. */
-#include "probe/full_size.h"
+#include "probe/network.h"
 
 #include <netinet/in.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Settings that cannot work with the step at hand. */
-#include "decide/net_plugin.h"
+#include "decide/agreement.h"
 #include "nccl/conf.h"
 #include "probe/software.h"
 #include "tests/unit/cluster.h"

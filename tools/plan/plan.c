@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/plan/plan.h"
 
+#include "decide/agreement.h"
 #include "decide/compare.h"
-#include "decide/prove/reach.h"
 #include "tools/inventory/inventory.h"
 
 struct node replay_node(const struct inventory *inventory, const struct policy *policy)

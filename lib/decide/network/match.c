@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which interfaces of different nodes might be one network. Only the trials can tell for sure. */
-#include <string.h>
-#include <sys/param.h>
 
 #include "decide/network/networks.h"
-#include "util/node_counter.h"
 
 #define NO_KEY SIZE_MAX
 
@@ -32,41 +29,32 @@ struct key {
 	char name[16]; /* the longest that Linux allows */
 };
 
-static size_t size_of(const struct key *key)
-{
-	return offsetof(struct key, name) + strlen(key->name) + 1;
-}
-
-/* Each grouping walks all interfaces, which is quicker where they lie in a row. */
 struct sighting {
 	const struct offer *offer;
-	const struct offered_interface *original;
-	struct offered_interface interface;
-	size_t host; /* its address in the census */
+	const struct offered_interface *interface;
+	size_t host; /* its address among the hosts */
 	size_t key;  /* in the current grouping */
 };
 
-struct addressing {
-	struct node_counter hosts;
+struct matcher {
+	struct networks *networks;
 	struct node_counter subnets;
 	struct addresses masks; /* one subnet of each family and length */
 	VEC(struct sighting) sightings;
+	struct node_counter places;
 };
 
-static struct address subnet_of(struct addressing *addressing, enum grouping grouping,
-				struct address address)
+static struct address widest_subnet(const struct matcher *matcher, struct address address)
 {
-	struct address widest = address;
-
-	EACH(mask, addressing->masks) {
+	EACH(mask, matcher->masks) {
 		struct address wider = address;
 
 		wider.prefix = mask->prefix;
-		if (grouping == BY_WIDEST_SUBNET && mask->family == address.family &&
-		    wider.prefix < widest.prefix && nodes_in_subnet(&addressing->subnets, wider))
-			widest = wider;
+		if (mask->family == address.family && wider.prefix < address.prefix &&
+		    nodes_in_subnet(&matcher->subnets, wider))
+			address = wider;
 	}
-	return address_subnet(widest);
+	return address;
 }
 
 /* Where an entry of the policy has a network already, joining its interfaces would mix several. */
@@ -83,33 +71,34 @@ static bool is_left_over(const struct networks *networks, const struct sighting 
 	size_t node = seen->offer - networks->offers.at;
 
 	EACH(network, networks->all)
-		if (!network->absent && network->members[node].interface == seen->original)
+		if (!network->absent && network->members[node].interface == seen->interface)
 			return false;
-	return seen->interface.hardware && !seen->interface.preference &&
+	return seen->interface->hardware && !seen->interface->preference &&
 	       !seen->offer->interface_overridden;
 }
 
-static uint8_t next_place(struct node_counter *places, const struct sighting *seen,
-			  struct address subnet)
+/* A node's interfaces whose keys are otherwise the same take one place after another. */
+static bool take_place(struct matcher *matcher, const struct sighting *seen, struct key *key)
 {
-	size_t number = counter_add_subnet(places, seen->offer, subnet);
+	size_t number = counter_add(&matcher->places, seen->offer, key, offsetof(struct key, name));
 
-	return (uint8_t)(places->counts.at[number].run - 1);
+	key->place = (uint8_t)(matcher->places.counts.at[number].run - 1);
+	return true;
 }
 
-static bool key_of(const struct networks *networks, struct addressing *addressing,
-		   struct node_counter *places, enum grouping grouping, const struct sighting *seen,
+static bool key_of(struct matcher *matcher, enum grouping grouping, const struct sighting *seen,
 		   struct key *key)
 {
-	const struct offered_interface *interface = &seen->interface;
+	const struct offered_interface *interface = seen->interface;
 
 	*key = (struct key){ .grouping = grouping, .family = interface->address.family };
 	switch (grouping) {
 	case BY_SUBNET:
+		key->subnet = address_subnet(interface->address);
+		return take_place(matcher, seen, key);
 	case BY_WIDEST_SUBNET:
-		key->subnet = subnet_of(addressing, grouping, interface->address);
-		key->place = next_place(places, seen, key->subnet);
-		return true;
+		key->subnet = address_subnet(widest_subnet(matcher, interface->address));
+		return take_place(matcher, seen, key);
 	case BY_NAME:
 		memcpy(key->name, interface->name, strnlen(interface->name, sizeof(key->name) - 1));
 		return true;
@@ -120,13 +109,11 @@ static bool key_of(const struct networks *networks, struct addressing *addressin
 	case BY_OVERRIDE:
 		return seen->offer->interface_overridden && !interface->further;
 	case BY_SPEED:
-		if (!is_left_over(networks, seen))
-			return false;
-		key->place = next_place(places, seen, (struct address){ .family = key->family });
-		return true;
+		return is_left_over(matcher->networks, seen) && take_place(matcher, seen, key);
 	default:
 		key->place = (uint8_t)interface->preference;
-		return interface->preference && !is_served(networks, interface->preference);
+		return interface->preference &&
+		       !is_served(matcher->networks, interface->preference);
 	}
 }
 
@@ -183,39 +170,45 @@ static void sum_up(struct network *network, size_t nodes)
 	network->unproven = nodes;
 }
 
-/* Whether each of its interfaces is already in one network that a stronger rule found. */
+/* Whether each interface of the part is one of the whole's, in whichever family. */
+static bool lies_on(const struct network *part, const struct network *whole, size_t nodes)
+{
+	for (size_t i = 0; i < nodes; i++) {
+		const struct offered_interface *own = part->members[i].interface;
+		const struct offered_interface *other = whole->members[i].interface;
+
+		if (own && own != other && (!other || !text_equal(own->name, other->name)))
+			return false;
+	}
+	return true;
+}
+
+/* Whether a stronger rule has found it already. */
 static bool is_repeat(const struct networks *networks, const struct network *network)
 {
-	EACH(known, networks->all) {
-		size_t i = 0;
-
-		while (i < networks->offers.n &&
-		       (!network->members[i].interface ||
-			network->members[i].interface == known->members[i].interface))
-			i++;
-		if (i == networks->offers.n)
+	EACH(known, networks->all)
+		if (known->family == network->family && lies_on(network, known, networks->offers.n))
 			return true;
-	}
 	return false;
 }
 
-static void group(struct networks *networks, enum grouping grouping, struct addressing *addressing)
+static void group(struct matcher *matcher, enum grouping grouping)
 {
+	struct networks *networks = matcher->networks;
 	struct offers offers = networks->offers;
 	struct node_counter keys = { 0 };
-	struct node_counter places = { 0 };
 	struct key key;
 
-	EACH(seen, addressing->sightings) {
-		bool keyed = key_of(networks, addressing, &places, grouping, seen, &key);
-		bool unique = addressing->hosts.counts.at[seen->host].nodes == 1;
-
-		seen->key = keyed && unique ? counter_add(&keys, seen->offer, &key, size_of(&key)) :
-					      NO_KEY;
+	EACH(seen, matcher->sightings) {
+		seen->key = NO_KEY;
+		if (key_of(matcher, grouping, seen, &key) &&
+		    networks->hosts.counts.at[seen->host].nodes == 1)
+			seen->key = counter_add(&keys, seen->offer, &key,
+						offsetof(struct key, name) + strlen(key.name) + 1);
 	}
 
 	struct member **members = NEW_N(struct member *, keys.counts.n);
-	EACH(seen, addressing->sightings) {
+	EACH(seen, matcher->sightings) {
 		if (seen->key == NO_KEY || keys.counts.at[seen->key].nodes * 2 <= offers.n)
 			continue;
 		if (!members[seen->key])
@@ -223,7 +216,7 @@ static void group(struct networks *networks, enum grouping grouping, struct addr
 
 		struct member *member = &members[seen->key][seen->offer - offers.at];
 		if (!member->interface)
-			member->interface = seen->original;
+			member->interface = seen->interface;
 	}
 	for (size_t i = 0; i < keys.counts.n; i++) {
 		const struct key *held = keys.index.keys.at[i].bytes;
@@ -255,19 +248,20 @@ static int by_promise(const void *left, const void *right)
 	return order ? order : strverscmp(a->label, b->label);
 }
 
-static void note_interface(struct addressing *addressing, const struct offer *offer,
+static void note_interface(struct matcher *matcher, const struct offer *offer,
 			   const struct offered_interface *interface)
 {
 	struct address address = interface->address;
 
-	addressing->sightings.at[addressing->sightings.n++] =
-		(struct sighting){ offer, interface, *interface,
-				   .host = counter_add_host(&addressing->hosts, offer, address) };
-	counter_add_subnet(&addressing->subnets, offer, address);
-	EACH(mask, addressing->masks)
+	PUSH(matcher->sightings,
+	     (struct sighting){
+		     offer, interface,
+		     .host = counter_add_host(&matcher->networks->hosts, offer, address) });
+	counter_add_subnet(&matcher->subnets, offer, address);
+	EACH(mask, matcher->masks)
 		if (mask->family == address.family && mask->prefix == address.prefix)
 			return;
-	PUSH(addressing->masks, address);
+	PUSH(matcher->masks, address);
 }
 
 static void note_overlaps(struct networks *networks, size_t node)
@@ -284,15 +278,6 @@ static void note_overlaps(struct networks *networks, size_t node)
 			network->overlaps |= holders[network->members[node].interface - first];
 }
 
-static bool lies_on(const struct network *part, const struct network *whole, size_t nodes)
-{
-	for (size_t i = 0; i < nodes; i++)
-		if (part->members[i].interface && !text_equal(part->members[i].interface->name,
-							      whole->members[i].interface->name))
-			return false;
-	return true;
-}
-
 static void find_twin(struct networks *networks, struct network *network)
 {
 	if (network->family != 6 || network->absent || !network->has_ipv4)
@@ -306,20 +291,14 @@ static void find_twin(struct networks *networks, struct network *network)
 
 void networks_open(struct networks *networks, struct offers offers)
 {
-	struct addressing addressing = { 0 };
-	size_t interfaces = 0;
+	struct matcher matcher = { .networks = networks };
 
 	networks->offers = offers;
 	EACH(offer, offers)
-		interfaces += offer->interfaces.n;
-	addressing.sightings.at = NEW_N(struct sighting, interfaces);
-	EACH(offer, offers)
 		EACH(interface, offer->interfaces)
-			note_interface(&addressing, offer, interface);
+			note_interface(&matcher, offer, interface);
 	for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
-		group(networks, grouping, &addressing);
-	networks->hosts = NEW(struct node_counter);
-	*networks->hosts = addressing.hosts;
+		group(&matcher, grouping);
 	SORT(networks->all, by_promise);
 	networks->all.n = MIN(networks->all.n, MAX_NETWORKS);
 	for (size_t node = 0; node < offers.n; node++)

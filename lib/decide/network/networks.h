@@ -41,7 +41,7 @@ struct network {
 
 struct networks {
 	struct offers offers;
-	struct node_counter *hosts; /* how many nodes hold each address */
+	struct node_counter hosts; /* how many nodes hold each address */
 	VEC(struct network) all;
 	int slurm_speed;
 	bool over_rdma;		      /* so the interface carries only the bootstrap */
@@ -53,6 +53,7 @@ struct networks {
 void networks_open(struct networks *networks, struct offers offers);
 
 /* rank.c */
+size_t networks_peer(const struct networks *networks, size_t node, enum trial_peer peer);
 void networks_serve(struct networks *networks, enum transport transport);
 bool networks_ask(struct networks *networks, bool all);
 void networks_question(const struct networks *networks, size_t node, struct question *question);

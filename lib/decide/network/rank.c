@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which networks to try, and which wins. A launch never waits on one that has lost on rank. */
-#include <string.h>
-
 #include "decide/network/networks.h"
 #include "nccl/filter.h"
 
@@ -152,30 +150,34 @@ bool networks_ask(struct networks *networks, bool all)
 	return added;
 }
 
-static void aim(struct trial *trial, enum trial_peer peer, const struct networks *networks,
-		size_t node)
-{
-	trial->address[peer] = networks->all.at[trial->network].members[node].interface->address;
-	trial->port[peer] = networks->offers.at[node].trial_port;
-}
-
-/* The ring shows that each node sends and receives; the first node hosts NCCL's bootstrap root. */
-void networks_question(const struct networks *networks, size_t node, struct question *question)
+/*
+ * Whom a node dials, or itself for nobody. The ring shows that each node sends and receives; the
+ * first node hosts NCCL's bootstrap root.
+ */
+size_t networks_peer(const struct networks *networks, size_t node, enum trial_peer peer)
 {
 	size_t next = (node + 1) % networks->offers.n;
 
-	for (size_t i = 0; i < networks->all.n; i++) {
-		const struct network *network = &networks->all.at[i];
+	return peer == PEER_NEXT ? next : next ? 0 : node;
+}
 
+void networks_question(const struct networks *networks, size_t node, struct question *question)
+{
+	EACH(network, networks->all) {
 		if (!network->asking)
 			continue;
 
-		struct trial trial = { .network = (int)i,
+		struct trial trial = { .network = (int)(network - networks->all.at),
 				       .interface = network->members[node].interface->name,
 				       .full_size = networks->over_tcp };
-		aim(&trial, PEER_NEXT, networks, next);
-		if (node && next)
-			aim(&trial, PEER_FIRST, networks, 0);
+		for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
+			size_t other = networks_peer(networks, node, peer);
+
+			if (other == node)
+				continue;
+			trial.address[peer] = network->members[other].interface->address;
+			trial.port[peer] = networks->offers.at[other].trial_port;
+		}
 		PUSH(question->trials, trial);
 	}
 }

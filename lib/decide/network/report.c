@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Says what is wrong with the chosen IP network, and which nodes spoil a better one. */
-#include <sys/param.h>
-
 #include "decide/compare.h"
 #include "decide/network/networks.h"
-#include "util/node_counter.h"
-
-struct link {
-	size_t from, to;
-};
 
 /* What the attempts show of one node. */
 struct record {
@@ -16,33 +9,9 @@ struct record {
 	bool blamed;
 };
 
-struct attempts {
-	struct record *records;
-	VEC(struct link) failures;
+struct link {
+	struct record *from, *to;
 };
-
-/* The decision does not wait for all attempts to fail, so one that is still open counts too. */
-static void note(struct attempts *attempts, struct link link, enum attempt attempt)
-{
-	attempts->records[link.from].sent |= attempt == ATTEMPT_OK;
-	attempts->records[link.to].received |= attempt == ATTEMPT_OK;
-	if (attempt != ATTEMPT_OK)
-		PUSH(attempts->failures, link);
-}
-
-static struct attempts attempts_on(const struct network *network, size_t nodes)
-{
-	struct attempts attempts = { .records = NEW_N(struct record, nodes) };
-
-	for (size_t i = 0; i < nodes; i++) {
-		const enum attempt *attempt = network->members[i].result.attempt;
-
-		note(&attempts, (struct link){ i, (i + 1) % nodes }, attempt[PEER_NEXT]);
-		if (i && i + 1 < nodes)
-			note(&attempts, (struct link){ i, 0 }, attempt[PEER_FIRST]);
-	}
-	return attempts;
-}
 
 /* A failed attempt has two ends. The one that nothing else vouches for is the likelier cause. */
 static int suspicion(const struct record *record, bool as_sender)
@@ -57,22 +26,32 @@ static int suspicion(const struct record *record, bool as_sender)
 /* Blames the likeliest nodes first, and goes on until leaving them out avoids every failure. */
 static struct findings failed_nodes(const struct networks *networks, const struct network *network)
 {
-	struct attempts attempts = attempts_on(network, networks->offers.n);
+	struct record *records = NEW_N(struct record, networks->offers.n);
+	VEC(struct link) failures = { 0 };
 	struct findings blamed = { 0 };
 
-	for (int level = 3; level > 0; level--) {
-		EACH(link, attempts.failures) {
-			struct record *from = &attempts.records[link->from];
-			struct record *to = &attempts.records[link->to];
+	for (size_t i = 0; i < networks->offers.n; i++)
+		for (enum trial_peer peer = 0; peer < TRIAL_PEERS; peer++) {
+			struct link link = { &records[i],
+					     &records[networks_peer(networks, i, peer)] };
 
-			from->blamed |= suspicion(from, true) == level;
-			to->blamed |= suspicion(to, false) == level;
+			if (link.from == link.to)
+				continue;
+			/* The decision does not wait for all to fail, so an open one counts too. */
+			if (network->members[i].result.attempt[peer] == ATTEMPT_OK)
+				link.from->sent = link.to->received = true;
+			else
+				PUSH(failures, link);
 		}
-		KEEP(link, attempts.failures,
-		     !attempts.records[link->from].blamed && !attempts.records[link->to].blamed);
+	for (int level = 3; level > 0; level--) {
+		EACH(link, failures) {
+			link->from->blamed |= suspicion(link->from, true) == level;
+			link->to->blamed |= suspicion(link->to, false) == level;
+		}
+		KEEP(link, failures, !link->from->blamed && !link->to->blamed);
 	}
 	for (size_t i = 0; i < networks->offers.n; i++)
-		if (attempts.records[i].blamed)
+		if (records[i].blamed)
 			FIND(&blamed, FINDING_NETWORK_DEGRADED, networks->offers.at[i].node,
 			     fmt("TCP connections over %s fail",
 				 network->members[i].interface->name),
@@ -93,7 +72,7 @@ static const char *why_absent(const struct networks *networks, const struct netw
 		return fmt("%s has no carrier", network->members[node].interface->name);
 	EACH(interface, networks->offers.at[node].interfaces)
 		if (address_within(interface->address, network->subnet) &&
-		    nodes_with_host(networks->hosts, interface->address) > 1)
+		    nodes_with_host(&networks->hosts, interface->address) > 1)
 			return repeated_address(interface);
 	return fmt("no interface is on %s, as %s is on other nodes", network->label, elsewhere);
 }
@@ -243,7 +222,7 @@ static void report_further_matches(const struct networks *networks, struct findi
 	EACH(offer, networks->offers)
 		EACH(interface, offer->interfaces)
 			if (interface->further &&
-			    nodes_with_host(networks->hosts, interface->address) > 1)
+			    nodes_with_host(&networks->hosts, interface->address) > 1)
 				FIND(&blamed, FINDING_VALUE_HARMFUL, offer->node,
 				     repeated_address(interface));
 	EACH(network, networks->all)
@@ -336,7 +315,6 @@ static void report_lost_segments(const struct networks *networks, struct finding
 			continue;
 
 		struct findings blamed = failed_nodes(networks, network);
-		bool minority = blamed.n * 2 <= networks->offers.n;
 		const char *effect = chosen || network->further ?
 					     "NCCL will hang on its first large message" :
 					     fmt("using %s instead", networks->chosen.at[0]->label);
@@ -345,12 +323,12 @@ static void report_lost_segments(const struct networks *networks, struct finding
 			    network->label);
 		const char *remedy = "raise the MTU on the switches, or lower it on the nodes";
 
-		EACH(node, blamed)
-			if (minority)
+		if (blamed.n * 2 > networks->offers.n)
+			FIND(findings, FINDING_MTU_MISMATCH, NULL, fact, effect, remedy);
+		else
+			EACH(node, blamed)
 				FIND(findings, FINDING_MTU_MISMATCH, node->node, fact, effect,
 				     remedy, .devices = node->devices);
-		if (!minority)
-			FIND(findings, FINDING_MTU_MISMATCH, NULL, fact, effect, remedy);
 	}
 }
 

@@ -2,72 +2,57 @@
 /* Turns each pass's tests into questions, and the answers into the tests' results. */
 #include "decide/prove/port_tests.h"
 
-/* One end of a test of the present pass. The two ends of a test lie side by side. */
-struct test_end {
-	struct qp_address address;
-	enum evidence wrote;
-};
-
-struct handshake {
-	struct port_tests record;
-	int pkey;
-	enum handshake_step step;
-
-	/* The present pass, whose memory is freed when the next begins. */
-	struct arena pass;
-	size_t first_test;
-	struct test_end *ends;
-	struct indexes *ends_of; /* by node, in the order of its queue pairs */
-};
-
-static void add_port(struct port_tests *record, size_t node, const struct tested_port *port)
+static void add_port(struct handshake *handshake, size_t node, const struct tested_port *port)
 {
-	const struct offer *offer = record->nodes.at[node].offer;
+	const struct offer *offer = handshake->nodes.at[node].offer;
 
-	while (record->rails.n <= (size_t)port->rail)
-		PUSH(record->rails, (struct indexes){ 0 });
-	PUSH(record->rails.at[port->rail], record->ports.n);
-	PUSH(record->ports, (struct test_port){ .node = node, .tested = port });
-	record->infiniband &= offer->ports.at[port->offered].link_layer == LINK_INFINIBAND;
+	while (handshake->rails.n <= (size_t)port->rail)
+		PUSH(handshake->rails, (struct tested_rail){ 0 });
+	PUSH(handshake->rails.at[port->rail].all, handshake->ports.n);
+	PUSH(handshake->ports, (struct test_port){ .node = node, .tested = port });
+	handshake->infiniband &= offer->ports.at[port->offered].link_layer == LINK_INFINIBAND;
 }
 
 struct handshake *handshake_open(struct tested_nodes nodes, bool test_between_rails, int pkey)
 {
 	struct handshake *handshake = NEW(struct handshake);
 
-	handshake->pkey = pkey;
-	handshake->record = (struct port_tests){ .nodes = nodes,
-						 .between_rails = test_between_rails,
-						 .infiniband = true,
-						 .far_peers = NEW_N(struct far_peers, nodes.n) };
+	*handshake = (struct handshake){ .nodes = nodes,
+					 .between_rails = test_between_rails,
+					 .infiniband = true,
+					 .pkey = pkey,
+					 .far_peers = NEW_N(struct far_peers, nodes.n) };
 	for (size_t node = 0; node < nodes.n; node++)
 		EACH(port, nodes.at[node].ports)
-			add_port(&handshake->record, node, port);
+			add_port(handshake, node, port);
 	return handshake;
 }
 
 static struct test_port *port_at(const struct handshake *handshake, size_t end)
 {
-	const struct port_tests *record = &handshake->record;
+	const struct pair_test *test = &handshake->tests.at[handshake->first_test + end / 2];
 
-	return &record->ports.at[record->tests.at[handshake->first_test + end / 2].end[end % 2]];
+	return &handshake->ports.at[test->end[end % 2]];
 }
 
+/* False if there is none, and then the groups are left for the proof. */
 static bool begin_pass(struct handshake *handshake)
 {
-	struct port_tests *record = &handshake->record;
-
 	mem_free(&handshake->pass);
-	handshake->first_test = record->tests.n;
-	port_tests_plan(record);
-
-	size_t ends = 2 * (record->tests.n - handshake->first_test);
-	if (!ends)
-		return false;
 
 	struct arena *outer = mem_use(&handshake->pass);
+	struct pair_tests planned = port_tests_plan(handshake);
+	size_t ends = 2 * planned.n;
+	mem_use(outer);
+	if (!ends)
+		return false;
+	handshake->first_test = handshake->tests.n;
+	EACH(test, planned)
+		PUSH(handshake->tests, *test);
+	mem_free(&handshake->pass);
+	mem_use(&handshake->pass);
 	handshake->ends = NEW_N(struct test_end, ends);
-	handshake->ends_of = NEW_N(struct indexes, record->nodes.n);
+	handshake->ends_of = NEW_N(struct indexes, handshake->nodes.n);
 	for (size_t end = 0; end < ends; end++) {
 		struct indexes *own = &handshake->ends_of[port_at(handshake, end)->node];
 
@@ -89,39 +74,27 @@ static enum evidence result_of(const struct test_end ends[2])
 	return ends[0].wrote == ends[1].wrote ? ends[0].wrote : EVIDENCE_UNKNOWN;
 }
 
-static void end_pass(struct handshake *handshake)
-{
-	struct pair_tests tests = handshake->record.tests;
-
-	for (size_t i = handshake->first_test; i < tests.n; i++)
-		tests.at[i].passed = result_of(&handshake->ends[2 * (i - handshake->first_test)]);
-}
-
 bool handshake_advance(struct handshake *handshake)
 {
+	size_t first = handshake->first_test;
+
 	if (handshake->step == HANDSHAKE_PREPARE) {
 		handshake->step = HANDSHAKE_WRITE;
-		return true;
+	} else if (handshake->step == HANDSHAKE_WRITE || !handshake->passes) {
+		for (size_t i = first; i < handshake->tests.n; i++)
+			handshake->tests.at[i].passed =
+				result_of(&handshake->ends[2 * (i - first)]);
+		handshake->step = begin_pass(handshake) ? HANDSHAKE_PREPARE : HANDSHAKE_NONE;
 	}
-	if (handshake->step == HANDSHAKE_WRITE)
-		end_pass(handshake);
-	else if (handshake->record.passes)
-		return false;
-	handshake->step = begin_pass(handshake) ? HANDSHAKE_PREPARE : HANDSHAKE_NONE;
 	return handshake->step != HANDSHAKE_NONE;
-}
-
-static bool is_retest(const struct handshake *handshake)
-{
-	return handshake->record.passes > 1;
 }
 
 struct handshake_question handshake_question(const struct handshake *handshake, size_t node)
 {
 	struct handshake_question question = { .step = handshake->step,
 					       .pkey = handshake->pkey,
-					       .late = handshake->record.late,
-					       .patient = is_retest(handshake) };
+					       .late = handshake->late,
+					       .patient = handshake->passes > 1 };
 
 	if (question.step == HANDSHAKE_NONE)
 		return (struct handshake_question){ 0 };
@@ -176,9 +149,9 @@ static void take_write(struct handshake *handshake, size_t end, struct qp_result
 	if (!handshake->ends[end].address.number || !handshake->ends[end ^ 1].address.number)
 		return;
 	handshake->ends[end].wrote = result.worked;
-	if (is_retest(handshake) && result.worked == EVIDENCE_NO)
+	if (handshake->passes > 1 && result.worked == EVIDENCE_NO)
 		port->failure = copy_of(result);
-	if (is_retest(handshake) && result.worked == EVIDENCE_UNKNOWN)
+	if (handshake->passes > 1 && result.worked == EVIDENCE_UNKNOWN)
 		port->untestable = true;
 }
 
@@ -195,9 +168,4 @@ void handshake_answer(struct handshake *handshake, size_t node,
 		take_addresses(handshake, ends, answer);
 	for (size_t i = 0; answer->step == HANDSHAKE_WRITE && i < ends.n; i++)
 		take_write(handshake, ends.at[i], answer->results.at[i]);
-}
-
-struct proof handshake_close(struct handshake *handshake)
-{
-	return port_tests_prove(&handshake->record);
 }

@@ -76,4 +76,5 @@ struct handshake_question handshake_question(const struct handshake *handshake, 
 void handshake_answer(struct handshake *handshake, size_t node,
 		      const struct handshake_answer *answer);
 
+/* Once, when it is done. */
 struct proof handshake_close(struct handshake *handshake);

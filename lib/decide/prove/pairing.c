@@ -5,8 +5,6 @@
  * they are either joined or known to be apart. A rail that the first retest leaves in pieces may be
  * silent only for a moment, so that retest is made again later, and only then do failures count.
  */
-#include <sys/param.h>
-
 #include "decide/prove/port_tests.h"
 #include "util/index.h"
 
@@ -35,8 +33,8 @@ struct rota {
 };
 
 struct planner {
-	struct port_tests *record;
-	struct port_groups study;
+	struct handshake *record;
+	const struct blame *blame;
 	struct pair_tests planned;
 	size_t *queue_pairs; /* by node, in this pass */
 	struct index group_pairs;
@@ -47,7 +45,7 @@ struct planner {
 };
 
 /* No earlier failure counts, so this pass must try all that the first retest does. */
-static bool starts_afresh(const struct port_tests *record)
+static bool starts_afresh(const struct handshake *record)
 {
 	return record->passes == 1 || record->late;
 }
@@ -92,10 +90,10 @@ static void plan_first_pass(struct planner *planner)
 	VEC(struct indexes) rails = { 0 };
 
 	EACH(rail, planner->record->rails) {
-		for (size_t i = 0; i < pairs_on_ring(rail->n, 1); i++)
-			add_test(planner, rail->at[i], rail->at[(i + 1) % rail->n]);
-		if (rail->n)
-			PUSH(rails, *rail);
+		for (size_t i = 0; i < pairs_on_ring(rail->all.n, 1); i++)
+			add_test(planner, rail->all.at[i], rail->all.at[(i + 1) % rail->all.n]);
+		if (rail->all.n)
+			PUSH(rails, rail->all);
 	}
 	if (!planner->record->between_rails || rails.n < 2)
 		return;
@@ -120,20 +118,19 @@ static int *tries_between(struct planner *planner, size_t group, size_t other)
 static bool wants_test(struct planner *planner, size_t group, size_t other)
 {
 	return group != other && *tries_between(planner, group, other) < FAILURES_TO_BLAME &&
-	       !blame_apart(&planner->study.blame, group, other);
+	       !blame_apart(planner->blame, group, other);
 }
 
 static bool add_retest(struct planner *planner, size_t a, size_t b)
 {
-	const struct blame *blame = &planner->study.blame;
-	size_t group = blame->group_of[a];
-	size_t other = blame->group_of[b];
+	size_t group = planner->blame->group_of[a];
+	size_t other = planner->blame->group_of[b];
 
 	if (!add_test(planner, a, b))
 		return false;
 	++*tries_between(planner, group, other);
-	planner->meets_passed[group] += group_has_passed(blame, other);
-	planner->meets_passed[other] += group_has_passed(blame, group);
+	planner->meets_passed[group] += group_has_passed(planner->blame, other);
+	planner->meets_passed[other] += group_has_passed(planner->blame, group);
 	return true;
 }
 
@@ -143,7 +140,7 @@ static bool add_retest(struct planner *planner, size_t a, size_t b)
  */
 static void retest_neighbours(struct planner *planner, struct indexes ports)
 {
-	const struct blame *blame = &planner->study.blame;
+	const struct blame *blame = planner->blame;
 
 	for (size_t distance = 1; distance <= NEIGHBOURS; distance++)
 		for (size_t i = 0; i < pairs_on_ring(ports.n, distance); i++) {
@@ -157,24 +154,15 @@ static void retest_neighbours(struct planner *planner, struct indexes ports)
 		}
 }
 
-static bool has_met(const struct planner *planner, size_t node, size_t other)
-{
-	const struct far_peers *peers = &planner->record->far_peers[node];
-
-	for (size_t i = 0; i < peers->n; i++)
-		if (peers->at[i] == other)
-			return true;
-	return false;
-}
-
 static bool retest_far(struct planner *planner, size_t a, size_t b)
 {
 	struct far_peers *peers = planner->record->far_peers;
 	size_t node = node_of(planner, a);
 	size_t other = node_of(planner, b);
 
-	if (has_met(planner, node, other))
-		return add_retest(planner, a, b);
+	EACH(met, peers[node])
+		if (*met == other)
+			return add_retest(planner, a, b);
 	if (MAX(peers[node].n, peers[other].n) == MOST_FAR_PEERS || !add_retest(planner, a, b))
 		return false;
 	peers[node].at[peers[node].n++] = other;
@@ -190,7 +178,7 @@ static size_t take_turn(struct rota *rota)
 /* Adds one test between two groups, if they need one. */
 static void retest_groups(struct planner *planner, struct rota *own, struct rota *others)
 {
-	const size_t *group_of = planner->study.blame.group_of;
+	const size_t *group_of = planner->blame->group_of;
 	size_t group = group_of[own->ports.at[0]];
 	size_t other = group_of[others->ports.at[0]];
 
@@ -212,7 +200,7 @@ static void retest_with_leaders(struct planner *planner, struct indexes rivals)
 	size_t leaders = 0;
 
 	while (leaders < MIN(rivals.n, LEADING_GROUPS) &&
-	       group_has_passed(&planner->study.blame, rivals.at[leaders]))
+	       group_has_passed(planner->blame, rivals.at[leaders]))
 		leaders++;
 	for (size_t i = 1; leaders && i < rivals.n; i++) {
 		if (starts_afresh(planner->record) &&
@@ -228,7 +216,7 @@ static bool has_failed_to_cross(const struct planner *planner, size_t group)
 {
 	int failures = 0;
 
-	EACH(failure, planner->study.blame.groups.at[group].failures) {
+	EACH(failure, planner->blame->groups.at[group].failures) {
 		const struct pair_test *test = &planner->record->tests.at[*failure];
 
 		failures += !test->hasty && test_crosses_rails(planner->record, test);
@@ -237,9 +225,9 @@ static bool has_failed_to_cross(const struct planner *planner, size_t group)
 }
 
 /* This finds out whether rails are isolated, and between two nodes, whose port is dead. */
-static void retest_across_rails(struct planner *planner, const struct rail_groups *rail)
+static void retest_across_rails(struct planner *planner, const struct tested_rail *rail)
 {
-	const struct blame *blame = &planner->study.blame;
+	const struct blame *blame = planner->blame;
 	size_t other = 0;
 
 	while (other < rail->rivals.n && rail->rivals.at[other] == other)
@@ -259,12 +247,12 @@ static void retest_across_rails(struct planner *planner, const struct rail_group
 	}
 }
 
-static void retest_rail(struct planner *planner, const struct rail_groups *rail)
+static void retest_rail(struct planner *planner, const struct tested_rail *rail)
 {
 	EACH(group, rail->rivals)
 		planner->rotas[*group] = (struct rota){ 0 };
 	EACH(port, rail->ports) {
-		struct rota *rota = &planner->rotas[planner->study.blame.group_of[*port]];
+		struct rota *rota = &planner->rotas[planner->blame->group_of[*port]];
 
 		PUSH(rota->ports, *port);
 	}
@@ -275,33 +263,24 @@ static void retest_rail(struct planner *planner, const struct rail_groups *rail)
 }
 
 /* Two nodes may be joined by a single cable, between cards in different slots. */
-static void retest_every_pair(struct planner *planner)
+static bool retest_every_pair(struct planner *planner)
 {
-	const struct port_tests *record = planner->record;
-	size_t first = record->nodes.at[0].ports.n;
+	const struct handshake *record = planner->record;
 
-	for (size_t a = 0; a < first; a++)
-		for (size_t b = first; b < record->ports.n; b++)
+	if (!starts_afresh(record) || record->nodes.n != 2 || !record->between_rails ||
+	    record->ports.n > 2 * MOST_PORTS_PAIRED || group_has_passed(planner->blame, 0))
+		return false;
+	for (size_t a = 0; a < record->nodes.at->ports.n; a++)
+		for (size_t b = record->nodes.at->ports.n; b < record->ports.n; b++)
 			add_test(planner, a, b);
+	return true;
 }
 
-static bool should_try_every_pair(const struct planner *planner)
+static bool every_rail_is_whole(const struct handshake *record)
 {
-	const struct port_tests *record = planner->record;
-
-	return starts_afresh(record) && record->nodes.n == 2 && record->between_rails &&
-	       record->ports.n <= 2 * MOST_PORTS_PAIRED &&
-	       !group_has_passed(&planner->study.blame, 0);
-}
-
-static bool every_rail_is_whole(const struct planner *planner)
-{
-	for (size_t i = 0; i < planner->record->rails.n; i++) {
-		const struct rail_groups *rail = &planner->study.rails[i];
-
+	EACH(rail, record->rails)
 		if (rail->rivals.n && (rail->rivals.n > 1 || rail->proven == NO_GROUP))
 			return false;
-	}
 	return true;
 }
 
@@ -310,11 +289,9 @@ static bool every_rail_is_whole(const struct planner *planner)
  * should not sit out a retest in every launch. It need not: the fabric loses no packets, and has
  * just answered in time on every rail.
  */
-static bool accept_isolation(struct planner *planner)
+static bool accept_isolation(struct handshake *record)
 {
-	struct port_tests *record = planner->record;
-
-	if (record->passes > 1 || !record->infiniband || !every_rail_is_whole(planner))
+	if (record->passes > 1 || !record->infiniband || !every_rail_is_whole(record))
 		return false;
 	EACH(test, record->tests)
 		if (test->passed == EVIDENCE_UNKNOWN)
@@ -326,38 +303,32 @@ static bool accept_isolation(struct planner *planner)
 
 static void plan_retests(struct planner *planner)
 {
-	struct port_tests *record = planner->record;
+	struct handshake *record = planner->record;
 
-	planner->study = port_groups_study(record);
-	if (accept_isolation(planner))
-		return;
-	record->late = record->passes == 2 && !every_rail_is_whole(planner);
+	record->late = record->passes == 2 && !every_rail_is_whole(record);
 	if (record->late)
 		EACH(test, record->tests)
 			test->hasty = true;
-	if (should_try_every_pair(planner)) {
-		retest_every_pair(planner);
+	if (retest_every_pair(planner))
 		return;
-	}
-	planner->meets_passed = NEW_N(int, planner->study.blame.groups.n);
-	planner->rotas = NEW_N(struct rota, planner->study.blame.groups.n);
-	for (size_t rail = 0; rail < record->rails.n; rail++)
-		retest_rail(planner, &planner->study.rails[rail]);
+	planner->meets_passed = NEW_N(int, planner->blame->groups.n);
+	planner->rotas = NEW_N(struct rota, planner->blame->groups.n);
+	EACH(rail, record->rails)
+		retest_rail(planner, rail);
 }
 
-void port_tests_plan(struct port_tests *record)
+struct pair_tests port_tests_plan(struct handshake *handshake)
 {
-	struct arena scratch = { 0 };
-	struct arena *outer = mem_use(&scratch);
-	struct planner planner = { record, .queue_pairs = NEW_N(size_t, record->nodes.n) };
+	struct planner planner = { handshake, &handshake->blame,
+				   .queue_pairs = NEW_N(size_t, handshake->nodes.n) };
 
-	if (!record->passes)
+	if (!handshake->passes)
 		plan_first_pass(&planner);
-	else if (record->passes < MOST_PASSES)
+	/* A first pass is studied too if it is empty, as the proof needs the groups. */
+	if (handshake->passes || !planner.planned.n)
+		port_groups_study(handshake);
+	if (handshake->passes && handshake->passes < MOST_PASSES && !accept_isolation(handshake))
 		plan_retests(&planner);
-	mem_use(outer);
-	EACH(test, planner.planned)
-		PUSH(record->tests, *test);
-	mem_free(&scratch);
-	record->passes++;
+	handshake->passes++;
+	return planner.planned;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/prove/port_tests.h"
 
-static bool takes_part(const struct port_tests *record, const struct blame *blame, size_t port)
+static int by_number(const void *a, const void *b)
 {
-	return !record->ports.at[port].untestable || group_has_passed(blame, blame->group_of[port]);
+	return ORDER(*(const size_t *)a, *(const size_t *)b);
 }
 
 /*
@@ -11,16 +11,14 @@ static bool takes_part(const struct port_tests *record, const struct blame *blam
  * of the other rails. If several ports outside it reach more than it does, either side may be the
  * one that is cabled wrongly.
  */
-static size_t proven_on(const struct blame *blame, const struct rail_groups *rail, size_t *counts)
+static size_t proven_on(const struct blame *blame, const struct tested_rail *rail,
+			const size_t *counts)
 {
 	struct indexes commonest = { 0 };
 	size_t most = 0;
 
 	EACH(group, rail->rivals)
-		counts[*group] = 0;
-	EACH(port, rail->ports)
-		if (++counts[blame->group_of[*port]] > most)
-			most++;
+		most = MAX(most, counts[*group]);
 	EACH(group, rail->rivals)
 		if (counts[*group] == most)
 			PUSH(commonest, *group);
@@ -36,27 +34,25 @@ static size_t proven_on(const struct blame *blame, const struct rail_groups *rai
 		       proven;
 }
 
-struct port_groups port_groups_study(const struct port_tests *record)
+void port_groups_study(struct handshake *handshake)
 {
-	struct port_groups study = { blame_study(record->ports.n, record->tests),
-				     NEW_N(struct rail_groups, record->rails.n) };
-	const struct blame *blame = &study.blame;
+	const struct blame *blame = &handshake->blame;
+
+	handshake->blame = blame_study(handshake->ports.n, handshake->tests);
 	size_t *counts = NEW_N(size_t, blame->groups.n);
-
-	for (size_t group = 0; group < blame->groups.n; group++)
-		EACH(port, blame->groups.at[group].ends) {
-			struct indexes *rivals =
-				&study.rails[record->ports.at[*port].tested->rail].rivals;
-
-			if (takes_part(record, blame, *port) &&
-			    (!rivals->n || *LAST(*rivals) != group))
-				PUSH(*rivals, group);
+	EACH(rail, handshake->rails) {
+		*rail = (struct tested_rail){ .all = rail->all };
+		EACH(port, rail->all) {
+			if (handshake->ports.at[*port].untestable &&
+			    !port_has_passed(handshake, *port))
+				continue;
+			PUSH(rail->ports, *port);
+			if (!counts[blame->group_of[*port]]++)
+				PUSH(rail->rivals, blame->group_of[*port]);
 		}
-	for (size_t rail = 0; rail < record->rails.n; rail++) {
-		EACH(port, record->rails.at[rail])
-			if (takes_part(record, blame, *port))
-				PUSH(study.rails[rail].ports, *port);
-		study.rails[rail].proven = proven_on(blame, &study.rails[rail], counts);
+		SORT(rail->rivals, by_number);
+		rail->proven = proven_on(blame, rail, counts);
+		EACH(group, rail->rivals)
+			counts[*group] = 0;
 	}
-	return study;
 }

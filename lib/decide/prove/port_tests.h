@@ -21,45 +21,62 @@ struct test_port {
 	struct qp_result failure;  /* its last one in a retest */
 };
 
-struct port_tests {
-	struct tested_nodes nodes;
-	VEC(struct test_port) ports; /* node by node. A test's ends are indexes into this. */
-	VEC(struct indexes) rails;   /* the ports of each, in the nodes' order */
-	bool between_rails;
-	bool infiniband;
-	struct pair_tests tests;
-	int passes;
-	bool late; /* the last pass that was planned waits for a passing fault to end */
-	struct far_peers *far_peers; /* by node */
+/* One end of a test of the present pass. The two ends of a test lie side by side. */
+struct test_end {
+	struct qp_address address;
+	enum evidence wrote;
 };
 
-/* How one rail has fallen into groups. */
-struct rail_groups {
+struct tested_rail {
+	struct indexes all; /* its ports, in the nodes' order */
+
+	/* How it has fallen into groups. */
 	struct indexes ports;  /* without those of which nothing can be learnt */
 	struct indexes rivals; /* their groups, the largest first */
 	size_t proven;	       /* or NO_GROUP */
 };
 
-struct port_groups {
+struct handshake {
+	struct tested_nodes nodes;
+	VEC(struct test_port) ports; /* node by node. A test's ends are indexes into this. */
+	VEC(struct tested_rail) rails;
+	bool between_rails;
+	bool infiniband;
+	int pkey;
+	struct pair_tests tests;
+	int passes;
+	bool late; /* the last pass that was planned waits for a passing fault to end */
+	struct far_peers *far_peers; /* by node */
+	enum handshake_step step;
+
+	/* Between passes, this memory holds the groups and the planning. In a pass, the rest. */
+	struct arena pass;
 	struct blame blame;
-	struct rail_groups *rails;
+	size_t first_test;
+	struct test_end *ends;
+	struct indexes *ends_of; /* by node, in the order of its queue pairs */
 };
 
-struct port_groups port_groups_study(const struct port_tests *record);
+/* port_groups.c: works out the blame and the groups of the rails. */
+void port_groups_study(struct handshake *handshake);
 
-/* Adds the tests of the next pass to the record. None if all is known that can be. */
-void port_tests_plan(struct port_tests *record);
+/* pairing.c: the tests of the next pass. None if all is known that can be. */
+struct pair_tests port_tests_plan(struct handshake *handshake);
 
-struct proof port_tests_prove(const struct port_tests *record);
-
-static inline bool test_crosses_rails(const struct port_tests *record, const struct pair_test *test)
+static inline bool test_crosses_rails(const struct handshake *handshake,
+				      const struct pair_test *test)
 {
-	return record->ports.at[test->end[0]].tested->rail !=
-	       record->ports.at[test->end[1]].tested->rail;
+	return handshake->ports.at[test->end[0]].tested->rail !=
+	       handshake->ports.at[test->end[1]].tested->rail;
 }
 
 /* A group of one is a port that has passed no test. */
 static inline bool group_has_passed(const struct blame *blame, size_t group)
 {
 	return blame->groups.at[group].ends.n > 1;
+}
+
+static inline bool port_has_passed(const struct handshake *handshake, size_t port)
+{
+	return group_has_passed(&handshake->blame, handshake->blame.group_of[port]);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/prove/reach.h"
+/* A node's answer to which addresses its ports can reach, whoever looks the routes up. */
+#include "decide/agreement.h"
 
 static uint64_t reachable(const struct gid *gid, struct addresses targets, route_lookup *leads,
 			  void *routes)

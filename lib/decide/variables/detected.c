@@ -9,8 +9,36 @@ struct detection {
 	struct overrides overrides;
 	VEC(const struct port *) ports; /* one for each of the choice's */
 	struct settings settings;
-	struct facts *facts;
+	struct facts facts;
 };
+
+static struct override_list list_override(struct variables variables, const char *name)
+{
+	const char *value = variable_value(variables, name);
+
+	/* NCCL passes over a list of interfaces that is one character long. */
+	if (value && !value[1] && text_equal(name, "NCCL_SOCKET_IFNAME"))
+		value = NULL;
+	return (struct override_list){
+		value, value && setting_narrows(variable_named(variables, name)->winner)
+	};
+}
+
+struct overrides node_overrides(const struct node *node)
+{
+	struct variables variables = NODE_VARIABLES(
+		node, "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_SOCKET_FAMILY",
+		"NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_FAMILY", "NCCL_IB_ADDR_RANGE",
+		"NCCL_IB_ROCE_VERSION_NUM", "NCCL_NET", "NCCL_NET_PLUGIN", "NCCL_IB_DISABLE");
+
+	return (struct overrides){
+		.hcas = list_override(variables, "NCCL_IB_HCA"),
+		.interfaces = list_override(variables, "NCCL_SOCKET_IFNAME"),
+		.socket_family = variable_value(variables, "NCCL_SOCKET_FAMILY"),
+		.gid = gid_variables_of(variables),
+		.fabric = nccl_fabric(node->inventory, variables),
+	};
+}
 
 static void claim(struct detection *detection, const char *name, const char *value,
 		  const char *reason)
@@ -91,10 +119,10 @@ static void steer_gids(struct detection *detection)
 	const struct policy *policy = detection->node->policy;
 	struct gid_variables variables = detection->overrides.gid;
 	struct address range = detection->choice->gid_range;
-	const char *index =
-		common_gid(detection) == NO_GID ? NULL : fmt("%d", common_gid(detection));
+	int common = common_gid(detection);
+	const char *index = common == NO_GID ? NULL : fmt("%d", common);
 
-	detection->facts->value[FACT_GID_INDEX] = index;
+	detection->facts.value[FACT_GID_INDEX] = index;
 	if (policy->roce_version == 1 && !variables.version) {
 		variables.version = "1";
 		claim(detection, "NCCL_IB_ROCE_VERSION_NUM", "1", "the policy's roce-version");
@@ -102,9 +130,8 @@ static void steer_gids(struct detection *detection)
 	if (variables.index)
 		return;
 	if (!range.family) {
-		bool classed = node_value(detection->node, "NCCL_IB_TC");
-
-		if (index && common_gid(detection) && (classed || policy->roce_version))
+		if (index && common &&
+		    (node_value(detection->node, "NCCL_IB_TC") || policy->roce_version))
 			claim(detection, "NCCL_IB_GID_INDEX", index,
 			      "on ports without an address, NCCL would take RoCE v1");
 		return;
@@ -129,7 +156,7 @@ static void claim_pkey(struct detection *detection, int pkey, const char *origin
 	int index = nccl_pkey_index(detection->ports.at[0], pkey);
 	bool same_index = true;
 
-	detection->facts->value[FACT_PKEY] = fmt("0x%x", pkey & ~PKEY_FULL_MEMBER);
+	detection->facts.value[FACT_PKEY] = fmt("0x%x", pkey & ~PKEY_FULL_MEMBER);
 	EACH(port, detection->ports)
 		same_index &= nccl_pkey_index(*port, pkey) == index;
 	if (same_index && index >= 0)
@@ -184,7 +211,7 @@ static void claim_rails(struct detection *detection)
 		     inventory_port(detection->node->inventory, port->device, port->number));
 	if (!detection->ports.n)
 		return;
-	detection->facts->value[FACT_HCAS] = choice_ports(choice);
+	detection->facts.value[FACT_HCAS] = choice_ports(choice);
 	claim(detection, "NCCL_IB_HCA", hca_list(detection), choice->rails_reason);
 	claim_routing(detection);
 	/* Queue pairs that the GPU drives skip sysfs, and would otherwise use another class. */
@@ -208,15 +235,15 @@ static void claim_interfaces(struct detection *detection)
 	const struct address *address = interface_address(
 		inventory_interface(detection->node->inventory, best), choice->family);
 
-	detection->facts->value[FACT_ADDRESS] = address ? address_host(*address) : NULL;
-	detection->facts->value[FACT_SUBNET] =
+	detection->facts.value[FACT_ADDRESS] = address ? address_host(*address) : NULL;
+	detection->facts.value[FACT_SUBNET] =
 		choice->subnet.family == 4 ? address_cidr(choice->subnet) : NULL;
 	if (choice->master.family)
-		detection->facts->value[FACT_MASTER_ADDR] = address_host(choice->master);
+		detection->facts.value[FACT_MASTER_ADDR] = address_host(choice->master);
 	/* Gloo and the others cannot be told a family, and would take the unproven IPv4 address. */
 	if (!choice->needs_family) {
-		detection->facts->value[FACT_IFNAME] = best;
-		detection->facts->value[FACT_IFNAMES] = all;
+		detection->facts.value[FACT_IFNAME] = best;
+		detection->facts.value[FACT_IFNAMES] = all;
 		claim(detection, "GLOO_SOCKET_IFNAME", best, choice->network_reason);
 	}
 	/* A family could change which interface the user's list selects. */
@@ -232,11 +259,13 @@ static void claim_interfaces(struct detection *detection)
 	      "the family of the chosen network");
 }
 
-static struct settings detected_settings(const struct node *node, const struct choice *choice,
-					 struct facts *facts)
+struct variables node_variables(const struct node *node, const struct choice *choice)
 {
-	struct detection detection = { node, choice, node_overrides(node), .facts = facts };
+	if (!choice)
+		return node_settle(node, (struct settings){ 0 }, node->facts);
 
+	struct detection detection = { node, choice, node_overrides(node), .facts = node->facts };
+	const char **facts = detection.facts.value;
 	claim_rails(&detection);
 	if (choice->transport == TRANSPORT_FORCED_TCP) {
 		/* HPC-X's net plugin ignores the first, and NCCL before 2.10 the second. */
@@ -249,18 +278,8 @@ static struct settings detected_settings(const struct node *node, const struct c
 	if (choice->interfaces.n)
 		claim_interfaces(&detection);
 	else if (node->alone)
-		facts->value[FACT_MASTER_ADDR] = facts->value[FACT_ADDRESS] = "127.0.0.1";
+		facts[FACT_MASTER_ADDR] = facts[FACT_ADDRESS] = "127.0.0.1";
 	if (choice->master_port)
-		facts->value[FACT_MASTER_PORT] = fmt("%d", choice->master_port);
-	return detection.settings;
-}
-
-struct variables node_variables(const struct node *node, const struct choice *choice)
-{
-	struct facts facts = node->facts;
-	struct settings detected = { 0 };
-
-	if (choice)
-		detected = detected_settings(node, choice, &facts);
-	return node_settle(node, detected, facts);
+		facts[FACT_MASTER_PORT] = fmt("%d", choice->master_port);
+	return node_settle(node, detection.settings, detection.facts);
 }

@@ -5,34 +5,23 @@
 
 #define NAMED_PREPENDS 8
 
-static void review_own_value(const struct node *node, const struct variable *variable,
-			     struct findings *findings)
+static void review_value(const struct node *node, const struct variable *variable,
+			 struct findings *findings)
 {
 	struct advice advice;
 
-	if (!variable->winner || !layer_is_user(variable->winner->layer) ||
-	    !variable_harmful(variable->name, variable->value, &advice))
-		return;
-	FIND(findings, FINDING_VALUE_HARMFUL, node->name,
-	     fmt("%s=%s %s", variable->name, variable->value, advice.problem),
-	     fmt("it comes from %s, and stays", variable->winner->source), advice.remedy);
-}
-
-/* As from "export NCCL_SOCKET_IFNAME=$TYPO". NCCL reads it as unset, and then guesses. */
-static void review_empty_value(const struct node *node, const struct variable *variable,
-			       struct findings *findings)
-{
+	if (is_users(variable) && !node->policy->opted_out &&
+	    variable_harmful(variable->name, variable->value, &advice))
+		FIND(findings, FINDING_VALUE_HARMFUL, node->name,
+		     fmt("%s=%s %s", variable->name, variable->value, advice.problem),
+		     fmt("it comes from %s, and stays", variable->winner->source), advice.remedy);
+	/* As from "export NCCL_SOCKET_IFNAME=$TYPO". NCCL reads it as unset, and then guesses. */
 	EACH(lost, variable->beaten)
-		if (lost->layer == LAYER_DETECTED && layer_is_user(variable->winner->layer) &&
-		    !*variable->value && !node->alone)
+		if (lost->layer == LAYER_DETECTED && is_users(variable) && !*variable->value &&
+		    !node->alone)
 			FIND(findings, FINDING_VALUE_HARMFUL, node->name,
 			     fmt("%s is set, but empty", variable->name),
 			     "it hides the value that the nodes agreed on");
-}
-
-static void review_lost_values(const struct node *node, const struct variable *variable,
-			       struct findings *findings)
-{
 	EACH(lost, variable->beaten)
 		if (layer_is_user(lost->layer) && layer_is_pin(variable->winner->layer) &&
 		    !text_equal(lost->value, variable->value))
@@ -72,7 +61,7 @@ static bool user_overrides(const struct variable *variable)
 					  "NCCL_IB_ADDR_FAMILY",
 					  "NCCL_IB_ROCE_VERSION_NUM" };
 
-	if (!variable->winner || !layer_is_user(variable->winner->layer))
+	if (!is_users(variable))
 		return false;
 
 	bool follows_policy = false;
@@ -109,35 +98,14 @@ static struct reviewed_variable describe(const struct variable *variable)
 	};
 }
 
-static void review_hardware(const struct node *node, const struct choice *choice,
-			    struct variables variables, struct review *review)
-{
-	struct nccl_usage usage = nccl_usage(node->inventory, variables);
-
-	review->rails = (int)usage.ports.n;
-	review_filters(node, choice, variables, &usage, &review->findings);
-	review_comm_id(node, variables, &usage, &review->findings);
-	if (choice && !node->alone) {
-		review_master(node, choice, variables, &review->findings);
-		review_fabric(node, variables, &review->findings);
-	}
-	if (choice && choice->ports.n && !node->alone) {
-		review_rails(node, choice, variables, &review->findings);
-		review_pkeys(node, variables, &usage, &review->findings);
-		review->pkeys = pkeys_in_use(&usage);
-	}
-}
-
 struct review node_review(const struct node *node, const struct choice *choice,
 			  struct variables variables)
 {
 	struct review review = { .node = node->name, .votes = true };
+	struct subject subject = { node, choice, variables, .findings = &review.findings };
 
 	EACH(variable, variables) {
-		if (!node->policy->opted_out)
-			review_own_value(node, variable, &review.findings);
-		review_empty_value(node, variable, &review.findings);
-		review_lost_values(node, variable, &review.findings);
+		review_value(node, variable, &review.findings);
 		PUSH(review.variables, describe(variable));
 	}
 	EACH(overruled, node->policy->overruled) {
@@ -145,8 +113,14 @@ struct review node_review(const struct node *node, const struct choice *choice,
 		LAST(review.findings)->node = node->name;
 	}
 	if (!node->policy->opted_out)
-		review_graph(node, variables, &review.findings);
-	if (node->inventory)
-		review_hardware(node, choice, variables, &review);
+		review_graph(&subject);
+	if (!node->inventory)
+		return review;
+	subject.usage = nccl_usage(node->inventory, variables);
+	review.rails = (int)subject.usage.ports.n;
+	review_filters(&subject);
+	review_step(&subject);
+	if (choice && choice->ports.n && !node->alone)
+		review.pkeys = review_rails(&subject);
 	return review;
 }

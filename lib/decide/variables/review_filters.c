@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Judges a user's or a site's NCCL_IB_HCA and NCCL_SOCKET_IFNAME against what the node really has.
  */
-#include <string.h>
 
 #include "decide/variables/variables.h"
 #include "nccl/filter.h"
@@ -13,7 +12,7 @@ struct device {
 };
 
 struct list {
-	const char *node;
+	const struct subject *subject;
 	const char *variable;
 	const char *kind;	/* of the things that it names */
 	const char *when_empty; /* what NCCL does if it admits none */
@@ -31,7 +30,7 @@ static struct strings matches_of(const struct list *list, const struct filter_it
 	return names;
 }
 
-static void review_items(const struct list *list, struct findings *findings)
+static void review_items(const struct list *list)
 {
 	struct strings unmatched = { 0 };
 	bool admits_some = false;
@@ -43,17 +42,17 @@ static void review_items(const struct list *list, struct findings *findings)
 		if (!matches_of(list, item).n)
 			PUSH(unmatched, item->name);
 	if (unmatched.n)
-		FIND(findings, FINDING_FILTER_UNMATCHED, list->node,
+		FIND(list->subject->findings, FINDING_FILTER_UNMATCHED, list->subject->node->name,
 		     fmt("%s names %s, and no %s matches", list->variable,
 			 strings_join(unmatched, ","), list->kind),
 		     admits_some ? "that part of the list does nothing" : list->when_empty);
 	else if (!admits_some)
-		FIND(findings, FINDING_FILTER_UNMATCHED, list->node,
+		FIND(list->subject->findings, FINDING_FILTER_UNMATCHED, list->subject->node->name,
 		     fmt("%s admits no working %s", list->variable, list->kind), list->when_empty);
 }
 
 /* Without "=", mlx5_1 also matches mlx5_10. */
-static void review_prefixes(const struct list *list, struct findings *findings)
+static void review_prefixes(const struct list *list)
 {
 	struct strings listed = { 0 };
 
@@ -66,28 +65,28 @@ static void review_prefixes(const struct list *list, struct findings *findings)
 			continue;
 		KEEP(name, names, !strings_have(listed, *name));
 		if (names.n)
-			FIND(findings, FINDING_VALUE_HARMFUL, list->node,
+			FIND(list->subject->findings, FINDING_VALUE_HARMFUL,
+			     list->subject->node->name,
 			     fmt("%s in %s also matches %s", item->name, list->variable,
 				 strings_join(names, ",")),
 			     "NCCL matches by prefix", "start the list with \"=\" for exact names");
 	}
 }
 
-static void review_hcas(const struct node *node, const struct choice *choice, const char *value,
-			struct findings *findings)
+static void review_hcas(const struct subject *subject, const char *value)
 {
-	struct list list = { node->name, "NCCL_IB_HCA", "RDMA port",
+	struct list list = { subject, "NCCL_IB_HCA", "RDMA port",
 			     "NCCL will fall back to TCP without a word",
 			     .filter = filter_parse(value, FILTER_MAX_HCAS) };
 
 	/* Where only some nodes are left without a port, the agreement has said so. */
-	bool all_over_tcp = choice && choice->transport == TRANSPORT_TCP;
+	bool all_over_tcp = subject->choice && subject->choice->transport == TRANSPORT_TCP;
 
-	EACH(port, node->inventory->ports)
+	EACH(port, subject->node->inventory->ports)
 		PUSH(list.devices, (struct device){ port->device, port->number,
 						    all_over_tcp && !port_usable(port) });
-	review_items(&list, findings);
-	review_prefixes(&list, findings);
+	review_items(&list);
+	review_prefixes(&list);
 }
 
 static bool leads_nowhere(const struct interface *interface)
@@ -110,16 +109,15 @@ static bool slips_in(const struct filter *filter, const struct interface *first,
 	       (filter->negated && first->hardware && !interface->hardware);
 }
 
-static void review_interfaces(const struct node *node, const struct choice *choice,
-			      const char *value, const struct nccl_usage *usage,
-			      struct findings *findings)
+static void review_interfaces(const struct subject *subject, const char *value)
 {
-	struct list list = { node->name, "NCCL_SOCKET_IFNAME", "interface",
-			     "NCCL will fail to start",
+	const struct node *node = subject->node;
+	struct list list = { subject, "NCCL_SOCKET_IFNAME", "interface", "NCCL will fail to start",
 			     .filter = filter_parse(value, FILTER_MAX_INTERFACES) };
 	const struct interface *first =
-		usage->interfaces.n ? usage->interfaces.at[0].interface : NULL;
-	bool data_over_tcp = choice && text_equal(transport_name(choice->transport), "tcp");
+		subject->usage.interfaces.n ? subject->usage.interfaces.at->interface : NULL;
+	bool data_over_tcp =
+		subject->choice && text_equal(transport_name(subject->choice->transport), "tcp");
 	struct strings dead_ends = { 0 };
 
 	EACH(interface, node->inventory->interfaces) {
@@ -133,62 +131,60 @@ static void review_interfaces(const struct node *node, const struct choice *choi
 	}
 	/* One "^docker,lo" serves nodes with and without Docker. */
 	if (!list.filter.negated || !first)
-		review_items(&list, findings);
+		review_items(&list);
 	if (dead_ends.n && !node->alone)
-		FIND(findings, FINDING_VALUE_HARMFUL, node->name,
+		FIND(subject->findings, FINDING_VALUE_HARMFUL, node->name,
 		     fmt("NCCL_SOCKET_IFNAME=%s admits %s, which does not lead to the other nodes",
 			 value, strings_join(dead_ends, ",")),
 		     "NCCL will hang or fail", "unset it, and snccl chooses");
 	if (!node->alone && data_over_tcp && !list.filter.negated)
-		review_prefixes(&list, findings);
+		review_prefixes(&list);
 }
 
 /* NCCL_IB_DISABLE=1 is often left over from debugging. Whoever wants TCP has a profile for it. */
-static void review_disabled(const struct node *node, const struct variable *disabled,
-			    struct findings *findings)
+static void review_disabled(const struct subject *subject, const struct variable *disabled)
 {
+	const struct node *node = subject->node;
 	bool has_ports = false;
 
 	EACH(port, node->inventory->ports)
 		has_ports |= port_usable(port);
-	if (has_ports && node->policy->fabric < FABRIC_TCP && disabled && disabled->winner &&
-	    layer_is_user(disabled->winner->layer) && strtol(disabled->value, NULL, 0))
-		FIND(findings, FINDING_VALUE_HARMFUL, node->name,
+	if (has_ports && node->policy->fabric < FABRIC_TCP && is_users(disabled) &&
+	    strtol(disabled->value, NULL, 0))
+		FIND(subject->findings, FINDING_VALUE_HARMFUL, node->name,
 		     fmt("NCCL_IB_DISABLE=%s leaves working RDMA ports idle", disabled->value),
 		     "the data goes over TCP, several times slower",
 		     "unset it, or say --nccl-profile=tcp");
 }
 
 /* Gloo takes bare names, and fails on one that the node lacks. */
-static void review_gloo(const struct node *node, const struct variable *variable,
-			struct findings *findings)
+static void review_gloo(const struct subject *subject, const struct variable *variable)
 {
-	if (!variable || !variable->winner || !layer_is_user(variable->winner->layer) ||
-	    strpbrk(variable->value, "^=") || node->inventory->interfaces_left_out)
+	const struct inventory *inventory = subject->node->inventory;
+
+	if (!is_users(variable) || strpbrk(variable->value, "^=") || inventory->interfaces_left_out)
 		return;
 
 	struct strings names = text_split(variable->value, ",");
-	KEEP(name, names, !inventory_interface(node->inventory, *name));
+	KEEP(name, names, !inventory_interface(inventory, *name));
 	if (names.n)
-		FIND(findings, FINDING_FILTER_UNMATCHED, node->name,
+		FIND(subject->findings, FINDING_FILTER_UNMATCHED, subject->node->name,
 		     fmt("GLOO_SOCKET_IFNAME names %s, and no interface matches",
 			 strings_join(names, ",")),
 		     "Gloo will fail to start");
 }
 
-void review_filters(const struct node *node, const struct choice *choice,
-		    struct variables variables, const struct nccl_usage *usage,
-		    struct findings *findings)
+void review_filters(const struct subject *subject)
 {
-	struct overrides overrides = node_overrides(node);
-	bool verbs = overrides.fabric == FABRIC_AUTO && !node->alone;
+	struct overrides overrides = node_overrides(subject->node);
+	bool verbs = overrides.fabric == FABRIC_AUTO && !subject->node->alone;
 
 	if (overrides.hcas.value && !overrides.hcas.narrows && verbs &&
-	    (!choice || choice->rails_reason))
-		review_hcas(node, choice, overrides.hcas.value, findings);
-	if (overrides.fabric == FABRIC_TCP && !node->alone)
-		review_disabled(node, variable_named(variables, "NCCL_IB_DISABLE"), findings);
+	    (!subject->choice || subject->choice->rails_reason))
+		review_hcas(subject, overrides.hcas.value);
+	if (overrides.fabric == FABRIC_TCP && !subject->node->alone)
+		review_disabled(subject, variable_named(subject->variables, "NCCL_IB_DISABLE"));
 	if (overrides.interfaces.value && !overrides.interfaces.narrows)
-		review_interfaces(node, choice, overrides.interfaces.value, usage, findings);
-	review_gloo(node, variable_named(variables, "GLOO_SOCKET_IFNAME"), findings);
+		review_interfaces(subject, overrides.interfaces.value);
+	review_gloo(subject, variable_named(subject->variables, "GLOO_SOCKET_IFNAME"));
 }

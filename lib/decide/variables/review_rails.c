@@ -2,15 +2,14 @@
 /* What could still go wrong on the chosen ports, given the node's final variables and set-up. */
 #include "decide/variables/variables.h"
 
-struct rails {
-	const struct node *node;
-	const struct choice *choice;
-	struct variables variables;
-};
-
-static const struct port *port_of(const struct rails *rails, const struct chosen_port *chosen)
+static const struct port *port_of(const struct subject *subject, const struct chosen_port *chosen)
 {
-	return inventory_port(rails->node->inventory, chosen->device, chosen->number);
+	return inventory_port(subject->node->inventory, chosen->device, chosen->number);
+}
+
+static const char *named_rails(struct strings names, size_t rails)
+{
+	return names.n > 1 && names.n == rails ? "every rail" : strings_join(names, ",");
 }
 
 static const char *describe_gid(const struct gid *gid, const struct gid *agreed)
@@ -24,16 +23,16 @@ static const char *describe_gid(const struct gid *gid, const struct gid *agreed)
 	return "an address on another network";
 }
 
-static void review_gids(const struct rails *rails, struct findings *findings)
+static void review_gids(const struct subject *subject)
 {
-	struct gid_variables variables = gid_variables_of(rails->variables);
+	struct gid_variables variables = gid_variables_of(subject->variables);
 	struct strings names = { 0 };
 	const char *selected = NULL;
 
-	EACH(chosen, rails->choice->ports) {
-		const struct port *port = port_of(rails, chosen);
+	EACH(chosen, subject->choice->ports) {
+		const struct port *port = port_of(subject, chosen);
 		const struct gid *gid =
-			port_gid(port, nccl_port_usage(port, rails->variables).gid_index);
+			port_gid(port, nccl_port_usage(port, subject->variables).gid_index);
 		const struct gid *agreed = port_gid(port, chosen->gid_index);
 
 		if (!port->gids.n || (gid && (!agreed || gid == agreed)))
@@ -49,93 +48,87 @@ static void review_gids(const struct rails *rails, struct findings *findings)
 			    variables.range  ? fmt("NCCL_IB_ADDR_RANGE=%s", variables.range) :
 			    variables.family ? fmt("NCCL_IB_ADDR_FAMILY=%s", variables.family) :
 					       "NCCL's own choice of GID";
-	FIND(findings, FINDING_GID_MISMATCH, rails->node->name,
+	FIND(subject->findings, FINDING_GID_MISMATCH, subject->node->name,
 	     fmt("%s selects %s on %s", cause, selected,
-		 names.n > 1 && names.n == rails->choice->ports.n ? "every rail" :
-								    strings_join(names, ",")),
+		 named_rails(names, subject->choice->ports.n)),
 	     "connections may fail, or lose their traffic class",
 	     variables.index ? "unset it: the index differs between nodes, and moves" : NULL);
 }
 
 /* NULL if the variable is unset, or its value is not the user's. */
-static const char *users_value(const struct rails *rails, const char *name)
+static const char *users_value(const struct subject *subject, const char *name)
 {
-	const char *value = variable_value(rails->variables, name);
-
-	return value && layer_is_user(variable_named(rails->variables, name)->winner->layer) ?
-		       value :
+	return is_users(variable_named(subject->variables, name)) ?
+		       variable_value(subject->variables, name) :
 		       NULL;
 }
 
-static void review_version(const struct rails *rails, struct findings *findings)
+static void review_version(const struct subject *subject)
 {
-	const char *value = users_value(rails, "NCCL_IB_ROCE_VERSION_NUM");
+	const char *value = users_value(subject, "NCCL_IB_ROCE_VERSION_NUM");
 	bool has_v2 = false;
 
-	if (!value || nccl_roce_version(gid_variables_of(rails->variables)) != 1)
+	if (!value || nccl_roce_version(gid_variables_of(subject->variables)) != 1)
 		return;
-	EACH(gid, port_of(rails, rails->choice->ports.at)->gids)
+	EACH(gid, port_of(subject, subject->choice->ports.at)->gids)
 		has_v2 |= gid->version == 2;
-	if (has_v2 && rails->node->policy->roce_version != 1)
-		FIND(findings, FINDING_VALUE_HARMFUL, rails->node->name,
+	if (has_v2 && subject->node->policy->roce_version != 1)
+		FIND(subject->findings, FINDING_VALUE_HARMFUL, subject->node->name,
 		     fmt("NCCL_IB_ROCE_VERSION_NUM=%s selects RoCE v1", value),
 		     "it crosses no router, and carries no traffic class");
 }
 
-static void review_crossing(const struct rails *rails, struct findings *findings)
+static void review_crossing(const struct subject *subject)
 {
-	const char *value = users_value(rails, "NCCL_CROSS_NIC");
+	const char *value = users_value(subject, "NCCL_CROSS_NIC");
 
-	if (value && strtol(value, NULL, 0) && rails->choice->isolated &&
-	    rails->choice->ports.n > 1)
-		FIND(findings, FINDING_VALUE_HARMFUL, rails->node->name,
+	if (value && strtol(value, NULL, 0) && subject->choice->isolated &&
+	    subject->choice->ports.n > 1)
+		FIND(subject->findings, FINDING_VALUE_HARMFUL, subject->node->name,
 		     fmt("NCCL_CROSS_NIC=%s lets a ring cross rails", value),
 		     "no route joins them, so NCCL can hang");
 }
 
 /* The two lowest bits are ECN's, and choose no queue. */
-static void review_class(const struct rails *rails, struct findings *findings)
+static void review_class(const struct subject *subject)
 {
-	const struct variable *class = variable_named(rails->variables, "NCCL_IB_TC");
+	const char *class = variable_value(subject->variables, "NCCL_IB_TC");
 
-	if (!variable_value(rails->variables, "NCCL_IB_TC"))
-		return;
-	EACH(chosen, rails->choice->ports) {
-		int forced = port_of(rails, chosen)->forced_class;
+	EACH(chosen, subject->choice->ports) {
+		int forced = port_of(subject, chosen)->forced_class;
 
-		if (forced != NO_CLASS && forced >> 2 != strtol(class->value, NULL, 0) >> 2) {
-			FIND(findings, FINDING_CLASS_FORCED, rails->node->name,
+		if (class && forced != NO_CLASS && forced >> 2 != strtol(class, NULL, 0) >> 2) {
+			FIND(subject->findings, FINDING_CLASS_FORCED, subject->node->name,
 			     fmt("sysfs forces traffic class %d (DSCP %d)", forced, forced >> 2),
-			     fmt("it overrides NCCL_IB_TC=%s from %s", class->value,
-				 class->winner->source));
+			     fmt("it overrides %s", cited(subject, "NCCL_IB_TC")));
 			return;
 		}
 	}
 }
 
-static const struct gid *agreed_gid(const struct rails *rails, const struct chosen_port *chosen)
+static const struct gid *agreed_gid(const struct subject *subject, const struct chosen_port *chosen)
 {
-	return port_gid(port_of(rails, chosen), chosen->gid_index);
+	return port_gid(port_of(subject, chosen), chosen->gid_index);
 }
 
 /* By default, any port answers ARP for every address, and one port sends for all of them. */
-static void review_shared_subnets(const struct rails *rails, struct findings *findings)
+static void review_shared_subnets(const struct subject *subject)
 {
-	EACH(chosen, rails->choice->ports) {
-		const struct gid *gid = agreed_gid(rails, chosen);
+	EACH(chosen, subject->choice->ports) {
+		const struct gid *gid = agreed_gid(subject, chosen);
 		const struct interface *interface =
-			gid ? inventory_interface(rails->node->inventory, gid->interface) : NULL;
+			gid ? inventory_interface(subject->node->inventory, gid->interface) : NULL;
 
 		if (!interface || gid->address.family != 4 ||
 		    (interface_answers_own_arp(interface) && interface->source_rule))
 			continue;
-		EACH(each, rails->choice->ports) {
-			const struct gid *other = agreed_gid(rails, each);
+		EACH(each, subject->choice->ports) {
+			const struct gid *other = agreed_gid(subject, each);
 
 			if (!other || text_equal(other->interface, gid->interface) ||
 			    !address_within(other->address, gid->address))
 				continue;
-			FIND(findings, FINDING_ARP_FLUX, rails->node->name,
+			FIND(subject->findings, FINDING_ARP_FLUX, subject->node->name,
 			     fmt("rails share %s without %s",
 				 address_cidr(address_subnet(gid->address)),
 				 interface_answers_own_arp(interface) ? "source rules" :
@@ -156,16 +149,73 @@ struct finding memlock_finding(const char *node, int64_t limit)
 				 .effect = "NCCL will fail to register its buffers" };
 }
 
-void review_rails(const struct node *node, const struct choice *choice, struct variables variables,
-		  struct findings *findings)
+static const char *pkey_selector(struct variables variables)
 {
-	struct rails rails = { node, choice, variables };
+	const char *name = variable_number(variables, "NCCL_IB_PKEY_VALUE", -1) >= 0 ?
+				   "NCCL_IB_PKEY_VALUE" :
+				   "NCCL_IB_PKEY";
+	const char *value = variable_value(variables, name);
 
-	review_gids(&rails, findings);
-	review_version(&rails, findings);
-	review_crossing(&rails, findings);
-	review_class(&rails, findings);
-	review_shared_subnets(&rails, findings);
+	return value ? fmt("%s=%s", name, value) : "NCCL's default index 0";
+}
+
+static void review_pkeys(const struct subject *subject)
+{
+	const struct nccl_usage *usage = &subject->usage;
+	struct variables variables = subject->variables;
+	struct strings devices = { 0 };
+	int first = 0;
+
+	if (usage->ports.n && usage->ports.at->pkey_index > 0 &&
+	    variable_value(variables, "NVSHMEM_HCA_LIST"))
+		FIND(subject->findings, FINDING_PKEY_UNUSABLE, subject->node->name,
+		     "NVSHMEM always takes the pkey at index 0, and NCCL's is another",
+		     "its traffic may not pass", "have that partition put at index 0");
+	EACH(used, usage->ports) {
+		int key = nccl_pkey_at(used->port, used->pkey_index);
+
+		/* The table of some virtual functions cannot be read. */
+		if (used->port->link_layer != LINK_INFINIBAND || !used->port->pkeys.n ||
+		    key & PKEY_FULL_MEMBER)
+			continue;
+		first = devices.n ? first : key;
+		PUSH(devices, port_short_name(used->port->device, used->port->number));
+	}
+	if (devices.n)
+		FIND(subject->findings, FINDING_PKEY_UNUSABLE, subject->node->name,
+		     fmt("%s selects %s on %s", pkey_selector(variables),
+			 first ? fmt("pkey 0x%04x, a limited membership,", first) : "no pkey",
+			 named_rails(devices, usage->ports.n)),
+		     first ? "two limited members of a partition cannot talk" :
+			     "NCCL's connections will fail",
+		     .devices = devices);
+	else if (variable_is_detected(variables, "NCCL_IB_PKEY_VALUE"))
+		FIND(subject->findings, FINDING_PKEY_MISSING, subject->node->name,
+		     fmt("pkey %s is not at one index on all rails",
+			 variable_value(variables, "NCCL_IB_PKEY_VALUE")),
+		     "only NCCL 2.32 and later will use it");
+}
+
+const char *review_rails(const struct subject *subject)
+{
+	const struct node *node = subject->node;
+	struct strings keys = { 0 };
+
+	review_gids(subject);
+	review_version(subject);
+	review_crossing(subject);
+	review_class(subject);
+	review_shared_subnets(subject);
 	if (memlock_is_low(node->memlock))
-		PUSH(*findings, memlock_finding(node->name, node->memlock));
+		PUSH(*subject->findings, memlock_finding(node->name, node->memlock));
+	review_pkeys(subject);
+	EACH(used, subject->usage.ports) {
+		int key = nccl_pkey_at(used->port, used->pkey_index);
+
+		if (!(key & PKEY_FULL_MEMBER))
+			return NULL;
+		strings_add_once(&keys, fmt("0x%04x", key));
+	}
+	strings_sort(&keys);
+	return keys.n ? strings_join(keys, ",") : NULL;
 }

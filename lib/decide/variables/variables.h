@@ -3,10 +3,8 @@
 #pragma once
 
 #include "decide/offer.h"
-#include "model/choice.h"
 #include "model/review.h"
 #include "nccl/node.h"
-#include "nccl/usage.h"
 
 /* The variables that outrank detection. */
 struct overrides node_overrides(const struct node *node);
@@ -18,21 +16,34 @@ struct variables node_variables(const struct node *node, const struct choice *ch
 struct review node_review(const struct node *node, const struct choice *choice,
 			  struct variables variables);
 
-void review_filters(const struct node *node, const struct choice *choice,
-		    struct variables variables, const struct nccl_usage *usage,
-		    struct findings *findings);
-void review_rails(const struct node *node, const struct choice *choice, struct variables variables,
-		  struct findings *findings);
-void review_graph(const struct node *node, struct variables variables, struct findings *findings);
-void review_comm_id(const struct node *node, struct variables variables,
-		    const struct nccl_usage *usage, struct findings *findings);
-void review_master(const struct node *node, const struct choice *choice, struct variables variables,
-		   struct findings *findings);
-void review_fabric(const struct node *node, struct variables variables, struct findings *findings);
-void review_pkeys(const struct node *node, struct variables variables,
-		  const struct nccl_usage *usage, struct findings *findings);
-
-/* The partitions of the used ports, to compare between nodes. NULL unless all can carry traffic. */
-const char *pkeys_in_use(const struct nccl_usage *usage);
-
 struct finding memlock_finding(const char *node, int64_t limit);
+
+/* What the parts of a review judge, and where their findings go. */
+struct subject {
+	const struct node *node;
+	const struct choice *choice; /* may be NULL */
+	struct variables variables;
+	struct findings *findings;
+	struct nccl_usage usage; /* empty without an inventory */
+};
+
+void review_graph(const struct subject *subject);
+void review_filters(const struct subject *subject);
+void review_step(const struct subject *subject);
+
+/* Returns the partitions in use, to compare between nodes. NULL unless all can carry traffic. */
+const char *review_rails(const struct subject *subject);
+
+/* The variable may be NULL. */
+static inline bool is_users(const struct variable *variable)
+{
+	return variable && variable->winner && layer_is_user(variable->winner->layer);
+}
+
+/* "NAME=VALUE from SOURCE" */
+static inline const char *cited(const struct subject *subject, const char *name)
+{
+	const struct variable *variable = variable_named(subject->variables, name);
+
+	return fmt("%s=%s from %s", name, variable->value, variable->winner->source);
+}
