@@ -29,8 +29,7 @@ struct dial {
 	int fd; /* -1 once it has ended */
 	size_t result;
 	enum trial_peer peer;
-	struct address address;
-	int port;
+	union socket_address to;
 	int64_t redial_at;
 	int64_t give_up_at;
 	bool connected; /* and waiting for a full-size segment */
@@ -104,12 +103,10 @@ static void take_connection(struct trials *trials, struct dial *dial)
 /* Like NCCL's, the socket is not bound, so it follows the routing table. */
 static void start_dial(struct trials *trials, struct dial *dial)
 {
-	union socket_address peer = address_with_port(dial->address, dial->port);
-
 	hang_up(dial);
 	dial->redial_at = clock_ms() + REDIAL_MS;
-	dial->fd = socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (dial->fd >= 0 && connect(dial->fd, &peer.any, sizeof(peer)) == 0)
+	dial->fd = socket(dial->to.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (dial->fd >= 0 && connect(dial->fd, &dial->to.any, sizeof(dial->to)) == 0)
 		take_connection(trials, dial);
 	else if (dial->fd < 0 || errno != EINPROGRESS)
 		end_dial(trials, dial, ATTEMPT_FAILED);
@@ -134,8 +131,9 @@ static void begin_trial(struct trials *trials, const struct trial *trial)
 		int patience = MIN(result->wrong_exit ? DETOUR_PATIENCE_MS : DIAL_PATIENCE_MS,
 				   trials->longest_wait_ms);
 		PUSH(trials->dials,
-		     (struct dial){ -1, trials->answer.trials.n - 1, peer, trial->address[peer],
-				    trial->port[peer], .give_up_at = clock_ms() + patience });
+		     (struct dial){ -1, trials->answer.trials.n - 1, peer,
+				    address_with_port(trial->address[peer], trial->port[peer]),
+				    .give_up_at = clock_ms() + patience });
 		start_dial(trials, LAST(trials->dials));
 	}
 }

@@ -16,8 +16,7 @@ struct trials *trials_open(const struct node *node, struct offer *offer);
 /* Closes the sockets, and starts to free the verbs objects. */
 void trials_close(struct trials *trials);
 
-/* No wait takes more than half of the time that is left, so the agreement can always end in time.
- */
+/* No wait takes more than half of the time that is left, so the agreement always ends in time. */
 void trials_begin(struct trials *trials, const struct question *question, int time_left_ms);
 
 /* Fills in what to poll for, and brings the deadline forward to when it must next be served. */

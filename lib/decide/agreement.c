@@ -14,7 +14,7 @@ struct agreement {
 	struct rails *rails;
 	struct networks networks;
 	struct rails_decision on_rails; /* its choices are NULL until the rails are decided */
-	bool started;
+	int rounds;
 };
 
 static int by_name(const void *a, const void *b)
@@ -61,9 +61,8 @@ enum agreement_state agreement_advance(struct agreement *agreement)
 {
 	struct networks *networks = &agreement->networks;
 	bool rails_ask = !agreement->on_rails.choices && rails_advance(agreement->rails);
-	bool first = !agreement->started;
+	bool first = !agreement->rounds++;
 
-	agreement->started = true;
 	if (!rails_ask && !agreement->on_rails.choices)
 		agreement->on_rails = rails_close(agreement->rails);
 	networks_serve(networks, rails_transport(agreement->rails));

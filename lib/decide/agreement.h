@@ -6,7 +6,6 @@
 #pragma once
 
 #include "model/choice.h"
-#include "model/offer.h"
 #include "model/question.h"
 #include "model/role.h"
 

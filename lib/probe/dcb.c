@@ -33,16 +33,6 @@ static void decode_table(const struct nlattr *table, struct dcb *dcb)
 	}
 }
 
-/* mlx5 trusts DSCP exactly while its table has an entry, and maps the rest by their top bits. */
-static void apply_mlx5_rules(struct dcb *dcb)
-{
-	if (dcb->trust != TRUST_DSCP)
-		dcb->trust = TRUST_PCP;
-	for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
-		if (dcb->priorities[dscp] == NO_PRIORITY)
-			dcb->priorities[dscp] = dscp >> 3;
-}
-
 struct dcb dcb_decode(struct nlmsghdr *answer, const char *driver)
 {
 	struct nlattr *ieee = nlmsg_find_attr(answer, sizeof(struct dcbmsg), DCB_ATTR_IEEE);
@@ -58,8 +48,14 @@ struct dcb dcb_decode(struct nlmsghdr *answer, const char *driver)
 		dcb.priorities[dscp] = NO_PRIORITY;
 	if (parts[DCB_ATTR_IEEE_APP_TABLE])
 		decode_table(parts[DCB_ATTR_IEEE_APP_TABLE], &dcb);
-	if (text_after(driver, "mlx5_core"))
-		apply_mlx5_rules(&dcb);
+	if (!text_after(driver, "mlx5_core"))
+		return dcb;
+	/* mlx5 trusts DSCP while its table has an entry, and maps the rest by their top bits. */
+	if (dcb.trust != TRUST_DSCP)
+		dcb.trust = TRUST_PCP;
+	for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
+		if (dcb.priorities[dscp] == NO_PRIORITY)
+			dcb.priorities[dscp] = dscp >> 3;
 	return dcb;
 }
 

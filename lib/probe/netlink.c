@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "probe/netlink.h"
 
-#include <string.h>
-
 /* The kernel fills no more than this at a time. Knowing that saves libnl a peek at each answer. */
 #define LARGEST_ANSWER 32768
 
@@ -28,35 +26,31 @@ struct nl_msg *netlink_question(int type, int flags, void *header, size_t size)
 	return question;
 }
 
-/* False after an error or a dump's end. nl_recvmsgs() would copy each of thousands of messages. */
-static bool receive(struct nl_sock *socket, netlink_reader *reader, void *data, bool *steady)
-{
-	struct sockaddr_nl sender;
-	unsigned char *bytes = NULL;
-	int left = nl_recv(socket, &sender, &bytes, NULL);
-	bool more = false;
-
-	for (struct nlmsghdr *answer = (struct nlmsghdr *)bytes; left > 0 && nlmsg_ok(answer, left);
-	     answer = nlmsg_next(answer, &left)) {
-		more = answer->nlmsg_type >= NLMSG_MIN_TYPE;
-		*steady &= !(answer->nlmsg_flags & NLM_F_DUMP_INTR);
-		if (more)
-			reader(answer, data);
-	}
-	free(bytes);
-	return more;
-}
-
+/* nl_recvmsgs() would copy each of thousands of messages. */
 bool netlink_ask(struct nl_sock *socket, struct nl_msg *question, netlink_reader *reader,
 		 void *data)
 {
 	bool dump = nlmsg_hdr(question)->nlmsg_flags & NLM_F_DUMP;
-	bool sent = socket && nl_send_auto(socket, question) >= 0;
+	bool more = socket && nl_send_auto(socket, question) >= 0;
 	bool steady = true;
 
 	nlmsg_free(question);
-	while (sent && receive(socket, reader, data, &steady) && dump)
-		continue;
+	while (more) {
+		struct sockaddr_nl sender;
+		unsigned char *bytes = NULL;
+		int left = nl_recv(socket, &sender, &bytes, NULL);
+
+		more = false;
+		for (struct nlmsghdr *answer = (struct nlmsghdr *)bytes;
+		     left > 0 && nlmsg_ok(answer, left); answer = nlmsg_next(answer, &left)) {
+			steady &= !(answer->nlmsg_flags & NLM_F_DUMP_INTR);
+			/* The other types tell of an error, or of a dump's end. */
+			if (answer->nlmsg_type >= NLMSG_MIN_TYPE)
+				reader(answer, data);
+			more = dump && answer->nlmsg_type >= NLMSG_MIN_TYPE;
+		}
+		free(bytes);
+	}
 	return steady;
 }
 

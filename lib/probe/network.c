@@ -112,8 +112,7 @@ static void read_link(struct nlmsghdr *answer, void *data)
 	interface->mtu = (int)nla_get_u32(attributes[IFLA_MTU]);
 	interface->carrier = (header->ifi_flags & (IFF_LOWER_UP | IFF_DORMANT)) == IFF_LOWER_UP;
 	interface->source_rule = interface->arp_by_route = netlink_vrf_table(answer);
-	/* To NCCL, an address labelled eth0:1 is another interface's, and "=eth0" does not match.
-	 */
+	/* To NCCL, an address labelled eth0:1 is another interface's: "=eth0" misses it. */
 	EACH(held, link->held)
 		if (!(*held)->label || text_equal((*held)->label, interface->name))
 			PUSH(interface->addresses, (*held)->address);

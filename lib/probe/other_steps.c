@@ -11,27 +11,9 @@
 /* From slurm.h. The batch script, the extern step and the interactive shell are above it. */
 #define LAST_ORDINARY_STEP 0xfffffff0
 
-static bool names_a_step(const char *line, const char *node, unsigned long *job,
-			 unsigned long *step)
-{
-	const char *slash = strrchr(line, '/');
-	const char *rest = slash ? text_after(slash + 1, node) : NULL;
-	char *end;
-
-	if (!rest || *rest != '_')
-		return false;
-	*job = strtoul(rest + 1, &end, 10);
-	if (*end != '.')
-		return false;
-	*step = strtoul(end + 1, &end, 10);
-	return *end == '\n' || *end == '.';
-}
-
 unsigned int other_steps_read(const char *root, const char *node, const char *job, const char *step)
 {
 	unsigned int other_steps = OTHERS_UNKNOWN; /* until the step has seen itself */
-	unsigned long seen_job;
-	unsigned long seen_step;
 	char line[PATH_MAX];
 
 	snprintf(line, sizeof(line), "%s/proc/net/unix", root);
@@ -40,7 +22,13 @@ unsigned int other_steps_read(const char *root, const char *node, const char *jo
 	if (!file)
 		return other_steps;
 	while (fgets(line, sizeof(line), file)) {
-		if (!names_a_step(line, node, &seen_job, &seen_step))
+		const char *slash = strrchr(line, '/');
+		const char *rest = slash ? text_after(slash + 1, node) : NULL;
+		unsigned long seen_job, seen_step;
+		char end[2];
+
+		// NOLINTNEXTLINE(cert-err34-c): a number that overflows is only another job's
+		if (!rest || sscanf(rest, "_%lu.%lu%1[.\n]", &seen_job, &seen_step, end) != 3)
 			continue;
 		if (seen_job != strtoul(job, NULL, 10))
 			other_steps |= OTHERS_OF_OTHER_JOBS;

@@ -195,13 +195,6 @@ enum port_state port_state_from(long number)
 	return number == IBV_PORT_INIT || number == IBV_PORT_ARMED ? PORT_INIT : PORT_DOWN;
 }
 
-/* Some drivers leave the link-local prefix in an empty entry. */
-static bool is_empty(const struct in6_addr *gid)
-{
-	return !gid->s6_addr32[2] && !gid->s6_addr32[3] &&
-	       (IN6_IS_ADDR_UNSPECIFIED(gid) || IN6_IS_ADDR_LINKLOCAL(gid));
-}
-
 static void read_gids(const char *path, struct port *port)
 {
 	int folder = open(path, O_PATH | O_CLOEXEC);
@@ -211,7 +204,9 @@ static void read_gids(const char *path, struct port *port)
 		return;
 	for (int i = 0; inet_pton(AF_INET6, sysfs_text_at(folder, fmt("gids/%d", i)), &raw) > 0;
 	     i++) {
-		if (is_empty(&raw))
+		/* Some drivers leave the link-local prefix in an empty entry. */
+		if (!raw.s6_addr32[2] && !raw.s6_addr32[3] &&
+		    (IN6_IS_ADDR_UNSPECIFIED(&raw) || IN6_IS_ADDR_LINKLOCAL(&raw)))
 			continue;
 
 		const char *type = sysfs_text_at(folder, fmt("gid_attrs/types/%d", i));

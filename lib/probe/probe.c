@@ -59,8 +59,7 @@ struct inventory probe_tree(const char *root, const char *node, int longest_ms)
 		network = NEW(struct node_network);
 	rdma_finish(hcas, network, last, &inventory);
 	EACH(port, inventory.ports) {
-		/* Without the interfaces, nothing is known of where a RoCE port's addresses lead.
-		 */
+		/* Without the interfaces, nobody knows where a RoCE port's addresses lead. */
 		if (!has_network && port->link_layer == LINK_ROCE)
 			port->access = ACCESS_HUNG;
 		if (text_equal(port->driver, "efa"))

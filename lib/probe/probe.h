@@ -2,7 +2,6 @@
 /* Asks the kernel and libibverbs what this node has. */
 #pragma once
 
-#include "model/counters.h"
 #include "model/inventory.h"
 #include "model/traffic.h"
 
@@ -36,7 +35,6 @@ struct dcb dcb_read(const char *interface);
 struct nlmsghdr;
 struct dcb dcb_decode(struct nlmsghdr *answer, const char *driver);
 
-/* The bits of enum other_steps, as they are now. It takes no memory, so it may be asked for weeks.
- */
+/* The present bits of enum other_steps. It takes no memory, so it may be asked for weeks. */
 unsigned int other_steps_read(const char *root, const char *node, const char *job,
 			      const char *step);

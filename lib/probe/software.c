@@ -47,8 +47,7 @@ static bool has_net_plugin(const char *name, const char *prefix, const char *lib
 	       (!strchr(name, '/') && probe_library(fmt("%s-%s.so", prefix, name), library_path));
 }
 
-/* NCCL takes the first plugin of its list that it finds, unless it is held to its own transports.
- */
+/* NCCL takes the first plugin of its list that it finds, unless held to its own transports. */
 static const char *loaded_net_plugin(const struct node *node, struct variables variables,
 				     const char *library_path)
 {
@@ -109,16 +108,15 @@ static void add_file(struct strings *files, const char *own_folder, const char *
 		     const char *other_folders)
 {
 	struct strings folders = text_split(other_folders, " ");
-	struct strings patterns = { 0 };
+	const char *patterns = fmt("%s/%s", own_folder, name);
 	glob_t matches;
+	bool here = glob(patterns, GLOB_NOSORT, NULL, &matches) == 0;
 
-	PUSH(patterns, fmt("%s/%s", own_folder, name));
-	bool here = glob(patterns.at[0], GLOB_NOSORT, NULL, &matches) == 0;
 	globfree(&matches);
 	EACH(folder, folders)
-		PUSH(patterns, fmt("%s/%s", *folder, name));
+		patterns = fmt("%s\t%s/%s", patterns, *folder, name);
 	if (here)
-		PUSH(*files, strings_join(patterns, "\t"));
+		PUSH(*files, patterns);
 }
 
 struct strings software_verbs_files(const char *driver)

@@ -2,8 +2,6 @@
 #include "probe/verbs.h"
 
 #include <errno.h>
-#include <infiniband/verbs.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -112,11 +110,9 @@ static bool set_up_port(struct verbs_port *port, const char **error)
 	if (!choose_gid(port))
 		return call_failed(error, "ibv_query_gid", errno);
 	port->domain = ibv_alloc_pd(port->context);
-	return port->domain || call_failed(error, "ibv_alloc_pd", errno);
-}
+	if (!port->domain)
+		return call_failed(error, "ibv_alloc_pd", errno);
 
-static bool register_buffer(struct verbs_port *port, const char **error)
-{
 	void *buffer = mmap(NULL, 2 * port->half, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -147,7 +143,7 @@ struct verbs_port *verbs_port_open(struct verbs_settings settings, size_t larges
 	struct verbs_port *port = NEW(struct verbs_port);
 
 	*port = (struct verbs_port){ .settings = settings, .half = largest_message };
-	if (set_up_port(port, error) && register_buffer(port, error))
+	if (set_up_port(port, error))
 		return port;
 
 	int code = errno;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which interfaces of different nodes might be one network. Only the trials can tell for sure. */
-
 #include "decide/network/networks.h"
 
 #define NO_KEY SIZE_MAX
@@ -271,8 +270,7 @@ static void note_overlaps(struct networks *networks, size_t node)
 
 	EACH(network, networks->all)
 		if (network->members[node].interface)
-			holders[network->members[node].interface - first] |=
-				(uint64_t)1 << (network - networks->all.at);
+			holders[network->members[node].interface - first] |= network->bit;
 	EACH(network, networks->all)
 		if (network->members[node].interface)
 			network->overlaps |= holders[network->members[node].interface - first];
@@ -301,6 +299,8 @@ void networks_open(struct networks *networks, struct offers offers)
 		group(&matcher, grouping);
 	SORT(networks->all, by_promise);
 	networks->all.n = MIN(networks->all.n, MAX_NETWORKS);
+	EACH(network, networks->all)
+		network->bit = (uint64_t)1 << (network - networks->all.at);
 	for (size_t node = 0; node < offers.n; node++)
 		note_overlaps(networks, node);
 	EACH(network, networks->all) {

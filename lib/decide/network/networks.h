@@ -29,7 +29,8 @@ struct network {
 	bool further;  /* on some node, so it is never chosen, but tried if NCCL will use it */
 	bool has_ipv4; /* on some node */
 	struct network *twin; /* of an IPv6 network: the IPv4 one on its interfaces, or NULL */
-	uint64_t overlaps; /* a bit for each network that has one of its interfaces, itself too */
+	uint64_t bit;	      /* its own in a set of networks */
+	uint64_t overlaps;    /* those that have one of its interfaces, itself too */
 
 	bool asked;
 	bool asking;	 /* in the present round */
@@ -47,6 +48,7 @@ struct networks {
 	bool over_rdma;		      /* so the interface carries only the bootstrap */
 	bool over_tcp;		      /* so NCCL uses every interface that a given list admits */
 	VEC(struct network *) chosen; /* best first */
+	uint64_t taken;		      /* the set of those that overlap a chosen one */
 };
 
 /* match.c */
@@ -59,7 +61,6 @@ bool networks_ask(struct networks *networks, bool all);
 void networks_question(const struct networks *networks, size_t node, struct question *question);
 void networks_take(struct networks *networks, size_t node, const struct trial_result *result);
 bool networks_choose(struct networks *networks);
-bool network_overlaps_chosen(const struct networks *networks, const struct network *network);
 bool network_outranks(const struct networks *networks, const struct network *a,
 		      const struct network *b);
 bool network_needs_family(const struct network *network);

@@ -66,14 +66,6 @@ static bool used_by_override(const struct networks *networks, const struct netwo
 	return networks->over_tcp && network->further && !network->absent && !network->failed;
 }
 
-bool network_overlaps_chosen(const struct networks *networks, const struct network *network)
-{
-	EACH(chosen, networks->chosen)
-		if (network->overlaps >> (*chosen - networks->all.at) & 1)
-			return true;
-	return false;
-}
-
 /* NCCL's TCP transport and net plugins spread data over all the interfaces they are given. */
 static bool can_share_the_load(const struct networks *networks, const struct network *network)
 {
@@ -82,7 +74,7 @@ static bool can_share_the_load(const struct networks *networks, const struct net
 	return in_the_running(network) && !network->wrong_exit && !best->wrong_exit &&
 	       !network->small_only && network->hardware == best->hardware &&
 	       network->speed == best->speed && network->family == best->family &&
-	       !network_overlaps_chosen(networks, network) &&
+	       !(network->bit & networks->taken) &&
 	       (!networks->over_rdma || (keeps_ipoib(networks, best) && network->ipoib));
 }
 
@@ -115,10 +107,13 @@ bool networks_choose(struct networks *networks)
 	if (!best)
 		return true;
 	PUSH(networks->chosen, best);
+	networks->taken = best->overlaps;
 	EACH(network, networks->all)
 		if (networks->chosen.n < FILTER_MAX_INTERFACES &&
-		    can_share_the_load(networks, network))
+		    can_share_the_load(networks, network)) {
 			PUSH(networks->chosen, network);
+			networks->taken |= network->overlaps;
+		}
 	EACH(network, networks->chosen)
 		if ((*network)->unproven)
 			return false;

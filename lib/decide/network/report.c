@@ -106,22 +106,17 @@ static struct findings spoilers(const struct networks *networks, const struct ne
 	return blamed;
 }
 
-/* A subnet that holds most of a routed network is not another network. */
-static bool is_part_of_another(const struct networks *networks, const struct network *network)
-{
-	EACH(other, networks->all)
-		if (network->absent && !other->absent && !other->guessed &&
-		    network->overlaps >> (other - networks->all.at) & 1)
-			return true;
-	return network_overlaps_chosen(networks, network);
-}
-
 static bool is_missed(const struct networks *networks, const struct network *network)
 {
 	const struct network *best = networks->chosen.at[0];
 
-	if (!network->hardware || is_part_of_another(networks, network))
+	if (!network->hardware || network->bit & networks->taken)
 		return false;
+	/* A subnet that holds most of a routed network is not another network. */
+	EACH(other, networks->all)
+		if (network->absent && !other->absent && !other->guessed &&
+		    network->overlaps & other->bit)
+			return false;
 	/* Data would have been spread over a second network as fast as the chosen one. */
 	return network_outranks(networks, network, best) ||
 	       (!networks->over_rdma && !best->slurm && network->family == best->family &&
@@ -136,7 +131,7 @@ static struct findings slow_nodes(const struct networks *networks, const struct 
 
 	if (networks->over_rdma || network->absent || network->failed || !network->hardware ||
 	    !network->speed || network->speed >= best->speed ||
-	    network->preference > best->preference || network_overlaps_chosen(networks, network))
+	    network->preference > best->preference || network->bit & networks->taken)
 		return blamed;
 	for (size_t i = 0; i < networks->offers.n; i++) {
 		const struct offered_interface *interface = network->members[i].interface;
@@ -206,19 +201,14 @@ static void report_broken_twins(const struct networks *networks, struct findings
 	}
 }
 
-static bool overlaps_a_proven_one(const struct networks *networks, const struct network *network)
-{
-	EACH(other, networks->all)
-		if (!other->unproven && network->overlaps >> (other - networks->all.at) & 1)
-			return true;
-	return false;
-}
-
 /* Over TCP, one match of a given list that leads nowhere ends the job. */
 static void report_further_matches(const struct networks *networks, struct findings *findings)
 {
 	struct findings blamed = { 0 };
+	uint64_t proven = 0;
 
+	EACH(network, networks->all)
+		proven |= network->unproven ? 0 : network->bit;
 	EACH(offer, networks->offers)
 		EACH(interface, offer->interfaces)
 			if (interface->further &&
@@ -226,8 +216,7 @@ static void report_further_matches(const struct networks *networks, struct findi
 				FIND(&blamed, FINDING_VALUE_HARMFUL, offer->node,
 				     repeated_address(interface));
 	EACH(network, networks->all)
-		if (network->further && network->failed &&
-		    !overlaps_a_proven_one(networks, network))
+		if (network->further && network->failed && !(network->overlaps & proven))
 			findings_append(&blamed, failed_nodes(networks, network));
 	EACH(finding, blamed)
 		FIND(findings, FINDING_VALUE_HARMFUL, finding->node, finding->fact,
@@ -311,7 +300,7 @@ static void report_lost_segments(const struct networks *networks, struct finding
 		bool chosen = network == networks->chosen.at[0];
 
 		if (!network->small_only || network->failed ||
-		    (!chosen && network_overlaps_chosen(networks, network)))
+		    (!chosen && network->bit & networks->taken))
 			continue;
 
 		struct findings blamed = failed_nodes(networks, network);

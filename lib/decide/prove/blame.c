@@ -16,12 +16,13 @@ static int larger_first(const void *left, const void *right)
 	return a->n != b->n ? ORDER(b->n, a->n) : ORDER(a->at[0], b->at[0]);
 }
 
-/* Leaves each end pointing towards the lowest end of its group. */
-static void join_ends(size_t *parents, size_t ends, struct pair_tests tests)
+static void form_groups(struct blame *blame, size_t ends)
 {
+	size_t *parents = NEW_N(size_t, ends); /* each leads towards the lowest end of its group */
+
 	for (size_t end = 0; end < ends; end++)
 		parents[end] = end;
-	EACH(test, tests) {
+	EACH(test, blame->tests) {
 		if (test->passed != EVIDENCE_YES)
 			continue;
 
@@ -29,13 +30,6 @@ static void join_ends(size_t *parents, size_t ends, struct pair_tests tests)
 		size_t b = root_of(parents, test->end[1]);
 		parents[a > b ? a : b] = a > b ? b : a;
 	}
-}
-
-static void form_groups(struct blame *blame, size_t ends)
-{
-	size_t *parents = NEW_N(size_t, ends);
-
-	join_ends(parents, ends, blame->tests);
 	for (size_t end = 0; end < ends; end++) {
 		size_t root = root_of(parents, end);
 

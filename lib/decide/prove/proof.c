@@ -182,8 +182,7 @@ struct proof handshake_close(struct handshake *handshake)
 	struct arena *outer = mem_use(&handshake->pass);
 	enum evidence *by_group = NEW_N(enum evidence, handshake->blame.groups.n);
 
-	/* The nodes' proofs lie in a row, so a port's number finds its own from the first node's.
-	 */
+	/* The nodes' proofs lie in a row, so a port's number indexes the first node's. */
 	for (size_t node = 0; node < handshake->nodes.n; node++) {
 		proof.nodes[node].ports = ports;
 		ports += handshake->nodes.at[node].ports.n;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Judges a user's or a site's NCCL_IB_HCA and NCCL_SOCKET_IFNAME against what the node really has.
- */
+/* Judges a user's or a site's NCCL_IB_HCA and NCCL_SOCKET_IFNAME against what the node has. */
 
 #include "decide/variables/variables.h"
 #include "nccl/filter.h"

@@ -55,37 +55,24 @@ static void review_gids(const struct subject *subject)
 	     variables.index ? "unset it: the index differs between nodes, and moves" : NULL);
 }
 
-/* NULL if the variable is unset, or its value is not the user's. */
-static const char *users_value(const struct subject *subject, const char *name)
+static void review_users_values(const struct subject *subject)
 {
-	return is_users(variable_named(subject->variables, name)) ?
-		       variable_value(subject->variables, name) :
-		       NULL;
-}
-
-static void review_version(const struct subject *subject)
-{
-	const char *value = users_value(subject, "NCCL_IB_ROCE_VERSION_NUM");
+	const struct variable *version =
+		variable_named(subject->variables, "NCCL_IB_ROCE_VERSION_NUM");
+	const struct variable *cross = variable_named(subject->variables, "NCCL_CROSS_NIC");
 	bool has_v2 = false;
 
-	if (!value || nccl_roce_version(gid_variables_of(subject->variables)) != 1)
-		return;
 	EACH(gid, port_of(subject, subject->choice->ports.at)->gids)
 		has_v2 |= gid->version == 2;
-	if (has_v2 && subject->node->policy->roce_version != 1)
+	if (is_users(version) && has_v2 && subject->node->policy->roce_version != 1 &&
+	    nccl_roce_version(gid_variables_of(subject->variables)) == 1)
 		FIND(subject->findings, FINDING_VALUE_HARMFUL, subject->node->name,
-		     fmt("NCCL_IB_ROCE_VERSION_NUM=%s selects RoCE v1", value),
+		     fmt("NCCL_IB_ROCE_VERSION_NUM=%s selects RoCE v1", version->value),
 		     "it crosses no router, and carries no traffic class");
-}
-
-static void review_crossing(const struct subject *subject)
-{
-	const char *value = users_value(subject, "NCCL_CROSS_NIC");
-
-	if (value && strtol(value, NULL, 0) && subject->choice->isolated &&
+	if (is_users(cross) && strtol(cross->value, NULL, 0) && subject->choice->isolated &&
 	    subject->choice->ports.n > 1)
 		FIND(subject->findings, FINDING_VALUE_HARMFUL, subject->node->name,
-		     fmt("NCCL_CROSS_NIC=%s lets a ring cross rails", value),
+		     fmt("NCCL_CROSS_NIC=%s lets a ring cross rails", cross->value),
 		     "no route joins them, so NCCL can hang");
 }
 
@@ -202,8 +189,7 @@ const char *review_rails(const struct subject *subject)
 	struct strings keys = { 0 };
 
 	review_gids(subject);
-	review_version(subject);
-	review_crossing(subject);
+	review_users_values(subject);
 	review_class(subject);
 	review_shared_subnets(subject);
 	if (memlock_is_low(node->memlock))

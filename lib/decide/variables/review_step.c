@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Settings that are well formed, and may suit another step, but cannot work with this one. */
-
 #include "decide/variables/variables.h"
 #include "nccl/net.h"
 
