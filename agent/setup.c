@@ -214,7 +214,7 @@ struct facts setup_facts(const struct setup *setup, const struct choice *choice)
 
 	/* Slurm's list of the job would hold only one component of a heterogeneous one. */
 	number_node(choice && setup->duties.spans_job ?
-			    step_place_in(step, setup->agreement->nodelist) :
+			    place_among(setup->agreement->nodelist, step->options.node) :
 			    step->in_step,
 		    choice ? choice->master_node : 0, &facts);
 	if (setup->duties.shares && step_variable(step, SCRIPT_GPUS_VARIABLE))

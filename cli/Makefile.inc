@@ -4,7 +4,6 @@ snccl_SOURCES += \
 	cli/cli.c cli/cli.h \
 	cli/coordinator.c \
 	cli/env.c \
-	cli/env_step.c cli/env_step.h \
 	cli/fleet.c \
 	cli/health.c \
 	cli/lint.c \

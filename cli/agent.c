@@ -9,57 +9,36 @@
 
 static enum exit_code run(int argc, char **argv)
 {
-	enum {
-		NODE,
-		CONFIG,
-		DEFAULT,
-		PROFILE,
-		JOB,
-		STEP,
-		TASKS,
-		DEADLINE,
-		EXPLAIN,
-		OBSERVE,
-		STRICT,
-		RANK_ZERO,
-		LEFT_ALONE,
-		DAEMONS,
-		SCRIPT,
-		OPTIONS
+	struct agent_options given = { 0 };
+	const char *deadline = "";
+	const struct cli_option options[] = {
+		{ "node", .value = &given.node },
+		{ "config", .value = &given.config },
+		{ "default", .value = &given.default_profiles },
+		{ "profile", .value = &given.profiles },
+		{ "job", .value = &given.job },
+		{ "step", .value = &given.step },
+		{ "tasks", .value = &given.tasks },
+		{ "deadline", .value = &deadline },
+		{ "explain", .flag = &given.explain },
+		{ "observe", .flag = &given.observe },
+		{ "strict", .flag = &given.strict },
+		{ "rank-zero", .flag = &given.rank_zero },
+		{ "left-alone", .flag = &given.left_alone },
+		{ "daemons", .flag = &given.daemons },
+		{ "script", .value = &given.script },
+		{ 0 },
 	};
-	static const struct option table[OPTIONS + 1] = {
-		{ "node", required_argument, NULL, NODE },
-		{ "config", required_argument, NULL, CONFIG },
-		{ "default", required_argument, NULL, DEFAULT },
-		{ "profile", required_argument, NULL, PROFILE },
-		{ "job", required_argument, NULL, JOB },
-		{ "step", required_argument, NULL, STEP },
-		{ "tasks", required_argument, NULL, TASKS },
-		{ "deadline", required_argument, NULL, DEADLINE },
-		{ "explain", no_argument, NULL, EXPLAIN },
-		{ "observe", no_argument, NULL, OBSERVE },
-		{ "strict", no_argument, NULL, STRICT },
-		{ "rank-zero", no_argument, NULL, RANK_ZERO },
-		{ "left-alone", no_argument, NULL, LEFT_ALONE },
-		{ "daemons", no_argument, NULL, DAEMONS },
-		{ "script", required_argument, NULL, SCRIPT },
-	};
-	const char *given[OPTIONS] = { 0 };
-	long deadline;
+	long number;
 
+	(void)argc;
 	/* Unknown options are passed over: in an upgrade, the plugin may be another release. */
-	for (int option; (option = getopt_long(argc, argv, "", table, NULL)) != -1;)
-		if (option < OPTIONS)
-			given[option] = optarg ? optarg : "";
-	if (!given[NODE] || !hostlist_valid_name(given[NODE]) || !given[CONFIG] || !given[JOB] ||
-	    !given[DEADLINE] || !text_to_long(given[DEADLINE], 0, LONG_MAX, &deadline))
+	cli_take(argv, options);
+	if (!given.node || !hostlist_valid_name(given.node) || !given.config || !given.job ||
+	    !text_to_long(deadline, 0, LONG_MAX, &number))
 		return cli_error("only the plugin starts an agent");
-	agent_run(&(struct agent_options){ given[NODE], given[CONFIG], given[DEFAULT],
-					   given[PROFILE], given[JOB], given[STEP], given[TASKS],
-					   deadline, given[EXPLAIN], given[OBSERVE], given[STRICT],
-					   given[RANK_ZERO], given[LEFT_ALONE], given[DAEMONS],
-					   given[SCRIPT] },
-		  SNCCL_PROFILES);
+	given.deadline = number;
+	agent_run(&given, SNCCL_PROFILES);
 	return EXIT_FINE;
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "coordinator/coordinator.h"
 
-#include <string.h>
-
 #include "cli/cli.h"
 #include "paths.h"
 #include "slurm/handoff/lifeline.h"

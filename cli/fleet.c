@@ -22,29 +22,28 @@ static const char help[] =
 
 static enum exit_code run(int argc, char **argv)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, 'j' },
-						 { "prometheus", no_argument, NULL, 'p' },
-						 { 0 } };
-	struct fleet *fleet = fleet_new(time(NULL));
+	struct fleet fleet = { .now = time(NULL) };
+	bool json = false;
+	bool prometheus = false;
+	const struct cli_option options[] = { { "json", .flag = &json },
+					      { "prometheus", .flag = &prometheus },
+					      { 0 } };
+	struct strings paths;
 	const char *error;
-	int format = 0;
 
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-		if (option == '?')
-			return cli_try_help(argv);
-		if (format && format != option)
-			return cli_error("give either --json or --prometheus");
-		format = option;
-	}
-	if (optind == argc && isatty(STDIN_FILENO))
+	if (!cli_parse(argc, argv, options, &paths))
+		return cli_try_help(argv);
+	if (json && prometheus)
+		return cli_error("give either --json or --prometheus");
+	if (!paths.n && isatty(STDIN_FILENO))
 		return cli_error("name a log, or pipe one in: journalctl -t snccl | snccl fleet");
-	if (!lines_read_files(argv + optind, fleet_take_line, fleet, &error))
+	if (!lines_read_files((char *const *)paths.at, fleet_take_line, &fleet, &error))
 		return cli_refuse(error);
 
-	struct fleet_summary summary = fleet_finish(fleet);
-	if (format == 'j')
+	struct fleet_summary summary = fleet_finish(&fleet);
+	if (json)
 		fleet_print_json(&summary, stdout);
-	else if (format == 'p')
+	else if (prometheus)
 		fleet_print_prometheus(&summary, stdout);
 	else
 		fleet_print(&summary, stdout);

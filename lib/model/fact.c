@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/fact.h"
 
-#include <string.h>
-
 static const char *names[FACT_COUNT] = {
 	[FACT_IFNAME] = "${ifname}",
 	[FACT_IFNAMES] = "${ifnames}",

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/inventory.h"
 
-#include <ctype.h>
-#include <string.h>
-#include <sys/param.h>
-
 #define LONGEST_DEVICE_NAME 63
 
 const struct port *inventory_port(const struct inventory *inventory, const char *device, int number)
@@ -146,11 +142,7 @@ const char *link_layer_name(enum link_layer link_layer)
 
 bool device_name_valid(const char *name)
 {
-	const char *at = name;
-
-	while (isalnum((unsigned char)*at) || (*at && strchr("_-.+@", *at)))
-		at++;
-	return !*at && at > name && at - name <= LONGEST_DEVICE_NAME;
+	return text_is_word(name, "_-.+@", LONGEST_DEVICE_NAME);
 }
 
 const struct address *interface_address(const struct interface *interface, int family)

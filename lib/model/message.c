@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Folds the findings of many nodes into a few lines. */
-#include <string.h>
 
 #include "model/finding.h"
 #include "util/hostlist.h"
@@ -9,15 +8,16 @@
 #define MESSAGES_OF_A_CODE 5
 #define LONGEST_EXCLUDE 400
 
-/* A run of sorted findings. */
-struct group {
-	const struct finding *first;
-	struct strings nodes;
-	VEC(struct group) facts;
+/* What two findings can have in common. Each includes those before it. */
+enum likeness {
+	SAME_CODE,
+	SAME_MESSAGE,
+	SAME_FACT,
 };
 
+/* Each is a run of the sorted findings. */
 struct groups {
-	VEC(struct group);
+	VEC(struct findings);
 };
 
 static int compare_text(const char *a, const char *b)
@@ -25,136 +25,128 @@ static int compare_text(const char *a, const char *b)
 	return strverscmp(a ? a : "", b ? b : "");
 }
 
-static int compare_messages(const struct finding *a, const struct finding *b)
+static int compare(const struct finding *a, const struct finding *b, enum likeness likeness)
 {
 	int order = ORDER(a->code, b->code);
 
+	if (order || likeness == SAME_CODE)
+		return order;
+	order = ORDER(b->severity, a->severity) ?: compare_text(a->effect, b->effect);
 	if (!order)
-		order = ORDER(b->severity, a->severity);
-	if (!order)
-		order = compare_text(a->effect, b->effect);
-	return order ? order : compare_text(a->remedy, b->remedy);
+		order = compare_text(a->remedy, b->remedy);
+	return order || likeness == SAME_MESSAGE ? order : compare_text(a->fact, b->fact);
 }
 
-static int compare_findings(const void *left, const void *right)
+static int by_fact_and_node(const void *left, const void *right)
 {
 	const struct finding *a = left;
 	const struct finding *b = right;
-	int order = compare_messages(a, b);
 
-	if (!order)
-		order = compare_text(a->fact, b->fact);
-	return order ? order : compare_text(a->node, b->node);
+	return compare(a, b, SAME_FACT) ?: compare_text(a->node, b->node);
 }
 
-static struct groups group_findings(struct findings findings)
+static struct groups groups_of(struct findings sorted, enum likeness likeness)
 {
-	struct findings sorted = { 0 };
 	struct groups groups = { 0 };
 
-	findings_append(&sorted, findings);
-	SORT(sorted, compare_findings);
 	EACH(finding, sorted) {
-		if (!groups.n || compare_messages(LAST(groups)->first, finding))
-			PUSH(groups, (struct group){ .first = finding });
-
-		struct group *group = LAST(groups);
-		if (!group->facts.n || !text_equal(LAST(group->facts)->first->fact, finding->fact))
-			PUSH(group->facts, (struct group){ .first = finding });
-		if (finding->node) {
-			PUSH(group->nodes, finding->node);
-			PUSH(LAST(group->facts)->nodes, finding->node);
-		}
+		if (!groups.n || compare(LAST(groups)->at, finding, likeness))
+			PUSH(groups, (struct findings){ .at = finding });
+		LAST(groups)->n++;
 	}
 	return groups;
 }
 
-static void write_facts(FILE *out, const struct group *group)
+static struct strings nodes_of(const struct findings *groups, size_t count)
 {
-	struct strings rest = { 0 };
+	struct strings nodes = { 0 };
 
-	for (size_t i = 0; i < group->facts.n; i++) {
-		const struct group *fact = &group->facts.at[i];
-
-		if (i >= FACTS_IN_A_MESSAGE) {
-			EACH(node, fact->nodes)
-				PUSH(rest, *node);
-			continue;
-		}
-		fputs(i ? ", " : "", out);
-		if (fact->nodes.n)
-			fprintf(out, "%s: ", hostlist_brief(fact->nodes));
-		fputs(fact->first->fact, out);
-	}
-	if (group->facts.n > FACTS_IN_A_MESSAGE)
-		fprintf(out, ", and %zu more like it%s%s", group->facts.n - FACTS_IN_A_MESSAGE,
-			rest.n ? " on " : "", hostlist_brief(rest));
+	for (size_t i = 0; i < count; i++)
+		EACH(finding, groups[i])
+			if (finding->node)
+				PUSH(nodes, finding->node);
+	return nodes;
 }
 
-static const char *remedy_of(const struct group *group)
+/* Cuts the groups down to the first few. Returns words for the rest, or NULL if there is none. */
+static const char *shorten(struct groups *groups, size_t most)
 {
-	const struct finding_kind *kind = &finding_kinds[group->first->code];
+	if (groups->n <= most)
+		return NULL;
 
-	if (group->first->remedy)
-		return group->first->remedy;
-	if (!kind->excludable || !group->nodes.n)
-		return kind->remedy;
+	size_t more = groups->n - most;
+	struct strings nodes = nodes_of(groups->at + most, more);
+	groups->n = most;
+	return fmt("and %zu more like it%s%s", more, nodes.n ? " on " : "", hostlist_brief(nodes));
+}
 
-	const char *nodes = hostlist_fold(group->nodes);
-	return strlen(nodes) > LONGEST_EXCLUDE ? kind->remedy :
-						 fmt("--exclude=%s avoids this", nodes);
+static const char *facts_of(struct findings alike)
+{
+	struct groups facts = groups_of(alike, SAME_FACT);
+	const char *rest = shorten(&facts, FACTS_IN_A_MESSAGE);
+	struct strings parts = { 0 };
+
+	EACH(fact, facts) {
+		struct strings nodes = nodes_of(fact, 1);
+
+		PUSH(parts,
+		     fmt("%s%s%s", hostlist_brief(nodes), nodes.n ? ": " : "", fact->at->fact));
+	}
+	if (rest)
+		PUSH(parts, rest);
+	return strings_join(parts, ", ");
+}
+
+static const char *remedy_of(const struct finding *first, struct strings nodes)
+{
+	const struct finding_kind *kind = &finding_kinds[first->code];
+	const char *list = !first->remedy && kind->excludable ? hostlist_fold(nodes) : "";
+
+	if (*list && strlen(list) <= LONGEST_EXCLUDE)
+		return fmt("--exclude=%s avoids this", list);
+	return first->remedy ?: kind->remedy;
 }
 
 /* What came before may be a question: "did you mean dscp?" */
-static void write_clause(struct text *text, const char *clause)
+static const char *with_clause(const char *text, const char *clause)
 {
-	fflush(text->stream);
-	fprintf(text->stream, "%s %s", text->bytes[text->size - 1] == '?' ? "" : ";", clause);
+	bool asks = *text && text[strlen(text) - 1] == '?';
+
+	return clause ? fmt("%s%s %s", text, asks ? "" : ";", clause) : text;
 }
 
-static struct message message_of(const struct group *group, const char *afterword)
+static struct message message_of(struct findings alike, const char *afterword)
 {
-	const struct finding *first = group->first;
-	struct text text;
-	FILE *out = text_open(&text);
+	const struct finding *first = alike.at;
+	struct message message = { first->code, first->severity, .nodes = nodes_of(&alike, 1) };
+	const char *level = first->severity == SEVERITY_ERROR ? "error" : "warning";
+	const char *problem = with_clause(facts_of(alike), first->effect);
+	const char *remedy = remedy_of(first, message.nodes);
 
-	fprintf(out, "snccl: %s: ", first->severity == SEVERITY_ERROR ? "error" : "warning");
-
-	long start = ftell(out);
-	write_facts(out, group);
-	if (first->effect)
-		write_clause(&text, first->effect);
-	fflush(out);
-
-	const char *problem = text_printable(fmt("%s%s", text.bytes + start, afterword));
-	const char *remedy = text_printable(remedy_of(group));
-	write_clause(&text, remedy_of(group));
-	fprintf(out, "%s [%s]", afterword, finding_kinds[first->code].name);
-	return (struct message){ first->code,  first->severity,
-				 group->nodes, text_printable(text_close(&text)),
-				 problem,      remedy };
+	message.text =
+		text_printable(fmt("snccl: %s: %s%s [%s]", level, with_clause(problem, remedy),
+				   afterword, finding_kinds[first->code].name));
+	message.problem = text_printable(fmt("%s%s", problem, afterword));
+	message.remedy = text_printable(remedy ?: "");
+	return message;
 }
 
 struct messages findings_fold(struct findings findings)
 {
-	struct groups groups = group_findings(findings);
+	struct findings sorted = { 0 };
 	struct messages messages = { 0 };
 
-	for (size_t start = 0, end = 0; start < groups.n; start = end) {
-		while (end < groups.n && groups.at[end].first->code == groups.at[start].first->code)
-			end++;
+	findings_append(&sorted, findings);
+	SORT(sorted, by_fact_and_node);
 
-		size_t last = end - start > MESSAGES_OF_A_CODE ? start + MESSAGES_OF_A_CODE : end;
-		struct strings rest = { 0 };
-		for (size_t i = last; i < end; i++)
-			EACH(node, groups.at[i].nodes)
-				PUSH(rest, *node);
+	struct groups codes = groups_of(sorted, SAME_CODE);
+	EACH(code, codes) {
+		struct groups groups = groups_of(*code, SAME_MESSAGE);
+		const char *rest = shorten(&groups, MESSAGES_OF_A_CODE);
+		const char *afterword = rest ? fmt(" (%s)", rest) : "";
 
-		const char *afterword = fmt(" (and %zu more like it%s%s)", end - last,
-					    rest.n ? " on " : "", hostlist_brief(rest));
-		for (size_t i = start; i < last; i++)
-			PUSH(messages, message_of(&groups.at[i],
-						  i + 1 == last && last < end ? afterword : ""));
+		EACH(alike, groups)
+			PUSH(messages, message_of(*alike, alike == LAST(groups) ? afterword : ""));
 	}
 	return messages;
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/pci.h"
 
-#include <string.h>
-
 bool pci_address_valid(const char *text)
 {
 	size_t length = strlen(text);

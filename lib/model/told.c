@@ -2,17 +2,10 @@
 #include "model/told.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "util/hash.h"
 #include "util/hostlist.h"
 #include "util/index.h"
-
-/* "HASH NODE" for each finding, or only "HASH" if it names no node. */
-struct told {
-	struct index keys;
-	size_t count; /* the keys after these were added by looking them up */
-};
 
 /* A mistake in the job's settings is the same one on every node. */
 static const char *node_of(const struct finding *finding)
@@ -58,13 +51,13 @@ const char *told_text(const char *earlier, struct findings findings)
 	return text;
 }
 
-static struct told parse(const char *text)
+/* Gives "HASH NODE" for each finding, or only "HASH" if it names no node. */
+static struct index parse(const char *text)
 {
 	struct strings entries = text_split(text && strlen(text) <= TOLD_MAX_TEXT ? text : "", ";");
-	struct strings nodes = {
-		0
-	}; /* of all entries, so that one limit holds for them together */
-	struct told told = { 0 };
+	/* Those of all entries, so that one limit holds for them together. */
+	struct strings nodes = { 0 };
+	struct index told = { 0 };
 
 	EACH(entry, entries) {
 		const char *equals = strchr(*entry, '=');
@@ -76,31 +69,26 @@ static struct told parse(const char *text)
 
 		const char *hash = text_slice(*entry, equals - *entry);
 		if (!equals[1])
-			index_of_text(&told.keys, hash);
+			index_of_text(&told, hash);
 		for (size_t i = first; i < nodes.n; i++)
-			index_of_text(&told.keys, fmt("%s %s", hash, nodes.at[i]));
+			index_of_text(&told, fmt("%s %s", hash, nodes.at[i]));
 	}
-	told.count = told.keys.keys.n;
 	return told;
 }
 
-static bool has_key(struct told *told, const char *key)
+static bool has_key(const struct index *told, const char *key)
 {
-	return index_of_text(&told->keys, key) < told->count;
-}
-
-static bool was_told(struct told *told, const struct finding *finding)
-{
-	return has_key(told, hash_of(finding)) || has_key(told, told_key(finding));
+	return index_find(told, key, strlen(key) + 1) < told->keys.n;
 }
 
 struct findings told_filter(const char *text, struct findings findings)
 {
-	struct told told = parse(text);
+	struct index told = parse(text);
 	struct findings news = { 0 };
 
 	EACH(finding, findings)
-		if (!told.count || finding->severity == SEVERITY_ERROR || !was_told(&told, finding))
+		if (!told.keys.n || finding->severity == SEVERITY_ERROR ||
+		    !(has_key(&told, hash_of(finding)) || has_key(&told, told_key(finding))))
 			PUSH(news, *finding);
 	return news;
 }

@@ -3,8 +3,6 @@
 
 #include <ctype.h>
 #include <glob.h>
-#include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "paths.h"
@@ -22,7 +20,7 @@ struct reader {
 	const char *cluster;
 	const char *plugstack_conf;
 	struct strings files; /* those read so far */
-	struct plugstack plugstack;
+	struct strings words; /* of the plugin's line */
 };
 
 const char *slurm_conf_path(void)
@@ -105,14 +103,6 @@ static void read_slurm_conf(struct reader *reader, const char *path)
 	}
 }
 
-static struct plugstack plugstack_of(struct strings words)
-{
-	struct arguments arguments = arguments_parse((int)words.n, (char **)words.at);
-
-	return (struct plugstack){ words.n, arguments.config, arguments.default_profiles,
-				   .all_steps = arguments.all_steps };
-}
-
 /* Slurm loads a plugin once, so its first line counts. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void read_plugstack_conf(struct reader *reader, const char *path)
@@ -123,11 +113,11 @@ static void read_plugstack_conf(struct reader *reader, const char *path)
 		struct strings words = text_split(*line, BLANKS);
 		glob_t files;
 
-		if (words.n < 2 || reader->plugstack.found)
+		if (words.n < 2 || reader->words.n)
 			continue;
 		if (!strcasecmp(words.at[0], "required") || !strcasecmp(words.at[0], "optional")) {
 			if (text_after(basename(words.at[1]), "spank_snccl"))
-				reader->plugstack = plugstack_of(words);
+				reader->words = words;
 		} else if (!strcasecmp(words.at[0], "include") &&
 			   !glob(beside(path, words.at[1]), 0, NULL, &files)) {
 			for (size_t i = 0; i < files.gl_pathc; i++)
@@ -139,13 +129,14 @@ static void read_plugstack_conf(struct reader *reader, const char *path)
 
 struct plugstack plugstack_read(const char *slurm_conf)
 {
-	struct reader reader = { slurm_conf, "", "plugstack.conf",
-				 .plugstack = plugstack_of((struct strings){ .n = 0 }) };
+	struct reader reader = { slurm_conf, "", .plugstack_conf = "plugstack.conf" };
 
 	if (slurm_conf) {
 		read_slurm_conf(&reader, slurm_conf);
 		read_plugstack_conf(&reader, beside(slurm_conf, reader.plugstack_conf));
 	}
-	reader.plugstack.cluster = reader.cluster;
-	return reader.plugstack;
+
+	struct arguments given = arguments_parse((int)reader.words.n, (char **)reader.words.at);
+	return (struct plugstack){ reader.words.n, given.config, given.default_profiles,
+				   given.all_steps, reader.cluster };
 }

@@ -4,14 +4,11 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <string.h>
 
 #include "model/inventory.h"
 #include "slurm/handoff/exported.h"
 #include "slurm/handoff/handoff.h"
 #include "util/hostlist.h"
-
-#define MAX_COMPONENTS 128
 
 const char *step_variable(const struct job_step *step, const char *name)
 {
@@ -49,68 +46,57 @@ static struct strings users_environment(const char *block, size_t size)
 	return environment;
 }
 
-/* A list that makes no sense reads as one that this node is not in. */
-static struct place place_in(const char *nodelist, const char *node, const char **first)
+struct place place_among(const char *nodelist, const char *node)
 {
 	struct strings hosts = { 0 };
 	const char *error;
 
 	if (!nodelist || strpbrk(nodelist, " \t\n") || !hostlist_expand(nodelist, &hosts, &error))
-		return (struct place){ "", 0, 0 };
+		return (struct place){ .nodelist = "" };
 
-	struct place place = { nodelist, hosts.n, 0 };
+	struct place place = { nodelist, hosts.n, .first = hosts.n ? hosts.at[0] : NULL };
 	while (place.rank < hosts.n && !text_equal(hosts.at[place.rank], node))
 		place.rank++;
-	*first = hosts.n ? hosts.at[0] : NULL;
 	return place;
 }
 
-/*
- * The suffix of this component's variables, or NULL if the job has no components. A job that was
- * submitted from a heterogeneous one inherits the variables, but is in none of them.
- */
-static const char *own_component(const struct job_step *step)
+bool place_holds(const struct place *place, const char *node)
 {
-	static const char *const spellings[] = { "HET", "PACK" };
+	return node && place_among(place->nodelist, node).rank < place->nodes;
+}
+
+/* Slurm 22.05's srun still uses the older word. */
+const char *component_variable(const char *const *environment, const char *name, int component)
+{
+	return environment_get(environment, fmt("%s_HET_GROUP_%d", name, component)) ?:
+		       environment_get(environment, fmt("%s_PACK_GROUP_%d", name, component));
+}
+
+/*
+ * The partitions of this component, or NULL if the job has no components. A job that was submitted
+ * from a heterogeneous one inherits the variables, but is in none of them.
+ */
+static const char *component_partitions(const struct job_step *step)
+{
+	const char *const *environment = step->environment.at;
 
 	for (int i = 0; step_variable(step, "SLURM_HET_SIZE") && i < MAX_COMPONENTS; i++)
-		for (size_t k = 0; k < COUNT(spellings); k++) {
-			const char *suffix = fmt("_%s_GROUP_%d", spellings[k], i);
-
-			if (text_equal(step_variable(step, fmt("SLURM_JOB_ID%s", suffix)),
-				       step->options.job) &&
-			    step_variable(step, fmt("SLURM_JOB_PARTITION%s", suffix)))
-				return suffix;
-		}
+		if (text_equal(component_variable(environment, "SLURM_JOB_ID", i),
+			       step->options.job))
+			return component_variable(environment, "SLURM_JOB_PARTITION", i);
 	return NULL;
 }
 
-/* Slurm 22.05 gives all the partitions that the job asked for, with the one that it got first. */
-static const char *partition_of(const struct job_step *step, const char *component)
-{
-	const char *list =
-		step_variable(step, fmt("SLURM_JOB_PARTITION%s", component ? component : ""));
-
-	return list ? text_slice(list, strcspn(list, ",")) : NULL;
-}
-
 /* Under "srun --jobid", only the older variable has the job's nodes and not the step's. */
-static struct place place_in_job(const struct job_step *step, const char **first)
+static struct place place_in_job(const struct job_step *step)
 {
-	const char *node = step->options.node;
 	const char *nodelist = step_variable(step, "SLURM_JOB_NODELIST");
 	const char *older = step_variable(step, "SLURM_NODELIST");
-	struct place place = place_in(nodelist, node, first);
-	const char *first_of_wider = NULL;
+	struct place place = place_among(nodelist, step->options.node);
+	struct place wider =
+		text_equal(nodelist, older) ? place : place_among(older, step->options.node);
 
-	if (text_equal(nodelist, older))
-		return place;
-
-	struct place wider = place_in(older, node, &first_of_wider);
-	if (wider.nodes <= place.nodes || wider.rank == wider.nodes)
-		return place;
-	*first = first_of_wider;
-	return wider;
+	return wider.nodes > place.nodes && wider.rank < wider.nodes ? wider : place;
 }
 
 static void find_gpus(struct job_step *step)
@@ -130,23 +116,16 @@ static void find_gpus(struct job_step *step)
 		step->gpu_indexes = UINT64_MAX;
 }
 
-static const char *leader_of(const struct job_step *step, const char *component)
-{
-	const char *leader = component ? step_variable(step, "SLURM_JOB_ID_HET_GROUP_0") : NULL;
-
-	if (component && !leader)
-		leader = step_variable(step, "SLURM_JOB_ID_PACK_GROUP_0");
-	return leader ? leader : step->options.job;
-}
-
 /* These become parts of a file's name, and the user can forge them. */
-static void find_names(struct job_step *step)
+static void find_names(struct job_step *step, bool heterogeneous)
 {
+	const char *leader =
+		heterogeneous ? component_variable(step->environment.at, "SLURM_JOB_ID", 0) : NULL;
 	const char *array = step_variable(step, "SLURM_ARRAY_JOB_ID");
 	const char *task = step_variable(step, "SLURM_ARRAY_TASK_ID");
-	const char *restart = step_variable(step, "SLURM_RESTART_COUNT");
-	long restarts = restart ? strtol(restart, NULL, 10) : 0;
+	long restarts = strtol(step_variable(step, "SLURM_RESTART_COUNT") ?: "0", NULL, 10);
 
+	step->leader = leader ?: step->options.job;
 	step->id = array && task ?
 			   fmt("%lu_%lu", strtoul(array, NULL, 10), strtoul(task, NULL, 10)) :
 			   fmt("%lu", strtoul(step->leader, NULL, 10));
@@ -181,40 +160,25 @@ static struct script script_of(const struct job_step *step)
 	return (struct script){ words.at[1], started, text_equal(words.at[3], "1"), words.at[4] };
 }
 
-struct place step_place_in(const struct job_step *step, const char *nodelist)
-{
-	const char *first;
-
-	return place_in(nodelist, step->options.node, &first);
-}
-
-bool place_holds(const struct place *place, const char *node)
-{
-	const char *first;
-
-	return node && place_in(place->nodelist, node, &first).rank < place->nodes;
-}
-
 struct job_step step_describe(const struct agent_options *options, const char *environment,
 			      size_t size)
 {
 	struct job_step step = { .options = *options,
 				 .environment = users_environment(environment, size) };
-	const char *component = own_component(&step);
-	const char *first_of_step = NULL;
-	const char *first_of_job = NULL;
+	const char *of_component = component_partitions(&step);
+	const char *partitions = of_component ?: step_variable(&step, "SLURM_JOB_PARTITION");
 
-	step.in_step = place_in(options->step ? step_variable(&step, "SLURM_STEP_NODELIST") :
-						options->node,
-				options->node, &first_of_step);
-	step.in_job = place_in_job(&step, &first_of_job);
-	step.one_node = step.in_step.nodes == 1 && step.in_job.nodes == 1 && !component;
-	step.leader = leader_of(&step, component);
-	find_names(&step);
+	step.in_step = place_among(options->step ? step_variable(&step, "SLURM_STEP_NODELIST") :
+						   options->node,
+				   options->node);
+	step.in_job = place_in_job(&step);
+	step.one_node = step.in_step.nodes == 1 && step.in_job.nodes == 1 && !of_component;
+	find_names(&step, of_component);
 	step.script = script_of(&step);
 	step.tool = step_variable(&step, TOOL_VARIABLE);
-	step.starts_at_first_node = text_equal(first_of_step, first_of_job);
-	step.partition = partition_of(&step, component);
+	step.starts_at_first_node = text_equal(step.in_step.first, step.in_job.first);
+	/* Slurm 22.05 lists all that the job asked for, with the one that it got first. */
+	step.partition = partitions ? text_slice(partitions, strcspn(partitions, ",")) : NULL;
 	find_gpus(&step);
 	return step;
 }

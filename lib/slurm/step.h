@@ -2,8 +2,6 @@
 /* The step that an agent serves, from the plugin's word and the job's environment. */
 #pragma once
 
-#include <stdint.h>
-
 #include "util/text.h"
 
 /* What the plugin says. Unlike the environment, the user cannot forge it, but for the profiles. */
@@ -29,7 +27,8 @@ struct agent_options {
 struct place {
 	const char *nodelist;
 	size_t nodes;
-	size_t rank; /* nodes if it is not in the list */
+	size_t rank;	   /* nodes if it is not in the list */
+	const char *first; /* node; NULL if there is none */
 };
 
 /* What the script of a job on several nodes tells its steps, in SCRIPT_VARIABLE. */
@@ -69,13 +68,17 @@ const char *script_text(const char *leader, struct script script);
 const char *cluster_word(const char *name);
 #define UNKNOWN_CLUSTER "unknown"
 
-/* The list may be NULL. */
-struct place step_place_in(const struct job_step *step, const char *nodelist);
+/* A list that is NULL or makes no sense reads as one that the node is not in. */
+struct place place_among(const char *nodelist, const char *node);
 
 /* The node may be NULL. */
 bool place_holds(const struct place *place, const char *node);
 
 const char *step_variable(const struct job_step *step, const char *name);
+
+/* A variable of one component of a heterogeneous job, such as its SLURM_JOB_ID; or NULL. */
+const char *component_variable(const char *const *environment, const char *name, int component);
+#define MAX_COMPONENTS 128
 
 /* The tasks' limit, given slurmstepd's two. Slurm applies srun's only after the last hook. */
 int64_t step_memlock(const struct job_step *step, int64_t soft, int64_t hard);

@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 #include "slurm/handoff/handoff.h"
+#include "slurm/step.h"
 #include "util/child.h"
-
-#define MAX_COMPONENTS 128
 
 /* srun takes these for options. Those of pyxis would start a container on every node. */
 #define OPTIONS "SLURM_* SRUN_* _SLURM_SPANK_* SLURMD_DEBUG=* PYXIS_*"
@@ -44,45 +43,35 @@ bool caller_is_in_step(void)
 	return number_in("SLURM_STEP_ID") >= 0;
 }
 
-static bool has_any(const char *patterns)
+static struct strings environment_with(const char *patterns)
 {
-	struct strings list = text_split(patterns, " ");
+	struct strings wanted = text_split(patterns, " ");
+	struct strings found = { 0 };
 
 	for (char **variable = environ; *variable; variable++)
-		if (strings_match(list, *variable))
-			return true;
-	return false;
-}
-
-/* Slurm 22.05's srun still uses the older word. */
-static const char *component_id(int number)
-{
-	const char *id = getenv(fmt("SLURM_JOB_ID_HET_GROUP_%d", number));
-
-	return id ? id : getenv(fmt("SLURM_JOB_ID_PACK_GROUP_%d", number));
+		if (strings_match(wanted, *variable))
+			PUSH(found, *variable);
+	return found;
 }
 
 /* A job that was submitted from a heterogeneous one inherits the variables, but is in none. */
 static int count_components(void)
 {
-	const char *job = getenv("SLURM_JOB_ID");
+	const char *const *environment = (const char *const *)environ;
 	bool among_them = false;
 	int count = 0;
 
-	for (; count < MAX_COMPONENTS; count++) {
-		const char *id = component_id(count);
-
-		if (!id)
-			break;
-		among_them |= text_equal(id, job);
-	}
+	for (const char *id; count < MAX_COMPONENTS &&
+			     (id = component_variable(environment, "SLURM_JOB_ID", count));
+	     count++)
+		among_them |= text_equal(id, getenv("SLURM_JOB_ID"));
 	return among_them ? count : 1;
 }
 
 /* Slurm 22.05 miscounts the GPUs of an overlapping step in a job that asked for --gpus. */
 bool whole_job_shares_gpus(void)
 {
-	return !has_any("SLURM_GPUS=* SLURM_GPUS_HET_GROUP_*");
+	return !environment_with("SLURM_GPUS=* SLURM_GPUS_HET_GROUP_*").n;
 }
 
 struct strings whole_job_arguments(enum step_gpus gpus, struct strings options)
@@ -108,14 +97,11 @@ struct strings whole_job_environment(enum step_gpus gpus)
 {
 	long tasks = number_in("SLURM_NTASKS");
 	bool needs_tasks = gpus == WITH_JOBS_GPUS && !caller_is_in_step() &&
-			   has_any(GPUS_BY_TASK) &&
+			   environment_with(GPUS_BY_TASK).n &&
 			   (tasks < 0 || tasks >= number_in("SLURM_JOB_NUM_NODES"));
-	struct strings needed =
-		text_split(needs_tasks ? NEEDED " " GPUS_BY_TASK " " TASKS : NEEDED, " ");
 	struct strings kept = environment_without(OPTIONS);
 
-	for (char **variable = environ; *variable; variable++)
-		if (strings_match(needed, *variable))
-			PUSH(kept, *variable);
+	strings_append(&kept,
+		       environment_with(needs_tasks ? NEEDED " " GPUS_BY_TASK " " TASKS : NEEDED));
 	return kept;
 }

@@ -2,8 +2,6 @@
 #include "util/address.h"
 
 #include <arpa/inet.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "util/text.h"
 
@@ -72,11 +70,9 @@ struct address address_cover(struct address a, struct address b)
 
 int address_compare(struct address a, struct address b)
 {
-	int order = ORDER(a.family, b.family);
+	int order = ORDER(a.family, b.family) ?: memcmp(a.bytes, b.bytes, sizeof(a.bytes));
 
-	for (size_t half = 0; half < 2 && !order; half++)
-		order = ORDER(address_half(&a, half), address_half(&b, half));
-	return order ? order : ORDER(a.prefix, b.prefix);
+	return order ?: ORDER(a.prefix, b.prefix);
 }
 
 bool address_routable(struct address address)

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -28,7 +27,6 @@ struct child {
 	pid_t pid;
 	int input; /* a socket, so that writing to it raises no SIGPIPE */
 	const char *unsaid;
-	const char *relayed; /* may be NULL */
 	struct stream streams[2];
 };
 
@@ -182,23 +180,27 @@ int child_reap(struct child *child)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-void child_relay(struct child *child, const char *prefix)
+struct child_end child_complete(struct strings argv, struct strings environment, int64_t deadline,
+				const char *relay)
 {
-	child->relayed = prefix;
-}
-
-struct child_end child_finish(struct child *child, int64_t deadline)
-{
-	struct child_end end = { 0 };
+	struct child_end end = { CANNOT_RUN, .output = "" };
+	const char *line;
+	struct child *child = child_start(argv, environment, &line);
 	struct text output;
 
+	if (!child) {
+		PUSH(end.errors, line);
+		return end;
+	}
 	child->streams[0].copy = text_open(&output);
 	child_dismiss(child);
-	for (const char *line; (line = child_line(child, deadline));) {
-		PUSH(end.errors, line);
-		if (child->relayed && text_after(line, child->relayed))
+	while ((line = child_line(child, deadline)))
+		if (relay && text_after(line, relay)) {
 			fprintf(stderr, "%s\n", line);
-	}
+			end.relayed++;
+		} else {
+			PUSH(end.errors, line);
+		}
 	end.late = !child_ended(child);
 	end.status = child_reap(child);
 	end.size = (size_t)ftell(output.stream);
@@ -209,13 +211,9 @@ struct child_end child_finish(struct child *child, int64_t deadline)
 bool child_run(struct strings argv, const char *prefix, int patience_ms, struct strings *lines,
 	       const char **error)
 {
-	struct child *child = child_start(argv, environment_without(fmt("%s*", prefix)), error);
+	struct child_end end = child_complete(argv, environment_without(fmt("%s*", prefix)),
+					      clock_ms() + patience_ms, NULL);
 
-	*lines = (struct strings){ 0 };
-	if (!child)
-		return false;
-
-	struct child_end end = child_finish(child, clock_ms() + patience_ms);
 	*lines = text_split(end.output, "\n");
 	strings_append(lines, end.errors);
 	if (end.late)

@@ -2,8 +2,6 @@
 /* One of Slurm's commands as a child process, spoken to in lines. */
 #pragma once
 
-#include <stdint.h>
-
 #include "util/text.h"
 
 /* A longer line is cut into lines of this length. */
@@ -36,14 +34,16 @@ struct child_end {
 	bool late;	    /* it was ended at the deadline */
 	const char *output; /* its stdout, which may hold any byte */
 	size_t size;
-	struct strings errors; /* the lines of its stderr */
+	struct strings errors; /* the lines of its stderr that were not relayed */
+	size_t relayed;
 };
 
-/* Has child_finish() pass on at once the lines of its stderr that start so. */
-void child_relay(struct child *child, const char *prefix);
-
-/* Ends its stdin, gathers all that it prints, and reaps it. */
-struct child_end child_finish(struct child *child, int64_t deadline);
+/*
+ * Runs a child without input to its end, and gathers all that it prints. The lines of its stderr
+ * that start with "relay", which may be NULL, are passed on at once.
+ */
+struct child_end child_complete(struct strings argv, struct strings environment, int64_t deadline,
+				const char *relay);
 
 /*
  * Runs a short command to its end, and gives the lines of its stdout and then of its stderr. False

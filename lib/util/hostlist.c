@@ -2,7 +2,6 @@
 #include "util/hostlist.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define DIGITS "0123456789"
 #define MAX_DIGITS 9
@@ -11,11 +10,7 @@
 
 bool hostlist_valid_name(const char *name)
 {
-	const char *at = name;
-
-	while (isalnum((unsigned char)*at) || (*at && strchr("-_.", *at)))
-		at++;
-	return !*at && at > name && at - name <= HOSTLIST_MAX_NAME;
+	return text_is_word(name, "-_.", HOSTLIST_MAX_NAME);
 }
 
 struct range {
@@ -160,20 +155,15 @@ static int compare_stems(const struct host *a, const struct host *b)
 {
 	int order = memcmp(a->name, b->name, a->stem < b->stem ? a->stem : b->stem);
 
-	if (!order)
-		order = ORDER(a->stem, b->stem);
-	return order ? order : ORDER(a->digits > 0, b->digits > 0);
+	return order ?: ORDER(a->stem, b->stem) ?: ORDER(a->digits > 0, b->digits > 0);
 }
 
 static int compare_hosts(const void *left, const void *right)
 {
 	const struct host *a = left;
 	const struct host *b = right;
-	int order = compare_stems(a, b);
 
-	if (!order)
-		order = ORDER(a->digits, b->digits);
-	return order ? order : ORDER(a->number, b->number);
+	return compare_stems(a, b) ?: ORDER(a->digits, b->digits) ?: ORDER(a->number, b->number);
 }
 
 struct hosts {
@@ -183,7 +173,6 @@ struct hosts {
 static struct hosts sorted_hosts(struct strings names)
 {
 	struct hosts all = { 0 };
-	struct hosts unique = { 0 };
 
 	EACH(name, names) {
 		struct host host = { .name = *name, .stem = (int)strlen(*name) };
@@ -197,10 +186,8 @@ static struct hosts sorted_hosts(struct strings names)
 		PUSH(all, host);
 	}
 	SORT(all, compare_hosts);
-	EACH(host, all)
-		if (!unique.n || compare_hosts(LAST(unique), host))
-			PUSH(unique, *host);
-	return unique;
+	KEEP(host, all, host == all.at || compare_hosts(host - 1, host));
+	return all;
 }
 
 /* n9 runs on to n10, and n09 to n10, but n9 not to n010. */

@@ -2,7 +2,6 @@
 /* Numbers distinct keys 0, 1, 2... as they come, so that plain arrays can serve as maps. */
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
 
 #include "util/vec.h"

@@ -2,7 +2,6 @@
 #include "util/lines.h"
 
 #include <errno.h>
-#include <string.h>
 
 #define BUFFER_SIZE ((size_t)512 * 1024)
 

@@ -2,7 +2,6 @@
 #include "util/one_word.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "util/text.h"
 

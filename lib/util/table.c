@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/table.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 /* A cell wider than this pushes its own row out, instead of widening the column for all. */

@@ -1,41 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/text.h"
 
-#include "util/index.h"
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdarg.h>
-#include <string.h>
 #include <sys/param.h>
 
-__attribute__((format(printf, 1, 0))) static char *vfmt(const char *format, va_list args)
+#include "util/index.h"
+
+char *fmt(const char *format, ...)
 {
 	char *formatted;
-	int length = vasprintf(&formatted, format, args);
-	char *text = text_slice(mem_checked(length < 0 ? NULL : formatted), length);
+	va_list args;
 
+	va_start(args, format);
+	int length = vasprintf(&formatted, format, args);
+	va_end(args);
+
+	char *text = text_slice(mem_checked(length < 0 ? NULL : formatted), length);
 	free(formatted);
 	return text;
 }
 
-char *fmt(const char *format, ...)
+bool failure_of(const char **error, const char *message)
 {
-	va_list args;
-
-	va_start(args, format);
-	char *text = vfmt(format, args);
-	va_end(args);
-	return text;
-}
-
-bool failure(const char **error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	*error = vfmt(format, args);
-	va_end(args);
+	*error = message;
 	return false;
 }
 
@@ -73,6 +63,15 @@ static char *trimmed(const char *start, const char *end)
 char *text_trim(const char *text)
 {
 	return trimmed(text, text + strlen(text));
+}
+
+bool text_is_word(const char *text, const char *signs, size_t longest)
+{
+	const char *at = text;
+
+	while (isalnum((unsigned char)*at) || (*at && strchr(signs, *at)))
+		at++;
+	return !*at && at > text && (size_t)(at - text) <= longest;
 }
 
 char *text_counted(size_t count, const char *noun)
@@ -136,30 +135,14 @@ char *text_printable(const char *text)
 
 char *text_shell_word(const char *text)
 {
-	const char *at = text;
+	struct strings pieces = { 0 };
 
 	/* No "=": zsh expands a word that starts with one, as NCCL's exact lists do. */
-	while (isalnum((unsigned char)*at) || (*at && strchr("_-+.,:/@%", *at)))
-		at++;
-	if (*text && !*at)
+	if (text_is_word(text, "_-+.,:/@%", SIZE_MAX))
 		return text_copy(text);
-
-	struct text word;
-	FILE *out = text_open(&word);
-	fputc('\'', out);
-	for (at = text; *at; at++) {
-		if (*at == '\'')
-			fputs("'\\''", out);
-		else
-			fputc(*at, out);
-	}
-	fputc('\'', out);
-	return text_close(&word);
-}
-
-static bool same_letter(char a, char b)
-{
-	return tolower((unsigned char)a) == tolower((unsigned char)b);
+	for (char *rest = text_copy(text); rest;)
+		PUSH(pieces, strsep(&rest, "'"));
+	return fmt("'%s'", strings_join(pieces, "'\\''"));
 }
 
 /*
@@ -169,7 +152,7 @@ static bool same_letter(char a, char b)
 // NOLINTNEXTLINE(misc-no-recursion): at most limit deep
 static size_t edit_distance(const char *a, const char *b, size_t limit)
 {
-	while (*a && same_letter(*a, *b)) {
+	while (*a && !strncasecmp(a, b, 1)) {
 		a++;
 		b++;
 	}
@@ -181,7 +164,7 @@ static size_t edit_distance(const char *a, const char *b, size_t limit)
 	size_t rest = edit_distance(a + 1, b + 1, limit - 1);
 	rest = edit_distance(a + 1, b, rest);
 	rest = edit_distance(a, b + 1, rest);
-	if (same_letter(a[0], b[1]) && same_letter(a[1], b[0]))
+	if (!strncasecmp(a, b + 1, 1) && !strncasecmp(a + 1, b, 1))
 		rest = edit_distance(a + 2, b + 2, rest);
 	return rest + 1;
 }

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "util/vec.h"
-
-#define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* What some editors put at the start of a file in UTF-8. */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -16,12 +16,13 @@ struct strings {
 	VEC(const char *);
 };
 
-char *fmt(const char *format, ...) PRINTF(1);
+char *fmt(const char *format, ...) __attribute__((format(printf, 1, 2)));
 char *text_copy(const char *text);
 char *text_slice(const char *text, size_t length);
 
 /* Leaves a message for the caller and returns false: "return failure(error, ...);". */
-bool failure(const char **error, const char *format, ...) PRINTF(2);
+#define failure(error, ...) failure_of((error), fmt(__VA_ARGS__))
+bool failure_of(const char **error, const char *message);
 
 /* NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
@@ -30,6 +31,9 @@ bool text_equal(const char *a, const char *b);
 const char *text_after(const char *text, const char *prefix);
 
 char *text_trim(const char *text);
+
+/* Whether it has from 1 to "longest" bytes, each a letter, a digit or one of the signs. */
+bool text_is_word(const char *text, const char *signs, size_t longest);
 
 /* "1 rail", "8 rails" */
 char *text_counted(size_t count, const char *noun);

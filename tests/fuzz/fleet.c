@@ -8,7 +8,7 @@
 
 static void run_fleet(const char *text, size_t size)
 {
-	struct fleet *fleet = fleet_new(1767614400);
+	struct fleet *fleet = &(struct fleet){ .now = 1767614400 };
 	FILE *in = mem_checked(fmemopen((char *)text, size + 1, "r"));
 	const char *error;
 	struct text json;

@@ -175,15 +175,13 @@ TEST(a_child_is_fed_and_read_at_once_however_much_it_is_told)
 
 TEST(a_childs_output_is_kept_byte_for_byte_and_apart_from_its_errors)
 {
-	const char *error;
 	struct strings argv =
 		text_split("sh|-c|printf 'a\\0\\nb'; echo $SNCCL_A$SNCCL_B >&2; exit 3", "|");
 
 	setenv("SNCCL_A", "kept", 1);
 	setenv("SNCCL_B", "dropped", 1);
 
-	struct child_end end =
-		child_finish(child_start(argv, environment_without("SNCCL_B=*"), &error), NEVER);
+	struct child_end end = child_complete(argv, environment_without("SNCCL_B=*"), NEVER, NULL);
 	ck_assert(end.status == 3 && !end.late && end.size == 4);
 	ck_assert_mem_eq(end.output, "a\0\nb", 4);
 	ck_assert_str_eq(strings_join(end.errors, "|"), "kept");

@@ -23,7 +23,7 @@ static struct strings log_lines;
 
 static struct fleet_summary summary_of(const char *text)
 {
-	struct fleet *fleet = fleet_new(NOON + 86400);
+	struct fleet *fleet = &(struct fleet){ .now = NOON + 86400 };
 	FILE *in = fmemopen(text_copy(text), strlen(text), "r");
 	const char *error;
 
@@ -503,7 +503,7 @@ TEST(a_line_that_is_cut_anywhere_is_counted_and_not_fatal)
 
 TEST(the_first_releases_lines_still_count)
 {
-	struct fleet *fleet = fleet_new(NOON);
+	struct fleet *fleet = &(struct fleet){ .now = NOON };
 	FILE *in = fopen(test_source("tests/fixtures/0.1/syslog"), "re");
 	const char *error;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/fleet/causes.h"
+#include "tools/fleet/fleet.h"
 
 #include <jansson.h>
 #include <sys/param.h>
@@ -25,37 +25,37 @@
 static const char *const rail_variables[] = { "NCCL_IB_HCA", "NCCL_IB_DISABLE", "NCCL_NET" };
 
 /* A row's texts are those in its key. */
-uint32_t causes_row(struct causes *causes, struct row like)
+uint32_t causes_row(struct fleet *fleet, struct row like)
 {
 	const char *key = fmt("%d%s%c%s", like.kind, like.name, '\0', like.detail);
 	size_t size = strlen(key) + strlen(like.detail) + 2;
 	struct arena *scratch = mem_use(NULL);
-	size_t number = index_of(&causes->names, key, size);
+	size_t number = index_of(&fleet->names, key, size);
 
-	if (number == causes->rows.n) {
-		like.name = (const char *)LAST(causes->names.keys)->bytes + 1;
+	if (number == fleet->rows.n) {
+		like.name = (const char *)LAST(fleet->names.keys)->bytes + 1;
 		like.detail = like.name + strlen(like.name) + 1;
-		APPEND(causes->rows, like);
-		causes->bytes += BYTES_OF_ROW + size;
+		APPEND(fleet->rows, like);
+		fleet->bytes += BYTES_OF_ROW + size;
 	}
-	causes->rows.at[number].company = MIN(causes->rows.at[number].company, like.company);
+	fleet->rows.at[number].company = MIN(fleet->rows.at[number].company, like.company);
 	mem_use(scratch);
 	return number;
 }
 
-static void add_row(struct causes *causes, struct row like)
+static void add_row(struct fleet *fleet, struct row like)
 {
-	uint32_t number = causes_row(causes, like);
+	uint32_t number = causes_row(fleet, like);
 	struct arena *scratch = mem_use(NULL);
 
-	PUSH(LAST(*causes)->rows, number);
-	causes->bytes += BYTES_OF_NUMBER;
+	PUSH(LAST(fleet->causes)->rows, number);
+	fleet->bytes += BYTES_OF_NUMBER;
 	mem_use(scratch);
 }
 
-static bool parse_fault(struct causes *causes, json_t *fault)
+static bool parse_fault(struct fleet *fleet, json_t *fault)
 {
-	struct cause *cause = LAST(*causes);
+	struct cause *cause = LAST(fleet->causes);
 	struct strings ports = { 0 };
 	struct strings nodes = { 0 };
 	const char *code, *list, *error;
@@ -72,7 +72,7 @@ static bool parse_fault(struct causes *causes, json_t *fault)
 	}
 
 	size_t most =
-		(causes->bytes < MOST_BYTES / 2 ? WIDEST_FAULT : WIDEST_LATE_FAULT) / (ports.n + 1);
+		(fleet->bytes < MOST_BYTES / 2 ? WIDEST_FAULT : WIDEST_LATE_FAULT) / (ports.n + 1);
 	bool narrow = hostlist_expand_up_to(list, most, &nodes, &error);
 	if (!narrow && nodes.n < most)
 		return false;
@@ -89,19 +89,19 @@ static bool parse_fault(struct causes *causes, json_t *fault)
 	/* Had that many lost it at one time, their own step would have blamed the switch. */
 	cause->witness = cause->lost_link && (!blamed || nodes.n < SWITCH_NODES);
 	if (!cause->blamed)
-		add_row(causes, (struct row){ ROW_SHARED, .name = text_printable(list),
-					      strings_join(ports, ",") });
+		add_row(fleet, (struct row){ ROW_SHARED, .name = text_printable(list),
+					     strings_join(ports, ",") });
 	for (size_t i = 0; i < nodes.n && (cause->blamed || cause->lost_link); i++) {
-		add_row(causes, (struct row){ ROW_NODE, nodes.n, nodes.at[i], .detail = "" });
+		add_row(fleet, (struct row){ ROW_NODE, nodes.n, nodes.at[i], .detail = "" });
 		EACH(port, ports)
-			add_row(causes,
+			add_row(fleet,
 				(struct row){ ROW_PORT, nodes.n, nodes.at[i], .detail = *port });
 	}
 	return true;
 }
 
 /* From [USER, OVERRIDES]. */
-static bool parse_overrides(struct causes *causes, json_t *pair)
+static bool parse_overrides(struct fleet *fleet, json_t *pair)
 {
 	const char *user = json_string_value(json_array_get(pair, 0));
 
@@ -111,7 +111,7 @@ static bool parse_overrides(struct causes *causes, json_t *pair)
 			json_string_value(json_object_get(json_array_get(pair, 1), name));
 
 		if (value)
-			add_row(causes,
+			add_row(fleet,
 				(struct row){ ROW_SETTING,
 					      .name = text_printable(user ? user : "unknown"),
 					      text_printable(fmt("%s=%s", name, value)) });
@@ -120,41 +120,43 @@ static bool parse_overrides(struct causes *causes, json_t *pair)
 }
 
 /* What is parsed lives in a scratch arena. */
-static struct cause *cause_of(struct causes *causes, struct span text, bool room,
-			      bool (*parse)(struct causes *, json_t *))
+static struct cause *cause_of(struct fleet *fleet, struct span text, bool room,
+			      bool (*parse)(struct fleet *, json_t *))
 {
 	if (text.n > LONGEST_CAUSE)
 		return NULL;
 
-	size_t number = index_find(&causes->texts, text.at, text.n);
-	if (number == causes->n && room) {
+	size_t number = index_find(&fleet->texts, text.at, text.n);
+	if (number == fleet->causes.n && room) {
 		struct arena scratch = { 0 };
 		json_t *value = json_loadb(text.at, text.n, 0, NULL);
 
-		index_of(&causes->texts, text.at, text.n);
-		APPEND(*causes, (struct cause){ 0 });
-		causes->bytes += BYTES_OF_CAUSE + text.n;
+		index_of(&fleet->texts, text.at, text.n);
+		APPEND(fleet->causes, (struct cause){ 0 });
+		fleet->bytes += BYTES_OF_CAUSE + text.n;
 
 		struct arena *outer = mem_use(&scratch);
-		LAST(*causes)->broken = !parse(causes, value);
+		LAST(fleet->causes)->broken = !parse(fleet, value);
 		mem_use(outer);
 		mem_free(&scratch);
 		json_decref(value);
 	}
-	return number == causes->n || causes->at[number].broken ? NULL : &causes->at[number];
+	return number == fleet->causes.n || fleet->causes.at[number].broken ?
+		       NULL :
+		       &fleet->causes.at[number];
 }
 
-struct cause *causes_fault(struct causes *causes, struct span fault, bool room)
+struct cause *causes_fault(struct fleet *fleet, struct span fault, bool room)
 {
-	return *fault.at == '{' ? cause_of(causes, fault, room, parse_fault) : NULL;
+	return *fault.at == '{' ? cause_of(fleet, fault, room, parse_fault) : NULL;
 }
 
-struct cause *causes_overrides(struct causes *causes, const struct entry *entry, bool room)
+struct cause *causes_overrides(struct fleet *fleet, const struct entry *entry, bool room)
 {
 	struct span user = entry->user.n ? entry->user : (struct span){ "null", strlen("null") };
 	char pair[LONGEST_CAUSE + 1];
 	int length = snprintf(pair, sizeof(pair), "[%.*s,%.*s]", (int)user.n, user.at,
 			      (int)entry->overrides.n, entry->overrides.at);
 
-	return cause_of(causes, (struct span){ pair, length }, room, parse_overrides);
+	return cause_of(fleet, (struct span){ pair, length }, room, parse_overrides);
 }

@@ -2,7 +2,7 @@
 /* Which jobs each node, port, switch and setting has hurt. */
 #include <sys/param.h>
 
-#include "tools/fleet/causes.h"
+#include "tools/fleet/fleet.h"
 #include "util/hostlist.h"
 #include "watch/history.h"
 
@@ -105,13 +105,13 @@ static bool is_the_switch(struct outages outages, struct row *port, struct note 
 	return true;
 }
 
-static void count_hit(struct causes *causes, struct outages outages, struct note hit)
+static void count_hit(struct fleet *fleet, struct outages outages, struct note hit)
 {
-	const struct cause *cause = &causes->at[hit.what];
+	const struct cause *cause = &fleet->causes.at[hit.what];
 	struct row *owner = NULL; /* of the ports that follow: their node, or the nodes together */
 
 	EACH(number, cause->rows) {
-		struct row *row = &causes->rows.at[*number];
+		struct row *row = &fleet->rows.at[*number];
 
 		if (!cause->lost_link) {
 			count(row, hit.key, cause->code, cause->seen);
@@ -163,8 +163,8 @@ static void count_steps(struct notes steps, struct fleet_summary *summary)
 }
 
 /* Only a lost GPU hurts a job that uses no network. */
-static void count_jobs(struct notes steps, struct notes hits, struct causes *causes,
-		       struct outages outages, struct fleet_summary *summary)
+static void count_jobs(struct notes steps, struct notes hits, struct fleet *fleet,
+		       struct outages outages)
 {
 	while (steps.n || hits.n) {
 		uint32_t job = MIN(steps.n ? steps.at->key : UINT32_MAX,
@@ -172,36 +172,36 @@ static void count_jobs(struct notes steps, struct notes hits, struct causes *cau
 		struct notes its_steps = take_job(&steps, job);
 		struct notes its_hits = take_job(&hits, job);
 
-		count_steps(its_steps, summary);
+		count_steps(its_steps, &fleet->summary);
 		EACH(hit, its_hits)
 			if (!is_on_one_node(its_steps) ||
-			    causes->at[hit->what].code == finding_kinds[FINDING_GPU_LOST].name)
-				count_hit(causes, outages, *hit);
+			    fleet->causes.at[hit->what].code ==
+				    finding_kinds[FINDING_GPU_LOST].name)
+				count_hit(fleet, outages, *hit);
 	}
 }
 
-void notes_count(struct noted *noted, struct fleet_summary *summary)
+void notes_count(struct fleet *fleet)
 {
 	struct outages outages = { 0 };
 
 	for (size_t i = 0; i < LISTS; i++)
-		find_outages(noted->losses[i], &outages);
+		find_outages(fleet->losses[i], &outages);
 	for (size_t i = 0; i < LISTS; i++) {
-		SORT(noted->steps[i], by_value);
-		SORT(noted->hits[i], by_value);
-		count_jobs(noted->steps[i], noted->hits[i], &noted->causes, outages, summary);
-		free(noted->steps[i].at);
-		free(noted->hits[i].at);
+		SORT(fleet->steps[i], by_value);
+		SORT(fleet->hits[i], by_value);
+		count_jobs(fleet->steps[i], fleet->hits[i], fleet, outages);
+		free(fleet->steps[i].at);
+		free(fleet->hits[i].at);
 	}
 	EACH(outage, outages) {
 		if (!outage->nodes.n)
 			continue;
 
-		uint32_t number =
-			causes_row(&noted->causes,
-				   (struct row){ ROW_SHARED, .name = hostlist_fold(outage->nodes),
-						 outage->row.detail });
-		struct row *row = &noted->causes.rows.at[number];
+		uint32_t number = causes_row(
+			fleet, (struct row){ ROW_SHARED, .name = hostlist_fold(outage->nodes),
+					     outage->row.detail });
+		struct row *row = &fleet->rows.at[number];
 		size_t jobs = row->jobs + outage->row.jobs;
 
 		count(row, 0, outage->row.codes.at[0], outage->row.seen);

@@ -2,14 +2,18 @@
 #include "tools/fleet/entry.h"
 
 #include <ctype.h>
+#include <time.h>
 
 #include "util/text.h"
 
 #define TAG "snccl"
 #define RFC5424_TAG_WORD 4 /* after the version, the time and the host */
 
-#define EARLIEST 1577836800    /* 2020, before any release */
-#define MOST_AHEAD (2 * 86400) /* of this host's clock, as a wrong zone can put a time */
+#define DIGITS "0123456789"
+#define EPOCH_DIGITS 10
+#define DAY ((int64_t)86400)
+#define EARLIEST 1577836800  /* 2020, before any release */
+#define MOST_AHEAD (2 * DAY) /* of this host's clock, as a wrong zone can put a time */
 
 /* "snccl:", "snccl[712]:", or RFC 5424's bare "snccl". A datagram may have "<12>" before it. */
 static bool is_tag(struct span word)
@@ -95,6 +99,74 @@ static bool take_members(struct span object, struct entry *entry)
 	       (entry->event.n || entry->outcome.n || entry->faults.n);
 }
 
+/* mktime() looks at the zone's file on every call. An offset holds for a quarter of an hour. */
+static int64_t from_local(struct tm fields)
+{
+	static struct tm local;
+	static time_t quarter = -1;
+	time_t as_utc = timegm(&fields);
+
+	if (as_utc / 900 != quarter) {
+		quarter = as_utc / 900;
+		localtime_r(&as_utc, &local);
+		localtime_r(&(time_t){ as_utc - local.tm_gmtoff }, &local);
+	}
+	return as_utc - local.tm_gmtoff;
+}
+
+/* From what follows "2026-01-05T09:30:12": ".123456+01:00", "+0100", "Z", " UTC" or no zone. */
+static int64_t iso_time(struct tm fields, const char *rest)
+{
+	struct tm zone = { 0 };
+
+	rest += strspn(rest, "." DIGITS);
+	if (*rest == ' ' ? text_after(rest, " UTC") : strptime(rest, "%z", &zone))
+		return timegm(&fields) - zone.tm_gmtoff;
+	return from_local(fields);
+}
+
+/* "Jan  5 09:30:12". The zone of the host that wrote it may be a day ahead. */
+static int64_t bsd_time(struct tm fields, const char *date, int64_t not_after)
+{
+	/* strptime() is slow to find a month's name. */
+	static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+	const char *month = memmem(months, strlen(months), date, 3);
+	struct tm latest;
+
+	if (!month || !strptime(date + 3, " %d ", &fields) ||
+	    !gmtime_r(&(time_t){ not_after + 2 * DAY }, &latest))
+		return 0;
+	fields.tm_mon = (int)(month - months) / 3;
+	fields.tm_year = latest.tm_year - (fields.tm_mon * 32 + fields.tm_mday >
+					   latest.tm_mon * 32 + latest.tm_mday);
+	return from_local(fields);
+}
+
+/*
+ * The first time in the header, in seconds since 1970, or 0 if it has none. A time without a zone
+ * is local. One without a year gets the latest that does not put it days after "not_after".
+ */
+static int64_t timestamp_find(struct span header, int64_t not_after)
+{
+	const size_t bsd_date = strlen("Jan  5 ");
+	const size_t iso_date = strlen("2026-01-05T");
+
+	if (strspn(header.at, DIGITS) == EPOCH_DIGITS && header.at[EPOCH_DIGITS] == '.')
+		return span_number(header);
+	for (size_t i = bsd_date; i + strlen("09:30:12") <= header.n; i++) {
+		const char *at = header.at + i;
+		struct tm fields = { 0 };
+		const char *rest =
+			at[2] == ':' && at[5] == ':' ? strptime(at, "%T", &fields) : NULL;
+
+		if (rest && i >= iso_date && strptime(at - iso_date, "%F", &fields) == at - 1)
+			return iso_time(fields, rest);
+		if (rest && isupper((unsigned char)*(at - bsd_date)))
+			return bsd_time(fields, at - bsd_date, not_after);
+	}
+	return 0;
+}
+
 /* A host whose clock is wrong still tells of real faults, so only the time is left out. */
 static int64_t credible(int64_t time, int64_t otherwise, int64_t now)
 {
@@ -178,10 +250,9 @@ static void take_json(struct envelope *record, char *text, size_t length)
 
 		if (is_any(key, "@timestamp", "ISODATE", "timereported"))
 			record->header = value;
-		if (is_any(key, "MESSAGE", "message", "msg") && *bytes == '[')
-			value = from_bytes(bytes, value.n);
-		else if (is_any(key, "MESSAGE", "message", "msg"))
-			value = unescaped(bytes, value.n);
+		if (is_any(key, "MESSAGE", "message", "msg"))
+			value = *bytes == '[' ? from_bytes(bytes, value.n) :
+						unescaped(bytes, value.n);
 		take_field(record, key, span_unquoted(value));
 	}
 }

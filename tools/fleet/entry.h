@@ -54,9 +54,3 @@ struct entry entry_read(char *line, size_t length, int64_t now);
 bool record_ends(const struct envelope *record, struct span line);
 bool record_add(struct envelope *record, char *line, size_t length);
 struct entry record_read(struct envelope record, int64_t now);
-
-/*
- * The first time in the header, in seconds since 1970, or 0 if it has none. A time without a zone
- * is local. One without a year gets the latest that does not put it days after "not_after".
- */
-int64_t timestamp_find(struct span header, int64_t not_after);

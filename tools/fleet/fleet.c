@@ -3,27 +3,10 @@
 #include <limits.h>
 #include <pwd.h>
 
-#include "tools/fleet/causes.h"
+#include "tools/fleet/fleet.h"
 
 /* Of a fault's rows. They hold enough nodes to show a switch. */
 #define MOST_WITNESSES 64
-
-/* A user that the journal names as a line's writer. */
-struct writer {
-	uint32_t name; /* the hash of the name that its last line gave */
-	bool lies;
-	size_t bytes; /* that its faults take */
-};
-
-struct fleet {
-	int64_t now;
-	struct noted noted;
-	struct envelope record; /* one of several lines, as far as it has been read */
-	struct arena record_arena;
-	struct index uids; /* numbers the writers */
-	VEC(struct writer) writers;
-	struct fleet_summary summary;
-};
 
 static uint32_t hash_of(struct span text)
 {
@@ -96,7 +79,7 @@ static void note_step(struct fleet *fleet, const struct entry *entry)
 	uint32_t which = hash_of(entry->step) + (uint32_t)span_number(entry->written) * 65599;
 	uint32_t job = job_number(entry);
 
-	APPEND(fleet->noted.steps[job % LISTS],
+	APPEND(fleet->steps[job % LISTS],
 	       (struct note){ job, only_node(entry),
 			      which << FLAG_BITS | (script ? SCRIPT_BIT : 0) | class_of(entry) });
 	fleet->summary.unnamed +=
@@ -104,20 +87,20 @@ static void note_step(struct fleet *fleet, const struct entry *entry)
 		(has_finding(entry, "rail-dropped") || has_finding(entry, "tcp-fallback"));
 }
 
-static void note_hit(struct noted *noted, const struct entry *entry, struct cause *cause)
+static void note_hit(struct fleet *fleet, const struct entry *entry, struct cause *cause)
 {
 	uint32_t job = job_number(entry);
 
 	period_add(&cause->seen, entry->time);
-	APPEND(noted->hits[job % LISTS],
-	       (struct note){ job, entry->moment, cause - noted->causes.at });
+	APPEND(fleet->hits[job % LISTS],
+	       (struct note){ job, entry->moment, cause - fleet->causes.at });
 	for (size_t i = 0;
 	     cause->witness && entry->moment && i < cause->rows.n && i < MOST_WITNESSES; i++) {
-		const struct row *row = &noted->causes.rows.at[cause->rows.at[i]];
+		const struct row *row = &fleet->rows.at[cause->rows.at[i]];
 		uint32_t port = port_key(row->detail);
 
 		if (row->kind == ROW_PORT)
-			APPEND(noted->losses[port / (UINT32_MAX / LISTS + 1)],
+			APPEND(fleet->losses[port / (UINT32_MAX / LISTS + 1)],
 			       (struct note){ port, entry->moment, cause->rows.at[i] });
 	}
 }
@@ -140,7 +123,7 @@ static bool is_the_lists(const struct entry *entry, const struct cause *cause)
 }
 
 /* A user's values cost rails if more were lost than the step's faults account for. */
-static bool note_causes(struct noted *noted, const struct entry *entry, bool room)
+static bool note_causes(struct fleet *fleet, const struct entry *entry, bool room)
 {
 	struct span faults = entry->faults;
 	int64_t lost = rails_lost(entry);
@@ -149,15 +132,15 @@ static bool note_causes(struct noted *noted, const struct entry *entry, bool roo
 	if (!lost && entry->overrides.n > strlen("{}"))
 		lost = switched_verbs_off(entry);
 	for (struct span fault; span_next_item(&faults, &fault); lost -= cause->ports) {
-		if (!(cause = causes_fault(&noted->causes, fault, room)))
+		if (!(cause = causes_fault(fleet, fault, room)))
 			return false;
 		if (!is_the_lists(entry, cause))
-			note_hit(noted, entry, cause);
+			note_hit(fleet, entry, cause);
 	}
 	if (lost <= 0 || entry->overrides.n <= strlen("{}"))
 		return true;
-	if ((cause = causes_overrides(&noted->causes, entry, room)))
-		note_hit(noted, entry, cause);
+	if ((cause = causes_overrides(fleet, entry, room)))
+		note_hit(fleet, entry, cause);
 	return cause != NULL;
 }
 
@@ -188,13 +171,13 @@ static enum line_kind take_entry(struct fleet *fleet, struct entry entry)
 		return entry.kind;
 
 	struct writer *writer = writer_of(fleet, &entry);
-	size_t before = fleet->noted.causes.bytes;
+	size_t before = fleet->bytes;
 	bool room = before < MOST_BYTES && (!entry.uid || writer->bytes < MOST_BYTES / 2);
 	if (writer->lies)
 		return LINE_FORGED;
 
-	bool whole = note_causes(&fleet->noted, &entry, room);
-	writer->bytes += fleet->noted.causes.bytes - before;
+	bool whole = note_causes(fleet, &entry, room);
+	writer->bytes += fleet->bytes - before;
 	fleet->summary.no_room += !whole && !room;
 	if (!whole)
 		return LINE_BROKEN;
@@ -228,14 +211,6 @@ const char *fleet_take_line(void *context, struct line line)
 	return NULL;
 }
 
-struct fleet *fleet_new(int64_t now)
-{
-	struct fleet *fleet = NEW(struct fleet);
-
-	fleet->now = now;
-	return fleet;
-}
-
 /* Of two that hurt as many jobs, the one that was named in less company is the likelier. */
 static int by_rank(const void *left, const void *right)
 {
@@ -252,17 +227,15 @@ static int by_rank(const void *left, const void *right)
 
 struct fleet_summary fleet_finish(struct fleet *fleet)
 {
-	struct causes *causes = &fleet->noted.causes;
-
 	end_record(fleet);
-	notes_count(&fleet->noted, &fleet->summary);
-	SORT(causes->rows, by_rank);
-	EACH(row, causes->rows) {
+	notes_count(fleet);
+	SORT(fleet->rows, by_rank);
+	EACH(row, fleet->rows) {
 		strings_sort(&row->codes);
 		if (row->jobs)
 			PUSH(fleet->summary.ranked[row->kind], *row);
 	}
-	free(causes->rows.at);
-	free(causes->at);
+	free(fleet->rows.at);
+	free(fleet->causes.at);
 	return fleet->summary;
 }

@@ -7,7 +7,6 @@
 #include "tools/health/drain.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "util/index.h"
@@ -141,21 +140,6 @@ static const struct slurm_node *look(const char *node, bool whole, struct slurm_
 	return NULL;
 }
 
-/* Why the node may not be drained now, or NULL. It gives the time until the node's turn too. */
-static const char *obstacle(const char *node, const char *reason, int *turn_ms)
-{
-	struct slurm_nodes rows;
-	const char *error;
-	const struct slurm_node *own = look(node, true, &rows, &error);
-
-	if (!own)
-		return fmt("not drained: %s", error);
-	*turn_ms = (int)((size_t)(own - rows.at) * MIN(TURN_MS * rows.n, ALL_TURNS_MS) / rows.n);
-	if (taken(own))
-		return taken(own);
-	return drain_has_room(rows, node, reason) ? NULL : NO_ROOM;
-}
-
 /* Gives a node that snccl has taken out the state and the reason that it should have now. */
 static const char *keep_out(const struct slurm_node *own, const char *reason, bool held)
 {
@@ -197,18 +181,25 @@ static const char *confirm(const char *node, const char *reason)
 					     fmt("drained, perhaps past the limit: %s", error);
 }
 
+/* A node that must wait for its turn looks again afterwards. */
 static const char *drain_within_limits(const char *node, const char *reason)
 {
-	int turn_ms = 0;
-	const char *why = obstacle(node, reason, &turn_ms);
+	struct slurm_nodes rows;
 	const char *error;
 
-	if (!why && turn_ms) {
-		poll(NULL, 0, turn_ms);
-		why = obstacle(node, reason, &turn_ms);
+	for (bool waited = false;; waited = true) {
+		const struct slurm_node *own = look(node, true, &rows, &error);
+
+		if (!own)
+			return fmt("not drained: %s", error);
+		if (taken(own) || !drain_has_room(rows, node, reason))
+			return taken(own) ?: NO_ROOM;
+
+		size_t turn_ms = (own - rows.at) * MIN(TURN_MS * rows.n, ALL_TURNS_MS) / rows.n;
+		if (waited || !turn_ms)
+			break;
+		poll(NULL, 0, (int)turn_ms);
 	}
-	if (why)
-		return why;
 	return slurm_update(node, "FAIL", reason, &error) ? confirm(node, reason) :
 							    fmt("not drained: %s", error);
 }

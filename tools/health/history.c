@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -71,7 +70,6 @@ int history_open(const char *folder, const char *node, struct history *history, 
 	int fd = open_privately(folder, node);
 	char *line = NEW_N(char, LARGEST_FILE + 1);
 	struct history saved = { 0 };
-	struct codec codec;
 
 	*history = (struct history){ .well_since = NO_TIME };
 	if (fd < 0) {
@@ -83,24 +81,17 @@ int history_open(const char *folder, const char *node, struct history *history, 
 		failure(error, "another health check is still running");
 		return -1;
 	}
-	if (read(fd, line, LARGEST_FILE) > 0) {
-		codec_read(&codec, strsep(&line, "\n"));
-		code_history(&codec, &saved);
-		if (line && codec_read_all(&codec))
-			*history = saved;
-	}
+	if (read(fd, line, LARGEST_FILE) > 0 && strchr(line, '\n') &&
+	    DECODE(code_history, strsep(&line, "\n"), &saved))
+		*history = saved;
 	return fd;
 }
 
 /* The line's end marks it as whole, and whatever follows it is not read. */
 bool history_save(int fd, struct history history, const char **error)
 {
-	struct codec codec;
+	const char *line = fmt("%s\n", ENCODE(code_history, &history));
 
-	codec_write(&codec);
-	code_history(&codec, &history);
-
-	const char *line = fmt("%s\n", codec_written(&codec));
 	return pwrite(fd, line, strlen(line), 0) == (ssize_t)strlen(line) ||
 	       failure(error, "cannot write to " HISTORY_FOLDER ": %s", strerror(errno));
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <string.h>
 
 #include "tools/health/drain.h"
 #include "util/child.h"
@@ -56,7 +55,6 @@ static bool ask(const char *command, const char *prefix, struct strings *lines)
 {
 	const char *error;
 
-	*lines = (struct strings){ 0 };
 	return child_run(text_split(command, " "), prefix, PATIENCE_MS, lines, &error);
 }
 
