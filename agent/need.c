@@ -141,8 +141,9 @@ static void note_program(struct reading *reading, struct strings words, size_t f
 		return;
 	if (names(program, LAUNCHERS))
 		raise_need(reading, NEED_ALL_NODES);
-	reading->starts_local_ranks |= names(program, LOCAL_LAUNCHERS) ||
-				       is_any(strings_join(words, " "), "* -m torch.distributed.*|*ray start*");
+	reading->starts_local_ranks |=
+		names(program, LOCAL_LAUNCHERS) ||
+		is_any(strings_join(words, " "), "* -m torch.distributed.*|*ray start*");
 }
 
 static void read_text(struct reading *reading, const char *text, enum context context, int depth);

@@ -43,7 +43,7 @@ struct node_group {
 };
 
 struct job_agreement {
-	const char *leader; /* as in struct job_step; a job that this one submits inherits nothing */
+	const char *leader;   /* as in struct job_step; a job submitted from it inherits nothing */
 	const char *nodelist; /* of all components, in the order that master_node counts in */
 	const char *profiles; /* those that it was made with */
 	const char *refusal;  /* why there are no groups; NULL if the nodes agreed */

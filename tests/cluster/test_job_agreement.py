@@ -86,7 +86,8 @@ def test_whole_nodes_count_as_gpu_jobs_unless_they_have_none(start):
 
 def test_a_refusal_stops_the_partial_steps_but_not_the_script(start):
     step = start(ib_nodes(3)).sbatch(f"""{MPIRUN}{DUMP} script
-        srun -N2 -n2 -xn1 sh -c '{DUMP} refused' orted || srun -N1 -n1 -wn2 {DUMP} refused || echo both refused
+        srun -N2 -n2 -xn1 sh -c '{DUMP} refused' orted ||
+            srun -N1 -n1 -wn2 {DUMP} refused || echo both refused
         srun -N1 -n1 -wn2 --nccl-profile=ib {DUMP} part
         srun --nccl-profile=ib {DUMP} own""", DSCP26)
     assert_policy_only(step.only("script"), "n1")

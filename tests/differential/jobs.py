@@ -109,4 +109,5 @@ def random_job(random: Random) -> Job:
     shape = random.choice(list(SHAPES))
     # Under salloc, the script has no node of the job to start a rank on.
     entries = ENTRIES[:-1] if shape == "first rank in the script" else ENTRIES
-    return Job(shape, *map(random.choice, (entries, PRELUDES, WRAPPERS, GPUS, POLICIES)))
+    return Job(shape, random.choice(entries), random.choice(PRELUDES), random.choice(WRAPPERS),
+               random.choice(GPUS), random.choice(POLICIES))
