@@ -82,7 +82,7 @@ def run_turn(prefix: Path, seed: int, turn: int) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tests/soak/run", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev soak innocent", description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="where snccl is installed")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--turns", type=int, default=200, help="each has one job")

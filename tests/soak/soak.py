@@ -140,7 +140,7 @@ def run_lane(prefix: Path, seed: int, turns: range) -> Counter[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tests/soak/run", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev soak faults", description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="where snccl is installed")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--turns", type=int, default=500, help="each has one step, or three")
