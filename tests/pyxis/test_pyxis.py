@@ -5,7 +5,7 @@ import pytest
 
 from rig import DUMP, HOME, roce_nodes
 from rig.containers import IMAGE, MOUNTS, make_image
-from support import DSCP26, EIGHT, SEVEN, assert_agreed, uneven_nodes
+from support import DSCP26, EIGHT, SEVEN, assert_agreed, script_in_manual, uneven_nodes
 
 # By its full name, srun gets no container but the one that the test asks for.
 SRUN = "/usr/bin/srun"
@@ -61,3 +61,14 @@ def test_a_script_that_is_itself_in_a_container_draws_no_warning(start):
 def test_an_image_named_in_the_environment_is_not_for_snccls_own_steps(start):
     step = start(uneven_nodes()).salloc("snccl env", PYXIS_CONTAINER_IMAGE=IMAGE)
     assert step.status == 0 and SEVEN in step.output
+
+
+def test_the_manuals_script_with_a_stand_in_for_torchrun(start):
+    cluster = start(roce_nodes(2))
+    cluster.write("job.sh", script_in_manual("Containers").replace("srun", SRUN, 1).replace(
+        "/dev/infiniband,", f"{MOUNTS},/dev/infiniband,"))
+    cluster.write("train.py", f"exec {DUMP}\n")
+    cluster.write("bin/torchrun", '#!/bin/sh\nexec sh "$@"\n')
+    make_image(cluster.sandbox, IMAGE, PATH="/work/bin:/usr/bin")
+    step = cluster.wait_job(int(cluster.run("sbatch", "--parsable", "job.sh", IMAGE=IMAGE).output))
+    assert (step.value("NCCL_IB_HCA"), step.value("PET_NNODES"), step.output) == (EIGHT, "2", "")
