@@ -12,7 +12,7 @@
 %bcond_without check
 
 Name:           snccl
-Version:        0.2.0
+Version:        0.3.0
 Release:        1.slurm%{slurm_release}%{?dist}
 Summary:        Slurm plugin that gives GPU jobs the right NCCL network settings
 License:        GPL-2.0-or-later
@@ -83,6 +83,11 @@ fi
 %{_mandir}/man8/spank_snccl.8*
 
 %changelog
+* Sat Jan 02 2027 snccl maintainers <snccl@example.org> - 0.3.0-1
+- Add snccl why, snccl survey and --nccl-on-fault=requeue.
+- Take a step number only for a script that needs the job's agreement.
+- NEWS has the other changes, and the steps to upgrade.
+
 * Tue Dec 29 2026 snccl maintainers <snccl@example.org> - 0.2.0-1
 - Test each rail with an RDMA write at launch.
 - Choose rails by topology and role.

@@ -1,6 +1,6 @@
 # The pages keep their folder, so that the links between them and the README hold. They also
-# link to the licence and to the sources of the man pages, which read as plain text.
-dist_doc_DATA = $(srcdir)/*.md COPYING
+# link to the licence, NEWS and the sources of the man pages, which read as plain text.
+dist_doc_DATA = $(srcdir)/*.md COPYING NEWS
 pagesdir = $(docdir)/docs
 dist_pages_DATA = $(srcdir)/docs/*.md $(srcdir)/docs/*.scd
 machinesdir = $(pagesdir)/machines

@@ -12,10 +12,8 @@ snccl - show, plan and check the NCCL network settings of Slurm jobs
 # DESCRIPTION
 
 The plugin *spank_snccl*(8) gives each GPU job the NCCL variables that work on
-all of its nodes. This program shows what the plugin sees and what it would
-choose, tests the result with real traffic, and finds mistakes in job scripts
-and in NCCL's logs. It also finds the nodes that hurt jobs, and drains sick ones.
-Only *health* needs root.
+all of its nodes. This program shows what it would choose, tests the fabric, and
+says why jobs failed. Only *health* needs root.
 
 Every command takes *--help*, and *--json* to print its result as JSON.
 
@@ -28,9 +26,8 @@ odd, what enabling snccl would change, and what it cannot know. It goes by the
 policy whatever its mode, and needs no plugin. It exits with 1 if a node is odd
 or does not answer.
 
-It takes its nodes as *check* does, and each rail carries the handshake. A node
-that is silent for 30 s after the others is left out. Saved inventories need no
-Slurm; if one is unreadable, the others are surveyed and no policy is written.
+It takes its nodes as *check* does, and leaves out one that is silent for 30 s
+after the others. If a saved inventory is unreadable, no policy is written.
 
 *--write-policy* _FILE_
 	Write a policy that names and counts each model's rails, and refuses no job.
@@ -89,13 +86,9 @@ traffic. With no inventory, it gives the policy's values alone.
 
 ## env [OPTION...]
 
-Agrees over all nodes of the job, and prints the settings as shell exports. A
-batch script starts with such an agreement, so use this under plain salloc, or to
-agree again. Later steps on some of the job's nodes inherit it, each node with
-its own names. If it fails, the output is *false*, so that *eval* fails too.
-
-It waits for no running step. If Slurm cannot give it the job's GPUs at once, it
-counts all of each node's GPUs.
+Agrees over all nodes of the job, and prints the settings as shell exports, for
+*eval*. Later steps on some of the job's nodes inherit the agreement. If it fails,
+the output is *false*.
 
 *-p*, *--profile* _NAMES_
 	Profiles, in place of the job's.
@@ -114,11 +107,11 @@ counts all of each node's GPUs.
 Starts a step with the settings that a job would get, checks each host, and
 sends real traffic over every rail. It names what is faulty, and ends with the
 nodes to exclude. Inside an allocation, or with srun's --jobid, it takes all of
-that job's nodes. Options that are not its own go to *srun*(1).
+that job's nodes. Other options go to *srun*(1), but those for its stdio.
 
 *--nccl-tests* _PATH_
-	Then run this all_reduce_perf on the same nodes, and report its bus
-	bandwidth.
+	If the fabric is sound, run this MPI build of all_reduce_perf with one task a
+	node, for at most 10 minutes, and report its bus bandwidth.
 
 *--local*
 	Check only this host, with no job and no traffic. The policy says which
@@ -141,9 +134,8 @@ Slurm drains a node for good if its Prolog or Epilog fails. So there the status
 is 0 in place of 2, and always 0 with *--drain*.
 
 *--drain*
-	Drain a sick node, and resume it once it is well again. It touches no drain
-	but its own, and drains only a small share of any partition. It does nothing
-	if the policy is broken or the controller is silent.
+	Drain a sick node, or set it to FAIL while it has jobs, and resume it once it
+	is well. It does nothing if the policy is broken or the controller is silent.
 
 *--settle*=_SECONDS_
 	How long a node must be well before it is resumed. The default is 600.
@@ -221,14 +213,7 @@ is standard input.
 
 # EXIT STATUS
 
-*0*
-	Fine.
-
-*1*
-	Problems were found.
-
-*2*
-	Bad usage or input.
+0 is fine, 1 means that problems were found, and 2 is bad usage or input.
 
 # ENVIRONMENT
 
@@ -254,36 +239,6 @@ _DATADIR/snccl/examples/_
 
 _DOCDIR/_
 	The manual, with the formats and the lists of codes.
-
-# EXAMPLES
-
-Save a cluster, and see what a profile would give it:
-
-```
-srun -N4 --ntasks-per-node=1 -o %N.json snccl show --json
-snccl plan --profile roce-dscp26 *.json
-```
-
-In a batch script, stop on a faulty fabric, and then start mpirun:
-
-```
-snccl check || exit
-mpirun ./train
-```
-
-Find out why a job was slow:
-
-```
-snccl why 1234
-snccl lint job.sh
-snccl logs slurm-1234.out
-```
-
-Find the nodes that hurt yesterday's jobs:
-
-```
-journalctl -t snccl --since yesterday | snccl fleet
-```
 
 # SEE ALSO
 

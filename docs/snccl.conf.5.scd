@@ -11,34 +11,20 @@ _SYSCONFDIR_/slurm/snccl.conf.d/\*.conf
 
 # DESCRIPTION
 
-Each node reads these files for each job step, so a change needs no restart. They
-may be absent. The files in the folder are read after the main one, in the byte
-order of their names. The plugin takes another path from *config=* in
-plugstack.conf, and *snccl*(1) from *--config* or *SNCCL_CONFIG*.
-
-Slurm does not hand these files out, even in a configless cluster. Copy them to
-every node and submit host, or keep them on a shared file system.
+Each node reads these files for each job step. They may be absent. The files in
+the folder are read after the main one, in the byte order of their names. Slurm
+does not hand them out, so copy them to every node and submit host, or name one on
+a shared file system with *config=* in plugstack.conf.
 
 ```
 [site]
 dscp = 26                  # NCCL_IB_TC = 104
 NCCL_DEBUG = WARN          # the user may change it
 pin NCCL_IB_TIMEOUT = 22   # the user may not
-exclude-hcas = mlx5_bond_*
-
-[partition h100]
-profile = lossless
-allow-profiles = lossless, tcp, debug, torch
 
 [nodes old-racks]
 match = gpu[001-064]
 interfaces = bond0, 10.1.0.0/16
-
-[profile lossless]
-description = Our RoCE fabric
-extends = roce
-min-rails = 8
-prepend LD_LIBRARY_PATH = /opt/hpcx/lib
 ```
 
 # SYNTAX
@@ -127,15 +113,26 @@ shell, and must match the whole name.
 *handshake* = *on* | *off*
 	Whether each rail must carry an RDMA write at launch. The default is *on*.
 
-*job-agreement* = *on* | *off*
-	Whether a job's nodes agree before its script starts, which takes a step
-	number. The default is *on*.
+*job-agreement* = *auto* | *always* | *off*
+	Whether a job's nodes agree before its script starts, which takes step 0.
+	*auto*, the default, does so for a script that shows the need. *on* is *auto*.
 
 *watch* = *on* | *off*
-	Whether the links are watched while the tasks run. The default is *on*.
+	Whether links and ranks are watched. The default is *on*.
+
+*record* = *on* | *off* | _FOLDER_
+	Where steps leave their record for *snccl why*. *on*, the default, is
+	~/.local/state/snccl. A folder starts with ~/, or with / for all users; make
+	that one root's, with mode 1777. Nothing is recorded while observing.
+
+*on-fault* = *warn* | *requeue*
+	The default for *--nccl-on-fault*.
 
 *report* = *on* | *off*
 	Whether every step acts as with *--nccl-report*. The default is *off*.
+
+*export-prefix* = _LIST_
+	Each of snccl's variables is also exported with these prefixes.
 
 ## The network
 
@@ -197,8 +194,8 @@ A variable's value may hold these. If one has no value, the variable is left
 out. ${rank}, ${local_rank} and ${local_gpu} must be the whole value.
 
 [[ ${ifname}, ${ifnames}, ${address}
-:[ The chosen interface, all of them, and this node's address. The names have no
-   value where only IPv6 is proven and the interface has IPv4 too
+:[ The chosen interface, all of them, and this node's address. A one-node job has
+   no names, and the address 127.0.0.1
 |  ${subnet}
 :  The chosen network, as 10.1.0.0/24, if one IPv4 subnet holds all nodes
 |  ${hcas}
@@ -254,8 +251,8 @@ Keys follow the same order, with these rules:
 - *none* leaves only *mode* and the pins. To keep *ignore-user*, pin it.
 - A job on one node skips a default whose fabric is *external*. A step on one
   node gets no profile's unpinned NCCL_NET that names such a plugin.
-- A script's partial steps follow its NCCL_IB_HCA, NCCL_IB_DISABLE and NCCL_NET,
-  even against a pin or *ignore-user*, so that all ranks have the same ports.
+- A launcher's daemons, such as mpirun's, follow what the script set and all ranks
+  must share, even against a pin or *ignore-user*.
 
 NCCL_IB_HCA and NCCL_SOCKET_IFNAME in /etc/nccl.conf narrow the candidates, and
 detection goes on within them.

@@ -13,42 +13,31 @@ In plugstack.conf:
 
 # DESCRIPTION
 
-Before a step's tasks start, each node says which RDMA ports and interfaces it
-has, and tests them with a little traffic. srun picks those that work for all, and
-each node turns that choice into variables such as NCCL_IB_HCA and
-NCCL_SOCKET_IFNAME. If one of those links fails while the tasks run, the user is
-told.
-
-These _detected_ values go to all nodes of a step or to none. _Policy_ values,
-from profiles and *snccl.conf*(5), do not depend on other nodes and are exported
-either way. A user's own value stays, unless the policy pins or ignores it.
-
-A one-node job decides alone. In a larger job, each step of two or more nodes
-agrees afresh. A batch script, a one-node step, and a step on all nodes but the
-first are parts of something larger, such as mpirun. They use the job's
-agreement, which an extra step named snccl-env makes before the script starts.
+Before a step's tasks start, its nodes test their RDMA ports and interfaces, agree
+on those that work for all, and export variables such as NCCL_IB_HCA and
+NCCL_SOCKET_IFNAME. While the tasks run, their links and ranks are watched.
+concepts.md in the manual says which steps get what.
 
 # SWITCHING IT ON
 
-Installing changes nothing. Add the line above to plugstack.conf, once, on the
-compute nodes and wherever srun, sbatch or salloc run. It holds from the next
-step, with no restart. With the .deb and Debian's or Ubuntu's Slurm, as root:
+Add the line above to plugstack.conf, once, on the compute nodes and wherever
+srun, sbatch or salloc run. It holds from the next step. With the .deb and
+Debian's or Ubuntu's Slurm, to observe first:
 
 ```
-echo 'required spank_snccl.so' > /etc/slurm/plugstack.conf.d/snccl.conf
+echo 'required spank_snccl.so mode=observe' > /etc/slurm/plugstack.conf.d/snccl.conf
 ```
 
-Otherwise plugstack.conf is beside slurm.conf, unless *PlugStackConfig* says
-otherwise. Put the line after that of pyxis. If *PluginDir* does not include the
-plugin's folder, give its full path, which is under FILES. A firewall must let
-the nodes reach srun's host on *SrunPortRange*, and each other on any TCP port.
+Otherwise plugstack.conf is beside slurm.conf. Put the line after that of pyxis,
+which copies an image's variables over the job's. If *PluginDir* does not include
+the plugin's folder, give its full path.
 
 Configless Slurm hands out plugstack.conf, but neither the files that it includes
-nor the policy file.
+nor the policy. So put the line into the controller's file itself, and run
+*scontrol reconfigure*.
 
-This build loads only into Slurm SLURMRELEASE. While a *required* plugin is
-missing or built for another release, Slurm runs no job on that host. So rebuild
-it for each new release, and delete the line before you remove it.
+This build loads only into Slurm SLURMRELEASE. Rebuild it for each new release,
+and delete the line before you remove it.
 
 # ARGUMENTS
 
@@ -93,10 +82,8 @@ An option of sbatch or salloc holds for the job's steps.
 	Print each variable and port with its reason, or why the step gets nothing.
 
 *--nccl-report*
-	When a step ends, print the bytes that each rail, priority
-	and interface sent, and warn if a rail stayed idle or the data took another
-	way than planned, or if a port lost far more packets than its peers. The
-	counters are per port, so they include other jobs' traffic.
+	When a step ends, print the bytes that each rail, priority and interface
+	sent, and warn of an idle rail, a wrong path or a port that lost packets.
 
 *--nccl-on-fault*=requeue|warn
 	With *requeue*, a batch job is requeued without a node that costs a launch
@@ -106,29 +93,9 @@ An option of sbatch or salloc holds for the job's steps.
 
 # DIAGNOSTICS
 
-A healthy step prints nothing. A finding goes to the user's standard error, once
-per step, with the nodes, a remedy and a stable code:
-
-```
-snccl: warning: gpu[07,31]: mlx5_5 is down; using 7 of 8 rails on
-every node; --exclude=gpu[07,31] avoids this [rail-dropped]
-```
-
-After a warning the tasks start, and after an error none does. An unknown or
-disallowed profile is refused, at submission where the submit host can tell. If
-the policy is broken or the nodes cannot agree, every node gets policy values
-only, unless *strict* is given. The plugin never drains a node.
-
-Each step that it serves leaves a JSON line in syslog, tagged snccl, and so does
-each fault during the run. *snccl fleet* sums them up.
-
-# PROCESSES
-
-The plugin links only libc, and parses no file or network message. slurmstepd
-starts one *snccl agent* for each step, as the job's user. srun starts one
-*snccl coordinator* for a step of several nodes, or for a report. Under
-*--nccl-on-fault=requeue* that one runs scontrol and sbatch, and may outlive a
-launcher's step by ten seconds.
+A healthy step prints nothing. A finding goes to the user's standard error with
+the nodes, a remedy and a code, and to syslog with the tag snccl. After a warning
+the tasks start, and after an error none does. The plugin never drains a node.
 
 # ENVIRONMENT
 
@@ -148,8 +115,7 @@ _SYSCONFDIR/slurm/snccl.conf_
 	The default policy file.
 
 _DOCDIR/_
-	The manual. findings.md lists the codes, and admins.md covers failures and
-	upgrades.
+	The manual.
 
 # SEE ALSO
 

@@ -25,10 +25,10 @@ def only_in_the_throw_away_root():
 
 @pytest.fixture
 def switch_on():
-    """The manual's one step."""
+    """The manual's line, once the observing is over."""
     step = re.search(r"^echo .* > /etc/slurm/.*", (TOP / "docs/admins.md").read_text(), re.M)[0]
     assert step in (TOP / "docs/spank_snccl.8.scd").read_text()
-    return step
+    return step.replace(" mode=observe", "")
 
 
 @pytest.fixture

@@ -27,14 +27,20 @@ static const char *table_of_codes(void)
 
 	for (const struct finding_kind *kind = finding_kinds; kind < finding_kinds + FINDING_COUNT;
 	     kind++) {
+		bool of_step = kind->source == SOURCE_STEP; /* syslog has only their codes */
+
 		if (kind == finding_kinds || kind->source != kind[-1].source)
-			fprintf(out, "\n## %s\n\n| Code | Meaning | Remedy |\n|---|---|---|\n",
-				titles[kind->source]);
-		fprintf(out, "| `%s` | %s | %s%s |\n", kind->name, in_markdown(kind->meaning),
-			!kind->excludable ? "" :
-			kind->remedy	  ? "`--exclude=` the nodes, or " :
-					    "`--exclude=` the nodes",
-			kind->remedy ? in_markdown(kind->remedy) : "");
+			fprintf(out, "\n## %s\n\n| Code | Meaning |%s\n|---|---|%s\n",
+				titles[kind->source], of_step ? " Remedy |" : "",
+				of_step ? "---|" : "");
+		fprintf(out, "| `%s` | %s |", kind->name, in_markdown(kind->meaning));
+		if (of_step)
+			fprintf(out, " %s%s |",
+				!kind->excludable ? "" :
+				kind->remedy	  ? "`--exclude=` the nodes, or " :
+						    "`--exclude=` the nodes",
+				kind->remedy ? in_markdown(kind->remedy) : "");
+		fputc('\n', out);
 	}
 	return text_close(&text);
 }

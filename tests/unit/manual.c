@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The manual's list of variables ends its page, and comes from the table. */
 #include <limits.h>
+#include <string.h>
 
 #include "nccl/variable_table.h"
 #include "tests/unit/test.h"
@@ -42,7 +43,7 @@ static void write_variable(FILE *out, const struct known_variable *variable)
 		fprintf(out, "| `%s` | | No effect after %s%s | |\n", variable->name,
 			variable->meaning,
 			variable->successor ? fmt("; now `%s`", variable->successor) : "");
-	else
+	else if (variable->traits & MUST_MATCH || strcmp(values_of(variable), "text"))
 		fprintf(out, "| `%s` | %s | %s | %s |\n", variable->name, values_of(variable),
 			variable->meaning, variable->traits & MUST_MATCH ? "yes" : "");
 }
