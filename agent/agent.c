@@ -13,7 +13,7 @@
 #include "agent/node.h"
 #include "agent/result_file.h"
 #include "output/tell.h"
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/one_word.h"

@@ -16,7 +16,7 @@
 #include "agent/task_view.h"
 #include "output/tell.h"
 #include "proto/handover.h"
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "watch/story.h"
 
@@ -320,7 +320,7 @@ static void meet_script_or_steps(struct run *run, const struct result *result)
 		if (!result->job.agree)
 			handover_untold(&run->handover, result->launch.news);
 	} else if (setup->duties.shares && run->scene.choice) {
-		handover_pass_choice(script, run->scene.choice);
+		handover_pass_choice(script, *run->scene.choice);
 	} else if (run->observers.n) {
 		run->script = handover_call(script, CALLER_AGENT);
 	}

@@ -10,7 +10,7 @@
 #include "nccl/variable.h"
 #include "probe/network.h"
 #include "probe/verbs.h"
-#include "slurm/handoff/listen.h"
+#include "slurm/handoff/handoff.h"
 #include "util/file.h"
 #include "util/hash.h"
 

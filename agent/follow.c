@@ -6,7 +6,6 @@
 #include "decide/compare.h"
 #include "nccl/usage.h"
 #include "nccl/variable.h"
-#include "slurm/handoff/exported.h"
 #include "slurm/handoff/handoff.h"
 
 #define HCA "NCCL_IB_HCA"

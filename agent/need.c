@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "model/fact.h"
-#include "slurm/handoff/command.h"
+#include "slurm/handoff/handoff.h"
 #include "util/shell.h"
 
 #define DEEPEST 4

@@ -5,7 +5,7 @@
 #include "agent/setup.h"
 #include "model/observation.h"
 #include "nccl/node.h"
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 
 /* Not at once, as the slurmstepd of the step before may still be on its way out. */
 #define FIRST_SAMPLE_MS 1000

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 
 /* For a node that takes no part to reach the coordinator, even if the deadline is near. */

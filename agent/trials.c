@@ -7,7 +7,7 @@
 #include "decide/agreement.h"
 #include "probe/network.h"
 #include "proto/link.h"
-#include "slurm/handoff/listen.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 
 /* An attempt that is still open by now is likely to fail, so other networks should be started. */

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "paths.h"
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 
 static enum exit_code run(int argc, char **argv)
 {

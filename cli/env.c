@@ -9,7 +9,6 @@
 #include "cli/cli.h"
 #include "paths.h"
 #include "proto/job_agreement.h"
-#include "slurm/handoff/exported.h"
 #include "slurm/handoff/handoff.h"
 #include "slurm/whole_job.h"
 #include "util/child.h"

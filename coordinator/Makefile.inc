@@ -7,6 +7,6 @@ libprograms_a_SOURCES += \
 	coordinator/report.c \
 	coordinator/running.c \
 	coordinator/server.c coordinator/server.h \
-	coordinator/share.c coordinator/share.h \
+	coordinator/share.c \
 	coordinator/unreachable.c \
 	coordinator/verdict.c

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 #include "output/tell.h"
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 
 /* Of the time that srun waits at its end, this much is kept for printing. */
@@ -50,13 +50,6 @@ static bool take_turn(struct coordinator *coordinator, int64_t deadline)
 	return served;
 }
 
-/* Last words wait for srun's end, or they could land amid the tasks' output. */
-static bool has_work(const struct coordinator *coordinator)
-{
-	return expects_greetings(coordinator) || coordinator->connected ||
-	       coordinator->story.history.entries.n || report_is_due(coordinator);
-}
-
 /* An agent greets before its step can end, so only those that have are waited for. */
 static void gather_the_rest(struct coordinator *coordinator)
 {
@@ -96,7 +89,10 @@ bool coordinator_run(const char *token, struct srun_options srun)
 		take_turn(&coordinator, NEVER);
 	if (srun.script)
 		server_end_with_script(&coordinator.server, srun.script, srun.launcher);
-	while (!coordinator.server.step_over && has_work(&coordinator))
+	/* Last words wait for srun's end, or they could land amid the tasks' output. */
+	while (!coordinator.server.step_over &&
+	       (expects_greetings(&coordinator) || coordinator.connected ||
+		coordinator.story.history.entries.n || report_is_due(&coordinator)))
 		take_turn(&coordinator, NEVER);
 	gather_the_rest(&coordinator);
 	running_finish(&coordinator);

@@ -14,7 +14,7 @@
 #include "output/logged_faults.h"
 #include "output/tell.h"
 #include "proto/siblings.h"
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 #include "slurm/requeue.h"
 #include "util/clock.h"
 #include "util/hostlist.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gathers what the agents say while their tasks run, and tells it once for all nodes. */
 #include "coordinator/coordinator.h"
-#include "coordinator/share.h"
 #include "output/tell.h"
 #include "proto/handover.h"
 #include "util/clock.h"

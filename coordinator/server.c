@@ -19,10 +19,7 @@
 /* Room for a usual greeting in one read, though the key must come much earlier. */
 #define FIRST_READ_BYTES 4096
 
-static char lifeline_mark;
-static char listener_mark;
-static char script_mark;
-
+/* The mark is a connection, or else the member of the server that the descriptor is for. */
 static bool poll_for(const struct server *server, int operation, int fd, uint32_t events,
 		     void *mark)
 {
@@ -32,7 +29,6 @@ static bool poll_for(const struct server *server, int operation, int fd, uint32_
 
 bool server_open(struct server *server)
 {
-	const int yes = 1;
 	struct rlimit files;
 
 	/* Each node takes a descriptor, and the usual soft limit is 1,024. */
@@ -44,16 +40,16 @@ bool server_open(struct server *server)
 	TAILQ_INIT(&server->dropped);
 	server->listener = FD_LISTENER;
 	server->poller = epoll_create1(EPOLL_CLOEXEC);
-	setsockopt(server->listener, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
+	setsockopt(server->listener, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	return poll_for(server, EPOLL_CTL_ADD, FD_LIFELINE, EPOLLRDHUP | EPOLLONESHOT,
-			&lifeline_mark) &&
-	       poll_for(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, &listener_mark);
+			&server->step_over) &&
+	       poll_for(server, EPOLL_CTL_ADD, server->listener, EPOLLIN, &server->listener);
 }
 
 void server_end_with_script(struct server *server, const char *script, bool launcher)
 {
 	server->script = handover_call(script, launcher ? CALLER_LAUNCHER : CALLER_COORDINATOR);
-	poll_for(server, EPOLL_CTL_ADD, server->script, EPOLLIN | EPOLLONESHOT, &script_mark);
+	poll_for(server, EPOLL_CTL_ADD, server->script, EPOLLIN | EPOLLONESHOT, &server->script);
 }
 
 /* Its memory goes only once no event of this round can point to it. */
@@ -83,29 +79,22 @@ void server_send(struct server *server, struct connection *connection, const cha
 	flush(server, connection);
 }
 
-static void authenticate(struct server *server, struct connection *connection)
+static void receive(struct server *server, struct connection *connection)
 {
 	const struct buffer *in = &connection->link.in;
 
-	if (in->size && hello_has_key(in->bytes, in->size, server->token)) {
-		TAILQ_REMOVE(&server->unauthenticated, connection, queue);
-		connection->authenticated = true;
-	} else if (connection->link.ended || in->size >= HELLO_KEY_WITHIN) {
-		server_drop(server, connection);
-	}
-}
-
-static void receive(struct server *server, struct connection *connection)
-{
-	char *line;
-
 	link_receive(&connection->link,
 		     connection->authenticated ? LINK_MAX_LINE : FIRST_READ_BYTES);
-	if (!connection->authenticated)
-		authenticate(server, connection);
-	if (!connection->authenticated)
-		return;
-	while ((line = link_take_line(&connection->link)))
+	if (!connection->authenticated) {
+		if (!in->size || !hello_has_key(in->bytes, in->size, server->token)) {
+			if (connection->link.ended || in->size >= HELLO_KEY_WITHIN)
+				server_drop(server, connection);
+			return;
+		}
+		TAILQ_REMOVE(&server->unauthenticated, connection, queue);
+		connection->authenticated = true;
+	}
+	for (char *line; (line = link_take_line(&connection->link));)
 		server->heard(server->owner, connection, line);
 	if (connection->link.ended && connection->link.fd >= 0) {
 		server->left(server->owner, connection);
@@ -148,12 +137,12 @@ static void serve_event(struct server *server, const struct epoll_event *event)
 {
 	struct connection *connection = event->data.ptr;
 
-	if (event->data.ptr == &lifeline_mark) {
+	if (event->data.ptr == &server->step_over) {
 		server->step_over = true;
-	} else if (event->data.ptr == &script_mark) {
+	} else if (event->data.ptr == &server->script) {
 		server->script_end = handover_script_ended(server->script);
 		server->step_over |= server->script_end;
-	} else if (event->data.ptr == &listener_mark) {
+	} else if (event->data.ptr == &server->listener) {
 		accept_some(server);
 	} else if (connection->link.fd >= 0) {
 		if (event->events & EPOLLOUT)

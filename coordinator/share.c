@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "coordinator/share.h"
-
+/* The agreement as the job keeps it, for its later steps. */
+#include "coordinator/coordinator.h"
 #include "decide/compare.h"
 #include "model/told.h"
 #include "proto/handover.h"

@@ -37,28 +37,6 @@ void unreachable_begin(struct coordinator *coordinator, const struct peer *peer)
 		coordinator->look_due = clock_ms() + LOOK_EVERY_MS;
 }
 
-static struct tcp_info info_of(const struct peer *peer)
-{
-	struct tcp_info info = { 0 };
-	socklen_t size = sizeof(info);
-
-	if (peer->connection && peer->interface)
-		getsockopt(peer->connection->link.fd, IPPROTO_TCP, TCP_INFO, &info, &size);
-	return info;
-}
-
-static struct finding finding_for(const struct peer *peer, const char *since)
-{
-	struct finding finding = {
-		FINDING_NODE_UNREACHABLE, peer->name,
-		fmt("%s has not answered srun since about %s", peer->interface, since),
-		.effect = "its link or the node itself is down, and NCCL may hang or fail"
-	};
-
-	PUSH(finding.devices, peer->interface);
-	return finding;
-}
-
 /*
  * If no node answers, srun's own host may be the one that is cut off. It is not if some node has
  * been heard from since, as when the others' tasks gave up. Where just one answers, and links have
@@ -84,8 +62,11 @@ struct findings unreachable_look(struct coordinator *coordinator)
 
 	coordinator->look_due = clock_ms() + LOOK_EVERY_MS;
 	EACH(peer, coordinator->peers) {
-		struct tcp_info info = info_of(peer);
+		struct tcp_info info = { 0 };
 
+		if (peer->connection && peer->interface)
+			getsockopt(peer->connection->link.fd, IPPROTO_TCP, TCP_INFO, &info,
+				   &(socklen_t){ sizeof(info) });
 		if (info.tcpi_probes > 1)
 			PUSH(silent, peer);
 		if (info.tcpi_probes >= PROBES_TO_TELL && !peer->unreachable)
@@ -95,8 +76,11 @@ struct findings unreachable_look(struct coordinator *coordinator)
 		return findings;
 	EACH(peer, silent) {
 		if (!(*peer)->unreachable)
-			PUSH(findings,
-			     finding_for(*peer, timestamp_text(time(NULL) - silent_ms / 1000)));
+			FIND(&findings, FINDING_NODE_UNREACHABLE, (*peer)->name,
+			     fmt("%s has not answered srun since about %s", (*peer)->interface,
+				 timestamp_text(time(NULL) - silent_ms / 1000)),
+			     "its link or the node itself is down, and NCCL may hang or fail",
+			     .devices = text_split((*peer)->interface, ""));
 		(*peer)->unreachable = true;
 	}
 	return findings;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The end of the launch, either way: tells the user, then the nodes, then syslog. */
 #include "coordinator/coordinator.h"
-#include "coordinator/share.h"
 #include "decide/compare.h"
 #include "output/tell.h"
 #include "util/clock.h"
@@ -22,14 +21,13 @@ static void answer_nodes(struct coordinator *coordinator, enum packet_type type,
 			 struct reviews reviews, const char *shared)
 {
 	const char *reporter = share_reporter(reviews);
+	struct packet packet = { type, .failed = coordinator->refused };
 
-	EACH(peer, coordinator->peers)
+	EACH(peer, coordinator->peers) {
+		packet.shared = text_equal(peer->name, reporter) ? shared : NULL;
 		if (peer_awaits_verdict(coordinator, peer))
-			peer_send(coordinator, peer,
-				  (struct packet){ type, .failed = coordinator->refused,
-						   .shared = text_equal(peer->name, reporter) ?
-								     shared :
-								     NULL });
+			peer_send(coordinator, peer, packet);
+	}
 	coordinator->phase = PHASE_OVER;
 }
 
@@ -41,17 +39,6 @@ static const struct choice *a_voters_choice(const struct launch *launch)
 	return NULL;
 }
 
-/* A site needs no policy file, but configless Slurm does not hand out one that it has. */
-static void find_missing_policies(const struct coordinator *coordinator, struct findings *findings)
-{
-	const struct launch *launch = &coordinator->launch;
-
-	if (coordinator->srun.has_policy_file || launch->options.has_policy_file)
-		EACH(node, launch->without_policy_file)
-			FIND(findings, FINDING_POLICY_MISSING, *node, "the policy file is absent",
-			     "the site's settings do not apply there");
-}
-
 static void conclude(struct coordinator *coordinator, bool agreed, struct findings findings,
 		     struct reviews reviews)
 {
@@ -59,7 +46,11 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 	struct step_options options = launch->options;
 
 	options.observing = !coordinator->modes[NODE_ON];
-	find_missing_policies(coordinator, &findings);
+	/* A site needs no policy file, but configless Slurm does not hand out one that it has. */
+	if (coordinator->srun.has_policy_file || options.has_policy_file)
+		EACH(node, launch->without_policy_file)
+			FIND(&findings, FINDING_POLICY_MISSING, *node, "the policy file is absent",
+			     "the site's settings do not apply there");
 	move_recall(coordinator, &options, &findings);
 
 	struct findings judged = findings_judged(findings, &options.fail, &options.quiet);
@@ -119,16 +110,11 @@ static struct findings troubles_of(const struct coordinator *coordinator)
 	return troubles;
 }
 
-/* No node wanted an agreement, or the step was cancelled while they waited for it. */
-static bool concerns_nobody(const struct coordinator *coordinator)
-{
-	return !coordinator->modes[NODE_OBSERVE] &&
-	       coordinator->launch.cancelled.n == coordinator->modes[NODE_ON];
-}
-
 void verdict_stop(struct coordinator *coordinator, struct findings findings)
 {
-	if (concerns_nobody(coordinator)) {
+	/* No node wanted an agreement, or the step was cancelled while they waited for it. */
+	if (!coordinator->modes[NODE_OBSERVE] &&
+	    coordinator->launch.cancelled.n == coordinator->modes[NODE_ON]) {
 		answer_nodes(coordinator, PACKET_STOP, (struct reviews){ 0 }, NULL);
 		return;
 	}

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "plugin/plugin.h"
-#include "slurm/handoff/command.h"
+#include "slurm/handoff/handoff.h"
 
 /* What the command line asks for. Slurm shows a plugin none of its own options. */
 struct request {

@@ -12,7 +12,6 @@
 #include <slurm/spank.h>
 
 #include "plugin/spawn.h"
-#include "slurm/handoff/arguments.h"
 #include "slurm/handoff/handoff.h"
 #include "util/environment.h"
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "plugin/plugin.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 
 /* Without PATH, as under --export=NONE, shells search these. They would not once it is set. */
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -14,7 +14,7 @@
 
 #include "paths.h"
 #include "plugin/plugin.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 
 /* The helper keeps to the timeout by itself. It must not read the script's stdin. */
 static void run_helper(spank_t spank, int timeout_ms, int output)

@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 #include "plugin/plugin.h"
-#include "slurm/handoff/command.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 
 /* From slurm.h, which changes more between releases than these do. */

@@ -14,8 +14,7 @@
 
 #include "paths.h"
 #include "plugin/submit.h"
-#include "slurm/handoff/lifeline.h"
-#include "slurm/handoff/listen.h"
+#include "slurm/handoff/handoff.h"
 
 /* To launch, srun takes one port for messages and one for output, for each so many nodes. */
 #define NODES_PER_PORT 48

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 
 static bool has_words(const struct step *step)
 {

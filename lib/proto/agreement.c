@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "proto/structs.h"
-
+/* The parts of the messages by which nodes agree. */
 #include <limits.h>
+
+#include "proto/structs.h"
 
 #define MAX_NET_PLUGINS 32
 #define MAX_TCP_PORT 65535
+#define MAX_24_BITS 0xffffff
+#define MAX_RDMA_MTU 4096
 
 static void code_gid(struct codec *codec, struct offered_gid *gid)
 {
@@ -146,6 +149,48 @@ void code_choice(struct codec *codec, struct choice *choice)
 	if (choice->interfaces.n &&
 	    (!choice->network_reason || !choice->family || choice->master.family != choice->family))
 		codec->failed = true;
+}
+
+void code_qp_address(struct codec *codec, struct qp_address *address)
+{
+	code_int(codec, &address->number, 0, MAX_24_BITS);
+	code_int(codec, &address->psn, 0, MAX_24_BITS);
+	code_int(codec, &address->lid, 0, UINT16_MAX);
+	code_int(codec, &address->mtu, 0, MAX_RDMA_MTU);
+	code_bits(codec, &address->gid[0]);
+	code_bits(codec, &address->gid[1]);
+	code_bits(codec, &address->buffer);
+	code_bits(codec, &address->rkey);
+}
+
+static void code_wanted(struct codec *codec, struct wanted_qp *wanted)
+{
+	code_int(codec, &wanted->offered, 0, OFFER_MAX_PORTS - 1);
+	code_int(codec, &wanted->gid_index, NO_GID, INT_MAX);
+}
+
+static void code_qp_result(struct codec *codec, struct qp_result *result)
+{
+	CODE_ENUM(codec, &result->worked, EVIDENCE_NO);
+	code_optional_text(codec, &result->cause);
+	code_bool(codec, &result->refused);
+}
+
+void code_handshake_question(struct codec *codec, struct handshake_question *question)
+{
+	CODE_ENUM(codec, &question->step, HANDSHAKE_WRITE);
+	code_int(codec, &question->pkey, 0, UINT16_MAX);
+	CODE_VEC(codec, question->wanted, HANDSHAKE_MAX_QPS, code_wanted);
+	code_bool(codec, &question->late);
+	code_bool(codec, &question->patient);
+	CODE_VEC(codec, question->peers, HANDSHAKE_MAX_QPS, code_qp_address);
+}
+
+void code_handshake_answer(struct codec *codec, struct handshake_answer *answer)
+{
+	CODE_ENUM(codec, &answer->step, HANDSHAKE_WRITE);
+	CODE_VEC(codec, answer->results, HANDSHAKE_MAX_QPS, code_qp_result);
+	CODE_VEC(codec, answer->addresses, HANDSHAKE_MAX_QPS, code_qp_address);
 }
 
 void code_question(struct codec *codec, struct question *question)

@@ -6,11 +6,9 @@
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "proto/link.h"
-#include "proto/packet.h"
 #include "proto/structs.h"
 #include "util/clock.h"
 
@@ -22,6 +20,8 @@
 /* How long a launch waits for the script's agent, before it risks telling something twice. */
 #define ANSWER_MS 200
 
+#define SOCKET_NAME "snccl-script/%s"
+#define CHOICE_WORD "choice "
 #define TOLD_WORD "told "
 #define SAY_WORD "say "
 #define RANKS_WORD "ranks "
@@ -30,20 +30,12 @@
 #define LISTENER HANDOVER_CALLERS
 
 /*
- * A caller's first message is such a word, news after TOLD_WORD, or a packet with a choice. Lines
- * after SAY_WORD, and ranks after RANKS_WORD, may follow the word.
+ * A caller's first message is such a word, news after TOLD_WORD, or a choice after CHOICE_WORD.
+ * Lines after SAY_WORD, and ranks after RANKS_WORD, may follow the word.
  */
 static const char *const words[] = { [CALLER_AGENT] = "agent",
 				     [CALLER_COORDINATOR] = "coordinator",
 				     [CALLER_LAUNCHER] = "launcher" };
-
-/* The name is abstract, so that it needs no folder and goes when the script's agent does. */
-static int socket_for(const char *script, struct sockaddr_un *address)
-{
-	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "snccl-script/%s", script);
-	return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
 
 static void poll_for(const struct handover *handover, int fd, uint32_t number)
 {
@@ -53,11 +45,9 @@ static void poll_for(const struct handover *handover, int fd, uint32_t number)
 
 struct handover handover_open(const char *script)
 {
-	struct sockaddr_un address;
-	struct handover handover = { .poller = -1, .listener = socket_for(script, &address) };
+	struct handover handover = { -1, .listener = local_socket(fmt(SOCKET_NAME, script), true) };
 
-	if (bind(handover.listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-	    listen(handover.listener, HANDOVER_CALLERS) == 0) {
+	if (handover.listener >= 0) {
 		handover.poller = epoll_create1(EPOLL_CLOEXEC);
 		poll_for(&handover, handover.listener, LISTENER);
 	}
@@ -90,14 +80,14 @@ static void add_told(struct handover *handover, const char *news)
 		memcpy(handover->told + length, news, strlen(news) + 1);
 }
 
-static const struct choice *lasting_choice(const char *message)
+static const struct choice *lasting_choice(const char *text)
 {
 	struct arena *outer = mem_use(NULL);
-	struct packet *packet = NEW(struct packet);
-	bool read = packet_decode(text_copy(message), NULL, packet);
+	struct choice *choice = NEW(struct choice);
+	bool read = DECODE(code_choice, text, choice);
 
 	mem_use(outer);
-	return read && packet->type == PACKET_CHOICE ? &packet->choice : NULL;
+	return read ? choice : NULL;
 }
 
 static void take_ranks(struct handover *handover, const char *text)
@@ -113,29 +103,28 @@ static void take_ranks(struct handover *handover, const char *text)
 static const struct choice *hear_caller(struct handover *handover, uint32_t number)
 {
 	char *message = NEW_N(char, LONGEST_MESSAGE + 1);
+	int fd = handover->callers[number].fd;
+	const char *text;
 
-	recv(handover->callers[number].fd, message, LONGEST_MESSAGE, 0);
+	recv(fd, message, LONGEST_MESSAGE, 0);
 	for (enum caller kind = CALLER_AGENT; kind < COUNT(words); kind++)
 		if (text_equal(message, words[kind])) {
 			handover->callers[number].kind = kind;
 			return NULL;
 		}
-	if (text_after(message, SAY_WORD)) {
-		dprintf(STDERR_FILENO, "%s\n", text_printable(text_after(message, SAY_WORD)));
-		return NULL;
+	if ((text = text_after(message, SAY_WORD))) {
+		dprintf(STDERR_FILENO, "%s\n", text_printable(text));
+	} else if ((text = text_after(message, RANKS_WORD))) {
+		take_ranks(handover, text);
+	} else {
+		if ((text = text_after(message, TOLD_WORD))) {
+			send(fd, handover->told, strlen(handover->told) + 1, MSG_NOSIGNAL);
+			add_told(handover, text);
+		}
+		close(fd);
+		handover->callers[number].kind = CALLER_NONE;
 	}
-	if (text_after(message, RANKS_WORD)) {
-		take_ranks(handover, text_after(message, RANKS_WORD));
-		return NULL;
-	}
-	if (text_after(message, TOLD_WORD)) {
-		send(handover->callers[number].fd, handover->told, strlen(handover->told) + 1,
-		     MSG_NOSIGNAL);
-		add_told(handover, text_after(message, TOLD_WORD));
-	}
-	close(handover->callers[number].fd);
-	handover->callers[number].kind = CALLER_NONE;
-	return *message && !text_after(message, TOLD_WORD) ? lasting_choice(message) : NULL;
+	return (text = text_after(message, CHOICE_WORD)) ? lasting_choice(text) : NULL;
 }
 
 const struct choice *handover_serve(struct handover *handover)
@@ -182,14 +171,16 @@ void handover_end(struct handover *handover, enum script_end how, int64_t deadli
 		poll(NULL, 0, RELAY_MS);
 }
 
+static bool send_text(int fd, const char *message)
+{
+	return send(fd, message, strlen(message), MSG_NOSIGNAL) > 0;
+}
+
 static int call(const char *script, const char *message)
 {
-	struct sockaddr_un address;
-	int fd = socket_for(script, &address);
+	int fd = local_socket(fmt(SOCKET_NAME, script), false);
 
-	if (fd < 0 ||
-	    (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-	     socket_is_own_users(fd) && send(fd, message, strlen(message), MSG_NOSIGNAL) > 0))
+	if (send_text(fd, message))
 		return fd;
 	close(fd);
 	return -1;
@@ -202,20 +193,15 @@ int handover_call(const char *script, enum caller kind)
 
 bool handover_say(int fd, struct strings lines)
 {
-	EACH(line, lines) {
-		const char *message = fmt(SAY_WORD "%s", *line);
-
-		if (send(fd, message, strlen(message), MSG_NOSIGNAL) < 0)
+	EACH(line, lines)
+		if (!send_text(fd, fmt(SAY_WORD "%s", *line)))
 			return false;
-	}
 	return true;
 }
 
 void handover_pass_ranks(int fd, struct passed_ranks passed)
 {
-	const char *message = fmt(RANKS_WORD "%s", ENCODE(code_passed_ranks, &passed));
-
-	send(fd, message, strlen(message), MSG_NOSIGNAL);
+	send_text(fd, fmt(RANKS_WORD "%s", ENCODE(code_passed_ranks, &passed)));
 }
 
 enum script_end handover_script_ended(int fd)
@@ -225,12 +211,9 @@ enum script_end handover_script_ended(int fd)
 	return recv(fd, &byte, 1, 0) > 0 ? MAX(byte, SCRIPT_ENDED) : SCRIPT_RUNS;
 }
 
-void handover_pass_choice(const char *script, const struct choice *choice)
+void handover_pass_choice(const char *script, struct choice choice)
 {
-	int fd = call(script, packet_encode((struct packet){ PACKET_CHOICE, .choice = *choice }));
-
-	if (fd >= 0)
-		close(fd);
+	close(call(script, fmt(CHOICE_WORD "%s", ENCODE(code_choice, &choice))));
 }
 
 const char *handover_swap_told(const char *script, const char *news)

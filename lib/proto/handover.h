@@ -73,7 +73,7 @@ void handover_pass_ranks(int fd, struct passed_ranks passed);
 enum script_end handover_script_ended(int fd);
 
 /* From the step that makes the job's agreement, which the script's agent takes no part in. */
-void handover_pass_choice(const char *script, const struct choice *choice);
+void handover_pass_choice(const char *script, struct choice choice);
 
 /* Adds to what the script's steps have told, and returns what they had told before, or NULL. */
 const char *handover_swap_told(const char *script, const char *news);

@@ -44,38 +44,24 @@ bool hello_has_key(const char *bytes, size_t size, const char *token)
 
 bool hello_decode(char *line, struct hello *hello)
 {
-	enum {
-		MAGIC,
-		VERSION_WORD,
-		KEY,
-		NODE,
-		MODE,
-		FLAGS,
-		PATIENCE,
-		NODELIST,
-		WORDS
-	};
-	const char *words[WORDS];
+	const char *word[8]; /* as hello.h shows them */
 	long version;
 	long patience;
 
-	for (int i = 0; i < WORDS; i++) {
-		words[i] = strsep(&line, " ");
-		if (!words[i])
-			return false;
-	}
-	if (!text_to_long(words[VERSION_WORD], 1, INT_MAX, &version) ||
-	    !text_to_long(words[PATIENCE], 0, INT_MAX, &patience))
+	for (size_t i = 0; i < COUNT(word); i++)
+		word[i] = strsep(&line, " ");
+	if (!word[7] || !text_to_long(word[1], 1, INT_MAX, &version) ||
+	    !text_to_long(word[6], 0, INT_MAX, &patience))
 		return false;
 	*hello = (struct hello){ .version = (int)version,
-				 .node = words[NODE],
+				 .node = word[3],
 				 .mode = NODE_OFF, /* for a mode of some later release */
-				 .strict = strchr(words[FLAGS], 's'),
+				 .strict = strchr(word[5], 's'),
 				 .patience_ms = (int)patience,
-				 .nodelist = words[NODELIST],
-				 .reports = strchr(words[FLAGS], 'r') };
+				 .nodelist = word[7],
+				 .reports = strchr(word[5], 'r') };
 	for (size_t i = 0; i < COUNT(modes); i++)
-		if (text_equal(words[MODE], modes[i]))
+		if (text_equal(word[4], modes[i]))
 			hello->mode = i;
 	return true;
 }

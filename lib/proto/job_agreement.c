@@ -49,7 +49,7 @@ static void code_agreement(struct codec *codec, struct job_agreement *agreement)
 	CODE_VEC(codec, agreement->portable, MAX_NAMES, code_named_value);
 }
 
-static struct job_agreement with_groups_folded(struct job_agreement agreement)
+const char *job_agreement_encode(struct job_agreement agreement)
 {
 	struct job_agreement folded = agreement;
 	VEC(struct strings) nodes = { 0 };
@@ -59,12 +59,8 @@ static struct job_agreement with_groups_folded(struct job_agreement agreement)
 	folded.groups.n = 0;
 	EACH(group, agreement.groups) {
 		struct node_group nameless = { "", group->ports, group->choice };
-		struct codec codec;
+		size_t number = index_of_text(&seen, ENCODE(code_group, &nameless));
 
-		codec_write(&codec);
-		code_group(&codec, &nameless);
-
-		size_t number = index_of_text(&seen, codec_written(&codec));
 		if (number == nodes.n) {
 			PUSH(folded.groups, *group);
 			PUSH(nodes, (struct strings){ 0 });
@@ -74,27 +70,13 @@ static struct job_agreement with_groups_folded(struct job_agreement agreement)
 	for (size_t i = 0; i < nodes.n; i++)
 		if (nodes.at[i].n > 1)
 			folded.groups.at[i].nodes = hostlist_fold(nodes.at[i]);
-	return folded;
-}
 
-const char *job_agreement_encode(struct job_agreement agreement)
-{
-	struct job_agreement folded = with_groups_folded(agreement);
-	struct codec codec;
-
-	codec_write(&codec);
-	code_agreement(&codec, &folded);
-
-	const char *text = as_one_word(codec_written(&codec));
+	const char *text = as_one_word(ENCODE(code_agreement, &folded));
 	return strlen(text) <= JOB_AGREEMENT_MAX_SIZE ? text : NULL;
 }
 
 bool job_agreement_decode(const char *text, struct job_agreement *agreement)
 {
-	struct codec codec;
-
 	*agreement = (struct job_agreement){ 0 };
-	codec_read(&codec, from_one_word(text));
-	code_agreement(&codec, agreement);
-	return codec_read_all(&codec);
+	return DECODE(code_agreement, from_one_word(text), agreement);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "util/text.h"
@@ -97,4 +98,20 @@ bool socket_is_own_users(int fd)
 	socklen_t size = sizeof(peer);
 
 	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == getuid();
+}
+
+int local_socket(const char *name, bool listens)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct sockaddr *any = (struct sockaddr *)&address;
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "%s", name);
+
+	socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1);
+	if (listens ? bind(fd, any, size) == 0 && listen(fd, SOMAXCONN) == 0 :
+		      connect(fd, any, size) == 0 && socket_is_own_users(fd))
+		return fd;
+	close(fd);
+	return -1;
 }

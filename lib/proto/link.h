@@ -40,3 +40,9 @@ void reset_on_close(int fd);
 
 /* Any user of the host can bind an abstract name, or connect to one. */
 bool socket_is_own_users(int fd);
+
+/*
+ * Listens on an abstract name, which needs no folder and goes with its process, or else connects to
+ * one that is this user's. Returns a non-blocking socket for whole messages, or -1.
+ */
+int local_socket(const char *name, bool listens);

@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "proto/job_agreement.h"
-#include "proto/structs.h"
 
 #define MAX_VARIABLES 1024
 
@@ -95,11 +94,7 @@ static void code_packet(struct codec *codec, struct packet *packet)
 
 char *packet_encode(struct packet packet)
 {
-	struct codec codec;
-
-	codec_write(&codec);
-	code_packet(&codec, &packet);
-	return codec_written(&codec);
+	return ENCODE(code_packet, &packet);
 }
 
 bool packet_decode(char *line, const char *sender, struct packet *packet)

@@ -18,7 +18,6 @@
 
 #include "model/review.h"
 #include "model/step_options.h"
-#include "proto/observation.h"
 #include "proto/siblings.h"
 #include "proto/structs.h"
 

@@ -2,11 +2,8 @@
 #include "proto/siblings.h"
 
 #include <limits.h>
-#include <stddef.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "model/told.h"
@@ -30,26 +27,9 @@ struct sibling {
 	int ports;
 };
 
-static int socket_named(const char *name, int (*attach)(int, const struct sockaddr *, socklen_t))
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "%s", name);
-	if (attach(fd, (struct sockaddr *)&address,
-		   offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1)) == 0)
-		return fd;
-	close(fd);
-	return -1;
-}
-
 static bool is_own_users(const char *name)
 {
-	int fd = socket_named(name, connect);
-	bool own = fd >= 0 && socket_is_own_users(fd);
-
-	close(fd);
-	return own;
+	return close(local_socket(name, false)) == 0;
 }
 
 static struct finding difference(struct sibling own, struct sibling other)
@@ -73,7 +53,7 @@ static struct findings meet(struct sibling own)
 	struct findings findings = { 0 };
 	const char *error;
 
-	listen(socket_named(name, bind), SOMAXCONN);
+	local_socket(name, true);
 	for (const char *at = file_read("/proc/net/unix", LARGEST_LIST, NULL, &error);
 	     at && (at = strstr(at, start)); at++) {
 		const char *listed = text_slice(at, strcspn(at, "\n"));
@@ -86,7 +66,8 @@ static struct findings meet(struct sibling own)
 					 text_printable(words.at[3]), strtol(words.at[1], NULL, 10),
 					 (int)strtol(words.at[2], NULL, 10) };
 		/* An earlier step with as many ports has met the same ones. */
-		if (other.ports == own.ports && strverscmp(other.step, own.step) < 0)
+		if (other.ports == own.ports && strverscmp(other.step, own.step) < 0 &&
+		    is_own_users(listed))
 			return (struct findings){ 0 };
 		/* Parts that got their ports in the same way have told of any fault themselves. */
 		if (other.ports != own.ports && !findings.n &&
@@ -126,7 +107,7 @@ struct findings siblings_untold(const char *job, struct findings findings)
 	EACH(finding, findings) {
 		const char *name = fmt("snccl-told/%s/%s", job, told_key(finding));
 
-		if (own.n < MOST_TOLD && listen(socket_named(name, bind), SOMAXCONN) == 0)
+		if (own.n < MOST_TOLD && local_socket(name, true) >= 0)
 			PUSH(own, name);
 		if (strings_have(own, name) || finding->severity == SEVERITY_ERROR ||
 		    !is_own_users(name))
@@ -147,7 +128,7 @@ int siblings_lock(const char *job, int64_t deadline)
 	const char *name = fmt("snccl-lock/%s", job);
 	int fd;
 
-	while ((fd = socket_named(name, bind)) < 0 && clock_left(deadline))
+	while ((fd = local_socket(name, true)) < 0 && clock_left(deadline))
 		usleep(RETRY_MS * 1000);
 	return fd;
 }

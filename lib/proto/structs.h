@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The model's structs as parts of messages. A node's name does not travel: the receiver knows it.
- */
+/* The model's structs as parts of messages. The receiver knows the node, so no name travels. */
 #pragma once
 
 #include "model/choice.h"
-#include "model/fault.h"
+#include "model/observation.h"
 #include "model/offer.h"
 #include "model/question.h"
-#include "model/rank.h"
-#include "model/tally.h"
-#include "model/traffic.h"
 #include "proto/codec.h"
 
 void code_offer(struct codec *codec, struct offer *offer);
@@ -26,7 +22,5 @@ void code_findings(struct codec *codec, struct findings *findings);
 void code_finding_set(struct codec *codec, struct finding_set *set);
 
 void code_traffic_report(struct codec *codec, struct traffic_report *report);
-void code_ranks(struct codec *codec, struct ranks *ranks, int64_t *now);
 void code_passed_ranks(struct codec *codec, struct passed_ranks *passed);
-void code_faults(struct codec *codec, struct faults *faults);
-void code_tallies(struct codec *codec, struct port_tallies *tallies);
+void code_observation(struct codec *codec, struct observation *seen);

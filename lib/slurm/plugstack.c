@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "paths.h"
-#include "slurm/handoff/arguments.h"
+#include "slurm/handoff/handoff.h"
 #include "util/file.h"
 #include "util/text.h"
 

@@ -6,7 +6,6 @@
 #include <limits.h>
 
 #include "model/inventory.h"
-#include "slurm/handoff/exported.h"
 #include "slurm/handoff/handoff.h"
 #include "util/hostlist.h"
 

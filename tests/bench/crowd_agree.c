@@ -11,7 +11,7 @@
 #include "proto/hello.h"
 #include "proto/link.h"
 #include "proto/packet.h"
-#include "slurm/handoff/listen.h"
+#include "slurm/handoff/handoff.h"
 #include "tests/bench/crowd.h"
 #include "util/file.h"
 

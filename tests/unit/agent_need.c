@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/need.h"
-#include "slurm/handoff/command.h"
+#include "slurm/handoff/handoff.h"
 #include "tests/unit/policy_help.h"
 
 static const struct {

@@ -2,7 +2,7 @@
 #include "agent/inherit.h"
 #include "agent/task_view.h"
 #include "proto/job_agreement.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 #include "tests/unit/agent_help.h"
 #include "tests/unit/cluster.h"
 #include "util/timed_call.h"

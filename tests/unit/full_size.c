@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "slurm/handoff/listen.h"
+#include "slurm/handoff/handoff.h"
 #include "tests/unit/test.h"
 
 #define PATIENCE_MS 2000

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "coordinator/share.h"
+#include "coordinator/coordinator.h"
 #include "decide/compare.h"
 #include "model/told.h"
 #include "tests/unit/test.h"

@@ -5,7 +5,7 @@
 
 #include "model/inventory.h"
 #include "probe/software.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 #include "tests/unit/agent_help.h"
 
 TEST_LOOP(a_component_of_a_heterogeneous_job_has_its_own_partition, 2)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "agent/watcher.h"
-#include "proto/observation.h"
+#include "proto/structs.h"
 #include "tests/unit/tree.h"
 #include "util/clock.h"
 #include "watch/history.h"

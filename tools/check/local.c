@@ -6,7 +6,7 @@
 #include "decide/roles.h"
 #include "probe/probe.h"
 #include "probe/software.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 #include "tools/check/check.h"
 #include "tools/plan/plan.h"
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "probe/probe.h"
-#include "slurm/handoff/exported.h"
+#include "slurm/handoff/handoff.h"
 #include "tools/check/check.h"
 
 /* One of the node's endpoints. */

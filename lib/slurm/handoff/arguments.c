@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "slurm/handoff/arguments.h"
+#include "slurm/handoff/handoff.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "paths.h"
 
@@ -16,22 +15,15 @@ static const char *value_of(const char *word, const char *key)
 	return strncmp(word, key, length) == 0 && word[length] ? word + length : NULL;
 }
 
-static bool take_timeout(struct arguments *arguments, const char *text)
-{
-	char *end;
-	long seconds = strtol(text, &end, 10);
-
-	if (*end || seconds < 1 || seconds > LONGEST_TIMEOUT_S)
-		return false;
-	arguments->timeout_ms = (int)seconds * 1000;
-	return true;
-}
-
 static bool take(struct arguments *arguments, const char *word)
 {
-	if (value_of(word, "timeout="))
-		return take_timeout(arguments, value_of(word, "timeout="));
-	if (value_of(word, "default="))
+	const char *timeout = value_of(word, "timeout=");
+	char *end = NULL;
+	long seconds = timeout ? strtol(timeout, &end, 10) : 0;
+
+	if (seconds >= 1 && seconds <= LONGEST_TIMEOUT_S && !*end)
+		arguments->timeout_ms = (int)seconds * 1000;
+	else if (value_of(word, "default="))
 		arguments->default_profiles = value_of(word, "default=");
 	else if (value_of(word, "config="))
 		arguments->config = value_of(word, "config=");

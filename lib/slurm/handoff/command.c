@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "slurm/handoff/command.h"
+#include "slurm/handoff/handoff.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
-#include <string.h>
 
 #define SEPARATORS " \t\n;&|()'\""
 

@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "util/environment.h"
 
 /* "PORT:TOKEN", from srun to the agents. Only SLURM* variables survive --export=NONE. */
 #define COORDINATOR_VARIABLE "SLURM_SNCCL_COORDINATOR"
@@ -113,3 +117,101 @@ struct task_view {
 	uint64_t trouble;
 	uint64_t memlock;
 };
+
+/* lifeline.c: what the plugin tells an agent of its tasks. */
+enum task_event {
+	TASK_STARTS, /* the node's first lends the agent its stderr with this */
+	TASK_ENDED,
+};
+
+/* The only other message is a task_view, which has another size. */
+struct task_news {
+	enum task_event event;
+	int pid;
+	union {
+		int rank;   /* of one that starts; -1 for a script */
+		int status; /* as wait() gives it */
+	};
+};
+
+/* It never waits. Lent is a descriptor, or -1 for none. */
+void lifeline_send(int lifeline, struct task_news news, int lent);
+ssize_t lifeline_receive(int lifeline, void *bytes, size_t size, int *lent);
+
+/* What COORDINATOR_VARIABLE holds if srun has left its last ports to the job. */
+#define NO_PORT_TO_SPARE "no-port"
+
+/* For the coordinator: "JOB/NODE", if srun runs on a node of a job. */
+#define SRUN_PLACE_VARIABLE "SNCCL_SRUN_PLACE"
+
+/* For a helper's last words. A report gets longer, as reading a sick card's counters takes 2 s. */
+#define NODE_WAITS_MS(for_report) ((for_report) ? 4000 : 2500)
+#define SRUN_WAITS_MS(for_report) ((for_report) ? 5000 : 2500)
+
+/* For Slurm's commands that move a job. After a step, the coordinator asks for it by a message. */
+#define MOVE_PATIENCE_MS 20000
+
+/*
+ * Slurm may count a helper among a job's processes, and send it what is meant for the tasks. It
+ * must outlive them to say why they ended. SIGPIPE would come from a stderr that has closed.
+ */
+void ignore_signals_for_tasks(void);
+
+/*
+ * exported.c: what snccl exported is recorded in the environment, so that a later step does not
+ * take it for the user's own. The record is a list of "NAME:HASH:PREFIX,".
+ */
+#define RECORD_VARIABLE "SNCCL_EXPORTED"
+#define RECORD_MAX_ENTRIES 1024
+
+struct record_entry {
+	char name[256];
+	uint32_t hash; /* of the value as exported */
+	size_t prefix; /* how many bytes were put before an earlier value; 0 if there was none */
+};
+
+void record_write(FILE *record, const char *name, const char *value, size_t prefix);
+
+/* Reads the next entry and moves past it. False at the end, or where the record is damaged. */
+bool record_next(const char **record, struct record_entry *entry);
+
+/* The value without snccl's part, which may be NULL. One that the user has changed stays whole. */
+const char *record_undo(const struct record_entry *entry, const char *value);
+
+/* Writes each variable of an array like environ, which may be NULL, with a NUL after it. */
+void environment_write(const char *const *environment, FILE *out);
+
+/* arguments.c: the words after the plugin's name in plugstack.conf. */
+struct arguments {
+	const char *default_profiles;
+	const char *config;
+	enum {
+		PLUGIN_ON,
+		PLUGIN_OBSERVE,
+		PLUGIN_OFF
+	} mode;
+	bool all_steps;
+	bool strict;
+	int timeout_ms;
+	const char *invalid; /* the first that made no sense, which switches the plugin off */
+};
+
+struct arguments arguments_parse(int count, char **words);
+
+/*
+ * command.c: whether the tasks are the daemons of a launcher, such as mpirun or Ray, whose other
+ * ranks may run outside the step. The program may stand behind a wrapper, or in a line for a shell.
+ */
+bool command_starts_daemons(int count, char *const *words);
+
+/* Whether the word after this option of srun or salloc is its value. For an unknown one it is. */
+bool option_takes_value(const char *word);
+
+/*
+ * listen.c: a non-blocking TCP listener on all addresses of both families, or -1. Port 0 lets the
+ * kernel pick one, and is replaced by it.
+ */
+int listen_on(int *port);
+
+/* Whether listen_on() would succeed. Asking does not take the port, even for a moment. */
+bool port_is_free(int port);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "slurm/handoff/lifeline.h"
+#include "slurm/handoff/handoff.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 
 union room_for_descriptor {

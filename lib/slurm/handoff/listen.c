@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "slurm/handoff/listen.h"
+#include "slurm/handoff/handoff.h"
 
 #include <limits.h>
 #include <netinet/in.h>
@@ -9,8 +9,6 @@
 static int bound_to(int port)
 {
 	const int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
-	const int yes = 1;
-	const int no = 0;
 	/* Both families keep the port in the same place, and a zeroed address means "any". */
 	struct sockaddr_in6 any = { .sin6_family = AF_INET6, .sin6_port = htons(port) };
 	int fd = socket(AF_INET6, type, 0);
@@ -19,10 +17,8 @@ static int bound_to(int port)
 		any.sin6_family = AF_INET;
 		fd = socket(AF_INET, type, 0);
 	}
-	if (fd < 0)
-		return -1;
-	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof(no));
-	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){ 0 }, sizeof(int));
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	if (bind(fd, (struct sockaddr *)&any, sizeof(any)) == 0)
 		return fd;
 	close(fd);
@@ -32,9 +28,7 @@ static int bound_to(int port)
 /* A socket that is bound with SO_REUSEADDR and does not listen keeps nobody from the port. */
 bool port_is_free(int port)
 {
-	int fd = bound_to(port);
-
-	return fd >= 0 && close(fd) == 0;
+	return close(bound_to(port)) == 0;
 }
 
 int listen_on(int *port)
@@ -43,8 +37,6 @@ int listen_on(int *port)
 	socklen_t size = sizeof(own);
 	int fd = bound_to(*port);
 
-	if (fd < 0)
-		return -1;
 	/* The kernel cuts the backlog to net.core.somaxconn. */
 	if (listen(fd, INT_MAX) < 0 || getsockname(fd, (struct sockaddr *)&own, &size) < 0) {
 		close(fd);
