@@ -9,16 +9,13 @@ spank_snccl_so_SOURCES = \
 	lib/slurm/handoff/listen.c \
 	lib/util/pci_kind.c \
 	plugin/caller.c \
-	plugin/cgroup.c \
-	plugin/gpus.c \
 	plugin/plugin.c plugin/plugin.h \
 	plugin/result.c \
 	plugin/script.c \
 	plugin/spawn.c plugin/spawn.h \
 	plugin/step.c \
-	plugin/submit.c plugin/submit.h \
-	plugin/task.c \
-	plugin/watch.c plugin/watch.h
+	plugin/submit.c \
+	plugin/task.c
 spank_snccl_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
 spank_snccl_so_CFLAGS = $(WARNINGS) -std=c11 -fPIC
 spank_snccl_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/plugin/exports.map

@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* In srun, sbatch and salloc: passes on what the nodes could not otherwise know of the caller. */
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "plugin/plugin.h"
-#include "slurm/handoff/handoff.h"
 
 /* What the command line asks for. Slurm shows a plugin none of its own options. */
 struct request {
 	bool exclusive;
 	bool joins_job;
 	bool names_gpus; /* it asks for GRES by name, or for no GPU */
-	char network[256];
-	char folder[PATH_MAX];
+	const char *network;
+	const char *folder;
 };
 
 /* What the environment said, before srun changed it to describe its own step. */
@@ -23,8 +16,17 @@ static struct {
 	bool in_job;
 	bool has_gpus;
 	bool on_node;
-	bool in_larger_job;
 } caller;
+
+static int word_count;
+static char **command_line;
+
+/* glibc gives the program's arguments to the constructors of any library that it loads. */
+__attribute__((constructor)) static void keep_command_line(int argc, char **argv)
+{
+	word_count = argc;
+	command_line = argv;
+}
 
 static bool starts_with(const char *word, const char *start)
 {
@@ -40,13 +42,11 @@ static void take_word(struct request *request, const char *previous, const char 
 	request->names_gpus |= strcmp(word, "--gres") == 0 || starts_with(word, "--gres=") ||
 			       strcmp(word, "-G0") == 0;
 	if (starts_with(word, "--network=") || strcmp(previous, "--network") == 0)
-		snprintf(request->network, sizeof(request->network), "%s",
-			 *word == '-' && equals ? equals + 1 : word);
+		request->network = *word == '-' && equals ? equals + 1 : word;
 	if (strcmp(previous, "--chdir") == 0 || strcmp(previous, "-D") == 0)
-		snprintf(request->folder, sizeof(request->folder), "%s", word);
+		request->folder = word;
 	else if (starts_with(word, "--chdir=") || starts_with(word, "-D"))
-		snprintf(request->folder, sizeof(request->folder), "%s",
-			 word[1] == 'D' ? word + 2 : equals + 1);
+		request->folder = word[1] == 'D' ? word + 2 : equals + 1;
 	if (starts_with(word, "--gpus") && equals)
 		request->names_gpus |= strcmp(equals, "=0") == 0;
 	if (starts_with(previous, "--gpus") || strcmp(previous, "-G") == 0)
@@ -56,21 +56,13 @@ static void take_word(struct request *request, const char *previous, const char 
 /* The user's command starts with the first word that is neither an option nor can be its value. */
 static struct request read_command_line(int most)
 {
-	FILE *file = fopen("/proc/self/cmdline", "re");
 	struct request request = { .names_gpus = getenv("SLURM_GRES") };
-	char previous[32] = "";
-	char *word = NULL;
-	size_t size = 0;
 
-	for (int i = 0; i < most && file && getdelim(&word, &size, '\0', file) > 0; i++) {
-		if (i && *word != '-' && !option_takes_value(previous))
+	for (int i = 1; i < most; i++) {
+		if (*command_line[i] != '-' && !option_takes_value(command_line[i - 1]))
 			break;
-		take_word(&request, previous, word);
-		snprintf(previous, sizeof(previous), "%s", word);
+		take_word(&request, command_line[i - 1], command_line[i]);
 	}
-	free(word);
-	if (file)
-		fclose(file);
 	return request;
 }
 
@@ -93,41 +85,24 @@ static bool has_whole_nodes(struct request request)
 
 static void set_or_unset(const char *name, const char *value)
 {
-	if (value)
+	if (value && *value)
 		setenv(name, value, 1);
 	else
 		unsetenv(name);
 }
 
-void caller_describe(void)
+bool caller_describe(void)
 {
 	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-	struct request request = read_command_line(INT_MAX);
+	struct request request = read_command_line(word_count);
 
 	caller.in_job = getenv("SLURM_JOB_ID");
 	caller.has_gpus = getenv("SLURM_JOB_GPUS") || getenv(WHOLE_NODES_VARIABLE);
 	caller.on_node = caller.in_job && getenv("SLURMD_NODENAME");
-	caller.in_larger_job = caller.on_node ? getenv(SCRIPT_VARIABLE) != NULL :
-						caller.in_job && nodes && strcmp(nodes, "1") != 0;
 	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(request) ? "1" : NULL);
-	set_or_unset(FOLDER_VARIABLE, *request.folder ? request.folder : NULL);
-}
-
-bool caller_is_in_larger_job(void)
-{
-	return caller.in_larger_job;
-}
-
-static int count_words(void)
-{
-	FILE *file = fopen("/proc/self/cmdline", "re");
-	int count = 0;
-
-	for (int byte; file && (byte = getc(file)) != EOF;)
-		count += !byte;
-	if (file)
-		fclose(file);
-	return count;
+	set_or_unset(FOLDER_VARIABLE, request.folder);
+	return caller.on_node ? getenv(SCRIPT_VARIABLE) != NULL :
+				caller.in_job && nodes && strcmp(nodes, "1") != 0;
 }
 
 /* New variables go to the end of the array, which may move meanwhile. */
@@ -152,8 +127,8 @@ bool caller_describe_command(spank_t spank)
 
 	spank_get_item(spank, S_JOB_ARGV, &count, &words);
 
-	struct request request = read_command_line(count_words() - count);
-	set_or_unset(NETWORK_VARIABLE, *request.network ? request.network : NULL);
+	struct request request = read_command_line(word_count - count);
+	set_or_unset(NETWORK_VARIABLE, request.network);
 	set_or_unset(WHOLE_NODES_VARIABLE, has_whole_nodes(request) ? "1" : NULL);
 	if (!caller.on_node || !command_starts_daemons(count, words))
 		return false;
@@ -164,10 +139,9 @@ bool caller_describe_command(spank_t spank)
 
 void caller_forget(spank_t spank)
 {
-	const char *const *environment = NULL;
+	const char *const *environment = job_environment(spank);
 	char name[512];
 
-	spank_get_item(spank, S_JOB_ENV, &environment);
 	/* Slurm closes the gap in place, so this goes from the end. */
 	for (size_t i = environment_count(environment); i--;) {
 		snprintf(name, sizeof(name), "%.*s", (int)strcspn(environment[i], "="),

@@ -5,13 +5,8 @@
  */
 #include "plugin/plugin.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "plugin/submit.h"
-#include "plugin/watch.h"
+/* Every hook is given the words of plugstack.conf, and only the first needs them. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 SPANK_PLUGIN(snccl, 1)
 
@@ -28,6 +23,7 @@ static struct arguments arguments;
 static struct options options;
 static struct step step = { .agent.lifeline = -1, .result = -1, .ready = -1 };
 static int components; /* of srun's step */
+static bool in_larger_job;
 
 /* The lines of plugstack.conf that load this file; 0 if an earlier one loads another copy. */
 static int lines;
@@ -109,7 +105,7 @@ int slurm_spank_init(spank_t spank, int count, char **words)
 	if (context == S_CTX_LOCAL)
 		unsetenv(COORDINATOR_VARIABLE);
 	if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR)
-		caller_describe();
+		in_larger_job = caller_describe();
 	for (size_t i = 0; i < sizeof(option_table) / sizeof(option_table[0]); i++)
 		spank_option_register(spank, &option_table[i]);
 	return ESPANK_SUCCESS;
@@ -130,26 +126,17 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 {
 	static int calls;
 
-	(void)count;
-	(void)words;
 	unsetenv(LOADED_VARIABLE);
 	if (!is_first_line(&calls))
 		return ESPANK_SUCCESS;
 	if (spank_remote(spank)) {
 		recover_options(spank);
-		step_describe(spank, &step);
-	}
-	if (arguments.mode == PLUGIN_OFF)
-		return ESPANK_SUCCESS;
-	if (spank_remote(spank)) {
-		if (options.report)
-			spank_setenv(spank, REPORT_VARIABLE, "1", 1);
 		step_start(spank, &arguments, &options, &step);
-	}
-	if (!spank_remote(spank) && arguments.mode == PLUGIN_ON)
+	} else if (arguments.mode == PLUGIN_ON) {
 		submit_compare_profiles(options.profiles);
+	}
 	/* For a heterogeneous step, local_user_init is too late: it reaches only one component. */
-	if (spank_context() == S_CTX_LOCAL && ++components == 2)
+	if (spank_context() == S_CTX_LOCAL && arguments.mode != PLUGIN_OFF && ++components == 2)
 		coordinator_start(&arguments, &options, 0, false);
 	return ESPANK_SUCCESS;
 }
@@ -158,17 +145,13 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 int slurm_spank_local_user_init(spank_t spank, int count, char **words)
 {
 	static int calls;
-	uint32_t nodes = 0;
+	uint32_t nodes = number_item(spank, S_JOB_NNODES);
 
-	(void)count;
-	(void)words;
 	if (components != 1 || !is_first_line(&calls))
 		return ESPANK_SUCCESS;
-	spank_get_item(spank, S_JOB_NNODES, &nodes);
 
 	bool launcher = caller_describe_command(spank);
-	if (nodes > 1 || caller_is_in_larger_job() ||
-	    (options.report && arguments.mode == PLUGIN_ON))
+	if (nodes > 1 || in_larger_job || (options.report && arguments.mode == PLUGIN_ON))
 		coordinator_start(&arguments, &options, nodes, launcher);
 	return ESPANK_SUCCESS;
 }
@@ -178,12 +161,8 @@ int slurm_spank_task_init(spank_t spank, int count, char **words)
 {
 	static int calls;
 
-	(void)count;
-	(void)words;
-	if (is_first_line(&calls)) {
+	if (is_first_line(&calls))
 		task_prepare(spank, &arguments, &options, &step);
-		watch_task_starts(spank, &arguments, &step);
-	}
 	return ESPANK_SUCCESS;
 }
 
@@ -191,18 +170,13 @@ int slurm_spank_task_exit(spank_t spank, int count, char **words)
 {
 	static int calls;
 
-	(void)count;
-	(void)words;
 	if (is_first_line(&calls))
-		watch_task_ended(spank, &step);
+		step_task_ended(spank, &step);
 	return ESPANK_SUCCESS;
 }
 
 int slurm_spank_exit(spank_t spank, int count, char **words)
 {
-	(void)count;
-	(void)words;
-	if (spank_remote(spank))
-		watch_step_ended(&step);
+	helper_dismiss(&step.agent, NODE_WAITS_MS(step.reports));
 	return ESPANK_SUCCESS;
 }

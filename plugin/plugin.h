@@ -5,15 +5,13 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <slurm/spank.h>
 
 #include "plugin/spawn.h"
-#include "slurm/handoff/handoff.h"
-#include "util/environment.h"
 
 /* From the command line. */
 struct options {
@@ -25,11 +23,7 @@ struct options {
 
 /* What slurmstepd sets up for a step, and each of its tasks inherits. */
 struct step {
-	enum {
-		STEP_UNTOUCHED,
-		STEP_LEFT_ALONE,
-		STEP_SERVED
-	} part;
+	bool served;	  /* else it is left alone */
 	bool script;	  /* a batch script, or salloc's interactive shell */
 	bool daemons;	  /* its tasks are a launcher's */
 	struct stat root; /* of the host, by which a task knows that it is in a container */
@@ -42,19 +36,33 @@ struct step {
 	uint32_t tasks_ended;
 };
 
-/* NULL if the job has no such variable. */
-static inline const char *job_variable(spank_t spank, const char *name)
+static inline const char *const *job_environment(spank_t spank)
 {
 	const char *const *environment = NULL;
 
 	spank_get_item(spank, S_JOB_ENV, &environment);
-	return environment_get(environment, name);
+	return environment;
+}
+
+/* NULL if the job has no such variable. */
+static inline const char *job_variable(spank_t spank, const char *name)
+{
+	return environment_get(job_environment(spank), name);
+}
+
+/* For any item of 32 bits. It is 0 where Slurm does not know it. */
+static inline uint32_t number_item(spank_t spank, spank_item_t item)
+{
+	uint32_t number = 0;
+
+	spank_get_item(spank, item, &number);
+	return number;
 }
 
 /* step.c: in slurmstepd, as root */
-void step_describe(spank_t spank, struct step *step); /* even if snccl is off */
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step);
+void step_task_ended(spank_t spank, struct step *step);
 
 /* task.c: in each task, as the user */
 void task_prepare(spank_t spank, const struct arguments *arguments, const struct options *options,
@@ -72,7 +80,6 @@ struct result {
 
 struct result result_read(int fd);
 const char *result_find(struct result result, enum result_op op); /* that record's text, or NULL */
-void result_keep(spank_t spank, struct result result, const char *prefix); /* only those OP_KEEP */
 struct task_view result_check_needs(spank_t spank, struct result result);
 void result_export(spank_t spank, struct result result, bool rdma_usable);
 void exports_undo(spank_t spank);
@@ -83,12 +90,16 @@ struct result script_agree(spank_t spank, const struct arguments *arguments,
 void script_report(spank_t spank); /* in a task of the step that makes it */
 
 /* caller.c: in srun, sbatch and salloc; and in each task, which must not pass that on */
-void caller_describe(void);
-bool caller_describe_command(
-	spank_t spank); /* once srun knows it; true for a launcher's on a node */
-bool caller_is_in_larger_job(void);
+bool caller_describe(void);		     /* true inside a job that has other nodes */
+bool caller_describe_command(spank_t spank); /* true for a launcher's srun on a node */
 void caller_forget(spank_t spank);
 
-/* gpus.c */
-int gpus_on_node(void);
-int gpu_of_task(spank_t spank);
+/* submit.c: in srun, sbatch and salloc */
+bool submit_accepts(const struct arguments *arguments, const char *profiles);
+
+/* Call it after the options of each of a step's components. It warns if they differ. */
+void submit_compare_profiles(const char *profiles);
+
+/* Nodes is 0 if their number is not known yet. A failure is told by the step's first node. */
+void coordinator_start(const struct arguments *arguments, const struct options *options,
+		       uint32_t nodes, bool launcher);

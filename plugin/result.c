@@ -3,15 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "plugin/plugin.h"
-#include "slurm/handoff/handoff.h"
 
 /* Without PATH, as under --export=NONE, shells search these. They would not once it is set. */
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -117,32 +111,34 @@ static void prepend(spank_t spank, FILE *record, const char *name, const char *f
 {
 	const char *old = job_variable(spank, name);
 	size_t length = strlen(folders);
+	const char *rest = !old && strcmp(name, "PATH") == 0 ? DEFAULT_PATH : old;
 	char *joined;
 
-	if (!old && strcmp(name, "PATH") == 0) {
-		if (asprintf(&joined, "%s:" DEFAULT_PATH, folders) > 0) {
-			set(spank, record, name, joined, 0);
-			free(joined);
-		}
-		return;
-	}
-	if (!old || !*old) {
+	if (!rest || !*rest) {
 		set(spank, record, name, folders, 0);
 		return;
 	}
-	if (strncmp(old, folders, length) == 0 && (!old[length] || old[length] == ':'))
+	if (old && strncmp(old, folders, length) == 0 && (!old[length] || old[length] == ':'))
 		return;
-	if (asprintf(&joined, "%s:%s", folders, old) > 0) {
-		set(spank, record, name, joined, length + 1);
+	if (asprintf(&joined, "%s:%s", folders, rest) > 0) {
+		set(spank, record, name, joined, old ? length + 1 : 0);
 		free(joined);
 	}
 }
 
+/* Tasks that see the same GPUs take them in turn. Under --gpus-per-task=1, each sees only one. */
 static void set_gpu(spank_t spank, FILE *record, const char *name)
 {
+	const char *list = job_variable(spank, "CUDA_VISIBLE_DEVICES");
+	uint32_t local_rank = number_item(spank, S_TASK_ID);
+	uint32_t visible = 0;
 	char number[16];
 
-	snprintf(number, sizeof(number), "%d", gpu_of_task(spank));
+	if (!list || !*list)
+		list = job_variable(spank, "ROCR_VISIBLE_DEVICES");
+	for (; list && *list; list = strchr(list + 1, ','))
+		visible++;
+	snprintf(number, sizeof(number), "%u", visible ? local_rank % visible : local_rank);
 	set(spank, record, name, number, 0);
 }
 
@@ -185,14 +181,6 @@ void result_export(spank_t spank, struct result result, bool rdma_usable)
 	if (fclose(record) == 0 && size)
 		spank_setenv(spank, RECORD_VARIABLE, exported, 1);
 	free(exported);
-}
-
-void result_keep(spank_t spank, struct result result, const char *prefix)
-{
-	EACH_RECORD(record, result)
-		if (*record == OP_KEEP && strncmp(record + 1, prefix, strlen(prefix)) == 0)
-			result_export(spank, (struct result){ record, record + strlen(record) + 1 },
-				      true);
 }
 
 /* What a batch script or an outer step was given is that node's, and not the user's own. */

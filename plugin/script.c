@@ -6,34 +6,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "paths.h"
 #include "plugin/plugin.h"
-#include "slurm/handoff/handoff.h"
 
 /* The helper keeps to the timeout by itself. It must not read the script's stdin. */
 static void run_helper(spank_t spank, int timeout_ms, int output)
 {
 	char option[32];
 	const char *const argv[] = { "snccl", "env", option, NULL };
-	char *const *environment = NULL;
+	char *const *environment = (char *const *)job_environment(spank);
 	posix_spawn_file_actions_t actions;
 	pid_t helper;
 
 	snprintf(option, sizeof(option), "--for-script=%d", timeout_ms);
-	spank_get_item(spank, S_JOB_ENV, &environment);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	if (posix_spawn(&helper, SNCCL_PROGRAM, &actions, NULL, (char *const *)argv, environment) ==
-	    0)
-		while (waitpid(helper, NULL, 0) < 0 && errno == EINTR)
-			continue;
+	if (!posix_spawn(&helper, SNCCL_PROGRAM, &actions, NULL, (char *const *)argv, environment))
+		TEMP_FAILURE_RETRY(waitpid(helper, NULL, 0));
 	posix_spawn_file_actions_destroy(&actions);
 }
 
@@ -58,7 +51,11 @@ struct result script_agree(spank_t spank, const struct arguments *arguments,
 	int output = is_in_container(step) ? -1 : memfd_create("snccl-agreement", MFD_CLOEXEC);
 	if (output < 0)
 		return without;
-	result_keep(spank, without, "SLURM_SNCCL_");
+	/* The step of the agreement must know of the script, and get none of its other values. */
+	EACH_RECORD(record, without)
+		if (*record == OP_KEEP && strstr(record, "SLURM_SNCCL_") == record + 1)
+			result_export(spank, (struct result){ record, strchr(record, '\0') + 1 },
+				      true);
 	run_helper(spank, arguments->timeout_ms, output);
 
 	struct result agreed = result_read(output);
@@ -69,14 +66,12 @@ struct result script_agree(spank_t spank, const struct arguments *arguments,
 /* The plugin does this itself, so that the step's tasks need load no more than "true". */
 void script_report(spank_t spank)
 {
-	const char *const *environment = NULL;
 	FILE *out = fdopen(dup(STDOUT_FILENO), "w");
 
 	if (!out)
 		return;
-	spank_get_item(spank, S_JOB_ENV, &environment);
 	fwrite(REPORT_MARK, 1, sizeof(REPORT_MARK), out);
-	environment_write(environment, out);
+	environment_write(job_environment(spank), out);
 	fwrite("\0\n", 1, 2, out);
 	fclose(out);
 }

@@ -2,6 +2,7 @@
 /* Starts a helper. Its parent has threads, so between fork and exec there are only system calls. */
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <grp.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,6 +16,27 @@
 #include "util/clock.h"
 
 #define NO_GROUP 65534
+
+/*
+ * Under cgroup v2, slurmstepd is in SCOPE/JOB/STEP/slurm by the time it loads plugins. An agent
+ * that stayed there would get the step's signals, and be killed before its last words. Slurm would
+ * sleep for a second if it was slow to die, and drain the node if it was stuck in a sick driver.
+ * This opens cgroup.procs of the cgroup where Slurm keeps what belongs to no step, or gives -1.
+ */
+static int open_system_cgroup(void)
+{
+	FILE *own = fopen("/proc/self/cgroup", "re");
+	char line[PATH_MAX];
+	char path[PATH_MAX + 64] = "";
+
+	while (own && fgets(line, sizeof(line), own))
+		if (fnmatch("0::*/slurm\n", line, 0) == 0)
+			snprintf(path, sizeof(path), "/sys/fs/cgroup%.*s/../../system/cgroup.procs",
+				 (int)(strlen(line) - strlen("0::/slurm\n")), line + strlen("0::"));
+	if (own)
+		fclose(own);
+	return open(path, O_WRONLY | O_CLOEXEC);
+}
 
 static void reset_signals(void)
 {
@@ -40,12 +62,11 @@ static void close_from(int first)
 static bool arrange_descriptors(const struct launch *launch, int lifeline)
 {
 	int null = open("/dev/null", O_RDWR);
-	int wanted[FD_READY + 1] = { null, null, launch->identity ? null : STDERR_FILENO,
-				     lifeline };
-	int count = FD_LIFELINE + 1 + launch->fd_count;
+	int wanted[] = { null,		null,		launch->identity ? null : STDERR_FILENO,
+			 lifeline,	launch->fds[0], launch->fds[1],
+			 launch->fds[2] };
+	int count = 1 + (launch->identity ? FD_READY : FD_LISTENER);
 
-	for (int i = 0; i < launch->fd_count; i++)
-		wanted[FD_LIFELINE + 1 + i] = launch->fds[i];
 	/* Out of the way first, as one may sit where another is to go. */
 	for (int i = 0; i < count; i++)
 		wanted[i] = fcntl(wanted[i], F_DUPFD, count);
@@ -78,15 +99,14 @@ static bool become(const struct identity *user)
 	       setresuid(user->uid, user->uid, user->uid) == 0;
 }
 
-__attribute__((noreturn)) static void run(const struct launch *launch, int lifeline)
+__attribute__((noreturn)) static void run(const struct launch *launch, int lifeline, int cgroup)
 {
 	/* srun reaps no child until it ends, and the coordinator may end long before. */
 	pid_t detached = launch->identity ? 0 : fork();
 
 	if (detached != 0)
 		_exit(write(lifeline, &detached, sizeof(detached)) < 0);
-	if (launch->identity)
-		write_zero(launch->identity->cgroup);
+	write_zero(cgroup);
 	setsid();
 	reset_signals();
 	if (arrange_descriptors(launch, lifeline) && chdir("/") == 0 &&
@@ -103,9 +123,11 @@ bool helper_start(struct helper *helper, const struct launch *launch)
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return false;
 
+	int cgroup = launch->identity ? open_system_cgroup() : -1;
 	pid_t child = fork();
 	if (child == 0)
-		run(launch, ends[1]);
+		run(launch, ends[1], cgroup);
+	close(cgroup);
 	close(ends[1]);
 	if (child < 0) {
 		close(ends[0]);

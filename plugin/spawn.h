@@ -2,9 +2,6 @@
 /* Starting and ending the agent and the coordinator. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
-
 #include "slurm/handoff/handoff.h"
 
 /* A running helper, as the process that started it knows it. */
@@ -13,22 +10,17 @@ struct helper {
 	int lifeline; /* -1 if there is none */
 };
 
-/* cgroup.c: cgroup.procs of the cgroup where Slurm keeps what belongs to no step, or -1 */
-int cgroup_open_waiting_room(void);
-
 struct identity {
 	uid_t uid;
 	gid_t gid;
 	gid_t *groups;
 	int group_count;
-	int cgroup; /* the cgroup.procs to join, or -1 */
 };
 
 struct launch {
 	const char *const *argv;
 	const char *const *environment;
-	int fds[FD_READY - FD_LIFELINE]; /* those after the lifeline */
-	int fd_count;
+	int fds[FD_READY - FD_LIFELINE]; /* those after the lifeline; the coordinator has one */
 	const struct identity *identity; /* the agent's; NULL for the coordinator */
 };
 

@@ -1,38 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* slurmstepd's side, as root: starts the step's agent, without waiting for it. */
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "plugin/plugin.h"
-#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
+#include "util/pci_kind.h"
 
 /* From slurm.h, which changes more between releases than these do. */
 #define STEP_INTERACTIVE 0xfffffffa
 #define STEP_BATCH 0xfffffffb
 #define STEP_EXTERN 0xfffffffc
 
-static uint32_t number_item(spank_t spank, spank_item_t item)
-{
-	uint32_t number = 0;
-
-	spank_get_item(spank, item, &number);
-	return number;
-}
-
 /* Slurm counts a component's own nodes, and the variable those of all components. */
 static bool is_heterogeneous(spank_t spank)
 {
 	const char *all = job_variable(spank, "SLURM_STEP_NUM_NODES");
-	char own[16];
 
-	snprintf(own, sizeof(own), "%" PRIu32, number_item(spank, S_JOB_NNODES));
-	return all && strcmp(all, own) != 0;
+	return all && strtoul(all, NULL, 10) != number_item(spank, S_JOB_NNODES);
 }
 
 static bool is_own_job(spank_t spank, const char *variable)
@@ -45,16 +32,14 @@ static bool is_own_job(spank_t spank, const char *variable)
 /* Returns a file of NUL-terminated strings, in which the first of two for one name counts. */
 static int save_job_environment(spank_t spank, const struct step *step)
 {
-	const char *const *environment = NULL;
 	int fd = memfd_create("snccl-job", MFD_CLOEXEC);
 	FILE *out = fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
 
-	spank_get_item(spank, S_JOB_ENV, &environment);
 	if (!out)
 		return fd;
 	if (step->gpus)
 		fprintf(out, "SLURM_GPUS_ON_NODE=%d%c", step->gpus, '\0');
-	environment_write(environment, out);
+	environment_write(job_environment(spank), out);
 	fclose(out);
 	return fd;
 }
@@ -102,27 +87,31 @@ static void start_agent(spank_t spank, const struct command_line *line, struct s
 	spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &user.groups, &user.group_count);
 
 	int job = save_job_environment(spank, step);
-	user.cgroup = cgroup_open_waiting_room();
 	step->result = memfd_create("snccl-result", MFD_CLOEXEC);
 	step->ready = ready[0];
-	helper_start(
-		&step->agent,
-		&(struct launch){
-			line->words, no_environment, { job, step->result, ready[1] }, 3, &user });
+	helper_start(&step->agent,
+		     &(struct launch){
+			     line->words, no_environment, { job, step->result, ready[1] }, &user });
 	close(ready[1]);
-	if (job >= 0)
-		close(job);
-	if (user.cgroup >= 0)
-		close(user.cgroup);
+	close(job);
 }
 
 static int count_gpus(spank_t spank, const struct step *step)
 {
 	const char *count = job_variable(spank, "SLURM_GPUS_ON_NODE");
+	glob_t devices;
+	int found = 0;
 
-	if (count)
-		return (int)strtol(count, NULL, 10);
-	return !step->script && job_variable(spank, WHOLE_NODES_VARIABLE) ? gpus_on_node() : 0;
+	if (count || step->script || !job_variable(spank, WHOLE_NODES_VARIABLE))
+		return count ? (int)strtol(count, NULL, 10) : 0;
+	glob("/sys/bus/pci/devices/*", GLOB_NOSORT, NULL, &devices);
+	for (size_t i = 0; i < devices.gl_pathc; i++) {
+		enum pci_kind kind = pci_kind_of(devices.gl_pathv[i]);
+
+		found += kind == PCI_NVIDIA_GPU || kind == PCI_AMD_GPU;
+	}
+	globfree(&devices);
+	return found;
 }
 
 /* All components of a heterogeneous job or step count, as only some may have GPUs. */
@@ -157,42 +146,27 @@ static bool must_greet(spank_t spank)
 		job_variable(spank, WHOLE_NODES_VARIABLE));
 }
 
-void step_describe(spank_t spank, struct step *step)
-{
-	uint32_t id = number_item(spank, S_JOB_STEPID);
-	char **words = NULL;
-	int count = 0;
-
-	spank_get_item(spank, S_JOB_ARGV, &count, &words);
-	step->script = id == STEP_BATCH || id == STEP_INTERACTIVE;
-	step->daemons = !step->script && command_starts_daemons(count, words);
-	stat("/", &step->root);
-}
-
-/* slurmstepd's own copy, which the user may read. */
-static const char *batch_script(spank_t spank)
-{
-	char **words = NULL;
-	int count = 0;
-
-	spank_get_item(spank, S_JOB_ARGV, &count, &words);
-	return count && number_item(spank, S_JOB_STEPID) == STEP_BATCH ? words[0] : NULL;
-}
-
 void step_start(spank_t spank, const struct arguments *arguments, const struct options *options,
 		struct step *step)
 {
 	struct command_line line = { .words = { "snccl", "agent" }, .count = 2 };
 	uint32_t id = number_item(spank, S_JOB_STEPID);
-	bool script = step->script;
+	bool script = id == STEP_BATCH || id == STEP_INTERACTIVE;
+	char **words = NULL;
+	int count = 0;
 
-	if (id == STEP_EXTERN)
+	spank_get_item(spank, S_JOB_ARGV, &count, &words);
+	step->script = script;
+	step->daemons = !script && command_starts_daemons(count, words);
+	if (arguments->mode == PLUGIN_OFF || id == STEP_EXTERN)
 		return;
-
+	if (options->report)
+		spank_setenv(spank, REPORT_VARIABLE, "1", 1);
+	stat("/", &step->root);
 	step->gpus = count_gpus(spank, step);
 
 	bool served = is_served(spank, arguments, options, step);
-	step->part = served ? STEP_SERVED : STEP_LEFT_ALONE;
+	step->served = served;
 	step->reports = (served || !script) && job_variable(spank, REPORT_VARIABLE);
 
 	bool greets = !served && !script && must_greet(spank);
@@ -204,7 +178,8 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add(&line, "--config", arguments->config);
 	add(&line, "--default", arguments->default_profiles);
 	add(&line, "--profile", options->profiles);
-	add(&line, "--script", batch_script(spank));
+	/* That is slurmstepd's own copy, which the user may read. */
+	add(&line, "--script", count && id == STEP_BATCH ? words[0] : NULL);
 	add_number(&line, "--job", number_item(spank, S_JOB_ID));
 	add_number(&line, "--deadline", step->deadline);
 	if (!script) {
@@ -218,4 +193,21 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add_flag(&line, "--strict", arguments->strict);
 	add_flag(&line, "--left-alone", !served);
 	start_agent(spank, &line, step);
+}
+
+/*
+ * The exit hook would be too late for the agent's last words. Before it, slurmstepd waits for the
+ * tasks' stderr to close, srun is told that they have ended, and proctrack/linuxproc kills the
+ * agent.
+ */
+void step_task_ended(spank_t spank, struct step *step)
+{
+	struct task_news news = { TASK_ENDED, (int)number_item(spank, S_TASK_PID),
+				  .status = (int)number_item(spank, S_TASK_EXIT_STATUS) };
+
+	if (!step->served && !step->reports)
+		return;
+	lifeline_send(step->agent.lifeline, news, -1);
+	if (++step->tasks_ended >= number_item(spank, S_JOB_LOCAL_TASK_COUNT))
+		helper_dismiss(&step->agent, NODE_WAITS_MS(step->reports));
 }

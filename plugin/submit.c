@@ -3,18 +3,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "paths.h"
-#include "plugin/submit.h"
-#include "slurm/handoff/handoff.h"
+#include "plugin/plugin.h"
+#include "util/mem.h"
 
 /* To launch, srun takes one port for messages and one for output, for each so many nodes. */
 #define NODES_PER_PORT 48
@@ -96,59 +92,40 @@ static int listen_in_range(unsigned int start, uint32_t nodes, int *port)
 	return fd;
 }
 
-/* What the coordinator needs to run Slurm's commands, and to know when it should. */
-static const char *const passed_variables[] = { "PATH",
-						"SLURM_CONF",
-						"SLURM_CONF_SERVER",
-						"SLURM_SACK_SOCKET",
-						"SLURM_RESTART_COUNT",
-						SCRIPT_VARIABLE };
-
-#define PASSED_VARIABLES (sizeof(passed_variables) / sizeof(passed_variables[0]))
-
-static const char **pass_variables(const char **next)
-{
-	for (size_t i = 0; i < PASSED_VARIABLES; i++) {
-		const char *value =
-			environment_get((const char *const *)environ, passed_variables[i]);
-
-		if (value)
-			*next++ = value - strlen(passed_variables[i]) - 1;
-	}
-	return next;
-}
-
 static bool spawn_coordinator(const struct arguments *arguments, const struct options *options,
 			      bool launcher, int listener, const char *contact)
 {
-	const char *argv[8] = { "snccl", "coordinator" };
-	const char **next = argv + 2;
+	/* What it needs to run Slurm's commands, and to know when it should. */
+	static const char *const passed[] = { "PATH",
+					      "SLURM_CONF",
+					      "SLURM_CONF_SERVER",
+					      "SLURM_SACK_SOCKET",
+					      "SLURM_RESTART_COUNT",
+					      SCRIPT_VARIABLE };
+	const char *environment[COUNT(passed) + 3] = { contact };
+	const char **next = environment + 1;
+	const char *const argv[] = { "snccl",
+				     "coordinator",
+				     arguments->strict ? "--strict" : "",
+				     options->on_fault ? options->on_fault : "",
+				     options->report ? "--with-report" : "",
+				     launcher ? "--launcher" : "",
+				     access(arguments->config, F_OK) == 0 ? "--has-policy" : "",
+				     NULL };
 	const char *job = getenv("SLURM_JOB_ID");
 	const char *node = getenv("SLURMD_NODENAME");
-	char *script = NULL;
+	char place[512];
 
-	if (arguments->strict)
-		*next++ = "--strict";
-	if (options->on_fault)
-		*next++ = options->on_fault;
-	if (options->report)
-		*next++ = "--with-report";
-	if (launcher)
-		*next++ = "--launcher";
-	if (access(arguments->config, F_OK) == 0)
-		*next = "--has-policy";
-	if (job && node && asprintf(&script, SRUN_PLACE_VARIABLE "=%s/%s", job, node) < 0)
-		return false;
+	for (size_t i = 0; i < COUNT(passed); i++)
+		if (getenv(passed[i]))
+			*next++ = getenv(passed[i]) - strlen(passed[i]) - 1;
+	if (job && node &&
+	    snprintf(place, sizeof(place), SRUN_PLACE_VARIABLE "=%s/%s", job, node) > 0)
+		*next = place;
 	srun = getpid();
 	last_words_ms = SRUN_WAITS_MS(options->report);
-
-	const char *environment[PASSED_VARIABLES + 3] = { contact };
-	*pass_variables(environment + 1) = script;
-
-	bool started = helper_start(&coordinator,
-				    &(struct launch){ argv, environment, { listener }, 1, NULL });
-	free(script);
-	return started;
+	return helper_start(&coordinator,
+			    &(struct launch){ argv, environment, .fds = { listener } });
 }
 
 void coordinator_start(const struct arguments *arguments, const struct options *options,
@@ -159,7 +136,7 @@ void coordinator_start(const struct arguments *arguments, const struct options *
 		uint16_t start;
 	} random;
 	char token[TOKEN_LENGTH + 1];
-	char *contact;
+	char contact[sizeof(COORDINATOR_VARIABLE "=65535:") + TOKEN_LENGTH];
 	int port;
 
 	if (getrandom(&random, sizeof(random), 0) != sizeof(random))
@@ -172,11 +149,9 @@ void coordinator_start(const struct arguments *arguments, const struct options *
 		setenv(COORDINATOR_VARIABLE, NO_PORT_TO_SPARE, 1);
 		return;
 	}
-	if (asprintf(&contact, COORDINATOR_VARIABLE "=%d:%s", port, token) > 0) {
-		if (spawn_coordinator(arguments, options, launcher, listener, contact))
-			setenv(COORDINATOR_VARIABLE, strchr(contact, '=') + 1, 1);
-		free(contact);
-	}
+	snprintf(contact, sizeof(contact), COORDINATOR_VARIABLE "=%hu:%s", (uint16_t)port, token);
+	if (spawn_coordinator(arguments, options, launcher, listener, contact))
+		setenv(COORDINATOR_VARIABLE, strchr(contact, '=') + 1, 1);
 	close(listener);
 }
 

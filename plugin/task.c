@@ -3,12 +3,8 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "plugin/plugin.h"
 #include "util/clock.h"
@@ -66,9 +62,8 @@ static struct result await_result(spank_t spank, const struct arguments *argumen
 
 	sigset_t blocked = admit_signals(&held);
 
-	while (step->ready >= 0 && poll(&ready, 1, clock_left(step->deadline)) < 0 &&
-	       errno == EINTR)
-		continue;
+	if (step->ready >= 0)
+		TEMP_FAILURE_RETRY(poll(&ready, 1, clock_left(step->deadline)));
 
 	struct result result = script_agree(spank, arguments, step, result_read(step->result));
 	pass_on_later(&held);
@@ -100,7 +95,6 @@ static void tell_agent(const struct step *step, const struct task_view *view)
 static void obey(spank_t spank, const struct step *step, struct result result, bool speaker)
 {
 	struct task_view view = result_check_needs(spank, result);
-	bool reports = false;
 	bool fail = false;
 
 	EACH_RECORD(record, result) {
@@ -110,14 +104,13 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 			slurm_info("%s", record + 1);
 		if (*record == OP_WATCH && speaker)
 			tell_agent(step, &view);
-		reports |= *record == OP_REPORT && speaker;
 		fail |= *record == OP_FAIL || (*record == OP_FATAL_TROUBLE &&
 					       view.trouble & strtoul(record + 1, NULL, 10));
 	}
 	if (fail)
 		_exit(1);
 	result_export(spank, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
-	if (reports)
+	if (speaker && result_find(result, OP_REPORT))
 		script_report(spank);
 }
 
@@ -144,26 +137,6 @@ static bool keeps_scripts_values(spank_t spank, const struct arguments *argument
 	       (step->daemons || (nodes && strcmp(nodes, "1") == 0));
 }
 
-/* NULL if snccl is on, as far as plugstack.conf goes. */
-static const char *why_off(const struct arguments *arguments)
-{
-	if (arguments->mode == PLUGIN_OFF)
-		return "plugstack.conf has snccl off";
-	if (arguments->mode == PLUGIN_OBSERVE)
-		return "plugstack.conf says mode=observe";
-	return NULL;
-}
-
-static void report_no_result(spank_t spank, const struct arguments *arguments)
-{
-	const char *node = job_variable(spank, "SLURMD_NODENAME");
-
-	dprintf(STDERR_FILENO,
-		"snccl: %s: %s: the agent did not start, or died; no variable is set; "
-		"check that the snccl program is installed there [agent-lost]\n",
-		arguments->strict ? "error" : "warning", node ? node : "this node");
-}
-
 /* A job that counts on the profile "torch" would fail without a clue. */
 static void stand_by(spank_t spank, const struct options *options, const char *why, bool first)
 {
@@ -180,39 +153,54 @@ static void stand_by(spank_t spank, const struct options *options, const char *w
 		spank_setenv(spank, STOOD_BY_VARIABLE, "1", 1);
 }
 
+static void serve(spank_t spank, const struct arguments *arguments, const struct options *options,
+		  const struct step *step, bool first)
+{
+	struct result result = await_result(spank, arguments, step);
+	const char *node = job_variable(spank, "SLURMD_NODENAME");
+	bool speaker = number_item(spank, S_TASK_ID) == 0;
+
+	if (result_find(result, OP_STAND_BY))
+		stand_by(spank, options, result_find(result, OP_STAND_BY), first);
+	if (result.start)
+		obey(spank, step, result, speaker);
+	else if (speaker)
+		dprintf(STDERR_FILENO,
+			"snccl: %s: %s: the agent did not start, or died; no variable is set; "
+			"check that the snccl program is installed there [agent-lost]\n",
+			arguments->strict ? "error" : "warning", node ? node : "this node");
+	if (!result.start && arguments->strict)
+		_exit(1);
+}
+
 void task_prepare(spank_t spank, const struct arguments *arguments, const struct options *options,
 		  const struct step *step)
 {
-	const char *rank = job_variable(spank, "SLURM_PROCID");
-	bool first = step->script || !rank || strcmp(rank, "0") == 0;
-	int local_rank = 0;
+	/* Slurm's own item counts within one component of a heterogeneous step. */
+	const char *rank = step->script ? NULL : job_variable(spank, "SLURM_PROCID");
+	struct task_news news = { TASK_STARTS, getpid(),
+				  .rank = rank ? (int)strtol(rank, NULL, 10) : -1 };
+	bool first = news.rank <= 0;
+	bool on = arguments->mode == PLUGIN_ON;
 
-	spank_get_item(spank, S_TASK_ID, &local_rank);
 	clear_environment(spank, step);
 	if (!keeps_scripts_values(spank, arguments, step))
 		exports_undo(spank);
-	if (why_off(arguments)) {
-		stand_by(spank, options, why_off(arguments), first);
-		return;
-	}
-	if (step->part == STEP_LEFT_ALONE && first && options->explain)
+	if (!on)
+		stand_by(spank, options,
+			 arguments->mode == PLUGIN_OFF ? "plugstack.conf has snccl off" :
+							 "plugstack.conf says mode=observe",
+			 first);
+	else if (step->served)
+		serve(spank, arguments, options, step, first);
+	else if (step->reports)
+		await_result(spank, arguments, step); /* until the counters have been read */
+	if (on && !step->served && first && options->explain)
 		dprintf(STDERR_FILENO,
 			"snccl: this step has no GPUs, so it is left alone; ask for them, as with "
 			"--gpus-per-node, or name the site's profile with --nccl-profile\n");
-	if (step->part == STEP_LEFT_ALONE && step->reports)
-		await_result(spank, arguments, step); /* until the counters have been read */
-	if (step->part != STEP_SERVED)
-		return;
-
-	struct result result = await_result(spank, arguments, step);
-	if (result_find(result, OP_STAND_BY))
-		stand_by(spank, options, result_find(result, OP_STAND_BY), first);
-	if (result.start) {
-		obey(spank, step, result, local_rank == 0);
-		return;
-	}
-	if (local_rank == 0)
-		report_no_result(spank, arguments);
-	if (arguments->strict)
-		_exit(1);
+	/* A step of one node has no coordinator, and its agent no other way to the user. */
+	if (step->served || step->reports)
+		lifeline_send(step->agent.lifeline, news,
+			      on && number_item(spank, S_TASK_ID) == 0 ? STDERR_FILENO : -1);
 }
