@@ -16,7 +16,6 @@
 #include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "util/file.h"
-#include "util/one_word.h"
 #include "util/timed_call.h"
 
 #define LINGER_MS 3000

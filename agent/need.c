@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "model/fact.h"
 #include "slurm/handoff/handoff.h"
 #include "util/shell.h"
 

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "model/fact.h"
 #include "slurm/handoff/handoff.h"
 
 const struct duties role_duties[ROLE_COUNT] = {

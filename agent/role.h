@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "model/job_agreement.h"
+#include "model/choice.h"
 #include "model/policy.h"
 #include "slurm/step.h"
 

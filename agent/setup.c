@@ -7,7 +7,6 @@
 #include "output/user_lines.h"
 #include "proto/job_agreement.h"
 #include "slurm/handoff/handoff.h"
-#include "util/one_word.h"
 
 #define POLICY_ERRORS_TOLD 3
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "agent/role.h"
-#include "model/fact.h"
 #include "model/step_options.h"
 #include "policy/site.h"
 

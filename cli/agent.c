@@ -7,7 +7,7 @@
 #include "paths.h"
 #include "util/hostlist.h"
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	struct agent_options given = { 0 };
 	const char *deadline = "";
@@ -31,7 +31,6 @@ static enum exit_code run(int argc, char **argv)
 	};
 	long number;
 
-	(void)argc;
 	/* Unknown options are passed over: in an upgrade, the plugin may be another release. */
 	cli_take(argv, options);
 	if (!given.node || !hostlist_valid_name(given.node) || !given.config || !given.job ||

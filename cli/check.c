@@ -86,9 +86,9 @@ static enum exit_code check_here(char **argv)
 	return report(&result, json);
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
-	for (int i = 1; i < argc; i++)
+	for (int i = 1; argv[i]; i++)
 		if (text_equal(argv[i], "--local"))
 			return check_here(argv);
 	return check_job(argv);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cli.h"
 
+#include <getopt.h>
+
 #include "paths.h"
 #include "slurm/plugstack.h"
 
@@ -22,12 +24,6 @@ bool cli_complain(struct strings errors)
 	return errors.n;
 }
 
-enum exit_code cli_try_help(char **argv)
-{
-	fprintf(stderr, "Try \"%s --help\".\n", argv[0]);
-	return EXIT_USAGE;
-}
-
 static void store(const struct cli_option *option, const char *value)
 {
 	if (option->flag)
@@ -38,8 +34,9 @@ static void store(const struct cli_option *option, const char *value)
 		*option->value = value;
 }
 
-bool cli_parse(int argc, char **argv, const struct cli_option *options, struct strings *operands)
+struct strings cli_parse(char **argv, const struct cli_option *options)
 {
+	int argc = 0;
 	VEC(struct option) table = { 0 };
 	const char *letters = "";
 
@@ -50,15 +47,18 @@ bool cli_parse(int argc, char **argv, const struct cli_option *options, struct s
 			letters = fmt("%s%c%s", letters, row->letter, row->flag ? "" : ":");
 	}
 	PUSH(table, (struct option){ 0 });
+	while (argv[argc])
+		argc++;
 	for (int got; (got = getopt_long(argc, argv, letters, table.at, NULL)) != -1;) {
-		if (got == '?')
-			return false;
+		if (got == '?') {
+			fprintf(stderr, "Try \"%s --help\".\n", argv[0]);
+			exit(EXIT_USAGE);
+		}
 		for (const struct cli_option *row = options; row->name; row++)
 			if (got == row->letter || got == FIRST_ROW + row - options)
 				store(row, optarg);
 	}
-	*operands = (struct strings){ { (const char **)argv + optind, argc - optind } };
-	return true;
+	return (struct strings){ { (const char **)argv + optind, argc - optind } };
 }
 
 /* "--name VALUE" or "--name=VALUE". A value that is missing reads as "". */

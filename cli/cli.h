@@ -2,8 +2,6 @@
 /* What the subcommands share. Each has a file of its own, and a line in main.c's table. */
 #pragma once
 
-#include <getopt.h>
-
 #include "policy/site.h"
 
 enum exit_code {
@@ -16,7 +14,7 @@ struct command {
 	const char *name;
 	const char *summary; /* NULL for those that only the plugin runs */
 	const char *help;    /* from "Usage:" on; main() prints it for -h and --help */
-	enum exit_code (*run)(int argc, char **argv); /* argv[0] is "snccl NAME" */
+	enum exit_code (*run)(char **argv); /* argv[0] is "snccl NAME" */
 };
 
 extern const struct command survey_command, show_command, plan_command, env_command, check_command,
@@ -30,9 +28,6 @@ enum exit_code cli_refuse(const char *message);
 /* Prints each as an error, or the first few of many. True if there is any. */
 bool cli_complain(struct strings errors);
 
-/* For after getopt has complained: points to --help and returns EXIT_USAGE. */
-enum exit_code cli_try_help(char **argv);
-
 /* One of the pointers is set. A table ends with a zeroed row. */
 struct cli_option {
 	const char *name;
@@ -42,8 +37,8 @@ struct cli_option {
 	bool *flag;
 };
 
-/* Gives the words that are no options. False after getopt has complained. */
-bool cli_parse(int argc, char **argv, const struct cli_option *options, struct strings *operands);
+/* Gives the words that are no options, with a NULL after them. A bad option ends the process. */
+struct strings cli_parse(char **argv, const struct cli_option *options);
 
 /* Takes these long options, and gives all other words as they are, for srun. */
 struct strings cli_take(char **argv, const struct cli_option *options);

@@ -5,9 +5,9 @@
 #include "paths.h"
 #include "slurm/handoff/handoff.h"
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
-	struct strings words = { { (const char **)argv, argc } };
+	struct strings words = cli_take(argv, &(struct cli_option){ 0 });
 	const char *contact = getenv(COORDINATOR_VARIABLE);
 	const char *colon = contact ? strchr(contact, ':') : NULL;
 	struct srun_options srun = { strings_have(words, "--strict"),
@@ -22,9 +22,7 @@ static enum exit_code run(int argc, char **argv)
 				     .restarted = getenv("SLURM_RESTART_COUNT") };
 
 	/* A script's PATH may lack Slurm's commands, as under --export=NONE. */
-	setenv("PATH",
-	       fmt("%s:%s:/usr/bin:/usr/local/bin", getenv("PATH") ? getenv("PATH") : "",
-		   SNCCL_SLURM_BIN),
+	setenv("PATH", fmt("%s:%s:/usr/bin:/usr/local/bin", getenv("PATH") ?: "", SNCCL_SLURM_BIN),
 	       1);
 	if (!colon || strlen(colon + 1) != TOKEN_LENGTH || !coordinator_run(colon + 1, srun))
 		return cli_error("only the plugin starts a coordinator");

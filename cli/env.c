@@ -71,7 +71,6 @@ static struct strings srun_environment(const struct env_request *request, enum s
 {
 	struct strings environment = whole_job_environment(gpus);
 	const char *gpus_here = getenv("SLURM_GPUS_ON_NODE");
-	const char *memlock = getenv("SLURM_RLIMIT_MEMLOCK");
 
 	KEEP(variable, environment,
 	     !text_after(*variable, TOOL_VARIABLE "=") &&
@@ -83,7 +82,8 @@ static struct strings srun_environment(const struct env_request *request, enum s
 	if (gpus_here && !caller_is_in_step())
 		PUSH(environment, fmt(SCRIPT_GPUS_VARIABLE "=%s", gpus_here));
 	if (request->for_script)
-		PUSH(environment, fmt(FOR_SCRIPT_VARIABLE "=%s", memlock ? memlock : ""));
+		PUSH(environment,
+		     fmt(FOR_SCRIPT_VARIABLE "=%s", getenv("SLURM_RLIMIT_MEMLOCK") ?: ""));
 	return environment;
 }
 
@@ -132,8 +132,7 @@ static void add_recorded(struct strings *names, const char *record)
 /* What snccl set in the task or in this shell before, and what it has taken away. */
 static struct strings names_to_update(const char *const *task)
 {
-	const char *dropped = environment_get(task, DROPPED_VARIABLE);
-	struct strings names = text_split(dropped ? dropped : "", ",");
+	struct strings names = text_split(environment_get(task, DROPPED_VARIABLE) ?: "", ",");
 
 	add_recorded(&names, environment_get(task, RECORD_VARIABLE));
 	add_recorded(&names, getenv(RECORD_VARIABLE));
@@ -242,7 +241,7 @@ static enum exit_code agree(const struct env_request *request, bool json)
 	return EXIT_FINE;
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	struct env_request request = { .deadline = NEVER };
 	const char *job = NULL;
@@ -257,11 +256,9 @@ static enum exit_code run(int argc, char **argv)
 		{ "for-script", .value = &timeout },
 		{ 0 },
 	};
-	struct strings operands;
+	struct strings operands = cli_parse(argv, options);
 	long number;
 
-	if (!cli_parse(argc, argv, options, &operands))
-		return cli_try_help(argv);
 	if (job && !text_to_long(job, 1, UINT32_MAX, &number))
 		return cli_error("--jobid takes a job's number, not \"%s\"", job);
 	if (operands.n)
@@ -271,7 +268,7 @@ static enum exit_code run(int argc, char **argv)
 	if (!timeout)
 		return agree(&request, json);
 	if (!text_to_long(timeout, 0, INT_MAX, &number))
-		return cli_try_help(argv);
+		return cli_error("only the plugin gives --for-script");
 	request.for_script = true;
 	request.deadline = clock_ms() + number + LAUNCH_MS;
 	return agree_for_script(&request);

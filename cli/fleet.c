@@ -20,7 +20,7 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 no node is to blame, 1 a node is, 2 bad usage or a file cannot be read.\n";
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	struct fleet fleet = { .now = time(NULL) };
 	bool json = false;
@@ -28,16 +28,14 @@ static enum exit_code run(int argc, char **argv)
 	const struct cli_option options[] = { { "json", .flag = &json },
 					      { "prometheus", .flag = &prometheus },
 					      { 0 } };
-	struct strings paths;
+	struct strings paths = cli_parse(argv, options);
 	const char *error;
 
-	if (!cli_parse(argc, argv, options, &paths))
-		return cli_try_help(argv);
 	if (json && prometheus)
 		return cli_error("give either --json or --prometheus");
 	if (!paths.n && isatty(STDIN_FILENO))
 		return cli_error("name a log, or pipe one in: journalctl -t snccl | snccl fleet");
-	if (!lines_read_files((char *const *)paths.at, fleet_take_line, &fleet, &error))
+	if (!lines_read_files(paths.at, fleet_take_line, &fleet, &error))
 		return cli_refuse(error);
 
 	struct fleet_summary summary = fleet_finish(&fleet);

@@ -9,8 +9,7 @@
 #include "probe/probe.h"
 #include "slurm/plugstack.h"
 #include "tools/check/check.h"
-#include "tools/health/drain.h"
-#include "tools/health/history.h"
+#include "tools/health/health.h"
 
 #define DEFAULT_SETTLE_SECONDS 600
 
@@ -232,7 +231,7 @@ static enum exit_code check(struct run *run)
 	return report(run, action);
 }
 
-static enum exit_code run_command(int argc, char **argv)
+static enum exit_code run_command(char **argv)
 {
 	struct run run = { .settle = DEFAULT_SETTLE_SECONDS, .node = probe_node_name() };
 	const char *settle = NULL;
@@ -242,10 +241,8 @@ static enum exit_code run_command(int argc, char **argv)
 		{ "json", .flag = &run.json },
 		{ 0 },
 	};
-	struct strings operands;
+	struct strings operands = cli_parse(argv, options);
 
-	if (!cli_parse(argc, argv, options, &operands))
-		return cli_try_help(argv);
 	if (settle && !text_to_long(settle, 0, INT_MAX, &run.settle))
 		return cli_error("--settle takes a whole number of seconds, not \"%s\"", settle);
 	if (operands.n)

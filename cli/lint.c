@@ -2,7 +2,6 @@
 #include "tools/lint/lint.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
@@ -27,8 +26,7 @@ static void print_text(struct findings findings)
 		printf("%s%s: %s: %s%s%s [%s]\n", text_printable(finding->line.file),
 		       finding->line.number ? fmt(":%zu", finding->line.number) : "",
 		       finding_level(finding), text_printable(finding->fact),
-		       finding->remedy ? "; " : "",
-		       finding->remedy ? text_printable(finding->remedy) : "",
+		       finding->remedy ? "; " : "", text_printable(finding->remedy ?: ""),
 		       finding_kinds[finding->code].name);
 		if (!finding->line.text)
 			continue;
@@ -78,26 +76,20 @@ static bool lint_file(const char *path, enum lint_type type, struct findings *fi
 	return input.bytes && lint(&input, findings, error);
 }
 
-static enum lint_type type_named(const char *name)
-{
-	return text_equal(name, "script")    ? LINT_SCRIPT :
-	       text_equal(name, "nccl.conf") ? LINT_NCCL_CONF :
-	       text_equal(name, "policy")    ? LINT_POLICY :
-					       LINT_DETECT;
-}
-
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	const char *type_name = NULL, *error;
 	bool json = false;
 	const struct cli_option options[] = { { "json", .flag = &json },
 					      { "type", .value = &type_name },
 					      { 0 } };
-	struct strings paths;
+	struct strings paths = cli_parse(argv, options);
+	enum lint_type type = text_equal(type_name, "script")	 ? LINT_SCRIPT :
+			      text_equal(type_name, "nccl.conf") ? LINT_NCCL_CONF :
+			      text_equal(type_name, "policy")	 ? LINT_POLICY :
+								   LINT_DETECT;
 
-	if (!cli_parse(argc, argv, options, &paths))
-		return cli_try_help(argv);
-	if (type_name && type_named(type_name) == LINT_DETECT)
+	if (type_name && type == LINT_DETECT)
 		return cli_error("--type is script, nccl.conf or policy, not \"%s\"", type_name);
 	if (!paths.n)
 		return cli_error("name a file to check, or - for standard input");
@@ -105,7 +97,7 @@ static enum exit_code run(int argc, char **argv)
 	enum exit_code code = EXIT_FINE;
 	struct findings findings = { 0 };
 	EACH(path, paths)
-		if (!lint_file(*path, type_named(type_name), &findings, &error))
+		if (!lint_file(*path, type, &findings, &error))
 			code = cli_refuse(error);
 	(json ? print_json : print_text)(findings);
 	EACH(finding, findings)

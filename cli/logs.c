@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/logs/logs.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -146,19 +145,17 @@ static void print_json(struct log_reports reports)
 		   stdout);
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	bool json = false;
 	const struct cli_option options[] = { { "json", .flag = &json }, { 0 } };
+	struct strings paths = cli_parse(argv, options);
 	struct logs *logs = logs_new();
-	struct strings paths;
 	const char *error;
 
-	if (!cli_parse(argc, argv, options, &paths))
-		return cli_try_help(argv);
 	if (!paths.n && isatty(STDIN_FILENO))
 		return cli_error("name a log, or - for standard input");
-	if (!lines_read_files(argv + optind, logs_take_line, logs, &error))
+	if (!lines_read_files(paths.at, logs_take_line, logs, &error))
 		return cli_refuse(error);
 
 	struct log_reports reports = logs_report(logs);

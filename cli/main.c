@@ -10,7 +10,7 @@ static const struct command *const commands[] = {
 	&logs_command,	 &agent_command, &coordinator_command,
 };
 
-static void usage(FILE *out)
+static enum exit_code usage(FILE *out)
 {
 	struct table table = { 0 };
 
@@ -23,6 +23,7 @@ static void usage(FILE *out)
 	table_print(&table, "  ", out);
 	fputs("\nEach command has --help. Exit status: 0 fine, 1 problems found, 2 bad usage or input.\n",
 	      out);
+	return out == stdout ? EXIT_FINE : EXIT_USAGE;
 }
 
 static bool asks_for_help(const char *word)
@@ -30,36 +31,32 @@ static bool asks_for_help(const char *word)
 	return text_equal(word, "--help") || text_equal(word, "-h");
 }
 
-static enum exit_code run(const struct command *command, int argc, char **argv)
+static enum exit_code run(const struct command *command, char **argv)
 {
-	for (int i = 1; i < argc && !text_equal(argv[i], "--"); i++)
+	for (int i = 1; argv[i] && !text_equal(argv[i], "--"); i++)
 		if (asks_for_help(argv[i])) {
 			fputs(command->help, stdout);
 			return EXIT_FINE;
 		}
 	argv[0] = fmt("snccl %s", command->name);
-	return command->run(argc, argv);
+	return command->run(argv);
 }
 
 static enum exit_code dispatch(int argc, char **argv)
 {
 	struct strings names = { 0 };
 
-	if (argc < 2) {
-		usage(stderr);
-		return EXIT_USAGE;
-	}
-	if (asks_for_help(argv[1]) || text_equal(argv[1], "help")) {
-		usage(stdout);
-		return EXIT_FINE;
-	}
+	if (argc < 2)
+		return usage(stderr);
+	if (asks_for_help(argv[1]) || text_equal(argv[1], "help"))
+		return usage(stdout);
 	if (text_equal(argv[1], "--version")) {
 		puts(PACKAGE_STRING);
 		return EXIT_FINE;
 	}
 	for (size_t i = 0; i < COUNT(commands); i++) {
 		if (text_equal(argv[1], commands[i]->name))
-			return run(commands[i], argc - 1, argv + 1);
+			return run(commands[i], argv + 1);
 		if (commands[i]->summary)
 			PUSH(names, commands[i]->name);
 	}

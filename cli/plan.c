@@ -128,11 +128,10 @@ static enum exit_code write_plan(const struct format *format, struct plan plan, 
 	return messages.n || differing.n ? EXIT_PROBLEMS : EXIT_FINE;
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	struct policy_query query = { 0 };
 	struct inventories inventories = { 0 };
-	struct strings paths;
 	struct strings gpus = { 0 };
 	const char *config = NULL;
 	const char *form = "table";
@@ -153,9 +152,7 @@ static enum exit_code run(int argc, char **argv)
 		{ "json", .flag = &json },
 		{ 0 },
 	};
-
-	if (!cli_parse(argc, argv, options, &paths))
-		return cli_try_help(argv);
+	struct strings paths = cli_parse(argv, options);
 
 	const struct format *format = plan_formats;
 	struct strings names = { 0 };

@@ -123,21 +123,19 @@ static enum exit_code describe(const struct site *site, const char *only, bool j
 	return cli_complain(errors) ? EXIT_PROBLEMS : EXIT_FINE;
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	const char *config = NULL;
 	const char *names = NULL;
 	bool json = false;
-	struct strings operands;
 	const struct cli_option options[] = {
 		{ "config", .value = &config },
 		{ "json", .flag = &json },
 		{ "accepts", .value = &names },
 		{ 0 },
 	};
+	struct strings operands = cli_parse(argv, options);
 
-	if (!cli_parse(argc, argv, options, &operands))
-		return cli_try_help(argv);
 	if (operands.n > (names ? 0 : 1))
 		return cli_error("one name too many: \"%s\"", *LAST(operands));
 

@@ -32,16 +32,14 @@ static struct inventory this_node(bool to_save)
 	return inventory;
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	struct inventories inventories = { 0 };
 	const char *error;
 	bool json = false;
-	struct strings paths;
+	struct strings paths =
+		cli_parse(argv, (struct cli_option[]){ { "json", .flag = &json }, { 0 } });
 
-	if (!cli_parse(argc, argv, (struct cli_option[]){ { "json", .flag = &json }, { 0 } },
-		       &paths))
-		return cli_try_help(argv);
 	EACH(path, paths)
 		if (!inventories_read(*path, &inventories, &error))
 			return cli_refuse(error);
@@ -56,8 +54,7 @@ static enum exit_code run(int argc, char **argv)
 		struct arena scratch = { 0 };
 		struct policy policy;
 
-		/* The site keeps the profiles that it reads for this, so they must outlast the
-		 * node. */
+		/* The site keeps the profiles that it reads, so they must outlast the node. */
 		site_resolve(site, &(struct policy_query){ .node = inventory->node }, &policy,
 			     &error);
 

@@ -83,7 +83,7 @@ static bool write_policy(const char *path, const char *text, const char **error)
 	return false;
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	struct site_survey survey = { 0 };
 	const char *config = NULL;
@@ -101,7 +101,6 @@ static enum exit_code run(int argc, char **argv)
 	};
 	struct strings words = cli_take(argv, options);
 
-	(void)argc;
 	if (!(survey.site = cli_plugins_site(config, &survey.query)))
 		return EXIT_USAGE;
 	if (node) {

@@ -129,7 +129,7 @@ static enum exit_code refuse_unknown(const struct reading *reading, const struct
 				   "");
 }
 
-static enum exit_code run(int argc, char **argv)
+static enum exit_code run(char **argv)
 {
 	const char *cluster = NULL, *node = NULL;
 	bool json = false, ras = false;
@@ -138,13 +138,11 @@ static enum exit_code run(int argc, char **argv)
 					      { "cluster", 'M', .value = &cluster },
 					      { "node", .value = &node },
 					      { 0 } };
+	struct strings operands = cli_parse(argv, options);
 	struct reading reading = { .now = clock_wall_ms() };
 	struct source source = { 0 };
-	struct strings operands;
 	const char *error;
 
-	if (!cli_parse(argc, argv, options, &operands))
-		return cli_try_help(argv);
 	if (node) {
 		ras_serve(node);
 		return EXIT_FINE;
@@ -164,8 +162,7 @@ static enum exit_code run(int argc, char **argv)
 	if (!reading_open(&reading, job))
 		return cli_error("\"%s\" is no job; write one as 1234, 1234.0, 1234_7 or 1234+1",
 				 job);
-	if (operands.n > 1 &&
-	    !lines_read_files((char **)operands.at + 1, reading_take, &reading, &error))
+	if (operands.n > 1 && !lines_read_files(operands.at + 1, reading_take, &reading, &error))
 		return cli_refuse(error);
 
 	struct verdict verdict = operands.n > 1 ? verdict_of(&reading, false) :

@@ -9,7 +9,6 @@
 
 #include "coordinator/coordinator.h"
 #include "util/clock.h"
-#include "util/timestamp.h"
 
 /* The count includes a probe that has just left. After four minutes the kernel gives up. */
 #define IDLE_SECONDS 4

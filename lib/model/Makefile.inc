@@ -1,6 +1,5 @@
 libsnccl_a_SOURCES += \
 	lib/model/choice.c lib/model/choice.h \
-	lib/model/codes.c lib/model/codes.h \
 	lib/model/codes/all.def \
 	lib/model/codes/check.def \
 	lib/model/codes/choice.def \
@@ -14,12 +13,10 @@ libsnccl_a_SOURCES += \
 	lib/model/counters.h \
 	lib/model/event.h \
 	lib/model/evidence.h \
-	lib/model/fact.c lib/model/fact.h \
 	lib/model/fault.h \
 	lib/model/finding.c lib/model/finding.h \
 	lib/model/handshake.h \
 	lib/model/inventory.c lib/model/inventory.h \
-	lib/model/job_agreement.c lib/model/job_agreement.h \
 	lib/model/message.c \
 	lib/model/observation.h \
 	lib/model/offer.h \
@@ -30,7 +27,6 @@ libsnccl_a_SOURCES += \
 	lib/model/reading.c lib/model/reading.h \
 	lib/model/review.h \
 	lib/model/role.h \
-	lib/model/routing.h \
 	lib/model/setting.c lib/model/setting.h \
 	lib/model/step_options.h \
 	lib/model/tally.h \

@@ -2,8 +2,6 @@
 /* What a node's ports and interfaces have sent so far, and how a card sorts it into priorities. */
 #pragma once
 
-#include <stdint.h>
-
 #include "util/text.h"
 
 #define DSCP_COUNT 64

@@ -5,11 +5,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "model/evidence.h"
-#include "util/vec.h"
+#include "util/text.h"
 
 /* Of one node in one pass. */
 #define HANDSHAKE_MAX_QPS 512

@@ -57,9 +57,9 @@ static int pci_compare(const struct pci *a, const struct pci *b)
 {
 	int order = ORDER(!*a->address, !*b->address);
 
-	if (!order)
-		order = ORDER(strlen(a->address), strlen(b->address));
-	return order ? order : strcmp(a->address, b->address);
+	return order						     ?:
+		       ORDER(strlen(a->address), strlen(b->address)) ?:
+								       strcmp(a->address, b->address);
 }
 
 static int by_port_place(const void *a, const void *b)
@@ -68,9 +68,9 @@ static int by_port_place(const void *a, const void *b)
 	const struct port *second = b;
 	int order = pci_compare(&first->pci, &second->pci);
 
-	if (!order)
-		order = strverscmp(first->device, second->device);
-	return order ? order : ORDER(first->number, second->number);
+	return order						 ?:
+		       strverscmp(first->device, second->device) ?:
+		       ORDER(first->number, second->number);
 }
 
 static int by_gpu_place(const void *a, const void *b)

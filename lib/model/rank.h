@@ -2,10 +2,7 @@
 /* What was seen of a step's processes. Times are in milliseconds, and 0 is never. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "util/vec.h"
+#include "util/text.h"
 
 #define MOST_RANKS_OF_A_NODE 256
 #define MOST_RANK_GROUPS 32

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/reading.h"
 
-#include <sys/param.h>
-
 /*
  * The limits are those of NVSentinel's NIC health monitor. It takes the one for symbol errors from
  * the bit error rate of 1e-12 that the InfiniBand specification allows. Where a counter has several

@@ -2,8 +2,8 @@
 /* What a node says of its final variables, so that one place can compare, fold and print. */
 #pragma once
 
+#include "model/choice.h"
 #include "model/finding.h"
-#include "model/job_agreement.h"
 
 struct reviewed_variable {
 	const char *name;

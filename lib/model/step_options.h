@@ -2,7 +2,7 @@
 /* Which step this is, and what its policy and command line ask of whoever reports on it. */
 #pragma once
 
-#include "model/codes.h"
+#include "model/finding.h"
 
 struct step_options {
 	const char *job;

@@ -29,21 +29,19 @@ const char *told_text(const char *earlier, struct findings findings)
 {
 	const char *text = earlier ? earlier : "";
 	VEC(struct strings) nodes = { 0 };
-	struct strings hashes = { 0 };
 	struct index seen = { 0 };
 
 	EACH(finding, findings) {
 		size_t number = index_of_text(&seen, hash_of(finding));
 
-		if (number == hashes.n) {
-			PUSH(hashes, hash_of(finding));
+		if (number == nodes.n)
 			PUSH(nodes, (struct strings){ 0 });
-		}
 		if (node_of(finding))
 			PUSH(nodes.at[number], finding->node);
 	}
-	for (size_t i = 0; i < hashes.n; i++) {
-		const char *entry = fmt("%s=%s;", hashes.at[i], hostlist_fold(nodes.at[i]));
+	for (size_t i = 0; i < nodes.n; i++) {
+		const char *entry = fmt("%s=%s;", (const char *)seen.keys.at[i].bytes,
+					hostlist_fold(nodes.at[i]));
 
 		if (!strstr(text, entry) && strlen(text) + strlen(entry) <= TOLD_MAX_TEXT)
 			text = fmt("%s%s", text, entry);

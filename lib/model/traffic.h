@@ -2,8 +2,8 @@
 /* What one node sent during a step, and what it was meant to. A count may be UNKNOWN_COUNT. */
 #pragma once
 
-#include "model/codes.h"
 #include "model/counters.h"
+#include "model/finding.h"
 
 #define NO_DSCP (-1)
 

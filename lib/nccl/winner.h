@@ -2,7 +2,6 @@
 /* Who wins a variable. This is the only place that decides it. */
 #pragma once
 
-#include "model/fact.h"
 #include "model/setting.h"
 
 struct variable {

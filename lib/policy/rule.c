@@ -2,7 +2,6 @@
 /* Tells keys from variables, and checks the variables. */
 #include <ctype.h>
 
-#include "model/fact.h"
 #include "nccl/variable.h"
 #include "policy/section.h"
 

@@ -7,7 +7,6 @@
 #include "proto/structs.h"
 #include "util/hostlist.h"
 #include "util/index.h"
-#include "util/one_word.h"
 
 #define MAX_NAMES 1024
 

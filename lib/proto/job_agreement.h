@@ -2,7 +2,7 @@
 /* The agreement of a whole job, as the value of one environment variable. */
 #pragma once
 
-#include "model/job_agreement.h"
+#include "model/choice.h"
 #include "proto/codec.h"
 
 /* The kernel refuses to run a program with a variable of 128 KiB. */

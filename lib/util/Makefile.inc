@@ -11,12 +11,10 @@ libsnccl_a_SOURCES += \
 	lib/util/lines.c lib/util/lines.h \
 	lib/util/mem.c lib/util/mem.h \
 	lib/util/node_counter.c lib/util/node_counter.h \
-	lib/util/one_word.c lib/util/one_word.h \
 	lib/util/pci_kind.c lib/util/pci_kind.h \
 	lib/util/shell.c lib/util/shell.h \
 	lib/util/table.c lib/util/table.h \
 	lib/util/text.c lib/util/text.h \
 	lib/util/timed_call.c lib/util/timed_call.h \
-	lib/util/timestamp.c lib/util/timestamp.h \
 	lib/util/user.c lib/util/user.h \
 	lib/util/vec.c lib/util/vec.h

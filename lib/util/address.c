@@ -3,8 +3,6 @@
 
 #include <arpa/inet.h>
 
-#include "util/text.h"
-
 static int bits_of(int family)
 {
 	return family == 4 ? 32 : 128;

@@ -2,14 +2,10 @@
 /* IP addresses and prefixes as plain values, which can be copied and compared. */
 #pragma once
 
-#include <endian.h>
 #include <netinet/in.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "util/vec.h"
+#include "util/text.h"
 
 struct address {
 	uint8_t family;	   /* 4 or 6; 0 for no address */

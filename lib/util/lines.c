@@ -92,7 +92,7 @@ bool lines_read(const char *name, FILE *in, line_taker *take, void *context, con
 	return !reader.refusal || failure(error, "%s: %s", name, reader.refusal);
 }
 
-bool lines_read_files(char *const *paths, line_taker *take, void *context, const char **error)
+bool lines_read_files(const char **paths, line_taker *take, void *context, const char **error)
 {
 	bool complete = *paths || lines_read("stdin", stdin, take, context, error);
 

@@ -22,4 +22,4 @@ typedef const char *line_taker(void *context, struct line line);
 bool lines_read(const char *name, FILE *in, line_taker *take, void *context, const char **error);
 
 /* The same for a command's arguments, which end in NULL. "-", or none at all, is standard input. */
-bool lines_read_files(char *const *paths, line_taker *take, void *context, const char **error);
+bool lines_read_files(const char **paths, line_taker *take, void *context, const char **error);

@@ -2,7 +2,6 @@
 #include "util/shell.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define MAX_NESTING 64
 #define WORD_ENDS " \t\n;&|()<>"

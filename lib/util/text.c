@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 #include <stdarg.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "util/index.h"
 
@@ -283,4 +284,54 @@ char *text_close(struct text *text)
 
 	free(text->bytes);
 	return result;
+}
+
+/* Spaces, tabs and quotes become other signs, and other bytes that a shell notices "%XX". */
+static const char common_signs[] = " \t'";
+static const char safe_signs[] = "+_@";
+
+const char *as_one_word(const char *text)
+{
+	struct text word;
+	FILE *out = text_open(&word);
+
+	for (; *text; text++) {
+		const char *sign = strchr(common_signs, *text);
+
+		if (sign)
+			putc(safe_signs[sign - common_signs], out);
+		else if (isalnum((unsigned char)*text) || strchr(".,:/=-", *text))
+			putc(*text, out);
+		else
+			fprintf(out, "%%%02x", (unsigned char)*text);
+	}
+	return text_close(&word);
+}
+
+char *from_one_word(const char *word)
+{
+	char *text = NEW_N(char, strlen(word) + 1);
+
+	for (char *out = text; *word; word++) {
+		const char *sign = strchr(safe_signs, *word);
+
+		if (*word == '%' && word[1] && word[2]) {
+			*out++ = (char)strtol((char[]){ word[1], word[2], '\0' }, NULL, 16);
+			word += 2;
+		} else {
+			*out++ = (char)(sign ? common_signs[sign - safe_signs] : *word);
+		}
+	}
+	return text;
+}
+
+const char *timestamp_text(int64_t seconds_since_1970)
+{
+	char text[64];
+	struct tm local;
+
+	if (!localtime_r(&(time_t){ (time_t)seconds_since_1970 }, &local) ||
+	    !strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &local))
+		return "an unknown time";
+	return text_copy(text);
 }

@@ -75,3 +75,13 @@ struct text {
 
 FILE *text_open(struct text *text);
 char *text_close(struct text *text);
+
+/*
+ * Text for a variable that every script has. Some copy their environment with "env | xargs" or into
+ * a shell line, so it must be one word that needs no quotes.
+ */
+const char *as_one_word(const char *text);
+char *from_one_word(const char *word);
+
+/* In local time, and as Slurm writes it, so that it can be found in the job's other logs. */
+const char *timestamp_text(int64_t seconds_since_1970);

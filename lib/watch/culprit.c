@@ -6,7 +6,6 @@
 
 #include "util/clock.h"
 #include "util/hostlist.h"
-#include "util/timestamp.h"
 
 /* Ranks that meet the same bug, or the same timeout, can be this far apart. */
 #define SAME_CAUSE_MS 60000

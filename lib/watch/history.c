@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "util/hostlist.h"
-#include "util/timestamp.h"
 #include "watch/standout.h"
 
 /* A longer list is of no use on a command line. */

@@ -6,8 +6,7 @@
 
 #include "slurm/plugstack.h"
 #include "tests/unit/test.h"
-#include "tools/health/drain.h"
-#include "tools/health/history.h"
+#include "tools/health/health.h"
 
 #define DOWN "snccl health: mlx5_5:1: down [port-state]"
 

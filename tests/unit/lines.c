@@ -73,8 +73,8 @@ TEST(a_compressed_log_is_refused_as_such)
 
 TEST(files_are_read_in_turn_until_one_cannot_be)
 {
-	char *paths[] = { text_copy(test_file("a", "1\n")), text_copy(test_file("b", "2")),
-			  text_copy(test_folder()), text_copy(test_file("c", "3")), NULL };
+	const char *paths[] = { test_file("a", "1\n"), test_file("b", "2"), test_folder(),
+				test_file("c", "3"), NULL };
 
 	ck_assert(!lines_read_files(paths, take, NULL, &error));
 	ck_assert_str_eq(strings_join(taken, " "), "1:1 1:2");

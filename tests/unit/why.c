@@ -40,8 +40,7 @@ static const char *why_of_file(const char *job, const char *path)
 	const char *error;
 
 	ck_assert(reading_open(&reading, job));
-	ck_assert(
-		lines_read_files((char *[]){ (char *)path, NULL }, reading_take, &reading, &error));
+	ck_assert(lines_read_files((const char *[]){ path, NULL }, reading_take, &reading, &error));
 	return printed(&reading);
 }
 

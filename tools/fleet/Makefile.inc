@@ -4,4 +4,4 @@ libprograms_a_SOURCES += \
 	tools/fleet/entry.c tools/fleet/entry.h \
 	tools/fleet/fleet.c tools/fleet/fleet.h \
 	tools/fleet/print.c \
-	tools/fleet/span.c tools/fleet/span.h
+	tools/fleet/span.c

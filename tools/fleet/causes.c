@@ -127,7 +127,9 @@ static struct cause *cause_of(struct fleet *fleet, struct span text, bool room,
 		return NULL;
 
 	size_t number = index_find(&fleet->texts, text.at, text.n);
-	if (number == fleet->causes.n && room) {
+	if (number == fleet->causes.n && !room)
+		return NULL;
+	if (number == fleet->causes.n) {
 		struct arena scratch = { 0 };
 		json_t *value = json_loadb(text.at, text.n, 0, NULL);
 
@@ -141,9 +143,7 @@ static struct cause *cause_of(struct fleet *fleet, struct span text, bool room,
 		mem_free(&scratch);
 		json_decref(value);
 	}
-	return number == fleet->causes.n || fleet->causes.at[number].broken ?
-		       NULL :
-		       &fleet->causes.at[number];
+	return fleet->causes.at[number].broken ? NULL : &fleet->causes.at[number];
 }
 
 struct cause *causes_fault(struct fleet *fleet, struct span fault, bool room)

@@ -26,9 +26,7 @@ static int by_value(const void *left, const void *right)
 	const struct note *a = left;
 	const struct note *b = right;
 
-	if (a->key != b->key)
-		return ORDER(a->key, b->key);
-	return a->where != b->where ? ORDER(a->where, b->where) : ORDER(a->what, b->what);
+	return ORDER(a->key, b->key) ?: ORDER(a->where, b->where) ?: ORDER(a->what, b->what);
 }
 
 /* "latest" has the last loss of each of the nodes that lost this port last, the newest first. */

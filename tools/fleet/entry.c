@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <time.h>
 
-#include "util/text.h"
-
 #define TAG "snccl"
 #define RFC5424_TAG_WORD 4 /* after the version, the time and the host */
 
@@ -99,6 +97,11 @@ static bool take_members(struct span object, struct entry *entry)
 	       (entry->event.n || entry->outcome.n || entry->faults.n);
 }
 
+static int two_digits(const char *at)
+{
+	return (*at == ' ' ? 0 : *at - '0') * 10 + at[1] - '0';
+}
+
 /* mktime() looks at the zone's file on every call. An offset holds for a quarter of an hour. */
 static int64_t from_local(struct tm fields)
 {
@@ -128,15 +131,16 @@ static int64_t iso_time(struct tm fields, const char *rest)
 /* "Jan  5 09:30:12". The zone of the host that wrote it may be a day ahead. */
 static int64_t bsd_time(struct tm fields, const char *date, int64_t not_after)
 {
-	/* strptime() is slow to find a month's name. */
+	/* strptime() is too slow for a million lines. */
 	static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
 	const char *month = memmem(months, strlen(months), date, 3);
 	struct tm latest;
 
-	if (!month || !strptime(date + 3, " %d ", &fields) ||
+	if (!month || strspn(date + 3, " " DIGITS) < strlen("  5 09") ||
 	    !gmtime_r(&(time_t){ not_after + 2 * DAY }, &latest))
 		return 0;
 	fields.tm_mon = (int)(month - months) / 3;
+	fields.tm_mday = two_digits(date + 4);
 	fields.tm_year = latest.tm_year - (fields.tm_mon * 32 + fields.tm_mday >
 					   latest.tm_mon * 32 + latest.tm_mday);
 	return from_local(fields);
@@ -155,13 +159,15 @@ static int64_t timestamp_find(struct span header, int64_t not_after)
 		return span_number(header);
 	for (size_t i = bsd_date; i + strlen("09:30:12") <= header.n; i++) {
 		const char *at = header.at + i;
-		struct tm fields = { 0 };
-		const char *rest =
-			at[2] == ':' && at[5] == ':' ? strptime(at, "%T", &fields) : NULL;
 
-		if (rest && i >= iso_date && strptime(at - iso_date, "%F", &fields) == at - 1)
-			return iso_time(fields, rest);
-		if (rest && isupper((unsigned char)*(at - bsd_date)))
+		if (at[2] != ':' || at[5] != ':' || !isdigit((unsigned char)at[7]))
+			continue;
+
+		struct tm fields = { two_digits(at + 6), two_digits(at + 3),
+				     .tm_hour = two_digits(at) };
+		if (i >= iso_date && strptime(at - iso_date, "%F", &fields) == at - 1)
+			return iso_time(fields, at + strlen("09:30:12"));
+		if (isupper((unsigned char)*(at - bsd_date)))
 			return bsd_time(fields, at - bsd_date, not_after);
 	}
 	return 0;

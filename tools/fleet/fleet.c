@@ -216,13 +216,9 @@ static int by_rank(const void *left, const void *right)
 {
 	const struct row *a = left;
 	const struct row *b = right;
-	int order = ORDER(b->jobs, a->jobs);
+	int order = ORDER(b->jobs, a->jobs) ?: ORDER(a->company, b->company);
 
-	if (!order)
-		order = ORDER(a->company, b->company);
-	if (!order)
-		order = strverscmp(a->name, b->name);
-	return order ? order : strverscmp(a->detail, b->detail);
+	return order ?: strverscmp(a->name, b->name) ?: strverscmp(a->detail, b->detail);
 }
 
 struct fleet_summary fleet_finish(struct fleet *fleet)

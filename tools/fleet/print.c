@@ -6,7 +6,6 @@
 #include "tools/fleet/fleet.h"
 #include "util/json_value.h"
 #include "util/table.h"
-#include "util/timestamp.h"
 
 #define MOST_ROWS 20
 #define LONGEST_CELL 60

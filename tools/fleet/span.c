@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/fleet/span.h"
+#include "tools/fleet/entry.h"
 
 #define MOST_DIGITS 18
 
@@ -85,13 +85,9 @@ bool span_next_member(struct span *object, struct span *key, struct span *value)
 
 bool span_closed(struct span rest)
 {
-	if (!rest.n)
-		return false;
+	const char *at = rest.n ? skip_any(rest.at, rest.at + rest.n, ' ') : NULL;
 
-	const char *end = rest.at + rest.n;
-	const char *at = skip_any(rest.at, end, ' ');
-
-	return at < end && (*at == '}' || *at == ']');
+	return at && at < rest.at + rest.n && (*at == '}' || *at == ']');
 }
 
 struct span span_member(struct span object, const char *name)

@@ -1,5 +1,6 @@
 libprograms_a_SOURCES += \
-	tools/health/drain.c tools/health/drain.h \
-	tools/health/history.c tools/health/history.h \
+	tools/health/drain.c \
+	tools/health/health.h \
+	tools/health/history.c \
 	tools/health/links.c \
 	tools/health/slurm.c

@@ -4,10 +4,9 @@
  * the reason. So a node gets the state FAIL while it has jobs, to which a failed Epilog adds DRAIN.
  * A failed Prolog leaves no trace there either. In both cases the node is held for an admin.
  */
-#include "tools/health/drain.h"
+#include "tools/health/health.h"
 
 #include <poll.h>
-#include <sys/param.h>
 
 #include "util/index.h"
 

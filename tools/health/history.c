@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/health/history.h"
+#include "tools/health/health.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "tools/health/drain.h"
+#include "tools/health/health.h"
 #include "util/child.h"
 
 /* slurmd kills a health check after 60 s, and the longest run makes a dozen calls. */

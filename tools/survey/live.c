@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A survey of running nodes, through srun. Each sends its inventory, and then shakes hands. */
 #include "slurm/handoff/handoff.h"
-#include "tools/health/drain.h"
+#include "tools/health/health.h"
 #include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 

@@ -10,7 +10,6 @@
 #include "util/clock.h"
 #include "util/json_value.h"
 #include "util/table.h"
-#include "util/timestamp.h"
 #include "watch/rank_groups.h"
 #include "watch/traffic.h"
 

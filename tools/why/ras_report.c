@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads RAS's report in place, as it can be tens of megabytes and is read within the job's memory.
  */
-#include "tools/fleet/span.h"
+#include "tools/fleet/entry.h"
 #include "tools/why/ras.h"
 #include "watch/laggards.h"
 
