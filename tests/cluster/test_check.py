@@ -101,6 +101,16 @@ def test_it_warns_when_the_plugin_set_nothing_unless_the_user_opted_out(start):
         assert warning.startswith("warning: n[1-2]: plugin: it set nothing")
 
 
+def test_while_observing_the_hosts_rails_are_judged_and_not_their_storage_ports(start):
+    nodes = ib_nodes(3, rails=4, gpus=4)
+    for node in nodes:
+        node.ib("mlx5_8", 8, rate=100)
+    nodes[2].port("mlx5_1").set_state("down")
+    step = check(start(nodes, plugstack="mode=observe"))
+    state, = [line for line in step.output.splitlines() if line.endswith("[port-state]")]
+    assert "n3: mlx5_1:1: down" in state
+
+
 def test_what_stops_a_job_is_a_problem_of_the_check(start):
     step = check(start(plain_nodes(2)), "--nccl-profile=ib")
     assert step.status == 1 and problems(step)[0].endswith("[fabric-missing]")

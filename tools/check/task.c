@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The part of "snccl check" that srun starts on each node. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "probe/probe.h"
 #include "slurm/handoff/handoff.h"
@@ -36,6 +37,14 @@ static struct findings check_host(const struct inventory *inventory, const struc
 	EACH(endpoint, usage->endpoints)
 		if (endpoint->rdma)
 			PUSH(query.ports, endpoint->verbs.port);
+	/* By itself, NCCL takes a storage port for a rail, and passes over a rail that is down. */
+	if (query.ports.n && !getenv(RECORD_VARIABLE) && !getenv("NCCL_IB_HCA")) {
+		struct local local = { .query = { inventory, .for_all_jobs = true } };
+
+		local_add_rails(&local, &(struct policy){ 0 }, (const char *const *)environ);
+		query.ports.at = local.query.ports.at;
+		query.ports.n = local.query.ports.n;
+	}
 
 	struct findings checks = host_check_all(&query);
 	/* A verdict on NCCL's defaults must not pass for one on snccl's settings. */
