@@ -280,6 +280,14 @@ TEST(a_link_that_snccl_saw_fail_is_the_cause_of_a_failure)
 			 "error n2 link-down|note n1 peer-gone");
 }
 
+TEST(the_rank_that_snccl_named_comes_before_its_victims)
+{
+	ck_assert_str_eq(
+		findings(REPORT("srun: error: n1: task 0: Aborted (core dumped)\n",
+				"snccl: warning: n2: rank 4 was killed; a [rank-killed]\n")),
+		"error n2 rank-killed|error n1 task-killed");
+}
+
 TEST(a_variable_that_snccl_set_is_not_given_as_the_reason_for_tcp)
 {
 	struct log_report report = REPORT(
