@@ -20,12 +20,15 @@ void report_minority(struct votes votes, const char *what, enum finding_code cod
 		PUSH(values, vote->value);
 
 	const char *usual = strings_commonest(values, &count);
+	/* Without a majority, nothing says which nodes are wrong. */
+	const char *remedy = 2 * count > votes.n ? NULL : finding_kinds[code].remedy;
+
 	EACH(vote, votes)
 		if (!text_equal(vote->value, usual))
 			FIND(findings, code, vote->node,
 			     fmt("%s is %s, not %s as on the other nodes", what, vote->value,
 				 usual),
-			     effect);
+			     effect, remedy, .by_settings = remedy);
 }
 
 static const char *value_in(const struct review *review, const char *name)

@@ -190,6 +190,13 @@ TEST(a_must_match_variable_that_differs_names_the_minority)
 		    "n3: NCCL_IB_QPS_PER_CONNECTION is 4, not unset as on the other nodes");
 }
 
+TEST(of_two_nodes_that_differ_neither_is_to_be_excluded)
+{
+	ib_nodes(2);
+	cluster.config = "[nodes fresh]\nmatch = n1\ndscp = 26";
+	assert_said(launch(), "slowly; give all nodes the same policy file");
+}
+
 TEST(a_site_can_make_a_finding_fatal_or_quiet)
 {
 	ib_nodes(2);
