@@ -28,16 +28,6 @@ static const char *interface_to_srun(const struct scene *scene)
 	return NULL;
 }
 
-/* The watcher's own would not outlast it. */
-static void add_faults(struct observation *seen, struct faults faults)
-{
-	EACH(fault, faults) {
-		PUSH(seen->faults, *fault);
-		LAST(seen->faults)->device = text_copy(fault->device);
-		LAST(seen->faults)->bond = fault->bond ? text_copy(fault->bond) : NULL;
-	}
-}
-
 /* After its steps, a script's watcher starts afresh, and so knows nothing of what they told. */
 static void follow_scene(struct links *links, const struct scene *scene)
 {
@@ -63,7 +53,7 @@ static void sample(struct observer *self, const struct scene *scene, struct obse
 		return;
 	}
 	if (links->watcher && !links->paused)
-		add_faults(seen, watcher_sample(links->watcher, clock_ms()));
+		seen->faults = watcher_sample(links->watcher, clock_ms());
 	follow_scene(links, scene);
 	self->due = links->watcher && !links->paused ?
 			    clock_ms() + watcher_pause_ms(links->watcher) :
@@ -77,7 +67,7 @@ static void finish(struct observer *self, const struct scene *scene, struct obse
 	if (!links->watcher || scene->taken_over ||
 	    (!seen->failed && clock_ms() - links->started < MOMENT_MS))
 		return;
-	add_faults(seen, watcher_finish(links->watcher, clock_ms()));
+	seen->faults = watcher_finish(links->watcher, clock_ms());
 	seen->tallies = watcher_tallies(links->watcher);
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/watcher.h"
 
-#include <stdatomic.h>
-
 #include "probe/link_reading.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
@@ -14,15 +12,8 @@
 
 #define UNCOUNTED_EVERY_MS 1000
 
-/* One thread reads all links in turn. If it takes longer than this, others share its work. */
-#define ALONE_MS 20
-
-enum progress {
-	IDLE,
-	ASKED,
-	READING, /* a card that stays so is not asked again */
-	ANSWERED,
-};
+/* The longest that a call waits for cards that do not answer. */
+#define WATCH_PATIENCE_MS 500
 
 enum extent {
 	READ_STATE, /* with the counters of lost links */
@@ -32,109 +23,59 @@ enum extent {
 
 struct watched_link {
 	struct link_track track;
-	const struct watched_link
-		*whole;			/* the watched port or bond that an interface is part of */
-	_Atomic enum progress progress; /* says which thread may touch the rest */
+	const struct link_track *whole; /* of the port or bond that an interface is part of */
+
+	/* While there is a call, its thread has the rest. So a stuck card is not asked again. */
+	struct timed_call *call;
+	struct arena arena; /* holds the call */
 	enum extent extent;
 	struct link_files files;
 	struct link_reading reading;
 };
 
-struct reader {
-	struct arena arena;
-	struct timed_call *call; /* NULL while it is not running */
-};
-
 struct watcher {
 	struct arena arena; /* holds the watcher itself too */
 	VEC(struct watched_link) links;
-	VEC(struct reader) readers; /* as many, since every card may be stuck */
-	struct faults faults;	    /* with room for every link */
 	int64_t errors_read_at;
 };
 
-static void read_asked_links(void *data)
+static void read_link(void *data)
 {
-	struct watcher *watcher = data;
+	struct watched_link *link = data;
 
+	link->reading = link->extent == READ_COUNTS ?
+				link_read_counts(&link->files, true) :
+				link_read(&link->files, link->extent == READ_ALL);
+}
+
+/* The state of a link that was just probed is known. */
+static void ask_all(struct watcher *watcher, enum extent extent)
+{
 	EACH(link, watcher->links) {
-		enum progress asked = ASKED;
-
-		if (!atomic_compare_exchange_strong(&link->progress, &asked, READING))
-			continue;
-		link->reading = link->extent == READ_COUNTS ?
-					link_read_counts(&link->files, true) :
-					link_read(&link->files, link->extent == READ_ALL);
-		link->progress = ANSWERED;
-	}
-}
-
-/* NULL if all are running. */
-static struct timed_call *start_reader(struct watcher *watcher)
-{
-	EACH(reader, watcher->readers) {
-		if (reader->call)
+		if (link->call)
 			continue;
 
-		struct arena *outer = mem_use(&reader->arena);
-		reader->call = timed_call_start(read_asked_links, watcher);
+		struct arena *outer = mem_use(&link->arena);
+		link->extent = link->track.known.state == LINK_STATE_UNKNOWN ? READ_ALL : extent;
+		link->call = timed_call_start(read_link, link);
 		mem_use(outer);
-		return reader->call;
 	}
-	return NULL;
 }
 
-/* Returns whether all have ended. */
-static bool await_readers(struct watcher *watcher, int64_t deadline)
+/* Returns whether all have answered. */
+static bool collect_all(struct watcher *watcher, int64_t now, int64_t deadline)
 {
 	bool all = true;
 
-	EACH(reader, watcher->readers) {
-		if (reader->call && timed_call_wait(reader->call, deadline)) {
-			reader->call = NULL;
-			mem_free(&reader->arena);
+	EACH(link, watcher->links) {
+		if (link->call && timed_call_wait(link->call, deadline)) {
+			track_add(&link->track, &link->reading, now, time(NULL));
+			link->call = NULL;
+			mem_free(&link->arena);
 		}
-		all &= !reader->call;
+		all &= !link->call;
 	}
 	return all;
-}
-
-/* Returns the one reader that it starts, or NULL. The state of a link that was just probed is
- * known. */
-static struct timed_call *ask(struct watcher *watcher, enum extent extent)
-{
-	EACH(link, watcher->links)
-		if (link->progress == IDLE) {
-			link->extent =
-				link->track.known.state == LINK_STATE_UNKNOWN ? READ_ALL : extent;
-			link->progress = ASKED;
-		}
-	return start_reader(watcher);
-}
-
-/* In the end each link has a reader to itself, so that one stuck card hides no other. */
-static void ask_all(struct watcher *watcher, enum extent extent)
-{
-	struct timed_call *first = ask(watcher, extent);
-
-	if (first && timed_call_wait(first, clock_ms() + ALONE_MS))
-		return;
-
-	size_t waiting = 0;
-	EACH(link, watcher->links)
-		waiting += link->progress == ASKED;
-	while (waiting--)
-		start_reader(watcher);
-}
-
-static void collect_all(struct watcher *watcher, int64_t now, int64_t deadline)
-{
-	await_readers(watcher, deadline);
-	EACH(link, watcher->links)
-		if (link->progress == ANSWERED) {
-			track_add(&link->track, &link->reading, now, time(NULL));
-			link->progress = IDLE;
-		}
 }
 
 /* The first reading, and any that came late, are collected before the next is asked for. */
@@ -218,14 +159,6 @@ static bool is_part_of(const struct link_files *part, const struct link_files *w
 		text_equal(part->interface_folder, whole->interface_folder));
 }
 
-static void find_wholes(struct watcher *watcher)
-{
-	EACH(link, watcher->links)
-		EACH(whole, watcher->links)
-			if (is_part_of(&link->files, &whole->files))
-				link->whole = whole;
-}
-
 struct watcher *watcher_start(const char *root, const struct node *node,
 			      const struct choice *choice)
 {
@@ -237,18 +170,18 @@ struct watcher *watcher_start(const char *root, const struct node *node,
 	struct watcher *watcher = NEW(struct watcher);
 
 	add_links(watcher, root, node, choice);
-	watcher->readers.n = watcher->links.n;
-	watcher->readers.at = vec_of(watcher->readers.n, sizeof(struct reader));
-	watcher->faults.at = vec_of(watcher->links.n, sizeof(struct fault));
 	mem_use(outer);
 	watcher->arena = arena;
 	if (!watcher->links.n) {
 		watcher_free(watcher);
 		return NULL;
 	}
-	find_wholes(watcher);
+	EACH(link, watcher->links)
+		EACH(whole, watcher->links)
+			if (is_part_of(&link->files, &whole->files))
+				link->whole = &whole->track;
 	watcher->errors_read_at = clock_ms();
-	ask(watcher, READ_COUNTS);
+	ask_all(watcher, READ_COUNTS);
 	return watcher;
 }
 
@@ -274,34 +207,39 @@ int watcher_pause_ms(const struct watcher *watcher)
 }
 
 /* A port and the interface on it have one cable, which is named once. So is a lost bond. */
-static void add_fault(struct watcher *watcher, const struct watched_link *link)
+static void add_fault(struct faults *faults, const struct watched_link *link)
 {
-	if (!link->whole || link->whole->track.fault.kind < LINK_FAULT_FLAP)
-		watcher->faults.at[watcher->faults.n++] = link->track.fault;
+	struct fault fault = link->track.fault;
+
+	fault.device = text_copy(fault.device);
+	fault.bond = fault.bond ? text_copy(fault.bond) : NULL;
+	if (!link->whole || link->whole->fault.kind < LINK_FAULT_FLAP)
+		PUSH(*faults, fault);
 }
 
 struct faults watcher_sample(struct watcher *watcher, int64_t now)
 {
 	bool errors_too = now - watcher->errors_read_at >= ERRORS_EVERY_MS;
+	struct faults faults = { 0 };
 
 	if (errors_too)
 		watcher->errors_read_at = now;
 	read_all(watcher, now, errors_too ? READ_ALL : READ_STATE);
-	watcher->faults.n = 0;
 	EACH(link, watcher->links)
 		if (track_take_news(&link->track, now))
-			add_fault(watcher, link);
-	return watcher->faults;
+			add_fault(&faults, link);
+	return faults;
 }
 
 struct faults watcher_finish(struct watcher *watcher, int64_t now)
 {
+	struct faults faults = { 0 };
+
 	read_all(watcher, now, READ_ALL);
-	watcher->faults.n = 0;
 	EACH(link, watcher->links)
 		if (link->track.fault.kind != LINK_FAULT_NONE)
-			add_fault(watcher, link);
-	return watcher->faults;
+			add_fault(&faults, link);
+	return faults;
 }
 
 struct port_tallies watcher_tallies(const struct watcher *watcher)
@@ -316,7 +254,7 @@ struct port_tallies watcher_tallies(const struct watcher *watcher)
 
 void watcher_free(struct watcher *watcher)
 {
-	if (!watcher || !await_readers(watcher, clock_ms()))
+	if (!watcher || !collect_all(watcher, clock_ms(), 0))
 		return;
 
 	struct arena arena = watcher->arena;

@@ -1,17 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Watches the links that a step uses on one node. One thread at a time may call it. Its memory does
- * not grow, and the faults that it returns are valid until the next call.
- */
+/* Watches the links that a step uses on one node. Its memory does not grow. */
 #pragma once
 
 #include "decide/variables/variables.h"
 #include "model/fault.h"
-
-/* The longest that a call waits for cards that do not answer. */
-#define WATCH_PATIENCE_MS 500
-
-struct watcher;
 
 /*
  * Begins the first reading, and does not wait for it. NULL if there is nothing to watch, as

@@ -66,12 +66,8 @@ void running_tell(struct coordinator *coordinator)
 {
 	struct events events = story_take(&coordinator->story, clock_ms());
 
-	if (!clock_left(coordinator->look_due)) {
-		struct findings silent = unreachable_look(coordinator);
-
-		if (silent.n)
-			PUSH(events, story_fault(&coordinator->story, silent));
-	}
+	if (!clock_left(coordinator->look_due))
+		story_fault(&coordinator->story, unreachable_look(coordinator), &events);
 	tell_events(coordinator, events);
 	/* A launcher's daemons do not agree, and their ranks have only just started. */
 	EACH(event, events)

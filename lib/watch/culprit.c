@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "watch/culprit.h"
-
+/*
+ * Names the ranks to blame for a step that has failed or may hang, by how and when each ended. One
+ * rank's trouble ends all the others, and after a hang the victims die first, so where the evidence
+ * fits a victim as well, it names nobody.
+ */
 #include <signal.h>
 #include <sys/param.h>
 
 #include "util/clock.h"
 #include "util/hostlist.h"
+#include "watch/rank_groups.h"
 
 /* Ranks that meet the same bug, or the same timeout, can be this far apart. */
 #define SAME_CAUSE_MS 60000

@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "util/hostlist.h"
-#include "watch/standout.h"
 
 /* A longer list is of no use on a command line. */
 #define LONGEST_EXCLUDE 400
 
 /* What is to be said of one link. */
 struct verdict {
-	const struct node_fault *entry;
+	const char *node;
+	struct fault fault;
 	enum finding_code code;
 	const char *happened; /* "went down at 2026-01-05T09:30:12" */
 	bool news;
@@ -27,98 +27,73 @@ static const char *link_key(const char *node, const char *device)
 	return fmt("%s %s", node, device);
 }
 
-static void add(struct fault_history *history, const char *node, struct faults faults, bool news)
+void history_add(struct fault_history *history, const char *node, struct faults faults, bool last)
 {
 	EACH(fault, faults) {
-		struct arena scratch = { 0 };
-		struct arena *outer = mem_use(&scratch);
 		const char *key = link_key(node, fault->device);
-
-		mem_use(&history->arena);
-
+		struct arena *outer = mem_use(&history->arena);
 		size_t number = index_of_text(&history->links, key);
+
 		if (number == history->entries.n)
 			PUSH(history->entries,
-			     (struct node_fault){
-				     text_copy(node), .fault.device = text_copy(fault->device),
-				     .fault.bond = text_copy(fault->bond ? fault->bond : "") });
+			     (struct node_fault){ text_copy(node),
+						  .fault.device = text_copy(fault->device),
+						  .fault.bond = text_copy(fault->bond ?: "") });
 		mem_use(outer);
-		mem_free(&scratch);
 
 		struct node_fault *entry = &history->entries.at[number];
 		entry->fault =
 			(struct fault){ entry->fault.device, fault->kind, fault->counter,
 					fault->count,	     fault->time, entry->fault.bond };
-		entry->told &= !news;
+		entry->told &= last;
 	}
+	history->ended += last;
 }
 
-void history_add_news(struct fault_history *history, const char *node, struct faults faults)
-{
-	add(history, node, faults, true);
-}
+static const struct {
+	enum finding_code code;
+	const char *words;
+} kinds[] = {
+	[LINK_FAULT_ERRORS] = { FINDING_LINK_ERRORS, "counted" },
+	[LINK_FAULT_MEMBER] = { FINDING_BOND_DEGRADED, "dropped out of the bond" },
+	[LINK_FAULT_GID] = { FINDING_GID_CHANGED, "lost the GID that NCCL uses" },
+	[LINK_FAULT_FLAP] = { FINDING_LINK_FLAPPED, "went down and came back" },
+	[LINK_FAULT_DOWN] = { FINDING_LINK_DOWN, "went down" },
+	[LINK_FAULT_VANISHED] = { FINDING_LINK_VANISHED, "vanished" },
+};
 
-void history_add_last(struct fault_history *history, const char *node, struct faults faults)
+static const char *what_happened(struct fault fault)
 {
-	add(history, node, faults, false);
-	history->ended++;
-}
+	const char *time = timestamp_text((int64_t)fault.time);
+	const char *words = kinds[fault.kind].words;
 
-static struct verdict verdict_of(const struct node_fault *entry)
-{
-	const struct fault *fault = &entry->fault;
-	const char *time = timestamp_text((int64_t)fault->time);
-	struct verdict verdict = { entry,
-				   .news = !entry->told && fault->kind >= FIRST_URGENT_FAULT };
-
-	if (fault->kind == LINK_FAULT_VANISHED) {
-		verdict.code = FINDING_LINK_VANISHED;
-		verdict.happened = fmt("vanished at %s", time);
-	} else if (fault->kind == LINK_FAULT_DOWN) {
-		verdict.code = FINDING_LINK_DOWN;
-		verdict.happened = fmt("went down at %s", time);
-	} else if (fault->kind == LINK_FAULT_FLAP) {
-		verdict.code = FINDING_LINK_FLAPPED;
-		verdict.happened = fault->count > 1 ? fmt("flapped %" PRIu64 " times, last at %s",
-							  fault->count, time) :
-						      fmt("went down and came back at %s", time);
-	} else if (fault->kind == LINK_FAULT_GID) {
-		verdict.code = FINDING_GID_CHANGED;
-		verdict.happened = fmt("lost the GID that NCCL uses at %s", time);
-	} else if (fault->kind == LINK_FAULT_MEMBER) {
-		verdict.code = FINDING_BOND_DEGRADED;
-		verdict.happened = fmt("dropped out of the bond %s at %s", fault->bond, time);
-	} else {
-		verdict.code = FINDING_LINK_ERRORS;
-		verdict.happened =
-			fmt("counted %s by %s",
-			    text_counted(fault->count, counter_rules[fault->counter].noun), time);
-	}
-	return verdict;
+	if (fault.kind == LINK_FAULT_ERRORS)
+		return fmt("%s %s by %s", words,
+			   text_counted(fault.count, counter_rules[fault.counter].noun), time);
+	if (fault.kind == LINK_FAULT_FLAP && fault.count > 1)
+		return fmt("flapped %" PRIu64 " times, last at %s", fault.count, time);
+	if (fault.kind == LINK_FAULT_MEMBER)
+		return fmt("%s %s at %s", words, fault.bond, time);
+	return fmt("%s at %s", words, time);
 }
 
 /* A switch that fails leaves some links down, and gives others back at once. */
 static enum fault_kind kind_of(const struct verdict *verdict)
 {
-	enum fault_kind kind = verdict->entry->fault.kind;
-
-	return kind == LINK_FAULT_FLAP ? LINK_FAULT_DOWN : kind;
+	return verdict->fault.kind == LINK_FAULT_FLAP ? LINK_FAULT_DOWN : verdict->fault.kind;
 }
 
 static int compare_links(const struct verdict *a, const struct verdict *b)
 {
-	int order = ORDER(kind_of(a), kind_of(b));
-
-	return order ? order : strcmp(a->entry->fault.device, b->entry->fault.device);
+	return ORDER(kind_of(a), kind_of(b)) ?: strverscmp(a->fault.device, b->fault.device);
 }
 
 static int by_link_and_time(const void *left, const void *right)
 {
 	const struct verdict *a = left;
 	const struct verdict *b = right;
-	int order = compare_links(a, b);
 
-	return order ? order : ORDER(a->entry->fault.time, b->entry->fault.time);
+	return compare_links(a, b) ?: ORDER(a->fault.time, b->fault.time);
 }
 
 /* Errors come all through a step, and a switch cannot make a card vanish. */
@@ -126,7 +101,7 @@ static bool suffered_together(const struct verdict *first, const struct verdict 
 {
 	return !compare_links(first, later) && kind_of(first) != LINK_FAULT_VANISHED &&
 	       (kind_of(first) == LINK_FAULT_ERRORS ||
-		later->entry->fault.time - first->entry->fault.time <= SWITCH_SECONDS);
+		later->fault.time - first->fault.time <= SWITCH_SECONDS);
 }
 
 static void blame_switch(struct verdict *verdicts, size_t count)
@@ -135,15 +110,14 @@ static void blame_switch(struct verdict *verdicts, size_t count)
 	bool news = false;
 
 	if (kind_of(verdicts) == LINK_FAULT_DOWN)
-		happened = fmt("went down at %s",
-			       timestamp_text((int64_t)verdicts->entry->fault.time));
+		happened = fmt("went down at %s", timestamp_text((int64_t)verdicts->fault.time));
 	if (kind_of(verdicts) == LINK_FAULT_ERRORS)
 		happened = "counted errors";
 	for (size_t i = 0; i < count; i++)
 		news |= verdicts[i].news;
 	for (size_t i = 0; i < count; i++)
-		verdicts[i] = (struct verdict){ verdicts[i].entry, FINDING_SWITCH_SUSPECTED,
-						happened, news };
+		verdicts[i] = (struct verdict){ verdicts[i].node, verdicts[i].fault,
+						FINDING_SWITCH_SUSPECTED, happened, news };
 }
 
 /* Adds a verdict for each fault to those that are there, and looks for switches among them all. */
@@ -151,7 +125,10 @@ static struct verdicts judge(const struct fault_history *history, struct verdict
 {
 	EACH(entry, history->entries)
 		if (entry->fault.kind != LINK_FAULT_NONE)
-			PUSH(verdicts, verdict_of(entry));
+			PUSH(verdicts,
+			     (struct verdict){ entry->node, entry->fault,
+					       kinds[entry->fault.kind].code,
+					       what_happened(entry->fault), !entry->told });
 	SORT(verdicts, by_link_and_time);
 	for (size_t start = 0; start < verdicts.n;) {
 		struct verdict *first = &verdicts.at[start];
@@ -176,18 +153,13 @@ static struct verdicts verdicts_on(struct standouts standouts, enum finding_code
 {
 	struct verdicts verdicts = { 0 };
 
-	EACH(standout, standouts) {
-		struct node_fault *entry = NEW(struct node_fault);
+	EACH(each, standouts) {
+		struct fault fault = { each->port->name, .kind = LINK_FAULT_ERRORS };
+		const char *happened = fmt("counted %s, against %" PRIu64 " on a usual port",
+					   text_counted(each->count, noun), each->usual);
 
-		*entry = (struct node_fault){ standout->port->node,
-					      .fault = { standout->port->name,
-							 .kind = LINK_FAULT_ERRORS } };
 		PUSH(verdicts,
-		     (struct verdict){ entry, code,
-				       .happened = fmt("counted %s, against %" PRIu64
-						       " on a usual port",
-						       text_counted(standout->count, noun),
-						       standout->usual) });
+		     (struct verdict){ each->port->node, fault, code, .happened = happened });
 	}
 	return verdicts;
 }
@@ -206,28 +178,10 @@ static const char *exclusion(struct verdicts verdicts)
 
 	EACH(verdict, verdicts)
 		if (finding_kinds[verdict->code].excludable)
-			PUSH(nodes, verdict->entry->node);
+			PUSH(nodes, verdict->node);
 
 	const char *list = hostlist_fold(nodes);
 	return strlen(list) > LONGEST_EXCLUDE ? NULL : fmt("--exclude=%s avoids this", list);
-}
-
-static int compare_events(const struct verdict *a, const struct verdict *b)
-{
-	int order = strverscmp(a->entry->node, b->entry->node);
-
-	if (!order)
-		order = ORDER(a->code, b->code);
-	return order ? order : strcmp(a->happened, b->happened);
-}
-
-static int by_event_and_link(const void *left, const void *right)
-{
-	const struct verdict *a = left;
-	const struct verdict *b = right;
-	int order = compare_events(a, b);
-
-	return order ? order : strverscmp(a->entry->fault.device, b->entry->fault.device);
 }
 
 /* The links of a node to which the same happened share a finding. */
@@ -236,22 +190,24 @@ static struct findings findings_of(struct verdicts verdicts, const char *effect,
 {
 	const char *together = fmt("%s, and so many nodes at once point to a switch", effect);
 	struct findings findings = { 0 };
+	struct index events = { 0 };
 
-	SORT(verdicts, by_event_and_link);
-	for (size_t start = 0, end = 0; start < verdicts.n; start = end) {
-		const struct verdict *first = &verdicts.at[start];
-		bool of_node = finding_kinds[first->code].excludable;
-		const char *own = first->code == FINDING_BOND_DEGRADED ?
+	EACH(each, verdicts) {
+		size_t number = index_of_text(
+			&events, fmt("%s %d %s", each->node, each->code, each->happened));
+		const char *own = each->code == FINDING_BOND_DEGRADED ?
 					  "the bond is slower without it" :
 					  effect;
-		struct strings devices = { 0 };
 
-		for (; end < verdicts.n && !compare_events(first, &verdicts.at[end]); end++)
-			PUSH(devices, verdicts.at[end].entry->fault.device);
-		FIND(&findings, first->code, first->entry->node,
-		     fmt("%s %s", strings_join(devices, ","), first->happened),
-		     first->code == FINDING_SWITCH_SUSPECTED ? together : own,
-		     of_node ? exclude : NULL, .devices = devices);
+		if (number == findings.n)
+			FIND(&findings, each->code, each->node, each->happened,
+			     each->code == FINDING_SWITCH_SUSPECTED ? together : own,
+			     .remedy = finding_kinds[each->code].excludable ? exclude : NULL);
+		PUSH(findings.at[number].devices, each->fault.device);
+	}
+	EACH(finding, findings) {
+		strings_sort(&finding->devices);
+		finding->fact = fmt("%s %s", strings_join(finding->devices, ","), finding->fact);
 	}
 	return findings;
 }
@@ -272,15 +228,15 @@ struct findings history_take_news(struct fault_history *history)
 struct findings history_conclude(const struct fault_history *history, struct port_tallies tallies,
 				 bool failed)
 {
-	struct standouts lossy = standouts_by_losses(tallies);
+	struct standouts lossy = standouts_find(tallies, TALLY_LOSSES, false);
 
 	KEEP(standout, lossy, !has_fault(history, standout->port));
 
 	struct verdicts verdicts =
 		judge(history, verdicts_on(lossy, FINDING_LINK_ERRORS, "lost packet"));
-	/* Any link's fault makes its peers retransmit. */
+	/* Any link's fault makes its peers retransmit, and a dead program makes them time out. */
 	if (!verdicts.n)
-		verdicts = verdicts_on(standouts_by_retransmissions(tallies, failed),
+		verdicts = verdicts_on(standouts_find(tallies, TALLY_RETRANSMISSIONS, !failed),
 				       FINDING_LINK_RETRANSMITS, "retransmission");
 
 	const char *exclude = exclusion(verdicts);

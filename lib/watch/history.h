@@ -7,7 +7,6 @@
 
 #include "model/fault.h"
 #include "model/finding.h"
-#include "model/tally.h"
 #include "util/index.h"
 
 /* So many nodes that lose a link of the same name within this time point to their switch. */
@@ -31,11 +30,8 @@ struct fault_history {
 	size_t ended; /* the nodes that have said their last */
 };
 
-/* Adds what watcher_sample() returned. */
-void history_add_news(struct fault_history *history, const char *node, struct faults faults);
-
-/* Adds what watcher_finish() returned. A link that was already told of is no news again. */
-void history_add_last(struct fault_history *history, const char *node, struct faults faults);
+/* Adds what a watcher returned. In a node's last word, a link that was told of is no news again. */
+void history_add(struct fault_history *history, const char *node, struct faults faults, bool last);
 
 /* The lost links that have not been told yet, and from now on count as told. */
 struct findings history_take_news(struct fault_history *history);
@@ -46,3 +42,19 @@ struct findings history_take_news(struct fault_history *history);
  */
 struct findings history_conclude(const struct fault_history *history, struct port_tallies tallies,
 				 bool failed);
+
+struct standout {
+	const struct port_tally *port;
+	uint64_t count;
+	uint64_t usual; /* the median of the step's busy ports */
+};
+
+struct standouts {
+	VEC(struct standout);
+};
+
+/*
+ * standout.c: by losses, or by retransmissions, with which a port may only be the victim of one
+ * that it talks to. The tallies are those of all nodes. Where all are alike, none stands out.
+ */
+struct standouts standouts_find(struct port_tallies tallies, enum port_count which, bool timeouts);

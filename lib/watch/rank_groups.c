@@ -37,42 +37,30 @@ int groups_by_first_end(const void *left, const void *right)
 		     ((const struct rank_group *)right)->first.ended);
 }
 
-static int by_value(const void *left, const void *right)
+/* "0-3,7", which is how a host list has them. NULL if that would be long. */
+static const char *numbers_of(struct ranks ranks)
 {
-	return ORDER(*(const int *)left, *(const int *)right);
-}
+	struct strings names = { 0 };
 
-const char *numbers_fold(struct rank_numbers numbers)
-{
-	const char *text = "";
+	EACH(rank, ranks)
+		PUSH(names, fmt("r%d", rank->number));
 
-	SORT(numbers, by_value);
-	for (size_t start = 0, end = 0; start < numbers.n; start = ++end) {
-		while (end + 1 < numbers.n && numbers.at[end + 1] - 1 <= numbers.at[end])
-			end++;
-		text = fmt("%s%s%d", text, start ? "," : "", numbers.at[start]);
-		if (numbers.at[end] != numbers.at[start])
-			text = fmt("%s-%d", text, numbers.at[end]);
-		if (strlen(text) > LONGEST_LIST || numbers.at[start] < 0)
-			return NULL;
-	}
-	return text;
+	const char *numbers = text_split(hostlist_fold(names), "r[]").at[0];
+	return strlen(numbers) > LONGEST_LIST ? NULL : numbers;
 }
 
 static struct rank_group group_of(struct ranks ranks)
 {
 	struct rank_group group = { *ranks.at, LAST(ranks)->ended, .count = (int)ranks.n };
-	struct rank_numbers numbers = { 0 };
 	struct strings nodes = { 0 };
 
 	EACH(rank, ranks) {
 		group.first.since = MAX(group.first.since, rank->since);
 		group.first.resumed = MAX(group.first.resumed, rank->resumed);
-		PUSH(numbers, rank->number);
 		if (!nodes.n || rank->node != *LAST(nodes))
 			PUSH(nodes, rank->node);
 	}
-	group.numbers = numbers_fold(numbers);
+	group.numbers = group.first.number < 0 ? NULL : numbers_of(ranks);
 	group.nodes = hostlist_fold(nodes);
 	group.one_node = nodes.n == 1;
 	if (strlen(group.nodes) > LONGEST_LIST && !group.one_node)

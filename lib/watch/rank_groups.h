@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Folds any number of ranks into a few groups, and puts those into words. */
+/* Folds any number of ranks into a few groups, puts those into words, and judges them. */
 #pragma once
 
+#include "model/finding.h"
 #include "model/rank.h"
 
 /* Reorders the ranks. Past MOST_RANK_GROUPS, those that ended last are left out. */
@@ -29,9 +30,11 @@ bool groups_are_part(struct rank_groups groups);
 /* "exited with 3", "was killed by signal 9 (Killed)", "are stopped" */
 const char *rank_fate(const struct rank *rank, bool several);
 
-struct rank_numbers {
-	VEC(int);
-};
+/*
+ * culprit.c. The time is on the groups' clock, and the codes are those of the step's other
+ * findings. A mere note is for a user who asks.
+ */
+struct findings culprit_find(struct rank_groups groups, int64_t now, struct finding_set codes);
 
-/* "0-3,7". NULL if that would be long, or one is unknown. It sorts them. */
-const char *numbers_fold(struct rank_numbers numbers);
+/* Whether such a finding means that ranks lost their way to each other. */
+bool cuts_ranks_off(enum finding_code code);

@@ -2,7 +2,7 @@
 #include "watch/story.h"
 
 #include "util/clock.h"
-#include "watch/culprit.h"
+#include "watch/rank_groups.h"
 #include "watch/traffic.h"
 
 /* Tasks in containers start at different times, so their trouble is gathered for a while. */
@@ -36,6 +36,32 @@ static void keep(struct story *story, struct findings findings)
 		story->state_due = 0;
 }
 
+/* The nodes' clocks differ. The message that was quickest to arrive tells best by how much. */
+static void add_ranks(struct story *story, const char *node, const struct observation *seen,
+		      int64_t now)
+{
+	size_t number = index_of_text(&story->node_numbers, node);
+
+	if (number == story->nodes.n)
+		PUSH(story->nodes, (struct node_ranks){ .offset = NEVER });
+
+	struct node_ranks *own = &story->nodes.at[number];
+	if (own->room < seen->ranks.n) {
+		own->room = MAX(seen->ranks.n, 2 * own->room);
+		own->ranks.at = NEW_N(struct rank, own->room);
+	}
+	own->offset = MIN(own->offset, now + story->epoch - seen->time);
+	own->ranks.n = seen->ranks.n;
+	EACH(rank, own->ranks) {
+		*rank = seen->ranks.at[rank - own->ranks.at];
+		rank->node = node;
+		rank->ended += rank->ended ? own->offset : 0;
+		rank->since = rank->trouble ? rank->since + own->offset : 0;
+		rank->resumed += rank->resumed ? own->offset : 0;
+	}
+	story->unjudged = true;
+}
+
 void story_add(struct story *story, const char *node, const struct observation *seen, int64_t now)
 {
 	struct arena *outer = mem_use(NULL);
@@ -48,12 +74,11 @@ void story_add(struct story *story, const char *node, const struct observation *
 		LAST(story->tallies)->name = text_copy(tally->name);
 		LAST(story->tallies)->node = node;
 	}
-	mem_use(outer);
-	(seen->last ? history_add_last : history_add_news)(&story->history, node, seen->faults);
-	story->failed |= seen->failed;
-	story->unjudged |= seen->ranks.n;
 	if (seen->ranks.n)
-		census_add(&story->census, node, seen, now + story->epoch);
+		add_ranks(story, node, seen, now);
+	mem_use(outer);
+	history_add(&story->history, node, seen->faults, seen->last);
+	story->failed |= seen->failed;
 	if ((seen->ranks.n || seen->faults.n) && story->state_due == NEVER)
 		story->state_due = now + (story->gathers ? GATHER_STATE_MS : 0);
 	if (seen->notices.n && story->notices_due == NEVER)
@@ -84,39 +109,42 @@ static void take_notices(struct story *story, struct events *events)
 	story->notices_due = NEVER;
 }
 
-static struct event fault_event(const struct story *story, struct findings findings)
-{
-	return (struct event){ EVENT_FAULT, story->options, findings,
-			       .news = findings_judged(findings, NULL, &story->options->quiet) };
-}
-
-struct event story_fault(struct story *story, struct findings findings)
-{
-	keep(story, findings);
-	return fault_event(story, findings);
-}
-
 static void add_faults(const struct story *story, struct findings findings, struct events *events)
 {
 	if (findings.n)
-		PUSH(*events, fault_event(story, findings));
+		PUSH(*events, (struct event){ EVENT_FAULT, story->options, findings,
+					      .news = findings_judged(findings, NULL,
+								      &story->options->quiet) });
+}
+
+void story_fault(struct story *story, struct findings findings, struct events *events)
+{
+	keep(story, findings);
+	add_faults(story, findings, events);
 }
 
 /* The links' faults come without their effect, which is worded for a step that has failed. */
 static struct event state_event(const struct story *story, enum event_kind kind)
 {
-	struct findings all = history_conclude(
-		&story->history, kind == EVENT_END ? story->tallies : (struct port_tallies){ 0 },
-		true);
+	/* Tallies come with the nodes' last words, and some of those may be yet to come. */
+	struct port_tallies tallies =
+		kind == EVENT_END ? story->tallies : (struct port_tallies){ 0 };
+	struct findings all = history_conclude(&story->history, tallies, true);
+	struct ranks ranks = { 0 };
 
 	EACH(finding, all)
 		finding->effect = NULL;
 	findings_append(&all, story->kept);
+	/* Once the step is over, what a node said of ranks that were running no longer holds. */
+	EACH(node, story->nodes)
+		EACH(rank, node->ranks)
+			if (kind != EVENT_END || rank->status != STATUS_RUNNING)
+				PUSH(ranks, *rank);
 	return (struct event){ kind,
 			       story->options,
 			       all,
 			       .began = story->began,
-			       .ranks = census_groups(&story->census, kind == EVENT_END),
+			       .ranks = ranks_fold(ranks),
 			       .tallies = story->tallies,
 			       .failed = story->failed };
 }
@@ -137,7 +165,7 @@ void story_add_passed(struct story *story, struct passed_ranks passed)
 }
 
 /* Each rank is judged once: those of a script, when the program that they belong to has ended. */
-static void judge_ranks(struct story *story, const struct event *state, int64_t now,
+static void judge_ranks(struct story *story, struct event *state, int64_t now,
 			struct events *events)
 {
 	struct rank_groups groups =
@@ -149,10 +177,11 @@ static void judge_ranks(struct story *story, const struct event *state, int64_t 
 		PUSH(groups, *group);
 	if (!story->passed.named)
 		found = culprit_find(groups, now + story->epoch, findings_codes(state->findings));
-	if (found.n) {
-		PUSH(*events, story_fault(story, found));
+	story_fault(story, found, events);
+	if (found.n)
 		KEEP(finding, LAST(*events)->news, finding->severity >= SEVERITY_WARNING);
-	}
+	findings_append(&state->findings, found);
+	state->named = found.n;
 	story->judged = now + story->epoch + 1;
 	story->passed = (struct passed_ranks){ 0 };
 	mem_free(&story->passed_arena);
@@ -226,16 +255,12 @@ struct events story_finish(struct story *story, struct findings missing, int64_t
 	/* Links that stayed up are no news to a user whose step ended well, and who did not ask. */
 	if (last.n && !story->failed && !story->reports.n)
 		LAST(events)->news.n = 0;
-	if (!story->census.nodes.n && !story->tallies.n)
+	if (!story->nodes.n && !story->tallies.n)
 		return events;
 
 	struct event end = state_event(story, EVENT_END);
-	size_t kept = story->kept.n;
 	if (story->failed || story->is_script)
 		judge_ranks(story, &end, now, &events);
-	for (size_t i = kept; i < story->kept.n; i++)
-		PUSH(end.findings, story->kept.at[i]);
-	end.named = story->kept.n > kept;
 	PUSH(events, end);
 	return events;
 }

@@ -7,8 +7,14 @@
 
 #include "model/event.h"
 #include "model/observation.h"
-#include "watch/census.h"
 #include "watch/history.h"
+
+/* The latest news of a node's ranks, on the story's clock. */
+struct node_ranks {
+	struct ranks ranks;
+	size_t room;
+	int64_t offset; /* from the node's clock */
+};
 
 struct story {
 	const struct step_options *options; /* set it before the first news is added */
@@ -26,7 +32,8 @@ struct story {
 	int64_t epoch; /* added to a time of clock_ms(), it gives one since 1970 */
 	int64_t began;
 	struct findings kept; /* for the record: what has been told, but for the links' faults */
-	struct census census;
+	struct index node_numbers;
+	VEC(struct node_ranks) nodes;
 	int64_t state_due;
 
 	/* Of a script, which judges its own ranks together with those of its steps. */
@@ -46,8 +53,8 @@ void story_add(struct story *story, const char *node, const struct observation *
 int64_t story_due(const struct story *story);
 struct events story_take(struct story *story, int64_t now);
 
-/* The event for faults that no node could observe of itself. */
-struct event story_fault(struct story *story, struct findings findings);
+/* Adds the event for any faults that no node could observe of itself. */
+void story_fault(struct story *story, struct findings findings, struct events *events);
 
 /* For a script: the ranks of a step that has ended, and that none of its steps runs any more. */
 void story_add_passed(struct story *story, struct passed_ranks passed);

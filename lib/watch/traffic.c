@@ -171,7 +171,10 @@ static bool serves_step_gpu(const struct traffic_input *input, const struct nccl
 	return !step_gpus;
 }
 
-/* Of the ports that its variables leave it, NCCL sends on the fastest that are nearest to a GPU. */
+/*
+ * Of the ports that its variables leave it, NCCL sends on the fastest that are nearest to a GPU.
+ * It believes each port's own rate, also where port_rate() knows better.
+ */
 static bool is_due(const struct traffic_input *input, const struct nccl_usage *usage,
 		   const struct port *port)
 {

@@ -43,7 +43,7 @@ static size_t tell(struct fault_history *history, struct faults news)
 	struct arena scratch = { 0 };
 	struct arena *outer = mem_use(&scratch);
 
-	history_add_news(history, "n1", news);
+	history_add(history, "n1", news, false);
 
 	size_t lines = news.n ? findings_fold(history_take_news(history)).n : 0;
 	mem_use(outer);

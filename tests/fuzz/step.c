@@ -13,8 +13,8 @@
 #include "slurm/step.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/plan/plan.h"
-#include "watch/culprit.h"
 #include "watch/history.h"
+#include "watch/rank_groups.h"
 #include "watch/story.h"
 #include "watch/traffic.h"
 
@@ -78,8 +78,8 @@ static void tell_faults(struct faults faults)
 {
 	struct fault_history history = { 0 };
 
-	history_add_news(&history, "n1", faults);
-	history_add_last(&history, "n2", faults);
+	history_add(&history, "n1", faults, false);
+	history_add(&history, "n2", faults, true);
 	fold_findings(history_take_news(&history));
 	fold_findings(history_conclude(&history, (struct port_tallies){ 0 }, true));
 	mem_free(&history.arena);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "watch/culprit.h"
+#include "watch/rank_groups.h"
 
 #include <string.h>
 

@@ -380,8 +380,8 @@ static struct faults one(struct fault fault)
 
 static void lose(int node, const char *device, enum fault_kind kind, int second)
 {
-	history_add_news(&history, fmt("n%d", node),
-			 one((struct fault){ device, kind, .count = 1, .time = NOON + second }));
+	history_add(&history, fmt("n%d", node),
+		    one((struct fault){ device, kind, .count = 1, .time = NOON + second }), false);
 }
 
 static const char *told(struct findings (*take)(struct fault_history *))
@@ -409,17 +409,18 @@ TEST(the_message_names_node_port_time_and_remedy)
 	ck_assert_str_eq(told(history_take_news),
 			 "snccl: warning: n2: mlx5_4,mlx5_5 went down at 2026-01-05T12:00:00; "
 			 "NCCL may hang or fail; --exclude=n2 avoids this [link-down]");
-	history_add_last(&history, "n2",
-			 one((struct fault){ "mlx5_5", LINK_FAULT_FLAP, .count = 1 }));
+	history_add(&history, "n2", one((struct fault){ "mlx5_5", LINK_FAULT_FLAP, .count = 1 }),
+		    true);
 	ck_assert_str_eq(told(history_take_news), "");
 }
 
 TEST(errors_are_told_only_after_a_failure)
 {
 	lose(2, "mlx5_5", LINK_FAULT_FLAP, 0);
-	history_add_last(&history, "n3",
-			 one((struct fault){ "mlx5_1", LINK_FAULT_ERRORS, COUNTER_SYMBOL_ERRORS,
-					     40000, .time = NOON }));
+	history_add(&history, "n3",
+		    one((struct fault){ "mlx5_1", LINK_FAULT_ERRORS, COUNTER_SYMBOL_ERRORS, 40000,
+					.time = NOON }),
+		    true);
 	ck_assert_ptr_null(strstr(told(history_take_news), "n3"));
 	assert_contains(told(after_failure),
 			"n3: mlx5_1 counted 40000 symbol errors by 2026-01-05T12:00:00; this may "
@@ -443,13 +444,13 @@ TEST(the_members_that_one_switch_takes_from_many_bonds_are_no_nodes_fault)
 {
 	struct fault fault = { "ens1", LINK_FAULT_MEMBER, .time = NOON, .bond = "mlx5_bond_0" };
 
-	history_add_news(&history, "n1", one(fault));
+	history_add(&history, "n1", one(fault), false);
 	ck_assert_str_eq(told(history_take_news),
 			 "snccl: warning: n1: ens1 dropped out of the bond mlx5_bond_0 at "
 			 "2026-01-05T12:00:00; the bond is slower without it; --exclude=n1 avoids "
 			 "this [bond-degraded]");
-	history_add_news(&history, "n2", one(fault));
-	history_add_news(&history, "n3", one(fault));
+	history_add(&history, "n2", one(fault), false);
+	history_add(&history, "n3", one(fault), false);
 	ck_assert_ptr_null(strstr(told(after_failure), "--exclude"));
 }
 

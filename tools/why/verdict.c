@@ -5,7 +5,7 @@
 
 #include "tools/why/why.h"
 #include "util/hostlist.h"
-#include "watch/culprit.h"
+#include "watch/rank_groups.h"
 
 static int by_job_and_time(const void *left, const void *right)
 {
