@@ -50,7 +50,6 @@ struct rank_watch {
 	struct observer observer;
 	VEC(struct watched); /* with room for MOST_RANKS_OF_A_NODE */
 	struct search search;
-	struct arena call_arena; /* apart, as the thread is using the other by then */
 	int64_t started;
 	int64_t search_due;
 	int64_t look_due;
@@ -146,7 +145,8 @@ static void follow(struct rank_watch *watch, struct watched *process)
 		process->folder = open(fmt("/proc/%d", process->rank.pid), O_PATH | O_CLOEXEC);
 		if (process->folder < 0 && errno == ENOENT && process->task != process->rank.pid)
 			end(watch, process, STATUS_UNSEEN);
-		process->pidfd = process_watch(process->rank.pid);
+		/* Nothing else would close it, and it asks for samples until then. */
+		process->pidfd = process->folder < 0 ? -1 : process_watch(process->rank.pid);
 		epoll_ctl(watch->observer.news, EPOLL_CTL_ADD, process->pidfd,
 			  &(struct epoll_event){ .events = EPOLLIN });
 	}
@@ -194,8 +194,6 @@ static void start_search(struct rank_watch *watch, const struct scene *scene)
 		LAST(search->known)->identity = text_copy(holder->identity);
 	}
 	mem_free(&before.arena);
-	mem_use(&watch->call_arena);
-	mem_free(&watch->call_arena);
 	search->call = timed_call_start(search_tasks, search);
 	mem_use(outer);
 }

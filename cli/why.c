@@ -11,7 +11,6 @@
 #include "slurm/plugstack.h"
 #include "slurm/step.h"
 #include "tools/check/talk.h"
-#include "tools/why/ras.h"
 #include "util/clock.h"
 
 #define SQUEUE_PATIENCE_MS 3000
@@ -35,35 +34,27 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 nothing was found wrong, 1 a cause is named, 2 the job is not known.\n";
 
-struct source {
-	struct strings folders;
-	const char *cluster;
-	struct strings elsewhere; /* other clusters that have a job of that number */
-};
-
 /* Which of the policy's folders a job had depends on its partition and profile. */
-static struct source find_record(const char *cluster)
+static void find_record(struct reading *reading, const char *cluster)
 {
 	struct plugstack plugstack = plugstack_read(slurm_conf_path());
 	const char *config = getenv("SNCCL_CONFIG") ?: plugstack.config;
 	struct strings settings = site_record_folders(site_load(SNCCL_PROFILES, config));
 	const struct user *user = user_find(USER_PATIENCE_MS);
-	struct source source = { .cluster = cluster_word(cluster			      ?:
-								 getenv("SLURM_CLUSTER_NAME") ?:
-								 plugstack.cluster) };
 
+	cluster = cluster ?: getenv("SLURM_CLUSTER_NAME");
+	reading->cluster = cluster_word(cluster ?: plugstack.cluster);
 	PUSH(settings, "on");
 	EACH(setting, settings)
 		if (user)
-			strings_add_once(&source.folders, record_folder(*setting, user));
-	return source;
+			strings_add_once(&reading->folders, record_folder(*setting, user));
 }
 
-static struct verdict read_record(struct reading *reading, struct source *source, bool running)
+static struct verdict read_record(struct reading *reading, bool running)
 {
-	*reading = (struct reading){ reading->job, reading->step, clock_wall_ms(),
-				     .ras = reading->ras };
-	source->elsewhere = reading_from_record(reading, source->folders, source->cluster);
+	*reading = (struct reading){ reading->job, reading->step, clock_wall_ms(), reading->folders,
+				     .cluster = reading->cluster };
+	reading_from_record(reading);
 	return verdict_of(reading, running);
 }
 
@@ -82,10 +73,10 @@ static const char *running_job(const char *id)
 }
 
 /* The agents report every change, so to look now is to wait until each has looked once more. */
-static struct verdict look(struct reading *reading, struct source *source, bool local, bool ras)
+static struct verdict look(struct reading *reading, bool local, bool ras)
 {
 	int64_t deadline = clock_ms() + LOOK_MS;
-	struct verdict verdict = read_record(reading, source, false);
+	struct verdict verdict = read_record(reading, false);
 	const char *job =
 		local && (ras || verdict_is_open(&verdict)) ? running_job(verdict.id) : NULL;
 
@@ -95,20 +86,25 @@ static struct verdict look(struct reading *reading, struct source *source, bool 
 	}
 	verdict = verdict_of(reading, true);
 	if (ras) {
-		reading->ras = ras_ask(job, &verdict);
-		return read_record(reading, source, true);
+		struct findings findings = { 0 };
+		const char *remark = ras_ask(job, &verdict, &findings);
+
+		verdict = read_record(reading, true);
+		verdict_add(&verdict, findings);
+		verdict.remark = remark;
+		return verdict;
 	}
 	while (!verdict_explains(&verdict) && verdict_is_open(&verdict) && clock_left(deadline) &&
 	       !text_equal(getenv("SLURM_JOB_ID"), job)) {
 		show_progress("Looking at the running job...");
 		poll(NULL, 0, READ_EVERY_MS);
-		verdict = read_record(reading, source, true);
+		verdict = read_record(reading, true);
 	}
 	show_progress("");
 	return verdict;
 }
 
-static enum exit_code refuse_unknown(const struct reading *reading, const struct source *source)
+static enum exit_code refuse_unknown(const struct reading *reading)
 {
 	const char *job = reading->step ? fmt("step %s.%s", reading->job, reading->step) :
 					  fmt("job %s", reading->job);
@@ -116,14 +112,14 @@ static enum exit_code refuse_unknown(const struct reading *reading, const struct
 	if (reading->newer)
 		return cli_error("a later release of snccl wrote the record of %s; use that one",
 				 job);
-	if (source->elsewhere.n)
+	if (reading->elsewhere)
 		return cli_error("nothing is recorded of %s on this cluster; try --cluster=%s", job,
-				 source->elsewhere.at[0]);
-	if (!source->cluster)
+				 reading->elsewhere);
+	if (!reading->cluster)
 		return cli_error("the log has no line of %s", job);
 	return cli_error(
 		"nothing is recorded of %s in %s%s; a job leaves nothing there if it has no GPUs or ends well on one node, or the policy has \"record = off\"",
-		job, strings_join(source->folders, " or "),
+		job, strings_join(reading->folders, " or "),
 		reading->skipped ? fmt(", but for %s",
 				       text_counted(reading->skipped, "torn or foreign line")) :
 				   "");
@@ -140,7 +136,6 @@ static enum exit_code run(char **argv)
 					      { 0 } };
 	struct strings operands = cli_parse(argv, options);
 	struct reading reading = { .now = clock_wall_ms() };
-	struct source source = { 0 };
 	const char *error;
 
 	if (node) {
@@ -148,27 +143,27 @@ static enum exit_code run(char **argv)
 		return EXIT_FINE;
 	}
 	if (operands.n < 2)
-		source = find_record(cluster);
+		find_record(&reading, cluster);
 	else if (ras)
 		return cli_error(
 			"--ras asks a running job of your own, and does not go with a log");
 
 	const char *job = operands.n		 ? operands.at[0] :
 			  getenv("SLURM_JOB_ID") ?:
-						   record_latest_job(source.folders, source.cluster);
+						   record_latest_job(&reading);
 	if (!job)
 		return cli_error("no job of yours is recorded in %s",
-				 strings_join(source.folders, " or "));
+				 strings_join(reading.folders, " or "));
 	if (!reading_open(&reading, job))
 		return cli_error("\"%s\" is no job; write one as 1234, 1234.0, 1234_7 or 1234+1",
 				 job);
 	if (operands.n > 1 && !lines_read_files(operands.at + 1, reading_take, &reading, &error))
 		return cli_refuse(error);
 
-	struct verdict verdict = operands.n > 1 ? verdict_of(&reading, false) :
-						  look(&reading, &source, !cluster, ras);
+	struct verdict verdict =
+		operands.n > 1 ? verdict_of(&reading, false) : look(&reading, !cluster, ras);
 	if (!verdict.focus && (!verdict.running || reading.step))
-		return refuse_unknown(&reading, &source);
+		return refuse_unknown(&reading);
 	(json ? verdict_print_json : verdict_print)(&verdict, stdout);
 	return verdict.causes.n ? EXIT_PROBLEMS : EXIT_FINE;
 }

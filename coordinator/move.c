@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "coordinator/coordinator.h"
-#include "output/logged_faults.h"
+#include "output/step_json.h"
 #include "output/tell.h"
 #include "proto/siblings.h"
 #include "slurm/handoff/handoff.h"
@@ -47,11 +47,8 @@ static const char *job_of(const struct coordinator *coordinator)
 
 static void say(struct findings findings, int script)
 {
-	struct strings lines = { 0 };
-	struct messages messages = findings_fold(findings);
+	struct strings lines = user_lines(&(struct event){ EVENT_REQUEUE, .news = findings });
 
-	EACH(message, messages)
-		PUSH(lines, message->text);
 	if (!handover_say(script, lines))
 		tell_user(lines);
 }

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/logged_faults.h"
-
-#include <string.h>
-
+/* Which nodes and ports a step's findings point to. */
+#include "output/step_json.h"
 #include "util/hostlist.h"
 #include "util/index.h"
-#include "util/json_value.h"
 
 #define LONGEST_NODE_LIST 500
 

@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "output/step_json.h"
-#include "output/syslog_line.h"
 #include "util/clock.h"
-#include "util/json_value.h"
 #include "watch/rank_groups.h"
 
 #define NAME_PARTS 6
@@ -132,10 +130,14 @@ static bool is_worth_keeping(const struct event *event, struct findings findings
 
 static const char *line_of(const struct event *event, struct findings findings, const char *user)
 {
+	struct messages messages = findings_fold(findings);
 	json_t *line = event_json(event, user);
+	json_t *told = json_array();
 
+	EACH(message, messages)
+		json_array_append_new(told, json_message(message));
 	json_object_set_new(line, "record", json_integer(RECORD_VERSION));
-	json_object_set_new(line, "told", json_messages(findings_fold(findings)));
+	json_object_set_new(line, "told", told);
 	if (event->kind != EVENT_LAUNCH) {
 		json_object_set_new(line, "ranks", json_rank_groups(event->ranks));
 		json_object_set_new(line, "ports", json_tallies(event->tallies));
@@ -172,6 +174,6 @@ void record_put(struct record *record, const struct event *event, const struct u
 	record->writer.write = append;
 	record->pruner.write = prune;
 	sink_put(&record->writer, (struct strings){ { words, COUNT(words) } }, 0);
-	if (!launch && !record->pruner.last)
+	if (first)
 		sink_put(&record->pruner, (struct strings){ { words, 1 } }, 0);
 }

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "util/hostlist.h"
-#include "util/json_value.h"
 
 #define MOST_PORTS 32
 #define LONGEST_TEXT 1000
@@ -18,11 +17,26 @@ static const char *const roles[] = { "rank", "task", "launcher" };
 static const char *const troubles[] = { "none", "stopped", "blocked", "oom-killed", "gpu-lost" };
 static const char *const counts[] = { "sent", "losses", "retransmissions", "timeouts" };
 
-const char *text_member(const json_t *object, const char *name)
+static const char *text_of(const json_t *value)
 {
-	const char *text = json_string_value(json_object_get(object, name));
+	const char *text = json_string_value(value);
 
 	return text ? text_printable(text_slice(text, strnlen(text, LONGEST_TEXT))) : NULL;
+}
+
+const char *text_member(const json_t *object, const char *name)
+{
+	return text_of(json_object_get(object, name));
+}
+
+struct strings texts_member(const json_t *object, const char *name)
+{
+	const json_t *array = json_object_get(object, name);
+	struct strings texts = { 0 };
+
+	for (size_t i = 0; i < json_array_size(array); i++)
+		PUSH(texts, text_of(json_array_get(array, i)) ?: "");
+	return texts;
 }
 
 int64_t number_member(const json_t *object, const char *name, int64_t lowest, int64_t highest)
@@ -30,33 +44,12 @@ int64_t number_member(const json_t *object, const char *name, int64_t lowest, in
 	return MAX(lowest, MIN(json_integer_value(json_object_get(object, name)), highest));
 }
 
-/* What is zero, empty or null is left out. */
-static json_t *pruned(json_t *object)
+json_t *json_message(const struct message *message)
 {
-	const char *name;
-	json_t *value;
-	void *next;
-
-	json_object_foreach_safe(object, next, name, value) if (!json_integer_value(value) &&
-								!json_string_length(value) &&
-								!json_is_true(value))
-		json_object_del(object, name);
-	return object;
-}
-
-json_t *json_messages(struct messages messages)
-{
-	json_t *array = json_array();
-
-	EACH(message, messages)
-		json_array_append_new(
-			array, json_pack("{ss ss so so so}", "code",
-					 finding_kinds[message->code].name, "level",
-					 message->severity == SEVERITY_ERROR ? "error" : "warning",
-					 "problem", json_text(message->problem), "remedy",
-					 json_text(message->remedy), "nodes",
-					 json_text(hostlist_brief(message->nodes))));
-	return array;
+	return json_pack("{ss ss so so so}", "code", finding_kinds[message->code].name, "level",
+			 message->severity == SEVERITY_ERROR ? "error" : "warning", "problem",
+			 json_text(message->problem), "remedy", json_text(message->remedy), "nodes",
+			 json_text(hostlist_brief(message->nodes)));
 }
 
 void messages_from_json(const json_t *array, struct messages *messages)
@@ -83,17 +76,16 @@ json_t *json_rank_groups(struct rank_groups groups)
 
 	EACH(group, groups) {
 		const struct rank *rank = &group->first;
-		json_t *object = pruned(json_pack(
-			"{ss si ss? so sb sb si si ss? so sI sI sI sI}", "role", roles[rank->role],
-			"count", group->count, "numbers", group->numbers, "nodes",
-			json_text(group->nodes), "one_node", group->one_node, "unnumbered",
+		json_t *object = json_pack(
+			"{ss si ss? so sb sb si si ss so sI sI sI sI si}", "role",
+			roles[rank->role], "count", group->count, "numbers", group->numbers,
+			"nodes", json_text(group->nodes), "one_node", group->one_node, "unnumbered",
 			rank->number < 0, "pid", rank->pid, "world", rank->world, "trouble",
-			rank->trouble ? troubles[rank->trouble] : NULL, "detail",
-			json_text(rank->detail), "since", (json_int_t)rank->since, "resumed",
-			(json_int_t)rank->resumed, "first_end", (json_int_t)rank->ended, "last_end",
-			(json_int_t)group->last));
+			troubles[rank->trouble], "detail", json_text(rank->detail), "since",
+			(json_int_t)rank->since, "resumed", (json_int_t)rank->resumed, "first_end",
+			(json_int_t)rank->ended, "last_end", (json_int_t)group->last, "status",
+			rank->status);
 
-		json_object_set_new(object, "status", json_integer(rank->status));
 		json_array_append_new(array, object);
 	}
 	return array;
@@ -140,11 +132,10 @@ json_t *json_tallies(struct port_tallies tallies)
 	json_t *ports = json_object();
 
 	EACH(tally, tallies) {
-		json_t *port = json_object_get(ports, tally->name);
+		if (!json_object_get(ports, tally->name) && json_object_size(ports) < MOST_PORTS)
+			json_object_set_new(ports, tally->name, json_object());
 
-		if (!port && json_object_size(ports) < MOST_PORTS &&
-		    json_object_set_new(ports, tally->name, json_object()) == 0)
-			port = json_object_get(ports, tally->name);
+		json_t *port = json_object_get(ports, tally->name);
 		for (size_t i = 0; port && i < TALLY_COUNT; i++)
 			if (tally->counts[i] != UNKNOWN_COUNT)
 				json_object_set_new(

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/syslog_line.h"
-
+/* The lines that syslog gets. */
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
-#include "output/logged_faults.h"
 #include "output/step_json.h"
-#include "util/json_value.h"
 #include "watch/rank_groups.h"
 
 /*
@@ -30,7 +27,9 @@ static size_t length_of(const json_t *value)
 	return json_dumpb(value, NULL, 0, JSON_COMPACT);
 }
 
-static json_t *line_start(const struct step_options *step, const char *user, const char *event)
+/* It takes over the members that are the event's own. */
+static json_t *line_of(const struct step_options *step, const char *user, const char *event,
+		       json_t *own)
 {
 	json_t *line =
 		json_pack("{so so si ss sI so so}", "job", json_text(step->job), "step",
@@ -42,6 +41,8 @@ static json_t *line_start(const struct step_options *step, const char *user, con
 		json_object_set_new(line, "id", json_text(step->id));
 	if (step->restarts)
 		json_object_set_new(line, "restarts", json_integer(step->restarts));
+	json_object_update(line, own);
+	json_decref(own);
 	return line;
 }
 
@@ -93,8 +94,7 @@ static json_t *launch_line(const struct event *launch, const char *user)
 	const struct step_options *options = launch->options;
 	const char *outcome = launch->choice ? "agreed" : "policy-only";
 	struct finding_set codes = findings_codes(launch->findings);
-	json_t *line = line_start(options, user, options->for_script ? "script" : "step");
-	json_t *rest = json_pack(
+	json_t *own = json_pack(
 		"{ss so ss so so sI so so s[] so}", "mode", options->observing ? "observe" : "on",
 		"profiles", json_texts(text_split(options->profiles, ",")), "outcome",
 		launch->refused ? "refused" : outcome, "choice",
@@ -103,71 +103,60 @@ static json_t *launch_line(const struct event *launch, const char *user)
 		"rails", rails_of(launch), "overrides", overrides_of(launch->reviews), "faults",
 		"nodes", json_text(launch->nodelist));
 
-	json_object_update(line, rest);
-	json_decref(rest);
-	return line;
+	return line_of(options, user, options->for_script ? "script" : "step", own);
 }
 
 json_t *event_json(const struct event *event, const char *user)
 {
 	if (event->kind == EVENT_LAUNCH)
 		return launch_line(event, user);
-
-	json_t *line = line_start(event->options, user, event->kind == EVENT_END ? "end" : "state");
-	json_object_set_new(line, "began", json_integer(event->began));
-	json_object_set_new(line, "failed", json_boolean(event->failed));
-	json_object_set_new(line, "faults", json_array());
-	json_object_set_new(line, "ranks", json_array());
-	return line;
+	return line_of(event->options, user, event->kind == EVENT_END ? "end" : "state",
+		       json_pack("{sI sb s[] s[]}", "began", (json_int_t)event->began, "failed",
+				 event->failed, "faults", "ranks"));
 }
 
-/* Where all ended well, the launch's line says enough. */
-static struct strings end_lines(const struct event *end, const char *user)
+/* As many copies of the line as its list needs to hold the items. It takes both over. */
+static struct strings spread(json_t *empty, const char *list, json_t *items)
 {
-	bool well = !end->failed && !groups_show_trouble(end->ranks);
-	json_t *groups = json_rank_groups(well ? (struct rank_groups){ 0 } : end->ranks);
 	struct strings lines = { 0 };
 
-	while (json_array_size(groups)) {
-		json_t *line = event_json(end, user);
+	while (json_array_size(items)) {
+		json_t *line = json_deep_copy(empty);
 
-		fill(line, "ranks", groups, 1);
+		fill(line, list, items, 1);
 		PUSH(lines, json_dumped(line, JSON_COMPACT));
 	}
-	json_decref(groups);
+	json_decref(empty);
+	json_decref(items);
 	return lines;
 }
 
 struct strings syslog_lines(const struct event *event, const char *user)
 {
+	bool launch = event->kind == EVENT_LAUNCH;
 	struct strings lines = { 0 };
 
-	if (event->kind == EVENT_REQUEUE) {
-		json_t *line = line_start(event->options, user, "requeue");
-
-		json_object_set_new(line, "without", json_text(event->nodelist));
-		PUSH(lines, json_dumped(line, JSON_COMPACT));
-	}
-	if (event->kind == EVENT_END)
-		return end_lines(event, user);
-	if (event->kind == EVENT_TRAFFIC || event->kind == EVENT_STATE)
+	/* Where all ended well, the launch's line says enough. */
+	if (event->kind == EVENT_END && (event->failed || groups_show_trouble(event->ranks)))
+		return spread(event_json(event, user), "ranks", json_rank_groups(event->ranks));
+	if (event->kind == EVENT_REQUEUE)
+		PUSH(lines,
+		     json_dumped(line_of(event->options, user, "requeue",
+					 json_pack("{so}", "without", json_text(event->nodelist))),
+				 JSON_COMPACT));
+	if (event->kind > EVENT_FAULT)
 		return lines;
 
 	json_t *faults = logged_faults(event->findings, event->nodelist);
-	if (event->kind == EVENT_LAUNCH) {
+	if (launch) {
 		json_t *line = launch_line(event, user);
 
 		fill(line, "faults", faults, 0);
 		PUSH(lines, json_dumped(line, JSON_COMPACT));
 	}
-	while (json_array_size(faults)) {
-		json_t *line = line_start(event->options, user,
-					  event->kind == EVENT_LAUNCH ? "more" : "fault");
 
-		json_object_set_new(line, "faults", json_array());
-		fill(line, "faults", faults, 1);
-		PUSH(lines, json_dumped(line, JSON_COMPACT));
-	}
-	json_decref(faults);
+	json_t *more = line_of(event->options, user, launch ? "more" : "fault",
+			       json_pack("{s[]}", "faults"));
+	strings_append(&lines, spread(more, "faults", faults));
 	return lines;
 }

@@ -7,7 +7,7 @@
 
 #include "output/record.h"
 #include "output/sink.h"
-#include "output/syslog_line.h"
+#include "output/step_json.h"
 #include "util/clock.h"
 #include "util/user.h"
 

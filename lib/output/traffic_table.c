@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "output/traffic_table.h"
+#include "output/user_lines.h"
 #include "util/hostlist.h"
 #include "util/index.h"
 #include "util/table.h"
@@ -13,8 +13,6 @@
 
 /* A priority or interface with less than this on every node gets no row. */
 #define VISIBLE_BYTES 1000000
-
-#define PREFIX "snccl:   "
 
 struct cell {
 	const char *node;
@@ -55,7 +53,6 @@ static void enter(struct rows *rows, const char *name, const char *node, uint64_
 static void enter_priorities(struct rows *rows, const struct traffic_report *report,
 			     struct strings *unknown)
 {
-	static const char *const names[PRIORITY_COUNT] = { "0", "1", "2", "3", "4", "5", "6", "7" };
 	uint64_t sums[PRIORITY_COUNT] = { 0 };
 	bool counted = false;
 	bool known = true;
@@ -72,7 +69,7 @@ static void enter_priorities(struct rows *rows, const struct traffic_report *rep
 	if (!known)
 		PUSH(*unknown, report->node);
 	for (int i = 0; counted && known && i < PRIORITY_COUNT; i++)
-		enter(rows, names[i], report->node, sums[i]);
+		enter(rows, fmt("%d", i), report->node, sums[i]);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -87,9 +84,8 @@ static int by_name(const void *a, const void *b)
 
 static int by_falling_total(const void *a, const void *b)
 {
-	int order = ORDER(((const struct row *)b)->total, ((const struct row *)a)->total);
-
-	return order ? order : by_name(a, b);
+	return ORDER(((const struct row *)b)->total, ((const struct row *)a)->total) ?:
+										       by_name(a, b);
 }
 
 static void name_nodes(struct strings *remarks, const char *what, struct strings nodes)
@@ -157,13 +153,13 @@ static size_t drop_idle(struct rows *rows)
 	return before - rows->n;
 }
 
-static void add_note(struct strings *notes, struct strings nodes, const char *words)
+static void print_note(struct strings nodes, const char *words, FILE *out)
 {
 	if (nodes.n)
-		PUSH(*notes, fmt("%s: %s", hostlist_brief(nodes), words));
+		fprintf(out, TABLE_INDENT "%s: %s\n", hostlist_brief(nodes), words);
 }
 
-static void add_table(struct strings *lines, struct traffic_reports reports)
+static void print_table(struct traffic_reports reports, FILE *out)
 {
 	struct rows rails = { 0 };
 	struct rows priorities = { 0 };
@@ -171,7 +167,6 @@ static void add_table(struct strings *lines, struct traffic_reports reports)
 	struct strings uncounted = { 0 };
 	struct table table = { 0 };
 	bool one_node = reports.n == 1;
-	struct text text;
 
 	EACH(report, reports) {
 		EACH(rail, report->rails)
@@ -187,18 +182,14 @@ static void add_table(struct strings *lines, struct traffic_reports reports)
 	add_rows(&table, "rail", rails, one_node);
 	add_rows(&table, "priority", priorities, one_node);
 	add_rows(&table, "interface", interfaces, one_node);
-	table_print(&table, "", text_open(&text));
-
-	struct strings rows = text_split(text_close(&text), "\n");
-	EACH(row, rows)
-		PUSH(*lines, *row);
+	table_print(&table, TABLE_INDENT, out);
 	if (idle)
-		PUSH(*lines,
-		     fmt("%s sent under 1 MB a node", text_counted(idle, "more interface")));
-	add_note(lines, uncounted, "the bytes of each priority are unknown");
+		fprintf(out, TABLE_INDENT "%s sent under 1 MB a node\n",
+			text_counted(idle, "more interface"));
+	print_note(uncounted, "the bytes of each priority are unknown", out);
 }
 
-static void add_caveats(struct strings *lines, struct traffic_reports reports)
+static void print_caveats(struct traffic_reports reports, FILE *out)
 {
 	struct strings estimated = { 0 };
 	struct strings jobs = { 0 };
@@ -216,31 +207,28 @@ static void add_caveats(struct strings *lines, struct traffic_reports reports)
 		else if (report->other_steps & OTHERS_UNKNOWN)
 			PUSH(unknown, report->node);
 	}
-	add_note(lines, estimated, "Soft-RoCE counts only packets, so its bytes are estimated");
-	add_note(lines, jobs, "other jobs ran there, and their bytes are counted too");
-	add_note(lines, steps,
-		 "other steps of this job ran there, and their bytes are counted too");
-	add_note(lines, unknown, "whether other jobs ran there, and are counted too, is unknown");
+	print_note(estimated, "Soft-RoCE counts only packets, so its bytes are estimated", out);
+	print_note(jobs, "other jobs ran there, and their bytes are counted too", out);
+	print_note(steps, "other steps of this job ran there, and their bytes are counted too",
+		   out);
+	print_note(unknown, "whether other jobs ran there, and are counted too, is unknown", out);
 }
 
 struct strings report_lines(struct traffic_reports reports)
 {
-	struct strings lines = { 0 };
-	struct strings body = { 0 };
 	struct strings nodes = { 0 };
+	struct text text;
 	int seconds = 0;
 
 	if (!reports.n)
-		return lines;
+		return nodes;
 	EACH(report, reports) {
 		PUSH(nodes, report->node);
 		seconds = MAX(seconds, report->seconds);
 	}
-	add_table(&body, reports);
-	add_caveats(&body, reports);
-	PUSH(lines, text_printable(fmt("snccl: report of step %s on %s, over %d s:",
-				       reports.at[0].step, hostlist_brief(nodes), seconds)));
-	EACH(line, body)
-		PUSH(lines, fmt(PREFIX "%s", *line));
-	return lines;
+	fprintf(text_open(&text), "snccl: report of step %s on %s, over %d s:\n",
+		text_printable(reports.at->step), text_printable(hostlist_brief(nodes)), seconds);
+	print_table(reports, text.stream);
+	print_caveats(reports, text.stream);
+	return text_split(text_close(&text), "\n");
 }

@@ -3,11 +3,46 @@
 
 #include "decide/compare.h"
 #include "decide/roles.h"
-#include "output/finding_json.h"
-#include "output/traffic_table.h"
+#include "output/step_json.h"
 #include "util/hostlist.h"
 
-#define INDENT "snccl:   "
+#define MARK "snccl-finding "
+
+struct strings finding_lines(struct findings findings)
+{
+	struct strings lines = { 0 };
+
+	EACH(each, findings) {
+		json_t *object = json_pack(
+			"{ss si so so so so so}", "code", finding_kinds[each->code].name,
+			"severity", each->severity, "node", json_printable(each->node), "fact",
+			json_printable(each->fact), "effect", json_printable(each->effect),
+			"remedy", json_printable(each->remedy), "ports",
+			json_printables(each->devices));
+
+		PUSH(lines, fmt(MARK "%s", json_dumped(object, JSON_COMPACT)));
+	}
+	return lines;
+}
+
+bool finding_lines_read(const char *line, struct findings *findings)
+{
+	const char *start = strstr(line, MARK);
+	json_t *object = start ? json_loads(start + strlen(MARK), 0, NULL) : NULL;
+	struct finding finding = { finding_by_name(text_member(object, "code")),
+				   text_member(object, "node"),
+				   text_member(object, "fact"),
+				   text_member(object, "effect"),
+				   text_member(object, "remedy"),
+				   number_member(object, "severity", SEVERITY_OK, SEVERITY_ERROR),
+				   .devices = texts_member(object, "ports") };
+
+	json_decref(object);
+	if (finding.code == FINDING_COUNT || !finding.fact)
+		return false;
+	PUSH(*findings, finding);
+	return true;
+}
 
 /* For --nccl-explain: each variable with its reason, and each port with its role. */
 static void explain(const struct event *launch, FILE *out)
@@ -22,9 +57,9 @@ static void explain(const struct event *launch, FILE *out)
 			text_printable(fmt("snccl: step %s.%s on %s, with profile %s:",
 					   options->job, options->step, hostlist_brief(nodes),
 					   *options->profiles ? options->profiles : "none")));
-		reviews_explain(launch->reviews, INDENT, out);
+		reviews_explain(launch->reviews, TABLE_INDENT, out);
 	}
-	roles_explain(launch->roles, INDENT, out);
+	roles_explain(launch->roles, TABLE_INDENT, out);
 }
 
 struct strings user_lines(const struct event *event)
@@ -46,9 +81,6 @@ struct strings user_lines(const struct event *event)
 	if (event->kind != EVENT_LAUNCH || !options->explain)
 		return lines;
 	explain(event, text_open(&text));
-
-	struct strings table = text_split(text_close(&text), "\n");
-	EACH(line, table)
-		PUSH(lines, *line);
+	strings_append(&lines, text_split(text_close(&text), "\n"));
 	return lines;
 }

@@ -41,7 +41,7 @@ const char *job_field(struct strings part, const char *key)
 
 static long number_in(struct strings part, const char *key)
 {
-	return job_field(part, key) ? strtol(job_field(part, key), NULL, 10) : 0;
+	return strtol(job_field(part, key) ?: "", NULL, 10);
 }
 
 static struct strings hosts_in(struct strings part, const char *key)
@@ -49,8 +49,7 @@ static struct strings hosts_in(struct strings part, const char *key)
 	struct strings hosts = { 0 };
 	const char *error;
 
-	if (job_field(part, key))
-		hostlist_expand(job_field(part, key), &hosts, &error);
+	hostlist_expand(job_field(part, key) ?: "", &hosts, &error);
 	return hosts;
 }
 
@@ -150,7 +149,7 @@ static const char *excluded(struct strings part, struct strings nodes)
 /* Releases write "gres:gpu:a100:8", "gres/gpu:8" or "cpu=4,gres/gpu=1". Gives "gpu:a100:8". */
 static struct strings gres_in(struct strings part, const char *key)
 {
-	struct strings all = text_split(job_field(part, key) ? job_field(part, key) : "", ",");
+	struct strings all = text_split(job_field(part, key) ?: "", ",");
 
 	KEEP(each, all, text_after(*each, "gres:") || text_after(*each, "gres/"));
 	EACH(each, all)
@@ -204,9 +203,10 @@ static bool has_room(struct job_parts job, struct strings nodes, int64_t deadlin
 		if (!run(job_trial(job.at[i], avoided), deadline, &lines, error))
 			return failure(error, "Slurm offers no other nodes (%s)", *error);
 
-		const char *place = strstr(strings_join(lines, " "), " on nodes ");
-		if (place)
-			hostlist_expand(text_split(place, " ").at[2], &places[i], error);
+		struct strings place =
+			text_split(strstr(strings_join(lines, " "), " on nodes ") ?: "", " ");
+		if (place.n > 2)
+			hostlist_expand(place.at[2], &places[i], error);
 	}
 	return true;
 }

@@ -98,10 +98,10 @@ struct standouts standouts_find(struct port_tallies tallies, enum port_count whi
 			PUSH(rails.at[number], count);
 		}
 	}
-	EACH(rail, rails)
-		SORT(*rail, by_size);
 
 	struct standouts high = above_the_rest(all, which);
+	for (size_t i = 0; high.n && i < rails.n; i++)
+		SORT(rails.at[i], by_size);
 	KEEP(each, high,
 	     is_source(which, each->count, rails.at[index_of_text(&names, each->port->name)]));
 	return high;

@@ -131,11 +131,6 @@ static const struct interface_tally *tcp_carrier(const struct traffic_report *re
 	return tcp >= NOTABLE_BYTES && rdma < tcp / RDMA_PART ? busiest : NULL;
 }
 
-static const char *speed_text(int speed)
-{
-	return fmt("%g Gb/s", speed / 1000.0);
-}
-
 static void judge_speed(const struct traffic_report *report, const struct interface_tally *carrier,
 			struct findings *findings)
 {
@@ -149,8 +144,8 @@ static void judge_speed(const struct traffic_report *report, const struct interf
 	}
 	if (!carrier->settled && carrier->speed && carrier->speed <= fastest->speed / 2)
 		FIND(findings, FINDING_SLOW_INTERFACE, report->node,
-		     fmt("the data left by %s (%s), though %s has %s", carrier->name,
-			 speed_text(carrier->speed), fastest->name, speed_text(fastest->speed)));
+		     fmt("the data left by %s (%g Gb/s), though %s has %g Gb/s", carrier->name,
+			 carrier->speed / 1000.0, fastest->name, fastest->speed / 1000.0));
 }
 
 static void judge_tcp(const struct traffic_report *report, struct findings *findings)

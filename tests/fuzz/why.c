@@ -5,7 +5,6 @@
 #include <jansson.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "tools/why/ras.h"
 
 static void run_record(const char *text, size_t size)
 {
@@ -41,7 +40,8 @@ static void run_ras(const char *text, size_t size)
 {
 	struct ras_answer answer = ras_judge(text_slice(text, size));
 
-	MUST(!answer.culprits.n == (answer.outcome < RAS_BEHIND));
+	MUST(!answer.culprits.n ==
+	     !(text_after(answer.words, "has ") || text_after(answer.words, "does ")));
 }
 
 static void sow_ras(void)

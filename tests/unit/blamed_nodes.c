@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a launch to the nodes that syslog blames for it. */
-#include "output/logged_faults.h"
+#include "output/step_json.h"
 #include "tests/unit/cluster.h"
 
 static const char *blamed(void)

@@ -5,8 +5,7 @@
 #include <pwd.h>
 #include <time.h>
 
-#include "output/logged_faults.h"
-#include "output/syslog_line.h"
+#include "output/step_json.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 #include "util/hostlist.h"

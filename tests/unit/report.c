@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "output/traffic_table.h"
+#include "output/user_lines.h"
 #include "proto/structs.h"
 #include "tests/unit/test.h"
 #include "util/file.h"

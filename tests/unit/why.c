@@ -7,9 +7,8 @@
 #include <unistd.h>
 
 #include "output/record.h"
-#include "output/syslog_line.h"
+#include "output/step_json.h"
 #include "tests/unit/test.h"
-#include "tools/why/ras.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "watch/rank_groups.h"
@@ -94,7 +93,7 @@ static struct event large_end(void)
 TEST(the_record_of_a_large_step_is_small_and_stays_so_however_long_it_runs)
 {
 	struct event end = large_end();
-	struct reading reading = { .job = "7" };
+	struct reading reading = { "7", .folders = text_split(folder(), ":"), .cluster = "a" };
 	static struct record record;
 	struct stat status;
 
@@ -104,7 +103,7 @@ TEST(the_record_of_a_large_step_is_small_and_stays_so_however_long_it_runs)
 	ck_assert(stat(fmt("%s/%s", folder(), record.name), &status) == 0);
 	ck_assert_int_lt(status.st_size, RECORD_BYTES + 20000);
 	ck_assert_int_eq(status.st_mode & 077, 0);
-	reading_from_record(&reading, text_split(folder(), ":"), "a");
+	reading_from_record(&reading);
 
 	const char *text = printed(&reading);
 	assert_contains(text, "on 4096 nodes");
@@ -143,6 +142,15 @@ TEST(old_and_surplus_files_are_pruned_once_an_hour_and_no_others)
 	utimensat(AT_FDCWD, fmt("%s/.pruned", folder()), long_ago, 0);
 	put(NEW(struct record), (struct event){ .kind = EVENT_END });
 	ck_assert_uint_eq(files().n, RECORD_KEEP_FILES);
+}
+
+TEST(a_step_that_is_not_watched_prunes_too)
+{
+	const char *old = test_file("record/a.1.1.0.x.jsonl", "");
+
+	utimensat(AT_FDCWD, old, (struct timespec[]){ { .tv_sec = 1 }, { .tv_sec = 1 } }, 0);
+	put(NEW(struct record), (struct event){ EVENT_LAUNCH, .nodelist = "n[1-2]" });
+	ck_assert(access(old, F_OK) < 0);
 }
 
 TEST(a_step_on_one_node_is_kept_only_once_it_fails_and_then_with_its_launch)
@@ -231,7 +239,7 @@ static const char *ras_says(int count, int error, const char *missing)
 		    ras_rank(0, 3, count, error), ras_rank(1, 2, 9, 0), ras_rank(0, 1, 9, 0),
 		    ras_rank(1, 2, count, 0), ras_rank(2, 3, count, error), missing));
 
-	return fmt("%d %s", answer.outcome, strings_join(answer.culprits, " "));
+	return fmt("%s: %s", strings_join(answer.culprits, " "), answer.words);
 }
 
 TEST(ras_names_a_rank_by_its_place_in_the_largest_communicator_and_not_its_victim)
@@ -239,11 +247,12 @@ TEST(ras_names_a_rank_by_its_place_in_the_largest_communicator_and_not_its_victi
 	const char *gone =
 		"{\"rank\": 3, \"host\": \"h\", \"pid\": 4, \"status\": {\"unresponsive\": true}}";
 
-	ck_assert_str_eq(ras_says(8, 0, ""), fmt("%d 10.0.0.3/3/2", RAS_BEHIND));
-	ck_assert_str_eq(ras_says(9, 2, ""), fmt("%d 10.0.0.3/3/2", RAS_FAILED));
-	ck_assert_str_eq(ras_says(9, 7, ""), fmt("%d ", RAS_LEVEL));
-	ck_assert_str_eq(ras_says(9, 0, gone), fmt("%d h/4/3", RAS_GONE));
-	ck_assert(ras_judge(text_copy("{\"communicators\": [{\"si")).outcome == RAS_UNREADABLE);
+	ck_assert(text_after(ras_says(8, 0, ""), "10.0.0.3/3/2: has launched fewer"));
+	ck_assert(text_after(ras_says(9, 2, ""), "10.0.0.3/3/2: has an asynchronous error"));
+	ck_assert(text_after(ras_says(9, 7, ""), ": no collective was launched"));
+	ck_assert(text_after(ras_says(9, 0, gone), "h/4/3: does not answer"));
+	assert_contains(ras_judge(text_copy("{\"communicators\": [{\"si")).words,
+			"did not come whole");
 }
 
 TEST(ranks_do_not_go_on_waiting_in_a_record_that_breaks_off)

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "output/finding_json.h"
+#include "output/user_lines.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 

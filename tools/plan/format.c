@@ -2,7 +2,7 @@
 /* A plan, written for people, programs and shells. */
 #include "decide/compare.h"
 #include "decide/roles.h"
-#include "output/syslog_line.h"
+#include "output/step_json.h"
 #include "tools/plan/plan.h"
 #include "util/hostlist.h"
 #include "util/json_value.h"

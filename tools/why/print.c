@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The verdict in one line, then the evidence and what to do. Only a cause names a rank or a node.
- */
+/* The verdict in a line, then the evidence and what to do. Only a cause names a rank or node. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,7 +7,6 @@
 #include "output/step_json.h"
 #include "tools/why/why.h"
 #include "util/clock.h"
-#include "util/json_value.h"
 #include "util/table.h"
 #include "watch/rank_groups.h"
 #include "watch/traffic.h"
@@ -219,12 +217,10 @@ void verdict_print_json(const struct verdict *verdict, FILE *out)
 	json_t *steps = json_array();
 
 	EACH(cause, verdict->causes) {
-		json_t *one = json_messages((struct messages){ { &cause->message, 1 } });
+		json_t *one = json_message(&cause->message);
 
-		json_object_set_new(json_array_get(one, 0), "step",
-				    json_text(cause->step ? cause->step->name : NULL));
-		json_array_extend(causes, one);
-		json_decref(one);
+		json_object_set_new(one, "step", json_text(cause->step ? cause->step->name : NULL));
+		json_array_append_new(causes, one);
 	}
 	EACH(step, verdict->steps)
 		json_array_append_new(steps, step_json(verdict, step));

@@ -10,13 +10,18 @@
 
 #include "probe/process.h"
 #include "probe/sysfs.h"
-#include "tools/why/ras.h"
+#include "tools/why/why.h"
 #include "util/address.h"
 #include "util/clock.h"
 #include "util/environment.h"
 #include "util/file.h"
 
 #define USUAL_ADDRESS "localhost:28028"
+
+#define NO_LISTENER \
+	"no rank of this job listens for RAS, which needs NCCL 2.29.2 and NCCL_RAS_ENABLE=1"
+#define TOO_OLD "not asked: the job's NCCL is older than 2.29.2, and a query can crash it"
+#define ADVANCING "the ranks are launching collectives, so the job does not hang"
 
 /* A stopped rank accepts and never answers, and the kernel picks a listener for each connection. */
 #define GREETING_MS 300
@@ -154,25 +159,22 @@ static struct ras_answer query(struct holders ranks)
 static struct ras_answer ask(struct holders ranks)
 {
 	int fd = ranks.n ? connect_to_job(ranks) : -1;
-
-	if (fd < 0)
-		return (struct ras_answer){ .outcome = RAS_NO_LISTENER };
-
 	/* This gathers nothing, and came with the release that mended the crash. */
-	const char *safe = talk(fd, "MONITOR\n", 0, ANSWER_MS);
+	const char *safe = fd < 0 ? "" : talk(fd, "MONITOR\n", 0, ANSWER_MS);
+
 	close(fd);
 	if (!text_after(safe, "OK"))
-		return (struct ras_answer){ .outcome = *safe ? RAS_TOO_OLD : RAS_NO_LISTENER };
+		return (struct ras_answer){ .words = *safe ? TOO_OLD : NO_LISTENER };
 
 	/* In a job that is well, some rank is behind at any moment. */
 	struct ras_answer first = query(ranks);
-	if (first.outcome != RAS_BEHIND && first.outcome != RAS_LEVEL)
+	if (!first.by_counts)
 		return first;
 	poll(NULL, 0, SECOND_LOOK_MS);
 
 	struct ras_answer second = query(ranks);
-	if (second.outcome != RAS_UNREADABLE && second.launched != first.launched)
-		return (struct ras_answer){ .outcome = RAS_ADVANCING };
+	if (second.launched && second.launched != first.launched)
+		return (struct ras_answer){ .words = ADVANCING };
 	return second;
 }
 
@@ -186,10 +188,11 @@ static void print_places(const char *node, struct holders ranks)
 	for (const struct ifaddrs *each = all; each; each = each->ifa_next)
 		if (each->ifa_addr && !getnameinfo(each->ifa_addr, sizeof(union socket_address),
 						   host, sizeof(host), NULL, 0, NI_NUMERICHOST))
-			printf(RAS_MARK " address %s %s\n", node, host);
+			printf(RAS_MARK "%s=%s\n", host, node);
 	freeifaddrs(all);
 	EACH(rank, ranks)
-		printf(RAS_MARK " rank %s %d %d\n", node, rank->pid, rank->number);
+		if (rank->number >= 0)
+			printf(RAS_MARK "%s/%d=%d\n", node, rank->pid, rank->number);
 }
 
 void ras_serve(const char *asker)
@@ -204,7 +207,7 @@ void ras_serve(const char *asker)
 	if (*asker ? text_equal(asker, node) : text_equal(getenv("SLURM_PROCID"), "0")) {
 		struct ras_answer answer = ask(ranks);
 
-		printf(RAS_MARK " answer %d %s\n", answer.outcome,
-		       strings_join(answer.culprits, " "));
+		printf(RAS_MARK "culprits=%s\n", strings_join(answer.culprits, " "));
+		printf(RAS_MARK "answer=%s\n", answer.words);
 	}
 }

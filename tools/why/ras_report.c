@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads RAS's report in place, as it can be tens of megabytes and is read within the job's memory.
- */
-#include "tools/fleet/entry.h"
-#include "tools/why/ras.h"
-#include "watch/laggards.h"
-
+/* Reads RAS's report in place: it can be tens of megabytes, and is read in the job's memory. */
 #include <sys/param.h>
 
+#include "tools/fleet/entry.h"
+#include "tools/why/why.h"
+#include "watch/laggards.h"
+
 #define MOST_NAMED 8
+#define LEVEL \
+	"no collective was launched in 2 s, and no few ranks are behind; sends, receives and CUDA graphs are not counted"
 
 /* ncclInProgress, which is no error. */
 #define IN_PROGRESS 7
@@ -29,7 +30,7 @@ struct ras_job {
 static size_t process_of(struct ras_job *job, struct span entry, int64_t size)
 {
 	struct span host = span_unquoted(span_member(entry, "host"));
-	const char *key = fmt("%.*s/%lld", (int)MIN(host.n, 64), host.n ? host.at : "",
+	const char *key = fmt("%.*s/%lld", (int)MIN(host.n, 64) ?: 1, host.n ? host.at : "?",
 			      (long long)span_number(span_member(entry, "pid")));
 	size_t number = index_of_text(&job->keys, key);
 
@@ -79,8 +80,10 @@ static void read_communicator(struct ras_job *job, struct span object)
 
 struct ras_answer ras_judge(char *report)
 {
-	static const enum ras_outcome outcomes[] = {
-		[RANK_SILENT] = RAS_LEFT, [RANK_COUNTED] = RAS_BEHIND, [RANK_GONE] = RAS_GONE
+	static const char *const words[] = {
+		[RANK_SILENT] = "has left its communicators",
+		[RANK_COUNTED] = "has launched fewer collectives than the others, and none in 2 s",
+		[RANK_GONE] = "does not answer NCCL: it has ended, is stopped or is cut off",
 	};
 	struct ras_job job = { 0 };
 
@@ -89,19 +92,20 @@ struct ras_answer ras_judge(char *report)
 
 	struct span list = span_member((struct span){ report, strlen(report) }, "communicators");
 	if (!list.n)
-		return (struct ras_answer){ .outcome = RAS_UNREADABLE };
+		return (struct ras_answer){ .words = "its report did not come whole" };
 	for (struct span object; span_next_item(&list, &object);)
 		read_communicator(&job, object);
 
 	struct laggards found = laggards_find(&job.progress);
-	struct ras_answer answer = { outcomes[found.state], .launched = job.launched };
+	struct ras_answer answer = { words[found.state], .launched = job.launched,
+				     found.state == RANK_COUNTED };
 	if (!found.ranks.n || found.doubt) {
 		found = job.failed;
-		answer.outcome = found.ranks.n && 2 * found.ranks.n <= job.processes.n ?
-					 RAS_FAILED :
-					 RAS_LEVEL;
+		answer.by_counts = !found.ranks.n || 2 * found.ranks.n > job.processes.n;
+		answer.words = answer.by_counts ? LEVEL : "has an asynchronous error in NCCL";
+		found.ranks.n = answer.by_counts ? 0 : found.ranks.n;
 	}
-	for (size_t i = 0; answer.outcome != RAS_LEVEL && i < MIN(found.ranks.n, MOST_NAMED); i++) {
+	for (size_t i = 0; i < MIN(found.ranks.n, MOST_NAMED); i++) {
 		const struct ras_process *process = &job.processes.at[found.ranks.at[i]];
 
 		PUSH(answer.culprits, fmt("%s/%lld", process->key, (long long)process->rank));

@@ -64,15 +64,11 @@ static struct messages logged_messages(const json_t *line)
 	json_array_foreach(json_object_get(line, "faults"), i, item) {
 		enum finding_code code = finding_by_name(text_member(item, "code"));
 		struct strings nodes = { 0 };
-		struct strings ports = { 0 };
-		json_t *port;
-		size_t k;
+		struct strings ports = texts_member(item, "ports");
 
 		if (code == FINDING_COUNT || findings.n > HOSTLIST_MAX_HOSTS ||
 		    !hostlist_expand(text_member(item, "nodes") ?: "", &nodes, &error))
 			continue;
-		json_array_foreach(json_object_get(item, "ports"), k, port)
-			PUSH(ports, json_string_value(port) ?: "");
 
 		const char *fact = fmt("%.200s%s%s", strings_join(ports, ","), ports.n ? ": " : "",
 				       meaning_of(code));
@@ -83,8 +79,9 @@ static struct messages logged_messages(const json_t *line)
 	}
 
 	struct finding_set placed = findings_codes(findings);
-	json_array_foreach(json_object_get(line, "findings"), i, item) {
-		enum finding_code code = finding_by_name(json_string_value(item));
+	struct strings names = texts_member(line, "findings");
+	EACH(name, names) {
+		enum finding_code code = finding_by_name(*name);
 
 		if (code != FINDING_COUNT && !placed.has[code])
 			FIND(&findings, code, NULL, meaning_of(code));
@@ -207,39 +204,35 @@ static struct span span_of(const char *text)
 	return (struct span){ text, strlen(text) };
 }
 
-const char *record_latest_job(struct strings folders, const char *cluster)
+const char *record_latest_job(const struct reading *reading)
 {
 	struct record_file latest = { 0 };
 
-	EACH(path, folders) {
+	EACH(path, reading->folders) {
 		int folder = record_open_folder(*path, false);
 		struct record_files files = record_list(folder, true);
 
 		close(folder);
 		EACH(file, files)
-			if (is_of_cluster(file, cluster) && file->written > latest.written)
+			if (is_of_cluster(file, reading->cluster) && file->written > latest.written)
 				latest = *file;
 	}
 	return latest.name ? latest.parts.at[1] : NULL;
 }
 
-struct strings reading_from_record(struct reading *reading, struct strings folders,
-				   const char *cluster)
+void reading_from_record(struct reading *reading)
 {
-	struct strings elsewhere = { 0 };
-
-	EACH(path, folders) {
+	EACH(path, reading->folders) {
 		int folder = record_open_folder(*path, false);
 		struct record_files files = record_list(folder, false);
 
 		KEEP(file, files,
 		     is_wanted(reading, span_of(file->parts.at[2]), span_of(file->parts.at[1])));
 		EACH(file, files)
-			if (is_of_cluster(file, cluster))
+			if (is_of_cluster(file, reading->cluster))
 				read_file(reading, folder, file->name);
 			else
-				strings_add_once(&elsewhere, text_printable(file->parts.at[0]));
+				reading->elsewhere = text_printable(file->parts.at[0]);
 		close(folder);
 	}
-	return elsewhere;
 }

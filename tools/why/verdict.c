@@ -20,12 +20,6 @@ static int by_name(const void *left, const void *right)
 	return strverscmp(((const struct step *)left)->name, ((const struct step *)right)->name);
 }
 
-static void append(struct messages *messages, struct messages more)
-{
-	EACH(message, more)
-		PUSH(*messages, *message);
-}
-
 static void merge(struct step *step, const struct step *line)
 {
 	struct step before = *step;
@@ -40,7 +34,8 @@ static void merge(struct step *step, const struct step *line)
 		step->ranks = line->ranks;
 		step->ports = line->ports;
 	} else {
-		append(&step->later, line->later);
+		EACH(message, line->later)
+			PUSH(step->later, *message);
 		EACH(group, line->ranks)
 			if (step->ranks.n < 8 * MOST_RANK_GROUPS)
 				PUSH(step->ranks, *group);
@@ -183,6 +178,12 @@ static int by_likelihood(const void *left, const void *right)
 		       strverscmp(a->message.problem, b->message.problem);
 }
 
+void verdict_add(struct verdict *verdict, struct findings findings)
+{
+	add_causes(verdict, NULL, findings_fold(findings));
+	SORT(verdict->causes, by_likelihood);
+}
+
 bool verdict_explains(const struct verdict *verdict)
 {
 	return verdict->causes.n && gravity(verdict->causes.at) <= 1;
@@ -223,7 +224,6 @@ static struct verdict judge_run(const struct reading *reading, struct steps step
 			if (text_equal(step->name, reading->step))
 				PUSH(verdict.steps, *step);
 	}
-	add_causes(&verdict, NULL, findings_fold(reading->ras.findings));
 	SORT(verdict.causes, by_likelihood);
 
 	size_t count = 0;
@@ -231,8 +231,7 @@ static struct verdict judge_run(const struct reading *reading, struct steps step
 	     index_of_text(&told, fmt("%d %s", cause->message.code,
 				      hostlist_brief(cause->message.nodes))) == count &&
 		     ++count);
-	verdict.focus = verdict.causes.n && verdict.causes.at->step ? verdict.causes.at->step :
-								      focus_of(verdict.steps);
+	verdict.focus = verdict.causes.n ? verdict.causes.at->step : focus_of(verdict.steps);
 	return verdict;
 }
 
@@ -270,9 +269,6 @@ struct verdict verdict_of(struct reading *reading, bool running)
 			 (verdict.causes.n || !best.focus || !is_unwell(best.focus)))
 			best = verdict;
 	}
-	if (!best.focus)
-		add_causes(&best, NULL, findings_fold(reading->ras.findings));
-	best.remark = reading->ras.remark;
 	best.also = troubled;
 	return best;
 }

@@ -40,33 +40,28 @@ struct steps {
 	VEC(struct step);
 };
 
-struct ras_verdict {
-	const char *remark; /* NULL unless --ras was given */
-	struct findings findings;
-};
-
-/* Fill in the first three, and give it lines. */
+/* Fill in the first part, and give it lines. */
 struct reading {
-	const char *job;  /* "12" or "12_3" */
-	const char *step; /* NULL for all */
-	int64_t now;	  /* in milliseconds since 1970 */
-	struct ras_verdict ras;
+	const char *job;	/* "12" or "12_3" */
+	const char *step;	/* NULL for all */
+	int64_t now;		/* in milliseconds since 1970 */
+	struct strings folders; /* of the record */
+	const char *cluster;	/* NULL unless the lines are to come from there */
+
 	struct steps lines;
 	struct index seen;
-	size_t skipped; /* as torn or foreign */
-	size_t newer;	/* those of them that a later release wrote */
+	size_t skipped;	       /* as torn or foreign */
+	size_t newer;	       /* those of them that a later release wrote */
+	const char *elsewhere; /* another cluster that has such a job, or NULL */
 };
 
 /* read.c. False unless it is JOB[.STEP] as Slurm writes it. */
 bool reading_open(struct reading *reading, const char *wanted);
-const char *reading_take(void *context, struct line line); /* a line_taker for it */
+line_taker reading_take;
+void reading_from_record(struct reading *reading);
 
 /* The job that was last written of, or NULL. */
-const char *record_latest_job(struct strings folders, const char *cluster);
-
-/* Returns the other clusters that have such a job. */
-struct strings reading_from_record(struct reading *reading, struct strings folders,
-				   const char *cluster);
+const char *record_latest_job(const struct reading *reading);
 
 struct cause {
 	struct message message;
@@ -88,6 +83,7 @@ struct verdict {
 
 /* verdict.c */
 struct verdict verdict_of(struct reading *reading, bool running);
+void verdict_add(struct verdict *verdict, struct findings findings);
 
 /* Whether a cause is one that makes a job fail or hang, and not only crawl. */
 bool verdict_explains(const struct verdict *verdict);
@@ -98,3 +94,26 @@ bool verdict_is_open(const struct verdict *verdict);
 /* print.c */
 void verdict_print(const struct verdict *verdict, FILE *out);
 void verdict_print_json(const struct verdict *verdict, FILE *out);
+
+/*
+ * NCCL's RAS service can say which rank is behind. "snccl why --ras" starts a task on each node,
+ * which says where the ranks are, and one of those tasks asks. They print the mark and KEY=VALUE.
+ */
+#define RAS_MARK "snccl-ras "
+#define RAS_PATIENCE_MS 11000
+
+struct ras_answer {
+	const char *words;	 /* of each culprit, or else of the job */
+	struct strings culprits; /* "ADDRESS/PID/RANK", with the rank in its largest communicator */
+	uint64_t launched;	 /* the sum of all counts */
+	bool by_counts;		 /* so it holds only if they stay as they are */
+};
+
+/* ras.c. The job is Slurm's number. Returns a remark on how it went. */
+const char *ras_ask(const char *job, const struct verdict *verdict, struct findings *findings);
+
+/* ras_node.c: the task. It asks if it is on that node, or without a name if it is the first. */
+void ras_serve(const char *asker);
+
+/* ras_report.c. It changes the text. */
+struct ras_answer ras_judge(char *report);
