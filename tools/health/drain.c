@@ -194,7 +194,8 @@ static const char *drain_within_limits(const char *node, const char *reason)
 		if (taken(own) || !drain_has_room(rows, node, reason))
 			return taken(own) ?: NO_ROOM;
 
-		size_t turn_ms = (own - rows.at) * MIN(TURN_MS * rows.n, ALL_TURNS_MS) / rows.n;
+		size_t turn_ms =
+			(own - rows.at) * MIN(TURN_MS * rows.n, ALL_TURNS_MS) / MAX(rows.n, 1);
 		if (waited || !turn_ms)
 			break;
 		poll(NULL, 0, (int)turn_ms);
