@@ -1,23 +1,21 @@
 libprograms_a_SOURCES += \
 	agent/agent.c agent/agent.h \
-	agent/attend.c agent/attend.h \
-	agent/choose.c agent/choose.h \
-	agent/follow.c agent/follow.h \
+	agent/attend.c \
+	agent/choose.c \
+	agent/follow.c \
 	agent/handshake.c \
-	agent/inherit.c agent/inherit.h \
+	agent/inherit.c \
 	agent/links.c \
-	agent/need.c agent/need.h \
-	agent/node.c agent/node.h \
+	agent/need.c \
+	agent/node.c \
 	agent/observer.h \
-	agent/outcome.h \
 	agent/ranks.c \
-	agent/result.c agent/result.h \
-	agent/result_file.c agent/result_file.h \
+	agent/result.c \
+	agent/result_file.c \
 	agent/role.c agent/role.h \
-	agent/script.c agent/script.h \
+	agent/script.c \
 	agent/session.c agent/session.h \
 	agent/setup.c agent/setup.h \
-	agent/task_view.c agent/task_view.h \
 	agent/traffic.c \
 	agent/trials.c agent/trials.h \
 	agent/watcher.c agent/watcher.h

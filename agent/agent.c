@@ -3,17 +3,11 @@
 #include "agent/agent.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/attend.h"
-#include "agent/choose.h"
-#include "agent/node.h"
-#include "agent/result_file.h"
 #include "output/tell.h"
-#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/timed_call.h"
@@ -78,15 +72,6 @@ static void leave_fallback(const struct setup *setup, const struct node *node)
 		result_release();
 }
 
-static void log_launch(const struct result *result, int64_t started)
-{
-	struct event launch = result->launch;
-
-	launch.milliseconds = clock_ms() - started;
-	if (result->logs)
-		tell_logs(&launch);
-}
-
 /* The step need wait no longer. What is stuck on a slow server gets a last chance. */
 static void take_leave(const struct node *node)
 {
@@ -126,7 +111,11 @@ void agent_run(const struct agent_options *options, const char *profiles_folder)
 	const struct observers observers =
 		result.fail && setup.sets ? (struct observers){ 0 } : observers_start(&scene);
 	result_release();
-	log_launch(&result, started);
+
+	struct event launch = result.launch;
+	launch.milliseconds = clock_ms() - started;
+	if (result.logs)
+		tell_logs(&launch);
 	if (result.compared)
 		session_send(&session, (struct packet){ PACKET_PART, .options = setup.options,
 							.review = *result.launch.reviews.at,

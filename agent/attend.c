@@ -3,20 +3,15 @@
  * What the observers see goes to the coordinator, which folds it with what the other nodes say.
  * Without one, the agent tells its own story, on the stderr that its first task has lent it.
  */
-#include "agent/attend.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/choose.h"
-#include "agent/node.h"
-#include "agent/task_view.h"
+#include "agent/agent.h"
 #include "output/tell.h"
 #include "proto/handover.h"
-#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "watch/story.h"
 
@@ -232,15 +227,6 @@ static void leave_if_idle(struct run *run)
 		session_close(run->session, SESSION_STEP_OVER);
 }
 
-static int64_t next_alarm(const struct run *run)
-{
-	int64_t alarm = NEVER;
-
-	EACH(observer, run->observers)
-		alarm = MIN(alarm, (*observer)->due);
-	return awaits_welcome(run) ? run->session->deadline : alarm;
-}
-
 static void take_turn(struct run *run)
 {
 	if (!awaits_welcome(run))
@@ -252,15 +238,18 @@ static void take_turn(struct run *run)
 	leave_if_idle(run);
 
 	struct observer *hasty = NULL;
-	EACH(observer, run->observers)
+	int64_t due = NEVER;
+	EACH(observer, run->observers) {
 		hasty = (*observer)->news ? *observer : hasty;
+		due = MIN(due, (*observer)->due);
+	}
 
 	struct pollfd polled[] = { session_polled(run->session),
 				   { .fd = FD_LIFELINE, .events = POLLIN },
 				   { .fd = run->handover.poller, .events = POLLIN },
 				   { .fd = run->script, .events = POLLIN },
 				   { .fd = hasty ? hasty->news : -1, .events = POLLIN } };
-	poll(polled, COUNT(polled), clock_left(next_alarm(run)));
+	poll(polled, COUNT(polled), clock_left(awaits_welcome(run) ? run->session->deadline : due));
 	hear_coordinator(run, polled[0].revents);
 	if (hasty && polled[4].revents)
 		hasty->due = 0;
@@ -329,9 +318,12 @@ static void meet_script_or_steps(struct run *run, const struct result *result)
 void attend(struct scene scene, struct observers observers, const struct result *result,
 	    struct session *session)
 {
-	struct run run = { scene,	    observers,
-			   session,	    story_open(false),
-			   result->notices, .handover.poller = -1,
+	struct run run = { scene,
+			   observers,
+			   session,
+			   story_open(false),
+			   .notices = result->notices,
+			   .handover.poller = -1,
 			   .script = -1 };
 	struct arena scratch = { 0 };
 

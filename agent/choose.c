@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/choose.h"
+/* The stage that finds the node's choice. */
+#include "agent/agent.h"
 
-#include <string.h>
-
-#include "agent/inherit.h"
-#include "agent/result_file.h"
-#include "agent/script.h"
 #include "decide/agreement.h"
 #include "nccl/variable.h"
 #include "probe/network.h"
 #include "probe/verbs.h"
-#include "slurm/handoff/handoff.h"
 #include "util/file.h"
 #include "util/hash.h"
 
@@ -47,8 +42,7 @@ static struct offer make_offer(const struct setup *setup, const struct node *nod
 			       const struct session *session)
 {
 	const struct job_step *step = &setup->step;
-	/* The job's agreement is for any of its GPUs, so that one list can be right on every node.
-	 */
+	/* The job's agreement is for any of its GPUs, so that one list can suit every node. */
 	uint64_t gpu_indexes = setup->duties.shares ? UINT64_MAX : step->gpu_indexes;
 	struct offer offer = offer_make(&(struct offer_input){
 		node->inventory, node->policy, node_overrides(node), step->gpus, gpu_indexes,
@@ -76,24 +70,18 @@ static struct outcome decide_alone(const struct setup *setup, const struct node 
 	return (struct outcome){ decision.choices, .roles = decision.roles };
 }
 
-/* Only where a trial has failed is the name looked up, and even then hardly waited for. */
-static struct node with_master_address(const struct node *node, const struct choice *choice)
-{
-	struct node resolved = *node;
-
-	if (choice && choice->unreachable.n && node->master_host && !node->master_address.family)
-		resolved.master_address = network_look_up(node->master_host, LOOKUP_PATIENCE_MS);
-	return resolved;
-}
-
 /* A healthy node's review is a few words, unless the user wants everything explained. */
 static struct review review_to_send(const struct setup *setup, const struct node *node,
 				    const struct choice *choice)
 {
 	struct variables variables = result_variables(setup, node, choice);
-	struct node resolved = with_master_address(node, choice);
-	struct review review = node_review(&resolved, choice, variables);
+	struct node resolved = *node;
 
+	/* Only where a trial has failed is the name looked up, and even then hardly waited for. */
+	if (choice && choice->unreachable.n && node->master_host && !node->master_address.family)
+		resolved.master_address = network_look_up(node->master_host, LOOKUP_PATIENCE_MS);
+
+	struct review review = node_review(&resolved, choice, variables);
 	review.contribution =
 		script_contribution(setup, choice ? node->inventory : NULL, variables);
 	findings_append(&review.findings, result_troubles(setup, node));
@@ -118,16 +106,14 @@ static struct outcome in_doubt(const struct setup *setup)
 static struct outcome without_coordinator(const struct setup *setup, enum session_state state)
 {
 	static const char *const see_srun = "see whether it was killed or stopped where srun runs";
-	const struct {
-		const char *fact;
-		const char *remedy;
-	} reasons[] = {
-		[SESSION_UNANNOUNCED] = { "srun started no coordinator" },
-		[SESSION_NO_PORT] = { "srun's ports are nearly used up, and snccl leaves the rest to the job",
-				      "widen SrunPortRange, or run fewer steps at once" },
-		[SESSION_UNREACHABLE] = { "srun's coordinator cannot be reached" },
-		[SESSION_LOST] = { "srun's coordinator went away", see_srun },
-		[SESSION_LATE] = { "srun's coordinator did not answer in time", see_srun },
+	const struct finding reasons[] = {
+		[SESSION_UNANNOUNCED] = { .fact = "srun started no coordinator" },
+		[SESSION_NO_PORT] = { .fact = "srun's ports are nearly used up, and snccl leaves the rest to the job",
+				      .remedy = "widen SrunPortRange, or run fewer steps at once" },
+		[SESSION_UNREACHABLE] = { .fact = "srun's coordinator cannot be reached" },
+		[SESSION_LOST] = { .fact = "srun's coordinator went away", .remedy = see_srun },
+		[SESSION_LATE] = { .fact = "srun's coordinator did not answer in time",
+				   .remedy = see_srun },
 	};
 	struct outcome outcome = { 0 };
 

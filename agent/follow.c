@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/follow.h"
-
-#include <string.h>
+/*
+ * mpirun starts the ranks on its own node itself, with whatever the script has exported or unset,
+ * and the others through its daemons. snccl cannot reach the former, so it is the daemons that give
+ * way: even against a pin, if ranks that differ in the variable would hang.
+ */
+#include "agent/agent.h"
 
 #include "decide/compare.h"
-#include "nccl/usage.h"
 #include "nccl/variable.h"
-#include "slurm/handoff/handoff.h"
 
 #define HCA "NCCL_IB_HCA"
 #define REASON "as in the job's script"
@@ -56,16 +57,13 @@ static const char *scripts_value(const struct setup *setup, const struct node *n
 	return exported || !line ? exported : line->value;
 }
 
-/* Each sender's traffic class is its own affair, so a pin of it is worth keeping where it can be.
- */
+/* Each sender's traffic class is its own affair, so a pin of it is worth keeping. */
 static bool must_be_alike(const char *name)
 {
-	static const char *classes[] = { "NCCL_IB_TC", "NCCL_IB_FIFO_TC", "NCCL_GIN_IB_TC",
-					 "NCCL_IB_SL" };
+	struct strings classes =
+		text_split("NCCL_IB_TC NCCL_IB_FIFO_TC NCCL_GIN_IB_TC NCCL_IB_SL", " ");
 
-	return text_equal(name, HCA) ||
-	       (variable_must_match(name) &&
-		!strings_have((struct strings){ { classes, COUNT(classes) } }, name));
+	return text_equal(name, HCA) || (variable_must_match(name) && !strings_have(classes, name));
 }
 
 static void follow(const struct setup *setup, const char *name, const char *value,

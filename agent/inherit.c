@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/inherit.h"
+/* A step that takes its choice from the agreement of the whole job. */
+#include "agent/agent.h"
 
 #include "decide/rails/rails.h"
 
 static void report_down(const struct node *node, const char *name, struct findings *findings)
 {
-	struct strings devices = { 0 };
-
-	PUSH(devices, name);
 	FIND(findings, FINDING_AGREED_PORT_DOWN, node->name,
 	     fmt("%s has gone down since the job's nodes agreed on it", name),
 	     "the job's other nodes still use theirs, so NCCL may hang or fail",
 	     "agree again with eval \"$(snccl env)\", or start all ranks with one srun",
-	     .devices = devices);
+	     .devices = text_split(name, ""));
 }
 
 /* The choice stays whole: the job's other ranks may be running on it already. */
@@ -95,16 +93,6 @@ struct findings unagreed_faults(struct step_roles roles)
 	return findings;
 }
 
-/* A node that may never run a rank must not send the job's one-node steps over TCP. */
-static void keep_own_ports(struct choice *choice, const struct choice *alone)
-{
-	choice->transport = alone->transport;
-	choice->rails_reason = alone->rails_reason;
-	choice->ports = alone->ports;
-	choice->rails_present = alone->rails_present;
-	choice->gid_range = alone->gid_range;
-}
-
 struct outcome inherit(const struct setup *setup, const struct node *node,
 		       const struct outcome *alone)
 {
@@ -126,8 +114,14 @@ struct outcome inherit(const struct setup *setup, const struct node *node,
 		choice->net_plugin = NULL; /* this step has another profile */
 	outcome.apart = choice->transport == TRANSPORT_FORCED_TCP && agreement->tentative &&
 			setup->duties.is_part && !setup->duties.follows;
-	if (outcome.apart)
-		keep_own_ports(choice, alone->choice);
+	/* A node that may never run a rank must not send the job's one-node steps over TCP. */
+	if (outcome.apart) {
+		choice->transport = alone->choice->transport;
+		choice->rails_reason = alone->choice->rails_reason;
+		choice->ports = alone->choice->ports;
+		choice->rails_present = alone->choice->rails_present;
+		choice->gid_range = alone->choice->gid_range;
+	}
 	if (node_has(node, choice)) {
 		if (!setup->duties.spans_job)
 			find_own_master(&setup->step, node, choice);

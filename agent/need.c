@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/need.h"
+/*
+ * Whether a batch script needs the job's agreement. That takes a step number, so it is made only
+ * for a script that shows the need. Where this misses one, the job runs as it would without snccl.
+ */
+#include "agent/setup.h"
 
 #include <fnmatch.h>
 #include <regex.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "slurm/handoff/handoff.h"
 #include "util/shell.h"
 
 #define DEEPEST 4
 
-#define KEYWORDS "if|then|elif|else|while|until|do|!|{|time|exec|nohup|env|export|*([A-Za-z0-9_])=*"
+#define KEYWORDS \
+	"if|then|elif|else|while|until|do|!|{|time|exec|nohup|env|export|local|declare|readonly"
 #define NO_PROGRAMS "echo|printf|which|type|command|module|ml|ls|pip*|conda|alias"
 
 /* These count wherever they stand, as a script may keep them in a variable. */
@@ -46,9 +49,16 @@ struct reading {
 	bool numbers_steps;
 };
 
+/* fnmatch() has alternatives too, but on a long word they take minutes or overflow the stack. */
 static bool is_any(const char *word, const char *patterns)
 {
-	return fnmatch(fmt("@(%s)", patterns), word, FNM_EXTMATCH) == 0;
+	char copy[128];
+
+	snprintf(copy, sizeof(copy), "%s", patterns);
+	for (char *rest = copy; rest;)
+		if (fnmatch(strsep(&rest, "|"), word, 0) == 0)
+			return true;
+	return false;
 }
 
 static bool names(const char *word, const char *programs)
@@ -73,12 +83,12 @@ static bool is_on_one_node(struct strings words, size_t first)
 	for (size_t i = first; i < words.n && *words.at[i] == '-'; i++) {
 		const char *option = words.at[i];
 
-		if (option_takes_value(option) && i + 1 < words.n)
+		if (option_takes_value(option) && i + 1 < words.n && *words.at[i + 1] != '-')
 			option = fmt("%s=%s", option, words.at[++i]);
-		if (is_any(option, "-N?(=)1?(-1)|--nodes=1?(-1)"))
+		if (is_any(option, "-N1|-N=1|-N1-1|-N=1-1|--nodes=1|--nodes=1-1"))
 			return !strings_have(words, ":");
 		names_nodes |= is_any(option, "-N*|--nodes=*");
-		one_task |= is_any(option, "-n?(=)1|--ntasks=1");
+		one_task |= is_any(option, "-n1|-n=1|--ntasks=1");
 	}
 	return one_task && !names_nodes && !strings_have(words, ":");
 }
@@ -93,8 +103,7 @@ static bool comes_of_agreement(const struct reading *reading, const char *name)
 		for (size_t i = 0; text_equal(setting->name, name) && i < COUNT(facts); i++)
 			if (facts_mention(setting->value, facts[i]))
 				return true;
-	return text_equal(name, "NCCL_IB_HCA") || text_equal(name, "NCCL_SOCKET_IFNAME") ||
-	       text_equal(name, "GLOO_SOCKET_IFNAME");
+	return is_any(name, "NCCL_IB_HCA|NCCL_SOCKET_IFNAME|GLOO_SOCKET_IFNAME");
 }
 
 /* What is in single quotes or escaped is for the tasks, and ${NAME:-...} can do without. */
@@ -109,7 +118,8 @@ static void note_reads(struct reading *reading, const char *at, const char *end)
 			const char *start = at + 1 + (at[1] == '{');
 			const char *name = text_slice(start, variable_name_length(start));
 
-			if (!(at[1] == '{' && is_any(start + strlen(name), "?(:)[-=+]*")) &&
+			if (!(at[1] == '{' &&
+			      is_any(fmt("%.2s", start + strlen(name)), "[-=+]*|:[-=+]")) &&
 			    comes_of_agreement(reading, name))
 				strings_add_once(&reading->read, name);
 		}
@@ -142,7 +152,8 @@ static void note_program(struct reading *reading, struct strings words, size_t f
 		raise_need(reading, NEED_ALL_NODES);
 	reading->starts_local_ranks |=
 		names(program, LOCAL_LAUNCHERS) ||
-		is_any(strings_join(words, " "), "* -m torch.distributed.*|*ray start*");
+		is_any(strings_join(words, " "),
+		       "* -m torch.distributed.*|ray start*|*[ /]ray start*");
 }
 
 static void read_text(struct reading *reading, const char *text, enum context context, int depth);
@@ -155,11 +166,15 @@ static void read_command(struct reading *reading, const char *text,
 
 	EACH(word, command->words)
 		PUSH(words, word->text);
-	for (; first < words.n && is_any(words.at[first], KEYWORDS); first++) {
-		reading->loops += text_equal(words.at[first], "do");
-		if (strchr(words.at[first], '='))
-			PUSH(reading->assigned,
-			     text_slice(words.at[first], strcspn(words.at[first], "=")));
+	for (; first < words.n; first++) {
+		const char *word = words.at[first];
+		size_t length = variable_name_length(word);
+
+		if (word[length] == '=')
+			PUSH(reading->assigned, text_slice(word, length));
+		else if (!is_any(word, KEYWORDS))
+			break;
+		reading->loops += text_equal(word, "do");
 	}
 	reading->numbers_steps |=
 		!regexec(&reading->names_a_step, strings_join(words, " "), 0, NULL, 0);
@@ -196,10 +211,12 @@ static void read_text(struct reading *reading, const char *text, enum context co
 {
 	struct shell shell = { .text = text };
 	struct shell_command command;
+	int loops = reading->loops;
 
 	while (depth < DEEPEST && shell_next(&shell, &command))
 		if (!command.directive)
 			read_command(reading, text, &command, context, depth);
+	reading->loops = loops; /* a "do" in quotes may be no shell's */
 }
 
 enum need need_of(const char *script, struct settings settings)

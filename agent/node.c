@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/node.h"
+/* The stages that look at the node. */
+#include "agent/agent.h"
 
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "probe/probe.h"
 #include "probe/software.h"
 #include "probe/verbs.h"
-#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 

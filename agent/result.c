@@ -1,10 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/result.h"
+/* The stage that works out what the tasks get, and what is to be told. */
 
-#include "agent/follow.h"
-#include "agent/task_view.h"
+#include "agent/agent.h"
+
 #include "model/told.h"
 #include "output/user_lines.h"
+#include <unistd.h>
+
+/* The troubles that stop a task. Missing libraries are only a guess, so by themselves do not. */
+static unsigned int task_fatal_trouble(const struct policy *policy)
+{
+	bool needs_rdma = policy->fabric == FABRIC_IB || policy->fabric == FABRIC_ROCE;
+
+	return (needs_rdma ? TROUBLE_DEVICES : 0) |
+	       (policy->fail.has[FINDING_DEVICES_HIDDEN] ? TROUBLE_DEVICES | TROUBLE_SOME_DEVICES :
+							   0) |
+	       (policy->fail.has[FINDING_VERBS_MISSING] ? TROUBLE_VERBS : 0) |
+	       (policy->fail.has[FINDING_MEMLOCK_LOW] ? TROUBLE_MEMLOCK : 0);
+}
+
+struct findings task_findings(const struct node *described, struct task_view view)
+{
+	unsigned int fatal = task_fatal_trouble(described->policy);
+	const char *node = described->name;
+	struct findings findings = { 0 };
+
+	if (view.trouble & TROUBLE_DEVICES)
+		FIND(&findings, FINDING_DEVICES_HIDDEN, node,
+		     "tasks cannot open the chosen devices in /dev/infiniband",
+		     fatal & TROUBLE_DEVICES ?
+			     "they do not start without RDMA" :
+			     "NCCL will use TCP, over an interface of its own choice",
+		     .severity = error_if(fatal & TROUBLE_DEVICES));
+	else if (view.trouble & TROUBLE_VERBS)
+		FIND(&findings, FINDING_VERBS_MISSING, node,
+		     "tasks see no libibverbs, or no provider for the chosen ports",
+		     "NCCL will use TCP, over an interface of its own choice");
+	if (view.trouble & TROUBLE_SOME_DEVICES)
+		FIND(&findings, FINDING_DEVICES_HIDDEN, node,
+		     "tasks can open only some of the chosen devices in /dev/infiniband",
+		     "NCCL passes over the others, and crosses the rails if other nodes have more");
+	/* A limit that the node knew of has been told with the launch. */
+	if (view.trouble & TROUBLE_MEMLOCK && !memlock_is_low(described->memlock) && getuid() != 0)
+		PUSH(findings, memlock_finding(node, (int64_t)view.memlock));
+	return findings_judged(findings, &described->policy->fail, &described->policy->quiet);
+}
 
 struct variables result_variables(const struct setup *setup, const struct node *node,
 				  const struct choice *choice)
@@ -47,25 +87,6 @@ static const char *why_undetected(const struct setup *setup)
 	       "env)\" makes one";
 }
 
-static struct findings untold(const struct setup *setup, struct findings findings)
-{
-	bool tells_all = setup->options.explain || setup->step.tool || !setup->agreement;
-
-	return told_filter(tells_all ? NULL : setup->agreement->told, findings);
-}
-
-/* The step's first node speaks for all, unless another has news of its own. */
-static void say(const struct setup *setup, const struct outcome *outcome, struct result *result)
-{
-	const char *why = outcome->choice ? NULL : why_undetected(setup);
-
-	if (setup->step.in_step.rank && !(outcome->own_news && result->launch.news.n))
-		return;
-	result->say = user_lines(&result->launch);
-	if (why && setup->options.explain && !result->fail)
-		PUSH(result->say, fmt("snccl: nothing is detected for this step: %s", why));
-}
-
 /*
  * The coordinator folds what a step's nodes find, and knows what the job's other steps have told.
  * It gets all, but for what only the first of several nodes need say, and what cannot wait.
@@ -85,10 +106,11 @@ static void pass_on(const struct setup *setup, struct result *result)
 
 /* Without a coordinator, the node judges its own findings. */
 static void judge_here(const struct setup *setup, const struct node *node,
-		       const struct outcome *outcome, struct result *result)
+		       const struct outcome *outcome, bool last, struct result *result)
 {
 	struct review *review = NEW(struct review);
 	struct findings findings = { 0 };
+	bool tells_all = setup->options.explain || setup->step.tool || !setup->agreement;
 
 	if (setup->duties.follows)
 		result->variables = follow_script(setup, node, result->variables, &findings);
@@ -100,17 +122,28 @@ static void judge_here(const struct setup *setup, const struct node *node,
 	struct findings judged =
 		findings_judged(findings, &setup->policy.fail, &setup->policy.quiet);
 	result->fail |= findings_fatal(judged);
-	result->launch = (struct event){ EVENT_LAUNCH,
-					 &setup->options,
-					 findings,
-					 untold(setup, judged),
-					 setup->step.in_step.nodelist,
-					 .refused = result->fail,
-					 .choice = outcome->choice,
-					 .reviews = { { review, 1 } },
-					 .roles = outcome->roles };
+	result->launch =
+		(struct event){ EVENT_LAUNCH,
+				&setup->options,
+				findings,
+				told_filter(tells_all ? NULL : setup->agreement->told, judged),
+				setup->step.in_step.nodelist,
+				.refused = result->fail,
+				.choice = outcome->choice,
+				.reviews = { { review, 1 } },
+				.roles = outcome->roles };
 	/* The step of the job's agreement writes the line for a script. */
 	result->logs = !setup->step.in_step.rank && (result->fail || !setup->starts_agreement);
+	if (last && setup->sets && setup->duties.is_part)
+		pass_on(setup, result);
+
+	/* The step's first node speaks for all, unless another has news of its own. */
+	if (setup->step.in_step.rank && !(outcome->own_news && result->launch.news.n))
+		return;
+	result->say = user_lines(&result->launch);
+	if (!outcome->choice && why_undetected(setup) && setup->options.explain && !result->fail)
+		PUSH(result->say,
+		     fmt("snccl: nothing is detected for this step: %s", why_undetected(setup)));
 }
 
 /* Only the last result can leave anything to be done later: the agent may not live to do it. */
@@ -128,12 +161,8 @@ static struct result make(const struct setup *setup, const struct node *node,
 		variables_override(&result.variables, portable->name, portable->value,
 				   "right on every node of the job");
 	variables_add_prefixed(&result.variables, setup->policy.export_prefixes);
-	if (!outcome->coordinated) {
-		judge_here(setup, node, outcome, &result);
-		if (last && setup->sets && setup->duties.is_part)
-			pass_on(setup, &result);
-		say(setup, outcome, &result);
-	}
+	if (!outcome->coordinated)
+		judge_here(setup, node, outcome, last, &result);
 	EACH(trouble, setup->troubles)
 		if (trouble->code == FINDING_POLICY_BROKEN)
 			PUSH(result.log, text_printable(fmt("snccl: error: %s", trouble->fact)));
@@ -153,15 +182,12 @@ static struct result make(const struct setup *setup, const struct node *node,
 	return result;
 }
 
-static bool is_served(const struct setup *setup)
-{
-	return setup->duties.source != FROM_NOWHERE && setup->policy.mode != MODE_OFF;
-}
-
 struct result result_make(const struct setup *setup, const struct node *node,
 			  const struct outcome *outcome)
 {
-	return is_served(setup) ? make(setup, node, outcome, true) : (struct result){ 0 };
+	bool served = setup->duties.source != FROM_NOWHERE && setup->policy.mode != MODE_OFF;
+
+	return served ? make(setup, node, outcome, true) : (struct result){ 0 };
 }
 
 struct result result_fallback(const struct setup *setup, const struct node *node)

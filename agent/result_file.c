@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/result_file.h"
+/* Leaves a result for the tasks, in the form that handoff.h describes. */
+#include "agent/agent.h"
 
 #include <unistd.h>
 
 #include "probe/software.h"
-#include "slurm/handoff/handoff.h"
 
 static void put(FILE *out, enum result_op op, const char *text)
 {
@@ -29,21 +29,13 @@ static enum result_op op_for(const struct variable *variable)
 	return OP_SET;
 }
 
-/* Only an empty value hides a line of nccl.conf, and NCCL reads it as unset. */
-static void put_dropped(FILE *out, const struct variable *variable)
-{
-	EACH(ignored, variable->ignored)
-		if (layer_is_file(ignored->layer)) {
-			put(out, OP_SET, fmt("%s=", variable->name));
-			return;
-		}
-	put(out, OP_UNSET, variable->name);
-}
-
 static void put_variable(FILE *out, const struct variable *variable)
 {
 	const char *folders = variable_folders(variable);
+	bool in_file = false;
 
+	EACH(ignored, variable->ignored)
+		in_file |= layer_is_file(ignored->layer);
 	/* Folders go before what the task has, which in a container is the image's own path. */
 	if (*folders && (!variable->winner || op_for(variable) == OP_KEEP)) {
 		if (variable->ignored.n)
@@ -53,18 +45,9 @@ static void put_variable(FILE *out, const struct variable *variable)
 		put(out, *folders ? OP_SET : op_for(variable),
 		    fmt("%s=%s", variable->name, variable_whole(variable)));
 	} else {
-		put_dropped(out, variable);
+		/* Only an empty value hides a line of nccl.conf, and NCCL reads it as unset. */
+		put(out, in_file ? OP_SET : OP_UNSET, fmt(in_file ? "%s=" : "%s", variable->name));
 	}
-}
-
-static const char *dropped_names(struct variables variables)
-{
-	struct strings names = { 0 };
-
-	EACH(variable, variables)
-		if (variable->ignored.n || !variable->winner)
-			PUSH(names, variable->name);
-	return strings_join(names, ",");
 }
 
 static void put_needs(FILE *out, const struct result *result)
@@ -90,7 +73,6 @@ static void put_needs(FILE *out, const struct result *result)
 	}
 	put(out, OP_NEED_MEMLOCK, fmt("%lld", (long long)MEMLOCK_NEEDED));
 	put(out, OP_FATAL_TROUBLE, fmt("%u", result->fatal_trouble));
-	put(out, OP_WATCH, "");
 }
 
 static void put_kept(FILE *out, const char *name, const char *value)
@@ -114,7 +96,12 @@ static void put_job(FILE *out, const struct result *result)
 		put_kept(out, AGREEMENT_VARIABLE, result->job.agreement);
 	if (!result->job.reports)
 		return;
-	put(out, OP_KEEP, fmt(DROPPED_VARIABLE "=%s", dropped_names(result->variables)));
+
+	struct strings dropped = { 0 };
+	EACH(variable, result->variables)
+		if (variable->ignored.n || !variable->winner)
+			PUSH(dropped, variable->name);
+	put_kept(out, DROPPED_VARIABLE, strings_join(dropped, ","));
 	put(out, OP_REPORT, "");
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/role.h"
 
-#include <string.h>
-
 #include "slurm/handoff/handoff.h"
 
 const struct duties role_duties[ROLE_COUNT] = {
@@ -44,8 +42,7 @@ static enum role role_of_daemons(const struct job_step *step, bool agreed)
 	return strstr(given, "NCCL_IB_HCA:") ? role_by_itself(step, false) : ROLE_DAEMONS;
 }
 
-/* If its tasks are given ranks, it has a rank 0 of its own, unless it is one task like the others.
- */
+/* If its tasks get ranks, it has a rank 0 of its own, unless it is one task like the others. */
 static enum role role_of_one_node(const struct job_step *step, const struct policy *policy,
 				  const struct job_agreement *agreement)
 {

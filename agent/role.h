@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a step is to its job, and the duties that follow. No other file of the agent names a role.
- */
+/* What a step is to its job, and the duties that follow. No other file names a role. */
 #pragma once
 
 #include "model/choice.h"

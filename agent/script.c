@@ -1,46 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/script.h"
+/*
+ * Making the job's agreement. The script's agent asks the script's task for it. That task runs
+ * "snccl env", and so one step on all nodes, whose agent on the script's node reports the result.
+ */
+#include "agent/agent.h"
 
 #include "proto/job_agreement.h"
-#include "slurm/handoff/handoff.h"
 
 #define SCRIPT_GETS "the script and its partial steps get only the policy's values"
 
 static bool names_hardware(const struct variable *variable)
 {
-	static const char *const names[] = { "NCCL_IB_HCA",	   "NCCL_SOCKET_IFNAME",
-					     "GLOO_SOCKET_IFNAME", "NCCL_IB_GID_INDEX",
-					     "NCCL_IB_ADDR_RANGE", "NCCL_IB_PKEY" };
-	static const enum fact facts[] = { FACT_IFNAME, FACT_IFNAMES, FACT_HCAS, FACT_GID_INDEX };
+	const char *names = "NCCL_IB_HCA NCCL_SOCKET_IFNAME GLOO_SOCKET_IFNAME NCCL_IB_GID_INDEX "
+			    "NCCL_IB_ADDR_RANGE NCCL_IB_PKEY";
+	const char *value = variable->winner->value;
 
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (text_equal(variable->name, names[i]))
-			return true;
-	for (size_t i = 0; i < COUNT(facts); i++)
-		if (facts_mention(variable->winner->value, facts[i]))
-			return true;
-	return false;
+	return strings_have(text_split(names, " "), variable->name) ||
+	       facts_mention(value, FACT_IFNAME) || facts_mention(value, FACT_IFNAMES) ||
+	       facts_mention(value, FACT_HCAS) || facts_mention(value, FACT_GID_INDEX);
 }
 
 static bool is_stated(const struct variable *variable)
 {
 	return variable->winner->layer != LAYER_DETECTED &&
 	       text_equal(variable->winner->value, variable->value);
-}
-
-static void describe_hardware(const struct inventory *inventory, struct variables variables,
-			      struct contribution *contribution)
-{
-	EACH(port, inventory->ports)
-		if (port_usable(port))
-			PUSH(contribution->ports, port_name(port->device, port->number));
-	EACH(interface, inventory->interfaces)
-		PUSH(contribution->interfaces, interface->name);
-	EACH(variable, variables)
-		if (variable_is_exported(variable) && names_hardware(variable))
-			PUSH(contribution->hardware,
-			     (struct named_value){ variable->name, variable->value,
-						   is_stated(variable) });
 }
 
 struct contribution script_contribution(const struct setup *setup,
@@ -51,8 +34,18 @@ struct contribution script_contribution(const struct setup *setup,
 
 	if (setup->agreement && !setup->step.in_step.rank)
 		contribution.told = setup->agreement->told;
-	if (setup->duties.shares && inventory)
-		describe_hardware(inventory, variables, &contribution);
+	if (!setup->duties.shares || !inventory)
+		return contribution;
+	EACH(port, inventory->ports)
+		if (port_usable(port))
+			PUSH(contribution.ports, port_name(port->device, port->number));
+	EACH(interface, inventory->interfaces)
+		PUSH(contribution.interfaces, interface->name);
+	EACH(variable, variables)
+		if (variable_is_exported(variable) && names_hardware(variable))
+			PUSH(contribution.hardware,
+			     (struct named_value){ variable->name, variable->value,
+						   is_stated(variable) });
 	return contribution;
 }
 

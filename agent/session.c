@@ -4,11 +4,8 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 
 /* For a node that takes no part to reach the coordinator, even if the deadline is near. */
@@ -42,8 +39,6 @@ void session_close(struct session *session, enum session_state why)
 static int dial(const char *host, const char *port)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
-	const int seconds = KEEPALIVE_SECONDS;
-	const int yes = 1;
 	struct addrinfo *found;
 
 	if (getaddrinfo(host, port, &hints, &found) != 0)
@@ -55,9 +50,9 @@ static int dial(const char *host, const char *port)
 		fd = -1;
 	}
 	freeaddrinfo(found);
-	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
-	setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
-	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &yes, sizeof(yes));
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){ KEEPALIVE_SECONDS }, sizeof(int));
+	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
 	return fd;
 }
 
@@ -84,16 +79,6 @@ void session_serve(struct session *session, short events)
 		link_flush(&session->link);
 }
 
-/* The port may have gone to someone else since the coordinator ended. */
-static void take_welcome(struct session *session, const char *line)
-{
-	int version = welcome_decode(line, session->token);
-
-	session->welcomed = version == PROTOCOL_VERSION;
-	if (!session->welcomed)
-		session_close(session, version ? SESSION_OTHER_VERSION : SESSION_UNREACHABLE);
-}
-
 static int64_t deadline_of(const struct session *session)
 {
 	int overtime = session->round ? OVERTIME_MS : OVERTIME_FOR_OFFERS_MS;
@@ -107,7 +92,13 @@ bool session_take(struct session *session, struct packet *packet)
 {
 	for (char *line; (line = link_take_line(&session->link));) {
 		if (!session->welcomed) {
-			take_welcome(session, line);
+			/* The port may have gone to someone else since the coordinator ended. */
+			int version = welcome_decode(line, session->token);
+
+			session->welcomed = version == PROTOCOL_VERSION;
+			if (!session->welcomed)
+				session_close(session, version ? SESSION_OTHER_VERSION :
+								 SESSION_UNREACHABLE);
 		} else if (!packet_decode(line, NULL, packet)) {
 			session_close(session, SESSION_LOST);
 		} else {
@@ -153,18 +144,6 @@ static int wait_once(struct session *session)
 	return polled[0].revents;
 }
 
-static void await_connection(struct session *session)
-{
-	int events = 0;
-
-	while (session->state == SESSION_OPEN && !events)
-		events = wait_once(session);
-	if (events & POLLERR)
-		session_close(session, SESSION_UNREACHABLE);
-	if (session->state == SESSION_LATE)
-		session->state = SESSION_UNREACHABLE;
-}
-
 static enum node_mode mode_of(const struct setup *setup)
 {
 	if (setup->duties.source == FROM_NOWHERE)
@@ -208,8 +187,14 @@ struct session session_open(const struct setup *setup)
 		.reports = setup->measures,
 	};
 	link_queue(&session.link, hello_encode(&hello, session.token));
-	if (agrees)
-		await_connection(&session);
+
+	int events = 0;
+	while (agrees && session.state == SESSION_OPEN && !events)
+		events = wait_once(&session);
+	if (events & POLLERR)
+		session_close(&session, SESSION_UNREACHABLE);
+	if (session.state == SESSION_LATE)
+		session.state = SESSION_UNREACHABLE;
 	return session;
 }
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/setup.h"
 
-#include <string.h>
-
-#include "agent/need.h"
 #include "output/user_lines.h"
 #include "proto/job_agreement.h"
 #include "slurm/handoff/handoff.h"
@@ -90,15 +87,6 @@ static const struct job_agreement *agreement_of(const struct job_step *step)
 	return text_equal(agreement->leader, step->leader) ? agreement : NULL;
 }
 
-static enum source source_of(const struct setup *setup)
-{
-	enum source source = setup->duties.source;
-
-	if (setup->policy.mode == MODE_OFF || setup->policy.opted_out)
-		return FROM_NOWHERE;
-	return source == FROM_STEP && setup->step.in_step.nodes == 1 ? FROM_NODE : source;
-}
-
 static bool has_rank_zero(const struct job_step *step, const struct duties *duties)
 {
 	if (!duties->shares)
@@ -171,11 +159,13 @@ struct setup setup_make(const struct job_step *step, struct readings readings)
 		resolve_policy(&setup, readings.earlier ? readings.earlier : readings.site,
 			       step->script.default_profiles);
 	setup.options = options_of(&setup);
-	setup.source = source_of(&setup);
 	setup.rank_zero = has_rank_zero(step, duties);
 
 	bool on = policy->mode == MODE_ON;
 	bool in_use = policy->mode != MODE_OFF && !policy->opted_out;
+	setup.source = in_use ? duties->source : FROM_NOWHERE;
+	if (setup.source == FROM_STEP && step->in_step.nodes == 1)
+		setup.source = FROM_NODE;
 	setup.sets = on && duties->source != FROM_NOWHERE;
 	/* The steps of snccl's own tools run no program of the user's. */
 	setup.watches = in_use && duties->watches && !policy->no_watch && !step->tool;
@@ -185,19 +175,6 @@ struct setup setup_make(const struct job_step *step, struct readings readings)
 	if (duties->leads_job && readings.site)
 		describe_script(&setup, readings);
 	return setup;
-}
-
-/* The node that runs rank 0 is node 0. */
-static void number_node(struct place place, size_t master, struct facts *facts)
-{
-	bool is_master = place.rank == master;
-
-	if (place.rank == place.nodes)
-		return;
-	facts->value[FACT_NODES] = fmt("%zu", place.nodes);
-	facts->value[FACT_NODE_RANK] =
-		fmt("%zu", is_master ? 0 : place.rank + (place.rank < master));
-	facts->value[FACT_IS_MASTER] = is_master ? "1" : NULL;
 }
 
 struct facts setup_facts(const struct setup *setup, const struct choice *choice)
@@ -212,10 +189,17 @@ struct facts setup_facts(const struct setup *setup, const struct choice *choice)
 			       } };
 
 	/* Slurm's list of the job would hold only one component of a heterogeneous one. */
-	number_node(choice && setup->duties.spans_job ?
-			    place_among(setup->agreement->nodelist, step->options.node) :
-			    step->in_step,
-		    choice ? choice->master_node : 0, &facts);
+	struct place place = choice && setup->duties.spans_job ?
+				     place_among(setup->agreement->nodelist, step->options.node) :
+				     step->in_step;
+	size_t master = choice ? choice->master_node : 0;
+	if (place.rank < place.nodes) {
+		facts.value[FACT_NODES] = fmt("%zu", place.nodes);
+		/* The node that runs rank 0 is node 0. */
+		facts.value[FACT_NODE_RANK] =
+			fmt("%zu", place.rank == master ? 0 : place.rank + (place.rank < master));
+		facts.value[FACT_IS_MASTER] = place.rank == master ? "1" : NULL;
+	}
 	if (setup->duties.shares && step_variable(step, SCRIPT_GPUS_VARIABLE))
 		facts.value[FACT_GPUS] = step_variable(step, SCRIPT_GPUS_VARIABLE);
 	/* A script is no rank, and mpirun would copy its values to all. */

@@ -42,3 +42,13 @@ struct facts setup_facts(const struct setup *setup, const struct choice *choice)
 
 /* A finding on why this node has no detected values, which "strict" makes an error. */
 struct finding setup_trouble(const struct setup *setup, enum finding_code code, const char *fact);
+
+/* A batch script's need for the job's agreement, in rising order. */
+enum need {
+	NEED_NONE,
+	NEED_SOME_NODES, /* it starts steps on one node, or reads a value that must be agreed */
+	NEED_ALL_NODES,	 /* it names a launcher, or starts such steps in a loop */
+};
+
+/* need.c. The settings are the policy's. */
+enum need need_of(const char *script, struct settings settings);

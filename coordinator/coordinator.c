@@ -3,11 +3,9 @@
 #include "coordinator/coordinator.h"
 
 #include <malloc.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "output/tell.h"
-#include "slurm/handoff/handoff.h"
 #include "util/clock.h"
 
 /* Of the time that srun waits at its end, this much is kept for printing. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Leads the agreement from round to round, up to its verdict. */
-#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "coordinator/coordinator.h"

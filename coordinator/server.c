@@ -2,14 +2,12 @@
 #include "coordinator/server.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "proto/handover.h"
 #include "proto/hello.h"
 #include "util/clock.h"
 

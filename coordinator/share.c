@@ -2,10 +2,7 @@
 /* The agreement as the job keeps it, for its later steps. */
 #include "coordinator/coordinator.h"
 #include "decide/compare.h"
-#include "model/told.h"
-#include "proto/handover.h"
 #include "proto/job_agreement.h"
-#include "util/index.h"
 
 const char *share_reporter(struct reviews reviews)
 {

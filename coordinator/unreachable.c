@@ -3,7 +3,6 @@
  * A node that loses the interface by which it reaches srun cannot say so, and neither can one that
  * has crashed. The kernel's keepalive probes show it, and wake no process on either side.
  */
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 

@@ -102,7 +102,7 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 			dprintf(STDERR_FILENO, "%s\n", record + 1);
 		if (*record == OP_LOG && speaker)
 			slurm_info("%s", record + 1);
-		if (*record == OP_WATCH && speaker)
+		if (*record == OP_FATAL_TROUBLE && speaker)
 			tell_agent(step, &view);
 		fail |= *record == OP_FAIL || (*record == OP_FATAL_TROUBLE &&
 					       view.trouble & strtoul(record + 1, NULL, 10));

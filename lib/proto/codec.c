@@ -2,8 +2,6 @@
 #include "proto/codec.h"
 
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "model/inventory.h"
 

@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "util/address.h"
 #include "util/text.h"
 

@@ -2,9 +2,7 @@
 #include "proto/handover.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/epoll.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

@@ -10,8 +10,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "model/choice.h"
 #include "model/rank.h"
 #include "model/told.h"

@@ -2,7 +2,6 @@
 #include "proto/hello.h"
 
 #include <limits.h>
-#include <string.h>
 
 #define HALF (TOKEN_LENGTH / 2)
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/job_agreement.h"
 
-#include <string.h>
-
 #include "proto/hello.h"
 #include "proto/structs.h"
 #include "util/hostlist.h"

@@ -2,7 +2,6 @@
 #include "proto/link.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -2,8 +2,6 @@
 #include "proto/siblings.h"
 
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "model/told.h"

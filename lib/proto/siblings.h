@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "model/review.h"
 #include "model/step_options.h"
 

@@ -2,7 +2,7 @@
 /* The agent's stages that do no I/O, as node n2 runs them for job 7. */
 #pragma once
 
-#include "agent/result.h"
+#include "agent/agent.h"
 #include "tests/unit/test.h"
 
 #define BATCH NULL

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/need.h"
+#include "agent/setup.h"
 #include "slurm/handoff/handoff.h"
 #include "tests/unit/policy_help.h"
 
@@ -30,6 +30,10 @@ static const struct {
 	{ NEED_SOME_NODES, "srun -N2 train &\nsrun -N1 -w n3 serve" },
 	{ NEED_SOME_NODES, "/usr/bin/srun -J head \\\n --exclusive --nodes 1 x" },
 	{ NEED_SOME_NODES, "for i in 1 2; do true; done; srun --ntasks=1 x" },
+	{ NEED_NONE, "f() {\n local MASTER_ADDR=n1\n srun x --master $MASTER_ADDR\n}" },
+	{ NEED_NONE, "./array start; srun x" },
+	{ NEED_SOME_NODES, "srun --container-writable -N1 x" },
+	{ NEED_SOME_NODES, "./ask 'do it'; srun -N1 x" },
 	{ NEED_SOME_NODES, "ONE='-N1 -n1'\nsrun $ONE x" },
 	{ NEED_SOME_NODES, "srun torchrun --rdzv-endpoint=\"$MASTER_ADDR:${MASTER_PORT}\" x" },
 	{ NEED_SOME_NODES, "ip addr show $NCCL_SOCKET_IFNAME" },
@@ -54,6 +58,14 @@ TEST_LOOP(a_script_needs_the_jobs_agreement_only_if_it_shows_so, COUNT(scripts))
 
 	ck_assert_msg(need_of(scripts[_i].script, policy.settings) == scripts[_i].need, "%s",
 		      scripts[_i].script);
+}
+
+TEST(a_script_that_carries_data_is_read_to_its_end)
+{
+	char *data = memset(NEW_N(char, 200001), 'A', 200000);
+	const char *script = fmt("base64 -d <<EOF\n%s\nEOF\nmpirun x", data);
+
+	ck_assert_int_eq(need_of(script, (struct settings){ 0 }), NEED_ALL_NODES);
 }
 
 static const struct {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/inherit.h"
-#include "agent/task_view.h"
+#include "agent/agent.h"
 #include "proto/job_agreement.h"
 #include "slurm/handoff/handoff.h"
 #include "tests/unit/agent_help.h"

@@ -97,8 +97,8 @@ enum result_op {
 	OP_NEED_DEVICE = 'd',  /* a path that must open */
 	OP_NEED_VERBS = 'v',   /* tab-separated patterns, of which one must match a file */
 	OP_NEED_MEMLOCK = 'L', /* bytes */
-	OP_FATAL_TROUBLE = 'X', /* the task_trouble bits that keep a task from starting */
-	OP_WATCH = 'w',		/* the node's first task is to send a task_view */
+	OP_FATAL_TROUBLE =
+		'X', /* the task_trouble bits that stop a task; it asks for a task_view */
 	OP_END = '.',
 };
 
