@@ -4,7 +4,6 @@
 
 #include "agent/observer.h"
 #include "decide/variables/variables.h"
-#include "probe/counters.h"
 #include "probe/probe.h"
 #include "util/clock.h"
 

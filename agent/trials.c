@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "decide/agreement.h"
 #include "probe/network.h"
 #include "proto/link.h"
 #include "slurm/handoff/handoff.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/watcher.h"
 
-#include "probe/link_reading.h"
+#include "probe/probe.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"

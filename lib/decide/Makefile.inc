@@ -1,21 +1,17 @@
 libsnccl_a_SOURCES += \
 	lib/decide/agreement.c lib/decide/agreement.h \
 	lib/decide/compare.c lib/decide/compare.h \
-	lib/decide/net_plugin.c \
 	lib/decide/network/match.c \
 	lib/decide/network/networks.h \
 	lib/decide/network/rank.c \
 	lib/decide/network/report.c \
 	lib/decide/offer.c lib/decide/offer.h \
-	lib/decide/offer_interfaces.c \
 	lib/decide/portable.c \
 	lib/decide/prove/blame.c lib/decide/prove/blame.h \
 	lib/decide/prove/handshake.c lib/decide/prove/handshake.h \
 	lib/decide/prove/pairing.c \
-	lib/decide/prove/port_groups.c \
 	lib/decide/prove/port_tests.h \
 	lib/decide/prove/proof.c \
-	lib/decide/prove/reach.c \
 	lib/decide/rails/address.c \
 	lib/decide/rails/assess.c \
 	lib/decide/rails/blame.c \
@@ -39,5 +35,4 @@ libsnccl_a_SOURCES += \
 	lib/decide/variables/review.c \
 	lib/decide/variables/review_filters.c \
 	lib/decide/variables/review_rails.c \
-	lib/decide/variables/review_step.c \
 	lib/decide/variables/variables.h

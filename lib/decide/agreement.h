@@ -34,12 +34,5 @@ struct decision agreement_close(struct agreement *agreement);
 /* For a step of one node, which has nobody to ask about. */
 struct decision agreement_alone(const struct offer *offer);
 
-/* net_plugin.c: a value for NCCL_NET_PLUGIN, or NULL to leave it alone. */
+/* A value for NCCL_NET_PLUGIN, or NULL to leave it alone. */
 const char *choose_net_plugin(struct voters voters, struct findings *findings);
-
-typedef bool route_lookup(void *routes, const struct gid *from, struct address to);
-
-/* prove/reach.c: adds an item for each offered GID, unless there are no targets. */
-void answer_routes(struct answer *answer, const struct inventory *inventory,
-		   const struct offer *offer, struct addresses targets, route_lookup *leads,
-		   void *routes);

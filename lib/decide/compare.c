@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "decide/compare.h"
 
-#include <string.h>
-
 #include "nccl/variable.h"
 #include "util/hostlist.h"
 #include "util/index.h"

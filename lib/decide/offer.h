@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/offer.h"
+#include "model/question.h"
 #include "nccl/usage.h"
 
 /* One of NCCL's two lists, as the user, the policy or /etc/nccl.conf set it. */
@@ -35,8 +36,14 @@ struct offer_input {
 struct offer offer_make(const struct offer_input *input);
 
 void offer_ports(const struct offer_input *input, struct offer *offer);
-void offer_interfaces(const struct offer_input *input, struct offer *offer);
 
 /* RoCE v2, unless a variable or the policy says otherwise, or the port has nothing else. */
 int roce_version_of(const struct policy *policy, const struct overrides *overrides,
 		    const struct port *port);
+
+typedef bool route_lookup(void *routes, const struct gid *from, struct address to);
+
+/* Adds the targets that each offered GID reaches, if there are any targets. */
+void answer_routes(struct answer *answer, const struct inventory *inventory,
+		   const struct offer *offer, struct addresses targets, route_lookup *leads,
+		   void *routes);

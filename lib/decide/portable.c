@@ -3,8 +3,6 @@
  * Values that survive copying. "mpirun -x", DeepSpeed and vLLM copy a script's variables to the
  * other nodes, so a script is given only values that are right on all of them.
  */
-#include <string.h>
-
 #include "decide/compare.h"
 #include "nccl/filter.h"
 #include "util/index.h"

@@ -40,7 +40,8 @@ const char *role_name(enum port_role role)
 	return names[role];
 }
 
-const char *nearest_gpus(const struct offered_port *port)
+/* "the PCI switch of GPU 0,1" or "the NUMA node of GPU 4,5,6,7". GPUs are in PCI order. */
+static const char *nearest_gpus(const struct offered_port *port)
 {
 	static const char *const places[] = {
 		[DISTANCE_SWITCH] = "PCI switch",

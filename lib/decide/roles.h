@@ -11,10 +11,6 @@ struct node_roles roles_alone(const struct offer *offer);
 /* "compute", "front-end", "storage", "management", "unused" or "excluded". */
 const char *role_name(enum port_role role);
 
-/* "the PCI switch of GPU 0,1", "the NUMA node of GPU 4,5,6,7" or "no GPU". GPUs are in PCI order.
- */
-const char *nearest_gpus(const struct offered_port *port);
-
 /* A table of each port's role, reason and fate, with one row for all nodes where they are alike. */
 void roles_explain(struct step_roles roles, const char *indent, FILE *out);
 

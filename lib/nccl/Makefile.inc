@@ -1,7 +1,7 @@
 libsnccl_a_SOURCES += \
 	lib/nccl/conf.c lib/nccl/conf.h \
 	lib/nccl/filter.c lib/nccl/filter.h \
-	lib/nccl/net.c lib/nccl/net.h \
+	lib/nccl/net.c \
 	lib/nccl/node.c lib/nccl/node.h \
 	lib/nccl/usage.c lib/nccl/usage.h \
 	lib/nccl/variable.c lib/nccl/variable.h \

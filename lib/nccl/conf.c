@@ -76,11 +76,10 @@ char *nccl_file_read(const char *path, size_t *size)
 
 void nccl_conf_read(const char *path, enum layer layer, struct settings *settings)
 {
-	size_t size;
+	size_t size = 0;
 	const char *bytes = nccl_file_read(path, &size);
 
-	if (bytes)
-		nccl_conf_parse(path, bytes, size, layer, settings);
+	nccl_conf_parse(path, bytes, size, layer, settings);
 }
 
 static bool is_element(const char *tag, const char *name)

@@ -25,5 +25,5 @@ void nccl_conf_read(const char *path, enum layer layer, struct settings *setting
 void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum layer layer,
 		     struct settings *settings);
 
-/* How many GPUs a node must have for every channel of an NCCL_GRAPH_FILE. 0 if it lists none. */
+/* How many GPUs a node must have for every channel of an NCCL_GRAPH_FILE. 0 for none or NULL. */
 int nccl_graph_gpus(const char *xml);

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "nccl/net.h"
-
+/* What is known about the networks that NCCL_NET can name, and about NCCL_COMM_ID. */
 #include <ctype.h>
-#include <string.h>
 
-#include "util/text.h"
+#include "nccl/usage.h"
 
 bool nccl_net_is_external(const char *name)
 {

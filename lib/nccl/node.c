@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nccl/node.h"
 
-#include "nccl/net.h"
+#include "nccl/usage.h"
 
 /*
  * Slurm gives a step on one node no access to Slingshot, and NCCL has no fallback from a network
@@ -14,9 +14,8 @@ static bool forces_absent_net(const struct node *node, const struct setting *set
 	       nccl_net_is_external(setting->value);
 }
 
-/* Adds the claims of the policy and the user, on the named variables or with no names on all. */
-static struct variables settle(const struct node *node, struct settings claims, struct facts facts,
-			       struct strings names)
+struct variables node_settle(const struct node *node, struct settings claims, struct facts facts,
+			     struct strings names)
 {
 	EACH(setting, node->policy->settings)
 		if ((!names.n || strings_have(names, setting->name)) &&
@@ -26,16 +25,6 @@ static struct variables settle(const struct node *node, struct settings claims, 
 		if (!names.n || strings_have(names, setting->name))
 			PUSH(claims, *setting);
 	return variables_settle(claims, node->policy->ignore_user, facts);
-}
-
-struct variables node_settle(const struct node *node, struct settings detected, struct facts facts)
-{
-	return settle(node, detected, facts, (struct strings){ 0 });
-}
-
-struct variables node_variables_named(const struct node *node, struct strings names)
-{
-	return settle(node, (struct settings){ 0 }, node->facts, names);
 }
 
 bool node_has(const struct node *node, const struct choice *choice)

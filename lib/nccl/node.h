@@ -32,16 +32,15 @@ struct node {
 	int64_t memlock;		   /* what its tasks will have, as far as is known */
 };
 
-/* Adds the claims of the policy and the user to those of detection, and settles them. */
-struct variables node_settle(const struct node *node, struct settings detected, struct facts facts);
+/* Adds the policy's and the user's claims to these, and settles all variables or the named ones. */
+struct variables node_settle(const struct node *node, struct settings claims, struct facts facts,
+			     struct strings names);
 
 /* Only these variables, without detection, which is far less work than settling them all. */
-struct variables node_variables_named(const struct node *node, struct strings names);
-
-#define NODE_VARIABLES(node, ...)                                                 \
-	node_variables_named((node),                                              \
-			     (struct strings){ { (const char *[]){ __VA_ARGS__ }, \
-						 COUNT(((const char *[]){ __VA_ARGS__ })) } })
+#define NODE_VARIABLES(node, ...)                                        \
+	node_settle((node), (struct settings){ 0 }, (node)->facts,       \
+		    (struct strings){ { (const char *[]){ __VA_ARGS__ }, \
+					COUNT(((const char *[]){ __VA_ARGS__ })) } })
 
 /* One variable's value without detection; NULL if it is unset or empty. */
 static inline const char *node_value(const struct node *node, const char *name)

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nccl/usage.h"
 
-#include <string.h>
-
 #include "nccl/filter.h"
-#include "nccl/net.h"
 
 static bool is_word(const char *value, const char *word)
 {
@@ -125,29 +122,18 @@ static void use_ports(const struct inventory *inventory, struct variables variab
 	}
 }
 
-/* NULL if the interface has no address of that family. */
-static const struct address *first_address(const struct interface *interface, int family)
-{
-	EACH(address, interface->addresses)
-		if (address->family == family)
-			return address;
-	return NULL;
-}
-
-/* NCCL goes through getifaddrs(), which lists all IPv4 addresses first. Family 0 admits both. */
-static struct used_interfaces match_names(const struct inventory *inventory, const char *list,
-					  int only_family)
+/* NCCL goes through getifaddrs(), which lists all IPv4 addresses first. */
+struct used_interfaces nccl_interfaces(const struct inventory *inventory, const char *list,
+				       int only_family)
 {
 	struct filter filter = filter_parse(list, FILTER_MAX_INTERFACES);
 	struct used_interfaces found = { 0 };
 
 	for (int family = 4; family <= 6; family += 2)
 		EACH(interface, inventory->interfaces) {
-			const struct address *address = first_address(interface, family);
-			bool due = only_family ? family == only_family :
-						 family == 4 || !first_address(interface, 4);
+			const struct address *address = interface_address(interface, only_family);
 
-			if (address && due && interface->carrier &&
+			if (address && address->family == family && interface->carrier &&
 			    found.n < FILTER_MAX_INTERFACES &&
 			    filter_admits(&filter, interface->name, ANY_PORT))
 				PUSH(found, (struct used_interface){ interface, address });
@@ -177,11 +163,11 @@ static void use_interfaces(const struct inventory *inventory, struct variables v
 	/* With NCCL_COMM_ID, the bootstrap looks only for that subnet, whatever the list says. */
 	if (has_root)
 		usage->bootstrap = match_subnet(inventory, root);
-	usage->interfaces = match_names(inventory, listed ? list : "ib", family);
+	usage->interfaces = nccl_interfaces(inventory, listed ? list : "ib", family);
 	if (!listed && !usage->interfaces.n && usage->bootstrap.interface)
 		PUSH(usage->interfaces, usage->bootstrap);
 	for (size_t i = 0; i < COUNT(defaults) && !listed && !usage->interfaces.n; i++)
-		usage->interfaces = match_names(inventory, defaults[i], family);
+		usage->interfaces = nccl_interfaces(inventory, defaults[i], family);
 	if (!has_root && usage->interfaces.n)
 		usage->bootstrap = usage->interfaces.at[0];
 }

@@ -43,6 +43,10 @@ struct nccl_usage {
 
 struct nccl_usage nccl_usage(const struct inventory *inventory, struct variables variables);
 
+/* Those that a value of NCCL_SOCKET_IFNAME selects. Family 0 admits both. */
+struct used_interfaces nccl_interfaces(const struct inventory *inventory, const char *list,
+				       int only_family);
+
 /* How NCCL would use one port, whether or not its list admits that port. */
 struct used_port nccl_port_usage(const struct port *port, struct variables variables);
 
@@ -76,3 +80,16 @@ int nccl_pkey_index(const struct port *port, int pkey);
 
 /* The key at an index, or 0 if that entry is empty. */
 int nccl_pkey_at(const struct port *port, int index);
+
+/*
+ * net.c: whether a value of NCCL_NET or NCCL_NET_PLUGIN names a plugin with a data path of its own,
+ * such as libfabric's. The others (IBext, UCX, gIB, RCCL-ANP, SPCX) drive the RDMA ports through
+ * verbs.
+ */
+bool nccl_net_is_external(const char *name);
+
+/* Whether a script, an nccl.conf or a policy, outside its comments, sets up any net plugin. */
+bool nccl_text_names_plugin(const char *text);
+
+/* The address in "ADDRESS:PORT" or "[ADDRESS]:PORT". False for NULL and other hosts' names. */
+bool nccl_comm_id_address(const char *comm_id, struct address *address);

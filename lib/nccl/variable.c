@@ -36,11 +36,8 @@ const struct known_variable *variable_find(const char *name)
 
 bool variable_known(const char *name)
 {
-	name = unwrapped(name);
-	for (const char *const *other = variable_other_names; *other; other++)
-		if (text_equal(*other, name))
-			return true;
-	return variable_find(name) != NULL;
+	return strings_have(variable_other_names, unwrapped(name)) ||
+	       variable_find(unwrapped(name));
 }
 
 bool variable_must_match(const char *name)
@@ -114,9 +111,8 @@ static const char *respelt(const char *name)
 	EACH(variable, known_variables)
 		if (variable->name)
 			PUSH(known, variable->name);
-	for (const char *const *other = variable_other_names; in_family(name, "NCCL_") && *other;
-	     other++)
-		PUSH(known, *other);
+	if (in_family(name, "NCCL_"))
+		strings_append(&known, variable_other_names);
 
 	const char *closest = text_closest(name, known);
 	return closest && near_miss(name, closest) ? closest : NULL;

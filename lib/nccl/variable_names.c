@@ -3,7 +3,7 @@
 #include "nccl/variable_table.h"
 
 /* clang-format off */
-const char *const variable_other_names[] = {
+static const char *names[] = {
 	/* NCCL 2.32 */
 	"NCCL_ALLGATHERV_ENABLE", "NCCL_ALLOC_P2P_NET_LL_BUFFERS", "NCCL_CE_CHUNK_SIZE",
 	"NCCL_CE_COLL_AG_MULTICAST_THRESHOLD", "NCCL_CE_INTRA_GPU_MEMCPY_ENABLE", "NCCL_CFT_ENABLE",
@@ -126,7 +126,7 @@ const char *const variable_other_names[] = {
 	"NCCL_LIBRARY", "NCCL_LIB_DIR", "NCCL_PATH", "NCCL_ROOT", "NCCL_ROOT_DIR", "NCCL_VERSION",
 	"RCCL_DIR", "RCCL_HOME", "RCCL_INCLUDE_DIR", "RCCL_INCLUDE_DIRS", "RCCL_LIB",
 	"RCCL_LIBRARY", "RCCL_LIB_DIR", "RCCL_PATH", "RCCL_ROOT", "RCCL_ROOT_DIR", "RCCL_VERSION",
-
-	NULL,
 };
 /* clang-format on */
+
+const struct strings variable_other_names = { { names, COUNT(names) } };

@@ -45,8 +45,8 @@ extern const struct known_variables {
 	VEC(const struct known_variable);
 } known_variables;
 
-/* It ends in NULL. These names are real, but their values are not judged. */
-extern const char *const variable_other_names[];
+/* These names are real, but their values are not judged. */
+extern const struct strings variable_other_names;
 
 /* NULL if it is not in the table. */
 const struct known_variable *variable_find(const char *name);

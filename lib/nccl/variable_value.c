@@ -2,7 +2,6 @@
 /* Finds the values that are read as something other than they say. NCCL itself never complains. */
 #include <ctype.h>
 #include <limits.h>
-#include <string.h>
 
 #include "nccl/filter.h"
 #include "nccl/variable_table.h"
@@ -53,18 +52,6 @@ static const char *cleaned(const char *value)
 	}
 	*end = '\0';
 	return text_trim(clean);
-}
-
-static bool stray_characters(const char *value, struct advice *advice)
-{
-	const char *clean = cleaned(value);
-
-	if (text_equal(clean, value))
-		return false;
-	return conclude(advice, SEVERITY_ERROR, FINDING_STRAY_CHARACTERS,
-			strchr(value, '\r') ? "is read with its carriage return" :
-					      "is read with its quotes or spaces",
-			*clean ? clean : NULL);
 }
 
 /* What a person means by a text that is not a plain number, or NULL. */
@@ -265,11 +252,15 @@ bool variable_misread(const struct known_variable *variable, const char *value,
 		      struct advice *advice)
 {
 	enum value_kind kind = variable->kind;
+	const char *clean = cleaned(value);
 
 	if (kind == VALUE_NUMBER || kind == VALUE_SWITCH || kind == VALUE_CLASS)
 		return bad_number(variable, value, advice);
-	if (kind != VALUE_TEXT && kind != VALUE_RETIRED && stray_characters(value, advice))
-		return true;
+	if (kind != VALUE_TEXT && kind != VALUE_RETIRED && !text_equal(clean, value))
+		return conclude(advice, SEVERITY_ERROR, FINDING_STRAY_CHARACTERS,
+				strchr(value, '\r') ? "is read with its carriage return" :
+						      "is read with its quotes or spaces",
+				*clean ? clean : NULL);
 	if (kind == VALUE_WORD || kind == VALUE_DISTANCE)
 		return bad_word(variable, value, advice);
 	return (kind == VALUE_HCAS && bad_filter(value, FILTER_MAX_HCAS, advice)) ||

@@ -179,8 +179,7 @@ void variables_add_prefixed(struct variables *variables, struct strings prefixes
 			variables_override(variables, name, variable->value,
 					   variable->winner->source);
 			/* Its facts show how a value differs by task. */
-			if (variable->winner->layer > LAYER_SYSTEM_FILE &&
-			    !layer_is_user(variable->winner->layer))
+			if (is_template(variable->winner))
 				LAST(*variables)->winner = variable->winner;
 		}
 }

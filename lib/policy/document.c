@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "nccl/net.h"
+#include "nccl/usage.h"
 #include "policy/section.h"
 #include "util/file.h"
 

@@ -1,10 +1,10 @@
 libsnccl_a_SOURCES += \
-	lib/probe/counters.c lib/probe/counters.h \
+	lib/probe/counters.c \
 	lib/probe/dcb.c \
 	lib/probe/full_size.c \
 	lib/probe/gpu.c \
 	lib/probe/library.c \
-	lib/probe/link_reading.c lib/probe/link_reading.h \
+	lib/probe/link_reading.c \
 	lib/probe/netdev.c \
 	lib/probe/netlink.c lib/probe/netlink.h \
 	lib/probe/network.c lib/probe/network.h \

@@ -1,24 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/counters.h"
-
+/* The bytes that a node's ports and interfaces have sent so far, whoever sent them. */
 #include <ctype.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "probe/network.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"
+#include "util/file.h"
 #include "util/timed_call.h"
 
 /* The kernel writes all that a driver has, however small the buffer, and queues may be added. */
 #define SPARE_STATISTICS 32768
 
+#define LARGEST_TABLE ((size_t)64 << 20)
 #define VPORT_RDMA "tx_vport_rdma_unicast_bytes"
 
 /* In a port's folder. The first that can be read counts. */
@@ -49,22 +48,15 @@ struct statistics {
 struct inquiry {
 	const char *root;
 	const struct port *port;
-	void (*ask)(struct inquiry *);
 	struct timed_call *call;
 	struct port_counters counters;
 	size_t cards;
 };
 
-struct traffic {
-	const char *name;
-	uint64_t sent;
-	uint64_t received;
-};
-
 struct traffic_inquiry {
 	const char *root;
 	struct arena arena;
-	VEC(struct traffic);
+	const char *table; /* /proc/net/dev, or NULL */
 };
 
 static uint64_t read_count(const char *folder, const char *name)
@@ -76,8 +68,9 @@ static uint64_t read_count(const char *folder, const char *name)
 	return isdigit((unsigned char)*text) && !*end ? count : UNKNOWN_COUNT;
 }
 
-static void ask_port(struct inquiry *inquiry)
+static void ask_port(void *data)
 {
+	struct inquiry *inquiry = data;
 	const char *folder = fmt("%s/sys/class/infiniband/%s/ports/%d", inquiry->root,
 				 inquiry->port->device, inquiry->port->number);
 
@@ -158,11 +151,14 @@ static struct strings cards_of(const char *root, const struct port *port)
 	return cards;
 }
 
-static void ask_cards(struct inquiry *inquiry)
+static void ask_cards(void *data)
 {
+	struct inquiry *inquiry = data;
 	struct port_counters *sum = &inquiry->counters;
 	struct strings cards = cards_of(inquiry->root, inquiry->port);
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct arena scratch = { 0 }; /* ethtool's tables take 1.3 MB a card */
+	struct arena *outer = mem_use(&scratch);
 
 	*sum = (struct port_counters){ 0 };
 	inquiry->cards = cards.n;
@@ -174,52 +170,43 @@ static void ask_cards(struct inquiry *inquiry)
 			sum->priorities[i] =
 				count_add(sum->priorities[i], priority_statistic(statistics, i));
 	}
+	mem_use(outer);
+	mem_free(&scratch);
 	if (fd >= 0)
 		close(fd);
-	if (cards.n && sum->priorities[0] != UNKNOWN_COUNT) {
-		/* Its own call may outlast this one, and its answer holds a name. */
-		struct arena *scratch = mem_use(NULL);
-
-		sum->dcb = dcb_read(text_copy(cards.at[0]));
-		mem_use(scratch);
-	}
+	if (cards.n && sum->priorities[0] != UNKNOWN_COUNT)
+		sum->dcb = dcb_read(cards.at[0]);
 }
 
 static void ask_interfaces(void *data)
 {
 	struct traffic_inquiry *inquiry = data;
 	struct arena *outer = mem_use(&inquiry->arena);
-	FILE *file = fopen(fmt("%s/proc/net/dev", inquiry->root), "re");
-	char line[512];
+	const char *error;
 
-	/* "NAME: " and eight numbers for each direction, of which the first is the bytes. */
-	while (file && fgets(line, sizeof(line), file)) {
-		char *at = strchr(line, ':');
-		uint64_t numbers[9];
-
-		if (!at)
-			continue;
-
-		const char *name = text_trim(text_slice(line, at++ - line));
-		for (size_t i = 0; i < COUNT(numbers); i++)
-			numbers[i] = strtoull(at, &at, 10);
-		PUSH(*inquiry, (struct traffic){ name, numbers[8], numbers[0] });
-	}
-	if (file)
-		fclose(file);
+	inquiry->table =
+		file_read(fmt("%s/proc/net/dev", inquiry->root), LARGEST_TABLE, NULL, &error);
 	mem_use(outer);
 }
 
-static struct traffic traffic_of(const struct traffic_inquiry *all, const char *name)
+/* A line has "NAME:" and eight numbers for each direction, of which the first is the bytes. */
+static struct interface_counters traffic_of(const char *table, const char *name)
 {
-	EACH(traffic, *all)
-		if (text_equal(traffic->name, name))
-			return *traffic;
-	return (struct traffic){ name, UNKNOWN_COUNT, UNKNOWN_COUNT };
+	const char *label = fmt("%s:", name);
+	char *at = table ? strstr(table, label) : NULL;
+	uint64_t numbers[9];
+
+	while (at && at > table && !isspace((unsigned char)at[-1]))
+		at = strstr(at + 1, label);
+	if (!at)
+		return (struct interface_counters){ UNKNOWN_COUNT, .received = UNKNOWN_COUNT };
+	at += strlen(label);
+	for (size_t i = 0; i < COUNT(numbers); i++)
+		numbers[i] = strtoull(at, &at, 10);
+	return (struct interface_counters){ numbers[8], .received = numbers[0] };
 }
 
-static uint64_t ipoib_of(const char *root, const struct port *port,
-			 const struct traffic_inquiry *all)
+static uint64_t ipoib_of(const char *root, const struct port *port, const char *table)
 {
 	const char *folder = fmt("%s/sys/class/infiniband/%s/device/net", root, port->device);
 	struct strings names = sysfs_list(folder, "");
@@ -227,7 +214,7 @@ static uint64_t ipoib_of(const char *root, const struct port *port,
 
 	EACH(name, names)
 		if (sysfs_number(folder, fmt("%s/dev_port", *name), 0) == port->number - 1)
-			sent = count_add(sent, traffic_of(all, *name).sent);
+			sent = count_add(sent, traffic_of(table, *name).sent);
 	return sent;
 }
 
@@ -259,25 +246,13 @@ static struct port_counters nothing_known(void)
 	return counters;
 }
 
-/* All but the answer is given back: ethtool's tables take 1.3 MB a card. */
-static void ask_in_scratch(void *data)
-{
-	struct inquiry *inquiry = data;
-	struct arena scratch = { 0 };
-	struct arena *outer = mem_use(&scratch);
-
-	inquiry->ask(inquiry);
-	mem_use(outer);
-	mem_free(&scratch);
-}
-
-static void inquire(struct inquiry *inquiry, void (*ask)(struct inquiry *), const char *root,
+static void inquire(struct inquiry *inquiry, void (*ask)(void *), const char *root,
 		    const struct port *port)
 {
-	*inquiry = (struct inquiry){ root, port, ask, .counters = nothing_known() };
+	*inquiry = (struct inquiry){ root, port, .counters = nothing_known() };
 	/* Asking a hung card through ethtool would stall the network calls of the whole node. */
 	if (port->access != ACCESS_HUNG)
-		inquiry->call = timed_call_start(ask_in_scratch, inquiry);
+		inquiry->call = timed_call_start(ask, inquiry);
 }
 
 static bool answered(const struct inquiry *inquiry, int64_t deadline)
@@ -304,7 +279,6 @@ static struct port_counters combine(const struct inquiry *port, const struct inq
 
 struct counters counters_read(const char *root, const struct inventory *inventory)
 {
-	static const struct traffic_inquiry no_traffic;
 	int64_t deadline = clock_ms() + PROBE_PATIENCE_MS;
 	struct counters counters = { NEW_N(struct port_counters, inventory->ports.n),
 				     NEW_N(struct interface_counters, inventory->interfaces.n) };
@@ -320,21 +294,19 @@ struct counters counters_read(const char *root, const struct inventory *inventor
 			inquire(&cards[i], ask_cards, root, &inventory->ports.at[i]);
 	}
 
-	const struct traffic_inquiry *all = timed_call_wait(call, deadline) ? inquiry : &no_traffic;
+	const char *table = timed_call_wait(call, deadline) ? inquiry->table : NULL;
 	for (size_t i = 0; i < inventory->ports.n; i++) {
 		counters.ports[i] = combine(&ports[i], &cards[i], deadline);
 		if (inventory->ports.at[i].link_layer == LINK_INFINIBAND)
-			counters.ports[i].ipoib = ipoib_of(root, &inventory->ports.at[i], all);
+			counters.ports[i].ipoib = ipoib_of(root, &inventory->ports.at[i], table);
 	}
 	for (size_t i = 0; i < inventory->interfaces.n; i++) {
-		struct traffic traffic = traffic_of(all, inventory->interfaces.at[i].name);
+		const char *name = inventory->interfaces.at[i].name;
 
-		counters.interfaces[i] =
-			(struct interface_counters){ traffic.sent, traffic.received,
-						     rests_on(root, inventory,
-							      inventory->interfaces.at[i].name) };
+		counters.interfaces[i] = traffic_of(table, name);
+		counters.interfaces[i].rests_on = rests_on(root, inventory, name);
 	}
-	if (all == inquiry)
+	if (table)
 		mem_free(&inquiry->arena);
 	return counters;
 }

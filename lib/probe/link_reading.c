@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "probe/link_reading.h"
-
+/* Reads the state and the counters of one link from sysfs. */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
+
+#include "probe/probe.h"
 
 #define LONGEST_VALUE 48
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/inventory.h"
+#include "model/reading.h"
 #include "model/traffic.h"
 
 /* How long a device may take to answer. Sick firmware blocks for a minute, through sysfs too. */
@@ -28,7 +29,8 @@ void probe_add_step(struct inventory *inventory);
 /* Slurm's name for this node if it is known, else the short host name. */
 const char *probe_node_name(void);
 
-/* dcb.c: it needs no privilege, and takes at most PROBE_PATIENCE_MS. */
+/* Each needs no privilege, and takes at most PROBE_PATIENCE_MS. The root is as in sysfs.h. */
+struct counters counters_read(const char *root, const struct inventory *inventory);
 struct dcb dcb_read(const char *interface);
 
 /* From the kernel's answer to DCB_CMD_IEEE_GET. */
@@ -38,3 +40,16 @@ struct dcb dcb_decode(struct nlmsghdr *answer, const char *driver);
 /* The present bits of enum other_steps. It takes no memory, so it may be asked for weeks. */
 unsigned int other_steps_read(const char *root, const char *node, const char *job,
 			      const char *step);
+
+/* link_reading.c */
+struct link_files link_files_of_port(const char *root, const struct port *port);
+struct link_files link_files_of_interface(const char *root, const char *name);
+
+/*
+ * Reads the state, the GID and the two counters of lost links, and the other counters if asked to.
+ * It takes no memory. It waits for firmware, perhaps for ever, so call it through timed_call.h.
+ */
+struct link_reading link_read(struct link_files *files, bool errors_too);
+
+/* The counters alone. An InfiniBand port's state costs five firmware commands. */
+struct link_reading link_read_counts(struct link_files *files, bool errors_too);

@@ -118,8 +118,8 @@ struct settings user_settings_read(const struct policy *policy, const char *cons
 int user_graph_gpus(const struct node *node, const char *const *environment)
 {
 	const char *path = node_value(node, "NCCL_GRAPH_FILE");
-	const char *xml =
-		path ? nccl_file_read(from_working_folder(path, environment), NULL) : NULL;
 
-	return xml ? nccl_graph_gpus(xml) : 0;
+	return path ? nccl_graph_gpus(
+			      nccl_file_read(from_working_folder(path, environment), NULL)) :
+		      0;
 }

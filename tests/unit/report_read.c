@@ -2,7 +2,6 @@
 /* From the kernel's counters to a node's report. */
 #include "decide/variables/variables.h"
 #include "model/traffic.h"
-#include "probe/counters.h"
 #include "probe/probe.h"
 #include "tests/unit/tree.h"
 #include "watch/traffic.h"

@@ -124,7 +124,7 @@ TEST(no_name_is_listed_twice)
 	EACH(variable, known_variables)
 		if (variable->name)
 			PUSH(names, variable->name);
-	for (const char *const *other = variable_other_names; *other; other++)
+	EACH(other, variable_other_names)
 		PUSH(names, *other);
 	strings_sort(&names);
 	for (size_t i = 1; i < names.n; i++)

@@ -2,7 +2,7 @@
 /* Tells what kind of file it is, deals with how it was saved, and hands it to its reader. */
 #include <fnmatch.h>
 
-#include "nccl/net.h"
+#include "nccl/usage.h"
 #include "policy/site.h"
 #include "tools/lint/review.h"
 

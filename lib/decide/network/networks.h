@@ -61,8 +61,8 @@ bool networks_ask(struct networks *networks, bool all);
 void networks_question(const struct networks *networks, size_t node, struct question *question);
 void networks_take(struct networks *networks, size_t node, const struct trial_result *result);
 bool networks_choose(struct networks *networks);
-bool network_outranks(const struct networks *networks, const struct network *a,
-		      const struct network *b);
+int networks_compare(const struct networks *networks, const struct network *a,
+		     const struct network *b);
 bool network_needs_family(const struct network *network);
 void networks_give(const struct networks *networks, struct choice *choices);
 

@@ -17,8 +17,8 @@ static bool keeps_ipoib(const struct networks *networks, const struct network *n
 }
 
 /* Positive if a comes first on what is known before any trial. */
-static int compare_merit(const struct networks *networks, const struct network *a,
-			 const struct network *b)
+int networks_compare(const struct networks *networks, const struct network *a,
+		     const struct network *b)
 {
 	int order = ORDER(b->preference, a->preference);
 
@@ -31,12 +31,6 @@ static int compare_merit(const struct networks *networks, const struct network *
 	return order ? order : ORDER(a->speed, b->speed);
 }
 
-bool network_outranks(const struct networks *networks, const struct network *a,
-		      const struct network *b)
-{
-	return compare_merit(networks, a, b) > 0;
-}
-
 /* A network that has not been tried counts as clean, so it is tried before it can lose. */
 static bool comes_first(const struct networks *networks, const struct network *a,
 			const struct network *b)
@@ -44,7 +38,7 @@ static bool comes_first(const struct networks *networks, const struct network *a
 	int order = ORDER(b->small_only, a->small_only);
 
 	if (!order)
-		order = compare_merit(networks, a, b);
+		order = networks_compare(networks, a, b);
 	if (!order)
 		order = ORDER(b->wrong_exit, a->wrong_exit);
 	if (!order)

@@ -118,9 +118,9 @@ static bool is_missed(const struct networks *networks, const struct network *net
 		    network->overlaps & other->bit)
 			return false;
 	/* Data would have been spread over a second network as fast as the chosen one. */
-	return network_outranks(networks, network, best) ||
-	       (!networks->over_rdma && !best->slurm && network->family == best->family &&
-		!network_outranks(networks, best, network));
+	int order = networks_compare(networks, network, best);
+	return order > 0 ||
+	       (!order && !networks->over_rdma && !best->slurm && network->family == best->family);
 }
 
 /* A network counts as slow as its slowest link, so one badly trained link costs all nodes. */
@@ -258,14 +258,13 @@ static void report_no_network(const struct networks *networks, struct findings *
 static void report_wrong_exits(const struct networks *networks, struct findings *findings)
 {
 	const struct network *best = networks->chosen.at[0];
-	struct address peers = best->members[0].interface->address;
+	struct address peers = { 0 };
 
-	peers.prefix = best->family == 4 ? 32 : 128;
 	for (size_t i = 0; i < networks->offers.n; i++) {
 		struct address host = best->members[i].interface->address;
 
-		host.prefix = peers.prefix;
-		peers = address_cover(peers, host);
+		host.prefix = best->family == 4 ? 32 : 128;
+		peers = address_cover(i ? peers : host, host);
 	}
 	for (size_t i = 0; i < networks->offers.n; i++) {
 		const struct member *member = &best->members[i];

@@ -57,9 +57,6 @@ struct handshake {
 	struct indexes *ends_of; /* by node, in the order of its queue pairs */
 };
 
-/* port_groups.c: works out the blame and the groups of the rails. */
-void port_groups_study(struct handshake *handshake);
-
 /* pairing.c: the tests of the next pass. None if all is known that can be. */
 struct pair_tests port_tests_plan(struct handshake *handshake);
 

@@ -26,18 +26,6 @@ static int best_pace(const struct step_node *node)
 	return pace;
 }
 
-static bool is_peerless(const struct step_node *node)
-{
-	bool peerless = false;
-
-	EACH(port, node->ports) {
-		if (!port->fault || port->fault == FAULT_NO_ROUTE)
-			return false;
-		peerless |= port->fault == FAULT_NO_PEER;
-	}
-	return peerless;
-}
-
 /* The policy overrules the routes, but not traffic that failed. */
 static bool are_isolated(const struct rail_table *table)
 {
@@ -64,16 +52,18 @@ void assess(struct rail_table *table)
 
 		/* In a mesh, even a slow cable is the only way to one node. */
 		int pace = table->mesh ? 0 : best_pace(node);
+		bool has[PORT_FAULTS] = { false };
 		node->cabled = node->working = 0;
 		EACH(port, node->ports) {
 			if (!port->fault && port->offered->rate && port->offered->rate < pace &&
 			    !port->verdict.may_be_slow)
 				port->fault = FAULT_SLOW;
+			has[port->fault] = true;
 			node->sees[port->offered->fault] = true;
 			node->cabled += !port->verdict.spare;
 			node->working += !port->fault;
 		}
 		table->present = MAX(table->present, node->cabled);
-		node->peerless = is_peerless(node);
+		node->peerless = !node->working && has[FAULT_NO_PEER] && !has[FAULT_NO_ROUTE];
 	}
 }

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first stage, on the node: each port's place, and what the node alone can tell about it. */
-#include <string.h>
-#include <sys/param.h>
-
 #include "decide/offer.h"
 #include "nccl/filter.h"
 

@@ -77,12 +77,11 @@ void take_traffic(struct rail_table *table, struct traffic traffic)
 		EACH(tested, own->ports) {
 			struct step_port *port =
 				row_of(node, &own->offer->ports.at[tested->offered]);
-			size_t rail = tested->rail;
 
 			port->proof = proof->nodes[node->number].ports[tested - own->ports.at];
 			table->reached_nobody |= port->proof.cause && !proof->anything_passed;
-			port->apart = rail < proof->rail_apart.n && proof->rail_apart.at[rail];
-			port->broken = rail < proof->rail_broken.n && proof->rail_broken.at[rail];
+			port->apart = proof->rail_apart.at[tested->rail];
+			port->broken = proof->rail_broken.at[tested->rail];
 		}
 	}
 }

@@ -16,9 +16,6 @@
  */
 #pragma once
 
-#include <string.h>
-#include <sys/param.h>
-
 #include "decide/prove/handshake.h"
 #include "decide/rails/rails.h"
 #include "util/node_counter.h"

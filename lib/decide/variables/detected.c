@@ -261,8 +261,10 @@ static void claim_interfaces(struct detection *detection)
 
 struct variables node_variables(const struct node *node, const struct choice *choice)
 {
+	const struct strings all = { 0 };
+
 	if (!choice)
-		return node_settle(node, (struct settings){ 0 }, node->facts);
+		return node_settle(node, (struct settings){ 0 }, node->facts, all);
 
 	struct detection detection = { node, choice, node_overrides(node), .facts = node->facts };
 	const char **facts = detection.facts.value;
@@ -281,5 +283,5 @@ struct variables node_variables(const struct node *node, const struct choice *ch
 		facts[FACT_MASTER_ADDR] = facts[FACT_ADDRESS] = "127.0.0.1";
 	if (choice->master_port)
 		facts[FACT_MASTER_PORT] = fmt("%d", choice->master_port);
-	return node_settle(node, detection.settings, detection.facts);
+	return node_settle(node, detection.settings, detection.facts, all);
 }

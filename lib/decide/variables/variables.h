@@ -27,9 +27,7 @@ struct subject {
 	struct nccl_usage usage; /* empty without an inventory */
 };
 
-void review_graph(const struct subject *subject);
 void review_filters(const struct subject *subject);
-void review_step(const struct subject *subject);
 
 /* Returns the partitions in use, to compare between nodes. NULL unless all can carry traffic. */
 const char *review_rails(const struct subject *subject);
