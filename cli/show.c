@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "decide/roles.h"
+#include "decide/rails/rails.h"
 #include "paths.h"
 #include "probe/probe.h"
 #include "tools/inventory/inventory.h"

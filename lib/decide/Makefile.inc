@@ -26,11 +26,11 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/ports.c \
 	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
+	lib/decide/rails/roles.c \
 	lib/decide/rails/routes.c \
 	lib/decide/rails/select.c \
 	lib/decide/rails/stages.h \
 	lib/decide/rails/verify.c \
-	lib/decide/roles.c lib/decide/roles.h \
 	lib/decide/variables/detected.c \
 	lib/decide/variables/review.c \
 	lib/decide/variables/review_filters.c \

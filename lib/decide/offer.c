@@ -3,8 +3,6 @@
 
 #include <fnmatch.h>
 
-#include "nccl/filter.h"
-
 /* The place of the first glob or CIDR that matches, or -1. */
 static int place_in(struct strings patterns, const char *name, struct address address)
 {

@@ -9,4 +9,4 @@ libsnccl_a_SOURCES += \
 	lib/nccl/variable_table.c lib/nccl/variable_table.h \
 	lib/nccl/variable_trap.c \
 	lib/nccl/variable_value.c \
-	lib/nccl/winner.c lib/nccl/winner.h
+	lib/nccl/winner.c

@@ -31,28 +31,6 @@ static bool split(const char *line, size_t length, struct setting *setting)
 	return true;
 }
 
-void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum layer layer,
-		     struct settings *settings)
-{
-	struct index seen = { 0 };
-	size_t line = 1, before = settings->n;
-
-	for (size_t at = 0, length; at < size; at += length) {
-		struct setting setting = { .layer = layer };
-
-		length = MIN(size - at, LONGEST_LINE);
-		const char *end = memchr(bytes + at, '\n', length);
-		if (end)
-			length = end + 1 - (bytes + at);
-		if (split(bytes + at, length, &setting) &&
-		    index_of_text(&seen, setting.name) == settings->n - before) {
-			setting.source = fmt("%s:%zu", path, line);
-			PUSH(*settings, setting);
-		}
-		line += end != NULL;
-	}
-}
-
 char *nccl_file_read(const char *path, size_t *size)
 {
 	struct stat file;
@@ -76,10 +54,24 @@ char *nccl_file_read(const char *path, size_t *size)
 
 void nccl_conf_read(const char *path, enum layer layer, struct settings *settings)
 {
-	size_t size = 0;
+	struct index seen = { 0 };
+	size_t size = 0, line = 1, before = settings->n;
 	const char *bytes = nccl_file_read(path, &size);
 
-	nccl_conf_parse(path, bytes, size, layer, settings);
+	for (size_t at = 0, length; at < size; at += length) {
+		struct setting setting = { .layer = layer };
+
+		length = MIN(size - at, LONGEST_LINE);
+		const char *end = memchr(bytes + at, '\n', length);
+		if (end)
+			length = end + 1 - (bytes + at);
+		if (split(bytes + at, length, &setting) &&
+		    index_of_text(&seen, setting.name) == settings->n - before) {
+			setting.source = fmt("%s:%zu", path, line);
+			PUSH(*settings, setting);
+		}
+		line += end != NULL;
+	}
 }
 
 static bool is_element(const char *tag, const char *name)

@@ -21,9 +21,5 @@ void nccl_conf_read(const char *path, enum layer layer, struct settings *setting
 /* NCCL cuts names and values after this many bytes. */
 #define NCCL_CONF_MAX_FIELD 1023
 
-/* The same for bytes in memory. The path only goes into the sources. */
-void nccl_conf_parse(const char *path, const char *bytes, size_t size, enum layer layer,
-		     struct settings *settings);
-
 /* How many GPUs a node must have for every channel of an NCCL_GRAPH_FILE. 0 for none or NULL. */
 int nccl_graph_gpus(const char *xml);

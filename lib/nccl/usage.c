@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nccl/usage.h"
 
-#include "nccl/filter.h"
-
 static bool is_word(const char *value, const char *word)
 {
 	return value && strcasecmp(value, word) == 0;

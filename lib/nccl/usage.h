@@ -2,10 +2,8 @@
 /* What NCCL will use on a node, given its variables. This is the only place that works it out. */
 #pragma once
 
-#include "model/choice.h"
-#include "model/inventory.h"
-#include "model/policy.h"
-#include "nccl/winner.h"
+#include "nccl/filter.h"
+#include "nccl/node.h"
 
 /* The table of a port may have no entry at either index. */
 struct used_port {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "nccl/winner.h"
-
-#include <string.h>
-
+/* Who wins a variable. This is the only place that decides it. */
+#include "nccl/node.h"
 #include "util/index.h"
 
 bool setting_narrows(const struct setting *setting)

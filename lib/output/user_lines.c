@@ -2,7 +2,7 @@
 #include "output/user_lines.h"
 
 #include "decide/compare.h"
-#include "decide/roles.h"
+#include "decide/rails/rails.h"
 #include "output/step_json.h"
 #include "util/hostlist.h"
 

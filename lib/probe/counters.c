@@ -32,12 +32,6 @@ static const struct {
 	{ "counters/port_xmit_data", NULL, 4 }, /* mlx5, and all InfiniBand */
 };
 
-/* What comes before and after a priority's number in "ethtool -S". */
-static const char *const priority_names[][2] = {
-	{ "tx_prio", "_bytes" }, /* mlx5 */
-	{ "tx_bytes_pri", "" },	 /* bnxt_en */
-};
-
 struct statistics {
 	size_t count;
 	const char *names;
@@ -127,14 +121,13 @@ static uint64_t statistic(struct statistics statistics, const char *name)
 	return UNKNOWN_COUNT;
 }
 
+/* As mlx5 and bnxt_en name it in "ethtool -S". */
 static uint64_t priority_statistic(struct statistics statistics, int priority)
 {
-	uint64_t count = UNKNOWN_COUNT;
+	uint64_t count = statistic(statistics, fmt("tx_prio%d_bytes", priority));
 
-	for (size_t i = 0; i < COUNT(priority_names) && count == UNKNOWN_COUNT; i++)
-		count = statistic(statistics, fmt("%s%d%s", priority_names[i][0], priority,
-						  priority_names[i][1]));
-	return count;
+	return count != UNKNOWN_COUNT ? count :
+					statistic(statistics, fmt("tx_bytes_pri%d", priority));
 }
 
 static struct strings cards_of(const char *root, const struct port *port)

@@ -50,24 +50,6 @@ static int read_value(const char *folder, const char *file, char value[LONGEST_V
 	return error;
 }
 
-static enum link_state port_state_in(const char *value)
-{
-	long state = strtol(value, NULL, 10);
-
-	if (state == IBV_PORT_NOP)
-		return LINK_STATE_UNKNOWN;
-	return state >= IBV_PORT_ACTIVE ? LINK_STATE_UP : LINK_STATE_DOWN;
-}
-
-/* A driver that keeps no operational state says "unknown" while it works. */
-static enum link_state interface_state_in(const char *value)
-{
-	if (!*value)
-		return LINK_STATE_UNKNOWN;
-	return text_after(value, "up") || text_after(value, "unknown") ? LINK_STATE_UP :
-									 LINK_STATE_DOWN;
-}
-
 /*
  * A RoCE port is up while its interface is. On some cards the port's own state would wait for the
  * kernel's network lock, as an interface's "carrier" does, and "operstate" does not.
@@ -80,11 +62,19 @@ static enum link_state read_state(const struct link_files *files)
 
 	if (!files->infiniband && files->interface_folder) {
 		read_value(files->interface_folder, "operstate", value);
-		state = interface_state_in(value);
+		/* A driver that keeps no operational state says "unknown" while it works. */
+		if (text_after(value, "up") || text_after(value, "unknown"))
+			state = LINK_STATE_UP;
+		else if (*value)
+			state = LINK_STATE_DOWN;
 	}
 	if (files->port_folder && state != LINK_STATE_UP) {
 		read_value(folder, "state", value);
-		state = port_state_in(value);
+
+		long number = strtol(value, NULL, 10);
+		state = number == IBV_PORT_NOP	  ? LINK_STATE_UNKNOWN :
+			number >= IBV_PORT_ACTIVE ? LINK_STATE_UP :
+						    LINK_STATE_DOWN;
 	}
 	if (!folder || state == LINK_STATE_DOWN || (files->infiniband && state == LINK_STATE_UP))
 		return state;

@@ -56,19 +56,12 @@ static void find_links(struct node_network *network, struct router *router)
 		if (number == network->links.n)
 			PUSH(network->links, (struct kernel_link){ .index = held->holder });
 		PUSH(network->links.at[number].held, held);
+		network->links.at[number].routable |= address_routable(held->address);
 	}
 	SORT(network->links, by_index);
 	EACH(index, defaults)
 		EACH(link, network->links)
 			link->interface.default_route |= link->index == *index;
-}
-
-static bool is_routable(const struct kernel_link *link)
-{
-	EACH(held, link->held)
-		if (address_routable((*held)->address))
-			return true;
-	return false;
 }
 
 /* A node may run thousands of containers. Theirs are the newest interfaces, and go first. */
@@ -87,7 +80,7 @@ static void thin_out(struct node_network *network, struct router *router)
 	}
 	for (int routable = 1; routable >= 0; routable--)
 		EACH(link, network->links)
-			if (room && !link->wanted && is_routable(link) == routable) {
+			if (room && !link->wanted && link->routable == routable) {
 				link->wanted = true;
 				room--;
 			}

@@ -23,6 +23,7 @@ struct held_address {
 struct kernel_link {
 	int index;
 	VEC(const struct held_address *) held;
+	bool routable;		    /* one of those is */
 	bool wanted;		    /* it is worth a closer look */
 	bool from_rule;		    /* a routing rule selects a table by one of its addresses */
 	struct interface interface; /* without its speed */

@@ -21,9 +21,6 @@ struct verbs_settings {
 struct verbs_settings verbs_settings_of(const struct port *port, const struct nccl_usage *usage,
 					struct variables variables);
 
-struct verbs_port;
-struct verbs_qp;
-
 /* On the device that the probe opened, with a buffer for messages up to this size. May be NULL. */
 struct verbs_port *verbs_port_open(struct verbs_settings settings, size_t largest_message,
 				   const char **error);

@@ -84,8 +84,8 @@ static void run_nccl_conf(const char *text, size_t size)
 {
 	struct settings settings = { 0 };
 
-	nccl_conf_parse("nccl.conf", text, size, size % 2 ? LAYER_SYSTEM_FILE : LAYER_USER_FILE,
-			&settings);
+	nccl_conf_read(as_file(text, size), size % 2 ? LAYER_SYSTEM_FILE : LAYER_USER_FILE,
+		       &settings);
 	plan_example(size / 2, &usual_policy, settings);
 }
 

@@ -50,7 +50,7 @@ static struct tested_node node_from(const char *row, enum link_layer link_layer)
 	for (int rail = 0; row[rail]; rail++) {
 		PUSH(offer->ports, (struct offered_port){ .link_layer = link_layer });
 		if (row[rail] != ABSENT)
-			PUSH(node.ports, (struct tested_port){ rail, rail, 0 });
+			PUSH(node.ports, (struct tested_port){ rail, rail, .gid_index = 0 });
 	}
 	return node;
 }
@@ -150,12 +150,12 @@ static struct run shake(const char *picture)
 static char *marks_of(const struct run *run, size_t node)
 {
 	char *marks = text_copy(run->picture.at[node]);
-	const struct port_proof *proof = run->proof.nodes[node].ports;
 
 	EACH(port, run->nodes.at[node].ports) {
+		const struct port_proof *proof = &port->proof;
+
 		marks[port->rail] = (proof->cause ? "*+-" : "_+-")[proof->works];
 		ck_assert(proof->works != EVIDENCE_NO || proof->cause);
-		proof++;
 	}
 	return marks;
 }
@@ -172,17 +172,21 @@ static const char *summary(const struct run *run)
 		PUSH(notes, "nothing passed");
 	if (run->proof.rails_connected)
 		PUSH(notes, run->proof.rails_connected == EVIDENCE_YES ? "connected" : "isolated");
-	for (size_t rail = 0; rail < run->proof.rail_broken.n; rail++) {
-		if (run->proof.rail_broken.at[rail])
-			PUSH(notes, fmt("rail %zu broken", rail));
-		if (run->proof.rail_apart.at[rail])
-			PUSH(notes, fmt("rail %zu apart", rail));
-	}
+	struct strings rails = { 0 };
+	EACH(node, run->nodes)
+		EACH(port, node->ports) {
+			if (port->proof.broken)
+				strings_add_once(&rails, fmt("rail %d broken", port->rail));
+			if (port->proof.apart)
+				strings_add_once(&rails, fmt("rail %d apart", port->rail));
+		}
+	strings_sort(&rails);
+	strings_append(&notes, rails);
 	if (run->proof.islands > 1) {
 		char *islands = NEW_N(char, run->nodes.n + 1);
 
 		for (size_t node = 0; node < run->nodes.n; node++)
-			islands[node] = "0123456789_"[MIN(run->proof.nodes[node].island, 10)];
+			islands[node] = "0123456789_"[MIN(run->nodes.at[node].island, 10)];
 		PUSH(notes, fmt("islands %s", islands));
 	}
 	return fmt("%s: %s", strings_join(rows, "|"), strings_join(notes, ", "));
@@ -316,10 +320,10 @@ TEST_LOOP(scattered_islands_are_told_apart, BATCHES)
 	struct run run = shake_with(picture, LINK_INFINIBAND, true);
 	size_t unplaced = 0;
 	for (size_t node = 0; node < picture.n; node++)
-		if (run.proof.nodes[node].island == NO_ISLAND)
+		if (run.nodes.at[node].island == NO_ISLAND)
 			unplaced++;
 		else
-			ck_assert_uint_eq(run.proof.nodes[node].island, *picture.at[node] == 'b');
+			ck_assert_uint_eq(run.nodes.at[node].island, *picture.at[node] == 'b');
 	ck_assert_uint_eq(run.proof.islands, 2);
 	/* A lone node may use up its few peers in the wrong island. */
 	ck_assert_uint_le(unplaced, 1);

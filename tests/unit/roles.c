@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which ports are rails on the kinds of machine that people buy, and which are for something else.
  */
-#include "decide/roles.h"
+#include "decide/rails/rails.h"
 
 #include "decide/offer.h"
 #include "tests/unit/cluster.h"

@@ -2,7 +2,7 @@
 /* What NCCL would use on a node, and the traffic that a check sends over it. */
 #pragma once
 
-#include "nccl/winner.h"
+#include "nccl/node.h"
 #include "probe/verbs.h"
 
 /* One node's end of a rail: an RDMA port, or an interface for TCP. */

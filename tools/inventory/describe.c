@@ -2,7 +2,7 @@
 /* An inventory with what follows from it: each port's role, and its distance to each GPU. */
 #include <inttypes.h>
 
-#include "decide/roles.h"
+#include "decide/rails/rails.h"
 #include "probe/probe.h"
 #include "tools/inventory/inventory.h"
 #include "util/table.h"

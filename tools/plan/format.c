@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A plan, written for people, programs and shells. */
 #include "decide/compare.h"
-#include "decide/roles.h"
+#include "decide/rails/rails.h"
 #include "output/step_json.h"
 #include "tools/plan/plan.h"
 #include "util/hostlist.h"

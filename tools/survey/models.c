@@ -4,7 +4,6 @@
  * that model with something wrong, unless both are complete and it is not rare.
  */
 #include "decide/rails/rails.h"
-#include "decide/roles.h"
 #include "tools/survey/survey.h"
 
 #define RARE 10 /* a build with less than this fraction of the other's nodes */

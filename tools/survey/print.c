@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A survey as text and as JSON. */
-#include "decide/roles.h"
+#include "decide/rails/rails.h"
 #include "tools/survey/survey.h"
 #include "util/hostlist.h"
 #include "util/table.h"

@@ -132,16 +132,6 @@ static const char *label_of(const struct key *key)
 					  labels[key->grouping];
 }
 
-static bool is_ipoib(const struct offered_interface *interface)
-{
-	return interface->hardware && text_after(interface->name, "ib");
-}
-
-static int speed_of(const struct offered_interface *interface)
-{
-	return !interface->speed && is_ipoib(interface) ? LEAST_IPOIB_SPEED : interface->speed;
-}
-
 static void sum_up(struct network *network, size_t nodes)
 {
 	size_t slurm = 0;
@@ -156,9 +146,12 @@ static void sum_up(struct network *network, size_t nodes)
 			network->absent++;
 			continue;
 		}
+
+		bool ipoib = interface->hardware && text_after(interface->name, "ib");
+		int speed = ipoib && !interface->speed ? LEAST_IPOIB_SPEED : interface->speed;
 		network->preference = MAX(network->preference, interface->preference);
-		network->speed = MIN(network->speed, speed_of(interface));
-		network->ipoib &= is_ipoib(interface);
+		network->speed = MIN(network->speed, speed);
+		network->ipoib &= ipoib;
 		network->hardware &= interface->hardware;
 		network->further |= interface->further;
 		network->has_ipv4 |= interface->has_ipv4;

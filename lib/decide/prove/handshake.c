@@ -2,7 +2,7 @@
 /* Turns each pass's tests into questions, and the answers into the tests' results. */
 #include "decide/prove/port_tests.h"
 
-static void add_port(struct handshake *handshake, size_t node, const struct tested_port *port)
+static void add_port(struct handshake *handshake, size_t node, struct tested_port *port)
 {
 	const struct offer *offer = handshake->nodes.at[node].offer;
 

@@ -10,22 +10,6 @@
 
 #define NO_ISLAND SIZE_MAX
 
-struct tested_port {
-	size_t offered; /* its index in the offer's ports */
-	int rail;	/* from 0. Ports with the same number should reach each other. */
-	int gid_index;	/* or NO_GID */
-};
-
-/* Nodes may have different numbers of ports, and may lack a rail, but have none twice. */
-struct tested_node {
-	const struct offer *offer;
-	VEC(struct tested_port) ports;
-};
-
-struct tested_nodes {
-	VEC(struct tested_node);
-};
-
 /*
  * Yes: it carried a write, and is joined to the rest of its rail (or of its island).
  * No: it failed more than once against proven ports, or its own device refused the test.
@@ -35,31 +19,39 @@ struct tested_nodes {
 struct port_proof {
 	enum evidence works;
 	const char *cause; /* it names no node, so that equal causes can be told as one */
+
+	/*
+	 * Other rails work, but its own passes nowhere or falls into equal parts, so it cannot be
+	 * used although none of its ports is to blame.
+	 */
+	bool broken;
+	bool apart; /* two thirds of the working rails reach each other, and not its own */
 };
 
-struct node_proof {
-	struct port_proof *ports; /* one for each tested port, in the same order */
-	size_t island;		  /* 0 is the largest; NO_ISLAND if none of its writes passed */
+struct tested_port {
+	size_t offered; /* its index in the offer's ports */
+	int rail;	/* from 0. Ports with the same number should reach each other. */
+	int gid_index;	/* or NO_GID */
+	struct port_proof proof;
+};
+
+/* Nodes may have different numbers of ports, and may lack a rail, but have none twice. */
+struct tested_node {
+	const struct offer *offer;
+	VEC(struct tested_port) ports;
+	size_t island; /* 0 is the largest; NO_ISLAND if none of its writes passed */
+};
+
+struct tested_nodes {
+	VEC(struct tested_node);
 };
 
 /* If nothing passed, the test itself may be wrong, and so all else is unknown. */
 struct proof {
 	bool anything_passed;
-	struct node_proof *nodes;
 	enum evidence rails_connected; /* whether the working rails all reach each other */
 	size_t islands;		       /* sets of two or more nodes that reach no other node */
-
-	/*
-	 * By rail number. Other rails work, but this one passes nowhere or falls into equal parts,
-	 * so it cannot be used although none of its ports is to blame.
-	 */
-	VEC(bool) rail_broken;
-
-	/* By rail number. Two thirds of the working rails reach each other, and not this one. */
-	VEC(bool) rail_apart;
 };
-
-struct handshake;
 
 /*
  * The nodes must last until the handshake is closed. Neighbours in the list meet first. The pkey is
@@ -76,5 +68,5 @@ struct handshake_question handshake_question(const struct handshake *handshake, 
 void handshake_answer(struct handshake *handshake, size_t node,
 		      const struct handshake_answer *answer);
 
-/* Once, when it is done. */
+/* Once, when it is done. It fills in each port's proof and each node's island too. */
 struct proof handshake_close(struct handshake *handshake);

@@ -15,7 +15,7 @@ struct far_peers {
 
 struct test_port {
 	size_t node;
-	const struct tested_port *tested;
+	struct tested_port *tested;
 	bool untestable;	   /* it made no queue pair, or its driver hangs */
 	struct qp_result unopened; /* why it made none */
 	struct qp_result failure;  /* its last one in a retest */

@@ -33,7 +33,7 @@ static void find_islands(const struct handshake *record, struct proof *proof)
 		if (group_has_passed(&blame, group))
 			island = !group || blame_apart(&blame, group, 0) ? proof->islands++ : 0;
 		EACH(node, blame.groups.at[group].ends)
-			proof->nodes[*node].island = island;
+			record->nodes.at[*node].island = island;
 	}
 	proof->anything_passed = proof->islands > 0;
 }
@@ -102,12 +102,13 @@ static void judge_rail(const struct handshake *record, const struct tested_rail 
 	bool broken = proof->islands == 1 && is_broken(record, rail);
 	bool refusals_count = proof->islands == 1 && !all_refused(record, rail);
 
-	proof->rail_broken.at[rail - record->rails.at] = broken;
+	EACH(port, rail->all)
+		record->ports.at[*port].tested->proof.broken = broken;
 	EACH(group, rail->rivals)
 		by_group[*group] =
 			judge_group(&record->blame, *group, rail->proven, proof->islands);
 	EACH(port, rail->ports) {
-		struct port_proof *own = &proof->nodes->ports[*port];
+		struct port_proof *own = &record->ports.at[*port].tested->proof;
 		const char *cause = record->ports.at[*port].failure.cause;
 		bool passed = port_has_passed(record, *port);
 
@@ -125,16 +126,18 @@ static void judge_rail(const struct handshake *record, const struct tested_rail 
  * That a device made no queue pair counts only if another one on its node has worked. A port that
  * failed, and whose later test came to no end, stays in doubt.
  */
-static void judge_untestable(const struct handshake *record, struct proof *proof)
+static void judge_untestable(const struct handshake *record)
 {
 	EACH(port, record->ports) {
-		struct port_proof *own = &proof->nodes->ports[port - record->ports.at];
+		struct port_proof *own = &port->tested->proof;
 
 		if (port->untestable && own->works == EVIDENCE_UNKNOWN)
 			own->cause = port->failure.cause;
 		if (port->unopened.cause && own->works == EVIDENCE_UNKNOWN &&
-		    proof->nodes[port->node].island != NO_ISLAND)
-			*own = (struct port_proof){ port->unopened.worked, port->unopened.cause };
+		    record->nodes.at[port->node].island != NO_ISLAND) {
+			own->works = port->unopened.worked;
+			own->cause = port->unopened.cause;
+		}
 	}
 }
 
@@ -166,31 +169,24 @@ static void judge_crossings(const struct handshake *record, struct proof *proof)
 		apart_from_widest[a] |= b == widest;
 		apart_from_widest[b] |= a == widest;
 	}
-	EACH(rail, record->rails)
-		proof->rail_apart.at[rail - record->rails.at] = rail->proven != NO_GROUP &&
-								apart_from_widest[rail->proven] &&
-								rails_in[widest] * 3 >= working * 2;
+	EACH(port, record->ports) {
+		size_t proven = record->rails.at[port->tested->rail].proven;
+
+		port->tested->proof.apart = proven != NO_GROUP && apart_from_widest[proven] &&
+					    rails_in[widest] * 3 >= working * 2;
+	}
 }
 
 struct proof handshake_close(struct handshake *handshake)
 {
-	size_t rails = handshake->rails.n;
-	struct proof proof = { .nodes = NEW_N(struct node_proof, handshake->nodes.n),
-			       .rail_broken = { vec_of(rails, sizeof(bool)), rails },
-			       .rail_apart = { vec_of(rails, sizeof(bool)), rails } };
-	struct port_proof *ports = NEW_N(struct port_proof, handshake->ports.n);
+	struct proof proof = { 0 };
 	struct arena *outer = mem_use(&handshake->pass);
 	enum evidence *by_group = NEW_N(enum evidence, handshake->blame.groups.n);
 
-	/* The nodes' proofs lie in a row, so a port's number indexes the first node's. */
-	for (size_t node = 0; node < handshake->nodes.n; node++) {
-		proof.nodes[node].ports = ports;
-		ports += handshake->nodes.at[node].ports.n;
-	}
 	find_islands(handshake, &proof);
 	EACH(rail, handshake->rails)
 		judge_rail(handshake, rail, &proof, by_group);
-	judge_untestable(handshake, &proof);
+	judge_untestable(handshake);
 	judge_crossings(handshake, &proof);
 	mem_use(outer);
 	mem_free(&handshake->pass);

@@ -45,7 +45,7 @@ void assess(struct rail_table *table)
 	table->isolated = !table->mesh && are_isolated(table);
 	EACH(node, table->nodes) {
 		EACH(port, node->ports) {
-			bool dead = port->proof.works == EVIDENCE_NO || port->broken;
+			bool dead = port->proof.works == EVIDENCE_NO || port->proof.broken;
 
 			port->fault = dead && !port->path_fault ? FAULT_DEAD : port->path_fault;
 		}

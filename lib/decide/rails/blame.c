@@ -102,17 +102,17 @@ static const char *why_no_ports(const struct rail_table *table, const struct ste
 
 static struct findings blame_islands(const struct rail_table *table, struct finding like)
 {
-	const struct node_proof *proofs = table->traffic.proof.nodes;
+	const struct tested_node *tested = table->traffic.tested.at;
 	struct strings mainland = { 0 };
 	struct findings blames = { 0 };
 
 	EACH(node, table->nodes)
-		if (!proofs[node->number].island)
+		if (!tested[node->number].island)
 			PUSH(mainland, node->offer->node);
 
 	const char *fact = fmt("the rails pass no RDMA traffic to %s", hostlist_brief(mainland));
 	EACH(node, table->nodes) {
-		size_t island = proofs[node->number].island;
+		size_t island = tested[node->number].island;
 
 		if (island && (island != NO_ISLAND || !node->working))
 			PUSH(blames, blame_node(node, like, fact));

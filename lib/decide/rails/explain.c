@@ -144,52 +144,28 @@ static struct findings audit_lists(const struct rail_table *table)
 	return findings;
 }
 
-/* What a node's chosen ports have in common. */
-struct summary {
-	const struct offered_port *smallest_mtu;
-	int lowest_rate;
-	int highest_rate;
-	struct strings classes;
-	struct strings subnets; /* only if the rails are crossed */
-};
-
-static struct summary summary_of(const struct rail_table *table, const struct step_node *node)
-{
-	struct summary summary = { .lowest_rate = INT32_MAX };
-
-	EACH(port, node->ports) {
-		const struct offered_port *offered = port->offered;
-
-		if (!port->kept)
-			continue;
-		if (!summary.smallest_mtu || offered->mtu < summary.smallest_mtu->mtu)
-			summary.smallest_mtu = offered;
-		if (offered->rate)
-			summary.lowest_rate = MIN(summary.lowest_rate, offered->rate);
-		summary.highest_rate = MAX(summary.highest_rate, offered->rate);
-		strings_add_once(&summary.classes, offered->forced_class == NO_CLASS ?
-							   "none" :
-							   fmt("%d", offered->forced_class));
-		if (port->gid && table->crossed)
-			PUSH(summary.subnets, address_cidr(port->gid->subnet));
-	}
-	return summary;
-}
-
 /* A node whose rails are all slower is of another model. One with some at full rate is not. */
-static void report_slow_rails(const struct rail_table *table, const struct summary *summaries,
-			      struct findings *findings)
+static void report_slow_rails(const struct rail_table *table, struct findings *findings)
 {
+	int *highest = NEW_N(int, table->nodes.n);
 	int slowest = INT32_MAX;
 	int fastest = 0;
 
 	EACH(node, table->nodes) {
-		slowest = MIN(slowest, summaries[node->number].lowest_rate);
-		if (summaries[node->number].highest_rate)
-			fastest = MAX(fastest, summaries[node->number].lowest_rate);
+		int lowest = INT32_MAX;
+
+		EACH(port, node->ports)
+			if (port->kept && port->offered->rate) {
+				lowest = MIN(lowest, port->offered->rate);
+				highest[node->number] =
+					MAX(highest[node->number], port->offered->rate);
+			}
+		slowest = MIN(slowest, lowest);
+		if (highest[node->number])
+			fastest = MAX(fastest, lowest);
 	}
 	EACH(node, table->nodes) {
-		int full = MIN(summaries[node->number].highest_rate, fastest);
+		int full = MIN(highest[node->number], fastest);
 		struct strings slow = { 0 };
 
 		EACH(port, node->ports)
@@ -206,7 +182,6 @@ static void report_slow_rails(const struct rail_table *table, const struct summa
 /* Where the chosen ports are set up differently on a minority of the nodes. */
 static void compare_rails(const struct rail_table *table, struct findings *findings)
 {
-	struct summary *summaries = NEW_N(struct summary, table->nodes.n);
 	struct votes mtus = { 0 };
 	struct votes drivers = { 0 };
 	struct votes classes = { 0 };
@@ -214,14 +189,27 @@ static void compare_rails(const struct rail_table *table, struct findings *findi
 
 	EACH(node, table->nodes) {
 		const char *name = node->offer->node;
-		struct summary summary = summaries[node->number] = summary_of(table, node);
+		const struct offered_port *smallest = NULL; /* by its MTU */
+		struct strings forced = { 0 };
+		struct strings subnets = { 0 };
 
-		if (summary.smallest_mtu->mtu)
-			PUSH(mtus, (struct vote){ name, fmt("%d", summary.smallest_mtu->mtu) });
-		PUSH(drivers, (struct vote){ name, summary.smallest_mtu->driver });
-		PUSH(classes, (struct vote){ name, strings_join(summary.classes, " or ") });
-		if (summary.subnets.n)
-			PUSH(orders, (struct vote){ name, strings_join(summary.subnets, ",") });
+		EACH(port, node->ports) {
+			int class = port->offered->forced_class;
+
+			if (!port->kept)
+				continue;
+			if (!smallest || port->offered->mtu < smallest->mtu)
+				smallest = port->offered;
+			strings_add_once(&forced, class == NO_CLASS ? "none" : fmt("%d", class));
+			if (port->gid && table->crossed)
+				PUSH(subnets, address_cidr(port->gid->subnet));
+		}
+		if (smallest->mtu)
+			PUSH(mtus, (struct vote){ name, fmt("%d", smallest->mtu) });
+		PUSH(drivers, (struct vote){ name, smallest->driver });
+		PUSH(classes, (struct vote){ name, strings_join(forced, " or ") });
+		if (subnets.n)
+			PUSH(orders, (struct vote){ name, strings_join(subnets, ",") });
 	}
 	report_minority(mtus, "the rails' RDMA MTU", FINDING_MTU_MISMATCH,
 			"large messages may be slow or lost", findings);
@@ -234,7 +222,6 @@ static void compare_rails(const struct rail_table *table, struct findings *findi
 		orders, "the rails' PCI order", FINDING_RAILS_CROSSED,
 		"NCCL 2.30.7 and later will pair them by subnet, and older releases will hang",
 		findings);
-	report_slow_rails(table, summaries, findings);
 }
 
 /* No variable of snccl's can take a rail off a user's list. */
@@ -263,6 +250,7 @@ static struct findings explain_chosen(const struct rail_table *table)
 	explain_failed_writes(table, &findings);
 	explain_doubts(table, &findings);
 	compare_rails(table, &findings);
+	report_slow_rails(table, &findings);
 	return findings;
 }
 

@@ -132,7 +132,7 @@ static struct verdict why_not_admitted(const struct step_node *node, const struc
 		[EXCLUDED_AS_NVSWITCH] = "it leads only to this board's NVSwitches",
 	};
 
-	if (port->apart)
+	if (port->proof.apart)
 		return as(ROLE_STORAGE, "its fabric is not the rails'");
 	if (node->by_list && !port->offered->listed)
 		return as(ROLE_EXCLUDED, "NCCL_IB_HCA leaves it out");

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first stage, on the node: each port's place, and what the node alone can tell about it. */
 #include "decide/offer.h"
-#include "nccl/filter.h"
 
 #define NVIDIA 0x10de
 #define FIRST_BLACKWELL 0x2900 /* PCI device ID */
@@ -51,24 +50,6 @@ static bool has_address(const struct port *port, struct address within)
 	return false;
 }
 
-static bool policy_names(const struct policy *policy, const struct port *port)
-{
-	return (!policy->hcas.n || matches_port(policy->hcas, port)) &&
-	       !matches_port(policy->exclude_hcas, port);
-}
-
-/* A port with no address at all may be a rail that has lost it. */
-static bool off_network(const struct policy *policy, const struct port *port)
-{
-	return has_address(port, (struct address){ 0 }) && !has_address(port, policy->rdma_network);
-}
-
-static bool fabric_admits(enum fabric fabric, const struct port *port)
-{
-	return fabric == FABRIC_AUTO ||
-	       (fabric == FABRIC_IB) == (port->link_layer == LINK_INFINIBAND);
-}
-
 /* A switchdev representor has no GID to send from. A multi-plane card has dozens, most down. */
 static bool can_carry_data(const struct port *port)
 {
@@ -112,14 +93,20 @@ static bool leads_to_nvswitches(const struct inventory *inventory, const struct 
 static enum exclusion exclusion_of(const struct offer_input *input, const struct filter *filter,
 				   enum fabric fabric, const struct port *port)
 {
+	const struct policy *policy = input->policy;
+
 	if (!filter_admits(filter, port->device, port->number) ||
-	    !policy_names(input->policy, port))
+	    (policy->hcas.n && !matches_port(policy->hcas, port)) ||
+	    matches_port(policy->exclude_hcas, port))
 		return EXCLUDED_BY_NAME;
-	if (!is_named(input->policy, port) && leads_to_nvswitches(input->inventory, port))
+	if (!is_named(policy, port) && leads_to_nvswitches(input->inventory, port))
 		return EXCLUDED_AS_NVSWITCH;
-	if (off_network(input->policy, port))
+	/* A port with no address at all may be a rail that has lost it. */
+	if (has_address(port, (struct address){ 0 }) && !has_address(port, policy->rdma_network))
 		return EXCLUDED_BY_NETWORK;
-	return fabric_admits(fabric, port) ? NOT_EXCLUDED : EXCLUDED_BY_FABRIC;
+	if (fabric != FABRIC_AUTO && (fabric == FABRIC_IB) != (port->link_layer == LINK_INFINIBAND))
+		return EXCLUDED_BY_FABRIC;
+	return NOT_EXCLUDED;
 }
 
 static const char *card_of(const struct port *port)

@@ -59,7 +59,8 @@ struct tested_nodes ports_to_test(const struct rail_table *table)
 				rail = (int)counter_add_subnet(&cables, node, port->gid->address);
 			PUSH(own.ports,
 			     (struct tested_port){ port->offered - node->offer->ports.at, rail,
-						   port->gid ? port->gid->index : NO_GID });
+						   .gid_index =
+							   port->gid ? port->gid->index : NO_GID });
 		}
 		PUSH(tested, own);
 	}
@@ -68,20 +69,13 @@ struct tested_nodes ports_to_test(const struct rail_table *table)
 
 void take_traffic(struct rail_table *table, struct traffic traffic)
 {
-	const struct proof *proof = &traffic.proof;
-
 	table->traffic = traffic;
-	EACH(own, traffic.tested) {
-		const struct step_node *node = &table->nodes.at[own - traffic.tested.at];
-
+	EACH(own, traffic.tested)
 		EACH(tested, own->ports) {
-			struct step_port *port =
-				row_of(node, &own->offer->ports.at[tested->offered]);
+			const struct step_node *node = &table->nodes.at[own - traffic.tested.at];
 
-			port->proof = proof->nodes[node->number].ports[tested - own->ports.at];
-			table->reached_nobody |= port->proof.cause && !proof->anything_passed;
-			port->apart = proof->rail_apart.at[tested->rail];
-			port->broken = proof->rail_broken.at[tested->rail];
+			row_of(node, &own->offer->ports.at[tested->offered])->proof = tested->proof;
+			table->reached_nobody |=
+				tested->proof.cause && !traffic.proof.anything_passed;
 		}
-	}
 }

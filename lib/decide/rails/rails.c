@@ -68,7 +68,7 @@ static bool reject_storage(const struct rail_table *table)
 
 	EACH(node, table->nodes)
 		EACH(port, node->ports)
-			if (port->apart && !node->by_list && !port->offered->named &&
+			if (port->proof.apart && !node->by_list && !port->offered->named &&
 			    !storage[port->rail]) {
 				storage[port->rail] = true;
 				doubted += port->verdict.doubtful;

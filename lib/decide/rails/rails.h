@@ -6,8 +6,6 @@
 #include "model/question.h"
 #include "model/role.h"
 
-struct rails;
-
 struct rails_decision {
 	struct choice *choices; /* one for each voter */
 	struct step_roles roles;
@@ -27,6 +25,18 @@ void rails_answer(struct rails *rails, size_t voter, const struct answer *answer
 enum transport rails_transport(const struct rails *rails);
 
 struct rails_decision rails_close(const struct rails *rails);
+
+/* roles.c: as far as one node can tell by itself. */
+struct node_roles roles_alone(const struct offer *offer);
+
+/* "compute", "front-end", "storage", "management", "unused" or "excluded". */
+const char *role_name(enum port_role role);
+
+/* A table of each port's role, reason and fate, with one row for all nodes where they are alike. */
+void roles_explain(struct step_roles roles, const char *indent, FILE *out);
+
+/* An error if the node by itself has fewer rails than expect-rails, whichever user asks. */
+struct findings roles_short_alone(const struct offer *offer);
 
 /* ports.c: the GPUs that are at most this far from the port, as a bit for each. */
 uint64_t gpus_within(const struct offered_port *port, enum distance distance);

@@ -50,7 +50,7 @@ static enum rails_outcome outcome_of(const struct rail_table *table)
 		return RAILS_NOT_WANTED;
 	if (tally.without_provider == nodes)
 		return RAILS_NO_PROVIDER;
-	if (proof->nodes && table->by_list == nodes &&
+	if (table->traffic.tested.n && table->by_list == nodes &&
 	    (proof->islands > 1 || tally.with_rails < nodes))
 		return RAILS_LIST_FAILS;
 	if (proof->islands > 1)

@@ -66,8 +66,6 @@ struct step_port {
 	enum port_fault path_fault; /* the node's own, or one of address or route */
 	/* prove */
 	struct port_proof proof;
-	bool broken; /* its rail failed as a whole */
-	bool apart;  /* its rail works, but not with the fabric that most rails share */
 	/* assess */
 	enum port_fault fault;
 	/* select */
@@ -96,7 +94,7 @@ struct step_node {
 	bool peerless;		/* none works, but only for want of a port to talk to */
 };
 
-/* What the handshake is asked to test, and what it showed. Without a proof, none was run. */
+/* What the handshake is asked to test, and what it showed. Without nodes, none was run. */
 struct traffic {
 	int pkey; /* a partition that works where the key at index 0 does not; else 0 */
 	struct tested_nodes tested;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Spells a node's choice as variables and facts. It sets nothing that NCCL gets right by itself. */
 #include "decide/variables/variables.h"
-#include "nccl/filter.h"
 
 struct detection {
 	const struct node *node;

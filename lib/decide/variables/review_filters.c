@@ -2,7 +2,6 @@
 /* Judges a user's or a site's NCCL_IB_HCA and NCCL_SOCKET_IFNAME against what the node has. */
 
 #include "decide/variables/variables.h"
-#include "nccl/filter.h"
 
 struct device {
 	const char *name;

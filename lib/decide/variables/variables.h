@@ -4,7 +4,6 @@
 
 #include "decide/offer.h"
 #include "model/review.h"
-#include "nccl/node.h"
 
 /* The variables that outrank detection. */
 struct overrides node_overrides(const struct node *node);

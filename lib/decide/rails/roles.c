@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decide/roles.h"
-
+/* The ports' roles, for people. */
 #include "decide/rails/stages.h"
 #include "util/hostlist.h"
 #include "util/index.h"
