@@ -2,8 +2,6 @@
 #include "nccl/conf.h"
 
 #include <fcntl.h>
-#include <stdint.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nccl/filter.h"
 
-#include <string.h>
-
 struct filter filter_parse(const char *text, size_t max_items)
 {
 	struct filter filter = { .negated = *text == '^' };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Looks names up, and words the advice. */
-#include <string.h>
-
 #include "nccl/variable_table.h"
 
 /* The prefixes whose names we judge. Only of NCCL's own do we know nearly every name. */

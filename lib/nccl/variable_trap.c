@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Values that are read as written, and still seldom do what was wanted. */
 #include <fnmatch.h>
-#include <string.h>
 
 #include "nccl/filter.h"
 #include "nccl/variable_table.h"

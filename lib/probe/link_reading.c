@@ -81,14 +81,6 @@ static enum link_state read_state(const struct link_files *files)
 	return access(folder, F_OK) && errno == ENOENT ? LINK_STATE_GONE : state;
 }
 
-/* NULL if the link has no such counter. */
-static const char *folder_of(const struct link_files *files, enum link_counter counter)
-{
-	if (counter == COUNTER_CRC_ERRORS && (files->infiniband || !files->port_folder))
-		return NULL;
-	return counter_rules[counter].of_interface ? files->interface_folder : files->port_folder;
-}
-
 /* One firmware command serves all the narrow counters, and mlx5 logs each refusal of it. */
 static void give_up_narrow_counters(struct link_files *files)
 {
@@ -101,9 +93,11 @@ static void give_up_narrow_counters(struct link_files *files)
 static uint64_t read_count(struct link_files *files, enum link_counter counter)
 {
 	const struct counter_rule *rule = &counter_rules[counter];
-	const char *folder = folder_of(files, counter);
+	const char *folder = rule->of_interface ? files->interface_folder : files->port_folder;
 	char value[LONGEST_VALUE];
 
+	if (counter == COUNTER_CRC_ERRORS && (files->infiniband || !files->port_folder))
+		return UNKNOWN_COUNT;
 	while (folder && files->failed[counter] < COUNTER_FILES) {
 		const char *file = rule->files[files->failed[counter]];
 		int error = file ? read_value(folder, file, value) : ENOENT;

@@ -2,8 +2,6 @@
 /* What /proc tells a user of their own processes. */
 #pragma once
 
-#include <stdint.h>
-
 #include "util/text.h"
 
 /* A process that holds a GPU open. */

@@ -216,22 +216,16 @@ static bool set_up_qp(struct verbs_qp *qp, int depth, const char **error)
 	return modify(qp, init, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS, error);
 }
 
-/* Queue pair numbers are used again. A random start keeps late packets out of the next user's. */
-static int random_psn(void)
-{
-	uint32_t bits;
-
-	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) != sizeof(bits))
-		bits = (uint32_t)clock_ms();
-	return (int)(bits & PSN_MASK);
-}
-
 struct verbs_qp *verbs_qp_open(struct verbs_port *port, int depth, struct qp_address *address,
 			       const char **error)
 {
 	struct verbs_qp *qp = NEW(struct verbs_qp);
 
-	*qp = (struct verbs_qp){ .port = port, .psn = random_psn() };
+	qp->port = port;
+	/* Queue pair numbers are used again. A random start keeps out an earlier user's packets. */
+	if (getrandom(&qp->psn, sizeof(qp->psn), GRND_NONBLOCK) != sizeof(qp->psn))
+		qp->psn = (int)clock_ms();
+	qp->psn &= PSN_MASK;
 	if (!set_up_qp(qp, depth, error)) {
 		int code = errno;
 

@@ -104,6 +104,18 @@ TEST(a_port_that_hung_in_the_probe_is_not_asked_again)
 	ck_assert_uint_eq(since(reading()).rails.at[0].sent, UNKNOWN_COUNT);
 }
 
+TEST(an_interface_is_not_taken_for_one_whose_name_ends_alike)
+{
+	add_interface("eth0");
+	add_interface("eth1");
+	set_traffic("veth0=1;eth01=2;eth0=3;veth1=4");
+
+	struct counters counters = reading();
+	ck_assert_uint_eq(counters.interfaces[0].sent, 3);
+	ck_assert_uint_eq(counters.interfaces[0].received, 7);
+	ck_assert_uint_eq(counters.interfaces[1].sent, UNKNOWN_COUNT);
+}
+
 TEST(ipoib_counts_for_its_interface_and_not_as_rdma)
 {
 	add_port("hca0", "mlx5_core", LINK_INFINIBAND);

@@ -2,17 +2,6 @@
 /* Turns each pass's tests into questions, and the answers into the tests' results. */
 #include "decide/prove/port_tests.h"
 
-static void add_port(struct handshake *handshake, size_t node, struct tested_port *port)
-{
-	const struct offer *offer = handshake->nodes.at[node].offer;
-
-	while (handshake->rails.n <= (size_t)port->rail)
-		PUSH(handshake->rails, (struct tested_rail){ 0 });
-	PUSH(handshake->rails.at[port->rail].all, handshake->ports.n);
-	PUSH(handshake->ports, (struct test_port){ .node = node, .tested = port });
-	handshake->infiniband &= offer->ports.at[port->offered].link_layer == LINK_INFINIBAND;
-}
-
 struct handshake *handshake_open(struct tested_nodes nodes, bool test_between_rails, int pkey)
 {
 	struct handshake *handshake = NEW(struct handshake);
@@ -23,8 +12,16 @@ struct handshake *handshake_open(struct tested_nodes nodes, bool test_between_ra
 					 .pkey = pkey,
 					 .far_peers = NEW_N(struct far_peers, nodes.n) };
 	for (size_t node = 0; node < nodes.n; node++)
-		EACH(port, nodes.at[node].ports)
-			add_port(handshake, node, port);
+		EACH(port, nodes.at[node].ports) {
+			const struct offer *offer = nodes.at[node].offer;
+
+			while (handshake->rails.n <= (size_t)port->rail)
+				PUSH(handshake->rails, (struct tested_rail){ 0 });
+			PUSH(handshake->rails.at[port->rail].all, handshake->ports.n);
+			PUSH(handshake->ports, (struct test_port){ .node = node, .tested = port });
+			handshake->infiniband &=
+				offer->ports.at[port->offered].link_layer == LINK_INFINIBAND;
+		}
 	return handshake;
 }
 

@@ -4,29 +4,6 @@
 
 #include "decide/compare.h"
 
-#define LEFT_TO_NCCL "NCCL is left to choose its own ports"
-#define OVER_TCP "the whole step sends its data over TCP"
-
-/* Where no rails are chosen. The other outcomes are worth no word. */
-static const struct {
-	enum finding_code code;
-	const char *effect;
-} warnings[RAILS_LIST_FAILS + 1] = {
-	[RAILS_OF_A_PLUGIN] = { FINDING_FABRIC_MISSING,
-				"the net plugin of NCCL_NET may fail there" },
-	[RAILS_NO_PROVIDER] = { FINDING_PROVIDER_MISSING,
-				"NCCL is left to choose, and uses TCP unless the job brings one" },
-	[RAILS_UNMATCHED] = { FINDING_RAILS_UNMATCHED, LEFT_TO_NCCL },
-	[RAILS_UNANSWERED] = { FINDING_CARDS_SILENT, LEFT_TO_NCCL },
-	[RAILS_NONE_COMMON] = { FINDING_RAILS_UNMATCHED,
-				"no rail works on every node, so NCCL is left to choose" },
-	[RAILS_LACKING] = { FINDING_TCP_FALLBACK, OVER_TCP },
-	[RAILS_ISLANDS] = { FINDING_TCP_FALLBACK, OVER_TCP },
-	[RAILS_MESH_BROKEN] = { FINDING_TCP_FALLBACK, OVER_TCP },
-	[RAILS_LIST_FAILS] = { FINDING_RAIL_DROPPED,
-			       "NCCL_IB_HCA stays as it is, so NCCL will fail or hang" },
-};
-
 static void explain_narrowing(const struct rail_table *table, struct findings *findings)
 {
 	const char *effect = "using a single rail";
@@ -256,8 +233,8 @@ static struct findings explain_chosen(const struct rail_table *table)
 
 struct findings explain_rails(const struct rail_table *table)
 {
-	struct finding like = { warnings[table->outcome].code,
-				.effect = warnings[table->outcome].effect };
+	struct finding like = { outcome_texts[table->outcome].code,
+				.effect = outcome_texts[table->outcome].effect };
 	struct findings findings = { 0 };
 	bool any_rail = false;
 

@@ -2,30 +2,35 @@
 /* Turns the finished table into each node's share of it. */
 #include "decide/rails/stages.h"
 
-static const struct {
-	enum transport transport;
-	const char *reason;
-} outcomes[] = {
-	[RAILS_CHOSEN] = { TRANSPORT_RDMA, NULL },
-	[RAILS_OF_A_PLUGIN] = { TRANSPORT_EXTERNAL, "a net plugin owns the data path" },
-	[RAILS_NOT_WANTED] = { TRANSPORT_TCP, "the settings ask for TCP" },
-	[RAILS_ABSENT] = { TRANSPORT_TCP, "no node has a working RDMA port" },
-	[RAILS_ALL_EXCLUDED] = { TRANSPORT_FORCED_TCP, "every working port is excluded" },
-	[RAILS_NO_PROVIDER] = { TRANSPORT_UNKNOWN, "no host has a verbs provider for its rails" },
-	[RAILS_UNMATCHED] = { TRANSPORT_UNKNOWN, "no rule matches the ports up" },
-	[RAILS_UNANSWERED] = { TRANSPORT_UNKNOWN, "a node's cards have not answered" },
-	[RAILS_NONE_COMMON] = { TRANSPORT_UNKNOWN, "no rail works on every node" },
-	[RAILS_LACKING] = { TRANSPORT_FORCED_TCP, "a node has no working rail" },
-	[RAILS_ISLANDS] = { TRANSPORT_FORCED_TCP, "the rails do not join all nodes" },
-	[RAILS_MESH_BROKEN] = { TRANSPORT_FORCED_TCP, "a cable between two nodes is out" },
-	[RAILS_LIST_FAILS] = { TRANSPORT_UNKNOWN,
-			       "the ports of NCCL_IB_HCA do not join all nodes" },
-};
+#define LEFT_TO_NCCL "NCCL is left to choose its own ports"
+#define OVER_TCP "the whole step sends its data over TCP"
 
-enum transport transport_of(enum rails_outcome outcome)
-{
-	return outcomes[outcome].transport;
-}
+/* clang-format off */
+const struct outcome_text outcome_texts[] = {
+	[RAILS_CHOSEN] = { .transport = TRANSPORT_RDMA },
+	[RAILS_OF_A_PLUGIN] = { TRANSPORT_EXTERNAL, "a net plugin owns the data path",
+		FINDING_FABRIC_MISSING, "the net plugin of NCCL_NET may fail there" },
+	[RAILS_NOT_WANTED] = { TRANSPORT_TCP, .reason = "the settings ask for TCP" },
+	[RAILS_ABSENT] = { TRANSPORT_TCP, .reason = "no node has a working RDMA port" },
+	[RAILS_ALL_EXCLUDED] = { TRANSPORT_FORCED_TCP, .reason = "every working port is excluded" },
+	[RAILS_NO_PROVIDER] = { TRANSPORT_UNKNOWN, "no host has a verbs provider for its rails",
+		FINDING_PROVIDER_MISSING, "NCCL is left to choose, and uses TCP unless the job brings one" },
+	[RAILS_UNMATCHED] = { TRANSPORT_UNKNOWN, "no rule matches the ports up",
+		FINDING_RAILS_UNMATCHED, LEFT_TO_NCCL },
+	[RAILS_UNANSWERED] = { TRANSPORT_UNKNOWN, "a node's cards have not answered",
+		FINDING_CARDS_SILENT, LEFT_TO_NCCL },
+	[RAILS_NONE_COMMON] = { TRANSPORT_UNKNOWN, "no rail works on every node",
+		FINDING_RAILS_UNMATCHED, "no rail works on every node, so NCCL is left to choose" },
+	[RAILS_LACKING] = { TRANSPORT_FORCED_TCP, "a node has no working rail",
+		FINDING_TCP_FALLBACK, OVER_TCP },
+	[RAILS_ISLANDS] = { TRANSPORT_FORCED_TCP, "the rails do not join all nodes",
+		FINDING_TCP_FALLBACK, OVER_TCP },
+	[RAILS_MESH_BROKEN] = { TRANSPORT_FORCED_TCP, "a cable between two nodes is out",
+		FINDING_TCP_FALLBACK, OVER_TCP },
+	[RAILS_LIST_FAILS] = { TRANSPORT_UNKNOWN, "the ports of NCCL_IB_HCA do not join all nodes",
+		FINDING_RAIL_DROPPED, "NCCL_IB_HCA stays as it is, so NCCL will fail or hang" },
+};
+/* clang-format on */
 
 static const char *how_proven(const struct rail_table *table)
 {
@@ -89,7 +94,7 @@ static void add_port(const struct rail_table *table, const struct step_port *por
 struct choice *choices_of(const struct rail_table *table, size_t present)
 {
 	struct choice *choices = NEW_N(struct choice, table->nodes.n);
-	struct choice common = { .rails_reason = outcomes[table->outcome].reason };
+	struct choice common = { .rails_reason = outcome_texts[table->outcome].reason };
 	bool amd = false;
 
 	if (table->outcome == RAILS_CHOSEN)
@@ -98,7 +103,7 @@ struct choice *choices_of(const struct rail_table *table, size_t present)
 					  .pkey = table->traffic.pkey,
 					  .class_forced = true,
 					  .forced_class = NO_CLASS };
-	common.transport = transport_of(table->outcome);
+	common.transport = outcome_texts[table->outcome].transport;
 	common.rails_present = (int)present;
 	EACH(node, table->nodes)
 		EACH(offered, node->offer->ports) {

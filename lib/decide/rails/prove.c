@@ -48,7 +48,8 @@ struct tested_nodes ports_to_test(const struct rail_table *table)
 	struct node_counter cables = { 0 };
 
 	EACH(node, table->nodes) {
-		struct tested_node own = { .offer = node->offer };
+		struct tested_node own = { node->offer,
+					   .ports.at = NEW_N(struct tested_port, node->ports.n) };
 
 		EACH(port, node->ports) {
 			int rail = port->rail;
@@ -57,10 +58,10 @@ struct tested_nodes ports_to_test(const struct rail_table *table)
 				continue;
 			if (table->mesh && port->gid)
 				rail = (int)counter_add_subnet(&cables, node, port->gid->address);
-			PUSH(own.ports,
-			     (struct tested_port){ port->offered - node->offer->ports.at, rail,
-						   .gid_index =
-							   port->gid ? port->gid->index : NO_GID });
+			own.ports.at[own.ports.n++] =
+				(struct tested_port){ port->offered - node->offer->ports.at, rail,
+						      .gid_index = port->gid ? port->gid->index :
+									       NO_GID };
 		}
 		PUSH(tested, own);
 	}

@@ -144,7 +144,8 @@ static const struct rail_table *winner(const struct rails *rails)
 
 enum transport rails_transport(const struct rails *rails)
 {
-	return rails->candidates.n ? transport_of(winner(rails)->outcome) : TRANSPORT_RDMA;
+	return rails->candidates.n ? outcome_texts[winner(rails)->outcome].transport :
+				     TRANSPORT_RDMA;
 }
 
 struct rails_decision rails_close(const struct rails *rails)

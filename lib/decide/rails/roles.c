@@ -2,7 +2,6 @@
 /* The ports' roles, for people. */
 #include "decide/rails/stages.h"
 #include "util/hostlist.h"
-#include "util/index.h"
 #include "util/table.h"
 
 #define EXPLAINED_ROWS 48

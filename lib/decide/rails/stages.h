@@ -204,7 +204,12 @@ struct choice *choices_of(const struct rail_table *table, size_t present);
 /* For every offered port, admitted or not. */
 struct step_roles roles_of(const struct rail_table *table);
 
-enum transport transport_of(enum rails_outcome outcome);
+extern const struct outcome_text {
+	enum transport transport;
+	const char *reason;
+	enum finding_code code;
+	const char *effect; /* NULL if the outcome by itself is worth no warning */
+} outcome_texts[];
 
 /* enforce.c: errors, where the result is less than "fabric" or "min-rails" demands. */
 struct findings enforce_rails(const struct rail_table *table);
