@@ -4,7 +4,7 @@
 #include "agent/agent.h"
 
 #include "model/told.h"
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include <unistd.h>
 
 /* The troubles that stop a task. Missing libraries are only a guess, so by themselves do not. */

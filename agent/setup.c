@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/setup.h"
 
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include "proto/job_agreement.h"
 #include "slurm/handoff/handoff.h"
 

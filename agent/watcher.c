@@ -5,7 +5,7 @@
 #include "probe/sysfs.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
-#include "watch/track.h"
+#include "watch/history.h"
 
 /* Errors are told only when the step has ended, so they are read just often enough for a rate. */
 #define ERRORS_EVERY_MS 60000

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "model/fault.h"
 #include "output/record.h"
 #include "paths.h"
 #include "slurm/plugstack.h"

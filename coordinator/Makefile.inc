@@ -4,7 +4,6 @@ libprograms_a_SOURCES += \
 	coordinator/launch.c \
 	coordinator/move.c \
 	coordinator/peer.c \
-	coordinator/report.c \
 	coordinator/running.c \
 	coordinator/server.c coordinator/server.h \
 	coordinator/share.c \

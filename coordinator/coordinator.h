@@ -110,6 +110,7 @@ void running_name(struct coordinator *coordinator, const struct peer *peer,
 		  const struct packet *packet);
 void running_take(struct coordinator *coordinator, struct peer *peer, const struct packet *packet);
 void running_tell(struct coordinator *coordinator);
+bool report_is_due(const struct coordinator *coordinator); /* for --nccl-report */
 void running_finish(struct coordinator *coordinator);
 
 /* move.c. A launch with suspects is to be moved, and its tasks must not start if that is true. */
@@ -143,10 +144,6 @@ const char *share_agreement_text(struct reviews reviews, const struct choice *ch
 /* unreachable.c */
 void unreachable_begin(struct coordinator *coordinator, const struct peer *peer);
 struct findings unreachable_look(struct coordinator *coordinator);
-
-/* report.c: whether a traffic report is due, and which nodes it lacks */
-bool report_is_due(const struct coordinator *coordinator);
-struct findings report_gaps(const struct coordinator *coordinator);
 
 /* peer.c */
 bool peer_takes_part(const struct peer *peer);

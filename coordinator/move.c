@@ -5,16 +5,12 @@
  * off the job's end for a moment, for as long as a coordinator is connected to it.
  */
 #include <poll.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "coordinator/coordinator.h"
 #include "output/step_json.h"
 #include "output/tell.h"
-#include "proto/siblings.h"
-#include "slurm/handoff/handoff.h"
 #include "slurm/requeue.h"
 #include "util/clock.h"
 #include "util/hostlist.h"

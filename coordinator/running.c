@@ -2,9 +2,10 @@
 /* Gathers what the agents say while their tasks run, and tells it once for all nodes. */
 #include "coordinator/coordinator.h"
 #include "output/tell.h"
-#include "proto/handover.h"
 #include "util/clock.h"
 #include "watch/rank_groups.h"
+
+#define UNHEARD "no agent reached srun"
 
 /* The packet itself is freed after this turn of the loop. */
 static const struct packet *lasting(const struct peer *peer, const struct packet *packet)
@@ -74,6 +75,50 @@ void running_tell(struct coordinator *coordinator)
 		if (event->kind == EVENT_NOTICE && coordinator->srun.launcher &&
 		    move_suspects(coordinator, event).n)
 			move_at_launch(coordinator, event, move_suspects(coordinator, event));
+}
+
+/* NULL if nothing is missing: the node has reported, or started no task. */
+static const char *why_missing(const struct peer *peer)
+{
+	if (!peer->greeted)
+		return UNHEARD;
+	if (peer->other_version)
+		return "snccl is of another release there";
+	if (!peer->reports)
+		return "snccl is off there, only observes, or was asked for no report";
+	if (peer->reported || peer->ended)
+		return NULL;
+	return peer->connection ? "the counters did not come in time" :
+				  "the agent died, or its connection broke";
+}
+
+/* Where snccl only observes, or has refused the step, no report is due. */
+bool report_is_due(const struct coordinator *coordinator)
+{
+	bool declined = false;
+
+	EACH(peer, coordinator->peers) {
+		if (peer->reported || (peer->reports && !peer->ended))
+			return true;
+		declined |= peer->greeted && !peer->other_version;
+	}
+	return coordinator->srun.report && !declined;
+}
+
+/* Which nodes the traffic report lacks, and why. */
+static struct findings report_gaps(const struct coordinator *coordinator)
+{
+	struct findings findings = { 0 };
+
+	if (!report_is_due(coordinator))
+		return findings;
+	if (!coordinator->peers.n)
+		FIND(&findings, FINDING_REPORT_INCOMPLETE, NULL, UNHEARD, "there is no report");
+	EACH(peer, coordinator->peers)
+		if (why_missing(peer))
+			FIND(&findings, FINDING_REPORT_INCOMPLETE, peer->name, why_missing(peer),
+			     "the report lacks these bytes");
+	return findings;
 }
 
 void running_finish(struct coordinator *coordinator)

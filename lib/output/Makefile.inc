@@ -6,4 +6,4 @@ libsnccl_a_SOURCES += \
 	lib/output/syslog_line.c \
 	lib/output/tell.c lib/output/tell.h \
 	lib/output/traffic_table.c \
-	lib/output/user_lines.c lib/output/user_lines.h
+	lib/output/user_lines.c

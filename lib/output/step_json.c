@@ -2,8 +2,6 @@
 #include "output/step_json.h"
 
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "util/hostlist.h"
 

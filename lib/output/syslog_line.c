@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The lines that syslog gets. */
-#include <string.h>
-#include <sys/param.h>
 #include <time.h>
 
 #include "output/step_json.h"

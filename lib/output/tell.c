@@ -6,10 +6,8 @@
 #include <unistd.h>
 
 #include "output/record.h"
-#include "output/sink.h"
 #include "output/step_json.h"
 #include "util/clock.h"
-#include "util/user.h"
 
 /* So that a warning comes before the output of the tasks that it is about. */
 #define IN_ORDER_MS 50

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report's table: a row for each name, folded over the nodes that have it. */
-#include <string.h>
-#include <sys/param.h>
-
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include "util/hostlist.h"
 #include "util/index.h"
 #include "util/table.h"

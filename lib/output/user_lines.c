@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/user_lines.h"
-
+/* An event in the words that the user reads. */
 #include "decide/compare.h"
 #include "decide/rails/rails.h"
 #include "output/step_json.h"
+#include "output/tell.h"
 #include "util/hostlist.h"
 
 #define MARK "snccl-finding "

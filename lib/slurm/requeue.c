@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "slurm/requeue.h"
 
-#include <string.h>
-
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/environment.h"

@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "util/text.h"
 
 #define MOST_MOVES 3

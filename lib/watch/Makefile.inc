@@ -5,6 +5,6 @@ libsnccl_a_SOURCES += \
 	lib/watch/rank_groups.c lib/watch/rank_groups.h \
 	lib/watch/standout.c \
 	lib/watch/story.c lib/watch/story.h \
-	lib/watch/track.c lib/watch/track.h \
+	lib/watch/track.c \
 	lib/watch/traffic.c lib/watch/traffic.h \
 	lib/watch/traffic_findings.c

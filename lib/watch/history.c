@@ -2,7 +2,6 @@
 #include "watch/history.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "util/hostlist.h"
 

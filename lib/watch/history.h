@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The faults of all of a step's nodes, and whom they point to. It does no I/O. It keeps its own
- * copy of one entry for each link, so that it stays small however long the step runs.
- */
+/* From each link's readings, to the faults of all of a step's nodes and whom they point to. */
 #pragma once
 
 #include "model/fault.h"
@@ -16,13 +13,45 @@
 /* How long to wait after the first news, for the other nodes to take their next sample. */
 #define WATCH_GATHER_MS (WATCH_EVERY_MS + 1000)
 
+/* The growth of an error counter in the window that is open now. */
+struct error_window {
+	int64_t opened;
+	uint64_t growth;
+};
+
+struct link_track {
+	struct link_files files;
+	struct link_reading known; /* the latest state and counts that could be read */
+	uint64_t losses_counted;   /* by the card or the kernel */
+	uint64_t losses_seen;	   /* in the state, which serves where a counter is stuck */
+	int64_t lost_at;
+	struct error_window windows[COUNTER_COUNT];
+	uint64_t growth[COUNTER_COUNT]; /* UNKNOWN_COUNT until a counter has been read twice */
+	struct fault fault;
+	struct fault told;
+	int64_t told_at;
+	int64_t pause; /* before a further loss is news */
+};
+
+/* track.c. Of a link that is up, or is in a bond. Counts start from its first reading. */
+struct link_track track_start(struct link_files files);
+
+/* "now" is from clock_ms(), and "time" in seconds since 1970. */
+void track_add(struct link_track *track, const struct link_reading *reading, int64_t now,
+	       uint64_t time);
+
+/* Whether the user should hear of the link's loss now. If so, it counts as told. */
+bool track_take_news(struct link_track *track, int64_t now);
+
+struct port_tally track_tally(const struct link_track *track);
+
 struct node_fault {
 	const char *node;
 	struct fault fault;
 	bool told;
 };
 
-/* Zeroed, it is empty. */
+/* Zeroed, it is empty. It keeps one entry for each link, however long the step runs. */
 struct fault_history {
 	struct arena arena;
 	struct index links; /* numbers the entries */

@@ -2,7 +2,6 @@
 #include "watch/rank_groups.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "util/hostlist.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the ports that stay up, but lose or repeat far more packets than the step's others. */
-#include <sys/param.h>
-
 #include "watch/history.h"
 
 /* A port stands out with so many times its peers' count. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "watch/track.h"
-
-#include <sys/param.h>
+/* Turns the readings of one link, as they come, into its fault and its tally. */
+#include "watch/history.h"
 
 /* The pause doubles each time, so that a link which flaps for a week takes about 14 lines. */
 #define FIRST_PAUSE_MS 30000

@@ -2,8 +2,6 @@
 /* Turns two readings of the counters into bytes, each counted once. */
 #include "watch/traffic.h"
 
-#include <sys/param.h>
-
 #include "model/pci.h"
 #include "nccl/usage.h"
 

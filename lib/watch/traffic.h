@@ -2,7 +2,6 @@
 /* srun --nccl-report: what a node sent during a step, and what that means. */
 #pragma once
 
-#include "model/choice.h"
 #include "model/traffic.h"
 #include "nccl/node.h"
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report's warnings. A rule that needs an unknown count stays silent. */
-#include <sys/param.h>
-
 #include "watch/traffic.h"
 
 /* A rail is idle with less than this part of what the node's busiest has sent. */

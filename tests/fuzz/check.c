@@ -2,7 +2,7 @@
 /* The lines between "snccl check" and its tasks, and whatever else srun prints among them. */
 #include <string.h>
 
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include "tests/fuzz/fuzz.h"
 #include "tools/check/check.h"
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include "slurm/whole_job.h"
 #include "tests/unit/test.h"
 #include "tools/check/check.h"

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include "proto/structs.h"
 #include "tests/unit/test.h"
 #include "util/file.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/user_lines.h"
+#include "output/tell.h"
 
 #include <string.h>
 

@@ -201,6 +201,15 @@ TEST(torn_foreign_and_newer_lines_are_counted_and_a_cut_host_list_is_no_harm)
 	assert_contains(text, "3 torn or foreign lines");
 }
 
+TEST(a_name_that_starts_a_meaning_keeps_its_capitals)
+{
+	for (enum finding_code code = 0; code < FINDING_COUNT; code++)
+		if (text_after(finding_kinds[code].meaning, "NCCL"))
+			assert_contains(why("7", fmt(LAUNCH("\"findings\":[\"%s\"]"),
+						     finding_kinds[code].name)),
+					"Job 7: NCCL");
+}
+
 TEST(a_requeued_job_is_judged_by_its_last_run_and_a_reused_number_by_its_last_job)
 {
 	const char *text =

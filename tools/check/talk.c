@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "output/user_lines.h"
+#include "output/tell.h"
 #include "util/clock.h"
 #include "util/hostlist.h"
 

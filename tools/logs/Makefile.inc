@@ -13,7 +13,7 @@ libprograms_a_SOURCES += \
 	tools/logs/process.h \
 	tools/logs/ranks.c \
 	tools/logs/report.c \
-	tools/logs/signature.c tools/logs/signature.h \
+	tools/logs/signature.c \
 	tools/logs/symptoms.c \
 	tools/logs/tcp.c \
 	tools/logs/used.c

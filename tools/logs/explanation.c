@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* How grave each cause is, and which variables can be behind it. */
 #include <ctype.h>
-#include <sys/param.h>
 
 #include "tools/logs/job.h"
 
@@ -108,8 +107,9 @@ const struct explanation *explanation_of(enum finding_code code)
 }
 
 /* A first word with further capitals, such as NCCL or RoCE, keeps its own. */
-static const char *as_clause(const char *sentence)
+const char *meaning_as_clause(enum finding_code code)
 {
+	const char *sentence = finding_kinds[code].meaning;
 	char *clause = text_slice(sentence, strlen(sentence) - 1);
 
 	if (strchr(" ,", clause[1 + strspn(clause + 1, "abcdefghijklmnopqrstuvwxyz")]))
@@ -121,7 +121,7 @@ struct finding *add_finding(struct job *job, enum finding_code code, const char 
 			    struct group group)
 {
 	const struct explanation *known = explanation_of(code);
-	const char *fact = known->fact ? known->fact : as_clause(finding_kinds[code].meaning);
+	const char *fact = known->fact ?: meaning_as_clause(code);
 	struct finding finding = {
 		.code = code,
 		.fact = detail ? fmt("%s: %s", fact, detail) : fact,

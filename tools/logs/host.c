@@ -3,8 +3,6 @@
  * Merges a job's processes into hosts. Ranks repeat each other, so a value that a torn line made
  * up is outvoted here by the one that it was torn from.
  */
-#include <sys/param.h>
-
 #include "nccl/variable.h"
 #include "tools/logs/job.h"
 

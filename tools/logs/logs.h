@@ -61,3 +61,6 @@ struct log_reports logs_report(struct logs *logs);
 
 /* Sorts them, and leaves out repeats. */
 struct strings hosts_once(struct strings hosts);
+
+/* A code's meaning without its capital and its full stop. */
+const char *meaning_as_clause(enum finding_code code);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the signatures in a message. */
-#include <stdint.h>
-
 #include "tools/logs/process.h"
 
 /* The most text that a * or a % stands for, which bounds the work on a huge line. */

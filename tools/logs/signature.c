@@ -3,7 +3,7 @@
  * The wordings of NCCL 2.4 to 2.32, RCCL, libibverbs, aws-ofi-nccl and libfabric, SHARP's plugin,
  * PyTorch, Gloo and Slurm. Of two rows that a message matches, the earlier counts.
  */
-#include "tools/logs/signature.h"
+#include "tools/logs/process.h"
 
 #define INFO FROM_INFO
 #define WARN FROM_WARN

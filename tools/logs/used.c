@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns a host's clues into what it used. */
-#include <sys/param.h>
-
 #include "tools/logs/job.h"
 
 struct sighting host_clue(const struct host *host, enum clue clue)

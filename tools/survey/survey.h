@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "policy/site.h"
 #include "tools/check/check.h"
 #include "tools/plan/plan.h"
 

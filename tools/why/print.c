@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The verdict in a line, then the evidence and what to do. Only a cause names a rank or node. */
 #include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "output/step_json.h"
 #include "tools/why/why.h"
 #include "util/clock.h"
 #include "util/table.h"
@@ -138,20 +135,19 @@ static void add_step(struct table *table, const struct verdict *verdict)
 	}
 }
 
-/* To leave a node out helps the job, and the code's own remedy mends the node. */
-static const char *remedy_of(const struct message *message)
-{
-	if (!text_after(message->remedy, "--exclude="))
-		return message->remedy;
-	return fmt("%s; %s", message->remedy, finding_kinds[message->code].remedy);
-}
-
 static struct strings advice(const struct verdict *verdict)
 {
 	struct strings lines = { 0 };
 
-	for (size_t i = 0; i < MIN(verdict->causes.n, MOST_CAUSES); i++)
-		strings_add_once(&lines, remedy_of(&verdict->causes.at[i].message));
+	for (size_t i = 0; i < MIN(verdict->causes.n, MOST_CAUSES); i++) {
+		const struct message *message = &verdict->causes.at[i].message;
+
+		/* To leave a node out helps the job, and the code's own remedy mends the node. */
+		strings_add_once(&lines, text_after(message->remedy, "--exclude=") ?
+						 fmt("%s; %s", message->remedy,
+						     finding_kinds[message->code].remedy) :
+						 message->remedy);
+	}
 	if (!lines.n && verdict->running && !verdict->remark)
 		PUSH(lines,
 		     fmt("if it hangs, \"snccl why --ras %s\" asks NCCL which rank is behind",

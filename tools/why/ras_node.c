@@ -11,7 +11,6 @@
 #include "probe/process.h"
 #include "probe/sysfs.h"
 #include "tools/why/why.h"
-#include "util/address.h"
 #include "util/clock.h"
 #include "util/environment.h"
 #include "util/file.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads RAS's report in place: it can be tens of megabytes, and is read in the job's memory. */
-#include <sys/param.h>
-
 #include "tools/fleet/entry.h"
 #include "tools/why/why.h"
 #include "watch/laggards.h"

@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <regex.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "output/record.h"
-#include "output/step_json.h"
 #include "slurm/step.h"
 #include "tools/fleet/entry.h"
+#include "tools/logs/logs.h"
 #include "tools/why/why.h"
 #include "util/hostlist.h"
 
@@ -44,15 +43,6 @@ static bool is_wanted(const struct reading *reading, struct span job, struct spa
 	       (id.n > length && id.at[length] == '_' && !memcmp(id.at, reading->job, length));
 }
 
-static const char *meaning_of(enum finding_code code)
-{
-	char *meaning = text_copy(finding_kinds[code].meaning);
-
-	meaning[strlen(meaning) - 1] = '\0';
-	*meaning = (char)(*meaning | ' ');
-	return meaning;
-}
-
 /* syslog has only the codes, the nodes and the ports. */
 static struct messages logged_messages(const json_t *line)
 {
@@ -71,7 +61,7 @@ static struct messages logged_messages(const json_t *line)
 			continue;
 
 		const char *fact = fmt("%.200s%s%s", strings_join(ports, ","), ports.n ? ": " : "",
-				       meaning_of(code));
+				       meaning_as_clause(code));
 		bool blamed = json_is_true(json_object_get(item, "blamed"));
 		EACH(node, nodes)
 			FIND(&findings, code, *node, fact,
@@ -84,7 +74,7 @@ static struct messages logged_messages(const json_t *line)
 		enum finding_code code = finding_by_name(*name);
 
 		if (code != FINDING_COUNT && !placed.has[code])
-			FIND(&findings, code, NULL, meaning_of(code));
+			FIND(&findings, code, NULL, meaning_as_clause(code));
 	}
 	return findings_fold(findings);
 }

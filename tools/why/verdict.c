@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Puts a job's lines together, and its causes in order. */
-#include <string.h>
-#include <sys/param.h>
-
 #include "tools/why/why.h"
 #include "util/hostlist.h"
 #include "watch/rank_groups.h"
@@ -237,7 +234,7 @@ static struct verdict judge_run(const struct reading *reading, struct steps step
 
 static struct verdict judge_job(const struct reading *reading, struct steps lines, bool running)
 {
-	struct verdict verdict = judge_run(reading, next_run(&lines), running);
+	struct verdict verdict = { 0 };
 
 	while (lines.n) {
 		struct verdict before = verdict;

@@ -2,9 +2,7 @@
 /* "snccl why": lines of the record or of syslog become steps, and the steps a verdict. */
 #pragma once
 
-#include "model/finding.h"
-#include "model/rank.h"
-#include "model/tally.h"
+#include "output/step_json.h"
 #include "util/index.h"
 #include "util/lines.h"
 
