@@ -14,7 +14,7 @@ libprograms_a_SOURCES += \
 	agent/result_file.c \
 	agent/role.c agent/role.h \
 	agent/script.c \
-	agent/session.c agent/session.h \
+	agent/session.c \
 	agent/setup.c agent/setup.h \
 	agent/traffic.c \
 	agent/trials.c agent/trials.h \

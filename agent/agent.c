@@ -4,11 +4,8 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "output/tell.h"
-#include "util/clock.h"
 #include "util/file.h"
 #include "util/timed_call.h"
 

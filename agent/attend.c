@@ -5,14 +5,11 @@
  */
 
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "agent/agent.h"
 #include "output/tell.h"
 #include "proto/handover.h"
-#include "util/clock.h"
 #include "watch/story.h"
 
 /* How long the step's end waits for the coordinator to answer, and to take the last words. */
@@ -175,8 +172,8 @@ static void hear_plugin(struct run *run)
 	if (lent >= 0) {
 		dup2(lent, STDERR_FILENO);
 		close(lent);
+		run->started = true;
 	}
-	run->started |= lent >= 0;
 	run->over |= size <= 0;
 }
 
@@ -191,12 +188,6 @@ static void hear_coordinator(struct run *run, short events)
 		session_close(run->session, SESSION_UNREACHABLE);
 }
 
-static void take_passed_ranks(struct run *run)
-{
-	story_add_passed(&run->story, run->handover.passed);
-	run->handover.passed = (struct passed_ranks){ 0 };
-}
-
 /* The steps of a script change its scene: they bring it a choice, and take over its links. */
 static void hear_steps(struct run *run)
 {
@@ -206,7 +197,8 @@ static void hear_steps(struct run *run)
 	bool launches = handover_count(&run->handover, CALLER_LAUNCHER);
 	bool probed = (choice || launches) && probe_late(run, choice);
 
-	take_passed_ranks(run);
+	story_add_passed(&run->story, run->handover.passed);
+	run->handover.passed = (struct passed_ranks){ 0 };
 	if (choice && scene->node.inventory && node_has(&scene->node, choice))
 		scene->choice = choice;
 	else if (taken_over == scene->taken_over && !probed)
@@ -290,7 +282,7 @@ static void say_last_words(struct run *run)
 		     run->story.history.entries.n || seen.faults.n ? SCRIPT_FAILED_AFTER_FAULT :
 								     SCRIPT_FAILED,
 		     deadline);
-	take_passed_ranks(run);
+	story_add_passed(&run->story, run->handover.passed);
 	drain(run);
 	if (awaits_welcome(run))
 		session_close(run->session, SESSION_UNREACHABLE);
@@ -343,8 +335,7 @@ void attend(struct scene scene, struct observers observers, const struct result 
 	mem_use(NULL);
 
 	say_last_words(&run);
-	if (run.script >= 0)
-		close(run.script);
+	close(run.script);
 	session_close(session, SESSION_STEP_OVER);
 	tell_flush();
 	/* slurmstepd waits for every copy of a task's stderr to close. */

@@ -289,16 +289,13 @@ void responder_begin(struct responder *responder, const struct handshake_questio
 		begin_writing(responder, question);
 }
 
-bool responder_busy(const struct responder *responder)
-{
-	return responder->step != HANDSHAKE_NONE;
-}
-
 /* The longer it has waited, the less often it looks. */
 int64_t responder_due(const struct responder *responder)
 {
 	int64_t from = MAX(clock_ms(), responder->begin_at);
 
+	if (responder->step == HANDSHAKE_NONE)
+		return NEVER;
 	return MIN(from + 1 + (from - responder->begin_at) / 16, responder->answer_by);
 }
 
@@ -311,26 +308,12 @@ static struct timed_call *awaited(const struct responder *responder,
 	return connection->port->hung ? NULL : connection->port->call;
 }
 
-static void add_result(const struct responder *responder, struct connection *connection,
-		       struct handshake_answer *answer)
-{
-	struct timed_call *call = awaited(responder, connection);
-	bool done = call && has_returned(call);
-
-	if (call && !done && responder->patient)
-		connection->port->hung = true;
-	done = done && !connection->writes;
-	PUSH(answer->results, done ? connection->result : (struct qp_result){ 0 });
-	if (responder->step == HANDSHAKE_PREPARE)
-		PUSH(answer->addresses, done ? connection->address : (struct qp_address){ 0 });
-}
-
-void responder_serve(struct responder *responder, struct handshake_answer *answer)
+bool responder_serve(struct responder *responder, struct handshake_answer *answer)
 {
 	bool waits = false;
 
-	if (!responder_busy(responder))
-		return;
+	if (responder->step == HANDSHAKE_NONE)
+		return true;
 	EACH(item, responder->connections) {
 		struct connection *connection = *item;
 		bool returned = has_returned(awaited(responder, connection));
@@ -340,9 +323,20 @@ void responder_serve(struct responder *responder, struct handshake_answer *answe
 		waits |= !returned || connection->writes;
 	}
 	if (waits && clock_left(responder->answer_by))
-		return;
+		return false;
 	*answer = (struct handshake_answer){ .step = responder->step };
-	EACH(connection, responder->connections)
-		add_result(responder, *connection, answer);
+	EACH(item, responder->connections) {
+		const struct connection *connection = *item;
+		struct timed_call *call = awaited(responder, connection);
+		bool returned = has_returned(call);
+		bool done = call && returned && !connection->writes;
+
+		connection->port->hung |= !returned && responder->patient;
+		PUSH(answer->results, done ? connection->result : (struct qp_result){ 0 });
+		if (responder->step == HANDSHAKE_PREPARE)
+			PUSH(answer->addresses,
+			     done ? connection->address : (struct qp_address){ 0 });
+	}
 	responder->step = HANDSHAKE_NONE;
+	return true;
 }

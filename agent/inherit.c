@@ -4,30 +4,28 @@
 
 #include "decide/rails/rails.h"
 
-static void report_down(const struct node *node, const char *name, struct findings *findings)
-{
-	FIND(findings, FINDING_AGREED_PORT_DOWN, node->name,
-	     fmt("%s has gone down since the job's nodes agreed on it", name),
-	     "the job's other nodes still use theirs, so NCCL may hang or fail",
-	     "agree again with eval \"$(snccl env)\", or start all ranks with one srun",
-	     .devices = text_split(name, ""));
-}
-
 /* The choice stays whole: the job's other ranks may be running on it already. */
 static struct findings gone_down(const struct node *node, const struct choice *choice)
 {
 	const struct inventory *inventory = node->inventory;
+	struct strings down = { 0 };
 	struct findings findings = { 0 };
 
 	EACH(chosen, choice->ports) {
 		const struct port *port = inventory_port(inventory, chosen->device, chosen->number);
 
 		if (port->state != PORT_ACTIVE && port->access != ACCESS_HUNG)
-			report_down(node, port_short_name(port->device, port->number), &findings);
+			PUSH(down, port_short_name(port->device, port->number));
 	}
 	EACH(name, choice->interfaces)
 		if (!inventory_interface(inventory, *name)->carrier)
-			report_down(node, *name, &findings);
+			PUSH(down, *name);
+	EACH(name, down)
+		FIND(&findings, FINDING_AGREED_PORT_DOWN, node->name,
+		     fmt("%s has gone down since the job's nodes agreed on it", *name),
+		     "the job's other nodes still use theirs, so NCCL may hang or fail",
+		     "agree again with eval \"$(snccl env)\", or start all ranks with one srun",
+		     .devices = text_split(*name, ""));
 	return findings;
 }
 

@@ -197,7 +197,7 @@ static void read_command(struct reading *reading, const char *text,
 			raise_need(reading, NEED_ALL_NODES);
 		if (context != IN_TEXT && !reading->asks)
 			note_reads(reading, text + span.start, text + span.end);
-		if (strpbrk(word, " \t\n") && !command->substitutions.n)
+		if (strpbrk(word, " \t\n"))
 			read_text(reading, i < first ? strchr(word, '=') + 1 : word, IN_TEXT,
 				  depth + 1);
 	}

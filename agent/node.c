@@ -3,12 +3,10 @@
 #include "agent/agent.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "probe/probe.h"
 #include "probe/software.h"
 #include "probe/verbs.h"
-#include "util/clock.h"
 #include "util/timed_call.h"
 
 #define FILES_PATIENCE_MS 2000
@@ -81,8 +79,7 @@ static const char *const *in_tasks_folder(const struct job_step *step)
 	if (!folder || (*folder != '/' && !callers))
 		return step->environment.at;
 	PUSH(environment, fmt("PWD=%s/%s", *folder == '/' ? "" : callers, folder));
-	EACH(variable, step->environment)
-		PUSH(environment, *variable);
+	strings_append(&environment, step->environment);
 	PUSH(environment, NULL);
 	return environment.at;
 }

@@ -5,7 +5,6 @@
 
 #include "model/told.h"
 #include "output/tell.h"
-#include <unistd.h>
 
 /* The troubles that stop a task. Missing libraries are only a guess, so by themselves do not. */
 static unsigned int task_fatal_trouble(const struct policy *policy)

@@ -2,8 +2,6 @@
 /* Leaves a result for the tasks, in the form that handoff.h describes. */
 #include "agent/agent.h"
 
-#include <unistd.h>
-
 #include "probe/software.h"
 
 static void put(FILE *out, enum result_op op, const char *text)

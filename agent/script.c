@@ -5,8 +5,6 @@
  */
 #include "agent/agent.h"
 
-#include "proto/job_agreement.h"
-
 #define SCRIPT_GETS "the script and its partial steps get only the policy's values"
 
 static bool names_hardware(const struct variable *variable)

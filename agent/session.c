@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "agent/session.h"
+/* An agent's connection to the coordinator. */
+#include "agent/agent.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <unistd.h>
-
-#include "util/clock.h"
 
 /* For a node that takes no part to reach the coordinator, even if the deadline is near. */
 #define LEAST_PATIENCE_MS 10000

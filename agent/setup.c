@@ -2,7 +2,7 @@
 #include "agent/setup.h"
 
 #include "output/tell.h"
-#include "proto/job_agreement.h"
+#include "proto/packet.h"
 #include "slurm/handoff/handoff.h"
 
 #define POLICY_ERRORS_TOLD 3
@@ -23,12 +23,6 @@ struct finding setup_trouble(const struct setup *setup, enum finding_code code, 
 				 .fact = fact,
 				 .effect = strict ? STRICT_FAILS : effect,
 				 .severity = error_if(strict) };
-}
-
-static void note_broken_policy(struct setup *setup, const char *error)
-{
-	if (setup->troubles.n < POLICY_ERRORS_TOLD)
-		PUSH(setup->troubles, setup_trouble(setup, FINDING_POLICY_BROKEN, error));
 }
 
 static bool is_check(const struct job_step *step)
@@ -54,16 +48,16 @@ static void resolve_policy(struct setup *setup, const struct site *site,
 	const char *error;
 
 	setup->troubles.n = 0;
-	EACH(each, errors)
-		note_broken_policy(setup, *each);
+	for (size_t i = 0; i < MIN(errors.n, POLICY_ERRORS_TOLD); i++)
+		PUSH(setup->troubles, setup_trouble(setup, FINDING_POLICY_BROKEN, errors.at[i]));
 
 	/* A broken file may well be where the profile was meant to come from. */
 	enum policy_outcome outcome = site_resolve(site, &query, policy, &error);
 	if (outcome == POLICY_REFUSED && !errors.n)
 		FIND(&setup->troubles, FINDING_PROFILE_REFUSED, options->node, error,
 		     .severity = SEVERITY_ERROR);
-	else if (outcome != POLICY_OK)
-		note_broken_policy(setup, error);
+	else if (outcome != POLICY_OK && errors.n < POLICY_ERRORS_TOLD)
+		PUSH(setup->troubles, setup_trouble(setup, FINDING_POLICY_BROKEN, error));
 	if (options->observe && policy->mode == MODE_ON)
 		policy->mode = MODE_OBSERVE;
 	/* A check must hear of every finding, and tests the ports by itself. */

@@ -74,8 +74,7 @@ void trials_close(struct trials *trials)
 {
 	EACH(dial, trials->dials)
 		hang_up(dial);
-	if (trials->listener >= 0)
-		close(trials->listener);
+	close(trials->listener);
 	router_close(trials->router);
 	responder_close(trials->responder);
 }
@@ -174,32 +173,27 @@ size_t trials_wanted(const struct trials *trials, struct pollfd *polled, int64_t
 		if (dial->fd >= 0)
 			*deadline = MIN(*deadline, MIN(dial->redial_at, dial->give_up_at));
 	}
-	if (responder_busy(trials->responder))
+	if (responder_due(trials->responder) != NEVER)
 		*deadline = MIN(*deadline, responder_due(trials->responder));
 	else if (trials->answer_by != NEVER)
 		*deadline = MIN(*deadline, is_dialling(trials) ? trials->answer_by : 0);
 	return count;
 }
 
-static void await_segment(struct trials *trials, struct dial *dial, int64_t now)
-{
-	if (full_size_receive(dial->fd, &dial->received))
-		end_dial(trials, dial, ATTEMPT_OK);
-	else if (now >= dial->give_up_at)
-		end_dial(trials, dial,
-			 full_size_lost(dial->fd, dial->received) ? ATTEMPT_SMALL_ONLY :
-								    ATTEMPT_OK);
-}
-
 static void serve_dial(struct trials *trials, struct dial *dial, bool ended, int64_t now)
 {
 	int error = 0;
-	socklen_t size = sizeof(error);
 
 	if (dial->connected) {
-		await_segment(trials, dial, now);
+		bool whole = full_size_receive(dial->fd, &dial->received);
+
+		if (whole || now >= dial->give_up_at)
+			end_dial(trials, dial,
+				 !whole && full_size_lost(dial->fd, dial->received) ?
+					 ATTEMPT_SMALL_ONLY :
+					 ATTEMPT_OK);
 	} else if (ended) {
-		getsockopt(dial->fd, SOL_SOCKET, SO_ERROR, &error, &size);
+		getsockopt(dial->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
 		if (error)
 			end_dial(trials, dial, ATTEMPT_FAILED);
 		else
@@ -221,9 +215,8 @@ bool trials_serve(struct trials *trials, const struct pollfd *polled, struct ans
 		if (dial->fd >= 0)
 			serve_dial(trials, dial, polled[1 + (dial - trials->dials.at)].revents,
 				   now);
-	responder_serve(trials->responder, &trials->answer.handshake);
-	if (responder_busy(trials->responder) || trials->answer_by == NEVER ||
-	    (now < trials->answer_by && is_dialling(trials)))
+	if (!responder_serve(trials->responder, &trials->answer.handshake) ||
+	    trials->answer_by == NEVER || (now < trials->answer_by && is_dialling(trials)))
 		return false;
 	*answer = trials->answer;
 	trials->answer.routes.n = 0;

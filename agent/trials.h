@@ -34,11 +34,8 @@ void responder_close(struct responder *responder);
 void responder_begin(struct responder *responder, const struct handshake_question *question,
 		     int longest_wait_ms);
 
-/* Whether a question is waiting for its answer. */
-bool responder_busy(const struct responder *responder);
-
-/* When a busy responder is next to be served. */
+/* When it is next to be served: NEVER unless a question is waiting for its answer. */
 int64_t responder_due(const struct responder *responder);
 
-/* It never waits. Once the answer is ready it is filled in, and the responder is no longer busy. */
-void responder_serve(struct responder *responder, struct handshake_answer *answer);
+/* It never waits. Once the answer is ready it is filled in, and from then on this is true. */
+bool responder_serve(struct responder *responder, struct handshake_answer *answer);

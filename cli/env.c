@@ -8,7 +8,7 @@
 
 #include "cli/cli.h"
 #include "paths.h"
-#include "proto/job_agreement.h"
+#include "proto/packet.h"
 #include "slurm/handoff/handoff.h"
 #include "slurm/whole_job.h"
 #include "util/child.h"

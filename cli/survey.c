@@ -64,10 +64,8 @@ static const char *answer(void *self, const char *line)
 
 	struct exchange reply = { .round = asked.round };
 	responder_begin(task->responder, &asked.question, INT_MAX);
-	while (responder_busy(task->responder)) {
+	while (!responder_serve(task->responder, &reply.answer))
 		usleep(POLL_US);
-		responder_serve(task->responder, &reply.answer);
-	}
 	return ENCODE(code_exchange, &reply);
 }
 

@@ -3,9 +3,8 @@ libprograms_a_SOURCES += \
 	coordinator/hearing.c \
 	coordinator/launch.c \
 	coordinator/move.c \
-	coordinator/peer.c \
 	coordinator/running.c \
-	coordinator/server.c coordinator/server.h \
+	coordinator/server.c \
 	coordinator/share.c \
 	coordinator/unreachable.c \
 	coordinator/verdict.c

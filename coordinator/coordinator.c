@@ -3,10 +3,6 @@
 #include "coordinator/coordinator.h"
 
 #include <malloc.h>
-#include <sys/socket.h>
-
-#include "output/tell.h"
-#include "util/clock.h"
 
 /* Of the time that srun waits at its end, this much is kept for printing. */
 #define PRINTING_MS 1000
@@ -73,7 +69,7 @@ static void gather_the_rest(struct coordinator *coordinator)
 bool coordinator_run(const char *token, struct srun_options srun)
 {
 	struct coordinator coordinator = {
-		.server = { token, &coordinator, peer_heard, peer_left },
+		.server = { token, &coordinator, peer_heard, .listener = FD_LISTENER },
 		.srun = srun,
 		.launch = { .deadline = NEVER, .stop_at = NEVER },
 		.story = story_open(true),

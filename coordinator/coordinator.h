@@ -5,12 +5,42 @@
  */
 #pragma once
 
-#include "coordinator/server.h"
+#include <sys/queue.h>
+
 #include "decide/agreement.h"
+#include "output/tell.h"
+#include "proto/handover.h"
 #include "proto/hello.h"
+#include "proto/link.h"
 #include "proto/packet.h"
 #include "proto/roster.h"
+#include "util/clock.h"
 #include "watch/story.h"
+
+struct connection {
+	struct link link;
+	struct peer *peer; /* NULL until it has greeted */
+	bool authenticated;
+	bool blocked; /* its socket is full */
+	TAILQ_ENTRY(connection) queue;
+};
+
+TAILQ_HEAD(connections, connection);
+
+struct server {
+	const char *token;
+	void *owner;
+	/* The line is NULL if the peer has left, which is not said after server_drop(). */
+	void (*heard)(void *owner, struct connection *connection, char *line);
+
+	int poller;
+	int listener;
+	struct connections unauthenticated; /* oldest first */
+	struct connections dropped;
+	int script; /* the connection to the agent of the script that started srun */
+	enum script_end script_end;
+	bool step_over;
+};
 
 /* A node of the step. */
 struct peer {
@@ -89,9 +119,8 @@ bool coordinator_run(const char *token, struct srun_options srun);
 
 /* The rest is in order: each file calls only those below it. */
 
-/* hearing.c. The first two are the server's callbacks. */
+/* hearing.c. The first is the server's callback. */
 void peer_heard(void *owner, struct connection *connection, char *line);
-void peer_left(void *owner, struct connection *connection);
 void peer_dismiss(struct coordinator *coordinator, struct peer *peer);
 
 /* launch.c */
@@ -101,7 +130,9 @@ bool launch_take(struct coordinator *coordinator, struct peer *peer, const struc
 void launch_lose(struct coordinator *coordinator, struct peer *peer);
 void launch_advance(struct coordinator *coordinator);
 
-/* verdict.c. Each ends the launch. */
+/* verdict.c. The last two end the launch. */
+bool peer_takes_part(const struct peer *peer);
+bool peer_awaits_verdict(const struct coordinator *coordinator, const struct peer *peer);
 void verdict_go(struct coordinator *coordinator);
 void verdict_stop(struct coordinator *coordinator, struct findings findings);
 
@@ -145,7 +176,18 @@ const char *share_agreement_text(struct reviews reviews, const struct choice *ch
 void unreachable_begin(struct coordinator *coordinator, const struct peer *peer);
 struct findings unreachable_look(struct coordinator *coordinator);
 
-/* peer.c */
-bool peer_takes_part(const struct peer *peer);
-bool peer_awaits_verdict(const struct coordinator *coordinator, const struct peer *peer);
+/* server.c. The caller has filled in the token, the owner, its callback and the listener. */
+bool server_open(struct server *server);
+
+/* If that script runs on this node, its end will count as the step's. See handover.h. */
+void server_end_with_script(struct server *server, const char *script, bool launcher);
+
+/* Serves whatever happens next, or returns at the deadline. False if nothing happened. */
+bool server_serve(struct server *server, int64_t deadline);
+
+void server_send(struct server *server, struct connection *connection, const char *line);
 void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet);
+void server_drop(struct server *server, struct connection *connection);
+
+/* Frees the port, which srun may need. Authenticated connections stay. */
+void server_stop_listening(struct server *server);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes in what the agents say. Whatever is out of turn or out of bounds ends that node's part. */
 #include "coordinator/coordinator.h"
-#include "output/tell.h"
 
 void peer_dismiss(struct coordinator *coordinator, struct peer *peer)
 {
@@ -96,14 +95,9 @@ void peer_heard(void *owner, struct connection *connection, char *line)
 	struct peer *peer = connection->peer;
 	struct packet packet;
 
-	if (!peer)
+	if (!peer && line)
 		greet(owner, connection, line);
-	else if (!packet_decode(line, peer->name, &packet) || !take(owner, peer, &packet))
+	if (peer &&
+	    !(line && packet_decode(line, peer->name, &packet) && take(owner, peer, &packet)))
 		peer_dismiss(owner, peer);
-}
-
-void peer_left(void *owner, struct connection *connection)
-{
-	if (connection->peer)
-		peer_dismiss(owner, connection->peer);
 }

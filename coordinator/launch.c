@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include "coordinator/coordinator.h"
-#include "util/clock.h"
 
 #define SPARE_DESCRIPTORS 16
 
@@ -109,18 +108,6 @@ bool launch_take(struct coordinator *coordinator, struct peer *peer, const struc
 	return true;
 }
 
-static struct packet question_for(const struct coordinator *coordinator, size_t node)
-{
-	const struct launch *launch = &coordinator->launch;
-
-	if (coordinator->phase == PHASE_REVIEWS)
-		return (struct packet){ PACKET_CHOICE, .choice = launch->decision.choices[node] };
-
-	struct question question = agreement_question(launch->agreement, node);
-	question.time_left_ms = clock_left(launch->deadline);
-	return (struct packet){ PACKET_QUESTION, .question = question };
-}
-
 static void begin_round(struct coordinator *coordinator, enum phase phase)
 {
 	struct arena scratch = { 0 };
@@ -129,8 +116,15 @@ static void begin_round(struct coordinator *coordinator, enum phase phase)
 	coordinator->phase = phase;
 	roster_next_round(&coordinator->roster);
 	for (size_t node = 0; node < coordinator->peers.n; node++) {
-		peer_send(coordinator, &coordinator->peers.at[node],
-			  question_for(coordinator, node));
+		struct packet packet = { .type = phase == PHASE_REVIEWS ? PACKET_CHOICE :
+									  PACKET_QUESTION };
+
+		if (packet.type == PACKET_CHOICE)
+			packet.choice = coordinator->launch.decision.choices[node];
+		else
+			packet.question = agreement_question(coordinator->launch.agreement, node);
+		packet.question.time_left_ms = clock_left(coordinator->launch.deadline);
+		peer_send(coordinator, &coordinator->peers.at[node], packet);
 		mem_free(&scratch);
 	}
 	mem_use(outer);
@@ -163,20 +157,19 @@ static bool can_agree(const struct coordinator *coordinator)
 	       (coordinator->modes[NODE_ON] == nodes || coordinator->modes[NODE_OBSERVE] == nodes);
 }
 
-static struct findings silences(const struct coordinator *coordinator)
+static void stop_at_deadline(struct coordinator *coordinator)
 {
+	struct findings *troubles = &coordinator->launch.troubles;
 	double seconds = (double)(clock_ms() - coordinator->launch.started) / 1000;
 	const char *fact = fmt("no answer within %.1f s", seconds);
-	struct findings findings = { 0 };
 
 	for (size_t node = 0; node < coordinator->peers.n; node++)
 		if (coordinator->roster.states[node] == ROSTER_AWAITED)
-			FIND(&findings, FINDING_NODE_SILENT, coordinator->peers.at[node].name,
-			     fact);
-	if (!findings.n && !coordinator->launch.troubles.n)
-		FIND(&findings, FINDING_NODE_SILENT, NULL,
+			FIND(troubles, FINDING_NODE_SILENT, coordinator->peers.at[node].name, fact);
+	if (!troubles->n)
+		FIND(troubles, FINDING_NODE_SILENT, NULL,
 		     "the deadline came before the networks were tried");
-	return findings;
+	verdict_stop(coordinator, (struct findings){ 0 });
 }
 
 void launch_advance(struct coordinator *coordinator)
@@ -194,8 +187,6 @@ void launch_advance(struct coordinator *coordinator)
 	} else if (all_heard) {
 		decide(coordinator);
 	}
-	if (coordinator->phase != PHASE_OVER && !clock_left(launch->deadline)) {
-		findings_append(&launch->troubles, silences(coordinator));
-		verdict_stop(coordinator, (struct findings){ 0 });
-	}
+	if (coordinator->phase != PHASE_OVER && !clock_left(launch->deadline))
+		stop_at_deadline(coordinator);
 }

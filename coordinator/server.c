@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "coordinator/server.h"
+/*
+ * The coordinator's port, which any user of the cluster can reach. Until a connection has shown the
+ * key it holds only a few bytes of memory, and gives up its descriptor when one is needed.
+ */
+#include "coordinator/coordinator.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
-
-#include "proto/hello.h"
-#include "util/clock.h"
 
 /* So that a flood of connections cannot starve the agents that are already in. */
 #define AT_ONCE 256
@@ -36,7 +36,6 @@ bool server_open(struct server *server)
 	}
 	TAILQ_INIT(&server->unauthenticated);
 	TAILQ_INIT(&server->dropped);
-	server->listener = FD_LISTENER;
 	server->poller = epoll_create1(EPOLL_CLOEXEC);
 	setsockopt(server->listener, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	return poll_for(server, EPOLL_CTL_ADD, FD_LIFELINE, EPOLLRDHUP | EPOLLONESHOT,
@@ -77,6 +76,13 @@ void server_send(struct server *server, struct connection *connection, const cha
 	flush(server, connection);
 }
 
+void peer_send(struct coordinator *coordinator, struct peer *peer, struct packet packet)
+{
+	packet.round = coordinator->roster.round;
+	if (peer->connection)
+		server_send(&coordinator->server, peer->connection, packet_encode(packet));
+}
+
 static void receive(struct server *server, struct connection *connection)
 {
 	const struct buffer *in = &connection->link.in;
@@ -95,7 +101,7 @@ static void receive(struct server *server, struct connection *connection)
 	for (char *line; (line = link_take_line(&connection->link));)
 		server->heard(server->owner, connection, line);
 	if (connection->link.ended && connection->link.fd >= 0) {
-		server->left(server->owner, connection);
+		server->heard(server->owner, connection, NULL);
 		server_drop(server, connection);
 	}
 }

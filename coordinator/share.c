@@ -2,7 +2,6 @@
 /* The agreement as the job keeps it, for its later steps. */
 #include "coordinator/coordinator.h"
 #include "decide/compare.h"
-#include "proto/job_agreement.h"
 
 const char *share_reporter(struct reviews reviews)
 {
@@ -48,23 +47,18 @@ struct findings share_untold(struct reviews reviews, struct findings judged, con
 	return told_filter(handover_swap_told(script, told_text(NULL, news)), news);
 }
 
-/* The first of the errors, in few words. */
-static const char *reason_of_refusal(struct findings judged)
-{
-	EACH(finding, judged)
-		if (finding->severity == SEVERITY_ERROR)
-			return fmt("%s%s%s (%s)", finding->node ? finding->node : "",
-				   finding->node ? ": " : "", finding->fact,
-				   finding_kinds[finding->code].name);
-	return NULL;
-}
-
 const char *share_agreement_text(struct reviews reviews, const struct choice *choices,
 				 struct findings judged)
 {
-	struct job_agreement agreement = { .refusal = reason_of_refusal(judged) };
+	struct job_agreement agreement = { 0 };
 	struct findings reported_already = { 0 };
 
+	/* The first of the errors, in few words. */
+	EACH(finding, judged)
+		if (finding->severity == SEVERITY_ERROR && !agreement.refusal)
+			agreement.refusal =
+				fmt("%s%s (%s)", finding->node ? fmt("%s: ", finding->node) : "",
+				    finding->fact, finding_kinds[finding->code].name);
 	if (!share_reporter(reviews) || (!choices && !agreement.refusal))
 		return NULL;
 	if (agreement.refusal)

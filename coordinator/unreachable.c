@@ -4,10 +4,8 @@
  * has crashed. The kernel's keepalive probes show it, and wake no process on either side.
  */
 #include <netinet/tcp.h>
-#include <sys/socket.h>
 
 #include "coordinator/coordinator.h"
-#include "util/clock.h"
 
 /* The count includes a probe that has just left. After four minutes the kernel gives up. */
 #define IDLE_SECONDS 4

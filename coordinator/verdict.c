@@ -2,8 +2,16 @@
 /* The end of the launch, either way: tells the user, then the nodes, then syslog. */
 #include "coordinator/coordinator.h"
 #include "decide/compare.h"
-#include "output/tell.h"
-#include "util/clock.h"
+
+bool peer_takes_part(const struct peer *peer)
+{
+	return peer->mode <= NODE_OBSERVE && !peer->other_version;
+}
+
+bool peer_awaits_verdict(const struct coordinator *coordinator, const struct peer *peer)
+{
+	return coordinator->phase != PHASE_OVER && peer->connection && peer_takes_part(peer);
+}
 
 /* Those that have come. */
 static struct reviews reviews_of(const struct launch *launch)
@@ -31,14 +39,6 @@ static void answer_nodes(struct coordinator *coordinator, enum packet_type type,
 	coordinator->phase = PHASE_OVER;
 }
 
-static const struct choice *a_voters_choice(const struct launch *launch)
-{
-	for (size_t node = 0; node < launch->offers.n; node++)
-		if (launch->decision.votes[node])
-			return &launch->decision.choices[node];
-	return NULL;
-}
-
 static void conclude(struct coordinator *coordinator, bool agreed, struct findings findings,
 		     struct reviews reviews)
 {
@@ -63,11 +63,13 @@ static void conclude(struct coordinator *coordinator, bool agreed, struct findin
 			    share_untold(reviews, judged, agreed ? coordinator->srun.script : NULL),
 		coordinator->roster.nodelist,
 		.refused = findings_fatal(judged),
-		.choice = agreed ? a_voters_choice(launch) : NULL,
 		.reviews = reviews,
 		.roles = launch->decision.roles,
 		.milliseconds = clock_ms() - launch->started,
 	};
+	for (size_t node = 0; agreed && !event.choice && node < launch->offers.n; node++)
+		if (launch->decision.votes[node])
+			event.choice = &launch->decision.choices[node];
 
 	struct strings suspects = move_suspects(coordinator, &event);
 

@@ -49,20 +49,17 @@ static bool is_first_line(int *calls)
 	return lines && (*calls)++ % lines == 0;
 }
 
-static bool take_on_fault(const char *value)
-{
-	options.on_fault = !strcmp(value, "requeue") ? "--requeue" :
-			   !strcmp(value, "warn")    ? "--warn" :
-						       NULL;
-	if (!options.on_fault)
-		fprintf(stderr, "snccl: error: --nccl-on-fault takes \"requeue\" or \"warn\"\n");
-	return options.on_fault;
-}
-
 static int take_option(int option, const char *value, int remote)
 {
-	if (option == OPTION_ON_FAULT)
-		return remote || take_on_fault(value ? value : "") ? 0 : -1;
+	if (option == OPTION_ON_FAULT && !remote) {
+		options.on_fault = value && !strcmp(value, "requeue") ? "--requeue" :
+				   value && !strcmp(value, "warn")    ? "--warn" :
+									NULL;
+		if (!options.on_fault)
+			fputs("snccl: error: --nccl-on-fault takes \"requeue\" or \"warn\"\n",
+			      stderr);
+		return options.on_fault ? 0 : -1;
+	}
 	options.explain |= option == OPTION_EXPLAIN;
 	options.report |= option == OPTION_REPORT;
 	if (option != OPTION_PROFILE)

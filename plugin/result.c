@@ -41,13 +41,6 @@ const char *result_find(struct result result, enum result_op op)
 	return NULL;
 }
 
-static bool opens(const char *path)
-{
-	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-
-	return fd >= 0 && close(fd) == 0;
-}
-
 static bool any_exists(const char *patterns)
 {
 	char *copy = strdup(patterns);
@@ -84,8 +77,12 @@ struct task_view result_check_needs(spank_t spank, struct result result)
 
 	EACH_RECORD(record, result) {
 		/* EPERM is the cgroup's answer, where cards are GRES and the step has only some. */
-		if (*record == OP_NEED_DEVICE)
-			++*(opens(record + 1) ? &opened : errno == EPERM ? &withheld : &missing);
+		if (*record == OP_NEED_DEVICE) {
+			int fd = open(record + 1, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+			++*(fd >= 0 ? &opened : errno == EPERM ? &withheld : &missing);
+			close(fd);
+		}
 		if (*record == OP_NEED_VERBS && !any_exists(record + 1))
 			view.trouble |= TROUBLE_VERBS;
 		if (*record == OP_NEED_MEMLOCK &&

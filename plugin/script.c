@@ -30,25 +30,20 @@ static void run_helper(spank_t spank, int timeout_ms, int output)
 	posix_spawn_file_actions_destroy(&actions);
 }
 
-/* pyxis has entered the container by now, where there is no snccl and perhaps no srun. */
-static bool is_in_container(const struct step *step)
-{
-	struct stat root;
-
-	return stat("/", &root) == 0 &&
-	       (root.st_dev != step->root.st_dev || root.st_ino != step->root.st_ino);
-}
-
 struct result script_agree(spank_t spank, const struct arguments *arguments,
 			   const struct step *step, struct result result)
 {
 	const char *agree = result_find(result, OP_AGREE);
+	struct stat root;
 
 	if (!agree)
 		return result;
 
+	/* pyxis has entered the container by now, where there is no snccl and perhaps no srun. */
+	bool in_container = stat("/", &root) == 0 &&
+			    (root.st_dev != step->root.st_dev || root.st_ino != step->root.st_ino);
 	struct result without = { result.start, agree - 1 };
-	int output = is_in_container(step) ? -1 : memfd_create("snccl-agreement", MFD_CLOEXEC);
+	int output = in_container ? -1 : memfd_create("snccl-agreement", MFD_CLOEXEC);
 	if (output < 0)
 		return without;
 	/* The step of the agreement must know of the script, and get none of its other values. */

@@ -114,16 +114,6 @@ static int count_gpus(spank_t spank, const struct step *step)
 	return found;
 }
 
-/* All components of a heterogeneous job or step count, as only some may have GPUs. */
-static bool is_served(spank_t spank, const struct arguments *arguments,
-		      const struct options *options, const struct step *step)
-{
-	return arguments->all_steps || options->profiles || step->gpus ||
-	       job_variable(spank, TOOL_VARIABLE) ||
-	       (step->script ? is_own_job(spank, "SLURM_JOB_ID_HET_GROUP_0") :
-			       is_heterogeneous(spank));
-}
-
 /* Slurm tells a plugin ranks within a component. SLURM_JOB_ID names the job's first. */
 static bool runs_rank_zero(spank_t spank)
 {
@@ -164,13 +154,13 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 		spank_setenv(spank, REPORT_VARIABLE, "1", 1);
 	stat("/", &step->root);
 	step->gpus = count_gpus(spank, step);
-
-	bool served = is_served(spank, arguments, options, step);
-	step->served = served;
-	step->reports = (served || !script) && job_variable(spank, REPORT_VARIABLE);
-
-	bool greets = !served && !script && must_greet(spank);
-	if (!served && !greets && !step->reports)
+	/* All components of a heterogeneous job or step count, as only some may have GPUs. */
+	step->served =
+		arguments->all_steps || options->profiles || step->gpus ||
+		job_variable(spank, TOOL_VARIABLE) ||
+		(script ? is_own_job(spank, "SLURM_JOB_ID_HET_GROUP_0") : is_heterogeneous(spank));
+	step->reports = (step->served || !script) && job_variable(spank, REPORT_VARIABLE);
+	if (!step->served && !step->reports && (script || !must_greet(spank)))
 		return;
 
 	step->deadline = clock_ms() + arguments->timeout_ms;
@@ -191,7 +181,7 @@ void step_start(spank_t spank, const struct arguments *arguments, const struct o
 	add_flag(&line, "--explain", options->explain);
 	add_flag(&line, "--observe", arguments->mode == PLUGIN_OBSERVE);
 	add_flag(&line, "--strict", arguments->strict);
-	add_flag(&line, "--left-alone", !served);
+	add_flag(&line, "--left-alone", !step->served);
 	start_agent(spank, &line, step);
 }
 

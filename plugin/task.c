@@ -114,18 +114,6 @@ static void obey(spank_t spank, const struct step *step, struct result result, b
 		script_report(spank);
 }
 
-/* What one step was told must not reach the steps that its tasks start. */
-static void clear_environment(spank_t spank, const struct step *step)
-{
-	spank_unsetenv(spank, COORDINATOR_VARIABLE);
-	spank_unsetenv(spank, REPORT_VARIABLE);
-	if (step->script)
-		spank_unsetenv(spank, STOOD_BY_VARIABLE);
-	else
-		spank_unsetenv(spank, PASSED_ON("nccl_report"));
-	caller_forget(spank);
-}
-
 /* If snccl is switched off under a job, its parts must stay like the ranks that it has already. */
 static bool keeps_scripts_values(spank_t spank, const struct arguments *arguments,
 				 const struct step *step)
@@ -183,7 +171,11 @@ void task_prepare(spank_t spank, const struct arguments *arguments, const struct
 	bool first = news.rank <= 0;
 	bool on = arguments->mode == PLUGIN_ON;
 
-	clear_environment(spank, step);
+	/* What one step was told must not reach the steps that its tasks start. */
+	spank_unsetenv(spank, COORDINATOR_VARIABLE);
+	spank_unsetenv(spank, REPORT_VARIABLE);
+	spank_unsetenv(spank, step->script ? STOOD_BY_VARIABLE : PASSED_ON("nccl_report"));
+	caller_forget(spank);
 	if (!keeps_scripts_values(spank, arguments, step))
 		exports_undo(spank);
 	if (!on)

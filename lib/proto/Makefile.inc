@@ -3,7 +3,6 @@ libsnccl_a_SOURCES += \
 	lib/proto/codec.c lib/proto/codec.h \
 	lib/proto/handover.c lib/proto/handover.h \
 	lib/proto/hello.c lib/proto/hello.h \
-	lib/proto/job_agreement.c lib/proto/job_agreement.h \
 	lib/proto/link.c lib/proto/link.h \
 	lib/proto/observation.c \
 	lib/proto/packet.c lib/proto/packet.h \

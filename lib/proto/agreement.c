@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The parts of the messages by which nodes agree. */
-#include <limits.h>
-
 #include "proto/structs.h"
 
 #define MAX_NET_PLUGINS 32

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/codec.h"
 
-#include <limits.h>
-
 #include "model/inventory.h"
 
 #define ABSENT "-"

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "util/address.h"
-#include "util/text.h"
 
 #define CODEC_MAX_TEXT 131072
 

@@ -77,8 +77,7 @@ void link_flush(struct link *link)
 
 void link_close(struct link *link)
 {
-	if (link->fd >= 0)
-		close(link->fd);
+	close(link->fd);
 	free(link->in.bytes);
 	free(link->out.bytes);
 	*link = (struct link){ .fd = -1, .ended = true };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The parts of the messages that say what a node has found, and has seen while its step runs. */
-#include <limits.h>
-
 #include "proto/structs.h"
 
 #define MAX_FINDINGS 1024

@@ -53,3 +53,12 @@ char *packet_encode(struct packet packet);
 
 /* Takes the line apart in place. Nodes' names do not travel: the sender's is filled in. */
 bool packet_decode(char *line, const char *sender, struct packet *packet);
+
+/* The kernel refuses to run a program with a variable of 128 KiB. */
+#define JOB_AGREEMENT_MAX_SIZE 120000
+
+/* The job's agreement as one variable's value, with like nodes folded. NULL if it is too large. */
+const char *job_agreement_encode(struct job_agreement agreement);
+
+/* False if the text is damaged, or from another release. */
+bool job_agreement_decode(const char *text, struct job_agreement *agreement);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/siblings.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "model/told.h"
@@ -28,19 +27,6 @@ struct sibling {
 static bool is_own_users(const char *name)
 {
 	return close(local_socket(name, false)) == 0;
-}
-
-static struct finding difference(struct sibling own, struct sibling other)
-{
-	bool unagreed = own.chosen_by == PORTS_OF_NCCL || other.chosen_by == PORTS_OF_NCCL;
-
-	return (struct finding){
-		FINDING_STEPS_DIFFER,
-		.fact = fmt("step %s on %s has %s, and step %s on %s has %d", own.step, own.nodes,
-			    text_counted(own.ports, "port"), other.step, other.nodes, other.ports),
-		.effect = "if they share a communicator, NCCL may hang or fail",
-		.remedy = unagreed ? "put eval \"$(snccl env)\" before them" : NULL,
-	};
 }
 
 static struct findings meet(struct sibling own)
@@ -71,7 +57,14 @@ static struct findings meet(struct sibling own)
 		if (other.ports != own.ports && !findings.n &&
 		    (other.chosen_by != own.chosen_by || own.chosen_by == PORTS_OWN) &&
 		    is_own_users(listed))
-			PUSH(findings, difference(own, other));
+			FIND(&findings, FINDING_STEPS_DIFFER, NULL,
+			     fmt("step %s on %s has %s, and step %s on %s has %d", own.step,
+				 own.nodes, text_counted(own.ports, "port"), other.step,
+				 other.nodes, other.ports),
+			     "if they share a communicator, NCCL may hang or fail",
+			     own.chosen_by == PORTS_OF_NCCL || other.chosen_by == PORTS_OF_NCCL ?
+				     "put eval \"$(snccl env)\" before them" :
+				     NULL);
 	}
 	return findings;
 }

@@ -8,7 +8,6 @@
 #include "model/told.h"
 #include "output/tell.h"
 #include "proto/hello.h"
-#include "proto/job_agreement.h"
 #include "proto/packet.h"
 #include "slurm/step.h"
 #include "tests/fuzz/fuzz.h"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "proto/job_agreement.h"
+#include "proto/packet.h"
 #include "slurm/handoff/handoff.h"
 #include "tests/unit/policy_help.h"
 

@@ -41,6 +41,8 @@ static const struct {
 	{ NEED_ALL_NODES, "mpirun x\r\n" },
 	{ NEED_ALL_NODES, "time /opt/mpi/bin/mpiexec.hydra x" },
 	{ NEED_ALL_NODES, "RUN=\"mpirun -np 16\"\n$RUN x" },
+	{ NEED_ALL_NODES, "RUN=\"mpirun -np $(nproc)\"\n$RUN x" },
+	{ NEED_NONE, "ip=\"$(srun -N1 -w \"$head\" hostname -i)\"; srun x" },
 	{ NEED_ALL_NODES, "MPI=$HPCX/bin/mpirun\n$MPI x" },
 	{ NEED_ALL_NODES, "out=$(mpirun x)" },
 	{ NEED_ALL_NODES, "apptainer exec x.sif bash -c 'cd /w && horovodrun -np 8 x'" },

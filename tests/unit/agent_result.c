@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "agent/agent.h"
-#include "proto/job_agreement.h"
+#include "proto/packet.h"
 #include "slurm/handoff/handoff.h"
 #include "tests/unit/agent_help.h"
 #include "tests/unit/cluster.h"

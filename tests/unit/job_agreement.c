@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "proto/job_agreement.h"
+#include "proto/packet.h"
 
 #include <string.h>
 
