@@ -154,12 +154,13 @@ void story_add_passed(struct story *story, struct passed_ranks passed)
 	struct arena *outer = mem_use(&story->passed_arena);
 
 	story->passed.named |= passed.named;
+	story->unjudged |= passed.groups.n;
 	EACH(group, passed.groups) {
+		if (story->passed.groups.n == MOST_PASSED_GROUPS)
+			break;
 		group->numbers = group->numbers ? text_copy(group->numbers) : NULL;
 		group->nodes = group->nodes ? text_copy(group->nodes) : NULL;
-		if (story->passed.groups.n < MOST_PASSED_GROUPS)
-			PUSH(story->passed.groups, *group);
-		story->unjudged = true;
+		PUSH(story->passed.groups, *group);
 	}
 	mem_use(outer);
 }

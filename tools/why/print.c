@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "tools/why/why.h"
-#include "util/clock.h"
 #include "util/table.h"
 #include "watch/rank_groups.h"
 #include "watch/traffic.h"

@@ -58,7 +58,8 @@ static struct steps next_run(struct steps *lines)
 		const struct step *line = lines->at;
 		size_t number = index_of_text(&names, fmt("%s.%s", line->job, line->name));
 
-		if (number < steps.n && starts_again(&steps.at[number], line))
+		if ((steps.n && !text_equal(line->id, steps.at->id)) ||
+		    (number < steps.n && starts_again(&steps.at[number], line)))
 			break;
 		if (number == steps.n)
 			PUSH(steps, *line);
@@ -232,41 +233,28 @@ static struct verdict judge_run(const struct reading *reading, struct steps step
 	return verdict;
 }
 
-static struct verdict judge_job(const struct reading *reading, struct steps lines, bool running)
-{
-	struct verdict verdict = { 0 };
-
-	while (lines.n) {
-		struct verdict before = verdict;
-
-		verdict = judge_run(reading, next_run(&lines), running);
-		if (before.restarts < verdict.restarts)
-			verdict.before = before.causes.n ? before.causes.at : before.before;
-	}
-	return verdict;
-}
-
 /* Of an array's tasks, the first with a cause, or else the first that failed, stands for all. */
 struct verdict verdict_of(struct reading *reading, bool running)
 {
 	struct verdict best = { reading->job, running, .skipped = reading->skipped };
 	struct steps lines = reading->lines;
-	struct strings troubled = { 0 };
+	struct verdict run = { 0 };
 
 	SORT(lines, by_job_and_time);
-	for (size_t start = 0, end = 0; start < lines.n; start = end) {
-		while (end < lines.n && text_equal(lines.at[end].id, lines.at[start].id))
-			end++;
+	while (lines.n) {
+		struct verdict before = run;
 
-		struct verdict verdict = judge_job(
-			reading, (struct steps){ { lines.at + start, end - start } }, running);
-		if (verdict.causes.n && best.causes.n)
-			PUSH(troubled, verdict.id);
-		else if (verdict.focus && !best.causes.n &&
-			 (verdict.causes.n || !best.focus || !is_unwell(best.focus)))
-			best = verdict;
+		run = judge_run(reading, next_run(&lines), running);
+		if (text_equal(before.id, run.id) && before.restarts < run.restarts)
+			run.before = before.causes.n ? before.causes.at : before.before;
+		/* Only a job's last run counts. */
+		if (!run.focus || (lines.n && text_equal(lines.at->id, run.id)))
+			continue;
+		if (run.causes.n && best.causes.n)
+			PUSH(best.also, run.id);
+		else if (!best.causes.n && (run.causes.n || !best.focus || !is_unwell(best.focus)))
+			best = run;
 	}
-	best.also = troubled;
 	return best;
 }
 
