@@ -5,8 +5,6 @@
  */
 #include "agent/agent.h"
 
-#define SCRIPT_GETS "the script and its partial steps get only the policy's values"
-
 static bool names_hardware(const struct variable *variable)
 {
 	const char *names = "NCCL_IB_HCA NCCL_SOCKET_IFNAME GLOO_SOCKET_IFNAME NCCL_IB_GID_INDEX "
@@ -67,7 +65,7 @@ static void report_failure(const struct setup *setup, const char *fact, struct j
 	FIND(&findings, FINDING_JOB_AGREEMENT_FAILED, NULL, fact,
 	     refused ?
 		     "the script gets only the policy's values, and its partial steps are refused" :
-		     SCRIPT_GETS);
+		     "the script and its partial steps get only the policy's values");
 
 	struct messages messages = findings_fold(
 		findings_judged(findings, NULL, refused ? NULL : &setup->policy.quiet));

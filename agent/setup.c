@@ -25,11 +25,6 @@ struct finding setup_trouble(const struct setup *setup, enum finding_code code, 
 				 .severity = error_if(strict) };
 }
 
-static bool is_check(const struct job_step *step)
-{
-	return step->options.step && text_equal(step->tool, "check");
-}
-
 static void resolve_policy(struct setup *setup, const struct site *site,
 			   const char *default_profiles)
 {
@@ -61,7 +56,7 @@ static void resolve_policy(struct setup *setup, const struct site *site,
 	if (options->observe && policy->mode == MODE_ON)
 		policy->mode = MODE_OBSERVE;
 	/* A check must hear of every finding, and tests the ports by itself. */
-	if (is_check(&setup->step)) {
+	if (options->step && text_equal(step->tool, "check")) {
 		policy->quiet = (struct finding_set){ 0 };
 		policy->no_handshake = true;
 	}
@@ -113,7 +108,7 @@ static struct step_options options_of(const struct setup *setup)
 		.larger_job = !step->one_node,
 		.observing = setup->policy.mode != MODE_ON,
 		.for_script = !step->options.step || setup->duties.shares,
-		.for_check = is_check(step),
+		.for_check = step->options.step && text_equal(step->tool, "check"),
 		.leaves_nodes_out = step->in_step.nodes < step->in_job.nodes && !step->tool,
 		.has_policy_file = setup->policy.has_file,
 		.explain = step->options.explain,

@@ -5,11 +5,9 @@
  */
 #include "plugin/plugin.h"
 
-/* Every hook is given the words of plugstack.conf, and only the first needs them. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 SPANK_PLUGIN(snccl, 1)
 
+#define UNUSED __attribute__((unused))
 #define LOADED_VARIABLE "SNCCL_LOADED"
 
 enum option {
@@ -44,9 +42,12 @@ static bool count_line(void)
 	return ++lines == 1;
 }
 
-static bool is_first_line(int *calls)
+/* Slurm calls a hook for all lines in turn, before it goes on to another. */
+static bool is_first_line(void)
 {
-	return lines && (*calls)++ % lines == 0;
+	static int calls;
+
+	return lines && calls++ % lines == 0;
 }
 
 static int take_option(int option, const char *value, int remote)
@@ -119,12 +120,10 @@ static void recover_options(spank_t spank)
 	options.report |= job_variable(spank, PASSED_ON("nccl_report")) != NULL;
 }
 
-int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
+int slurm_spank_init_post_opt(spank_t spank, UNUSED int count, UNUSED char **words)
 {
-	static int calls;
-
 	unsetenv(LOADED_VARIABLE);
-	if (!is_first_line(&calls))
+	if (!is_first_line())
 		return ESPANK_SUCCESS;
 	if (spank_remote(spank)) {
 		recover_options(spank);
@@ -139,12 +138,11 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 }
 
 /* Not earlier, or the port would be held while the job waits in the queue. */
-int slurm_spank_local_user_init(spank_t spank, int count, char **words)
+int slurm_spank_local_user_init(spank_t spank, UNUSED int count, UNUSED char **words)
 {
-	static int calls;
 	uint32_t nodes = number_item(spank, S_JOB_NNODES);
 
-	if (components != 1 || !is_first_line(&calls))
+	if (components != 1 || !is_first_line())
 		return ESPANK_SUCCESS;
 
 	bool launcher = caller_describe_command(spank);
@@ -154,25 +152,21 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **words)
 }
 
 /* The only hook that may block: scancel during an earlier one marks the node as not responding. */
-int slurm_spank_task_init(spank_t spank, int count, char **words)
+int slurm_spank_task_init(spank_t spank, UNUSED int count, UNUSED char **words)
 {
-	static int calls;
-
-	if (is_first_line(&calls))
+	if (is_first_line())
 		task_prepare(spank, &arguments, &options, &step);
 	return ESPANK_SUCCESS;
 }
 
-int slurm_spank_task_exit(spank_t spank, int count, char **words)
+int slurm_spank_task_exit(spank_t spank, UNUSED int count, UNUSED char **words)
 {
-	static int calls;
-
-	if (is_first_line(&calls))
+	if (is_first_line())
 		step_task_ended(spank, &step);
 	return ESPANK_SUCCESS;
 }
 
-int slurm_spank_exit(spank_t spank, int count, char **words)
+int slurm_spank_exit(UNUSED spank_t spank, UNUSED int count, UNUSED char **words)
 {
 	helper_dismiss(&step.agent, NODE_WAITS_MS(step.reports));
 	return ESPANK_SUCCESS;

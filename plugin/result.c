@@ -70,7 +70,7 @@ static uint64_t memlock_limit(spank_t spank)
 
 struct task_view result_check_needs(spank_t spank, struct result result)
 {
-	struct task_view view = { 0 };
+	struct task_view view = { .memlock = memlock_limit(spank) };
 	int opened = 0;
 	int withheld = 0;
 	int missing = 0;
@@ -85,11 +85,8 @@ struct task_view result_check_needs(spank_t spank, struct result result)
 		}
 		if (*record == OP_NEED_VERBS && !any_exists(record + 1))
 			view.trouble |= TROUBLE_VERBS;
-		if (*record == OP_NEED_MEMLOCK &&
-		    memlock_limit(spank) < strtoull(record + 1, NULL, 10)) {
+		if (*record == OP_NEED_MEMLOCK && view.memlock < strtoull(record + 1, NULL, 10))
 			view.trouble |= TROUBLE_MEMLOCK;
-			view.memlock = memlock_limit(spank);
-		}
 	}
 	if (!opened && withheld + missing)
 		view.trouble |= TROUBLE_DEVICES;

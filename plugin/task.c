@@ -95,19 +95,17 @@ static void tell_agent(const struct step *step, const struct task_view *view)
 static void obey(spank_t spank, const struct step *step, struct result result, bool speaker)
 {
 	struct task_view view = result_check_needs(spank, result);
-	bool fail = false;
+	const char *fatal = result_find(result, OP_FATAL_TROUBLE);
 
 	EACH_RECORD(record, result) {
 		if (*record == OP_SAY && speaker)
 			dprintf(STDERR_FILENO, "%s\n", record + 1);
 		if (*record == OP_LOG && speaker)
 			slurm_info("%s", record + 1);
-		if (*record == OP_FATAL_TROUBLE && speaker)
-			tell_agent(step, &view);
-		fail |= *record == OP_FAIL || (*record == OP_FATAL_TROUBLE &&
-					       view.trouble & strtoul(record + 1, NULL, 10));
 	}
-	if (fail)
+	if (fatal && speaker)
+		tell_agent(step, &view);
+	if (result_find(result, OP_FAIL) || (fatal && view.trouble & strtoul(fatal, NULL, 10)))
 		_exit(1);
 	result_export(spank, result, !(view.trouble & (TROUBLE_DEVICES | TROUBLE_VERBS)));
 	if (speaker && result_find(result, OP_REPORT))

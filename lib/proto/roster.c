@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/roster.h"
 
-#include <sys/param.h>
-
 #include "util/hostlist.h"
 
 bool roster_open(struct roster *roster, const char *nodelist)
@@ -24,9 +22,7 @@ bool roster_open(struct roster *roster, const char *nodelist)
 
 size_t roster_find(struct roster *roster, const char *name)
 {
-	size_t number = index_of_text(&roster->numbers, name);
-
-	return MIN(number, roster->names.n);
+	return index_find(&roster->numbers, name, strlen(name) + 1);
 }
 
 static void set_state(struct roster *roster, size_t node, enum roster_state state)

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "slurm/handoff/handoff.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "util/hash.h"
 
 void record_write(FILE *record, const char *name, const char *value, size_t prefix)
 {
-	fprintf(record, "%s:%" PRIx32 ":%zx,", name, hash_bytes(value, strlen(value)), prefix);
+	fprintf(record, "%s:%x:%zx,", name, hash_bytes(value, strlen(value)), prefix);
 }
 
 bool record_next(const char **record, struct record_entry *entry)
