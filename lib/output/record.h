@@ -21,7 +21,7 @@
 /* For a value of the policy's "record" other than "off". */
 const char *record_folder(const char *setting, const struct user *user);
 
-/* -1 unless the folder is this user's, and nobody else can write to it. */
+/* -1 unless the folder is this user's, and is not writable for all. */
 int record_open_folder(const char *folder, bool make);
 
 /* A file is named CLUSTER.ID.JOB.STEP.UNIQUE.jsonl, with the ID that step_options has. */

@@ -226,7 +226,6 @@ TEST(an_array_is_told_by_its_first_task_with_a_cause)
 		LAUNCH("\"id\":\"5_10\"," DOWN);
 
 	assert_contains(why("5", log), "Job 5_1: n2");
-	assert_contains(why("5", log), "a cause too: 5_10");
 	assert_contains(why("5_0.0", log), "Job 5_0: No fault");
 	ck_assert_str_eq(why("5_0.1", log), "");
 	ck_assert(!reading_open(&(struct reading){ 0 }, "5_[0-1]"));

@@ -9,7 +9,6 @@
 
 #define MOST_CAUSES 4
 #define MOST_GROUPS 6
-#define MOST_TASKS 8
 
 /* UNKNOWN_COUNT if no port has such a counter. */
 static uint64_t total(const struct step *step, enum port_count count)
@@ -160,7 +159,6 @@ static struct strings advice(const struct verdict *verdict)
 void verdict_print(const struct verdict *verdict, FILE *out)
 {
 	struct strings lines = advice(verdict);
-	struct strings also = verdict->also;
 	struct table table = { 0 };
 
 	fprintf(out, "Job %s: %s\n\n", verdict->id, headline(verdict));
@@ -182,11 +180,6 @@ void verdict_print(const struct verdict *verdict, FILE *out)
 		table_row(&table, "Requeued\t%s%s%s", text_counted(verdict->restarts, "time"),
 			  verdict->before ? ", after this: " : "",
 			  verdict->before ? verdict->before->message.problem : "");
-	also.n = MIN(also.n, MOST_TASKS);
-	if (also.n)
-		table_row(&table, "Array\t%s of it had a cause too: %s%s",
-			  text_counted(verdict->also.n, "other task"), strings_join(also, " "),
-			  also.n < verdict->also.n ? " ..." : "");
 	if (verdict->remark)
 		table_row(&table, "NCCL\t%s", verdict->remark);
 	if (verdict->skipped)
@@ -219,10 +212,9 @@ void verdict_print_json(const struct verdict *verdict, FILE *out)
 	}
 	EACH(step, verdict->steps)
 		json_array_append_new(steps, step_json(verdict, step));
-	json_print(json_pack("{ss ss sb so so so so sI}", "job", verdict->id, "verdict",
+	json_print(json_pack("{ss ss sb so so so sI}", "job", verdict->id, "verdict",
 			     headline(verdict), "running", verdict->running, "causes", causes,
-			     "steps", steps, "also", json_texts(verdict->also), "ras",
-			     json_printable(verdict->remark), "skipped",
+			     "steps", steps, "ras", json_printable(verdict->remark), "skipped",
 			     (json_int_t)verdict->skipped),
 		   out);
 }

@@ -241,7 +241,7 @@ struct verdict verdict_of(struct reading *reading, bool running)
 	struct verdict run = { 0 };
 
 	SORT(lines, by_job_and_time);
-	while (lines.n) {
+	while (lines.n && !best.causes.n) {
 		struct verdict before = run;
 
 		run = judge_run(reading, next_run(&lines), running);
@@ -250,9 +250,7 @@ struct verdict verdict_of(struct reading *reading, bool running)
 		/* Only a job's last run counts. */
 		if (!run.focus || (lines.n && text_equal(lines.at->id, run.id)))
 			continue;
-		if (run.causes.n && best.causes.n)
-			PUSH(best.also, run.id);
-		else if (!best.causes.n && (run.causes.n || !best.focus || !is_unwell(best.focus)))
+		if (run.causes.n || !best.focus || !is_unwell(best.focus))
 			best = run;
 	}
 	return best;

@@ -74,7 +74,6 @@ struct verdict {
 	VEC(struct cause) causes; /* the likeliest first */
 	int restarts;
 	const struct cause *before; /* that of a run before it was requeued; may be NULL */
-	struct strings also;	    /* other tasks of its array that have a cause */
 	const char *remark;	    /* on asking RAS; may be NULL */
 	size_t skipped;
 };
