@@ -48,9 +48,14 @@ static struct standouts above_the_rest(struct standouts all, enum port_count whi
 	struct numbers counts = { 0 };
 	struct numbers bytes = { 0 };
 	uint64_t busiest = 0;
+	uint64_t worst = 0;
 
-	EACH(each, all)
+	EACH(each, all) {
 		busiest = MAX(busiest, sent_by(each));
+		worst = MAX(worst, each->count);
+	}
+	if (worst < allowed[which].count)
+		return high;
 	EACH(each, all)
 		if (each->port->counts[TALLY_SENT] >= busiest / IDLE_PART) {
 			PUSH(counts, each->count);
