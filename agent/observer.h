@@ -3,7 +3,6 @@
 #pragma once
 
 #include "agent/setup.h"
-#include "model/observation.h"
 #include "nccl/node.h"
 #include "slurm/handoff/handoff.h"
 

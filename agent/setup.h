@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/role.h"
-#include "model/step_options.h"
+#include "model/event.h"
 #include "policy/site.h"
 
 struct setup {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decide/variables/variables.h"
-#include "model/fault.h"
+#include "model/reading.h"
 
 /*
  * Begins the first reading, and does not wait for it. NULL if there is nothing to watch, as

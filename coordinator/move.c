@@ -10,9 +10,7 @@
 
 #include "coordinator/coordinator.h"
 #include "output/step_json.h"
-#include "output/tell.h"
 #include "slurm/requeue.h"
-#include "util/clock.h"
 #include "util/hostlist.h"
 
 /*

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gathers what the agents say while their tasks run, and tells it once for all nodes. */
 #include "coordinator/coordinator.h"
-#include "output/tell.h"
-#include "util/clock.h"
 #include "watch/rank_groups.h"
 
 #define UNHEARD "no agent reached srun"

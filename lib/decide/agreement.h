@@ -6,8 +6,8 @@
 #pragma once
 
 #include "model/choice.h"
+#include "model/offer.h"
 #include "model/question.h"
-#include "model/role.h"
 
 struct agreement;
 

@@ -13,22 +13,17 @@ libsnccl_a_SOURCES += \
 	lib/model/counters.h \
 	lib/model/event.h \
 	lib/model/evidence.h \
-	lib/model/fault.h \
 	lib/model/finding.c lib/model/finding.h \
 	lib/model/handshake.h \
 	lib/model/inventory.c lib/model/inventory.h \
 	lib/model/message.c \
-	lib/model/observation.h \
 	lib/model/offer.h \
-	lib/model/pci.c lib/model/pci.h \
+	lib/model/pci.c \
 	lib/model/policy.h \
 	lib/model/question.h \
 	lib/model/rank.h \
 	lib/model/reading.c lib/model/reading.h \
 	lib/model/review.h \
-	lib/model/role.h \
 	lib/model/setting.c lib/model/setting.h \
-	lib/model/step_options.h \
-	lib/model/tally.h \
 	lib/model/told.c lib/model/told.h \
 	lib/model/traffic.h

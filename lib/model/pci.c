@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/pci.h"
+#include "model/inventory.h"
 
 bool pci_address_valid(const char *text)
 {

@@ -5,8 +5,29 @@
  */
 #pragma once
 
-#include "model/tally.h"
+#include "model/counters.h"
 #include "util/address.h"
+
+/* What each RDMA port of a step counted while the step ran, for whichever job. */
+enum port_count {
+	TALLY_SENT,   /* bytes */
+	TALLY_LOSSES, /* packets that the port's own link damaged or discarded */
+
+	/* These two rise at both ends of a path that loses packets, wherever it loses them. */
+	TALLY_RETRANSMISSIONS, /* after a gap in the packets */
+	TALLY_TIMEOUTS,	       /* after silence, which a peer's dead program causes too */
+	TALLY_COUNT,
+};
+
+struct port_tally {
+	const char *name;	      /* "mlx5_0", or "mlx5_0:2" for a further port */
+	uint64_t counts[TALLY_COUNT]; /* UNKNOWN_COUNT where no counter tells, or it is full */
+	const char *node;	      /* NULL until a story has it */
+};
+
+struct port_tallies {
+	VEC(struct port_tally);
+};
 
 enum link_state {
 	LINK_STATE_UNKNOWN,
@@ -83,3 +104,35 @@ uint64_t counter_growth(uint64_t before, uint64_t after);
 /* How often the link was lost between two readings, as far as its counters tell. */
 uint64_t link_losses(const struct link_files *files, const struct link_reading *before,
 		     const struct link_reading *after);
+
+/* What has gone wrong with one of a node's links since a step began. */
+
+#define WATCH_EVERY_MS 5000
+
+/* In rising order of gravity. */
+enum fault_kind {
+	LINK_FAULT_NONE,
+	LINK_FAULT_ERRORS, /* the link stayed up, but an error counter passed its limit */
+	LINK_FAULT_MEMBER, /* it was lost, but is only a member of a bond */
+	LINK_FAULT_GID,	   /* the entry that NCCL uses no longer holds its address */
+	LINK_FAULT_FLAP,   /* it was lost, and is back */
+	LINK_FAULT_DOWN,
+	LINK_FAULT_VANISHED,
+};
+
+/* From this on, a fault is told while the step runs. */
+#define FIRST_URGENT_FAULT LINK_FAULT_MEMBER
+
+struct fault {
+	const char *device; /* the port or interface */
+	enum fault_kind kind;
+	enum link_counter counter; /* which one, for LINK_FAULT_ERRORS */
+	uint64_t count;		   /* its growth, or else how often the link was lost */
+	uint64_t time;		   /* when that was last noticed, in seconds since 1970 */
+	const char *bond; /* of a member: the port or interface that it serves; else NULL */
+};
+
+/* One node's, with each device at most once. */
+struct faults {
+	VEC(struct fault);
+};

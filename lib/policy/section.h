@@ -2,8 +2,6 @@
 /* What the policy files hold, once read. This is for lib/policy and "snccl profiles". */
 #pragma once
 
-#include <string.h>
-
 #include "policy/site.h"
 #include "util/index.h"
 

@@ -2,7 +2,6 @@
 /* What the PCI bus shows: GPUs, and the cards of a fabric that has no verbs. */
 #include <limits.h>
 
-#include "model/pci.h"
 #include "probe/sysfs.h"
 #include "util/pci_kind.h"
 #include "util/timed_call.h"

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "model/pci.h"
 #include "probe/rdma.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"

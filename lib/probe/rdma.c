@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "model/pci.h"
 #include "probe/probe.h"
 #include "probe/sysfs.h"
 #include "util/clock.h"

@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "model/pci.h"
-
 #define PAGE 4096
 
 /* Paths are many and short-lived, so they stay on the stack. One that is too long names nothing. */

@@ -17,7 +17,6 @@
 #pragma once
 
 #include "model/review.h"
-#include "model/step_options.h"
 #include "proto/siblings.h"
 #include "proto/structs.h"
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "model/event.h"
 #include "model/review.h"
-#include "model/step_options.h"
 
 /* Who has chosen a step's ports. */
 enum step_ports {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/choice.h"
-#include "model/observation.h"
+#include "model/event.h"
 #include "model/offer.h"
 #include "model/question.h"
 #include "proto/codec.h"

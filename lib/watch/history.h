@@ -2,8 +2,8 @@
 /* From each link's readings, to the faults of all of a step's nodes and whom they point to. */
 #pragma once
 
-#include "model/fault.h"
 #include "model/finding.h"
+#include "model/reading.h"
 #include "util/index.h"
 
 /* So many nodes that lose a link of the same name within this time point to their switch. */

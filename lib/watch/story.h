@@ -6,7 +6,6 @@
 #pragma once
 
 #include "model/event.h"
-#include "model/observation.h"
 #include "watch/history.h"
 
 /* The latest news of a node's ranks, on the story's clock. */

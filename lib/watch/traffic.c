@@ -2,7 +2,6 @@
 /* Turns two readings of the counters into bytes, each counted once. */
 #include "watch/traffic.h"
 
-#include "model/pci.h"
 #include "nccl/usage.h"
 
 /* Ethernet, a VLAN tag, IPv6, UDP, and InfiniBand's own headers and checksum. */

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "model/pci.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 

@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "model/pci.h"
 #include "tests/unit/tree.h"
 #include "util/timed_call.h"
 

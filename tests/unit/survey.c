@@ -2,7 +2,6 @@
 /* What a survey says of made-up clusters, and what its policy does to their jobs. */
 #include "tools/survey/survey.h"
 
-#include "model/pci.h"
 #include "tests/unit/cluster.h"
 #include "util/hostlist.h"
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "decide/rails/rails.h"
-#include "probe/probe.h"
 #include "probe/software.h"
 #include "slurm/handoff/handoff.h"
 #include "tools/check/check.h"

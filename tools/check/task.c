@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "probe/probe.h"
 #include "slurm/handoff/handoff.h"
 #include "tools/check/check.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What has become of the node's rails since the last health check. */
-#include "probe/probe.h"
 #include "tools/health/health.h"
 
 static struct known_rail *known(const struct history *history, const struct port *port)

@@ -2,7 +2,7 @@
 /* A saved inventory: what "snccl show --json" prints and "snccl plan" reads. */
 #pragma once
 
-#include "model/role.h"
+#include "model/offer.h"
 #include "util/json_value.h"
 
 /* format.c: one inventory. The reader checks every value, and its error names the field. */

@@ -2,8 +2,6 @@
 /* What the readers of scripts and of nccl.conf share: one text, and what is wrong in it. */
 #pragma once
 
-#include <string.h>
-
 #include "model/setting.h"
 #include "nccl/variable_table.h"
 #include "tools/lint/lint.h"

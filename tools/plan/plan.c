@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/plan/plan.h"
 
-#include "decide/agreement.h"
 #include "decide/compare.h"
 #include "tools/inventory/inventory.h"
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "model/choice.h"
+#include "model/offer.h"
 #include "model/question.h"
-#include "model/role.h"
 
 struct rails_decision {
 	struct choice *choices; /* one for each voter */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/host/checks.h"
 
-#include "probe/probe.h"
 #include "util/clock.h"
 #include "util/timed_call.h"
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "model/evidence.h"
-#include "model/pci.h"
 #include "probe/sysfs.h"
 #include "tools/check/host/checks.h"
 

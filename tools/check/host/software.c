@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether the drivers are there, and the versions that should be alike on all nodes. */
 #include "probe/software.h"
-#include "model/pci.h"
 #include "probe/sysfs.h"
 #include "tools/check/host/checks.h"
 
