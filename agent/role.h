@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a step is to its job, and the duties that follow. No other file names a role. */
+/* What a step is to its job, and the duties that follow, which setup_make() may narrow. */
 #pragma once
 
 #include "model/choice.h"
@@ -29,7 +29,7 @@ enum source {
 
 struct duties {
 	enum source source;
-	bool watches;	/* its links, unless the policy says otherwise */
+	bool watches;	/* its links and ranks, taking over from the script's agent */
 	bool probes;	/* the node's hardware, before the tasks start */
 	bool spans_job; /* its nodes are numbered within the job, and have the job's master */
 	bool is_part; /* other steps may hold its other ranks, so it has the policy that they had */

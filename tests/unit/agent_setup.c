@@ -55,6 +55,18 @@ TEST_LOOP(a_steps_role_follows_from_its_program_and_its_size, COUNT(steps))
 	ck_assert_int_eq(role_of(&step, &(struct policy){ 0 }, NULL), steps[_i].role);
 }
 
+TEST(the_jobs_agreement_serves_a_step_without_a_coordinator_and_one_with_its_own_ranks)
+{
+	struct policy torch = setup_of(step_of("0", WHOLE_JOB), "[site]\nRANK = ${rank}\n").policy;
+	struct job_step whole = step_of("0", WHOLE_JOB);
+	struct job_step eight_tasks = step_of("0", ONE_OF_FOUR " SLURM_STEP_NUM_TASKS=8");
+	struct job_agreement agreement = { 0 };
+
+	PUSH(agreement.groups, (struct node_group){ .nodes = "n[1-4]" });
+	ck_assert_int_eq(role_of(&whole, &torch, &agreement), ROLE_ASYNC_STEP);
+	ck_assert_int_eq(role_of(&eight_tasks, &torch, &agreement), ROLE_OWN_RANKS);
+}
+
 TEST_LOOP(only_a_part_of_a_job_has_the_policy_as_it_was_at_the_scripts_start, 2)
 {
 	struct job_step step = step_of("0", _i ? SCRIPT ONE_OF_FOUR : SCRIPT WHOLE_JOB);
