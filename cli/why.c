@@ -117,7 +117,7 @@ static enum exit_code refuse_unknown(const struct reading *reading)
 	if (!reading->cluster)
 		return cli_error("the log has no line of %s", job);
 	return cli_error(
-		"nothing is recorded of %s in %s%s; a job leaves nothing there if it has no GPUs or ends well on one node, or the policy has \"record = off\"",
+		"nothing is recorded of %s in %s%s; a job leaves nothing there if it is another user's, has no GPUs or ends well on one node, or if snccl observes or has \"record = off\"; \"journalctl -t snccl | snccl why JOB -\" reads syslog",
 		job, strings_join(reading->folders, " or "),
 		reading->skipped ? fmt(", but for %s",
 				       text_counted(reading->skipped, "torn or foreign line")) :

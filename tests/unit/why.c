@@ -201,6 +201,20 @@ TEST(torn_foreign_and_newer_lines_are_counted_and_a_cut_host_list_is_no_harm)
 	assert_contains(text, "3 torn or foreign lines");
 }
 
+TEST(a_dropped_rail_is_not_given_as_the_cause_of_a_hang_or_a_failure)
+{
+	const char *launch = LAUNCH("\"time\":1767614400," DOWN);
+	const char *text = why("7", launch);
+
+	assert_contains(text, "; that slows a job, and does not stop it [rail-dropped]");
+	assert_contains(text, "sudo -u OWNER snccl why 7");
+	text = why("7", fmt("%s{\"job\":\"7\",\"step\":\"0\",\"event\":\"end\",\"time\":1767614460,"
+			    "\"failed\":true,\"faults\":[]}\n",
+			    launch));
+	assert_contains(text, "\"snccl logs\" finds the first error");
+	assert_contains(text, fmt("started at %s", timestamp_text(1767614400)));
+}
+
 TEST(a_name_that_starts_a_meaning_keeps_its_capitals)
 {
 	for (enum finding_code code = 0; code < FINDING_COUNT; code++)

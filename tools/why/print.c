@@ -83,9 +83,15 @@ static const char *ranks_in_brief(const struct step *step)
 
 static const char *headline(const struct verdict *verdict)
 {
-	if (verdict->causes.n)
-		return fmt("%s [%s]", verdict->causes.at->message.problem,
-			   finding_kinds[verdict->causes.at->message.code].name);
+	const struct message *first = verdict->causes.n ? &verdict->causes.at->message : NULL;
+
+	/* The launch has made up for these, so they must not pass for the cause of a hang. */
+	if (first && !verdict_explains(verdict) &&
+	    (first->code == FINDING_RAIL_DROPPED || first->code == FINDING_TCP_FALLBACK))
+		return fmt("%s; that slows a job, and does not stop it [%s]", first->problem,
+			   finding_kinds[first->code].name);
+	if (first)
+		return fmt("%s [%s]", first->problem, finding_kinds[first->code].name);
 	if (!verdict->focus)
 		return "It is running, and snccl has recorded nothing against it";
 	return fmt("%s: %s; %s",
@@ -111,7 +117,7 @@ static void add_step(struct table *table, const struct verdict *verdict)
 
 	table_row(table, "Step\t%s.%s%s, started at %s; %s", verdict->id, step->name,
 		  step->nodes ? fmt(" on %s", text_counted(step->nodes, "node")) : "",
-		  timestamp_text(step->began ? step->began / 1000 : step->time),
+		  timestamp_text(step->began ? step->began / 1000 : step->since),
 		  step->ended			 ? fmt("%s after %" PRId64 " s",
 				       step->failed ? "failed or was cancelled" : outcome,
 						       MAX(step->time - step->began / 1000, 0)) :
@@ -123,7 +129,7 @@ static void add_step(struct table *table, const struct verdict *verdict)
 
 		table_row(table, "%s\t%d %s%s%s", i ? "" : "Ranks", group->count,
 			  rank_fate(&group->first, group->count > 1),
-			  group->first.ended ?
+			  group->first.ended && group->first.status != STATUS_LEFT ?
 				  fmt("%s%s %s", group->first.trouble ? ", and ended" : "",
 				      group->count > 1 ? ", the first at" : " at",
 				      timestamp_text(group->first.ended / 1000)) :
@@ -146,13 +152,18 @@ static struct strings advice(const struct verdict *verdict)
 						     finding_kinds[message->code].remedy) :
 						 message->remedy);
 	}
-	if (!lines.n && verdict->running && !verdict->remark)
+	if (verdict_explains(verdict))
+		return lines;
+	if (verdict->running && !verdict->remark)
 		PUSH(lines,
 		     fmt("if it hangs, \"snccl why --ras %s\" asks NCCL which rank is behind",
 			 verdict->id));
-	else if (!lines.n && verdict->focus && verdict->focus->failed)
+	else if (verdict->focus && verdict->focus->failed)
 		PUSH(lines,
 		     "unless it was cancelled, \"snccl logs\" finds the first error in the job's output");
+	else if (verdict->from_log && verdict_is_open(verdict))
+		PUSH(lines, fmt("if it still runs, \"sudo -u OWNER snccl why %s\" sees its ranks",
+				verdict->id));
 	return lines;
 }
 

@@ -111,6 +111,7 @@ static struct step step_of(const json_t *line, const struct entry *entry)
 			     .failed = json_is_true(json_object_get(line, "failed")) };
 	struct messages *messages = step.launched ? &step.launch : &step.later;
 
+	step.since = step.time;
 	if (step.launched)
 		read_launch(line, &step);
 	if (step.recorded)

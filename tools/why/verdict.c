@@ -26,6 +26,7 @@ static void merge(struct step *step, const struct step *line)
 		line = &before;
 	}
 	step->time = MAX(step->time, line->time);
+	step->since = MIN(step->since, line->since);
 	if (line->recorded && line->began) {
 		step->later = line->later;
 		step->ranks = line->ranks;
@@ -253,6 +254,7 @@ struct verdict verdict_of(struct reading *reading, bool running)
 		if (run.causes.n || !best.focus || !is_unwell(best.focus))
 			best = run;
 	}
+	best.from_log = !reading->folders.n;
 	return best;
 }
 

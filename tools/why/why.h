@@ -12,8 +12,9 @@ struct step {
 	const char *job;
 	const char *name; /* "0" or "batch" */
 	int restarts;
-	int64_t time; /* of its last line, in seconds since 1970 */
-	size_t order; /* in which that was read */
+	int64_t time;  /* of its last line, in seconds since 1970 */
+	int64_t since; /* of its first */
+	size_t order;  /* in which that was read */
 
 	bool launched;
 	bool for_script;
@@ -76,6 +77,7 @@ struct verdict {
 	const struct cause *before; /* that of a run before it was requeued; may be NULL */
 	const char *remark;	    /* on asking RAS; may be NULL */
 	size_t skipped;
+	bool from_log;
 };
 
 /* verdict.c */
