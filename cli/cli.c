@@ -4,6 +4,7 @@
 #include <getopt.h>
 
 #include "paths.h"
+#include "policy/section.h"
 #include "slurm/plugstack.h"
 
 #define MOST_ERRORS 20
@@ -92,7 +93,7 @@ const struct site *cli_site(const char *named, const char *usual)
 	const struct site *site = site_load(SNCCL_PROFILES, named ? named : usual);
 	struct strings errors = site_errors(site);
 
-	if (named && !errors.n && !site_has_file(site))
+	if (named && !errors.n && !site->has_file)
 		PUSH(errors, fmt("%s: no such file", named));
 	return cli_complain(errors) ? NULL : site;
 }

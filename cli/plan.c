@@ -112,14 +112,14 @@ static enum exit_code write_plan(const struct format *format, struct plan plan, 
 
 	if (only && !plan_narrow(&plan, only))
 		return cli_error("no inventory is of a node named %s", only);
-	if (!format->shows_findings)
+	if (format->assign)
 		EACH(message, messages)
 			fprintf(stderr, "%s\n", message->text);
 	/* Half a set of settings is worse than none. */
-	if (!format->shows_findings && findings_fatal(plan.findings))
+	if (format->assign && findings_fatal(plan.findings))
 		return EXIT_PROBLEMS;
 
-	struct strings differing = format->write(&plan, stdout);
+	struct strings differing = plan_write(&plan, format, stdout);
 	if (differing.n)
 		fprintf(stderr,
 			"snccl: warning: the nodes need different values of %s, which one file cannot "

@@ -139,8 +139,7 @@ static enum exit_code run(char **argv)
 	if (operands.n > (names ? 0 : 1))
 		return cli_error("one name too many: \"%s\"", *LAST(operands));
 
-	const struct site *site =
-		site_load(SNCCL_PROFILES, config ? config : site_default_config());
+	const struct site *site = site_load(SNCCL_PROFILES, config ?: site_default_config());
 	const char *error;
 	if (names && site_may_accept(site, names, &error))
 		return EXIT_FINE;
@@ -148,7 +147,7 @@ static enum exit_code run(char **argv)
 		cli_refuse(error);
 		return EXIT_PROBLEMS;
 	}
-	if (config && !site_has_file(site))
+	if (config && !site->has_file)
 		return cli_error("%s: no such file", config);
 	return describe(site, operands.n ? operands.at[0] : NULL, json);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "nccl/conf.h"
-
+/* nccl.conf, rccl.conf and graph files, read exactly as NCCL reads them. */
 #include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "nccl/node.h"
 #include "util/index.h"
 
 /* NCCL takes what is left of a longer line for a line of its own. */

@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What is known about the networks that NCCL_NET can name, and about NCCL_COMM_ID. */
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "nccl/usage.h"
 
 bool nccl_net_is_external(const char *name)
 {
-	static const char *const words[] = { "libfabric", "ofi", "fastsocket", "tcpx", "fastrak" };
-
-	for (size_t i = 0; i < COUNT(words); i++)
-		for (const char *at = name; at && (at = strcasestr(at, words[i])); at++)
-			/* "profile" in a plugin's path is not "ofi". */
-			if (at == name || !strchr("rR", at[-1]))
-				return true;
-	return false;
+	/* "profile" in a plugin's path is not "ofi". */
+	return name && fnmatch("*[!r]@(libfabric|ofi|fastsocket|tcpx|fastrak)*", fmt(" %s", name),
+			       FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 /* In lower case, without comments, quotes and spaces around "=". A space goes before each word. */
@@ -41,20 +37,17 @@ static const char *plain_words(const char *text)
 
 static bool holds_any(const char *text, const char *parts)
 {
-	struct strings list = text_split(parts, "|");
-
-	EACH(part, list)
-		if (strstr(text, **part == '^' ? fmt(" %s", *part + 1) : *part))
+	for (char *rest = text_copy(parts); rest;)
+		if (strstr(text, strsep(&rest, "|")))
 			return true;
 	return false;
 }
 
-/* In these lists, "^" stands for the start of a word. */
 bool nccl_text_names_plugin(const char *text)
 {
 	static const char shuts_out[] = "nccl_net=socket|nccl_net_plugin=none";
 	static const char plugins[] =
-		"^fi_|^cxi_|disable_rdzv_get|env_fi_|libfabric|ofi_nccl|nccl_ofi|ofi-nccl|ofi-rccl|nccl-ofi|nccl_net=ofi|"
+		" fi_| cxi_|disable_rdzv_get|env_fi_|libfabric|ofi_nccl|nccl_ofi|ofi-nccl|ofi-rccl|nccl-ofi|nccl_net=ofi|"
 		"/amazon/efa|ifname=hsn|ifname==hsn|profile=efa|profile=slingshot|extends=efa|"
 		"extends=slingshot|fabric=external|"
 		"nccl_net_plugin=|ccl-net|nccl_net=ucx|nccl_net=ibext|nccl_net=gib|nccl_net=rccl-anp|"

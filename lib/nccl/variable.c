@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Looks names up, and words the advice. */
-#include "nccl/variable_table.h"
+#include "nccl/variable.h"
 
 /* The prefixes whose names we judge. Only of NCCL's own do we know nearly every name. */
 static const char *const families[] = { "NCCL_",    "RCCL_", "TORCH_NCCL_", "GLOO_", "UCX_",
@@ -17,11 +17,7 @@ static const char *const mistaken_names[][2] = {
 /* Apptainer hands APPTAINERENV_NAME to its container as NAME. */
 static const char *unwrapped(const char *name)
 {
-	const char *inner = text_after(name, "APPTAINERENV_");
-
-	if (!inner)
-		inner = text_after(name, "SINGULARITYENV_");
-	return inner ? inner : name;
+	return text_after(name, "APPTAINERENV_") ?: text_after(name, "SINGULARITYENV_") ?: name;
 }
 
 const struct known_variable *variable_find(const char *name)
@@ -127,8 +123,11 @@ const char *variable_intended(const char *name)
 	return intended ? fmt("%.*s%s", (int)(inner - name), name, intended) : NULL;
 }
 
-static bool bad_name(const char *name, struct advice *advice)
+bool variable_advise(const char *name, const char *value, struct advice *advice)
 {
+	if (value && !*value)
+		return false;
+
 	const struct known_variable *variable = variable_find(unwrapped(name));
 	bool nccls = in_family(unwrapped(name), "NCCL_");
 	const char *intended = variable_intended(name);
@@ -147,17 +146,6 @@ static bool bad_name(const char *name, struct advice *advice)
 		return conclude(advice, SEVERITY_NOTE, FINDING_UNKNOWN_NAME,
 				"is not a variable of NCCL up to 2.32",
 				.remedy = "remove it, unless a plugin or your own code reads it");
-	return false;
-}
-
-bool variable_advise(const char *name, const char *value, struct advice *advice)
-{
-	const struct known_variable *variable = variable_find(unwrapped(name));
-
-	if (value && !*value)
-		return false;
-	if (bad_name(name, advice))
-		return true;
 	/* A policy's value is not known until its facts are filled in. */
 	if (!variable || !value || strstr(value, "${") ||
 	    (!variable_misread(variable, value, advice) && !variable_trap(variable, value, advice)))

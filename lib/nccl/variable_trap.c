@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "nccl/filter.h"
-#include "nccl/variable_table.h"
+#include "nccl/variable.h"
 
 #define CONGESTION_DSCP 48
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "nccl/filter.h"
-#include "nccl/variable_table.h"
+#include "nccl/variable.h"
 #include "util/address.h"
 
 #define COLLECTIVES "Broadcast Reduce AllGather ReduceScatter AllReduce"
@@ -238,16 +238,6 @@ static bool bad_bare_names(const char *value, struct advice *advice)
 	return false;
 }
 
-static bool bad_prefix(const char *value, struct advice *advice)
-{
-	struct address address;
-
-	if (strchr(value, '/') && address_parse(value, &address))
-		return false;
-	return conclude(advice, SEVERITY_ERROR, FINDING_BAD_LIST, "is not one network",
-			.remedy = "give one address with its prefix length, as in 10.1.0.0/16");
-}
-
 bool variable_misread(const struct known_variable *variable, const char *value,
 		      struct advice *advice)
 {
@@ -256,17 +246,21 @@ bool variable_misread(const struct known_variable *variable, const char *value,
 
 	if (kind == VALUE_NUMBER || kind == VALUE_SWITCH || kind == VALUE_CLASS)
 		return bad_number(variable, value, advice);
-	if (kind != VALUE_TEXT && kind != VALUE_RETIRED && !text_equal(clean, value))
+	if (kind != VALUE_TEXT && !text_equal(clean, value))
 		return conclude(advice, SEVERITY_ERROR, FINDING_STRAY_CHARACTERS,
 				strchr(value, '\r') ? "is read with its carriage return" :
 						      "is read with its quotes or spaces",
 				*clean ? clean : NULL);
 	if (kind == VALUE_WORD || kind == VALUE_DISTANCE)
 		return bad_word(variable, value, advice);
+	if (kind == VALUE_PREFIX &&
+	    !(strchr(value, '/') && address_parse(value, &(struct address){ 0 })))
+		return conclude(
+			advice, SEVERITY_ERROR, FINDING_BAD_LIST, "is not one network",
+			.remedy = "give one address with its prefix length, as in 10.1.0.0/16");
 	return (kind == VALUE_HCAS && bad_filter(value, FILTER_MAX_HCAS, advice)) ||
 	       (kind == VALUE_INTERFACES && bad_filter(value, FILTER_MAX_INTERFACES, advice)) ||
 	       (kind == VALUE_WORDS && bad_words(value, value, variable->words, advice)) ||
 	       (kind == VALUE_TUNING && bad_tuning(value, variable->words, advice)) ||
-	       (kind == VALUE_BARE_NAMES && bad_bare_names(value, advice)) ||
-	       (kind == VALUE_PREFIX && bad_prefix(value, advice));
+	       (kind == VALUE_BARE_NAMES && bad_bare_names(value, advice));
 }

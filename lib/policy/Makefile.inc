@@ -1,7 +1,6 @@
 libsnccl_a_SOURCES += \
 	lib/policy/claim.c \
 	lib/policy/document.c \
-	lib/policy/header.c \
 	lib/policy/key.c \
 	lib/policy/line.c \
 	lib/policy/profile.c \

@@ -2,18 +2,13 @@
 /* What the rules that apply to a step come to. */
 #include "policy/section.h"
 
-static const enum layer pin_layers[SECTION_KINDS] = {
-	[SECTION_SITE] = LAYER_SITE_PIN,
-	[SECTION_PARTITION] = LAYER_PARTITION_PIN,
-	[SECTION_NODES] = LAYER_NODES_PIN,
-	[SECTION_PROFILE] = LAYER_PROFILE_PIN,
-};
-
 void claims_add(struct claims *claims, const struct section *section, enum layer layer)
 {
+	enum layer pin = section->kind == SECTION_PROFILE ? LAYER_PROFILE_PIN :
+							    LAYER_SITE_PIN + section->kind;
+
 	EACH(rule, section->rules)
-		PUSH(*claims, (struct claim){ rule, section,
-					      rule->said.pinned ? pin_layers[section->kind] : layer,
+		PUSH(*claims, (struct claim){ rule, section, rule->said.pinned ? pin : layer,
 					      .named = layer == LAYER_NAMED_PROFILE });
 }
 
@@ -50,6 +45,13 @@ const struct claim *claims_winner(struct claims claims, enum key key)
 	return winner;
 }
 
+const struct rule *profile_fabric(const struct site *site, struct section *profile)
+{
+	const struct claim *fabric = claims_winner(profile_lines(site, profile), KEY_FABRIC);
+
+	return fabric ? fabric->rule : NULL;
+}
+
 /* Whether a claim takes effect, as the winner or as a part of the winning list. */
 static bool holds(const struct claim *claim, const struct claim *winner)
 {
@@ -74,16 +76,11 @@ struct strings claims_items(struct claims claims, enum key key)
 	return items;
 }
 
-static int number_of(struct claims claims, enum key key)
+static int number_of(struct claims claims, enum key key, int unset)
 {
 	const struct claim *winner = claims_winner(claims, key);
 
-	return winner ? (int)winner->rule->number : 0;
-}
-
-static bool is_off(struct claims claims, enum key key)
-{
-	return claims_winner(claims, key) && !number_of(claims, key);
+	return winner ? (int)winner->rule->number : unset;
 }
 
 static void set(struct settings *settings, const struct claim *claim, const char *name,
@@ -154,26 +151,26 @@ void claims_settle(struct claims claims, struct policy *policy)
 	const struct claim *network = claims_winner(claims, KEY_RDMA_NETWORK);
 	const struct claim *record = claims_winner(claims, KEY_RECORD);
 
-	policy->fabric = number_of(claims, KEY_FABRIC);
+	policy->fabric = number_of(claims, KEY_FABRIC, 0);
 	policy->hcas = claims_items(claims, KEY_HCAS);
 	policy->exclude_hcas = claims_items(claims, KEY_EXCLUDE_HCAS);
 	policy->interfaces = claims_items(claims, KEY_INTERFACES);
 	policy->exclude_interfaces = claims_items(claims, KEY_EXCLUDE_INTERFACES);
 	if (network)
 		policy->rdma_network = network->rule->network;
-	policy->roce_version = number_of(claims, KEY_ROCE_VERSION);
-	policy->pkey = number_of(claims, KEY_PKEY);
-	policy->min_rate = number_of(claims, KEY_MIN_RATE);
-	policy->min_rails = number_of(claims, KEY_MIN_RAILS);
-	policy->expect_rails = number_of(claims, KEY_EXPECT_RAILS);
-	policy->rails = number_of(claims, KEY_RAILS);
+	policy->roce_version = number_of(claims, KEY_ROCE_VERSION, 0);
+	policy->pkey = number_of(claims, KEY_PKEY, 0);
+	policy->min_rate = number_of(claims, KEY_MIN_RATE, 0);
+	policy->min_rails = number_of(claims, KEY_MIN_RAILS, 0);
+	policy->expect_rails = number_of(claims, KEY_EXPECT_RAILS, 0);
+	policy->rails = number_of(claims, KEY_RAILS, 0);
 	policy->net_plugins = claims_items(claims, KEY_NET_PLUGIN);
-	policy->no_handshake = is_off(claims, KEY_HANDSHAKE);
-	policy->job_agreement = number_of(claims, KEY_JOB_AGREEMENT);
-	policy->no_watch = is_off(claims, KEY_WATCH);
-	policy->report = number_of(claims, KEY_REPORT);
+	policy->no_handshake = !number_of(claims, KEY_HANDSHAKE, true);
+	policy->job_agreement = number_of(claims, KEY_JOB_AGREEMENT, 0);
+	policy->no_watch = !number_of(claims, KEY_WATCH, true);
+	policy->report = number_of(claims, KEY_REPORT, 0);
 	policy->record = record ? record->rule->said.value : "on";
-	policy->requeues = number_of(claims, KEY_ON_FAULT);
+	policy->requeues = number_of(claims, KEY_ON_FAULT, 0);
 	policy->export_prefixes = claims_items(claims, KEY_EXPORT_PREFIX);
 	policy->fail = finding_set_of(claims_items(claims, KEY_FAIL));
 	policy->quiet = finding_set_of(claims_items(claims, KEY_QUIET));

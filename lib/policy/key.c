@@ -18,9 +18,8 @@ bool rule_object(struct rule *rule, const char *name, const char *value, const c
 	const struct statement *said = &rule->said;
 
 	if (name || value)
-		rule->line.text = line_format((struct statement){ said->pinned, said->prepend,
-								  name ? name : said->name,
-								  value ? value : said->value });
+		rule->line.text = line_format((struct statement){
+			said->pinned, said->prepend, name ?: said->name, value ?: said->value });
 	rule->cause = cause;
 	return false;
 }
@@ -230,8 +229,7 @@ static bool check_finding(const char *item, const char **error)
 
 bool check_profile_name(const char *name, const char **error)
 {
-	return (strlen(name) <= LONGEST_PROFILE_NAME && isalnum((unsigned char)*name) &&
-		!is_one_of(name, "*[![:alnum:]._-]*")) ||
+	return (isalnum((unsigned char)*name) && text_is_word(name, "._-", LONGEST_PROFILE_NAME)) ||
 	       failure(error, "\"%.80s\" is no profile's name", name);
 }
 

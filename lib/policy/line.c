@@ -48,8 +48,6 @@ static const char *plain_spaces(char *line)
 
 const char *line_clean(const char *line, size_t length)
 {
-	if (!length || strchr(COMMENT, *line))
-		return "";
 	line = text_trim(plain_spaces(text_slice(line, length)));
 	return strchr(COMMENT, *line) ? "" : line;
 }
@@ -66,11 +64,9 @@ const char *line_uncommented(const char *line)
 /* What follows a quote of that row, or NULL if none is here. */
 static const char *after_quote(const char *at, size_t row)
 {
-	const char *rest = NULL;
+	const char *curled = text_after(at, quotes[row][1]) ?: text_after(at, quotes[row][2]);
 
-	for (size_t i = 0; i < COUNT(quotes[row]) && !rest; i++)
-		rest = text_after(at, quotes[row][i]);
-	return rest;
+	return text_after(at, quotes[row][0]) ?: curled;
 }
 
 /* What follows a comma, a space or a quote, or NULL if none is here. */
@@ -80,7 +76,7 @@ static const char *after_separator(const char *at)
 		return at + 1;
 	if (*at != '"' && *at != '\'' && !(*at & 0x80))
 		return NULL;
-	return after_quote(at, 0) ? after_quote(at, 0) : after_quote(at, 1);
+	return after_quote(at, 0) ?: after_quote(at, 1);
 }
 
 static bool parse_quoted(const char *start, size_t row, const char **value, const char **error)
@@ -132,18 +128,6 @@ static bool take_word(const char **line, const char *word)
 	return true;
 }
 
-static const char *take_prefixes(const char *line, struct statement *statement)
-{
-	for (;;) {
-		if (take_word(&line, "pin"))
-			statement->pinned = true;
-		else if (take_word(&line, "prepend"))
-			statement->prepend = true;
-		else if (!take_word(&line, "export"))
-			return line;
-	}
-}
-
 /* "dscp: 26", "dscp 26", "pinned NAME = 1" and "PATH += /opt". */
 static bool explain_missing_sign(const char *word, const char *rest, struct statement *statement,
 				 const char **error)
@@ -186,7 +170,13 @@ static bool check_one_statement(const char *value, bool shell_style, const char 
 bool line_parse(const char *line, struct statement *statement, const char **error)
 {
 	*statement = (struct statement){ 0 };
-	line = take_prefixes(line, statement);
+	for (;;)
+		if (take_word(&line, "pin"))
+			statement->pinned = true;
+		else if (take_word(&line, "prepend"))
+			statement->prepend = true;
+		else if (!take_word(&line, "export"))
+			break;
 
 	size_t length = strcspn(line, BLANKS "=:+");
 	const char *name = text_slice(line, length);

@@ -12,7 +12,7 @@ static struct section *find_shipped(const struct site *site, const char *name)
 	if (!profile || !profile->unread)
 		return profile;
 	profile->unread = false;
-	document_read(&file, profile->line.file);
+	document_read(&file, profile->line.file, true);
 
 	const struct section *found = profile_in(&file, name);
 	if (found)
@@ -27,9 +27,7 @@ static struct section *find_shipped(const struct site *site, const char *name)
 
 struct section *profile_find(const struct site *site, const char *name)
 {
-	struct section *own = profile_in(site, name);
-
-	return own ? own : find_shipped(site, name);
+	return profile_in(site, name) ?: find_shipped(site, name);
 }
 
 bool sections_have(struct sections sections, const struct section *section)
@@ -52,11 +50,8 @@ static struct section *parent_named(const struct walk *walk, const char *name)
 	const struct section *child = *LAST(walk->path);
 	struct section *parent = profile_find(walk->site, name);
 
-	if (parent == child || (child->shipped && sections_have(walk->path, parent))) {
-		struct section *shipped = find_shipped(walk->site, name);
-
-		return shipped ? shipped : parent;
-	}
+	if (parent == child || (child->shipped && sections_have(walk->path, parent)))
+		return find_shipped(walk->site, name) ?: parent;
 	return parent;
 }
 
@@ -99,19 +94,6 @@ const char *profiles_trouble(const struct site *site, struct sections profiles)
 		if ((*profile)->trouble)
 			return (*profile)->trouble;
 	return NULL;
-}
-
-const struct rule *profile_fabric(const struct site *site, struct section *profile)
-{
-	struct sections lineage = profiles_lineage(site, (struct sections){ { &profile, 1 } });
-	const struct rule *fabric = NULL;
-
-	EACH(section, lineage)
-		EACH(rule, (*section)->rules)
-			if (rule->key == KEY_FABRIC &&
-			    (!fabric || rule->said.pinned >= fabric->said.pinned))
-				fabric = rule;
-	return fabric;
 }
 
 static const char *cycle_through(const struct walk *walk, const struct section *parent)

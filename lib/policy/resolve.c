@@ -31,16 +31,11 @@ static bool applies(const struct section *section, const struct policy_query *qu
 
 static struct claims claims_of_sections(const struct site *site, const struct policy_query *query)
 {
-	static const enum layer layers[SECTION_KINDS] = {
-		[SECTION_SITE] = LAYER_SITE,
-		[SECTION_PARTITION] = LAYER_PARTITION,
-		[SECTION_NODES] = LAYER_NODES,
-	};
 	struct claims claims = { 0 };
 
 	EACH(section, site->sections)
 		if (applies(*section, query))
-			claims_add(&claims, *section, layers[(*section)->kind]);
+			claims_add(&claims, *section, LAYER_SITE + (*section)->kind);
 	return claims;
 }
 
@@ -64,20 +59,15 @@ static const char *refusal(const struct site *site, const char *name, struct str
 	return fmt("profile %s is not allowed here; choose from %s", name, profile_menu(valid));
 }
 
-static void drop_fabric(struct profile_list *list)
-{
-	KEEP(profile, list->profiles, *profile != list->fabric);
-	list->fabric = NULL;
-}
-
+/* A later fabric profile takes the place of an earlier one. */
 static void choose_one(const struct site *site, struct section *profile, struct profile_list *list)
 {
-	if (profile_fabric(site, profile)) {
-		drop_fabric(list);
-		list->fabric = profile;
-	}
-	KEEP(other, list->profiles, *other != profile);
+	bool fabric = profile_fabric(site, profile);
+
+	KEEP(other, list->profiles, *other != profile && !(fabric && *other == list->fabric));
 	PUSH(list->profiles, profile);
+	if (fabric)
+		list->fabric = profile;
 }
 
 static struct profile_list choose(const struct site *site, struct strings names,
@@ -113,9 +103,8 @@ static struct profile_list choose_defaults(const struct site *site,
 					   const struct policy_query *query, struct claims sections)
 {
 	const struct claim *line = claims_winner(sections, KEY_PROFILE);
-	struct strings names =
-		line ? claims_items(sections, KEY_PROFILE) :
-		       line_items(query->default_profiles ? query->default_profiles : "auto");
+	struct strings names = line ? claims_items(sections, KEY_PROFILE) :
+				      line_items(query->default_profiles ?: "auto");
 	struct profile_list list = choose(site, names, (struct strings){ 0 });
 
 	if (list.error)
@@ -159,21 +148,6 @@ static struct claims stack(const struct site *site, struct claims sections,
 	return claims_with_profiles(site, claims, kept, LAYER_DEFAULT_PROFILE);
 }
 
-static enum policy_outcome outcome_of(const struct site *site, const struct profile_list *defaults,
-				      const struct profile_list *named, const char **error)
-{
-	const char *trouble = named->error ? named->error : defaults->error;
-
-	if (!trouble)
-		trouble = profiles_trouble(site, defaults->profiles);
-	if (!trouble)
-		trouble = profiles_trouble(site, named->profiles);
-	if (!trouble)
-		return POLICY_OK;
-	*error = trouble;
-	return named->error ? POLICY_REFUSED : POLICY_BAD_DEFAULT;
-}
-
 /* Leaves out the lines of each profile that needs an option which the step's --network lacks. */
 static struct claims with_network(struct claims claims, const struct policy_query *query,
 				  struct findings *findings)
@@ -210,11 +184,17 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 	struct claims without_user =
 		claims_with_profiles(site, sections, defaults.profiles, LAYER_DEFAULT_PROFILE);
 	const struct claim *mode = claims_winner(without_user, KEY_MODE);
-	struct profile_list named =
-		choose(site, line_items(query->named_profiles ? query->named_profiles : ""),
-		       claims_items(without_user, KEY_ALLOW_PROFILES));
-	enum policy_outcome outcome = outcome_of(site, &defaults, &named, error);
+	struct profile_list named = choose(site, line_items(query->named_profiles ?: ""),
+					   claims_items(without_user, KEY_ALLOW_PROFILES));
+	const char *damage =
+		profiles_trouble(site, defaults.profiles) ?: profiles_trouble(site, named.profiles);
+	const char *trouble = named.error ?: defaults.error ?: damage;
+	enum policy_outcome outcome = named.error ? POLICY_REFUSED :
+				      trouble	  ? POLICY_BAD_DEFAULT :
+						    POLICY_OK;
 
+	if (trouble)
+		*error = trouble;
 	*policy = (struct policy){
 		.has_file = site->has_file,
 		.mode = mode ? (enum mode)mode->rule->number : MODE_ON,
@@ -229,7 +209,7 @@ enum policy_outcome site_resolve(const struct site *site, const struct policy_qu
 
 	struct claims all = stack(site, sections, &defaults, &named, defaults.fabric);
 	if (gives_way(site, query, &defaults, &named, all))
-		drop_fabric(&defaults);
+		KEEP(profile, defaults.profiles, *profile != defaults.fabric);
 	else
 		all = stack(site, sections, &defaults, &named, NULL);
 	claims_settle(with_network(all, query, &policy->overruled), policy);

@@ -14,13 +14,6 @@
 #define LIST_NAMES (LIST_HCAS | LIST_NETWORKS | LIST_VARIABLES)
 #define LONGEST_ITEM 255 /* Extended patterns backtrack. */
 
-enum cure {
-	CURE_NONE,
-	CURE_LOWER_CASE,
-	CURE_UPPER_CASE,
-	CURE_STAR,
-};
-
 /*
  * The first of these extended shell patterns that matches counts. A site may give its devices any
  * names, so none of this stops a line applying.
@@ -29,37 +22,31 @@ static const struct fault {
 	unsigned int lists;
 	const char *pattern;
 	const char *cause;
-	enum cure cure;
+	bool needs_star;
+	int (*right_case)(int);
 } faults[] = {
 	/* clang-format off */
-	{ LIST_NAMES | LIST_PLUGINS, "and|or|not|but|except", "is taken for a name; put only commas between names", CURE_NONE },
-	{ LIST_HCAS | LIST_NETWORKS, "all|any|auto|ALL", "is taken for a name; \"*\" matches all", CURE_NONE },
-	{ LIST_NAMES, "[[]*,*]", "matches one character; a list needs no brackets", CURE_NONE },
-	{ LIST_HCAS, "*.[*]", "is a regular expression, but a pattern has only *, ? and [0-3]", CURE_NONE },
-	{ LIST_HCAS, "mlx[45]?(_)|@(mlx|bnxt_re|ionic|irdma|roce|rxe|mlx5_bond)?(_)", "is matched whole, and not as a prefix", CURE_STAR },
-	{ LIST_NETWORKS, "eth|en?([opsx])|bond|ib?([ps])|hsn|docker|virbr|veth|rdma|vlan|br?(-)|cali", "is matched whole, and not as a prefix", CURE_STAR },
-	{ LIST_VARIABLES, "*_", "is matched whole, and not as a prefix", CURE_STAR },
-	{ LIST_HCAS, "mlx[45]_+([0-9])[-.]*", "is no device's name; a range is written mlx5_[0-3]", CURE_NONE },
-	{ LIST_HCAS, "mlx[-_]*|mlx[45]@([-.0-9])*", "is no device's name; they are spelt like mlx5_0", CURE_NONE },
-	{ LIST_HCAS, "*:|*:0|*:*:*|*:*[a-z]*", "names no port; write DEVICE or DEVICE:PORT, with ports from 1", CURE_NONE },
-	{ LIST_HCAS, "@(ib|eth|bond|hsn)[0-9*[]*|en[ops][0-9*[]*|+([0-9]).+([0-9]).*", "is an interface or an address, and this key takes RDMA devices", CURE_NONE },
-	{ LIST_NETWORKS, "mlx[45]_@(+([0-9])|[*]|bond_*)?(:*)|bnxt_re*|ionic_*|irdma*|rocep*", "is an RDMA device, and this key takes interfaces", CURE_NONE },
-	{ LIST_VARIABLES, "@(nccl|Nccl|rccl|gloo|ucx|fi|torch|nvshmem|master|cuda|ld)[_*]*|[NR]CCL_*[a-z]*", "is not in capitals, and case counts", CURE_UPPER_CASE },
-	{ LIST_PLUGINS, "*[*?[]*", "is no file's name, as patterns are not expanded here", CURE_NONE },
-	{ LIST_PLUGINS, "+([A-Z0-9_.-])", "is in capitals, and case counts", CURE_LOWER_CASE },
+	{ LIST_NAMES | LIST_PLUGINS, "and|or|not|but|except", "is taken for a name; put only commas between names", .needs_star = false },
+	{ LIST_HCAS | LIST_NETWORKS, "all|any|auto|ALL", "is taken for a name; \"*\" matches all", .needs_star = false },
+	{ LIST_NAMES, "[[]*,*]", "matches one character; a list needs no brackets", .needs_star = false },
+	{ LIST_HCAS, "*.[*]", "is a regular expression, but a pattern has only *, ? and [0-3]", .needs_star = false },
+	{ LIST_HCAS, "mlx[45]?(_)|@(mlx|bnxt_re|ionic|irdma|roce|rxe|mlx5_bond)?(_)", "is matched whole, and not as a prefix", .needs_star = true },
+	{ LIST_NETWORKS, "eth|en?([opsx])|bond|ib?([ps])|hsn|docker|virbr|veth|rdma|vlan|br?(-)|cali", "is matched whole, and not as a prefix", .needs_star = true },
+	{ LIST_VARIABLES, "*_", "is matched whole, and not as a prefix", .needs_star = true },
+	{ LIST_HCAS, "mlx[45]_+([0-9])[-.]*", "is no device's name; a range is written mlx5_[0-3]", .needs_star = false },
+	{ LIST_HCAS, "mlx[-_]*|mlx[45]@([-.0-9])*", "is no device's name; they are spelt like mlx5_0", .needs_star = false },
+	{ LIST_HCAS, "*:|*:0|*:*:*|*:*[a-z]*", "names no port; write DEVICE or DEVICE:PORT, with ports from 1", .needs_star = false },
+	{ LIST_HCAS, "@(ib|eth|bond|hsn)[0-9*[]*|en[ops][0-9*[]*|+([0-9]).+([0-9]).*", "is an interface or an address, and this key takes RDMA devices", .needs_star = false },
+	{ LIST_NETWORKS, "mlx[45]_@(+([0-9])|[*]|bond_*)?(:*)|bnxt_re*|ionic_*|irdma*|rocep*", "is an RDMA device, and this key takes interfaces", .needs_star = false },
+	{ LIST_VARIABLES, "@(nccl|Nccl|rccl|gloo|ucx|fi|torch|nvshmem|master|cuda|ld)[_*]*|[NR]CCL_*[a-z]*", "is not in capitals, and case counts", .right_case = toupper },
+	{ LIST_PLUGINS, "*[*?[]*", "is no file's name, as patterns are not expanded here", .needs_star = false },
+	{ LIST_PLUGINS, "+([A-Z0-9_.-])", "is in capitals, and case counts", .right_case = tolower },
 	/* clang-format on */
 };
 
 static bool matches(const char *patterns, const char *item)
 {
 	return fnmatch(fmt("@(%s)", patterns), item, FNM_EXTMATCH) == 0;
-}
-
-static const char *cured(const char *item, enum cure cure)
-{
-	if (cure == CURE_STAR)
-		return fmt("%s*", item);
-	return cure ? line_in_case(item, cure == CURE_UPPER_CASE ? toupper : tolower) : NULL;
 }
 
 /* The first character that no name of the list's kind has, or NULL. */
@@ -84,7 +71,7 @@ static bool has_wrong_case(enum list list, const char *item)
 {
 	return list & (LIST_HCAS | LIST_NETWORKS) &&
 	       matches(list == LIST_HCAS ? "@(" DEVICES ")*" : "@(" INTERFACES ")*",
-		       cured(item, CURE_LOWER_CASE)) &&
+		       line_in_case(item, tolower)) &&
 	       matches("[A-Z]*|?[A-Z]*|@(mlx|bnxt|ionic|eth|bond)*[A-Z]*", item);
 }
 
@@ -101,12 +88,14 @@ static const char *item_fault(enum list list, const char *item, const char **bet
 	if (stray)
 		return fmt("has a \"%c\", which no such name has", *stray);
 	if (has_wrong_case(list, item)) {
-		*better = cured(item, CURE_LOWER_CASE);
+		*better = line_in_case(item, tolower);
 		return "has capitals, and case counts";
 	}
 	for (const struct fault *fault = faults; fault < faults + COUNT(faults); fault++)
 		if (fault->lists & list && matches(fault->pattern, item)) {
-			*better = cured(item, fault->cure);
+			*better = fault->needs_star ? fmt("%s*", item) :
+				  fault->right_case ? line_in_case(item, fault->right_case) :
+						      NULL;
 			return fault->cause;
 		}
 	if (strpbrk(item, "*?["))
@@ -169,20 +158,11 @@ static void review_names(struct rule *rule, struct strings known)
 	}
 }
 
-static const char *subject_of(const struct rule *rule)
-{
-	return rule->key == KEY_DSCP ? "NCCL_IB_TC" : rule->said.name;
-}
-
-/* The nearest later lines that set the same thing. */
-struct rivals {
-	const struct rule *any;
-	const struct rule *pinned;
-};
-
 static void review_repeats(struct site *site, const struct section *section)
 {
-	struct rivals *all = NEW_N(struct rivals, section->rules.n);
+	/* For each subject, the nearest later line that sets it, and the nearest that pins it. */
+	const struct rule **sets = NEW_N(const struct rule *, section->rules.n);
+	const struct rule **pins = NEW_N(const struct rule *, section->rules.n);
 	struct index subjects = { 0 };
 
 	for (size_t i = section->rules.n; i--;) {
@@ -191,18 +171,19 @@ static void review_repeats(struct site *site, const struct section *section)
 		if (policy_keys[rule->key].check_item || rule->said.prepend)
 			continue;
 
-		struct rivals *rivals = &all[index_of_text(&subjects, subject_of(rule))];
-		const struct rule *later = rule->said.pinned ? rivals->pinned : rivals->any;
+		const char *name = rule->key == KEY_DSCP ? "NCCL_IB_TC" : rule->said.name;
+		size_t subject = index_of_text(&subjects, name);
+		const struct rule *later = rule->said.pinned ? pins[subject] : sets[subject];
 		if (later && later->line.file == rule->line.file)
-			site_report(site, rule->line, SEVERITY_WARNING,
-				    fmt("line %zu sets %s again, and wins", later->line.number,
-					subject_of(rule)));
+			site_report(
+				site, rule->line, SEVERITY_WARNING,
+				fmt("line %zu sets %s again, and wins", later->line.number, name));
 		/* A line whose fact has no value is left out, and then an earlier one counts. */
 		if (strstr(rule->said.value, "${"))
 			continue;
-		rivals->any = rule;
+		sets[subject] = rule;
 		if (rule->said.pinned)
-			rivals->pinned = rule;
+			pins[subject] = rule;
 	}
 }
 

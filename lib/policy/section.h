@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the policy files hold, once read. This is for lib/policy and "snccl profiles". */
+/* What the policy files hold, once read. This is for lib/policy and cli/. */
 #pragma once
 
 #include "policy/site.h"
@@ -134,6 +134,7 @@ bool rule_understand(struct rule *rule);
 
 const char *rule_source(const struct rule *rule); /* "FILE:LINE" */
 
+/* The first three are in the order of their layers, and of their pins' layers. */
 enum section_kind {
 	SECTION_SITE,
 	SECTION_PARTITION,
@@ -168,22 +169,16 @@ struct site {
 	size_t bytes;
 	size_t lines;
 	size_t errors;
-	struct strings said; /* the lines, without comments */
-	bool has_file;
+	struct strings said;  /* the lines, without comments */
+	bool has_file;	      /* the file, or one in FILE.d, exists */
 	struct site *shipped; /* a section for each shipped profile */
 };
-
-/* header.c: "[Profile fast]" gives its kind and name. A failure may give the line's text too. */
-bool header_parse(const char *line, struct section *section, const char **error);
-
-/* Whether a line is meant as a header, though its brackets may be missing. */
-bool header_intended(const char *line);
 
 /* document.c: adds a file's sections to a site. */
 void document_parse(struct site *site, const char *path, const char *bytes, size_t size);
 
-/* False if there is no such file, which is left to the caller to judge. */
-bool document_read(struct site *site, const char *path);
+/* False if an optional file does not exist. */
+bool document_read(struct site *site, const char *path, bool optional);
 
 void site_report(struct site *site, struct file_line line, enum severity severity,
 		 const char *cause);
@@ -210,9 +205,6 @@ struct sections profiles_lineage(const struct site *site, struct sections profil
 
 /* The first error in a shipped file that they need, or NULL. */
 const char *profiles_trouble(const struct site *site, struct sections profiles);
-
-/* The "fabric" line that counts in a profile, or NULL for an add-on. */
-const struct rule *profile_fabric(const struct site *site, struct section *profile);
 
 /* Once all is read: takes out each "extends" that is in error. */
 void profiles_check(struct site *site);
@@ -245,6 +237,9 @@ struct claims claims_with_profiles(const struct site *site, struct claims others
 
 /* What a profile sets, with the lines of those that it extends, weakest first. */
 struct claims profile_lines(const struct site *site, struct section *profile);
+
+/* The "fabric" line that counts in a profile, or NULL for an add-on. */
+const struct rule *profile_fabric(const struct site *site, struct section *profile);
 
 /* NULL if nothing claims the key. */
 const struct claim *claims_winner(struct claims claims, enum key key);

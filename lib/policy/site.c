@@ -94,13 +94,9 @@ static struct site *load(const char *profiles_folder, const char *config, const 
 
 	if (draft)
 		strings_add_once(&files, draft);
-	site->has_file = document_read(site, config) || files.n;
-	EACH(file, files) {
-		const char *path = fmt("%s/%s", folder, *file);
-
-		if (!document_read(site, path))
-			refuse(site, path, strerror(ENOENT));
-	}
+	site->has_file = document_read(site, config, true) || files.n;
+	EACH(file, files)
+		document_read(site, fmt("%s/%s", folder, *file), false);
 	return site_finish(site);
 }
 
@@ -119,21 +115,13 @@ struct site *site_parse(const char *profiles_folder, const char *path, const cha
 	return site_finish(site);
 }
 
-/* FILE for a path in FILE.d, else NULL. */
-static const char *main_file_of(const char *path)
-{
-	char folder[PATH_MAX];
-
-	if (!realpath(dirname(text_copy(path)), folder) || fnmatch("*.d", folder, 0) != 0)
-		return NULL;
-	return text_slice(folder, strlen(folder) - strlen(".d"));
-}
-
 struct findings site_lint(const char *profiles_folder, const char *path)
 {
-	const char *config = main_file_of(path);
-	const char *draft = config ? basename(text_copy(path)) : NULL;
-	struct site *site = load(profiles_folder, config ? config : path, draft);
+	char folder[PATH_MAX];
+	bool in_folder = realpath(dirname(text_copy(path)), folder) && !fnmatch("*.d", folder, 0);
+	const char *config = in_folder ? text_slice(folder, strlen(folder) - strlen(".d")) : path;
+	const char *draft = in_folder ? basename(text_copy(path)) : NULL;
+	struct site *site = load(profiles_folder, config, draft);
 
 	if (!site->has_file)
 		refuse(site, path, strerror(ENOENT));
@@ -146,11 +134,6 @@ struct findings site_lint(const char *profiles_folder, const char *path)
 			problem->line.file = path;
 	}
 	return problems;
-}
-
-bool site_has_file(const struct site *site)
-{
-	return site->has_file;
 }
 
 const char *site_text(const struct site *site)

@@ -50,9 +50,6 @@ struct strings site_record_folders(const struct site *site);
 /* $SNCCL_CONFIG, or else the installed path. For subcommands: the plugin names its file itself. */
 const char *site_default_config(void);
 
-/* False if neither the file nor one in FILE.d exists. */
-bool site_has_file(const struct site *site);
-
 /* Like site_load(), but of one file that is already in memory. */
 struct site *site_parse(const char *profiles_folder, const char *path, const char *bytes,
 			size_t size);

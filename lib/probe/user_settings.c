@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "nccl/conf.h"
+#include "nccl/node.h"
 #include "nccl/variable.h"
 #include "probe/software.h"
 #include "probe/sysfs.h"

@@ -120,7 +120,7 @@ void plan_fully(const struct node *nodes, size_t count)
 
 	fold_findings(plan.findings);
 	for (const struct format *format = plan_formats; format->name; format++)
-		format->write(&plan, nowhere);
+		plan_write(&plan, format, nowhere);
 }
 
 static void load_examples(void)

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "nccl/conf.h"
 #include "nccl/filter.h"
+#include "nccl/node.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/hostlist.h"
 

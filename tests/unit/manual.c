@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "nccl/variable_table.h"
+#include "nccl/variable.h"
 #include "tests/unit/test.h"
 
 static const char *values_of(const struct known_variable *variable)

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "nccl/conf.h"
+#include "nccl/node.h"
 #include "tests/unit/test.h"
 
 static struct settings read_path(const char *path)

@@ -73,7 +73,7 @@ static const char *written(struct step step, const char *format, size_t shown,
 		row++;
 	if (shown < step.plan.count)
 		ck_assert(plan_narrow(&step.plan, step.nodes[shown].name));
-	*differing = row->write(&step.plan, text_open(&text));
+	*differing = plan_write(&step.plan, row, text_open(&text));
 	return text_close(&text);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Settings that cannot work with the step at hand. */
 #include "decide/agreement.h"
-#include "nccl/conf.h"
+#include "nccl/node.h"
 #include "probe/software.h"
 #include "tests/unit/cluster.h"
 #include "tests/unit/policy_help.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "nccl/variable_table.h"
+#include "nccl/variable.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 

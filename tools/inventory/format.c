@@ -254,6 +254,10 @@ static struct walk object_in(struct walk *walk, const char *key, enum need need)
 	return (struct walk){ json, walk->error, .outer = walk };
 }
 
+/* For LIST: an object, whose fields the last argument walks. */
+#define OBJECT(list, key, need, item, fields) \
+	fields((struct walk[]){ object_in(list, key, need) }, item)
+
 static void pci_fields(struct walk *walk, struct pci *pci)
 {
 	pci_address(walk, "pci", OPTIONAL, &pci->address);
@@ -277,85 +281,70 @@ static void gid_row(struct walk *list, const char *key, enum need need, struct g
 	text(&row, "interface", WRITTEN, &gid->interface);
 }
 
-static void port_object(struct walk *list, const char *key, enum need need, struct port *port)
+static void port_fields(struct walk *walk, struct port *port)
 {
-	struct walk walk = object_in(list, key, need);
-
-	name(&walk, "device", REQUIRED, &port->device);
-	number(&walk, "port", WRITTEN, &port->number, 1, UINT16_MAX, 1);
-	word(&walk, "link_layer", REQUIRED, &port->link_layer,
-	     WORDS("other", "infiniband", "roce"));
-	word(&walk, "state", REQUIRED, &port->state, WORDS("down", "init", "active"));
-	word(&walk, "access", OPTIONAL, &port->access,
-	     WORDS("ok", "denied", "no-provider", "hung"));
-	number(&walk, "rate", OPTIONAL, &port->rate, 0, MOST_RATE, 0);
-	flag(&walk, "lost_link", &port->lost_link);
-	number(&walk, "mtu", OPTIONAL, &port->mtu, 0, UINT16_MAX, 0);
-	pci_fields(&walk, &port->pci);
-	pci_address(&walk, "physical_function", OPTIONAL, &port->physical_function);
-	text(&walk, "driver", OPTIONAL, &port->driver);
-	text(&walk, "firmware", OPTIONAL, &port->firmware);
-	text(&walk, "device_file", OPTIONAL, &port->device_file);
-	text(&walk, "interface", OPTIONAL, &port->interface);
-	LIST(&walk, "members", OPTIONAL, port->members, MOST_ITEMS, name);
-	flag(&walk, "switch_management", &port->switch_management);
-	number(&walk, "forced_class", OPTIONAL, &port->forced_class, NO_CLASS, UINT8_MAX, NO_CLASS);
-	LIST(&walk, "gids", OPTIONAL, port->gids, MOST_ITEMS, gid_row);
-	LIST(&walk, "pkeys", OPTIONAL, port->pkeys, MOST_ITEMS, hex, UINT16_MAX);
+	name(walk, "device", REQUIRED, &port->device);
+	number(walk, "port", WRITTEN, &port->number, 1, UINT16_MAX, 1);
+	word(walk, "link_layer", REQUIRED, &port->link_layer, WORDS("other", "infiniband", "roce"));
+	word(walk, "state", REQUIRED, &port->state, WORDS("down", "init", "active"));
+	word(walk, "access", OPTIONAL, &port->access, WORDS("ok", "denied", "no-provider", "hung"));
+	number(walk, "rate", OPTIONAL, &port->rate, 0, MOST_RATE, 0);
+	flag(walk, "lost_link", &port->lost_link);
+	number(walk, "mtu", OPTIONAL, &port->mtu, 0, UINT16_MAX, 0);
+	pci_fields(walk, &port->pci);
+	pci_address(walk, "physical_function", OPTIONAL, &port->physical_function);
+	text(walk, "driver", OPTIONAL, &port->driver);
+	text(walk, "firmware", OPTIONAL, &port->firmware);
+	text(walk, "device_file", OPTIONAL, &port->device_file);
+	text(walk, "interface", OPTIONAL, &port->interface);
+	LIST(walk, "members", OPTIONAL, port->members, MOST_ITEMS, name);
+	flag(walk, "switch_management", &port->switch_management);
+	number(walk, "forced_class", OPTIONAL, &port->forced_class, NO_CLASS, UINT8_MAX, NO_CLASS);
+	LIST(walk, "gids", OPTIONAL, port->gids, MOST_ITEMS, gid_row);
+	LIST(walk, "pkeys", OPTIONAL, port->pkeys, MOST_ITEMS, hex, UINT16_MAX);
 }
 
-static void interface_object(struct walk *list, const char *key, enum need need,
-			     struct interface *interface)
+static void interface_fields(struct walk *walk, struct interface *interface)
 {
-	struct walk walk = object_in(list, key, need);
-
-	name(&walk, "name", REQUIRED, &interface->name);
-	flag(&walk, "carrier", &interface->carrier);
-	flag(&walk, "hardware", &interface->hardware);
-	flag(&walk, "default_route", &interface->default_route);
-	flag(&walk, "source_rule", &interface->source_rule);
-	number(&walk, "arp_ignore", OPTIONAL, &interface->arp_ignore, 0, INT_MAX, 0);
-	flag(&walk, "arp_by_route", &interface->arp_by_route);
-	number(&walk, "speed", OPTIONAL, &interface->speed, 0, INT_MAX, 0);
-	number(&walk, "mtu", OPTIONAL, &interface->mtu, 0, INT_MAX, 0);
-	LIST(&walk, "addresses", OPTIONAL, interface->addresses, MOST_ITEMS, address);
+	name(walk, "name", REQUIRED, &interface->name);
+	flag(walk, "carrier", &interface->carrier);
+	flag(walk, "hardware", &interface->hardware);
+	flag(walk, "default_route", &interface->default_route);
+	flag(walk, "source_rule", &interface->source_rule);
+	number(walk, "arp_ignore", OPTIONAL, &interface->arp_ignore, 0, INT_MAX, 0);
+	flag(walk, "arp_by_route", &interface->arp_by_route);
+	number(walk, "speed", OPTIONAL, &interface->speed, 0, INT_MAX, 0);
+	number(walk, "mtu", OPTIONAL, &interface->mtu, 0, INT_MAX, 0);
+	LIST(walk, "addresses", OPTIONAL, interface->addresses, MOST_ITEMS, address);
 }
 
-static void gpu_object(struct walk *list, const char *key, enum need need, struct gpu *gpu)
+static void gpu_fields(struct walk *walk, struct gpu *gpu)
 {
-	struct walk walk = object_in(list, key, need);
-
-	number(&walk, "index", REQUIRED, &gpu->index, 0, MOST_ITEMS - 1, 0);
-	word(&walk, "vendor", REQUIRED, &gpu->vendor, WORDS("nvidia", "amd"));
-	pci_fields(&walk, &gpu->pci);
+	number(walk, "index", REQUIRED, &gpu->index, 0, MOST_ITEMS - 1, 0);
+	word(walk, "vendor", REQUIRED, &gpu->vendor, WORDS("nvidia", "amd"));
+	pci_fields(walk, &gpu->pci);
 }
 
-static void rule_object(struct walk *list, const char *key, enum need need,
-			struct routing_rule *rule)
+static void rule_fields(struct walk *walk, struct routing_rule *rule)
 {
-	struct walk walk = object_in(list, key, need);
-
-	number(&walk, "priority", WRITTEN, &rule->priority, 0, UINT32_MAX, 0);
-	flag(&walk, "not", &rule->inverted);
-	address(&walk, "from", REQUIRED, &rule->from);
-	address(&walk, "to", OPTIONAL, &rule->to);
-	text(&walk, "oif", OPTIONAL, &rule->oif);
-	word(&walk, "action", OPTIONAL, &rule->action, WORDS("lookup", "goto", "drop"));
-	number(&walk, "target", OPTIONAL, &rule->target, 0, UINT32_MAX, 0);
-	number(&walk, "shortest_prefix", OPTIONAL, &rule->shortest_prefix, 0, INT_MAX, 0);
+	number(walk, "priority", WRITTEN, &rule->priority, 0, UINT32_MAX, 0);
+	flag(walk, "not", &rule->inverted);
+	address(walk, "from", REQUIRED, &rule->from);
+	address(walk, "to", OPTIONAL, &rule->to);
+	text(walk, "oif", OPTIONAL, &rule->oif);
+	word(walk, "action", OPTIONAL, &rule->action, WORDS("lookup", "goto", "drop"));
+	number(walk, "target", OPTIONAL, &rule->target, 0, UINT32_MAX, 0);
+	number(walk, "shortest_prefix", OPTIONAL, &rule->shortest_prefix, 0, INT_MAX, 0);
 }
 
-static void route_object(struct walk *list, const char *key, enum need need,
-			 struct route_entry *route)
+static void route_fields(struct walk *walk, struct route_entry *route)
 {
-	struct walk walk = object_in(list, key, need);
-
-	address(&walk, "to", REQUIRED, &route->to);
-	address(&walk, "from", OPTIONAL, &route->from);
-	number(&walk, "table", OPTIONAL, &route->table, 0, UINT32_MAX, MAIN_TABLE);
-	number(&walk, "metric", OPTIONAL, &route->metric, 0, UINT32_MAX, 0);
-	word(&walk, "type", OPTIONAL, &route->type, WORDS("unicast", "local", "drop", "throw"));
-	LIST(&walk, "exits", OPTIONAL, route->exits, MOST_ITEMS, name);
+	address(walk, "to", REQUIRED, &route->to);
+	address(walk, "from", OPTIONAL, &route->from);
+	number(walk, "table", OPTIONAL, &route->table, 0, UINT32_MAX, MAIN_TABLE);
+	number(walk, "metric", OPTIONAL, &route->metric, 0, UINT32_MAX, 0);
+	word(walk, "type", OPTIONAL, &route->type, WORDS("unicast", "local", "drop", "throw"));
+	LIST(walk, "exits", OPTIONAL, route->exits, MOST_ITEMS, name);
 }
 
 static void node_fields(struct walk *walk, struct inventory *node)
@@ -372,14 +361,14 @@ static void node_fields(struct walk *walk, struct inventory *node)
 	word(walk, "external_fabric", OPTIONAL, &fabric, fabrics);
 	node->external_fabric = fabrics[fabric];
 	number(walk, "interfaces_left_out", OPTIONAL, &node->interfaces_left_out, 0, INT_MAX, 0);
-	LIST(walk, "ports", REQUIRED, node->ports, MOST_ITEMS, port_object);
-	LIST(walk, "interfaces", REQUIRED, node->interfaces, MOST_ITEMS, interface_object);
-	LIST(walk, "gpus", REQUIRED, node->gpus, MOST_ITEMS, gpu_object);
+	LIST(walk, "ports", REQUIRED, node->ports, MOST_ITEMS, OBJECT, port_fields);
+	LIST(walk, "interfaces", REQUIRED, node->interfaces, MOST_ITEMS, OBJECT, interface_fields);
+	LIST(walk, "gpus", REQUIRED, node->gpus, MOST_ITEMS, OBJECT, gpu_fields);
 	LIST(walk, "step_gpus", OPTIONAL, node->step_gpus, MOST_ITEMS, number, 0, HIGHEST_GPU_INDEX,
 	     0);
 	address(walk, "slurm_address", OPTIONAL, &node->slurm_address);
-	LIST(walk, "rules", OPTIONAL, node->routing.rules, MOST_RULES, rule_object);
-	LIST(walk, "routes", OPTIONAL, node->routing.routes, MOST_ROUTES, route_object);
+	LIST(walk, "rules", OPTIONAL, node->routing.rules, MOST_RULES, OBJECT, rule_fields);
+	LIST(walk, "routes", OPTIONAL, node->routing.routes, MOST_ROUTES, OBJECT, route_fields);
 	word(walk, "routes_left_out", OPTIONAL, &node->routing.gap,
 	     WORDS("", "too-many", "no-answer"));
 }

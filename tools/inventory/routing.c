@@ -65,13 +65,6 @@ static const struct route_entry *search_table(const struct routing *routing, uin
 	return best;
 }
 
-/* A route that drops the packet ends the search before it can be suppressed. */
-static bool ends_search(const struct route_entry *route, const struct routing_rule *rule)
-{
-	return route && route->type != ROUTE_THROW &&
-	       (route->type == ROUTE_DROP || route->to.prefix >= rule->shortest_prefix);
-}
-
 static const struct route_entry *look_up(const struct routing *routing, struct packet_flow flow)
 {
 	static const struct route_entry none = { .type = ROUTE_DROP };
@@ -88,7 +81,9 @@ static const struct route_entry *look_up(const struct routing *routing, struct p
 		}
 
 		const struct route_entry *route = search_table(routing, rule->target, &flow);
-		if (ends_search(route, rule))
+		/* A route that drops the packet ends the search before it can be suppressed. */
+		if (route && route->type != ROUTE_THROW &&
+		    (route->type == ROUTE_DROP || route->to.prefix >= rule->shortest_prefix))
 			return route;
 	}
 	return &none;

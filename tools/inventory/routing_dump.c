@@ -83,21 +83,6 @@ static void add_nexthop(const struct dump *dump, uint32_t id, struct strings *ex
 			add_exit(dump, nexthop->link, exits);
 }
 
-static struct strings exits_of(const struct dump *dump, struct nlmsghdr *route)
-{
-	struct interface_indexes indexes = netlink_route_exits(route);
-	struct strings exits = { 0 };
-
-	EACH(index, indexes)
-		add_exit(dump, *index, &exits);
-	/* With nexthop_compat_mode off, a route names only its nexthop object. */
-	if (!exits.n)
-		add_nexthop(dump,
-			    number_in(nlmsg_find_attr(route, sizeof(struct rtmsg), RTA_NH_ID), 0),
-			    &exits);
-	return exits;
-}
-
 /* The kernel leaves out the address of a prefix of length 0. */
 static struct address subnet_in(const struct nlattr *attribute, int family, int prefix)
 {
@@ -145,7 +130,13 @@ static void read_route(struct nlmsghdr *answer, void *data)
 	if (!carries_unicast(header, route.to))
 		return;
 	if (route.type == ROUTE_UNICAST || route.type == ROUTE_LOCAL) {
-		route.exits = exits_of(dump, answer);
+		struct interface_indexes indexes = netlink_route_exits(answer);
+
+		EACH(index, indexes)
+			add_exit(dump, *index, &route.exits);
+		/* With nexthop_compat_mode off, a route names only its nexthop object. */
+		if (!route.exits.n)
+			add_nexthop(dump, number_in(attributes[RTA_NH_ID], 0), &route.exits);
 		if (!route.exits.n)
 			return;
 	}
@@ -241,28 +232,24 @@ static void add_implied_rules(struct routing *routing, int family)
 	PUSH(routing->rules, rule);
 }
 
-/* False if a table changed meanwhile. */
-static bool dump_once(struct nl_sock *socket, struct dump *dump)
-{
-	struct nhmsg all = { 0 };
-
-	*dump = (struct dump){ 0 };
-	return netlink_dump(socket, RTM_GETLINK, read_link, dump) &&
-	       netlink_ask(socket, netlink_question(RTM_GETNEXTHOP, NLM_F_DUMP, &all, sizeof(all)),
-			   read_nexthop, dump) &&
-	       netlink_dump(socket, RTM_GETRULE, read_rule, dump) &&
-	       netlink_dump(socket, RTM_GETROUTE, read_route, dump);
-}
-
 static void dump_all(void *data)
 {
 	struct nl_sock *socket = netlink_open();
 	struct routing *routing = data;
+	struct nhmsg all = { 0 };
 	struct dump dump;
-	bool steady = false;
+	bool steady = false; /* no table changed meanwhile */
 
-	for (int tries = TRIES; tries-- && !steady;)
-		steady = dump_once(socket, &dump);
+	for (int tries = TRIES; tries-- && !steady;) {
+		dump = (struct dump){ 0 };
+		steady =
+			netlink_dump(socket, RTM_GETLINK, read_link, &dump) &&
+			netlink_ask(socket,
+				    netlink_question(RTM_GETNEXTHOP, NLM_F_DUMP, &all, sizeof(all)),
+				    read_nexthop, &dump) &&
+			netlink_dump(socket, RTM_GETRULE, read_rule, &dump) &&
+			netlink_dump(socket, RTM_GETROUTE, read_route, &dump);
+	}
 	nl_socket_free(socket);
 	add_implied_rules(&dump.routing, 4);
 	add_implied_rules(&dump.routing, 6);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Compares what each line of an nccl.conf was meant to say with what NCCL takes from it. */
-#include "nccl/conf.h"
-
+#include "nccl/node.h"
 #include "tools/lint/review.h"
 
 #define SPACES " \t"
@@ -124,10 +123,8 @@ static void check_line(struct lint_review *review, const struct conf_line *line,
 	struct lint_objection *content = review_assignment(review, assignment, &advice);
 	if (!content || (!advice.better_name && !advice.better_value))
 		return;
-	content->edit =
-		(struct edit){ line->span,
-			       fmt("%s=%s", advice.better_name ? advice.better_name : line->name,
-				   advice.better_value ? advice.better_value : line->value) };
+	content->edit = (struct edit){ line->span, fmt("%s=%s", advice.better_name ?: line->name,
+						       advice.better_value ?: line->value) };
 	/* Both are about the whole line, so both show the line with both mended. */
 	if (form && !review_full(review))
 		review->objections.at[form_at].edit = content->edit;

@@ -31,8 +31,7 @@ static bool looks_like_conf(const char *text)
 
 static enum lint_type type_of(const struct lint_input *input)
 {
-	const char *after_mark = text_after(input->bytes, BYTE_ORDER_MARK);
-	const char *text = after_mark ? after_mark : input->bytes;
+	const char *text = text_after(input->bytes, BYTE_ORDER_MARK) ?: input->bytes;
 
 	if (input->type != LINT_DETECT)
 		return input->type;

@@ -54,15 +54,6 @@ void review_needless(struct lint_review *review, struct assignment assignment)
 			   "where --nccl-explain shows a detected value for it, remove it");
 }
 
-static bool is_replaceable(struct assignment assignment)
-{
-	const struct known_variable *variable = variable_find(assignment.name);
-
-	return assignment.personal && variable &&
-	       (variable->add_on ||
-		(assignment.value && *assignment.value && variable->traits & DETECTED));
-}
-
 static const char *quoted(struct assignment assignment)
 {
 	if (!assignment.value)
@@ -78,11 +69,15 @@ struct lint_objection *review_assignment(struct lint_review *review, struct assi
 	if (!assignment.value && text_equal(assignment.name, "NCCL_GRAPH_FILE"))
 		assignment.value = "...";
 
+	const struct known_variable *variable = variable_find(assignment.name);
 	bool advised = variable_advise(assignment.name, assignment.value, advice);
+	bool replaceable = assignment.personal && variable &&
+			   (variable->add_on ||
+			    (assignment.value && *assignment.value && variable->traits & DETECTED));
 
 	review->assignments++;
 	count_sockets(review, assignment);
-	if ((!advised || advice->severity == SEVERITY_NOTE) && is_replaceable(assignment))
+	if ((!advised || advice->severity == SEVERITY_NOTE) && replaceable)
 		PUSH(review->replaceable, assignment);
 	if (!advised)
 		return NULL;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/setting.h"
-#include "nccl/variable_table.h"
+#include "nccl/variable.h"
 #include "tools/lint/lint.h"
 #include "util/index.h"
 #include "util/shell.h"

@@ -15,14 +15,6 @@ struct name_use *use_of(struct scope *scope, const char *text)
 	return &scope->uses.at[number];
 }
 
-static bool escapes(const char *program, const char *before, const char *word)
-{
-	return word_is(word, OPT_OUTS "|" CLEAN_STARTERS "|--cleanenv|--containall") ||
-	       (text_equal(before, "--nccl-profile") && text_equal(word, "none")) ||
-	       (text_equal(before, "env") && word_is(word, "-i|-|--ignore-environment")) ||
-	       (word_is(program, "apptainer|singularity") && word_is(word, "-e|-C"));
-}
-
 void scope_see(struct scope *scope, const char *program, const char *before, const char *word)
 {
 	bool has_spaces = strchr(word, ' ');
@@ -46,7 +38,11 @@ void scope_see(struct scope *scope, const char *program, const char *before, con
 				use_of(scope, *item)->copied = true;
 	}
 	scope->asks_for_gpus |= word_is(word, GPU_OPTIONS);
-	scope->escapes |= escapes(program, before, word);
+	scope->escapes |=
+		word_is(word, OPT_OUTS "|" CLEAN_STARTERS "|--cleanenv|--containall") ||
+		(text_equal(before, "--nccl-profile") && text_equal(word, "none")) ||
+		(text_equal(before, "env") && word_is(word, "-i|-|--ignore-environment")) ||
+		(word_is(program, "apptainer|singularity") && word_is(word, "-e|-C"));
 }
 
 /* The names after "$" and "${", and all names within "((" and "))". */

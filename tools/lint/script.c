@@ -35,13 +35,8 @@ struct script {
 /* Whether the text may hold a variable that lint judges. */
 static bool mentions_variables(const char *text)
 {
-	static const char *const marks[] = { "CCL_", "NCL",  "NCC",	 "GLOO_",
-					     "FI_",  "UCX_", "NVSHMEM_", "CUDA_" };
-
-	for (size_t i = 0; i < COUNT(marks); i++)
-		if (strstr(text, marks[i]))
-			return true;
-	return false;
+	return strings_match(
+		text_split("*CCL_* *NC[CL]* *GLOO_* *FI_* *UCX_* *NVSHMEM_* *CUDA_*", " "), text);
 }
 
 /* A substitution within a quoted string is found both from outside the string and from inside. */

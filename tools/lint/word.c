@@ -143,12 +143,6 @@ static struct strings export_items(const char *list)
 	return items;
 }
 
-static bool takes_several(enum value_kind kind)
-{
-	return kind == VALUE_NAME || kind == VALUE_WORDS || kind == VALUE_TUNING ||
-	       kind == VALUE_HCAS || kind == VALUE_INTERFACES || kind == VALUE_BARE_NAMES;
-}
-
 /* Whether a word is more of a variable's value, rather than the name of another variable. */
 static bool continues(const char *name, const char *word)
 {
@@ -159,7 +153,7 @@ static bool continues(const char *name, const char *word)
 	if (variable->words && strings_have(text_split(variable->words, " "), word))
 		return true;
 	return strpbrk(word, LOWER_CASE) && !strcasestr(word, "_proxy") &&
-	       takes_several(variable->kind);
+	       variable->kind >= VALUE_NAME;
 }
 
 void review_export_list(struct lint_review *review, const struct word *word, const char *list)

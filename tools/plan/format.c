@@ -5,7 +5,6 @@
 #include "output/step_json.h"
 #include "tools/plan/plan.h"
 #include "util/hostlist.h"
-#include "util/json_value.h"
 
 #define LISTED_VALUES 8
 
@@ -24,7 +23,7 @@ static const char *title_of(const struct plan *plan)
 }
 
 /* Each variable with its reason, each port's role, then the findings. */
-static struct strings write_table(const struct plan *plan, FILE *out)
+static void write_table(const struct plan *plan, FILE *out)
 {
 	struct messages messages = findings_fold(plan->findings);
 
@@ -38,7 +37,6 @@ static struct strings write_table(const struct plan *plan, FILE *out)
 		fputc('\n', out);
 	EACH(message, messages)
 		fprintf(out, "%s\n", message->text);
-	return (struct strings){ 0 };
 }
 
 static json_t *variables_value(struct reviews reviews)
@@ -98,14 +96,13 @@ static json_t *nodes_value(const struct plan *plan)
 	return object;
 }
 
-static struct strings write_json(const struct plan *plan, FILE *out)
+static void write_json(const struct plan *plan, FILE *out)
 {
 	json_print(json_pack("{si so so so so}", "version", 1, "profiles",
 			     json_texts(plan->nodes->policy->profiles), "variables",
 			     variables_value(plan->reviews), "findings",
 			     findings_value(plan->findings), "nodes", nodes_value(plan)),
 		   out);
-	return (struct strings){ 0 };
 }
 
 static void comment(const char *text, FILE *out)
@@ -113,13 +110,17 @@ static void comment(const char *text, FILE *out)
 	fprintf(out, "# %s\n", text_printable(text));
 }
 
-/* One file for all nodes. */
-static struct strings write_all(const struct plan *plan,
-				void (*assign)(const struct variable *, FILE *), FILE *out)
+struct strings plan_write(const struct plan *plan, const struct format *format, FILE *out)
 {
-	struct shared_values values = reviews_fold(plan->reviews);
 	struct strings differing = { 0 };
 
+	if (format->begin)
+		format->begin(plan, out);
+	if (!format->assign)
+		return differing;
+
+	struct shared_values values = reviews_fold(plan->reviews);
+	fputs(format->head ?: "", out);
 	comment(fmt("Written by \"snccl plan\". %s.", title_of(plan)), out);
 	for (size_t start = 0, end = 0; start < values.n; start = end) {
 		const struct reviewed_variable *usual = &values.at[start].variable;
@@ -132,7 +133,7 @@ static struct strings write_all(const struct plan *plan,
 		fputc('\n', out);
 		if (alike == plan->reviews.n) {
 			comment(usual->source, out);
-			assign(variable_named(*plan->variables, usual->name), out);
+			format->assign(variable_named(*plan->variables, usual->name), out);
 			continue;
 		}
 		PUSH(differing, usual->name);
@@ -142,6 +143,7 @@ static struct strings write_all(const struct plan *plan,
 				    values.at[i].variable.value),
 				out);
 	}
+	fputs(format->tail ?: "", out);
 	return differing;
 }
 
@@ -163,12 +165,7 @@ static void assign_in_sh(const struct variable *variable, FILE *out)
 		fprintf(out, "export %s=%s\n", name, text_shell_word(variable_whole(variable)));
 }
 
-static struct strings write_sh(const struct plan *plan, FILE *out)
-{
-	return write_all(plan, assign_in_sh, out);
-}
-
-static struct strings write_sbatch(const struct plan *plan, FILE *out)
+static void begin_sbatch(const struct plan *plan, FILE *out)
 {
 	const struct inventory *inventory = plan->nodes->inventory;
 
@@ -177,10 +174,6 @@ static struct strings write_sbatch(const struct plan *plan, FILE *out)
 		fprintf(out, "#SBATCH --nodes=%zu\n", plan->count);
 	if (inventory && inventory->gpus.n)
 		fprintf(out, "#SBATCH --gpus-per-node=%zu\n", inventory_step_gpu_count(inventory));
-
-	struct strings differing = write_sh(plan, out);
-	fputs("\nsrun \"$@\"\n", out);
-	return differing;
 }
 
 /* NCCL takes all after the first "=" as it is: no quotes, no export, no comment. */
@@ -194,11 +187,6 @@ static void assign_in_conf(const struct variable *variable, FILE *out)
 		comment(fmt("This file cannot hold a line break: %s", line), out);
 	else
 		fprintf(out, "%s\n", line);
-}
-
-static struct strings write_nccl_conf(const struct plan *plan, FILE *out)
-{
-	return write_all(plan, assign_in_conf, out);
 }
 
 static const char *python_literal(const char *text)
@@ -231,20 +219,14 @@ static void assign_in_python(const struct variable *variable, FILE *out)
 			python_literal(variable_whole(variable)));
 }
 
-static struct strings write_python(const struct plan *plan, FILE *out)
-{
-	fputs("# Run this before NCCL starts, as before torch.distributed.init_process_group().\n"
-	      "import os\n\n",
-	      out);
-	return write_all(plan, assign_in_python, out);
-}
-
 const struct format plan_formats[] = {
-	{ "table", write_table, true },
-	{ "sh", write_sh, false },
-	{ "sbatch", write_sbatch, false },
-	{ "nccl.conf", write_nccl_conf, false },
-	{ "python", write_python, false },
-	{ "json", write_json, true },
+	{ "table", .begin = write_table },
+	{ "sh", .assign = assign_in_sh },
+	{ "sbatch", begin_sbatch, assign_in_sh, .tail = "\nsrun \"$@\"\n" },
+	{ "nccl.conf", .assign = assign_in_conf },
+	{ "python", .assign = assign_in_python,
+	  .head = "# Run this before NCCL starts, as before torch.distributed.init_process_group().\n"
+		  "import os\n\n" },
+	{ "json", .begin = write_json },
 	{ 0 },
 };

@@ -59,18 +59,6 @@ static struct trial_result result_of(const struct routing *routing, const struct
 	return result;
 }
 
-static struct answer answer_of(const struct inventory *inventory, const struct offer *offer,
-			       struct question question)
-{
-	struct answer answer = { 0 };
-
-	EACH(trial, question.trials)
-		PUSH(answer.trials, result_of(&inventory->routing, trial));
-	answer_routes(&answer, inventory, offer, question.route_targets, ask_saved,
-		      (void *)&inventory->routing);
-	return answer;
-}
-
 struct decision replay_agreement(const struct node *nodes, size_t count, struct wire *wire)
 {
 	struct offers offers = { 0 };
@@ -87,10 +75,14 @@ struct decision replay_agreement(const struct node *nodes, size_t count, struct 
 		if (wire)
 			wire->shake(wire, agreement, nodes, count, shaken);
 		for (size_t i = 0; i < count; i++) {
-			struct answer answer = answer_of(nodes[i].inventory, &offers.at[i],
-							 agreement_question(agreement, i));
+			const struct inventory *inventory = nodes[i].inventory;
+			struct question question = agreement_question(agreement, i);
+			struct answer answer = { .handshake = shaken[i] };
 
-			answer.handshake = shaken[i];
+			EACH(trial, question.trials)
+				PUSH(answer.trials, result_of(&inventory->routing, trial));
+			answer_routes(&answer, inventory, &offers.at[i], question.route_targets,
+				      ask_saved, (void *)&inventory->routing);
 			agreement_answer(agreement, i, &answer);
 		}
 	}

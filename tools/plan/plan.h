@@ -29,10 +29,14 @@ bool plan_narrow(struct plan *plan, const char *node);
 /* Values stay text in every form. */
 struct format {
 	const char *name;
-	/* Returns the variables that one file cannot hold, as the nodes' values differ. */
-	struct strings (*write)(const struct plan *plan, FILE *out);
-	bool shows_findings;
+	void (*begin)(const struct plan *plan, FILE *out); /* may be NULL */
+	/* NULL for a report, which begin() writes whole, with the findings. */
+	void (*assign)(const struct variable *variable, FILE *out);
+	const char *head, *tail; /* before and after the assignments; may be NULL */
 };
+
+/* Returns the variables that one file cannot hold, as the nodes' values differ. */
+struct strings plan_write(const struct plan *plan, const struct format *format, FILE *out);
 
 /* It ends with a zeroed row. */
 extern const struct format plan_formats[];
