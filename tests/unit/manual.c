@@ -43,7 +43,7 @@ static void write_variable(FILE *out, const struct known_variable *variable)
 		fprintf(out, "| `%s` | | No effect after %s%s | |\n", variable->name,
 			variable->meaning,
 			variable->successor ? fmt("; now `%s`", variable->successor) : "");
-	else if (variable->traits & MUST_MATCH || strcmp(values_of(variable), "text"))
+	else if (variable->traits & MUST_MATCH || !text_equal(values_of(variable), "text"))
 		fprintf(out, "| `%s` | %s | %s | %s |\n", variable->name, values_of(variable),
 			variable->meaning, variable->traits & MUST_MATCH ? "yes" : "");
 }
