@@ -70,10 +70,10 @@ static void print_facts(const struct log_report *report)
 	}
 }
 
-static void print_finding(const struct finding *finding, struct strings hosts)
+static void print_finding(const struct finding *finding)
 {
-	printf("%s: %s%s%s [%s]\n", finding_level(finding), hostlist_brief(hosts),
-	       hosts.n ? ": " : "", text_printable(finding->fact),
+	printf("%s: %s%s%s [%s]\n", finding_level(finding), hostlist_brief(finding->devices),
+	       finding->devices.n ? ": " : "", text_printable(finding->fact),
 	       finding_kinds[finding->code].name);
 	printf("  seen:   %s:%zu: %s\n", text_printable(finding->line.file), finding->line.number,
 	       text_printable(finding->line.text));
@@ -90,7 +90,7 @@ static void print_text(struct log_reports reports)
 			       hostlist_brief(report->hosts));
 		print_facts(report);
 		EACH(each, report->findings)
-			print_finding(&each->finding, each->hosts);
+			print_finding(each);
 		if (!report->findings.n)
 			puts(reports.n > 1 ? "Nothing is wrong in this job's lines." :
 					     "No problems found.");
@@ -113,13 +113,13 @@ static json_t *fact_json(const struct log_fact *fact, size_t job)
 			 (json_int_t)job);
 }
 
-static json_t *finding_json(const struct finding *finding, struct strings hosts, size_t job)
+static json_t *finding_json(const struct finding *finding, size_t job)
 {
 	return json_pack("{ss ss so so so so sI}", "level", finding_level(finding), "code",
-			 finding_kinds[finding->code].name, "hosts", json_printables(hosts),
-			 "problem", json_printable(finding->fact), "remedy",
-			 json_printable(finding->remedy), "line", line_json(finding->line), "job",
-			 (json_int_t)job);
+			 finding_kinds[finding->code].name, "hosts",
+			 json_printables(finding->devices), "problem",
+			 json_printable(finding->fact), "remedy", json_printable(finding->remedy),
+			 "line", line_json(finding->line), "job", (json_int_t)job);
 }
 
 static void print_json(struct log_reports reports)
@@ -134,8 +134,7 @@ static void print_json(struct log_reports reports)
 		EACH(fact, report->facts)
 			json_array_append_new(facts, fact_json(fact, job));
 		EACH(each, report->findings)
-			json_array_append_new(findings,
-					      finding_json(&each->finding, each->hosts, job));
+			json_array_append_new(findings, finding_json(each, job));
 		json_array_append_new(jobs,
 				      json_pack("{so so}", "hosts", json_printables(report->hosts),
 						"line", line_json(report->start)));
@@ -166,7 +165,7 @@ static enum exit_code run(char **argv)
 	(json ? print_json : print_text)(reports);
 	EACH(report, reports)
 		EACH(each, report->findings)
-			if (each->finding.severity > SEVERITY_NOTE)
+			if (each->severity > SEVERITY_NOTE)
 				return EXIT_PROBLEMS;
 	return EXIT_FINE;
 }

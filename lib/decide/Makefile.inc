@@ -24,7 +24,6 @@ libsnccl_a_SOURCES += \
 	lib/decide/rails/locate.c \
 	lib/decide/rails/match.c \
 	lib/decide/rails/ports.c \
-	lib/decide/rails/prove.c \
 	lib/decide/rails/rails.c lib/decide/rails/rails.h \
 	lib/decide/rails/roles.c \
 	lib/decide/rails/routes.c \

@@ -13,7 +13,7 @@ struct agreement {
 	size_t *voter_of; /* by node: its place among the voters, or NO_VOTE */
 	struct rails *rails;
 	struct networks networks;
-	struct rails_decision on_rails; /* its choices are NULL until the rails are decided */
+	struct decision on_rails; /* its choices are NULL until the rails are decided */
 	int rounds;
 };
 

@@ -74,7 +74,7 @@ static int by_name_then_count(const void *left, const void *right)
 {
 	const struct shared_value *a = left;
 	const struct shared_value *b = right;
-	int order = strcmp(a->variable.name, b->variable.name);
+	int order = strverscmp(a->variable.name, b->variable.name);
 
 	if (!order)
 		order = ORDER(b->nodes.n, a->nodes.n);

@@ -74,11 +74,9 @@ static const char *common_list(struct own_values values, const char *name)
 			size_t number = index_of_text(&seen, *device);
 			bool here = strings_have(used, *device);
 
-			if (number == is_wanted.n) {
-				PUSH(is_wanted, here);
+			if (number == is_wanted.n)
 				PUSH(*(here ? &wanted : &unwanted), *device);
-			}
-			if (is_wanted.at[number] != here)
+			if (*ENTRY(is_wanted, number, here) != here)
 				return NULL;
 		}
 	}

@@ -7,5 +7,4 @@ libsnccl_a_SOURCES += \
 	lib/proto/observation.c \
 	lib/proto/packet.c lib/proto/packet.h \
 	lib/proto/roster.c lib/proto/roster.h \
-	lib/proto/siblings.c lib/proto/siblings.h \
-	lib/proto/structs.h
+	lib/proto/siblings.c lib/proto/siblings.h

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The parts of the messages by which nodes agree. */
-#include "proto/structs.h"
+#include "proto/codec.h"
 
 #define MAX_NET_PLUGINS 32
 #define MAX_TCP_PORT 65535

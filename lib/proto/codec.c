@@ -1,17 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "proto/codec.h"
 
-#include "model/inventory.h"
-
 #define ABSENT "-"
 #define TEXT_MARK '\''
 #define SPACE '\t' /* printable text holds no tab, so one can stand for a space */
-
-void codec_write(struct codec *codec)
-{
-	*codec = (struct codec){ 0 };
-	text_open(&codec->line);
-}
 
 char *codec_written(struct codec *codec)
 {
@@ -20,12 +12,6 @@ char *codec_written(struct codec *codec)
 	if (codec->line.size)
 		line[codec->line.size - 1] = '\0';
 	return line;
-}
-
-void codec_read(struct codec *codec, char *line)
-{
-	*codec = (struct codec){ .reading = true };
-	codec->rest = line;
 }
 
 bool codec_read_all(const struct codec *codec)

@@ -7,10 +7,12 @@
  */
 #pragma once
 
-#include "util/address.h"
+#include "model/event.h"
+#include "model/question.h"
 
 #define CODEC_MAX_TEXT 131072
 
+/* Reading takes the line apart in place, and the strings that are read point into it. */
 struct codec {
 	bool reading;
 	bool failed;
@@ -18,27 +20,22 @@ struct codec {
 	struct text line; /* when writing */
 };
 
-void codec_write(struct codec *codec);
 char *codec_written(struct codec *codec);
-
-/* Takes the line apart in place, and the strings that are read point into it. */
-void codec_read(struct codec *codec, char *line);
 bool codec_read_all(const struct codec *codec);
 
 /* A whole message, by the function that describes it. Reading gives false if it is garbled. */
-#define ENCODE(code, message)              \
-	({                                 \
-		struct codec writer_;      \
-		codec_write(&writer_);     \
-		code(&writer_, (message)); \
-		codec_written(&writer_);   \
+#define ENCODE(code, message)                 \
+	({                                    \
+		struct codec writer_ = { 0 }; \
+		text_open(&writer_.line);     \
+		code(&writer_, (message));    \
+		codec_written(&writer_);      \
 	})
-#define DECODE(code, text, message)                    \
-	({                                             \
-		struct codec reader_;                  \
-		codec_read(&reader_, text_copy(text)); \
-		code(&reader_, (message));             \
-		codec_read_all(&reader_);              \
+#define DECODE(code, text, message)                                                  \
+	({                                                                           \
+		struct codec reader_ = { .reading = true, .rest = text_copy(text) }; \
+		code(&reader_, (message));                                           \
+		codec_read_all(&reader_);                                            \
 	})
 
 /* After a failure, these read the lowest value, "" or nothing. */
@@ -70,3 +67,21 @@ void code_name(struct codec *codec, const char **name); /* of a device or interf
 	} while (0)
 
 size_t code_count(struct codec *codec, size_t count, size_t limit);
+
+/* The model's structs as parts of messages. The receiver knows the node, so no name travels. */
+void code_offer(struct codec *codec, struct offer *offer);
+void code_question(struct codec *codec, struct question *question);
+void code_answer(struct codec *codec, struct answer *answer);
+void code_choice(struct codec *codec, struct choice *choice);
+
+void code_qp_address(struct codec *codec, struct qp_address *address);
+void code_handshake_question(struct codec *codec, struct handshake_question *question);
+void code_handshake_answer(struct codec *codec, struct handshake_answer *answer);
+
+/* Codes travel by name. */
+void code_findings(struct codec *codec, struct findings *findings);
+void code_finding_set(struct codec *codec, struct finding_set *set);
+
+void code_traffic_report(struct codec *codec, struct traffic_report *report);
+void code_passed_ranks(struct codec *codec, struct passed_ranks *passed);
+void code_observation(struct codec *codec, struct observation *seen);

@@ -5,8 +5,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "proto/codec.h"
 #include "proto/link.h"
-#include "proto/structs.h"
 #include "util/clock.h"
 
 #define LONGEST_MESSAGE 65536

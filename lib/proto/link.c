@@ -2,7 +2,6 @@
 #include "proto/link.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>

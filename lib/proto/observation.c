@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The parts of the messages that say what a node has found, and has seen while its step runs. */
-#include "proto/structs.h"
+#include "proto/codec.h"
 
 #define MAX_FINDINGS 1024
 #define MAX_DEVICES 256

@@ -110,10 +110,9 @@ char *packet_encode(struct packet packet)
 
 bool packet_decode(char *line, const char *sender, struct packet *packet)
 {
-	struct codec codec;
+	struct codec codec = { .reading = true, .rest = line };
 
 	*packet = (struct packet){ .offer.node = sender, .review.node = sender };
-	codec_read(&codec, line);
 	code_packet(&codec, packet);
 	EACH(finding, packet->review.findings)
 		finding->node = sender;

@@ -16,9 +16,8 @@
  */
 #pragma once
 
-#include "model/review.h"
+#include "proto/codec.h"
 #include "proto/siblings.h"
-#include "proto/structs.h"
 
 enum packet_type {
 	PACKET_OFFER,

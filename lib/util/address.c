@@ -53,6 +53,12 @@ char *address_cidr(struct address address)
 	return fmt("%s/%d", address_host(address), address.prefix);
 }
 
+struct address address_alone(struct address address)
+{
+	address.prefix = bits_of(address.family);
+	return address;
+}
+
 bool address_same_host(struct address a, struct address b)
 {
 	return a.family == b.family && memcmp(a.bytes, b.bytes, sizeof(a.bytes)) == 0;
@@ -60,6 +66,7 @@ bool address_same_host(struct address a, struct address b)
 
 struct address address_cover(struct address a, struct address b)
 {
+	a = a.family ? a : b;
 	a.prefix = MIN(a.prefix, b.prefix);
 	while (a.prefix && !address_within(b, a))
 		a.prefix--;

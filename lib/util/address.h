@@ -3,7 +3,6 @@
 #pragma once
 
 #include <netinet/in.h>
-#include <sys/param.h>
 
 #include "util/text.h"
 
@@ -26,8 +25,11 @@ struct address address_from_bytes(int family, const void *bytes);
 char *address_host(struct address address); /* "10.0.0.1" */
 char *address_cidr(struct address address); /* "10.0.0.1/24" */
 
-/* The narrowest subnet that holds both. They must be of one family. */
+/* The narrowest subnet that holds both. They are of one family, or the first is none. */
 struct address address_cover(struct address a, struct address b);
+
+/* The subnet that holds nothing but this host. */
+struct address address_alone(struct address address);
 
 bool address_same_host(struct address a, struct address b);
 

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "util/text.h"

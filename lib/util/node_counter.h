@@ -20,8 +20,6 @@ struct node_counter {
 /* Returns the key's number. Any pointer that is the node's own identifies it. */
 size_t counter_add(struct node_counter *counter, const void *node, const void *key, size_t size);
 size_t counter_add_subnet(struct node_counter *counter, const void *node, struct address address);
-size_t counter_add_host(struct node_counter *counter, const void *node, struct address address);
 
-/* How many nodes hold an address, or one in its subnet. */
+/* How many nodes hold an address in its subnet. */
 size_t nodes_in_subnet(const struct node_counter *counter, struct address address);
-size_t nodes_with_host(const struct node_counter *counter, struct address address);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/table.h"
 
-#include <sys/param.h>
-
 /* A cell wider than this pushes its own row out, instead of widening the column for all. */
 #define WIDEST_COLUMN 48
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdarg.h>
-#include <sys/param.h>
 #include <time.h>
 
 #include "util/index.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "util/mem.h"
 
@@ -17,6 +18,15 @@
 #define PUSH(vec, ...)                                                   \
 	((vec).at = vec_make_room((vec).at, (vec).n, sizeof(*(vec).at)), \
 	 (vec).at[(vec).n] = (__VA_ARGS__), (void)(vec).n++)
+
+/* Points to the item with a number that an index gave. A new one is appended, with this value. */
+#define ENTRY(vec, number, ...)                 \
+	({                                      \
+		size_t entry_ = (number);       \
+		if (entry_ == (vec).n)          \
+			PUSH(vec, __VA_ARGS__); \
+		&(vec).at[entry_];              \
+	})
 
 /* Walks a vector with a pointer to each item. */
 #define EACH(item, vec)                                                                       \

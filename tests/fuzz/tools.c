@@ -43,8 +43,7 @@ static void run_logs(const char *text, size_t size)
 		EACH(fact, report->facts)
 			MUST(fact->value ? fact->line.file && fact->line.text : fact->hint != NULL);
 		EACH(each, report->findings)
-			MUST(*each->finding.fact && *each->finding.remedy &&
-			     each->finding.line.file && each->finding.line.text);
+			MUST(*each->fact && *each->remedy && each->line.file && each->line.text);
 	}
 }
 

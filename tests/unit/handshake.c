@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "proto/structs.h"
+#include "proto/codec.h"
 #include "tests/unit/test.h"
 #include "util/index.h"
 
@@ -441,12 +441,8 @@ TEST(an_address_survives_the_codec)
 	struct qp_address address = { 0xffffff, 1, 0xbfff, 4096, { UINT64_MAX, 2 }, 1ULL << 47, 9 };
 	struct handshake_question sent = { HANDSHAKE_WRITE, .peers = { &address, 1 } };
 	struct handshake_question got;
-	struct codec codec;
 
-	codec_write(&codec);
-	code_handshake_question(&codec, &sent);
-	codec_read(&codec, codec_written(&codec));
-	code_handshake_question(&codec, &got);
-	ck_assert(codec_read_all(&codec) && got.step == HANDSHAKE_WRITE && got.peers.n == 1);
+	ck_assert(DECODE(code_handshake_question, ENCODE(code_handshake_question, &sent), &got) &&
+		  got.step == HANDSHAKE_WRITE && got.peers.n == 1);
 	ck_assert_mem_eq(got.peers.at, &address, sizeof(address));
 }

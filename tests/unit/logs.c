@@ -81,7 +81,7 @@ TEST(the_one_host_on_tcp_is_named_with_its_reason)
 
 	ck_assert_str_eq(findings(report),
 			 "error n3 transport-mismatch|warning n3 tcp-fallback|note n2 peer-gone");
-	assert_contains(report.findings.at[1].finding.fact, "libibverbs is missing");
+	assert_contains(report.findings.at[1].fact, "libibverbs is missing");
 }
 
 TEST(tcp_within_one_host_is_only_a_note)
@@ -133,8 +133,7 @@ TEST(an_unreachable_address_is_traced_to_its_host_and_interface)
 		     "socketStartConnect: Connect to 10.9.0.1<4000> failed : No route to host"));
 
 	ck_assert_str_eq(findings(report), "error n2 unreachable|note n[1-2] bootstrap-mismatch");
-	assert_contains(report.findings.at[0].finding.fact,
-			"10.9.0.1 is n1's bootstrap interface ib0");
+	assert_contains(report.findings.at[0].fact, "10.9.0.1 is n1's bootstrap interface ib0");
 }
 
 TEST(a_bootstrap_address_that_all_hosts_hold_is_a_warning)
@@ -248,9 +247,9 @@ TEST(snccls_own_line_is_a_finding_with_its_nodes_and_remedy)
 		REPORT(" 0: " LINK_DOWN("n[2-3]"), LINK_DOWN("n7"), LINK_DOWN("n7"));
 
 	ck_assert_str_eq(findings(report), "warning n[2-3] link-down|warning n7 link-down");
-	ck_assert_str_eq(report.findings.at[0].finding.fact,
+	ck_assert_str_eq(report.findings.at[0].fact,
 			 "mlx5_5 went down; NCCL may hang (as snccl said then)");
-	ck_assert_str_eq(report.findings.at[0].finding.remedy, "--exclude=n[2-3] avoids this");
+	ck_assert_str_eq(report.findings.at[0].remedy, "--exclude=n[2-3] avoids this");
 }
 
 TEST(an_own_line_that_the_log_repeats_names_its_node_once)
@@ -259,7 +258,7 @@ TEST(an_own_line_that_the_log_repeats_names_its_node_once)
 		REPORT(LINK_DOWN("n7"), info("n1", "Using network IB"), LINK_DOWN("n7"));
 
 	ck_assert_str_eq(findings(report), "warning n7 link-down");
-	ck_assert_uint_eq(report.findings.at[0].hosts.n, 1);
+	ck_assert_uint_eq(report.findings.at[0].devices.n, 1);
 }
 
 TEST(every_code_is_understood_in_snccls_own_line_whatever_its_words)
@@ -296,7 +295,7 @@ TEST(a_variable_that_snccl_set_is_not_given_as_the_reason_for_tcp)
 		node(2, "Socket", ""));
 
 	ck_assert_str_eq(findings(report), "warning n2 tcp-fallback");
-	ck_assert_str_eq(report.findings.at[0].finding.remedy, "--exclude=n2 avoids this");
+	ck_assert_str_eq(report.findings.at[0].remedy, "--exclude=n2 avoids this");
 }
 
 TEST(huge_host_lists_in_snccls_lines_stay_text)
@@ -304,5 +303,5 @@ TEST(huge_host_lists_in_snccls_lines_stay_text)
 	struct log_report report = REPORT(LINK_DOWN("n[1-999999999]"), LINK_DOWN("m[1-131072]"));
 
 	ck_assert_str_eq(findings(report), "warning  link-down|warning  link-down");
-	assert_contains(report.findings.at[1].finding.fact, "m[1-131072]: mlx5_5");
+	assert_contains(report.findings.at[1].fact, "m[1-131072]: mlx5_5");
 }

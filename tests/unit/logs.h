@@ -55,7 +55,7 @@ static inline const char *findings(struct log_report report)
 	struct strings all = { 0 };
 
 	EACH(each, report.findings)
-		PUSH(all, fmt("%s %s %s", finding_level(&each->finding), hostlist_fold(each->hosts),
-			      finding_kinds[each->finding.code].name));
+		PUSH(all, fmt("%s %s %s", finding_level(each), hostlist_fold(each->devices),
+			      finding_kinds[each->code].name));
 	return strings_join(all, "|");
 }

@@ -62,8 +62,8 @@ TEST_LOOP(each_failure_gets_its_cause_and_its_line, COUNT(failures))
 	struct log_report report = REPORT(warn("n1", failures[_i][0]), warn("n2", failures[_i][0]));
 
 	ck_assert_str_eq(strchr(findings(report), ' '), fmt(" n[1-2] %s", failures[_i][1]));
-	ck_assert_int_ge(report.findings.at[0].finding.severity, SEVERITY_WARNING);
-	ck_assert_str_eq(report.findings.at[0].finding.line.text, failures[_i][0]);
+	ck_assert_int_ge(report.findings.at[0].severity, SEVERITY_WARNING);
+	ck_assert_str_eq(report.findings.at[0].line.text, failures[_i][0]);
 }
 
 /* clang-format off */
@@ -133,7 +133,7 @@ TEST(a_traceback_is_quoted_by_its_exception)
 		"[rank1]: Traceback (most recent call last):\n[rank1]:   File \"a.py\", line 1\n[rank1]: KeyError: 'loss'\n");
 
 	ck_assert_str_eq(findings(report), "error n1 traceback");
-	assert_contains(report.findings.at[0].finding.line.text, "KeyError: 'loss'");
+	assert_contains(report.findings.at[0].line.text, "KeyError: 'loss'");
 }
 
 TEST(each_warning_that_is_not_understood_is_quoted_once)
@@ -143,7 +143,7 @@ TEST(each_warning_that_is_not_understood_is_quoted_once)
 		       "3: Last error:\n3: The sprocket fell off\n");
 
 	ck_assert_str_eq(findings(report), "warning n[1-2] other-warning|warning  other-warning");
-	ck_assert_str_eq(LAST(report.findings)->finding.line.text, "The sprocket fell off");
+	ck_assert_str_eq(LAST(report.findings)->line.text, "The sprocket fell off");
 }
 
 TEST(a_variable_is_suspected_only_where_it_is_set_and_can_be_the_cause)
@@ -152,12 +152,12 @@ TEST(a_variable_is_suspected_only_where_it_is_set_and_can_be_the_cause)
 		warn("n1", "Call to ibv_modify_qp failed with error Invalid argument");
 	const char *set = "NCCL_IB_GID_INDEX set by environment to 3.";
 
-	assert_contains(REPORT(info("n1", set), failure).findings.at[0].finding.fact,
+	assert_contains(REPORT(info("n1", set), failure).findings.at[0].fact,
 			"suspect NCCL_IB_GID_INDEX=3");
 	ck_assert(!strstr(REPORT(info("n2", set),
 				 info("n1", "NCCL_NTHREADS set by environment to 256."), failure)
 				  .findings.at[0]
-				  .finding.fact,
+				  .fact,
 			  "suspect"));
 }
 
@@ -191,7 +191,7 @@ TEST_LOOP(a_fall_to_tcp_gets_the_reason_that_the_log_shows, COUNT(reasons))
 		       info("n1", "comm 0x1 rank 0 nRanks 2 nNodes 2 localRanks 1"));
 
 	ck_assert_str_eq(findings(report), "warning n1 tcp-fallback");
-	assert_contains(report.findings.at[0].finding.fact, reasons[_i][1]);
+	assert_contains(report.findings.at[0].fact, reasons[_i][1]);
 }
 
 TEST(a_bridge_among_the_interfaces_for_tcp_is_named)
@@ -201,7 +201,7 @@ TEST(a_bridge_among_the_interfaces_for_tcp_is_named)
 		info("n2", "NET/Socket : Using [0]eth0:10.0.0.2<0>"));
 
 	assert_contains(findings(report), "warning n1 virtual-interface");
-	assert_contains(report.findings.at[0].finding.fact, "virbr0");
+	assert_contains(report.findings.at[0].fact, "virbr0");
 }
 
 TEST(the_source_file_tells_what_a_call_to_cuda_was_for)
@@ -246,7 +246,7 @@ TEST(a_card_of_another_make_is_named_when_rdma_fails)
 		     "NET/IB : Using [0]mlx5_0:1/RoCE [1]irdma0:1/RoCE ; OOB eth0:10.0.0.1<0>"),
 		warn("n1", "NET/IB : Got completion with error 12, opcode 0"));
 
-	assert_contains(report.findings.at[0].finding.fact, "mlx5 and irdma cards");
+	assert_contains(report.findings.at[0].fact, "mlx5 and irdma cards");
 }
 
 TEST(two_versions_without_a_host_explain_a_failure)
@@ -284,7 +284,7 @@ TEST_LOOP(a_line_without_nccls_header_keeps_the_host_that_it_names, COUNT(naming
 	struct log_report report = REPORT(naming_hosts[_i][0]);
 
 	ck_assert_str_eq(findings(report), fmt("error %s", naming_hosts[_i][1]));
-	assert_contains(report.findings.at[0].finding.fact, naming_hosts[_i][2]);
+	assert_contains(report.findings.at[0].fact, naming_hosts[_i][2]);
 }
 
 TEST(pytorchs_standing_advice_is_no_evidence)
@@ -295,10 +295,10 @@ TEST(pytorchs_standing_advice_is_no_evidence)
 		REPORT("RuntimeError: CUDA error: invalid device ordinal\n", advice);
 
 	ck_assert_str_eq(findings(report), "error  gpu-error");
-	assert_contains(report.findings.at[0].finding.fact, "a number that its task does not have");
+	assert_contains(report.findings.at[0].fact, "a number that its task does not have");
 	assert_contains(REPORT("RuntimeError: CUDA error: device-side assert triggered\n", advice)
 				.findings.at[0]
-				.finding.fact,
+				.fact,
 			"kernel crashed");
 }
 
@@ -320,14 +320,13 @@ TEST(a_fault_of_rdma_names_the_ports_and_the_peer_but_no_interface)
 		REPORT(info("n3", "Bootstrap: Using eth0:10.0.0.3<0>"),
 		       warn("n1", fmt("%s mlx5_4", lost)), warn("n2", fmt("%s mlx5_5", lost)));
 
-	assert_contains(report.findings.at[0].finding.fact,
-			": the port is mlx5_[4-5]; the peer is n3");
-	ck_assert(!strstr(report.findings.at[0].finding.fact, "eth0"));
+	assert_contains(report.findings.at[0].fact, ": the port is mlx5_[4-5]; the peer is n3");
+	ck_assert(!strstr(report.findings.at[0].fact, "eth0"));
 	assert_contains(
 		REPORT(warn("n1",
 			    "Call to ibv_modify_qp failed with 110 Connection timed out, on dev rocep5s0:1, curr"))
 			.findings.at[0]
-			.finding.fact,
+			.fact,
 		"the port is rocep5s0");
 }
 
@@ -343,20 +342,17 @@ TEST(no_remedy_is_for_another_fabric_than_the_logs)
 		if (!text_after(failures[i][0], "NET/OFI") ||
 		    strstr(failures[i][0], "initialization"))
 			continue;
-		ck_assert_msg(
-			!strcasestr(REPORT(cxi, failure).findings.at[0].finding.remedy, "on EFA"),
-			"%s", failure);
-		ck_assert_msg(!strstr(REPORT(efa, failure).findings.at[0].finding.remedy, "CXI"),
+		ck_assert_msg(!strcasestr(REPORT(cxi, failure).findings.at[0].remedy, "on EFA"),
 			      "%s", failure);
+		ck_assert_msg(!strstr(REPORT(efa, failure).findings.at[0].remedy, "CXI"), "%s",
+			      failure);
 	}
-	assert_contains(REPORT(cxi, warn("n1", "NET/OFI Unable to register memory"))
-				.findings.at[0]
-				.finding.remedy,
-			"FI_CXI");
-	ck_assert(!strstr(REPORT(ib, warn("n1", "Got completion with error 12,"))
-				  .findings.at[0]
-				  .finding.remedy,
-			  "GID"));
+	assert_contains(
+		REPORT(cxi, warn("n1", "NET/OFI Unable to register memory")).findings.at[0].remedy,
+		"FI_CXI");
+	ck_assert(!strstr(
+		REPORT(ib, warn("n1", "Got completion with error 12,")).findings.at[0].remedy,
+		"GID"));
 }
 
 TEST(forced_gpudirect_is_suspected_of_a_hang_on_slingshot_only)
@@ -366,7 +362,7 @@ TEST(forced_gpudirect_is_suspected_of_a_hang_on_slingshot_only)
 
 	assert_contains(REPORT(info("n1", "NET/OFI Selected Provider is cxi"), forced, hang)
 				.findings.at[0]
-				.finding.fact,
+				.fact,
 			"FI_CXI_RDZV");
-	ck_assert(!strstr(REPORT(forced, hang).findings.at[0].finding.fact, "GDR_LEVEL"));
+	ck_assert(!strstr(REPORT(forced, hang).findings.at[0].fact, "GDR_LEVEL"));
 }

@@ -91,14 +91,13 @@ TEST(the_one_rank_that_did_not_time_out_is_named_with_its_host)
 	struct log_report report = REPORT(log_of(six), timeouts("01234", "ALLREDUCE"));
 
 	ck_assert_str_eq(findings(report), "error n3 stuck-rank|note n[1-3] collective-timeout");
-	assert_contains(report.findings.at[0].finding.fact, "rank 5 on n3 did not time out");
+	assert_contains(report.findings.at[0].fact, "rank 5 on n3 did not time out");
 }
 
 TEST(a_whole_silent_host_is_named)
 {
-	assert_contains(
-		REPORT(log_of(six), timeouts("0145", "ALLREDUCE")).findings.at[0].finding.fact,
-		"ranks 2, 3 on n2");
+	assert_contains(REPORT(log_of(six), timeouts("0145", "ALLREDUCE")).findings.at[0].fact,
+			"ranks 2, 3 on n2");
 }
 
 TEST(the_culprits_own_error_is_quoted)
@@ -108,7 +107,7 @@ TEST(the_culprits_own_error_is_quoted)
 		       "[rank2]: Traceback (most recent call last):\n[rank2]: OSError: disk\n",
 		       timeouts("01345", "ALLREDUCE"));
 
-	assert_contains(report.findings.at[0].finding.line.text, "OSError: disk");
+	assert_contains(report.findings.at[0].line.text, "OSError: disk");
 }
 
 TEST(nobody_is_blamed_if_all_or_only_a_few_timed_out)
@@ -126,7 +125,7 @@ TEST(the_one_rank_in_another_collective_is_named)
 		REPORT(log_of(six), timeouts("12345", "ALLREDUCE"), timeouts("0", "BROADCAST"));
 
 	assert_contains(findings(report), "error n1 call-mismatch");
-	assert_contains(report.findings.at[0].finding.fact,
+	assert_contains(report.findings.at[0].fact,
 			"rank 0 on n1 timed out in (SeqNum=80, OpType=BROADCAST)");
 }
 
@@ -136,9 +135,8 @@ TEST(ranks_that_may_be_ahead_in_a_broadcast_are_not_blamed)
 
 	ck_assert_str_eq(findings(report),
 			 "error n[1,3] collective-timeout|note  collective-timeout");
-	assert_contains(LAST(report.findings)->finding.fact,
-			"cannot tell whether a rank or the network");
-	assert_contains(LAST(report.findings)->finding.fact, "ranks 2, 3 on n2");
+	assert_contains(LAST(report.findings)->fact, "cannot tell whether a rank or the network");
+	assert_contains(LAST(report.findings)->fact, "ranks 2, 3 on n2");
 	ck_assert_str_eq(findings(REPORT(log_of(six), timeouts("12345", "REDUCE"),
 					 timeout(0, 0, 81, "REDUCE"))),
 			 "error n[1-3] collective-timeout|note  collective-timeout");
@@ -150,8 +148,7 @@ TEST(a_rank_that_is_far_behind_is_named_though_others_are_silent)
 		REPORT(log_of(six), timeouts("01", "BROADCAST"), timeout(4, 4, 9, "BROADCAST"));
 
 	ck_assert_str_eq(findings(report), "error n3 stuck-rank|note n[1,3] collective-timeout");
-	assert_contains(report.findings.at[0].finding.fact,
-			"rank 4 on n3 fell 71 collectives behind");
+	assert_contains(report.findings.at[0].fact, "rank 4 on n3 fell 71 collectives behind");
 }
 
 TEST(counts_of_other_process_groups_or_of_receives_are_not_compared)
@@ -178,5 +175,5 @@ TEST(a_timeout_in_the_middle_of_one_of_nccls_lines_counts)
 		REPORT(log_of(six), timeouts("0123", "ALLREDUCE"),
 		       "n3:100:9 [0] NCCL INFO Using netw", timeouts("4", "ALLREDUCE"));
 
-	assert_contains(report.findings.at[0].finding.fact, "rank 5 on n3 did not time out");
+	assert_contains(report.findings.at[0].fact, "rank 5 on n3 did not time out");
 }

@@ -134,7 +134,7 @@ TEST_LOOP(torn_lines_add_no_host_no_job_and_no_warning, LOGS)
 
 	ck_assert_str_eq(hostlist_fold(report.hosts), hostlist_fold(job.hosts));
 	EACH(each, report.findings)
-		ck_assert_msg(each->finding.severity == SEVERITY_NOTE, "%s", each->finding.fact);
+		ck_assert_msg(each->severity == SEVERITY_NOTE, "%s", each->fact);
 }
 
 TEST_LOOP(a_real_difference_shows_through_torn_lines, 20)

@@ -6,14 +6,11 @@
 
 static const char *text_across(const char *text)
 {
+	char *line = ENCODE(code_optional_text, &text);
 	struct codec codec;
 
-	codec_write(&codec);
-	code_optional_text(&codec, &text);
-
-	char *line = codec_written(&codec);
 	ck_assert_ptr_null(strpbrk(line, " \n"));
-	codec_read(&codec, line);
+	codec = (struct codec){ .reading = true, .rest = line };
 	code_optional_text(&codec, &text);
 	ck_assert(codec_read_all(&codec));
 	return text;
@@ -40,7 +37,7 @@ TEST(text_that_its_sender_did_not_escape_arrives_printable_too)
 	struct codec codec;
 	const char *text;
 
-	codec_read(&codec, text_copy("'\033[2J\r"));
+	codec = (struct codec){ .reading = true, .rest = text_copy("'\033[2J\r") };
 	code_text(&codec, &text);
 	ck_assert_str_eq(text, "\\x1b[2J\\x0d");
 }
@@ -61,7 +58,7 @@ TEST_LOOP(a_number_out_of_bounds_fails_the_line, COUNT(bad_numbers))
 	struct codec codec;
 	int number;
 
-	codec_read(&codec, text_copy(bad_numbers[_i]));
+	codec = (struct codec){ .reading = true, .rest = text_copy(bad_numbers[_i]) };
 	code_int(&codec, &number, 1, 9);
 	ck_assert(!codec_read_all(&codec));
 	ck_assert(number >= 1 && number <= 9);
@@ -71,7 +68,7 @@ TEST(a_short_line_cannot_claim_a_long_list)
 {
 	struct codec codec;
 
-	codec_read(&codec, text_copy("1000000 a b"));
+	codec = (struct codec){ .reading = true, .rest = text_copy("1000000 a b") };
 	ck_assert_uint_eq(code_count(&codec, 0, 1000000), 0);
 	ck_assert(!codec_read_all(&codec));
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "output/tell.h"
-#include "proto/structs.h"
+#include "proto/codec.h"
 #include "tests/unit/test.h"
 #include "util/file.h"
 
@@ -215,11 +215,7 @@ TEST(bytes_are_shown_to_three_digits)
 
 static char *encoded(struct traffic_report report)
 {
-	struct codec codec;
-
-	codec_write(&codec);
-	code_traffic_report(&codec, &report);
-	return codec_written(&codec);
+	return ENCODE(code_traffic_report, &report);
 }
 
 static bool decode(char *line, struct traffic_report *report)
@@ -227,7 +223,7 @@ static bool decode(char *line, struct traffic_report *report)
 	struct codec codec;
 
 	*report = (struct traffic_report){ .node = "n1" };
-	codec_read(&codec, line);
+	codec = (struct codec){ .reading = true, .rest = line };
 	code_traffic_report(&codec, report);
 	return codec_read_all(&codec);
 }

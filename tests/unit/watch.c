@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "agent/watcher.h"
-#include "proto/structs.h"
+#include "proto/codec.h"
 #include "tests/unit/tree.h"
 #include "util/clock.h"
 #include "watch/history.h"
@@ -479,13 +479,8 @@ TEST(faults_cross_the_wire_whole)
 								  COUNTER_RECOVERIES, 30,
 								  .time = NOON }) };
 	struct observation got;
-	struct codec codec;
 
-	codec_write(&codec);
-	code_observation(&codec, &sent);
-	codec_read(&codec, codec_written(&codec));
-	code_observation(&codec, &got);
-	ck_assert(codec_read_all(&codec));
+	ck_assert(DECODE(code_observation, ENCODE(code_observation, &sent), &got));
 	ck_assert_str_eq(described(got.faults), "mlx5_0:2 errors 30");
 	ck_assert(got.faults.at->counter == COUNTER_RECOVERIES && got.faults.at->time == NOON);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A path of RDMA writes, with a new queue pair for each peer. */
 
-#include "proto/structs.h"
+#include "proto/codec.h"
 #include "tools/check/path.h"
 #include "util/clock.h"
 

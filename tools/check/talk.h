@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "proto/codec.h"
 #include "proto/roster.h"
-#include "proto/structs.h"
 #include "util/child.h"
 
 /* slurmstepd keeps a line whole only if it fits 1,024 bytes, so an answer goes in pieces. */

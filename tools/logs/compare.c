@@ -228,7 +228,7 @@ static struct sighting left_init_unfinished(const struct host *host)
 /* The line that ends init may also be missing because Ray left it out, or because it was torn. */
 void find_unfinished_init(struct job *job)
 {
-	if (!job_failed(job) && !job_symptom(job, FINDING_LINES_MISSING))
+	if (!findings_fatal(job->found) && !job_symptom(job, FINDING_LINES_MISSING))
 		add_each(job, FINDING_INIT_UNFINISHED, left_init_unfinished,
 			 job->torn && (job_shows(job, CLUE_INIT_DONE) ||
 				       job_shows(job, CLUE_GPUDIRECT)));

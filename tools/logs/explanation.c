@@ -127,19 +127,12 @@ struct finding *add_finding(struct job *job, enum finding_code code, const char 
 		.fact = detail ? fmt("%s: %s", fact, detail) : fact,
 		.remedy = known->remedy ? known->remedy : finding_kinds[code].remedy,
 		.severity = known->severity,
+		.devices = group.hosts,
 		.line = group.sighting.line,
 	};
 
-	PUSH(job->found, (struct log_finding){ finding, group.hosts });
-	return &LAST(job->found)->finding;
-}
-
-bool job_failed(const struct job *job)
-{
-	EACH(each, job->found)
-		if (each->finding.severity == ERROR)
-			return true;
-	return false;
+	PUSH(job->found, finding);
+	return LAST(job->found);
 }
 
 /* On the first of these hosts, or without hosts on any. */
@@ -154,12 +147,12 @@ static const char *value_in(const struct job *job, struct strings hosts, const c
 
 void add_suspects(struct job *job, const char *variables)
 {
-	struct finding *finding = &LAST(job->found)->finding;
+	struct finding *finding = LAST(job->found);
 	const char *list = variables ? variables : explanation_of(finding->code)->suspects;
 	struct strings names = text_split(list ? list : "", " "), set = { 0 };
 
 	EACH(name, names) {
-		const char *value = value_in(job, LAST(job->found)->hosts, *name);
+		const char *value = value_in(job, finding->devices, *name);
 
 		/* These values only ask for what NCCL does anyway. */
 		if (value && !text_equal(value, "-1") &&
@@ -172,33 +165,31 @@ void add_suspects(struct job *job, const char *variables)
 				    strings_join(set, " or "));
 }
 
-struct log_findings in_order(const struct job *job)
+struct findings in_order(const struct job *job)
 {
-	struct log_findings by_row[COUNT(explanations)] = { 0 }, ordered = { 0 };
+	struct findings by_row[COUNT(explanations)] = { 0 }, ordered = { 0 };
 	bool finished = job_shows(job, CLUE_FINISHED) && !job_symptom(job, FINDING_TASK_KILLED);
 	enum severity gravest = SEVERITY_NOTE;
 
 	EACH(each, job->found) {
-		const struct explanation *row = explanation_of(each->finding.code);
+		const struct explanation *row = explanation_of(each->code);
 
 		PUSH(by_row[row - explanations], *each);
-		finished &= each->finding.severity < ERROR || row->role == ROLE_RISK;
+		finished &= each->severity < ERROR || row->role == ROLE_RISK;
 	}
 	for (size_t row = 0; row < COUNT(explanations); row++) {
 		enum cause_role role = explanations[row].role;
 		enum severity before = gravest;
 
-		KEEP(each, by_row[row], role != ROLE_VAGUE || before < each->finding.severity);
-		EACH(each, by_row[row]) {
-			struct finding *finding = &each->finding;
-
+		KEEP(each, by_row[row], role != ROLE_VAGUE || before < each->severity);
+		EACH(finding, by_row[row]) {
 			if (role == ROLE_RISK && finished)
 				finding->fact =
 					fmt("%s, but the job ran to its end", finding->fact);
 			if (role == ROLE_RISK ? finished : role == ROLE_EFFECT && before == ERROR)
 				finding->severity = NOTE;
 			gravest = MAX(gravest, finding->severity);
-			PUSH(ordered, *each);
+			PUSH(ordered, *finding);
 		}
 	}
 	return ordered;

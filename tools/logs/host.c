@@ -109,14 +109,11 @@ static void drop_torn_values(struct hosts hosts, enum clue clue, bool torn)
 
 static struct host *host_called(struct job *job, struct index *index, const char *name)
 {
-	size_t number = index_of_text(index, name);
+	struct host *host = *ENTRY(job->hosts, index_of_text(index, name), NEW(struct host));
 
-	if (number == job->hosts.n) {
-		PUSH(job->hosts, NEW(struct host));
-		job->hosts.at[number]->name = name;
-		job->hosts.at[number]->unnamed = job->unnamed;
-	}
-	return job->hosts.at[number];
+	host->name = name;
+	host->unnamed = job->unnamed;
+	return host;
 }
 
 /* Values under a name that was made up are dropped, since the rest of their line may be too. */

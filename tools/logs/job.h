@@ -23,7 +23,7 @@ struct job {
 	struct hosts ranks;	   /* up to the highest that is shown; NULL where its host is not */
 	bool sized;		   /* NCCL said how many there are */
 	bool torn;
-	struct log_findings found;
+	struct findings found;
 };
 
 struct job job_of(struct processes processes, bool torn);
@@ -117,11 +117,8 @@ struct finding *add_finding(struct job *job, enum finding_code code, const char 
  */
 void add_suspects(struct job *job, const char *variables);
 
-/* Whether any finding so far is an error. */
-bool job_failed(const struct job *job);
-
 /* Puts causes before their consequences, and gives each the severity that its role asks for. */
-struct log_findings in_order(const struct job *job);
+struct findings in_order(const struct job *job);
 
 /* The rules, in the order in which they run. */
 void compare_hosts(struct job *job);

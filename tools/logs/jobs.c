@@ -4,8 +4,6 @@
  * once. Processes that share a communicator's id are one party. A party joins the latest job,
  * unless that has no place left for it. Without such proof, all is one job.
  */
-#include <sys/param.h>
-
 #include "tools/logs/process.h"
 
 #define MAX_JOBS 1024
@@ -31,11 +29,8 @@ void logs_join(struct logs *logs, struct process *process, const char *id, size_
 {
 	size_t number = index_of(&logs->ids, id, length);
 	bool is_new = number == logs->by_id.n;
+	struct process *a = earliest(process), *b = earliest(*ENTRY(logs->by_id, number, process));
 
-	if (is_new)
-		PUSH(logs->by_id, process);
-
-	struct process *a = earliest(process), *b = earliest(logs->by_id.at[number]);
 	process->ids += is_new || a != b;
 	a->earlier = b->earlier = a->first < b->first ? a : b;
 }

@@ -26,22 +26,12 @@ struct log_fact {
 	struct file_line line; /* from the first of the hosts */
 };
 
-/* One for all the hosts of which the same is said. */
-struct log_finding {
-	struct finding finding;
-	struct strings hosts;
-};
-
-struct log_findings {
-	VEC(struct log_finding);
-};
-
-/* On one job. */
+/* On one job. A finding stands for all hosts of which the same is said: they are its devices. */
 struct log_report {
 	struct file_line start; /* without a text */
 	struct strings hosts;
-	VEC(struct log_fact) facts;   /* by topic, the largest group first */
-	struct log_findings findings; /* causes before their consequences */
+	VEC(struct log_fact) facts; /* by topic, the largest group first */
+	struct findings findings;   /* causes before their consequences */
 };
 
 struct log_reports {

@@ -44,7 +44,7 @@ static void repeat(struct job *job, const struct sighting *line, bool failed, si
 
 void repeat_own_lines(struct job *job)
 {
-	bool failed = job_failed(job);
+	bool failed = findings_fatal(job->found);
 	struct finding_set told = { 0 };
 	struct index lines = { 0 };
 	size_t listed = 0, earlier = job->found.n;
@@ -53,9 +53,9 @@ void repeat_own_lines(struct job *job)
 		if (symptom->signature->own &&
 		    index_of_text(&lines, symptom->line.text) == job->found.n - earlier) {
 			repeat(job, symptom, failed, &listed);
-			told.has[LAST(job->found)->finding.code] = true;
+			told.has[LAST(job->found)->code] = true;
 		}
 	/* snccl saw the nodes, so it knew better than the rules here can. */
 	told.has[FINDING_OTHER_WARNING] = false;
-	KEEP(each, job->found, each >= job->found.at + earlier || !told.has[each->finding.code]);
+	KEEP(each, job->found, each >= job->found.at + earlier || !told.has[each->code]);
 }

@@ -52,10 +52,9 @@ static enum rank_state add_count(struct job_progress *progress, struct index *gr
 	size_t group =
 		index_of_text(groups, fmt("%s/%lu", account.group ? account.group : "",
 					  rank - strtoul(inner + strlen("[Rank "), NULL, 10)));
-	if (group == progress->communicators.n)
-		PUSH(progress->communicators, (struct communicator){ 0 });
-	PUSH(progress->communicators.at[group],
-	     (struct rank_count){ rank, rooted ? count : 0, rooted ? 0 : count });
+	struct communicator *counts =
+		ENTRY(progress->communicators, group, (struct communicator){ 0 });
+	PUSH(*counts, (struct rank_count){ rank, rooted ? count : 0, rooted ? 0 : count });
 	return RANK_COUNTED;
 }
 

@@ -247,15 +247,15 @@ static void add_symptom(struct kinds *kinds, const struct sighting *symptom)
 }
 
 /* An earlier rule may have said the same, and more. */
-static bool already_said(struct log_findings earlier, const struct sighting *symptom)
+static bool already_said(struct findings earlier, const struct sighting *symptom)
 {
 	const struct signature *signature = symptom->signature;
 
 	EACH(each, earlier) {
-		if (each->finding.severity == SEVERITY_NOTE && symptom->source & FROM_WARN)
+		if (each->severity == SEVERITY_NOTE && symptom->source & FROM_WARN)
 			continue;
-		if (signature->fact ? strstr(each->finding.fact, signature->fact) != NULL :
-				      each->finding.code == signature->code)
+		if (signature->fact ? strstr(each->fact, signature->fact) != NULL :
+				      each->code == signature->code)
 			return true;
 	}
 	return false;
@@ -271,7 +271,7 @@ static void add_endpoints(struct kinds *kinds, struct log_endpoints more)
 
 void explain_symptoms(struct job *job)
 {
-	struct log_findings earlier = job->found;
+	struct findings earlier = job->found;
 	struct kinds kinds = { 0 };
 
 	EACH(host, job->hosts) {

@@ -205,9 +205,7 @@ void groups_add(struct groups *groups, const struct host *host, struct sighting 
 	if (sighting.value) {
 		size_t number = index_of_text(&groups->values, sighting.value);
 
-		if (number == groups->n)
-			PUSH(*groups, (struct group){ .sighting = sighting });
-		hosts = &groups->at[number].hosts;
+		hosts = &ENTRY(*groups, number, (struct group){ .sighting = sighting })->hosts;
 	}
 	if (host->name)
 		PUSH(*hosts, host->name);

@@ -246,9 +246,9 @@ static void note_interface(struct matcher *matcher, const struct offer *offer,
 	struct address address = interface->address;
 
 	PUSH(matcher->sightings,
-	     (struct sighting){
-		     offer, interface,
-		     .host = counter_add_host(&matcher->networks->hosts, offer, address) });
+	     (struct sighting){ offer, interface,
+				.host = counter_add_subnet(&matcher->networks->hosts, offer,
+							   address_alone(address)) });
 	counter_add_subnet(&matcher->subnets, offer, address);
 	EACH(mask, matcher->masks)
 		if (mask->family == address.family && mask->prefix == address.prefix)

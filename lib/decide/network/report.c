@@ -72,7 +72,7 @@ static const char *why_absent(const struct networks *networks, const struct netw
 		return fmt("%s has no carrier", network->members[node].interface->name);
 	EACH(interface, networks->offers.at[node].interfaces)
 		if (address_within(interface->address, network->subnet) &&
-		    nodes_with_host(&networks->hosts, interface->address) > 1)
+		    nodes_in_subnet(&networks->hosts, address_alone(interface->address)) > 1)
 			return repeated_address(interface);
 	return fmt("no interface is on %s, as %s is on other nodes", network->label, elsewhere);
 }
@@ -212,7 +212,8 @@ static void report_further_matches(const struct networks *networks, struct findi
 	EACH(offer, networks->offers)
 		EACH(interface, offer->interfaces)
 			if (interface->further &&
-			    nodes_with_host(&networks->hosts, interface->address) > 1)
+			    nodes_in_subnet(&networks->hosts, address_alone(interface->address)) >
+				    1)
 				FIND(&blamed, FINDING_VALUE_HARMFUL, offer->node,
 				     repeated_address(interface));
 	EACH(network, networks->all)
@@ -260,12 +261,8 @@ static void report_wrong_exits(const struct networks *networks, struct findings 
 	const struct network *best = networks->chosen.at[0];
 	struct address peers = { 0 };
 
-	for (size_t i = 0; i < networks->offers.n; i++) {
-		struct address host = best->members[i].interface->address;
-
-		host.prefix = best->family == 4 ? 32 : 128;
-		peers = address_cover(i ? peers : host, host);
-	}
+	for (size_t i = 0; i < networks->offers.n; i++)
+		peers = address_cover(peers, address_alone(best->members[i].interface->address));
 	for (size_t i = 0; i < networks->offers.n; i++) {
 		const struct member *member = &best->members[i];
 

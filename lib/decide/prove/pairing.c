@@ -108,11 +108,8 @@ static void plan_first_pass(struct planner *planner)
 static int *tries_between(struct planner *planner, size_t group, size_t other)
 {
 	const size_t pair[] = { MIN(group, other), MAX(group, other) };
-	size_t number = index_of(&planner->group_pairs, pair, sizeof(pair));
 
-	if (number == planner->tries.n)
-		PUSH(planner->tries, 0);
-	return &planner->tries.at[number];
+	return ENTRY(planner->tries, index_of(&planner->group_pairs, pair, sizeof(pair)), 0);
 }
 
 static bool wants_test(struct planner *planner, size_t group, size_t other)

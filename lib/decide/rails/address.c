@@ -94,9 +94,7 @@ static struct family survey(const struct rail_table *table, int number)
 			if (has_several(port, number))
 				family.firsts_work &= first_gid_works(&family, table, node, port);
 			else
-				family.certain = address_cover(
-					family.certain.family ? family.certain : first->address,
-					first->address);
+				family.certain = address_cover(family.certain, first->address);
 		}
 	return family;
 }

@@ -84,9 +84,7 @@ static void add_port(const struct rail_table *table, const struct step_port *por
 	common->class_forced &= class != NO_CLASS && class == common->forced_class;
 	if (!port->gid)
 		return;
-	common->gid_range =
-		address_cover(common->gid_range.family ? common->gid_range : port->gid->address,
-			      port->gid->address);
+	common->gid_range = address_cover(common->gid_range, port->gid->address);
 	if (table->mesh || table->crossed)
 		common->subnet_routing = port->gid->address.prefix;
 }

@@ -73,10 +73,8 @@ static void add_port(struct layout *layout, const struct step_node *node, struct
 	bool leads = offered->link_layer != LINK_ROCE;
 
 	port->slot = index_of(&layout->places, &place, sizeof(place));
-	if (port->slot == layout->slots.n)
-		PUSH(layout->slots, (struct slot){ .port = offered });
 
-	struct slot *slot = &layout->slots.at[port->slot];
+	struct slot *slot = ENTRY(layout->slots, port->slot, (struct slot){ .port = offered });
 	bool sound = (offered->rate || !offered->fault) && offered->fault < FAULT_BELOW_MIN_RATE;
 
 	EACH(gid, port->gids)

@@ -65,10 +65,9 @@ static void match_by_place(struct rail_table *table)
 		EACH(port, node->ports) {
 			struct pci_place place = pci_place_of(node, port);
 			size_t number = index_of(&places, &place, sizeof(place));
+			int *rail = ENTRY(rail_of_place, number, NO_RAIL);
 
-			if (number == rail_of_place.n)
-				PUSH(rail_of_place, NO_RAIL);
-			rail_of_place.at[number] = MAX(rail_of_place.at[number], port->rail);
+			*rail = MAX(*rail, port->rail);
 			PUSH(place_of_port, number);
 		}
 	EACH(node, table->nodes)
@@ -117,12 +116,10 @@ struct landmarks {
 
 static void note(struct landmarks *landmarks, const void *key, size_t size, int rail)
 {
-	size_t number = index_of(&landmarks->keys, key, size);
+	int *known = ENTRY(landmarks->rails, index_of(&landmarks->keys, key, size), rail);
 
-	if (number == landmarks->rails.n)
-		PUSH(landmarks->rails, rail);
-	else if (landmarks->rails.at[number] != rail)
-		landmarks->rails.at[number] = NO_RAIL;
+	if (*known != rail)
+		*known = NO_RAIL;
 }
 
 static int rail_at(const struct landmarks *landmarks, const void *key, size_t size)

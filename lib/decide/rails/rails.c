@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runs the stages, on another kind of port if the first fails the handshake. */
+/* Has the handshake prove the rails that the stages find, and tries another kind if they fail. */
 #include "decide/rails/stages.h"
+
+#include "nccl/usage.h"
 
 /* Each kind of port that fails the handshake costs a launch its timeout. */
 #define KINDS_TRIED 3
@@ -18,6 +20,84 @@ struct rails *rails_open(struct voters voters)
 
 	rails->all = routes_plan(voters);
 	return rails;
+}
+
+/* Whether each working rail whose keys are known has this one among its first so many. */
+static bool all_are_full_members(const struct rail_table *table, int pkey, size_t among)
+{
+	EACH(node, table->nodes)
+		EACH(port, node->ports) {
+			bool member = port->path_fault || !port->offered->pkeys.n;
+
+			for (size_t i = 0; i < among && i < port->offered->pkeys.n; i++)
+				member |= port->offered->pkeys.at[i] == pkey;
+			if (!member)
+				return false;
+		}
+	return pkey > PKEY_FULL_MEMBER;
+}
+
+/*
+ * NCCL uses the key at index 0 of each InfiniBand port's table, but two limited members of a
+ * partition cannot talk. Where no key serves, the review of the nodes' variables says so.
+ */
+static int choose_partition(const struct rail_table *table)
+{
+	const struct offered_port *first = NULL;
+
+	EACH(node, table->nodes) {
+		if (node->offer->pkey_named)
+			return 0;
+		EACH(port, node->ports)
+			if (!first && !port->path_fault && port->offered->pkeys.n)
+				first = port->offered;
+	}
+	if (!first || all_are_full_members(table, first->pkeys.at[0], 1))
+		return 0;
+	EACH(pkey, first->pkeys)
+		if (all_are_full_members(table, *pkey, OFFER_MAX_PKEYS))
+			return *pkey;
+	return 0;
+}
+
+/* Every port that has no fault so far takes part. */
+static struct tested_nodes ports_to_test(const struct rail_table *table)
+{
+	struct tested_nodes tested = { 0 };
+	struct node_counter cables = { 0 };
+
+	EACH(node, table->nodes) {
+		struct tested_node own = { node->offer,
+					   .ports.at = NEW_N(struct tested_port, node->ports.n) };
+
+		EACH(port, node->ports) {
+			int rail = port->rail;
+
+			if (port->path_fault)
+				continue;
+			if (table->mesh && port->gid)
+				rail = (int)counter_add_subnet(&cables, node, port->gid->address);
+			own.ports.at[own.ports.n++] =
+				(struct tested_port){ port->offered - node->offer->ports.at, rail,
+						      .gid_index = port->gid ? port->gid->index :
+									       NO_GID };
+		}
+		PUSH(tested, own);
+	}
+	return tested;
+}
+
+static void take_traffic(struct rail_table *table, struct traffic traffic)
+{
+	table->traffic = traffic;
+	EACH(own, traffic.tested)
+		EACH(tested, own->ports) {
+			const struct step_node *node = &table->nodes.at[own - traffic.tested.at];
+
+			row_of(node, &own->offer->ports.at[tested->offered])->proof = tested->proof;
+			table->reached_nobody |=
+				tested->proof.cause && !traffic.proof.anything_passed;
+		}
 }
 
 static void settle(struct rail_table *table, struct traffic traffic)
@@ -148,14 +228,14 @@ enum transport rails_transport(const struct rails *rails)
 				     TRANSPORT_RDMA;
 }
 
-struct rails_decision rails_close(const struct rails *rails)
+struct decision rails_close(const struct rails *rails)
 {
 	const struct rail_table *table = winner(rails);
 	/* What the decision would be if no user had a list. */
 	const struct rail_table *hardware =
 		table->by_list ? run_stages(rails->all, false, table->traffic) : table;
-	struct rails_decision decision = { choices_of(table, hardware->present),
-					   .roles = roles_of(table) };
+	struct decision decision = { choices_of(table, hardware->present),
+				     .roles = roles_of(table) };
 
 	/* A list is the very cure for ports that no rule matches up, so that refuses no step. */
 	if (!table->by_list || hardware->outcome != RAILS_UNMATCHED)

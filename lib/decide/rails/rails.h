@@ -2,15 +2,7 @@
 /* Runs the stages of stages.h, and asks the nodes for the routes and the traffic that they need. */
 #pragma once
 
-#include "model/choice.h"
-#include "model/offer.h"
-#include "model/question.h"
-
-struct rails_decision {
-	struct choice *choices; /* one for each voter */
-	struct step_roles roles;
-	struct findings findings;
-};
+#include "decide/agreement.h"
 
 struct rails *rails_open(struct voters voters);
 
@@ -24,7 +16,8 @@ void rails_answer(struct rails *rails, size_t voter, const struct answer *answer
 /* The likely transport, which is certain once it is done. */
 enum transport rails_transport(const struct rails *rails);
 
-struct rails_decision rails_close(const struct rails *rails);
+/* It has a choice for each voter, and no votes. */
+struct decision rails_close(const struct rails *rails);
 
 /* roles.c: as far as one node can tell by itself. */
 struct node_roles roles_alone(const struct offer *offer);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The ports' roles, for people. */
+#include "decide/compare.h"
 #include "decide/rails/stages.h"
 #include "util/hostlist.h"
 #include "util/table.h"
@@ -67,50 +68,31 @@ static const char *fate_of(const struct port_fate *port)
 	return port->role == ROLE_COMPUTE && port->fault ? fault_words(port->fault) : "not used";
 }
 
-struct row {
-	const char *port;
-	const char *rest;
-	struct strings nodes;
-};
-
-static int by_port(const void *left, const void *right)
-{
-	const struct row *a = left;
-	const struct row *b = right;
-	int order = strverscmp(a->port, b->port);
-
-	if (!order)
-		order = ORDER(b->nodes.n, a->nodes.n);
-	return order ? order : strverscmp(a->nodes.at[0], b->nodes.at[0]);
-}
-
+/* Ports fold as variables do: the role and the fate are the value, and the reason its source. */
 void roles_explain(struct step_roles roles, const char *indent, FILE *out)
 {
-	VEC(struct row) rows = { 0 };
-	struct index seen = { 0 };
+	struct reviews nodes = { 0 };
 	struct table table = { 0 };
 
-	EACH(node, roles)
-		EACH(port, node->ports) {
-			struct row row = { offered_name(port->port),
-					   fmt("%s\t%s\tnear %s\t%s", role_name(port->role),
-					       fate_of(port), nearest_gpus(port->port),
-					       port->reason),
-					   .nodes.n = 0 };
-			size_t number = index_of_text(&seen, fmt("%s\t%s", row.port, row.rest));
+	EACH(node, roles) {
+		PUSH(nodes, (struct review){ .node = node->node });
+		EACH(port, node->ports)
+			PUSH(LAST(nodes)->variables,
+			     (struct reviewed_variable){ offered_name(port->port),
+							 fmt("%s\t%s\tnear %s",
+							     role_name(port->role), fate_of(port),
+							     nearest_gpus(port->port)),
+							 port->reason, .overrode = "" });
+	}
 
-			if (number == rows.n)
-				PUSH(rows, row);
-			PUSH(rows.at[number].nodes, node->node);
-		}
-	SORT(rows, by_port);
+	struct shared_values rows = reviews_fold(nodes);
 	EACH(row, rows)
 		if (row - rows.at < EXPLAINED_ROWS)
-			table_row(&table, "%s%s\t%s", row->port,
+			table_row(&table, "%s%s\t%s\t%s", row->variable.name,
 				  row->nodes.n == roles.n ?
 					  "" :
 					  fmt(" on %s", hostlist_brief(row->nodes)),
-				  row->rest);
+				  row->variable.value, row->variable.source);
 	if (rows.n > EXPLAINED_ROWS)
 		table_row(&table, "and %zu more", rows.n - EXPLAINED_ROWS);
 	table_print(&table, indent, out);

@@ -69,7 +69,7 @@ struct rail_table *routes_plan(struct voters voters)
 	EACH(offer, voters)
 		EACH(port, (*offer)->ports)
 			EACH(gid, port->gids) {
-				counter_add_host(&hosts, offer, gid->address);
+				counter_add_subnet(&hosts, offer, address_alone(gid->address));
 				counter_add_subnet(&subnets, offer, gid->address);
 				PUSH(own[offer - voters.at], gid->address);
 			}
@@ -81,7 +81,8 @@ struct rail_table *routes_plan(struct voters voters)
 			EACH(gid, (*offer)->ports.at[port].gids) {
 				struct address address = gid->address;
 				size_t sharing = nodes_in_subnet(&subnets, address);
-				bool duplicate = nodes_with_host(&hosts, address) > 1;
+				bool duplicate =
+					nodes_in_subnet(&hosts, address_alone(address)) > 1;
 
 				PUSH(gids[port],
 				     (struct step_gid){

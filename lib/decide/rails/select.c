@@ -7,66 +7,60 @@
 
 #include "nccl/filter.h"
 
-/* On how many nodes it is so, or whether it is on any. */
-struct tally {
-	size_t plugin;
-	size_t tcp;
-	size_t with_rails;
-	size_t unanswered;
-	size_t peerless;
-	size_t without_provider;
-	size_t with_open_ports;
-	bool cable_out;
-	bool rail_out; /* other than a port that may never have been cabled */
-	bool hiding;
-};
-
 /* NCCL hangs if only some nodes have rails, so one node without any decides for all. */
 static enum rails_outcome outcome_of(const struct rail_table *table)
 {
 	const struct proof *proof = &table->traffic.proof;
-	struct tally tally = { 0 };
 	size_t nodes = table->nodes.n;
+	size_t plugin = 0;
+	size_t tcp = 0;
+	size_t with_rails = 0;
+	size_t unanswered = 0;
+	size_t peerless = 0;
+	size_t without_provider = 0;
+	size_t with_open_ports = 0;
+	bool cable_out = false;
+	bool rail_out = false; /* other than a port that may never have been cabled */
+	bool hiding = false;
 
 	EACH(node, table->nodes) {
-		tally.plugin += node->offer->fabric == FABRIC_EXTERNAL;
-		tally.tcp += node->offer->fabric == FABRIC_TCP;
-		tally.with_rails += node->working > 0;
-		tally.unanswered += !node->working && node->sees[FAULT_HUNG];
-		tally.peerless += node->peerless;
-		tally.without_provider += !node->working && node->sees[FAULT_NO_PROVIDER];
-		tally.with_open_ports += node->open;
+		plugin += node->offer->fabric == FABRIC_EXTERNAL;
+		tcp += node->offer->fabric == FABRIC_TCP;
+		with_rails += node->working > 0;
+		unanswered += !node->working && node->sees[FAULT_HUNG];
+		peerless += node->peerless;
+		without_provider += !node->working && node->sees[FAULT_NO_PROVIDER];
+		with_open_ports += node->open;
 		EACH(port, node->ports) {
-			tally.cable_out |= port->gids.n && port->fault;
-			tally.rail_out |= port->offered->fault >
-					  (port->verdict.spare ? FAULT_DOWN : FAULT_NONE);
+			cable_out |= port->gids.n && port->fault;
+			rail_out |= port->offered->fault >
+				    (port->verdict.spare ? FAULT_DOWN : FAULT_NONE);
 		}
-		tally.hiding |= node->hides[EXCLUDED_BY_NAME] || node->hides[EXCLUDED_BY_NETWORK] ||
-				node->hides[EXCLUDED_AS_NVSWITCH];
+		hiding |= node->hides[EXCLUDED_BY_NAME] || node->hides[EXCLUDED_BY_NETWORK] ||
+			  node->hides[EXCLUDED_AS_NVSWITCH];
 	}
-	if (tally.plugin == nodes)
+	if (plugin == nodes)
 		return RAILS_OF_A_PLUGIN;
-	if (tally.tcp == nodes)
+	if (tcp == nodes)
 		return RAILS_NOT_WANTED;
-	if (tally.without_provider == nodes)
+	if (without_provider == nodes)
 		return RAILS_NO_PROVIDER;
 	if (table->traffic.tested.n && table->by_list == nodes &&
-	    (proof->islands > 1 || tally.with_rails < nodes))
+	    (proof->islands > 1 || with_rails < nodes))
 		return RAILS_LIST_FAILS;
 	if (proof->islands > 1)
 		return RAILS_ISLANDS;
-	if (table->mesh && tally.with_rails == nodes && tally.cable_out)
+	if (table->mesh && with_rails == nodes && cable_out)
 		return RAILS_MESH_BROKEN;
-	if (tally.with_rails == nodes)
+	if (with_rails == nodes)
 		return RAILS_CHOSEN;
-	if (tally.unanswered && tally.unanswered + tally.with_rails + tally.peerless >= nodes)
+	if (unanswered && unanswered + with_rails + peerless >= nodes)
 		return RAILS_UNANSWERED;
-	if (!tally.with_rails && tally.with_open_ports == nodes &&
-	    (!tally.peerless || tally.peerless == nodes))
+	if (!with_rails && with_open_ports == nodes && (!peerless || peerless == nodes))
 		return RAILS_UNMATCHED;
-	if (tally.with_open_ports || tally.rail_out || tally.plugin)
+	if (with_open_ports || rail_out || plugin)
 		return RAILS_LACKING;
-	return tally.hiding ? RAILS_ALL_EXCLUDED : RAILS_ABSENT;
+	return hiding ? RAILS_ALL_EXCLUDED : RAILS_ABSENT;
 }
 
 /* The distance up to which a rail counts as beside a GPU, or DISTANCE_BEYOND if all are alike. */

@@ -187,14 +187,6 @@ void classify(struct rail_table *table);
 void choose_gids(struct rail_table *table);
 void match_ports(struct rail_table *table);
 void verify_routes(struct rail_table *table);
-
-/* prove.c: a key that all rails share as full members, if the one at index 0 is not. Else 0. */
-int choose_partition(const struct rail_table *table);
-
-/* Every port that has no fault so far takes part. */
-struct tested_nodes ports_to_test(const struct rail_table *table);
-void take_traffic(struct rail_table *table, struct traffic traffic);
-
 void assess(struct rail_table *table);
 void select_rails(struct rail_table *table);
 

@@ -89,12 +89,8 @@ static struct address own_gid_range(const struct detection *detection)
 	for (size_t i = 0; i < detection->ports.n; i++) {
 		const struct gid *gid = port_gid(detection->ports.at[i], wanted_gid(detection, i));
 
-		if (gid) {
-			struct address host = gid->address;
-
-			host.prefix = host.family == 4 ? 32 : 128;
-			range = address_cover(range.family ? range : host, host);
-		}
+		if (gid)
+			range = address_cover(range, address_alone(gid->address));
 	}
 	return range;
 }
