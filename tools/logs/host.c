@@ -26,10 +26,8 @@ static void add_clue(struct host *host, struct sighting sighting)
 	const struct signature *signature = sighting.signature;
 	struct sightings *all = &host->clues[signature->clue];
 
-	if (signature->value && sighting.form != FORM_WHOLE)
+	if (signature->fact && sighting.form != FORM_WHOLE)
 		return;
-	if (signature->value)
-		sighting.value = signature->value;
 	if (signature->fact)
 		sighting.value = signature->fact;
 	/* NCCL ends a number with a full stop, and a value that draws advice may well be torn. */
@@ -91,20 +89,20 @@ static bool outvoted(const struct sighting *total, const struct sighting *leader
 	       (alike || (rare && (torn || strchr(total->value, ' '))));
 }
 
-static void drop_torn_values(struct hosts hosts, enum clue clue, bool torn)
+static void drop_torn_values(const struct job *job, enum clue clue)
 {
 	struct tally totals = { 0 }, leaders = { 0 };
 
-	EACH(host, hosts)
+	EACH(host, job->hosts)
 		EACH(seen, (*host)->clues[clue])
 			entry(&totals, seen, seen->value)->count += seen->count;
 	EACH(total, totals)
 		if (stronger(total, entry(&leaders, total, "")))
 			*entry(&leaders, total, "") = *total;
-	EACH(host, hosts)
+	EACH(host, job->hosts)
 		KEEP(seen, (*host)->clues[clue],
 		     !outvoted(entry(&totals, seen, seen->value), entry(&leaders, seen, ""),
-			       (*host)->clues[clue], torn));
+			       (*host)->clues[clue], job->torn));
 }
 
 static struct host *host_called(struct job *job, struct index *index, const char *name)
@@ -185,7 +183,7 @@ struct job job_of(struct processes processes, bool torn)
 	if (!job.hosts.n)
 		PUSH(job.hosts, job.unnamed);
 	for (enum clue clue = 0; clue < CLUE_COUNT; clue++)
-		drop_torn_values(job.hosts, clue, torn);
+		drop_torn_values(&job, clue);
 	return job;
 }
 

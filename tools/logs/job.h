@@ -12,15 +12,11 @@ struct host {
 	struct sightings clues[CLUE_COUNT];
 };
 
-struct hosts {
-	VEC(struct host *);
-};
-
 struct job {
-	struct hosts hosts; /* if no line names a host, only "unnamed" */
+	VEC(struct host *) hosts; /* if no line names a host, only "unnamed" */
 	struct host *unnamed;
 	struct sightings symptoms; /* the faults in its lines, most telling and earliest first */
-	struct hosts ranks;	   /* up to the highest that is shown; NULL where its host is not */
+	VEC(struct host *) ranks;  /* up to the highest that is shown; NULL where its host is not */
 	bool sized;		   /* NCCL said how many there are */
 	bool torn;
 	struct findings found;

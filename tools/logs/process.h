@@ -60,12 +60,11 @@ struct signature {
 	const char *file; /* that a warning must name, which tells what a call was for; or NULL */
 
 	enum clue clue;
-	const char *form;  /* of a value that is whole, for fnmatch(); NULL if any is */
-	const char *value; /* stands for the one in the message, unless NULL */
+	const char *form; /* of a value that is whole, for fnmatch(); NULL if any is */
 
 	bool fault;
 	enum finding_code code;
-	const char *fact;     /* NULL for the meaning of the code */
+	const char *fact;     /* stands for a clue's value and a code's meaning, unless NULL */
 	const char *remedy;   /* NULL for that of the code */
 	const char *suspects; /* variables that can cause it; NULL for those of the code */
 	bool harmless; /* no fault, and it keeps later rows from taking the message for one */

@@ -87,7 +87,7 @@ static struct tested_nodes ports_to_test(const struct rail_table *table)
 	return tested;
 }
 
-static void take_traffic(struct rail_table *table, struct traffic traffic)
+static void settle(struct rail_table *table, struct traffic traffic)
 {
 	table->traffic = traffic;
 	EACH(own, traffic.tested)
@@ -98,11 +98,6 @@ static void take_traffic(struct rail_table *table, struct traffic traffic)
 			table->reached_nobody |=
 				tested->proof.cause && !traffic.proof.anything_passed;
 		}
-}
-
-static void settle(struct rail_table *table, struct traffic traffic)
-{
-	take_traffic(table, traffic);
 	assess(table);
 	select_rails(table);
 }

@@ -9,10 +9,7 @@
 
 struct node_roles roles_alone(const struct offer *offer)
 {
-	struct rails *rails = rails_open((struct voters){ { &offer, 1 } });
-
-	rails_advance(rails);
-	return rails_close(rails).roles.at[0];
+	return agreement_alone(offer).roles.at[0];
 }
 
 struct findings roles_short_alone(const struct offer *offer)
