@@ -110,9 +110,10 @@ char *packet_encode(struct packet packet)
 
 bool packet_decode(char *line, const char *sender, struct packet *packet)
 {
-	struct codec codec = { .reading = true, .rest = line };
+	struct codec codec = { .reading = true };
 
 	*packet = (struct packet){ .offer.node = sender, .review.node = sender };
+	codec.rest = line;
 	code_packet(&codec, packet);
 	EACH(finding, packet->review.findings)
 		finding->node = sender;
