@@ -44,7 +44,8 @@ def finish(cluster, job):
         for name, state, reason in rows:
             assert "Held" not in reason and "held" not in reason
             if (state, reason) == ("PENDING", "BeginTime") and not cluster.processes():
-                cluster.sh(f"scontrol update JobId={name} StartTime=now || :")
+                # A node refuses a job in the very second in which it revoked its last run.
+                cluster.sh(f"sleep 1; scontrol update JobId={name} StartTime=now || :")
         return not rows
 
     wait_for("the job's last run", over, 120)

@@ -17,7 +17,7 @@ def test_spank_snccl_8_describes_exactly_the_plugins_arguments_and_options(start
     section = page.split("\n# ARGUMENTS\n")[1].split("\n# ")[0]
     assert re.findall(r"^\*([a-z]+)", section, re.MULTILINE) == arguments
     assert (set(re.findall(rf"^\*({OPTION})\*", page, re.MULTILINE))
-            == set(re.findall(r"^ +(--nccl-[a-z]+)", said, re.MULTILINE)))
+            == set(re.findall(r"^ +(--nccl-[a-z-]+)", said, re.MULTILINE)))
 
 
 def test_the_installed_man_pages_name_the_installed_files(sh, prefix):
