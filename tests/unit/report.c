@@ -218,14 +218,10 @@ static char *encoded(struct traffic_report report)
 	return ENCODE(code_traffic_report, &report);
 }
 
-static bool decode(char *line, struct traffic_report *report)
+static bool decode(const char *line, struct traffic_report *report)
 {
-	struct codec codec;
-
 	*report = (struct traffic_report){ .node = "n1" };
-	codec = (struct codec){ .reading = true, .rest = line };
-	code_traffic_report(&codec, report);
-	return codec_read_all(&codec);
+	return DECODE(code_traffic_report, line, report);
 }
 
 TEST(a_report_crosses_the_wire_whole_or_not_at_all)
