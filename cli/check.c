@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/check.h"
 #include "cli/cli.h"
-#include "probe/probe.h"
 
 static const char help[] =
 	"Usage: snccl check [--json] [--nccl-tests PATH] [SRUN OPTION...]\n"
@@ -25,34 +24,6 @@ static enum exit_code report(const struct check_result *result, bool json)
 	else
 		check_print(result, stdout);
 	return check_summarize(result).problems ? EXIT_PROBLEMS : EXIT_FINE;
-}
-
-static enum exit_code check_job(char **argv)
-{
-	struct srun srun = { .tool = "check" };
-	struct check_result result = { 0 };
-	const char *nccl_tests = NULL;
-	const char *error;
-	bool json = false;
-	bool node = false;
-	const struct cli_option options[] = {
-		{ "json", .flag = &json },
-		{ "node", .flag = &node },
-		{ "nccl-tests", .value = &nccl_tests },
-		{ 0 },
-	};
-	struct strings for_srun = cli_take(argv, options);
-
-	if (node)
-		return preflight_serve(&error) ? EXIT_FINE : cli_refuse(error);
-	if (nccl_tests && (!*nccl_tests || *nccl_tests == '-'))
-		return cli_refuse("--nccl-tests needs the path of all_reduce_perf");
-	if (!srun_prepare(&srun, for_srun, nccl_tests, &error) ||
-	    !preflight_run(&srun, &result, &error))
-		return cli_refuse(error);
-	if (nccl_tests)
-		nccl_tests_run(&srun, nccl_tests, &result);
-	return report(&result, json);
 }
 
 static enum exit_code check_here(char **argv)
@@ -88,10 +59,34 @@ static enum exit_code check_here(char **argv)
 
 static enum exit_code run(char **argv)
 {
-	for (int i = 1; argv[i]; i++)
-		if (text_equal(argv[i], "--local"))
-			return check_here(argv);
-	return check_job(argv);
+	struct srun srun = { .tool = "check" };
+	struct check_result result = { 0 };
+	const char *nccl_tests = NULL;
+	const char *error;
+	bool json = false;
+	bool node = false;
+	bool local = false;
+	const struct cli_option options[] = {
+		{ "json", .flag = &json },
+		{ "local", .flag = &local },
+		{ "node", .flag = &node },
+		{ "nccl-tests", .value = &nccl_tests },
+		{ 0 },
+	};
+	struct strings for_srun = cli_take(argv, options);
+
+	if (local)
+		return check_here(argv);
+	if (node)
+		return preflight_serve(&error) ? EXIT_FINE : cli_refuse(error);
+	if (nccl_tests && (!*nccl_tests || *nccl_tests == '-'))
+		return cli_refuse("--nccl-tests needs the path of all_reduce_perf");
+	if (!srun_prepare(&srun, for_srun, nccl_tests, &error) ||
+	    !preflight_run(&srun, &result, &error))
+		return cli_refuse(error);
+	if (nccl_tests)
+		nccl_tests_run(&srun, nccl_tests, &result);
+	return report(&result, json);
 }
 
 const struct command check_command = { "check", "Check the hosts, and send traffic over every rail",

@@ -6,7 +6,6 @@
 
 #include "cli/cli.h"
 #include "paths.h"
-#include "probe/probe.h"
 #include "slurm/plugstack.h"
 #include "tools/check/check.h"
 #include "tools/health/health.h"
@@ -53,7 +52,7 @@ static void find_partitions(struct run *run)
 	const char *error =
 		fmt("sinfo lists no node %s, and SLURMD_NODENAME can give its name", run->node);
 
-	slurm_list(run->node, &run->rows, &error);
+	run->rows = slurm_list(run->node, &error);
 	KEEP(row, run->rows, text_equal(row->name, run->node));
 	if (!run->rows.n) {
 		unknown(run, FINDING_SLURM_UNKNOWN, error, "its partitions are unknown");
@@ -133,7 +132,6 @@ static bool examine(struct run *run, const char **error)
 	struct plugstack plugstack = find_plugstack(run);
 	struct inventory inventory = probe_node(run->node);
 	struct local local = { .query = { &inventory, .for_all_jobs = true } };
-	struct flap_rule rule = { run->now, (int)run->settle, run->drain };
 
 	/* Slurm runs one health check on all nodes, but the policy is for those with GPUs. */
 	if (!inventory.gpus.n && !plugstack.all_steps) {
@@ -152,7 +150,7 @@ static bool examine(struct run *run, const char **error)
 
 	bool well = !run->blind && !errors_of(&run->result).n;
 	struct findings flaps =
-		links_judge(&local.query, host_read_links(&local.query), &run->history, rule);
+		links_judge(&local.query, &run->history, run->now, (int)run->settle, run->drain);
 	findings_append(&run->result.blamed, flaps);
 	run->history.was_sick |= errors_of(&run->result).n > 0;
 	if (!well)
@@ -172,16 +170,6 @@ static const char *unsettled(const struct run *run)
 	return seconds < run->settle ?
 		       fmt("it has been well for %d s of %ld", seconds, run->settle) :
 		       NULL;
-}
-
-/* What was done, or why it was not; NULL if there is nothing to say. */
-static const char *act(struct run *run)
-{
-	struct findings errors = errors_of(&run->result);
-
-	if (!run->rows.n)
-		return errors.n ? "not drained: the controller did not tell of this node" : NULL;
-	return drain_update(run->rows.at, errors.n ? drain_reason(errors) : NULL, unsettled(run));
 }
 
 static enum exit_code report(struct run *run, const char *action)
@@ -215,7 +203,10 @@ static enum exit_code check(struct run *run)
 	find_partitions(run);
 	if (!examine(run, &error))
 		return cli_refuse(error);
-	if (!errors_of(&run->result).n && run->history.was_sick) {
+
+	struct findings errors = errors_of(&run->result);
+	const char *reason = errors.n ? drain_reason(errors) : NULL;
+	if (!reason && run->history.was_sick) {
 		run->history.was_sick = unsettled(run);
 		if (run->history.was_sick && run->settle_given && !run->drain)
 			FIND(&run->result.findings, FINDING_SETTLING, run->node, unsettled(run),
@@ -225,7 +216,11 @@ static enum exit_code check(struct run *run)
 		FIND(&run->result.findings, FINDING_NOT_TESTED, run->node, trouble,
 		     "flaps cannot be seen", geteuid() ? "run it as root" : NULL, SEVERITY_UNKNOWN);
 
-	const char *action = run->drain ? act(run) : NULL;
+	const char *action = NULL;
+	if (run->drain && run->rows.n)
+		action = drain_update(run->rows.at, reason, unsettled(run));
+	else if (run->drain && reason)
+		action = "not drained: the controller did not tell of this node";
 	if (fd >= 0)
 		close(fd);
 	return report(run, action);

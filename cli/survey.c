@@ -4,8 +4,6 @@
 
 #include "agent/trials.h"
 #include "cli/cli.h"
-#include "probe/probe.h"
-#include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
 #define POLL_US 1000

@@ -72,11 +72,9 @@ static void sow_check(void)
 							       .contact = "c" });
 	FIND(&hello.checks, FINDING_RAIL_DROPPED, "n1", "mlx5_5 is down");
 	PUSH(order.hops, 2);
-	PUSH(reply.results, (struct result){ OUTCOME_PASSED, NULL, 3.5, 380 });
-	PUSH(reply.results, (struct result){ OUTCOME_PASSED, NULL, 3.5, 90 });
-	PUSH(reply.results, (struct result){ OUTCOME_DEAD, "no answer", 0, 0 });
-	while (reply.tickets.n < reply.results.n)
-		PUSH(reply.tickets, 1);
+	PUSH(reply.results, (struct result){ OUTCOME_PASSED, NULL, 3.5, 380, 1 });
+	PUSH(reply.results, (struct result){ OUTCOME_PASSED, NULL, 3.5, 90, 1 });
+	PUSH(reply.results, (struct result){ OUTCOME_DEAD, "no answer", 0, 0, 1 });
 
 	const char *greeting = pieces_encode("n0", ENCODE(code_greeting, &hello)).at[0];
 	seed(fmt("%s\n%s\n%s\n%s", greeting, greeting, greeting,

@@ -48,7 +48,7 @@ static void spoil(struct simulation *sim, size_t node, size_t rail, enum defect 
 
 static enum defect fault_at(const struct simulation *sim, const struct port_pair *ports, size_t end)
 {
-	size_t node = ports->node[end];
+	size_t node = ports->pair->node[end];
 	const struct endpoint *own = sim->check.peers.at[node].hello.usage.endpoints.at;
 
 	return sim->faults[node * sim->rails +
@@ -61,14 +61,16 @@ static struct result carry(const struct simulation *sim, const struct port_pair 
 	enum defect b = fault_at(sim, ports, 1);
 	unsigned both = 1U << a | 1U << b;
 	double gbps =
-		370.0 + (double)((ports->node[0] * 7 + ports->node[1] * 3 + ports->rail[0]) % 20);
+		370.0 +
+		(double)((ports->pair->node[0] * 7 + ports->pair->node[1] * 3 + ports->rail[0]) %
+			 20);
 
 	if (both & 1U << CUT || (a == OTHER_NETWORK) != (b == OTHER_NETWORK) ||
 	    (both & 1U << NO_CROSSING && ports->rail[0] != ports->rail[1]))
-		return (struct result){ OUTCOME_DEAD, "timed out", 0, 0 };
+		return (struct result){ OUTCOME_DEAD, .why = "timed out" };
 	if (both & 1U << SMALL_MTU)
-		return (struct result){ OUTCOME_TOO_LARGE, "timed out", 0, 0 };
-	return (struct result){ OUTCOME_PASSED, NULL, 3,
+		return (struct result){ OUTCOME_TOO_LARGE, .why = "timed out" };
+	return (struct result){ OUTCOME_PASSED, .micros = 3,
 				both & 1U << HALF_SPEED ? gbps / 2 : gbps };
 }
 
@@ -80,8 +82,8 @@ static void play(struct simulation *sim, struct port_pairs round)
 
 	EACH(ports, round) {
 		for (size_t end = 0; end < 2; end++) {
-			shared |= busy[ports->node[end] * rails + ports->rail[end]];
-			busy[ports->node[end] * rails + ports->rail[end]] = true;
+			shared |= busy[ports->pair->node[end] * rails + ports->rail[end]];
+			busy[ports->pair->node[end] * rails + ports->rail[end]] = true;
 		}
 		ports->result = carry(sim, ports);
 		if (sim->override)
@@ -258,8 +260,9 @@ static struct result one_bad_path(const struct simulation *sim, const struct por
 				  struct result result)
 {
 	(void)sim;
-	return ports->node[0] + ports->node[1] == 1 ? (struct result){ OUTCOME_DEAD, "no", 0, 0 } :
-						      result;
+	return ports->pair->node[0] + ports->pair->node[1] == 1 ?
+		       (struct result){ OUTCOME_DEAD, .why = "no" } :
+		       result;
 }
 
 static struct result one_hiccup(const struct simulation *sim, const struct port_pair *ports,
@@ -281,7 +284,7 @@ TEST_LOOP(a_failure_between_two_proven_nodes_is_repeated_and_blames_neither, 2)
 static struct result crowded_ring(const struct simulation *sim, const struct port_pair *ports,
 				  struct result result)
 {
-	if (sim->check.rounds < 2 && ports->node[0] < 5)
+	if (sim->check.rounds < 2 && ports->pair->node[0] < 5)
 		result.gbps /= 3;
 	return result;
 }
@@ -355,7 +358,7 @@ static struct result one_late_node(const struct simulation *sim, const struct po
 				   struct result result)
 {
 	(void)sim;
-	result.micros *= ports->node[0] == 50 || ports->node[1] == 50 ? 10 : 1;
+	result.micros *= ports->pair->node[0] == 50 || ports->pair->node[1] == 50 ? 10 : 1;
 	return result;
 }
 

@@ -136,6 +136,12 @@ TEST(the_history_lasts_only_whole_and_only_in_a_private_folder)
 	ck_assert_int_lt(history_open(folder, "n1", &history, &error), 0);
 }
 
+struct flap_rule {
+	int now;
+	int settle;
+	bool drains;
+};
+
 /* One check of one active InfiniBand rail. A count below 0 cannot be read. */
 static size_t flaps(struct history *history, int link_downed, struct flap_rule rule)
 {
@@ -146,7 +152,8 @@ static size_t flaps(struct history *history, int link_downed, struct flap_rule r
 					.counts = { link_downed, UNKNOWN_COUNT } };
 
 	PUSH(query.ports, &port);
-	return links_judge(&query, &reading, history, rule).n;
+	query.readings = &reading;
+	return links_judge(&query, history, rule.now, rule.settle, rule.drains).n;
 }
 
 TEST(only_a_count_that_has_grown_since_the_last_check_is_a_flap)

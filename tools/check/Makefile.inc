@@ -7,7 +7,7 @@ libprograms_a_SOURCES += \
 	tools/check/json.c \
 	tools/check/judge_hosts.c \
 	tools/check/judge_traffic.c \
-	tools/check/layer.c tools/check/layer.h \
+	tools/check/layer.c \
 	tools/check/local.c \
 	tools/check/nccl_tests.c \
 	tools/check/path.c tools/check/path.h \

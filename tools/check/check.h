@@ -2,6 +2,7 @@
 /* One "snccl check": what its tasks say, what it finds, and how that is printed. */
 #pragma once
 
+#include "decide/prove/blame.h"
 #include "decide/variables/variables.h"
 #include "policy/site.h"
 #include "tools/check/host/checks.h"
@@ -42,11 +43,9 @@ struct order {
 	int rail;		 /* latency and bandwidth */
 };
 
-/* Each has an item for each of the node's endpoints. */
 struct reply {
 	int round;
-	VEC(struct result) results;
-	VEC(uint64_t) tickets;
+	VEC(struct result) results; /* one for each of the node's endpoints */
 };
 
 void code_greeting(struct codec *codec, struct greeting *hello);
@@ -65,7 +64,7 @@ struct node_pair {
 /* Traffic in both directions between two ports, as part of a test of two nodes. */
 struct port_pair {
 	struct node_pair *pair;
-	size_t node[2];
+	size_t port[2];
 	size_t rail[2];
 	struct result result;
 };
@@ -79,7 +78,7 @@ struct check_peer {
 	const char *name;
 	struct greeting hello; /* without endpoints if it never came */
 	const char *lost;      /* why it left the check, or NULL */
-	bool usual;	       /* it has the ports that most nodes have */
+	bool takes_part;       /* it has the ports that most nodes have, and is still there */
 };
 
 /* Of nccl-tests. */
@@ -121,9 +120,6 @@ static inline struct strings one_string(const char *text)
 /* From the greetings: finds the usual usage, and the rails of the nodes that share it. */
 void check_prepare(struct check_result *result);
 
-/* Whether the node has the usual ports, and is still there. */
-bool check_takes_part(const struct check_result *result, size_t node);
-
 /* NULL if the node has no port on that rail, as on a mesh without a switch. */
 const struct endpoint *check_endpoint(const struct check_result *result, size_t node, size_t rail);
 
@@ -135,6 +131,60 @@ void check_record(struct port_pairs round);
 
 /* Folds one end's result into the pair's: the worse outcome and the worse figures. */
 void result_merge(struct result *both, struct result end);
+
+/* One node in one layer. */
+struct cell {
+	VEC(const struct node_pair *) node_pairs;
+	double gbps; /* its best figures; 0 if it has none */
+	double micros;
+	bool member;
+	bool busy; /* it has a test in the pass that is being planned */
+
+	/* The verdict, once the rounds are over. */
+	bool undecided;	    /* there is no telling whose fault its status is */
+	bool late;	    /* far above the usual round trip, which is shown but is no fault */
+	const char *status; /* NULL if it is untested */
+	const struct node_pair *failure; /* NULL if it passed, or is only slow */
+};
+
+/* What the tests so far say about a layer. Planning, blame and the table all start from it. */
+struct study {
+	size_t number;
+	struct indexes rails;	/* its own, or the working ones that must reach each other */
+	struct indexes members; /* the nodes that take part */
+	struct cell *cells;	/* by node */
+	struct blame blame; /* its ends are all nodes, so one that is no member is a group too */
+	VEC(const struct node_pair *) node_pairs; /* one for each of the blame's tests */
+	double usual_gbps;			  /* what a node is held against */
+	double slow_gbps;			  /* a node below this is slow */
+	bool slow;				  /* as a whole, beside the other rails */
+};
+
+/* One for each rail, and one for the crossings. */
+struct study *layers_study(const struct check_result *check);
+
+/* Whether any test passed. */
+bool layer_works(const struct study *layer);
+
+/* Passed retests with partners that are not slow. A crowded ring is no proof of slowness. */
+size_t layer_fair_runs(const struct study *layer, size_t node);
+
+/* Those of some nodes, each from the lowest up. */
+struct figures {
+	VEC(double) gbps, micros;
+};
+
+struct figures layer_figures(const struct study *layer, struct indexes nodes);
+
+static inline size_t pair_partner(const struct node_pair *pair, size_t node)
+{
+	return pair->node[pair->node[0] == node];
+}
+
+static inline bool pair_passed(const struct node_pair *pair)
+{
+	return pair->result.outcome == OUTCOME_PASSED;
+}
 
 /* These add findings: from those of the launch, the host checks, and the finished rounds. */
 void check_judge_launch(struct check_result *result, struct findings launch);
@@ -216,7 +266,7 @@ struct findings local_add_rails(struct local *local, const struct policy *policy
 				const char *const *environment);
 
 /* Runs the host checks on those rails, and makes the node the result's only peer. */
-void local_judge(const struct local *local, struct check_result *result);
+void local_judge(struct local *local, struct check_result *result);
 
 /* All of that, for a job with this process's environment. */
 void local_check(const char *name, const struct policy *policy, struct check_result *result);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A check's result as JSON, with nothing folded away. */
-#include "tools/check/layer.h"
-#include "util/hostlist.h"
+#include "tools/check/check.h"
 
 static json_t *words(const char *text)
 {
@@ -23,12 +22,11 @@ static const char *level_of(const struct finding *finding, const char *error)
 
 static json_t *ports_json(const struct check_result *result, size_t node)
 {
-	bool tested = result->layers && check_takes_part(result, node);
 	json_t *ports = json_array();
 
 	EACH(end, result->peers.at[node].hello.usage.endpoints) {
 		struct cell cell =
-			tested ? result->layers[end->rail].cells[node] : (struct cell){ 0 };
+			result->layers ? result->layers[end->rail].cells[node] : (struct cell){ 0 };
 
 		json_array_append_new(
 			ports,
@@ -78,26 +76,23 @@ json_t *check_remarks_json(const struct check_result *result)
 	return remarks;
 }
 
-static json_t *bus_json(const struct check_result *result)
-{
-	if (!result->bus.bytes)
-		return json_null();
-	return json_pack("{si sI sf so}", "ranks", result->bus.ranks, "bytes",
-			 (json_int_t)result->bus.bytes, "bus_gigabytes_per_second",
-			 result->bus.gigabytes, "line_gigabytes_per_second",
-			 measured(check_line_gbps(result) / 8));
-}
-
 json_t *check_json(const struct check_result *result)
 {
 	struct check_summary summary = check_summarize(result);
+	const struct bus_speed *bus = &result->bus;
 	json_t *nodes = json_array();
+	json_t *tests = json_null();
 
+	if (bus->bytes)
+		tests = json_pack("{si sI sf so}", "ranks", bus->ranks, "bytes",
+				  (json_int_t)bus->bytes, "bus_gigabytes_per_second",
+				  bus->gigabytes, "line_gigabytes_per_second",
+				  measured(check_line_gbps(result) / 8));
 	for (size_t node = 0; node < result->peers.n; node++)
 		json_array_append_new(nodes, node_json(result, node));
 	return json_pack("{si sb sb so si so so so}", "version", 1, "ok", !summary.problems,
 			 "complete", summary.complete, "exclude",
 			 words(hostlist_fold(summary.excluded)), "rounds", result->rounds,
-			 "remarks", check_remarks_json(result), "nccl_tests", bus_json(result),
-			 "nodes", nodes);
+			 "remarks", check_remarks_json(result), "nccl_tests", tests, "nodes",
+			 nodes);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Says where each node stands in each layer, once the rounds are over. */
-#include "tools/check/layer.h"
+#include "tools/check/check.h"
 
 /* Host memory and one queue pair reach less than the line rate, but far more than this share. */
 #define FAR_BELOW_LINE_RATE 0.4
@@ -187,18 +187,15 @@ static void judge_figures(struct check_result *result, const struct study *layer
 static void judge_layer(struct check_result *result, const struct study *layer)
 {
 	const size_t *group_of = layer->blame.group_of;
-	struct indexes groups = { 0 };
+	struct indexes largest = { { (size_t[]){ 0, 1 }, MIN(layer->blame.groups.n, 2) } };
+	size_t proven = blame_proven(&layer->blame, largest);
 
-	while (groups.n < layer->blame.groups.n)
-		PUSH(groups, groups.n);
-
-	size_t proven = blame_proven(&layer->blame, groups);
 	EACH(node, layer->members)
 		if (group_of[*node] == proven)
 			judge_proven(result, layer, *node);
-	EACH(group, groups)
-		if (*group != proven)
-			judge_unproven(result, layer, *group);
+	for (size_t group = 0; group < layer->blame.groups.n; group++)
+		if (group != proven)
+			judge_unproven(result, layer, group);
 	judge_undecided(result, layer);
 	EACH(pair, layer->node_pairs)
 		if (!pair_passed(*pair) && group_of[(*pair)->node[0]] == group_of[(*pair)->node[1]])
@@ -216,12 +213,11 @@ void check_judge_traffic(struct check_result *result)
 	/* Beside an error the rest would be noise, as a faulty port leaves its partner untested. */
 	if (result->blamed.n || findings_fatal(result->findings))
 		return;
-	for (size_t node = 0; node < result->peers.n; node++)
-		EACH(end, result->peers.at[node].hello.usage.endpoints)
-			if (check_takes_part(result, node) &&
-			    !result->layers[end->rail].cells[node].status)
-				FIND(&result->findings, FINDING_NOT_TESTED,
-				     result->peers.at[node].name,
+	EACH(peer, result->peers)
+		EACH(end, peer->hello.usage.endpoints)
+			if (peer->takes_part &&
+			    !result->layers[end->rail].cells[peer - result->peers.at].status)
+				FIND(&result->findings, FINDING_NOT_TESTED, peer->name,
 				     fmt("%s has no peer among these nodes", end->name),
 				     .severity = SEVERITY_UNKNOWN);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tools/check/layer.h"
+#include "tools/check/check.h"
 
 /* A card at half its PCIe width reaches a little over half of its peers' speed. */
 #define SLOW_BESIDE_PEERS 0.7
@@ -58,12 +58,11 @@ static void gather(const struct check_result *check, struct study *layers, size_
 
 struct figures layer_figures(const struct study *layer, struct indexes nodes)
 {
-	struct figures figures = { { NEW_N(double, nodes.n), nodes.n },
-				   { NEW_N(double, nodes.n), nodes.n } };
+	struct figures figures = { 0 };
 
-	for (size_t i = 0; i < nodes.n; i++) {
-		figures.gbps.at[i] = layer->cells[nodes.at[i]].gbps;
-		figures.micros.at[i] = layer->cells[nodes.at[i]].micros;
+	EACH(node, nodes) {
+		PUSH(figures.gbps, layer->cells[*node].gbps);
+		PUSH(figures.micros, layer->cells[*node].micros);
 	}
 	SORT(figures.gbps, lower_first);
 	SORT(figures.micros, lower_first);

@@ -4,7 +4,6 @@
 
 #include "decide/rails/rails.h"
 #include "probe/software.h"
-#include "slurm/handoff/handoff.h"
 #include "tools/check/check.h"
 #include "tools/plan/plan.h"
 
@@ -81,22 +80,6 @@ static bool is_rail(const struct node_rails *rails, const struct port_fate *fate
 	       (rails->offer->ports_overridden || (fate->role == ROLE_COMPUTE && gpus));
 }
 
-static struct node_rails study(struct local *local, const struct offer *offer)
-{
-	struct node_rails rails = { local, offer, .roles = roles_alone(offer) };
-
-	KEEP(fate, rails.roles.ports,
-	     offer->ports_overridden ?
-		     fate->port->listed :
-		     fate->role != ROLE_EXCLUDED && fate->role != ROLE_MANAGEMENT);
-	EACH(fate, rails.roles.ports)
-		if (is_certain(&rails, fate)) {
-			rails.certain++;
-			rails.served |= gpus_within(fate->port, DISTANCE_SWITCHES);
-		}
-	return rails;
-}
-
 static void drop_rail(struct local *local, const struct port_fate *fate, const char *why)
 {
 	FIND(&local->findings, FINDING_RAIL_DROPPED, local->query.inventory->node,
@@ -140,7 +123,15 @@ static void find_rails(struct local *local, const struct node *node)
 	if (offer.fabric == FABRIC_TCP || offer.fabric == FABRIC_EXTERNAL)
 		return;
 
-	struct node_rails rails = study(local, &offer);
+	struct node_rails rails = { local, &offer, .roles = roles_alone(&offer) };
+	KEEP(fate, rails.roles.ports,
+	     offer.ports_overridden ? fate->port->listed :
+				      fate->role != ROLE_EXCLUDED && fate->role != ROLE_MANAGEMENT);
+	EACH(fate, rails.roles.ports)
+		if (is_certain(&rails, fate)) {
+			rails.certain++;
+			rails.served |= gpus_within(fate->port, DISTANCE_SWITCHES);
+		}
 	EACH(fate, rails.roles.ports) {
 		enum port_fault fault = fate->port->fault;
 		/* That a device does not serve this process says little about a job. */
@@ -189,7 +180,7 @@ struct findings local_add_rails(struct local *local, const struct policy *policy
 	return plan.findings;
 }
 
-void local_judge(const struct local *local, struct check_result *result)
+void local_judge(struct local *local, struct check_result *result)
 {
 	struct check_peer self = { local->query.inventory->node,
 				   .hello.checks = host_check_all(&local->query) };

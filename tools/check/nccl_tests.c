@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-#include "util/clock.h"
-#include "util/hostlist.h"
-
 #define MINUTES "10"
 #define MOST_LINES 1000000
 #define LINES_SHOWN 10
@@ -81,6 +78,7 @@ static bool run(const struct srun *srun, const char *path, struct check_result *
 	int ranks = result->peers.at[0].hello.gpus * (int)result->peers.n;
 	struct strings lines = { 0 };
 
+	show_progress(fmt("running %s", path));
 	if (!child)
 		return false;
 	child_dismiss(child);
@@ -102,22 +100,19 @@ static bool run(const struct srun *srun, const char *path, struct check_result *
 
 void nccl_tests_run(const struct srun *srun, const char *path, struct check_result *result)
 {
+	bool alike = true;
 	const char *error;
 
-	if (result->blamed.n || findings_fatal(result->findings)) {
+	EACH(peer, result->peers)
+		alike &= peer->hello.gpus > 0 && peer->hello.gpus == result->peers.at[0].hello.gpus;
+	if (result->blamed.n || findings_fatal(result->findings))
 		FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_UNKNOWN,
 		     .fact = fmt("%s was not run, as it would hang on a faulty fabric", path));
-		return;
-	}
-	EACH(peer, result->peers)
-		if (peer->hello.gpus < 1 || peer->hello.gpus != result->peers.at[0].hello.gpus) {
-			FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_ERROR,
-			     .fact = fmt("%s needs the same number of GPUs on every node", path),
-			     .remedy = "ask for them, as with --gres=gpu:8");
-			return;
-		}
-	show_progress(fmt("running %s", path));
-	if (!run(srun, path, result, &error))
+	else if (!alike)
+		FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_ERROR,
+		     .fact = fmt("%s needs the same number of GPUs on every node", path),
+		     .remedy = "ask for them, as with --gres=gpu:8");
+	else if (!run(srun, path, result, &error))
 		FIND(&result->findings, FINDING_NCCL_TESTS, .severity = SEVERITY_ERROR,
 		     .fact = fmt("%s %s", path, error),
 		     .remedy =

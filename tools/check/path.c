@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/path.h"
 
-#include "util/clock.h"
-
 #define SMALL 8
 #define LARGE 65536
 #define PINGS 101

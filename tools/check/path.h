@@ -4,6 +4,7 @@
 
 #include "nccl/node.h"
 #include "probe/verbs.h"
+#include "util/clock.h"
 
 /* One node's end of a rail: an RDMA port, or an interface for TCP. */
 struct endpoint {
@@ -49,6 +50,7 @@ struct result {
 	const char *why; /* of a failure, in the kernel's or the library's words */
 	double micros;	 /* a small message's round trip */
 	double gbps;
+	uint64_t ticket; /* of a path that has been renewed */
 };
 
 /* How long a path may make no progress. */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/check.h"
 
-#include "slurm/handoff/handoff.h"
-
 /* The tasks start together, unless a prolog or the plugin's own deadline holds one back. */
 #define GREETING_PATIENCE_MS 90000
 
@@ -27,19 +25,20 @@ static void command(struct run *run, struct order order)
 		struct check_peer *peer = &result->peers.at[node];
 		struct reply reply = { 0 };
 
-		if (!check_takes_part(result, node))
+		if (!peer->takes_part)
 			continue;
 		if (!answers[node] || !DECODE(code_reply, answers[node], &reply) ||
 		    reply.results.n != peer->hello.usage.endpoints.n) {
 			roster_drop(&run->talk.roster, node);
 			peer->lost = "stopped answering";
+			peer->takes_part = false;
 			memset(&result->usable[node * rails], 0, rails * sizeof(bool));
 			continue;
 		}
 		for (size_t i = 0; i < reply.results.n && run->port_pairs; i++) {
 			size_t port = node * rails + peer->hello.usage.endpoints.at[i].rail;
 
-			run->tickets[port] = reply.tickets.at[i];
+			run->tickets[port] = reply.results.at[i].ticket;
 			if (run->port_pairs[port])
 				result_merge(&run->port_pairs[port]->result, reply.results.at[i]);
 		}
@@ -52,7 +51,7 @@ static void introduce(struct run *run)
 	struct order order = { .kind = ORDER_INTRODUCE };
 
 	for (size_t node = 0; node < result->peers.n; node++) {
-		if (!check_takes_part(result, node))
+		if (!result->peers.at[node].takes_part)
 			roster_drop(&run->talk.roster, node);
 		for (size_t rail = 0; rail < result->rails.n; rail++) {
 			const struct endpoint *end = check_endpoint(result, node, rail);
@@ -87,14 +86,12 @@ static void play(struct run *run, struct port_pairs round)
 
 	run->port_pairs = NEW_N(struct port_pair *, count);
 	run->tickets = NEW_N(uint64_t, count);
-	EACH(ports, round) {
-		int a = (int)(ports->node[0] * result->rails.n + ports->rail[0]);
-		int b = (int)(ports->node[1] * result->rails.n + ports->rail[1]);
-
-		pair.hops.at[a] = b - a;
-		pair.hops.at[b] = a - b;
-		run->port_pairs[a] = run->port_pairs[b] = ports;
-	}
+	EACH(ports, round)
+		for (size_t end = 0; end < 2; end++) {
+			pair.hops.at[ports->port[end]] =
+				(int)(ports->port[!end] - ports->port[end]);
+			run->port_pairs[ports->port[end]] = ports;
+		}
 	show_progress(fmt("round %d: %s %zu paths%s", ++result->rounds,
 			  result->passes > 1 ? "retrying" : "trying", round.n,
 			  result->crossing ? " between rails" : ""));
@@ -107,23 +104,16 @@ static void play(struct run *run, struct port_pairs round)
 }
 
 /* When srun ends or all nodes fall silent, as at a time limit, that is no node's fault. */
-static void judge_losses(struct check_result *result, bool cut_short)
-{
-	EACH(peer, result->peers)
-		if (peer->lost && cut_short)
-			FIND(&result->findings, FINDING_NODE_LOST, peer->name,
-			     "the step ended before the check did", NULL, "see what srun said",
-			     SEVERITY_ERROR);
-		else if (peer->lost)
-			FIND(&result->blamed, FINDING_NODE_LOST, peer->name, peer->lost,
-			     .severity = SEVERITY_ERROR);
-}
-
-static void judge_coverage(struct run *run)
+static void judge_coverage(struct run *run, bool cut_short)
 {
 	const struct srun *srun = run->talk.srun;
 	struct findings *findings = &run->result->findings;
 
+	EACH(peer, run->result->peers)
+		if (peer->lost)
+			FIND(check_list(run->result, !cut_short), FINDING_NODE_LOST, peer->name,
+			     cut_short ? "the step ended before the check did" : peer->lost, NULL,
+			     cut_short ? "see what srun said" : NULL, SEVERITY_ERROR);
 	if (run->talk.roster.names.n == 1)
 		FIND(findings, FINDING_ONE_NODE, .fact = "one node has no peer to send to",
 		     .severity = SEVERITY_UNKNOWN);
@@ -157,10 +147,9 @@ static void test_fabric(struct run *run)
 		play(run, round);
 
 	size_t left = 0;
-	for (size_t node = 0; node < result->peers.n; node++)
-		left += check_takes_part(result, node);
-	judge_losses(result, !left);
-	judge_coverage(run);
+	EACH(peer, result->peers)
+		left += peer->takes_part;
+	judge_coverage(run, !left);
 	if (result->rounds && left)
 		check_judge_traffic(result);
 }

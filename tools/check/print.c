@@ -2,8 +2,7 @@
 /* A check's result as text. */
 #include <ctype.h>
 
-#include "tools/check/layer.h"
-#include "util/hostlist.h"
+#include "tools/check/check.h"
 #include "util/table.h"
 
 #define LINES_OF_A_CODE 4
@@ -16,9 +15,7 @@ const char *grid_status(const struct check_result *result, size_t node, size_t l
 	const struct endpoint *end = check_endpoint(result, node, layer);
 	const char *status = result->layers ? result->layers[layer].cells[node].status : NULL;
 
-	if (!check_takes_part(result, node))
-		return "untested";
-	return end && end->error ? "unusable" : status ? status : "untested";
+	return end && end->error ? "unusable" : status ?: "untested";
 }
 
 /* The crossings have a column only if any traffic went from one rail to another. */
@@ -34,11 +31,10 @@ static const char *cell_text(const struct check_result *result, struct indexes r
 	char *status = text_copy(grid_status(result, row.at[0], layer));
 	struct figures all = layer_figures(&result->layers[layer], row);
 	const char *speed = figure(all.gbps.at[worst ? 0 : row.n / 2]);
-	bool rail = layer < result->rails.n;
 
 	if (text_equal(status, "untested"))
 		return "-";
-	if (text_equal(status, "ok") && rail)
+	if (text_equal(status, "ok") && layer < result->rails.n)
 		return fmt("%s/%s%s", speed, figure(all.micros.at[worst ? row.n - 1 : row.n / 2]),
 			   result->layers[layer].cells[row.at[0]].late ? "!" : "");
 	if (text_equal(status, "ok"))

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tools/check/check.h"
 
-#include "util/hostlist.h"
-
 #define MOST_PORTS ((size_t)HOSTLIST_MAX_HOSTS * MOST_RAILS)
 
 static void code_number(struct codec *codec, int *number)
@@ -67,6 +65,7 @@ static void code_result(struct codec *codec, struct result *result)
 	code_optional_text(codec, &result->why);
 	code_thousandths(codec, &result->micros);
 	code_thousandths(codec, &result->gbps);
+	code_bits(codec, &result->ticket);
 	codec->failed |= result->outcome > OUTCOME_PASSED && !result->why;
 }
 
@@ -74,6 +73,4 @@ void code_reply(struct codec *codec, struct reply *reply)
 {
 	code_number(codec, &reply->round);
 	CODE_VEC(codec, reply->results, MOST_RAILS, code_result);
-	CODE_VEC(codec, reply->tickets, MOST_RAILS, code_bits);
-	codec->failed |= reply->tickets.n != reply->results.n;
 }

@@ -13,15 +13,10 @@ static const char *shape_of(const struct usage *usage)
 	return fmt("IP over %s", text_counted(usage->endpoints.n, "interface"));
 }
 
-bool check_takes_part(const struct check_result *result, size_t node)
-{
-	return result->peers.at[node].usual && !result->peers.at[node].lost;
-}
-
 const struct endpoint *check_endpoint(const struct check_result *result, size_t node, size_t rail)
 {
 	EACH(end, result->peers.at[node].hello.usage.endpoints)
-		if (result->peers.at[node].usual && end->rail == rail)
+		if (result->peers.at[node].takes_part && end->rail == rail)
 			return end;
 	return NULL;
 }
@@ -40,12 +35,12 @@ static void find_usual_shape(struct check_result *result)
 	EACH(peer, result->peers) {
 		const char *shape = shape_of(&peer->hello.usage);
 
-		peer->usual = !peer->lost && text_equal(shape, usual);
-		if (!peer->lost && !peer->usual)
+		peer->takes_part = !peer->lost && text_equal(shape, usual);
+		if (!peer->lost && !peer->takes_part)
 			FIND(check_list(result, count * 2 > shapes.n), FINDING_PORTS_DIFFER,
 			     peer->name, fmt("NCCL would use %s, and on others %s", shape, usual),
 			     .severity = SEVERITY_ERROR);
-		if (peer->usual && !result->usual.endpoints.n)
+		if (peer->takes_part && !result->usual.endpoints.n)
 			result->usual = peer->hello.usage;
 	}
 }
@@ -75,7 +70,7 @@ static size_t number_rails(struct check_result *result, int prefix)
 			EACH(end, peer->hello.usage.endpoints) {
 				size_t nth = 0;
 
-				if (!peer->usual || end->rdma != rdma)
+				if (!peer->takes_part || end->rdma != rdma)
 					continue;
 				PUSH(subnets, subnet_of(end, prefix));
 				EACH(subnet, subnets)
@@ -91,7 +86,7 @@ static size_t number_rails(struct check_result *result, int prefix)
 static bool subnets_join_all(const struct check_result *result)
 {
 	for (size_t node = 0; node < result->peers.n; node++) {
-		bool joined = !result->peers.at[node].usual;
+		bool joined = !result->peers.at[node].takes_part;
 
 		EACH(end, result->usual.endpoints)
 			joined |= end->rdma && check_endpoint(result, node, end->rail);

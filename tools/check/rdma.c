@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A path of RDMA writes, with a new queue pair for each peer. */
-
 #include "proto/codec.h"
 #include "tools/check/path.h"
-#include "util/clock.h"
 
 #define MESSAGE ((size_t)1 << 18)
 #define WINDOW 16

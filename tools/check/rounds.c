@@ -4,7 +4,7 @@
  * the nodes are first paired in a ring. Whoever is then outside the proven group (see
  * decide/prove/blame.h), or slow, is paired with proven nodes.
  */
-#include "tools/check/layer.h"
+#include "tools/check/check.h"
 
 /* The proven group at least doubles with each pass, until only the faulty are outside. */
 #define MOST_PASSES 16
@@ -14,18 +14,20 @@ static void want(struct check_result *check, const struct study *layer, size_t a
 {
 	struct node_pair *pair = NEW(struct node_pair);
 	struct indexes rails = layer->rails;
+	size_t all = check->rails.n;
 
 	*pair = (struct node_pair){ layer->number, { a, b }, .retest = check->passes > 0 };
 	layer->cells[a].busy = layer->cells[b].busy = true;
 	PUSH(check->node_pairs, pair);
 	/* A single rail meets itself, and of several, each meets every other. */
 	for (size_t shift = rails.n > 1; shift < rails.n; shift++)
-		for (size_t i = 0; i < rails.n; i++)
-			PUSH(check->waiting,
-			     (struct port_pair){
-				     pair,
-				     { a, b },
-				     .rail = { rails.at[i], rails.at[(i + shift) % rails.n] } });
+		EACH(from, rails) {
+			size_t to = rails.at[(from - rails.at + shift) % rails.n];
+
+			PUSH(check->waiting, (struct port_pair){ pair,
+								 { a * all + *from, b * all + to },
+								 .rail = { *from, to } });
+		}
 }
 
 static size_t times_met(const struct study *layer, size_t node, size_t other)
@@ -148,20 +150,11 @@ static void plan_pass(struct check_result *check)
 	check->passes++;
 }
 
-static size_t port_of(const struct check_result *check, const struct port_pair *ports, size_t end)
+static bool claim(const struct port_pair *ports, bool *taken, struct port_pairs *round)
 {
-	return ports->node[end] * check->rails.n + ports->rail[end];
-}
-
-static bool claim(const struct check_result *check, const struct port_pair *ports, bool *taken,
-		  struct port_pairs *round)
-{
-	size_t a = port_of(check, ports, 0);
-	size_t b = port_of(check, ports, 1);
-
-	if (taken[a] || taken[b])
+	if (taken[ports->port[0]] || taken[ports->port[1]])
 		return false;
-	taken[a] = taken[b] = true;
+	taken[ports->port[0]] = taken[ports->port[1]] = true;
 	PUSH(*round, *ports);
 	return true;
 }
@@ -173,9 +166,8 @@ struct port_pairs check_next_round(struct check_result *check)
 
 	/* A test that has failed is over: each further dead pair of ports would cost a timeout. */
 	KEEP(ports, check->waiting,
-	     ports->pair->result.outcome <= OUTCOME_PASSED &&
-		     check->usable[port_of(check, ports, 0)] &&
-		     check->usable[port_of(check, ports, 1)]);
+	     ports->pair->result.outcome <= OUTCOME_PASSED && check->usable[ports->port[0]] &&
+		     check->usable[ports->port[1]]);
 	if (!check->waiting.n)
 		plan_pass(check);
 	if (!check->waiting.n && !check->crossing) {
@@ -183,7 +175,7 @@ struct port_pairs check_next_round(struct check_result *check)
 		check->passes = 0;
 		plan_pass(check);
 	}
-	KEEP(ports, check->waiting, !claim(check, ports, taken, &round));
+	KEEP(ports, check->waiting, !claim(ports, taken, &round));
 	return round;
 }
 
@@ -203,10 +195,8 @@ void check_record(struct port_pairs round)
 	EACH(ports, round) {
 		struct node_pair *pair = ports->pair;
 
-		if (ports->result.outcome > pair->result.outcome) {
-			pair->rail[0] = ports->rail[0];
-			pair->rail[1] = ports->rail[1];
-		}
+		if (ports->result.outcome > pair->result.outcome)
+			memcpy(pair->rail, ports->rail, sizeof(pair->rail));
 		result_merge(&pair->result, ports->result);
 	}
 }

@@ -4,9 +4,7 @@
 #include <unistd.h>
 
 #include "policy/site.h"
-#include "slurm/handoff/handoff.h"
 #include "slurm/whole_job.h"
-#include "util/hostlist.h"
 
 #define SQUEUE_PATIENCE_MS 20000
 

@@ -12,31 +12,11 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct finding_group *a = left;
 	const struct finding_group *b = right;
-	int order = ORDER(b->first.severity, a->first.severity);
+	int order = ORDER(b->first.severity, a->first.severity) ?:
+			    strcmp(finding_kinds[a->first.code].name,
+				   finding_kinds[b->first.code].name);
 
-	if (!order)
-		order = strcmp(finding_kinds[a->first.code].name,
-			       finding_kinds[b->first.code].name);
-	if (!order)
-		order = ORDER(a->blames, b->blames);
-	return order ? order : strverscmp(a->first.fact, b->first.fact);
-}
-
-static void group_findings(const struct check_result *result, struct check_summary *summary)
-{
-	VEC(struct finding_group) singles = { 0 };
-
-	EACH(finding, result->blamed)
-		PUSH(singles, (struct finding_group){ *finding, .blames = true });
-	EACH(finding, result->findings)
-		PUSH(singles, (struct finding_group){ *finding, .blames = false });
-	SORT(singles, compare_groups);
-	EACH(single, singles) {
-		if (!summary->groups.n || compare_groups(LAST(summary->groups), single))
-			PUSH(summary->groups, *single);
-		if (single->first.node)
-			PUSH(LAST(summary->groups)->nodes, single->first.node);
-	}
+	return order ?: ORDER(a->blames, b->blames) ?: strverscmp(a->first.fact, b->first.fact);
 }
 
 struct check_summary check_summarize(const struct check_result *result)
@@ -45,8 +25,19 @@ struct check_summary check_summarize(const struct check_result *result)
 	struct check_summary summary = { .complete = result->peers.n &&
 						     !codes.has[FINDING_NOT_TESTED] &&
 						     !codes.has[FINDING_ONE_NODE] };
+	VEC(struct finding_group) singles = { 0 };
 
-	group_findings(result, &summary);
+	EACH(finding, result->blamed)
+		PUSH(singles, (struct finding_group){ *finding, .blames = true });
+	EACH(finding, result->findings)
+		PUSH(singles, (struct finding_group){ *finding, .blames = false });
+	SORT(singles, compare_groups);
+	EACH(single, singles) {
+		if (!summary.groups.n || compare_groups(LAST(summary.groups), single))
+			PUSH(summary.groups, *single);
+		if (single->first.node)
+			PUSH(LAST(summary.groups)->nodes, single->first.node);
+	}
 	EACH(group, summary.groups) {
 		if (group->first.effect)
 			group->first.fact = fmt("%s; %s", group->first.fact, group->first.effect);
@@ -57,8 +48,8 @@ struct check_summary check_summarize(const struct check_result *result)
 		/* No list of nodes avoids what all of them have. A refused step has no peers. */
 		if (result->peers.n && group->nodes.n >= result->peers.n)
 			group->blames = false;
-		for (size_t i = 0; i < group->nodes.n && group->blames; i++)
-			PUSH(summary.excluded, group->nodes.at[i]);
+		if (group->blames)
+			strings_append(&summary.excluded, group->nodes);
 		summary.problems += group->first.severity == SEVERITY_ERROR;
 		summary.warnings += group->first.severity == SEVERITY_WARNING;
 	}

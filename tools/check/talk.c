@@ -5,7 +5,6 @@
 
 #include "output/tell.h"
 #include "util/clock.h"
-#include "util/hostlist.h"
 
 #define VERSION_NUMBER 3
 #define MARK "snccl-check "
@@ -108,15 +107,6 @@ static const char *await_first_greeting(struct talk *talk, const char **node)
 	return text ? text : listen_for(talk, NEVER, node);
 }
 
-static void enrol(struct roster *roster, const char *greeting)
-{
-	const char *step_nodes = "";
-
-	DECODE(code_opening, greeting, &step_nodes);
-	if (roster_open(roster, step_nodes))
-		roster_open(roster, hostlist_fold(roster->names));
-}
-
 /* Only a greeting says which nodes the step has, so those before the first good one are kept. */
 struct strings talk_begin(struct talk *talk, struct strings arguments, const char *variable,
 			  int patience_ms)
@@ -130,8 +120,12 @@ struct strings talk_begin(struct talk *talk, struct strings arguments, const cha
 	talk->child = start_tasks(talk->srun, arguments, variable);
 	for (const char *text = talk->child ? await_first_greeting(talk, &node) : NULL; text;
 	     text = listen_for(talk, clock_ms() + patience_ms, &node)) {
+		const char *step_nodes = "";
+
 		if (!roster->names.n)
-			enrol(roster, text);
+			DECODE(code_opening, text, &step_nodes);
+		if (*step_nodes && roster_open(roster, step_nodes))
+			roster_open(roster, hostlist_fold(roster->names));
 		PUSH(nodes, node);
 		PUSH(heard, text);
 		show_progress(fmt("%zu of %zu nodes are ready", heard.n, roster->names.n));
@@ -186,10 +180,8 @@ static void say(const char *node, const char *text)
 {
 	struct strings lines = text ? pieces_encode(node, text) : (struct strings){ 0 };
 
-	EACH(line, lines) {
-		puts(*line);
-		fflush(stdout);
-	}
+	EACH(line, lines)
+		dprintf(STDOUT_FILENO, "%s\n", *line);
 	alarm(IDLE_SECONDS);
 }
 

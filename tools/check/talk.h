@@ -7,7 +7,9 @@
 
 #include "proto/codec.h"
 #include "proto/roster.h"
+#include "slurm/handoff/handoff.h"
 #include "util/child.h"
+#include "util/hostlist.h"
 
 /* slurmstepd keeps a line whole only if it fits 1,024 bytes, so an answer goes in pieces. */
 #define TALK_LONGEST_LINE 900

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "slurm/handoff/handoff.h"
 #include "tools/check/check.h"
 
 /* One of the node's endpoints. */
@@ -12,7 +11,6 @@ struct end {
 	size_t port;		  /* its number, or else past the last one */
 	const char *peer_contact; /* NULL while it has no peer that it can still reach */
 	size_t peer;		  /* that port's number */
-	uint64_t ticket;	  /* its own, for the peer */
 	const struct order *order;
 	struct result result;
 	pthread_t thread;
@@ -41,8 +39,7 @@ static struct findings check_host(const struct inventory *inventory, const struc
 		struct local local = { .query = { inventory, .for_all_jobs = true } };
 
 		local_add_rails(&local, &(struct policy){ 0 }, (const char *const *)environ);
-		query.ports.at = local.query.ports.at;
-		query.ports.n = local.query.ports.n;
+		query.ports = local.query.ports;
 	}
 
 	struct findings checks = host_check_all(&query);
@@ -76,21 +73,16 @@ static const char *open_ends(void *self, const char *node, const char *step_node
 		if (!endpoint->error)
 			path = (endpoint->rdma ? rdma_open : tcp_open)(endpoint, &endpoint->error);
 		endpoint->contact = path ? path->contact : NULL;
-		PUSH(task->ends, (struct end){ .path = path, .port = SIZE_MAX });
+		PUSH(task->ends, (struct end){ .path = path });
 	}
 	return ENCODE(code_greeting, hello);
 }
 
 /* An end finds its own number by its contact, which is random in part. */
-static void find_port(struct end *end, struct strings contacts)
-{
-	for (size_t port = 0; port < contacts.n && end->path; port++)
-		if (text_equal(contacts.at[port], end->path->contact))
-			end->port = port;
-}
-
 static void find_peer(struct end *end, const struct order *order, struct strings contacts)
 {
+	while (end->port < contacts.n && !text_equal(contacts.at[end->port], end->path->contact))
+		end->port++;
 	end->peer = end->port + (end->port < order->hops.n ? order->hops.at[end->port] : 0);
 	end->peer_contact =
 		end->peer != end->port && end->peer < contacts.n ? contacts.at[end->peer] : NULL;
@@ -102,13 +94,13 @@ static void *carry_out(void *argument)
 	const struct order *order = end->order;
 	struct path *path = end->path;
 	bool measured = order->rails && end->port % order->rails == (size_t)order->rail;
+	const char *error = NULL;
 	bool done = true;
 
 	if (order->kind == ORDER_PAIR && path->renew)
-		done = path->renew(path, &end->ticket, &end->result.why);
+		done = path->renew(path, &end->result.ticket, &error);
 	else if (order->kind == ORDER_JOIN && end->peer < order->tickets.n)
-		done = path->join(path, end->peer_contact, order->tickets.at[end->peer],
-				  &end->result.why);
+		done = path->join(path, end->peer_contact, order->tickets.at[end->peer], &error);
 	else if (order->kind == ORDER_REACH)
 		end->result = path_reach(path);
 	else if (order->kind == ORDER_LATENCY && measured)
@@ -116,7 +108,7 @@ static void *carry_out(void *argument)
 	else if (order->kind == ORDER_BANDWIDTH && measured)
 		end->result = path_bandwidth(path);
 	if (!done)
-		end->result.outcome = OUTCOME_DEAD;
+		end->result = (struct result){ OUTCOME_DEAD, .why = error };
 	return NULL;
 }
 
@@ -130,9 +122,7 @@ static const char *answer(void *self, const char *question)
 	if (order.kind == ORDER_INTRODUCE)
 		task->contacts = order.contacts;
 	EACH(end, task->ends) {
-		if (order.kind == ORDER_INTRODUCE)
-			find_port(end, task->contacts);
-		if (order.kind == ORDER_PAIR)
+		if (order.kind == ORDER_PAIR && end->path)
 			find_peer(end, &order, task->contacts);
 		end->order = &order;
 		end->result = (struct result){ 0 };
@@ -150,7 +140,6 @@ static const char *answer(void *self, const char *question)
 		if (end->result.outcome > OUTCOME_PASSED)
 			end->peer_contact = NULL;
 		PUSH(reply.results, end->result);
-		PUSH(reply.tickets, end->peer_contact ? end->ticket : 0);
 	}
 	return ENCODE(code_reply, &reply);
 }

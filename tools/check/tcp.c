@@ -145,14 +145,12 @@ static bool tcp_send(struct path *path, uint64_t bytes, const char **error)
 	static char zeros[PIECE];
 	const struct tcp *tcp = (struct tcp *)path;
 	uint64_t length = htobe64(bytes);
+	bool sent = put(tcp->out, &length, sizeof(length), MSG_MORE);
 	char answer;
 
-	if (!put(tcp->out, &length, sizeof(length), MSG_MORE))
-		return broke(error);
-	for (; bytes; bytes -= MIN(bytes, PIECE))
-		if (!put(tcp->out, zeros, MIN(bytes, PIECE), 0))
-			return broke(error);
-	return get(tcp->out, &answer, 1, 0) || broke(error);
+	for (; sent && bytes; bytes -= MIN(bytes, PIECE))
+		sent = put(tcp->out, zeros, MIN(bytes, PIECE), 0);
+	return (sent && get(tcp->out, &answer, 1, 0)) || broke(error);
 }
 
 struct path *tcp_open(const struct endpoint *endpoint, const char **error)

@@ -49,13 +49,6 @@ static void add_ports(struct usage *usage, const struct nccl_usage *nccl,
 	}
 }
 
-static void add_interface(struct usage *usage, struct used_interface used, bool data)
-{
-	PUSH(usage->endpoints,
-	     (struct endpoint){ used.interface->name, .data = data, .mbps = used.interface->speed,
-				.address = *used.address });
-}
-
 struct usage usage_make(const struct inventory *inventory, struct variables variables)
 {
 	struct nccl_usage nccl = nccl_usage(inventory, variables);
@@ -71,19 +64,22 @@ struct usage usage_make(const struct inventory *inventory, struct variables vari
 	if (rdma) {
 		usage.pkey_index = usage.endpoints.at->verbs.pkey_index;
 		usage.roce = usage.endpoints.at->verbs.port->link_layer == LINK_ROCE;
+		nccl.interfaces.at = &nccl.bootstrap;
+		nccl.interfaces.n = 1;
 	}
 	if (usage.roce && variable_number(variables, "NCCL_IB_SUBNET_AWARE_ROUTING", 0))
 		usage.subnet_prefix =
 			variable_number(variables, "NCCL_IB_SUBNET_PREFIX_LEN", SUBNET_PREFIX);
-	if (!nccl.bootstrap.interface || (!rdma && !nccl.interfaces.n))
+	if (!nccl.bootstrap.interface || !nccl.interfaces.n)
 		PUSH(usage.endpoints,
 		     (struct endpoint){ names ? names : "NCCL_SOCKET_IFNAME", .data = !rdma,
 					.error = "matches no interface that is up" });
-	else if (rdma)
-		add_interface(&usage, nccl.bootstrap, false);
 	else
 		EACH(used, nccl.interfaces)
-			add_interface(&usage, *used, true);
+			PUSH(usage.endpoints,
+			     (struct endpoint){ used->interface->name, .data = !rdma,
+						.mbps = used->interface->speed,
+						.address = *used->address });
 	return usage;
 }
 

@@ -2,10 +2,6 @@
 #include "tools/fleet/fleet.h"
 
 #include <jansson.h>
-#include <sys/param.h>
-
-#include "util/hostlist.h"
-#include "watch/history.h"
 
 /* With their keys, and with what growing vectors leave behind. */
 #define BYTES_OF_CAUSE 160
@@ -120,8 +116,7 @@ static bool parse_overrides(struct fleet *fleet, json_t *pair)
 }
 
 /* What is parsed lives in a scratch arena. */
-static struct cause *cause_of(struct fleet *fleet, struct span text, bool room,
-			      bool (*parse)(struct fleet *, json_t *))
+struct cause *causes_find(struct fleet *fleet, struct span text, bool room)
 {
 	if (text.n > LONGEST_CAUSE)
 		return NULL;
@@ -138,17 +133,13 @@ static struct cause *cause_of(struct fleet *fleet, struct span text, bool room,
 		fleet->bytes += BYTES_OF_CAUSE + text.n;
 
 		struct arena *outer = mem_use(&scratch);
-		LAST(fleet->causes)->broken = !parse(fleet, value);
+		LAST(fleet->causes)->broken =
+			!(*text.at == '{' ? parse_fault : parse_overrides)(fleet, value);
 		mem_use(outer);
 		mem_free(&scratch);
 		json_decref(value);
 	}
 	return fleet->causes.at[number].broken ? NULL : &fleet->causes.at[number];
-}
-
-struct cause *causes_fault(struct fleet *fleet, struct span fault, bool room)
-{
-	return *fault.at == '{' ? cause_of(fleet, fault, room, parse_fault) : NULL;
 }
 
 struct cause *causes_overrides(struct fleet *fleet, const struct entry *entry, bool room)
@@ -158,5 +149,5 @@ struct cause *causes_overrides(struct fleet *fleet, const struct entry *entry, b
 	int length = snprintf(pair, sizeof(pair), "[%.*s,%.*s]", (int)user.n, user.at,
 			      (int)entry->overrides.n, entry->overrides.at);
 
-	return cause_of(fleet, (struct span){ pair, length }, room, parse_overrides);
+	return causes_find(fleet, (struct span){ pair, length }, room);
 }

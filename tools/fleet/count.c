@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which jobs each node, port, switch and setting has hurt. */
-#include <sys/param.h>
 
 #include "tools/fleet/fleet.h"
-#include "util/hostlist.h"
-#include "watch/history.h"
 
 #define MOST_CODES 16
 
@@ -59,18 +56,8 @@ static int by_port_and_time(const void *key, const void *member)
 	const struct note *loss = key;
 	const struct outage *outage = member;
 
-	if (loss->key != outage->port)
-		return ORDER(loss->key, outage->port);
-	return (loss->where > outage->to) - (loss->where < outage->from);
-}
-
-static struct outage *outage_of(struct outages outages, const char *port, uint32_t moment)
-{
-	struct note loss = { port_key(port), .where = moment };
-
-	return outages.n ? bsearch(&loss, outages.at, outages.n, sizeof(*outages.at),
-				   by_port_and_time) :
-			   NULL;
+	return ORDER(loss->key, outage->port) ?:
+		       (loss->where > outage->to) - (loss->where < outage->from);
 }
 
 static void count(struct row *row, uint32_t job, const char *code, struct period seen)
@@ -93,7 +80,10 @@ static bool is_the_switch(struct outages outages, struct row *port, struct note 
 	if (port->excused_job == hit.key)
 		return true;
 
-	struct outage *outage = outage_of(outages, port->detail, hit.where);
+	struct note loss = { port_key(port->detail), .where = hit.where };
+	struct outage *outage = outages.n ? bsearch(&loss, outages.at, outages.n,
+						    sizeof(*outages.at), by_port_and_time) :
+					    NULL;
 	if (!outage || (port->jobs && port->last_job == hit.key))
 		return false;
 	port->excused_job = hit.key;
@@ -192,10 +182,8 @@ void notes_count(struct fleet *fleet)
 		free(fleet->steps[i].at);
 		free(fleet->hits[i].at);
 	}
+	KEEP(outage, outages, outage->nodes.n);
 	EACH(outage, outages) {
-		if (!outage->nodes.n)
-			continue;
-
 		uint32_t number = causes_row(
 			fleet, (struct row){ ROW_SHARED, .name = hostlist_fold(outage->nodes),
 					     outage->row.detail });

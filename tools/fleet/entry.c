@@ -36,8 +36,7 @@ static bool has_tag(struct span header)
 	int words = 0;
 
 	for (const char *at = header.at, *after; at < end; at = after + 1) {
-		after = memchr(at, ' ', end - at);
-		after = after ? after : end;
+		after = memchr(at, ' ', end - at) ?: end;
 		if (after == at)
 			continue;
 		if (is_tag((struct span){ at, after - at }))
@@ -50,47 +49,29 @@ static bool has_tag(struct span header)
 	return false;
 }
 
-static struct span *member_of(struct entry *entry, struct span key)
-{
-	if (span_is(key, "job"))
-		return &entry->job;
-	if (span_is(key, "step"))
-		return &entry->step;
-	if (span_is(key, "event"))
-		return &entry->event;
-	if (span_is(key, "time"))
-		return &entry->written;
-	if (span_is(key, "user"))
-		return &entry->user;
-	if (span_is(key, "outcome"))
-		return &entry->outcome;
-	if (span_is(key, "choice"))
-		return &entry->choice;
-	if (span_is(key, "findings"))
-		return &entry->findings;
-	if (span_is(key, "rails"))
-		return &entry->rails;
-	if (span_is(key, "overrides"))
-		return &entry->overrides;
-	if (span_is(key, "faults"))
-		return &entry->faults;
-	return span_is(key, "nodes") ? &entry->nodes : NULL;
-}
-
 /* The step's host list comes last, and syslog may have cut a long one. */
 static bool take_members(struct span object, struct entry *entry)
 {
+	const struct {
+		const char *key;
+		struct span *value;
+	} members[] = {
+		{ "job", &entry->job },	      { "step", &entry->step },
+		{ "event", &entry->event },   { "time", &entry->written },
+		{ "user", &entry->user },     { "outcome", &entry->outcome },
+		{ "choice", &entry->choice }, { "findings", &entry->findings },
+		{ "rails", &entry->rails },   { "overrides", &entry->overrides },
+		{ "faults", &entry->faults }, { "nodes", &entry->nodes },
+	};
 	struct span key;
-	struct span value;
 	bool at_nodes = false;
 
 	entry->whole = object;
-	while (span_next_member(&object, &key, &value)) {
-		struct span *member = member_of(entry, key);
-
-		if (member)
-			*member = value;
-		at_nodes = member == &entry->nodes;
+	for (struct span value; span_next_member(&object, &key, &value);) {
+		for (size_t i = 0; i < COUNT(members); i++)
+			if (*key.at == *members[i].key && span_is(key, members[i].key))
+				*members[i].value = value;
+		at_nodes = span_is(key, "nodes");
 	}
 	return (span_closed(object) || at_nodes || span_is(key, "nodes")) &&
 	       span_unquoted(entry->job).n &&

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Notes what each line says, and ranks the rows in the end. */
-#include <limits.h>
 #include <pwd.h>
 
 #include "tools/fleet/fleet.h"
@@ -16,9 +15,7 @@ static uint32_t hash_of(struct span text)
 /* Slurm's numbers have 32 bits. */
 static uint32_t job_number(const struct entry *entry)
 {
-	int64_t number = span_number(entry->job);
-
-	return number ? (uint32_t)number : hash_of(entry->job);
+	return (uint32_t)(span_number(entry->job) ?: hash_of(entry->job));
 }
 
 static bool has_finding(const struct entry *entry, const char *code)
@@ -132,7 +129,7 @@ static bool note_causes(struct fleet *fleet, const struct entry *entry, bool roo
 	if (!lost && entry->overrides.n > strlen("{}"))
 		lost = switched_verbs_off(entry);
 	for (struct span fault; span_next_item(&faults, &fault); lost -= cause->ports) {
-		if (!(cause = causes_fault(fleet, fault, room)))
+		if (*fault.at != '{' || !(cause = causes_find(fleet, fault, room)))
 			return false;
 		if (!is_the_lists(entry, cause))
 			note_hit(fleet, entry, cause);

@@ -7,10 +7,14 @@
  */
 #pragma once
 
+#include <sys/param.h>
+
 #include "tools/fleet/entry.h"
 #include "util/hash.h"
+#include "util/hostlist.h"
 #include "util/index.h"
 #include "util/lines.h"
+#include "watch/history.h"
 
 /* What a step ran on. Of a job's several scripts, the one that is last here counts. */
 enum step_class {
@@ -144,8 +148,8 @@ struct fleet {
 	struct fleet_summary summary;
 };
 
-/* Each takes JSON text from an entry. NULL if that is broken, or new and there is no room. */
-struct cause *causes_fault(struct fleet *fleet, struct span fault, bool room);
+/* By a fault's JSON object, or an entry's overrides. NULL if broken, or new and without room. */
+struct cause *causes_find(struct fleet *fleet, struct span text, bool room);
 struct cause *causes_overrides(struct fleet *fleet, const struct entry *entry, bool room);
 
 /* The number of the row of this kind, name and detail, which is added if it is new. */

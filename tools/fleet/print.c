@@ -127,16 +127,13 @@ static json_t *json_time(int64_t seconds)
 
 static json_t *json_row(const struct row *row)
 {
-	json_t *object = json_pack("{so}", sections[row->kind].name, json_text(row->name));
+	const char *detail = sections[row->kind].detail;
 
-	if (sections[row->kind].detail)
-		json_object_set_new(object, sections[row->kind].detail, json_text(row->detail));
-	json_object_set_new(object, "jobs", json_integer((json_int_t)row->jobs));
-	json_object_set_new(object, "first_seen", json_time(row->seen.first));
-	json_object_set_new(object, "last_seen", json_time(row->seen.last));
-	if (row->kind != ROW_SETTING)
-		json_object_set_new(object, "codes", json_texts(row->codes));
-	return object;
+	return json_pack("{so so* sI so so so*}", sections[row->kind].name, json_text(row->name),
+			 detail ?: "", detail ? json_text(row->detail) : NULL, "jobs",
+			 (json_int_t)row->jobs, "first_seen", json_time(row->seen.first),
+			 "last_seen", json_time(row->seen.last), "codes",
+			 row->kind == ROW_SETTING ? NULL : json_texts(row->codes));
 }
 
 static json_t *json_counts(const char *const names[], const size_t counts[], size_t n)
@@ -178,24 +175,14 @@ static void print_header(const char *metric, const char *help, FILE *out)
 	fprintf(out, "# HELP snccl_%s %s\n# TYPE snccl_%s gauge\n", metric, help, metric);
 }
 
-/* The value is printable, so it has no newline. */
-static void print_label(const char *before, const char *label, const char *value, FILE *out)
-{
-	fprintf(out, "%s%s=\"", before, label);
-	for (; *value; value++) {
-		if (*value == '"' || *value == '\\')
-			fputc('\\', out);
-		fputc(*value, out);
-	}
-	fputc('"', out);
-}
-
+/* A label is printable, and so JSON escapes just what Prometheus does. */
 static void print_sample(const char *metric, const struct row *row, int64_t value, FILE *out)
 {
-	fprintf(out, "snccl_%s", metric);
-	print_label("{", sections[row->kind].name, row->name, out);
+	fprintf(out, "snccl_%s{%s=%s", metric, sections[row->kind].name,
+		json_dumped(json_text(row->name), JSON_ENCODE_ANY));
 	if (sections[row->kind].detail)
-		print_label(",", sections[row->kind].detail, row->detail, out);
+		fprintf(out, ",%s=%s", sections[row->kind].detail,
+			json_dumped(json_text(row->detail), JSON_ENCODE_ANY));
 	fprintf(out, "} %" PRId64 "\n", value);
 }
 

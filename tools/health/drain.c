@@ -130,12 +130,11 @@ bool drain_has_room(struct slurm_nodes rows, const char *node, const char *reaso
 static const struct slurm_node *look(const char *node, bool whole, struct slurm_nodes *rows,
 				     const char **error)
 {
-	if (!slurm_list(whole ? NULL : node, rows, error))
-		return NULL;
+	*error = fmt("sinfo does not list %s", node);
+	*rows = slurm_list(whole ? NULL : node, error);
 	EACH(row, *rows)
 		if (text_equal(row->name, node))
 			return row;
-	failure(error, "sinfo does not list %s", node);
 	return NULL;
 }
 

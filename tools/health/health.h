@@ -2,7 +2,6 @@
 /* The two halves of "snccl health": what it remembers of the node, and what it tells Slurm. */
 #pragma once
 
-#include "model/finding.h"
 #include "model/policy.h"
 #include "tools/check/host/checks.h"
 
@@ -39,16 +38,12 @@ int history_open(const char *folder, const char *node, struct history *history, 
 
 bool history_save(int fd, struct history history, const char **error);
 
-/* A run by hand must not hide a flap from the next one that drains, within the settling time. */
-struct flap_rule {
-	int now;
-	int settle;
-	bool drains;
-};
-
-/* Finds the rails that flapped, and brings the history's rails up to date. */
-struct findings links_judge(const struct host_query *query, const struct link_reading *readings,
-			    struct history *history, struct flap_rule rule);
+/*
+ * Finds the rails that flapped, from the readings of host_check_all(), and updates the history's.
+ * A run by hand must not hide a flap from the next one that drains, within the settling time.
+ */
+struct findings links_judge(const struct host_query *query, struct history *history, int now,
+			    int settle, bool drains);
 
 /* The known rails that the kernel no longer has, unless the policy has given them up. */
 void links_find_vanished(const struct inventory *inventory, const struct policy *policy,
@@ -68,8 +63,8 @@ struct slurm_nodes {
 	VEC(struct slurm_node);
 };
 
-/* The rows of one node, or with NULL those of the whole cluster. */
-bool slurm_list(const char *node, struct slurm_nodes *rows, const char **error);
+/* The rows of one node, or with NULL those of the whole cluster. None on failure. */
+struct slurm_nodes slurm_list(const char *node, const char **error);
 
 /* From sinfo's lines. Those that are no rows are left out. */
 struct slurm_nodes slurm_parse(struct strings lines);

@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "proto/codec.h"
-#include "util/clock.h"
 #include "util/hostlist.h"
 
 #define VERSION_NUMBER 1
@@ -53,18 +53,6 @@ static int open_privately(const char *folder, const char *node)
 		    S_IRUSR | S_IWUSR);
 }
 
-static bool lock(int fd)
-{
-	int64_t deadline = clock_ms() + LOCK_PATIENCE_MS;
-
-	while (flock(fd, LOCK_EX | LOCK_NB)) {
-		if (!clock_left(deadline))
-			return false;
-		poll(NULL, 0, LOCK_RETRY_MS);
-	}
-	return true;
-}
-
 int history_open(const char *folder, const char *node, struct history *history, const char **error)
 {
 	int fd = open_privately(folder, node);
@@ -76,10 +64,13 @@ int history_open(const char *folder, const char *node, struct history *history, 
 		failure(error, "%s: %s", folder, strerror(errno));
 		return -1;
 	}
-	if (!lock(fd)) {
-		close(fd);
-		failure(error, "another health check is still running");
-		return -1;
+	for (int waited = 0; flock(fd, LOCK_EX | LOCK_NB); waited += LOCK_RETRY_MS) {
+		if (waited >= LOCK_PATIENCE_MS) {
+			close(fd);
+			failure(error, "another health check is still running");
+			return -1;
+		}
+		poll(NULL, 0, LOCK_RETRY_MS);
 	}
 	if (read(fd, line, LARGEST_FILE) > 0 && strchr(line, '\n') &&
 	    DECODE(code_history, strsep(&line, "\n"), &saved))

@@ -10,46 +10,40 @@ static struct known_rail *known(const struct history *history, const struct port
 	return NULL;
 }
 
-/* Brings a rail's counts up to date, and returns how often it has lost its link and got it back. */
-static uint64_t count_flaps(struct history *history, const struct port *port,
-			    const struct link_reading *reading)
-{
-	struct link_files files = link_files_of_port("", port);
-	struct known_rail *rail = known(history, port);
-
-	if (!rail && reading->state == LINK_STATE_UP)
-		PUSH(history->rails, (struct known_rail){ port->device, port->number,
-							  port->pci.address, *reading, NO_TIME });
-	if (!rail || reading->state == LINK_STATE_UNKNOWN)
-		return 0;
-
-	uint64_t losses = link_losses(&files, &rail->reading, reading);
-	rail->reading = *reading;
-	return port->state == PORT_ACTIVE ? losses : 0;
-}
-
-struct findings links_judge(const struct host_query *query, const struct link_reading *readings,
-			    struct history *history, struct flap_rule rule)
+struct findings links_judge(const struct host_query *query, struct history *history, int now,
+			    int settle, bool drains)
 {
 	struct findings findings = { 0 };
 
 	for (size_t i = 0; i < query->ports.n; i++) {
 		const struct port *port = query->ports.at[i];
+		const struct link_reading *reading = &query->readings[i];
 		const char *name = port_name(port->device, port->number);
-		uint64_t flaps = count_flaps(history, port, &readings[i]);
 		struct known_rail *rail = known(history, port);
-		bool missed = rule.drains && rail && rail->flapped_at != NO_TIME &&
-			      rule.now - rail->flapped_at < rule.settle;
+		struct link_files files = link_files_of_port("", port);
+		uint64_t flaps = 0;
 
-		if (flaps || missed)
+		if (!rail && reading->state == LINK_STATE_UP)
+			PUSH(history->rails,
+			     (struct known_rail){ port->device, port->number, port->pci.address,
+						  *reading, NO_TIME });
+		if (!rail)
+			continue;
+		/* A link that is still down has not flapped. */
+		if (reading->state != LINK_STATE_UNKNOWN && port->state == PORT_ACTIVE)
+			flaps = link_losses(&files, &rail->reading, reading);
+		if (reading->state != LINK_STATE_UNKNOWN)
+			rail->reading = *reading;
+		if (flaps ||
+		    (drains && rail->flapped_at != NO_TIME && now - rail->flapped_at < settle))
 			FIND(&findings, FINDING_LINK_FLAPPED, query->inventory->node,
 			     fmt("%s: flapped", name),
 			     flaps ? fmt("it lost its link %s since the last check",
 					 text_counted(flaps, "time")) :
 				     "a check without --drain saw that",
 			     .severity = SEVERITY_ERROR, .devices = text_split(name, " "));
-		if (rail && (flaps || rule.drains))
-			rail->flapped_at = rule.drains ? NO_TIME : rule.now;
+		if (flaps || drains)
+			rail->flapped_at = drains ? NO_TIME : now;
 	}
 	return findings;
 }

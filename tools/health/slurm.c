@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
 #include "tools/health/health.h"
 #include "util/child.h"
 
@@ -24,7 +23,7 @@ struct slurm_nodes slurm_parse(struct strings lines)
 	return rows;
 }
 
-bool slurm_list(const char *node, struct slurm_nodes *rows, const char **error)
+struct slurm_nodes slurm_list(const char *node, const char **error)
 {
 	struct strings argv =
 		text_split("sinfo --noheader --Node --all --local "
@@ -35,9 +34,8 @@ bool slurm_list(const char *node, struct slurm_nodes *rows, const char **error)
 	if (node)
 		PUSH(argv, fmt("--nodes=%s", node));
 	if (!child_run(argv, "SINFO_", PATIENCE_MS, &lines, error))
-		return false;
-	*rows = slurm_parse(lines);
-	return true;
+		lines.n = 0;
+	return slurm_parse(lines);
 }
 
 bool slurm_update(const char *node, const char *state, const char *reason, const char **error)

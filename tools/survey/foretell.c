@@ -8,12 +8,6 @@ static void change(struct model *model, const struct member *member, const char 
 	     .severity = SEVERITY_NOTE);
 }
 
-static void unknown(struct model *model, enum finding_code code, const char *fact,
-		    const char *remedy)
-{
-	FIND(&model->said.findings, code, NULL, fact, NULL, remedy, SEVERITY_UNKNOWN);
-}
-
 static void compare_with_nccl(struct model *model, const struct member *member)
 {
 	const struct inventory *inventory = member->node.inventory;
@@ -55,12 +49,12 @@ static void ask_for_dscp(struct model *model)
 
 	int class = (int)strtol(strings_commonest(classes, &count), NULL, 10);
 	model->suggested_dscp = class == NO_CLASS ? 0 : class / 4;
-	unknown(model, FINDING_DSCP_UNKNOWN,
-		fmt("which DSCP the switches keep lossless; %s",
-		    class == NO_CLASS ? "the cards force no class" :
-					fmt("the cards force class %d, which suggests dscp = %d",
-					    class, class / 4)),
-		NULL);
+	FIND(&model->said.findings, FINDING_DSCP_UNKNOWN, .severity = SEVERITY_UNKNOWN,
+	     .fact = fmt("which DSCP the switches keep lossless; %s",
+			 class == NO_CLASS ?
+				 "the cards force no class" :
+				 fmt("the cards force class %d, which suggests dscp = %d", class,
+				     class / 4)));
 }
 
 void survey_foretell(struct model *model)
@@ -89,11 +83,11 @@ void survey_foretell(struct model *model)
 	    variable_is_detected(variables, "NCCL_IB_TC"))
 		ask_for_dscp(model);
 	if (*adapter && !model->rails.n)
-		unknown(model, FINDING_NOT_TESTED,
-			"whether the net plugin works, which carries the data here",
-			fmt("the profile %s has its usual settings", adapter));
+		FIND(&model->said.findings, FINDING_NOT_TESTED, .severity = SEVERITY_UNKNOWN,
+		     .fact = "whether the net plugin works, which carries the data here",
+		     .remedy = fmt("the profile %s has its usual settings", adapter));
 	if (model->rails.n && !model->tested)
-		unknown(model, FINDING_NOT_TESTED,
-			"whether a rail is dead, as none has carried traffic",
-			"snccl check sends some");
+		FIND(&model->said.findings, FINDING_NOT_TESTED, .severity = SEVERITY_UNKNOWN,
+		     .fact = "whether a rail is dead, as none has carried traffic",
+		     .remedy = "snccl check sends some");
 }

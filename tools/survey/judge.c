@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lets a model's nodes agree, and names those that differ from the rest. */
 #include "decide/compare.h"
-#include "decide/rails/rails.h"
-#include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
 /* The launch and the host checks would say these again of a node that the comparison has named. */
@@ -168,11 +166,8 @@ static void compare_state(const struct model *model, size_t place)
 	struct strings states = { 0 };
 	size_t count;
 
-	EACH(member, model->members) {
-		const char *trouble = trouble_of(&(*member)->ports[place], rail);
-
-		PUSH(states, trouble ? trouble : "up");
-	}
+	EACH(member, model->members)
+		PUSH(states, trouble_of(&(*member)->ports[place], rail) ?: "up");
 
 	const char *usual = rail ? "up" : strings_commonest(states, &count);
 	EACH(member, model->members) {

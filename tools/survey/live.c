@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A survey of running nodes, through srun. Each sends its inventory, and then shakes hands. */
-#include "slurm/handoff/handoff.h"
 #include "tools/health/health.h"
-#include "tools/inventory/inventory.h"
 #include "tools/survey/survey.h"
 
 #define GREETING_PATIENCE_MS 30000
@@ -109,10 +107,9 @@ static void take_greeting(struct live *live, size_t node, const char *text)
 static void name_the_absent(struct live *live)
 {
 	struct roster *roster = &live->talk.roster;
-	struct slurm_nodes rows = { 0 };
 	const char *error;
+	struct slurm_nodes rows = slurm_list(NULL, &error);
 
-	slurm_list(NULL, &rows, &error);
 	EACH(row, rows)
 		if (text_equal(row->partition, live->survey->query.partition) &&
 		    roster_find(roster, row->name) == roster->names.n)

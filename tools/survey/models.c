@@ -3,7 +3,6 @@
  * Nodes with the same GPUs and ports are one build. A build that is nearly like a commoner one is
  * that model with something wrong, unless both are complete and it is not rare.
  */
-#include "decide/rails/rails.h"
 #include "tools/survey/survey.h"
 
 #define RARE 10 /* a build with less than this fraction of the other's nodes */
@@ -39,11 +38,10 @@ static int commonest_first(const void *left, const void *right)
 {
 	const struct model *a = left;
 	const struct model *b = right;
-	int order = ORDER(b->members.n, a->members.n);
 
-	if (!order)
-		order = ORDER(count_working(model_example(b)), count_working(model_example(a)));
-	return order ? order : ORDER(b->fastest, a->fastest);
+	return ORDER(b->members.n, a->members.n)					       ?:
+		       ORDER(count_working(model_example(b)), count_working(model_example(a))) ?:
+		       ORDER(b->fastest, a->fastest);
 }
 
 /* Its rails that have a link divide evenly among its GPUs, or it is not meant to have any. */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A first policy. It changes the rails of no healthy job, and says nothing of other nodes. */
-#include "decide/rails/rails.h"
 #include "tools/survey/survey.h"
-#include "util/hostlist.h"
 
 /* These keep the file within the limits of a policy. */
 #define LONGEST_MATCH 1000

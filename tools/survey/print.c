@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A survey as text and as JSON. */
-#include "decide/rails/rails.h"
 #include "tools/survey/survey.h"
-#include "util/hostlist.h"
 #include "util/table.h"
 
 #define UNFOLDED_PORTS 8
@@ -44,8 +42,8 @@ const char *model_title(const struct model *model)
 						fmt("%s rail",
 						    link_layer_name(port->example->link_layer))),
 				   port->rate ? fmt(" of %d Gb/s", port->rate) : "");
-	return *example->external_fabric ? fmt("%s and %s", gpus, example->external_fabric) :
-					   fmt("%s and no rail", gpus);
+	return fmt("%s and %s", gpus,
+		   *example->external_fabric ? example->external_fabric : "no rail");
 }
 
 struct strings survey_odd_nodes(const struct site_survey *survey)

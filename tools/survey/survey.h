@@ -5,7 +5,9 @@
  */
 #pragma once
 
+#include "decide/rails/rails.h"
 #include "tools/check/check.h"
+#include "tools/inventory/inventory.h"
 #include "tools/plan/plan.h"
 
 /* One port of a model. */

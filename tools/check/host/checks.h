@@ -5,8 +5,6 @@
 #include <sys/utsname.h>
 
 #include "model/finding.h"
-#include "model/inventory.h"
-#include "model/reading.h"
 #include "probe/probe.h"
 
 struct host_query {
@@ -25,18 +23,15 @@ struct host_query {
 	/* What host_check_all() adds for the rules. */
 	const char *root; /* as in probe/sysfs.h */
 	struct utsname system;
-	VEC(struct dcb) dcbs; /* by port */
-	const struct link_reading *readings;
+	VEC(struct dcb) dcbs;		     /* by port */
+	const struct link_reading *readings; /* by port; unknown for one that is slow to answer */
 };
 
 /*
  * Reads this node and judges it, with one finding for each check and port or GPU, also if it
  * passes. Checks that do not apply, as PFC on InfiniBand, are left out.
  */
-struct findings host_check_all(const struct host_query *query);
-
-/* One for each of the query's ports. Those that give no answer in time are unknown. */
-struct link_reading *host_read_links(const struct host_query *query);
+struct findings host_check_all(struct host_query *host);
 
 void host_judge_rails(const struct host_query *host, struct findings *checks);
 void host_judge_pcie(const struct host_query *host, struct findings *checks);
