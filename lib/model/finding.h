@@ -82,7 +82,7 @@ struct finding {
 	const char *effect; /* "using 7 of 8 rails on every node"; may be NULL */
 	const char *remedy; /* may be NULL */
 	enum severity severity;
-	struct strings devices; /* the node's ports, interfaces or GPUs that are at fault */
+	struct strings devices; /* the ports, interfaces or GPUs at fault; in a log, the hosts */
 	struct file_line line;
 	bool by_settings; /* the node is well, and the step's own list or profile does not suit it
 			   */

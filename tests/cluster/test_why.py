@@ -128,7 +128,7 @@ def test_a_requeued_job_is_judged_by_its_last_run(start):
         scontrol requeue 1; sleep 60""")
     cluster.run("sbatch", *cluster.whole(), "job.sh")
     wait_for("the requeue", lambda: "BeginTime" in cluster.sh("squeue --format=%r"))
-    cluster.sh("scontrol update JobId=1 StartTime=now")
+    cluster.sh("sleep 1; scontrol update JobId=1 StartTime=now")  # see test_requeue.finish
     cluster.wait_job(1)
     why = cluster.run("snccl", "why", "1")
     assert why.status == 0 and "every rank exited with 3" in why.output
