@@ -112,7 +112,7 @@ def script(bench: Bench) -> Iterator[Figure]:
             f"#!/bin/bash\necho $EPOCHREALTIME > {STATE}/prolog-$SLURMD_NODENAME\n")
     with Cluster(nodes, bench.prefix, slurm_conf="Prolog=/etc/slurm/prolog") as cluster:
         agreed, plain = bench.in_turns(
-            30, partial(script_delay, cluster, "", True),
+            30, partial(script_delay, cluster, "[site]\njob-agreement = always\n", True),
             partial(script_delay, cluster, "[site]\njob-agreement = off\n", False))
         job = Job(cluster)
         bare, = bench.in_turns(30, lambda: job.seconds(SERVED, plugstack=None))
