@@ -186,16 +186,17 @@ static void ask_interfaces(void *data)
 static struct interface_counters traffic_of(const char *table, const char *name)
 {
 	const char *label = fmt("%s:", name);
-	char *at = table ? strstr(table, label) : NULL;
+	const char *at = table ? strstr(table, label) : NULL;
 	uint64_t numbers[9];
+	char *end;
 
 	while (at && at > table && !isspace((unsigned char)at[-1]))
 		at = strstr(at + 1, label);
 	if (!at)
 		return (struct interface_counters){ UNKNOWN_COUNT, .received = UNKNOWN_COUNT };
 	at += strlen(label);
-	for (size_t i = 0; i < COUNT(numbers); i++)
-		numbers[i] = strtoull(at, &at, 10);
+	for (size_t i = 0; i < COUNT(numbers); i++, at = end)
+		numbers[i] = strtoull(at, &end, 10);
 	return (struct interface_counters){ numbers[8], .received = numbers[0] };
 }
 
