@@ -18,10 +18,12 @@ enum exit_code cli_refuse(const char *message)
 
 bool cli_complain(struct strings errors)
 {
-	for (size_t i = 0; i < errors.n && i < MOST_ERRORS; i++)
-		cli_refuse(errors.at[i]);
-	if (errors.n > MOST_ERRORS)
-		cli_error("and %zu more", errors.n - MOST_ERRORS);
+	/* The last may say that the reading stopped. */
+	for (size_t i = 0; i < errors.n; i++)
+		if (i < MOST_ERRORS || i + 1 == errors.n)
+			cli_refuse(errors.at[i]);
+		else if (i == MOST_ERRORS)
+			cli_error("and %zu more", errors.n - MOST_ERRORS - 1);
 	return errors.n;
 }
 
