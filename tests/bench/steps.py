@@ -126,7 +126,8 @@ def traced(job: Job, tasks_per_node: int) -> tuple[int, int]:
     slurmd = cluster.path(f"{STATE}/n1/pid").read_text().strip()
     strace = cluster.spawn("strace", "-f", "-e", "execve,openat", "-p", slurmd, uid=0)
     wait_for("strace", lambda: "attached" in strace.output)
-    job.seconds(SERVED, f"--ntasks-per-node={tasks_per_node}")
+    # What the watcher reads depends on how long the step lasts.
+    job.seconds(SERVED, f"--ntasks-per-node={tasks_per_node}", policy="[site]\nwatch = off\n")
     cluster.kill(*cluster.processes("strace"), how=signal.SIGINT)
     calls = strace.wait().output
     assert calls.count('execve("/bin/true"') == tasks_per_node and "/bin/snccl" in calls, calls
