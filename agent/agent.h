@@ -90,8 +90,8 @@ struct outcome {
 /* choose.c finds the node's choice: alone, with the step's other nodes, or from the job. */
 struct outcome choose(const struct setup *setup, const struct node *node, struct session *session);
 
-/* What there is to say if a script runs ranks without the job's agreement, on NCCL's own choice. */
-struct findings choose_nothing(const struct setup *setup, const struct node *node);
+/* What there is to say if a script's ranks have NCCL's own choice, with an agreement or without. */
+struct findings choose_nothing(const struct setup *setup, const struct node *node, bool agreed);
 
 /* inherit.c does no I/O. Alone is what the node would choose by itself, and empty for a script. */
 struct outcome inherit(const struct setup *setup, const struct node *node,

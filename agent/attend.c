@@ -29,7 +29,8 @@ struct run {
 	bool started;		  /* the first task has been heard from, and stderr is the user's */
 	bool failed;
 	bool cancelled;
-	bool crashed; /* a task failed before any was cancelled */
+	bool crashed;  /* a task failed before any was cancelled */
+	bool compared; /* a script's ranks with its steps */
 	bool over;
 	bool hurried;
 };
@@ -92,6 +93,16 @@ static void pass_on(struct run *run, struct observation seen)
 				     story_take(&run->story, clock_ms()));
 }
 
+static void tell_of_nccls_choice(struct run *run, bool agreed)
+{
+	struct arena *outer = mem_use(NULL);
+
+	run->compared = true;
+	run->notices = handover_untold(&run->handover,
+				       choose_nothing(run->scene.setup, &run->scene.node, agreed));
+	mem_use(outer);
+}
+
 /* A script probes its node only once it turns out to have ranks, or is brought a choice. */
 static bool probe_late(struct run *run, bool agreed)
 {
@@ -102,10 +113,9 @@ static bool probe_late(struct run *run, bool agreed)
 
 	struct arena *outer = mem_use(NULL);
 	scene->node = node_probe(scene->setup, &scene->node);
-	if (!agreed)
-		run->notices =
-			handover_untold(&run->handover, choose_nothing(scene->setup, &scene->node));
 	mem_use(outer);
+	if (!agreed)
+		tell_of_nccls_choice(run, false);
 	return true;
 }
 
@@ -117,10 +127,15 @@ static void observe(struct run *run, int64_t then)
 	EACH(observer, run->observers)
 		if ((*observer)->due <= then)
 			(*observer)->sample(*observer, &run->scene, &seen);
-	EACH(rank, seen.ranks)
+	EACH(rank, seen.ranks) {
 		if (rank->role == PROCESS_RANK && probe_late(run, false))
 			EACH(observer, run->observers)
 				(*observer)->due = 0;
+		/* The script has unset the ports that were agreed for it. */
+		if (rank->has_no_ports && run->scene.setup->duties.leads_job && !run->compared &&
+		    run->scene.choice && run->scene.choice->ports.n)
+			tell_of_nccls_choice(run, true);
+	}
 	pass_on(run, seen);
 }
 

@@ -203,13 +203,13 @@ struct outcome choose(const struct setup *setup, const struct node *node, struct
 	return setup->source == FROM_NODE ? alone : inherit(setup, node, &alone);
 }
 
-struct findings choose_nothing(const struct setup *setup, const struct node *node)
+struct findings choose_nothing(const struct setup *setup, const struct node *node, bool agreed)
 {
 	struct review review = node_review(node, NULL, node_variables(node, NULL));
-	struct findings findings = unagreed_faults(decide_alone(setup, node).roles);
+	struct findings findings = siblings_meet(&setup->options, text_split(node->name, " "),
+						 (struct reviews){ { &review, 1 } }, PORTS_OF_NCCL);
 
-	findings_append(&findings,
-			siblings_meet(&setup->options, text_split(node->name, " "),
-				      (struct reviews){ { &review, 1 } }, PORTS_OF_NCCL));
+	if (!agreed)
+		findings_append(&findings, unagreed_faults(decide_alone(setup, node).roles));
 	return findings_judged(findings, NULL, &setup->policy.quiet);
 }

@@ -244,6 +244,7 @@ static void take_holder(struct rank_watch *watch, const struct holder *holder,
 	process->rank.role = PROCESS_RANK;
 	process->rank.number = number;
 	process->rank.world = holder->world;
+	process->rank.has_no_ports = holder->has_no_ports;
 	process->gpus = holder->gpus;
 	watch->changed = true;
 }

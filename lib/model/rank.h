@@ -42,6 +42,7 @@ struct rank {
 	char detail[40];	   /* the kernel function that it waits in, or the GPU's address */
 	int64_t resumed;	   /* when it last went on after a stop */
 	const char *node;	   /* NULL until a story has it */
+	bool has_no_ports;	   /* NCCL chooses them; only its own agent knows */
 };
 
 struct ranks {

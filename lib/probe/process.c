@@ -84,6 +84,8 @@ bool holder_read(int pid, struct holder *holder)
 		return false;
 
 	const char *const *environment = process_environment(pid).at;
+	holder->has_no_ports = environment_get(environment, "SNCCL_EXPORTED") &&
+			       !environment_get(environment, "NCCL_IB_HCA");
 	holder->identity = environment_get(environment, "TORCHELASTIC_RUN_ID") ?: "";
 	for (size_t i = 0; i < COUNT(numberings) && holder->number < 0; i++) {
 		holder->number = number_in(environment_get(environment, numberings[i][0]), 0, -1);

@@ -13,6 +13,7 @@ struct holder {
 	const char *identity; /* the variables that number it, which its own workers inherit */
 	int number;	      /* as its launcher says, or -1 */
 	int world;	      /* the number of ranks, or 0 */
+	bool has_no_ports;    /* it has snccl's other variables, but no NCCL_IB_HCA */
 };
 
 struct holders {

@@ -165,6 +165,15 @@ def test_steps_side_by_side_are_told_if_they_differ(start):
     assert "on n[1-2] has 8" in step.finding("steps-differ")
 
 
+def test_a_script_that_unsets_the_ports_is_told_if_its_own_rank_then_differs(start):
+    cluster = start(one_rail_down())
+    for line, codes in ("", []), ("unset NCCL_IB_HCA", ["steps-differ"]):
+        step = cluster.sbatch(f"""{line}
+            torchrun() {{ sleep 4 </dev/nvidia0; }}
+            srun -N2 -n2 -xn1 sleep 4 & torchrun; wait""")
+        assert [code for code in step.findings if code != "rail-dropped"] == codes
+
+
 def test_a_job_that_names_torch_is_told_once_that_snccl_is_off(start):
     cluster = start(ib_nodes(2))
     for policy, plugstack in ("mode = observe", ""), ("mode = off", ""), ("", "mode=off"):

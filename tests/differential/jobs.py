@@ -101,6 +101,11 @@ class Job:
         return f"PATH=$HOME/bin:$PATH; rm -f up.* down\n{self.prelude}\n{ranks}\n"
 
     @property
+    def mixes_containers(self) -> bool:
+        return (self.shape == "first rank in the script" and self.wrapper == "apptainer"
+                and "export NCCL_IB_HCA" in self.prelude)
+
+    @property
     def takes_a_step(self) -> bool:
         return self.entry == "sbatch" and SHAPES[self.shape].shows_need
 

@@ -17,6 +17,8 @@ EXCEPTIONS = {
         "ranks must have equally many ports, so all give up what one has lost",
     "the ranks differ, and the user was told":
         "snccl cannot change the ranks that have started, or that a script starts itself",
+    "a script's own list reaches its steps' containers, and not its own":
+        "the profile apptainer copies snccl's variables before the script can change them",
     "a job that turns RDMA off has Slurm's Ethernet":
         "where that is faster than 10 Gb/s, snccl keeps the bootstrap off the rails",
     "a script's own list reaches its container":
@@ -46,7 +48,7 @@ def check_steps(job: Job, bare: Step, served: Step) -> Iterator[str]:
         yield "the job's agreement takes step 0"
 
 
-def check_alike(site: Site, bare: Step, served: Step) -> Iterator[str]:
+def check_alike(site: Site, job: Job, bare: Step, served: Step) -> Iterator[str]:
     nodes = {node.name: node for node in site.nodes}
 
     def kinds(tasks: list[Task]) -> set[tuple[object, ...]]:
@@ -55,7 +57,9 @@ def check_alike(site: Site, bare: Step, served: Step) -> Iterator[str]:
 
     for label in {task.label for task in bare.tasks}:
         was, now = kinds(bare.only(label).tasks), kinds(served.only(label).tasks)
-        if len(now) > len(was):
+        if len(now) > len(was) and job.mixes_containers:
+            yield "a script's own list reaches its steps' containers, and not its own"
+        elif len(now) > len(was):
             assert SPLITS & set(served.findings), f"the ranks are {now}, and were {was}"
             yield "the ranks differ, and the user was told"
 
@@ -93,7 +97,7 @@ def judge(site: Site, job: Job, bare: Step, served: Step) -> set[str]:
     """Raises AssertionError if the job is worse off. Returns the exceptions that it needed."""
     assert bare.tasks, f"the job does not run even without snccl: {bare.output}"
     check_quiet(site, job, served)
-    needed = {*check_steps(job, bare, served), *check_alike(site, bare, served),
+    needed = {*check_steps(job, bare, served), *check_alike(site, job, bare, served),
               *check_paths(site, job, bare, served)}
     assert needed <= EXCEPTIONS.keys()
     return needed
