@@ -56,6 +56,9 @@ def play(cluster: Cluster, chance: Random) -> str:
     script, launched = chance.choice(LAUNCHERS)
     handler = chance.choice(["", "", "--saves=0", "--saves=1.5"])
     act, end = chance.choice([run_on, pause, pause, suspend]), chance.choice(ENDS)
+    # To cancel only mpirun's step is to send SIGKILL to some of the ranks, which is rightly told.
+    if script == MPIRUN and "squeue" in end:
+        end = "scancel {}"
     cluster.history[:] = [f"{script} --launch={launched} {handler}; {act.__name__}; {end}"]
     training = Training(cluster, f"--launch={launched} {handler}", script, max(launched, 1))
     act(training, chance)
