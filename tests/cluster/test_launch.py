@@ -16,6 +16,7 @@ def test_the_last_ports_of_srun_are_left_to_the_job(start):
 
 
 def test_steps_that_just_fit_into_the_ports_all_run(start):
+    """They start in turn, as a burst can still race snccl for the last port: see admins.md."""
     cluster = start(roce_nodes(2), slurm_conf="SrunPortRange=60001-60020")
     assert cluster.srun().value("NCCL_IB_HCA")
     step = cluster.sbatch(f"""
@@ -23,6 +24,7 @@ def test_steps_that_just_fit_into_the_ports_all_run(start):
             srun --overlap sh -c '{DUMP}; touch up.$SLURM_STEP_ID
                 until [ $(ls up.* | wc -l) = 6 ] || [ -e failed ]; do sleep .05; done' ||
                 touch failed &
+            until [ -e up.$((i - 1)) ] || [ -e failed ]; do sleep .05; done
         done
         wait""", DSCP26)
     assert (len(step.tasks), step.value("NCCL_IB_TC")) == (12, "104")
