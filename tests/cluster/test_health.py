@@ -114,14 +114,15 @@ def test_a_node_that_slurm_would_have_drained_too_is_not_resumed(start, fails):
         f"{script}=/bin/{str(script != fails).lower()}" for script in ("Prolog", "Epilog")))
     first = "" if fails == "Prolog" else "srun"
     waits = "sh -c 'touch up; until [ -e go ]; do sleep 0.05; done'"
-    job = cluster.spawn("salloc", "sh", "-c", f"{first} {waits}; srun true")
+    cluster.spawn("salloc", "sh", "-c", f"{first} {waits}; srun touch ran")
     wait_for("the job", cluster.path("up").exists)
     cluster.set_port(node, node.port("mlx5_2"), "down")
     health(cluster, node, "--drain")
     assert "mlx5_2" in drained(cluster)["n1"]
     cluster.write("go", "")
-    assert (job.wait().status == 0) == (fails != "Prolog")
+    # With or without snccl, Slurm 22.05's salloc at times never ends after a failed Prolog.
     wait_for("the job's end", lambda: not cluster.sh("squeue --noheader"))
+    assert cluster.path("ran").exists() == (fails != "Prolog")
 
     cluster.set_port(node, node.port("mlx5_2"), "active")
     for _ in range(2):

@@ -186,6 +186,7 @@ def test_sallocs_interactive_shell_gets_the_jobs_agreement_if_the_site_says_so(s
                     slurm_conf="PrologFlags=Alloc\n"
                     "LaunchParameters=use_interactive_step\n"
                     f'InteractiveStepOptions="--interactive --preserve-env {DUMP}"')
-    step = cluster.run("script", "-qec", f"salloc -N3 --gres=gpu:8 {DSCP26}", "/dev/null")
+    step = cluster.run("script", "-qec", f"salloc -N3 --gres=gpu:8 {DSCP26}", "/dev/null",
+                       PATH="/usr/bin:/bin")  # under --pyxis too, the shell is in no container
     assert (step.nodes, step.value("NCCL_IB_HCA")) == (["n1"], SEVEN)
     assert sorted(step.findings) == ["names-differ", "rail-dropped"]
