@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import argparse
 import re
 import sys
 import time
@@ -15,6 +14,7 @@ from random import Random
 
 from rig import Cluster, Step, ib_nodes
 from training import MPIRUN, SIDE_BY_SIDE, Training
+from turns import read_options, sum_up
 
 # The script, and the ranks that each task starts.
 LAUNCHERS = [('srun "$@"', 0), ('srun -K "$@"', 0), ('srun "$@"', 2), ('srun -K "$@"', 2),
@@ -85,22 +85,11 @@ def run_turn(prefix: Path, seed: int, turn: int) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev soak innocent", description=__doc__)
-    parser.add_argument("--prefix", type=Path, required=True, help="where snccl is installed")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--turns", type=int, default=200, help="each has one job")
-    parser.add_argument("--first", type=int, default=0, help="the turn to start at, for a replay")
-    parser.add_argument("--clusters", type=int, default=4, help="how many run side by side")
-    given = parser.parse_args()
-
+    given = read_options("innocent", __doc__, 200, "one job")
     with ProcessPoolExecutor(given.clusters) as pool:
         outcomes = Counter(pool.map(partial(run_turn, given.prefix, given.seed),
                                     range(given.first, given.first + given.turns)))
-    failed = outcomes.pop("FAILED", 0)
-    for outcome, count in outcomes.most_common():
-        print(f"{count:5} {outcome}")
-    print(f"{outcomes.total()} passed, {failed} failed")
-    return int(failed > 0)
+    return sum_up(outcomes)
 
 
 if __name__ == "__main__":

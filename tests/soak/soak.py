@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import re
 import sys
@@ -17,6 +16,7 @@ from random import Random
 
 from faults import DEADLINE, FAULTS, OF_THE_FABRIC, PROLOG, STRANGER, TASK, Scene, cancelled
 from rig import STATE, Cluster, Running, Step, Task, roce_nodes, wait_for
+from turns import read_options, sum_up
 
 NODES = 4
 PROFILES = ["auto", "auto", "roce-dscp26", "tcp"]
@@ -140,23 +140,12 @@ def run_lane(prefix: Path, seed: int, turns: range) -> Counter[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev soak faults", description=__doc__)
-    parser.add_argument("--prefix", type=Path, required=True, help="where snccl is installed")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--turns", type=int, default=500, help="each has one step, or three")
-    parser.add_argument("--first", type=int, default=0, help="the turn to start at, for a replay")
-    parser.add_argument("--clusters", type=int, default=4, help="how many run side by side")
-    given = parser.parse_args()
-
+    given = read_options("faults", __doc__, 500, "one step, or three")
     turns = range(given.first, given.first + given.turns)
     lanes = [turns[i::given.clusters] for i in range(min(given.clusters, given.turns))]
     with ProcessPoolExecutor(len(lanes)) as pool:
         outcomes = sum(pool.map(partial(run_lane, given.prefix, given.seed), lanes), Counter[str]())
-    failed = outcomes.pop("FAILED", 0)
-    for outcome, count in outcomes.most_common():
-        print(f"{count:5} {outcome}")
-    print(f"{outcomes.total()} passed, {failed} failed")
-    return int(failed > 0)
+    return sum_up(outcomes)
 
 
 if __name__ == "__main__":
