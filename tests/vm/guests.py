@@ -258,6 +258,16 @@ class Pair:
             ip address add {address} dev {interface}
             rdma link add {device} type rxe netdev {interface}""")
 
+    def add_bonded_rail(self) -> None:
+        """One rail on eth1 and eth2, of which one carries the traffic at a time."""
+        for guest in self.guests:
+            guest.cables["eth2"].network = "rail0"
+        self.on_both("""
+            ip link add bond0 mtu 4200 type bond mode active-backup miimon 100
+            ip link set eth1 master bond0
+            ip link set eth2 master bond0""")
+        self.add_rail("rxe_bond0", "bond0", "10.1.0.$N/24")
+
     def add_two_rails(self) -> None:
         """With no route between them."""
         self.add_rail("rxe0", "eth1", "10.1.0.$N/24")

@@ -24,13 +24,7 @@ def test_a_flap_and_a_lost_link_are_told_while_the_step_still_runs(pair):
 
 
 def test_a_lost_address_and_a_lost_member_of_a_bond_are_told(pair):
-    for guest in pair.guests:
-        guest.cables["eth2"].network = "rail0"
-    pair.on_both("""
-        ip link add bond0 mtu 4200 type bond mode active-backup miimon 100
-        ip link set eth1 master bond0
-        ip link set eth2 master bond0""")
-    pair.add_rail("rxe_bond0", "bond0", "10.1.0.$N/24")
+    pair.add_bonded_rail()
     pair.vm1.must("rm -f started-vm? enough status;"
                   f"(srun -N2 --gres=gpu:1 {WAITS} 2> told; echo $? > status) &")
     try:

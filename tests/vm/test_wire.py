@@ -54,13 +54,7 @@ def test_a_link_that_goes_down_is_dropped_on_both_nodes_until_it_is_back(pair):
 
 
 def test_a_bond_is_one_rail_that_outlives_a_member(pair):
-    for guest in pair.guests:
-        guest.cables["eth2"].network = "rail0"
-    pair.on_both("""
-        ip link add bond0 mtu 4200 type bond mode active-backup miimon 100
-        ip link set eth1 master bond0
-        ip link set eth2 master bond0""")
-    pair.add_rail("rxe_bond0", "bond0", "10.1.0.$N/24")
+    pair.add_bonded_rail()
     assert send(pair, "--nccl-profile=roce-dscp26").err == ""
     assert carried(pair.vm1, "eth1", "dscp") == {26}
 
